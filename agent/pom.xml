@@ -1,0 +1,12 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent><groupId>org.gpuacct</groupId><artifactId>gpuacct</artifactId><version>0.1.0</version></parent>
+  <artifactId>gpuacct-agent</artifactId>
+  <description>Sampler, ledger, spool, shipper and steward</description>
+
+  <dependencies>
+    <dependency><groupId>org.gpuacct</groupId><artifactId>gpuacct-gpus</artifactId><version>${project.version}</version></dependency>
+    <dependency><groupId>org.gpuacct</groupId><artifactId>gpuacct-schedulers</artifactId><version>${project.version}</version></dependency>
+  </dependencies>
+</project>

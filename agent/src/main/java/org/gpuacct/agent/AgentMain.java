@@ -1,0 +1,35 @@
+package org.gpuacct.agent;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.host.Daemon;
+import org.gpuacct.core.host.LeanJvm;
+import org.gpuacct.core.host.Log;
+import org.gpuacct.schedulers.Schedulers;
+
+/**
+ * The agent as a process of its own. `gpuacct agent` reads the flags and the configuration, and
+ * then becomes this, which leaves the parsers' classes behind.
+ */
+public final class AgentMain {
+  private AgentMain() {}
+
+  public static List<String> command(AgentSettings settings, Schedulers.Kind scheduler) {
+    List<String> arguments = new ArrayList<>(List.of(scheduler.name()));
+    arguments.addAll(settings.toArguments());
+    return LeanJvm.command(AgentMain.class, arguments);
+  }
+
+  public static void main(String[] arguments) throws InterruptedException {
+    AgentSettings settings =
+        AgentSettings.fromArguments(List.of(arguments).subList(1, arguments.length));
+    try {
+      Daemon.runUntilSignal(
+          Agent.start(settings, Schedulers.named(arguments[0]).orElseThrow())::close);
+    } catch (Failure e) {
+      Log.say(Failure.reason(e));
+      System.exit(1);
+    }
+  }
+}

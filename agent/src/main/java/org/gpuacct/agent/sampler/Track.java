@@ -1,0 +1,128 @@
+package org.gpuacct.agent.sampler;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import org.gpuacct.core.Gpu;
+import org.gpuacct.core.Metric;
+import org.gpuacct.core.Sample;
+import org.gpuacct.core.Usage;
+import org.gpuacct.core.format.Decoder;
+import org.gpuacct.core.format.Encoder;
+import org.gpuacct.core.format.Words;
+import org.gpuacct.gpus.Reading;
+import org.jspecify.annotations.Nullable;
+
+/** What has been read from one GPU and is not yet part of a sample. */
+final class Track {
+  /** The look that a hook sets off comes just after its event, and still belongs before the cut. */
+  private static final long LOOK_DELAY_MS = 60;
+
+  /** A GPU that has been silent for longer is not waited for. */
+  private static final long SILENCE_MS = 5_000;
+
+  /** The values that hold for a moment only. */
+  private record Look(
+      long atMs,
+      @Nullable Long usedBytes,
+      @Nullable Long totalBytes,
+      @Nullable Long celsius,
+      int dropped) {}
+
+  private final ActivitySignal utilization = new ActivitySignal();
+  private final ActivitySignal bandwidth = new ActivitySignal();
+  private final EnergySignal energy = new EnergySignal();
+  private final Deque<Look> looks = new ArrayDeque<>();
+  private Gpu gpu;
+  private long lastAtMs;
+
+  Track(Gpu gpu) {
+    this.gpu = gpu;
+  }
+
+  Gpu gpu() {
+    return gpu;
+  }
+
+  void add(Reading reading, long offsetMs, long longestGapMs) {
+    gpu = reading.gpu();
+    lastAtMs = reading.atMs() + offsetMs;
+    int dropped = utilization.add(reading.utilization(), lastAtMs, offsetMs);
+    bandwidth.add(reading.bandwidth(), lastAtMs, offsetMs);
+    energy.add(lastAtMs, reading.energyMillijoules(), reading.powerMilliwatts(), longestGapMs);
+    looks.add(
+        new Look(
+            lastAtMs,
+            reading.memoryUsedBytes(),
+            reading.memoryTotalBytes(),
+            reading.temperatureCelsius(),
+            dropped));
+  }
+
+  /** Whether another look would tell more about the time up to a cut. */
+  boolean awaits(long cutMs) {
+    return cutMs - lastAtMs < SILENCE_MS && (lastAtMs < cutMs || utilization.awaits(cutMs));
+  }
+
+  boolean livesOnGlances(long nowMs) {
+    return utilization.livesOnGlances() && nowMs - lastAtMs < SILENCE_MS;
+  }
+
+  Sample take(long fromMs, long toMs) {
+    Sample.Builder sample = Sample.over(fromMs, toMs);
+    Signal.Integral busy = utilization.signal().take(fromMs, toMs);
+    long unmeasuredMs = toMs - fromMs - busy.knownMs();
+    sample.set(Metric.UTILIZATION_PERMILLE, busy.mean());
+    sample.set(Metric.UNMEASURED_MS, busy.knownMs() > 0 && unmeasuredMs > 0 ? unmeasuredMs : null);
+    sample.set(Metric.BANDWIDTH_PERMILLE, bandwidth.signal().take(fromMs, toMs).mean());
+    energy.take(fromMs, toMs, sample);
+    Long usedBytes = null;
+    Long totalBytes = null;
+    Long celsius = null;
+    long dropped = 0;
+    while (!looks.isEmpty() && looks.getFirst().atMs() <= toMs + LOOK_DELAY_MS) {
+      Look look = looks.removeFirst();
+      usedBytes = Usage.highest(usedBytes, look.usedBytes());
+      totalBytes = Usage.highest(totalBytes, look.totalBytes());
+      celsius = Usage.highest(celsius, look.celsius());
+      dropped += look.dropped();
+    }
+    return sample
+        .set(Metric.MEMORY_USED_BYTES, usedBytes)
+        .set(Metric.MEMORY_TOTAL_BYTES, totalBytes)
+        .set(Metric.TEMPERATURE_CELSIUS, celsius)
+        .set(Metric.DROPPED_READINGS, dropped > 0 ? dropped : null)
+        .build();
+  }
+
+  static void save(Encoder out, Track track) {
+    Words.writeGpu(out, track.gpu);
+    track.utilization.signal().save(out);
+    track.bandwidth.signal().save(out);
+    track.energy.save(out);
+    out.list(
+        track.looks,
+        (one, look) ->
+            one.number(look.atMs())
+                .optionalNumber(look.usedBytes())
+                .optionalNumber(look.totalBytes())
+                .optionalNumber(look.celsius())
+                .number(look.dropped()));
+  }
+
+  static Track restore(Decoder in) {
+    Track track = new Track(Words.readGpu(in));
+    track.utilization.signal().restore(in);
+    track.bandwidth.signal().restore(in);
+    track.energy.restore(in);
+    track.looks.addAll(
+        in.list(
+            one ->
+                new Look(
+                    one.number(),
+                    one.optionalNumber(),
+                    one.optionalNumber(),
+                    one.optionalNumber(),
+                    one.integer())));
+    return track;
+  }
+}

@@ -1,0 +1,70 @@
+package org.gpuacct.agent.spool;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.gpuacct.agent.sampler.Sampler;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.format.Decoder;
+import org.gpuacct.core.format.Encoder;
+import org.gpuacct.core.format.FormatException;
+import org.gpuacct.core.host.Disk;
+import org.gpuacct.core.host.Log;
+import org.gpuacct.core.host.Trouble;
+
+/**
+ * The sampler's unfinished work, saved after every look so that a killed agent loses none of it.
+ *
+ * <p>The file also holds the batch that the look completed, and is written before that is spooled.
+ * The next process spools it again, under the same key: it arrives once, wherever the kill fell.
+ */
+public final class Checkpoint {
+  private static final int VERSION = 1;
+
+  private final Path file;
+  private final String bootId;
+  private final Trouble trouble = new Trouble();
+
+  public Checkpoint(Path file, String bootId) {
+    this.file = file;
+    this.bootId = bootId;
+  }
+
+  public static String currentBootId() throws IOException {
+    return Files.readString(Path.of("/proc/sys/kernel/random/boot_id"));
+  }
+
+  public void save(Sampler sampler, List<byte[]> completedBatches) {
+    Encoder out = new Encoder().number(VERSION).text(bootId).list(completedBatches, Encoder::bytes);
+    sampler.save(out);
+    try {
+      Disk.replace(file, out.toBytes());
+      trouble.clear("the sampler's state can be saved again");
+    } catch (IOException e) {
+      trouble.report("the sampler's state cannot be saved (" + Failure.reason(e) + ")");
+      // An outdated state would make the next process send its last samples a second time.
+      boolean _ = file.toFile().delete();
+    }
+  }
+
+  /** Returns the batches to spool again. */
+  public List<byte[]> restore(Sampler sampler) throws IOException {
+    if (!Files.exists(file)) {
+      return List.of();
+    }
+    try {
+      Decoder in = new Decoder(Files.readAllBytes(file)).version("checkpoint", VERSION);
+      // The file is not synced, so after a power cut it may be older than what was shipped.
+      if (!in.text().equals(bootId)) {
+        return List.of();
+      }
+      List<byte[]> batches = in.list(Decoder::bytes);
+      sampler.restore(in);
+      return batches;
+    } catch (FormatException e) {
+      Log.say("ignoring " + file + ": " + e.getMessage());
+      return List.of();
+    }
+  }
+}

@@ -1,0 +1,166 @@
+package org.gpuacct.agent.spool;
+
+import java.io.ByteArrayOutputStream;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import org.gpuacct.core.Allocation;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.format.Batch;
+import org.gpuacct.core.host.Disk;
+import org.gpuacct.core.host.Secrets;
+import org.gpuacct.core.host.Trouble;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The batches that the server has not acknowledged, oldest first, in files of bounded size.
+ *
+ * <p>Each process numbers its batches under a new random id. So no key is ever used twice, whatever
+ * a crash or a re-imaged disk has lost, and sending a batch again is always safe.
+ */
+public final class Spool {
+  static final long SEGMENT_BYTES = 256 << 10;
+
+  private static final String FULL = ".v1";
+
+  /** A segment whose samples were dropped for room. */
+  private static final String THINNED = ".thinned.v1";
+
+  private static final int MAX_UNWRITTEN = 2_000;
+
+  /** Batches to send, and where they end. */
+  public record Pending(List<byte[]> batches, Path segment, long endPosition) {}
+
+  private final Path folder;
+  private final long limitBytes;
+  private final String id = Secrets.hex(12);
+  private final List<Path> segments = new ArrayList<>();
+  private final Deque<byte[]> unwritten = new ArrayDeque<>();
+  private final Trouble diskTrouble = new Trouble();
+  private final Trouble limitTrouble = new Trouble();
+  private long nextSequence;
+  private long nextSegment;
+  private long acknowledgedPosition;
+  private @Nullable Path active;
+
+  public Spool(Path folder, long limitBytes) throws IOException {
+    this.folder = Disk.privateFolder(folder);
+    this.limitBytes = limitBytes;
+    for (Path file : Disk.list(folder)) {
+      String name = file.getFileName().toString();
+      if (name.matches("\\d{12}(\\.thinned)?\\.v1")) {
+        segments.add(file);
+        nextSegment = Long.parseLong(name.substring(0, 12)) + 1;
+      }
+    }
+  }
+
+  /** Gives a batch its key. It is not in the spool until it is appended. */
+  public synchronized byte[] seal(List<Batch.Series> series, List<Allocation> allocations) {
+    return new Batch(id, nextSequence++, series, allocations).encode();
+  }
+
+  /** While the disk is full, the newest batches wait in memory, and are shipped from there. */
+  public synchronized void append(byte[] batch) {
+    if (unwritten.size() == MAX_UNWRITTEN) {
+      unwritten.removeFirst();
+    }
+    unwritten.add(batch);
+    try {
+      while (!unwritten.isEmpty()) {
+        write(unwritten.getFirst());
+        unwritten.removeFirst();
+      }
+      diskTrouble.clear("the spool can be written again");
+    } catch (IOException e) {
+      diskTrouble.report(
+          "the spool in "
+              + folder
+              + " cannot be written ("
+              + Failure.reason(e)
+              + "); make room, or data may be lost");
+    }
+  }
+
+  public synchronized Optional<Pending> pending() throws IOException {
+    while (!segments.isEmpty()) {
+      Path oldest = segments.getFirst();
+      long bytes = oldest.toFile().length();
+      if (acknowledgedPosition < bytes) {
+        Segment.Run run = Segment.read(oldest, acknowledgedPosition);
+        return Optional.of(new Pending(run.batches(), oldest, run.endPosition()));
+      }
+      if (oldest.equals(active)) {
+        break;
+      }
+      Files.deleteIfExists(segments.removeFirst());
+      acknowledgedPosition = 0;
+    }
+    limitTrouble.clear("the spool has been shipped");
+    return unwritten.isEmpty()
+        ? Optional.empty()
+        : Optional.of(new Pending(List.of(unwritten.getFirst()), folder, 0));
+  }
+
+  public synchronized void acknowledge(Pending shipped) {
+    if (!segments.isEmpty() && shipped.segment().equals(segments.getFirst())) {
+      acknowledgedPosition = shipped.endPosition();
+    }
+    unwritten.removeAll(shipped.batches());
+  }
+
+  private void write(byte[] batch) throws IOException {
+    if (active == null || active.toFile().length() >= SEGMENT_BYTES) {
+      makeRoom();
+      active =
+          folder.resolve(String.valueOf(1_000_000_000_000L + nextSegment++).substring(1) + FULL);
+      segments.add(active);
+    }
+    try (FileOutputStream out = new FileOutputStream(active.toFile(), true)) {
+      out.write(Segment.frame(batch));
+      out.getFD().sync();
+    }
+  }
+
+  /** Drops the oldest samples. Allocations are kept, so that held time is still known. */
+  private void makeRoom() throws IOException {
+    long bytes =
+        SEGMENT_BYTES + segments.stream().mapToLong(segment -> segment.toFile().length()).sum();
+    for (int i = 0; i < segments.size() && bytes > limitBytes; i++) {
+      Path full = segments.get(i);
+      if (!full.toString().endsWith(THINNED)) {
+        limitTrouble.report(
+            "the spool has reached its limit of "
+                + (limitBytes >> 20)
+                + " MB and drops its oldest samples; start the server, or raise agent.spool_limit_mb");
+        Path thinned = full.resolveSibling(full.getFileName().toString().replace(FULL, THINNED));
+        Disk.replace(thinned, allocationsOf(full));
+        bytes -= full.toFile().length() - thinned.toFile().length();
+        Files.deleteIfExists(full);
+        segments.set(i, thinned);
+        acknowledgedPosition = i == 0 ? 0 : acknowledgedPosition;
+      }
+    }
+  }
+
+  private static byte[] allocationsOf(Path segment) throws IOException {
+    ByteArrayOutputStream kept = new ByteArrayOutputStream();
+    for (byte[] bytes :
+        Files.exists(segment) ? Segment.read(segment, 0).batches() : List.<byte[]>of()) {
+      Batch batch = Batch.decode(bytes);
+      if (!batch.allocations().isEmpty()) {
+        kept.writeBytes(
+            Segment.frame(
+                new Batch(batch.spoolId(), batch.sequence(), List.of(), batch.allocations())
+                    .encode()));
+      }
+    }
+    return kept.toByteArray();
+  }
+}

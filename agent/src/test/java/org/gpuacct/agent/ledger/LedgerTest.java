@@ -1,0 +1,174 @@
+package org.gpuacct.agent.ledger;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.gpuacct.agent.sampler.Timeline;
+import org.gpuacct.core.Allocation;
+import org.gpuacct.core.Attempt;
+import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.Gpu;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.JobState;
+import org.gpuacct.core.host.ManualClocks;
+import org.gpuacct.schedulers.HookEvent;
+import org.gpuacct.schedulers.Scheduler;
+import org.gpuacct.schedulers.local.Local;
+import org.junit.jupiter.api.Test;
+
+class LedgerTest {
+  private static final Gpu GPU = new Gpu("GPU-1", "model", 2, "/dev/nvidia0");
+
+  private final ManualClocks clocks = new ManualClocks(10_000_000);
+  private final List<Allocation> published = new ArrayList<>();
+  private final Map<String, JobFacts> jobs = new HashMap<>();
+  private boolean controllerIsDown;
+  private boolean driverIsLoaded = true;
+
+  private final Scheduler scheduler =
+      new Local() {
+        @Override
+        public List<JobFacts> runningOn(String node) {
+          return known().filter(job -> job.endMs() == null).toList();
+        }
+
+        @Override
+        public List<JobFacts> lookUp(AttemptKey key) {
+          return known().filter(job -> key.agreesWith(job.attempt().key())).toList();
+        }
+
+        @Override
+        public List<Device> devices(String node, AttemptKey key, List<String> hintedSlots) {
+          return List.of(new Device("0", "/dev/nvidia0"));
+        }
+      };
+  private Ledger ledger = newLedger();
+
+  private Ledger newLedger() {
+    return new Ledger(
+        scheduler,
+        List.of("n"),
+        new Timeline(clocks),
+        _ -> driverIsLoaded ? GPU : null,
+        published::addAll);
+  }
+
+  private Stream<JobFacts> known() {
+    if (controllerIsDown) {
+      throw new Failure("down");
+    }
+    return jobs.values().stream();
+  }
+
+  private void record(String id, long startMs, Long endMs) {
+    jobs.put(
+        id,
+        new JobFacts(
+            new Attempt(new AttemptKey("c", id, 0, 5L), id, null, "alice", null, null, 1, 1),
+            "name",
+            endMs == null ? JobState.RUNNING : JobState.COMPLETED,
+            startMs,
+            endMs));
+  }
+
+  private void hook(HookEvent.Kind kind, String id, long atMs) {
+    ledger.apply(
+        new HookEvent(
+            kind,
+            "n",
+            new Attempt(
+                new AttemptKey("c", id, kind == HookEvent.Kind.GRANT ? 0 : null, null),
+                id,
+                null,
+                "alice",
+                null,
+                null,
+                0,
+                1),
+            List.of("0")),
+        atMs);
+  }
+
+  private Allocation latest(String id) {
+    return published.stream()
+        .filter(allocation -> allocation.attempt().label().equals(id))
+        .toList()
+        .getLast();
+  }
+
+  @Test
+  void aMissedReleaseEndsWhenTheSchedulerSays() {
+    record("50", 1_000, null);
+    hook(HookEvent.Kind.GRANT, "50", 1_200);
+    ledger.reconcile();
+    record("50", 1_000, 600_000L);
+    record("51", 900_000, null);
+
+    hook(HookEvent.Kind.GRANT, "51", 900_100);
+    assertThat(ledger.isInDoubt()).isTrue();
+    ledger.reconcile();
+
+    assertThat(latest("50").endMs()).isEqualTo(600_000);
+    assertThat(latest("51").endMs()).isNull();
+  }
+
+  @Test
+  void aForgottenJobEndsWhenItsGpuWentToTheNext() {
+    hook(HookEvent.Kind.GRANT, "50", 1_200);
+    record("51", 900_000, null);
+    hook(HookEvent.Kind.GRANT, "51", 900_100);
+
+    ledger.reconcile();
+
+    assertThat(latest("50").endMs()).isEqualTo(900_100);
+  }
+
+  @Test
+  void withTheControllerDownHooksSufficeAndNothingIsClosed() {
+    controllerIsDown = true;
+    hook(HookEvent.Kind.GRANT, "7", 1_200);
+    ledger.reconcile();
+    assertThat(latest("7").endMs()).isNull();
+
+    byte[] saved = ledger.save();
+    ledger = newLedger();
+    ledger.restore(saved);
+    hook(HookEvent.Kind.RELEASE, "7", 5_000);
+
+    assertThat(latest("7"))
+        .extracting(
+            Allocation::gpu, Allocation::startMs, Allocation::endMs, Allocation::endObserved)
+        .containsExactly(GPU, 1_200L, 5_000L, true);
+  }
+
+  @Test
+  void anAllocationIsRecordedWithoutADriverAndGetsItsCardLater() {
+    driverIsLoaded = false;
+    record("7", 1_000, null);
+    ledger.reconcile();
+    assertThat(latest("7").gpu()).isNull();
+
+    driverIsLoaded = true;
+    ledger.identifyGpus();
+
+    assertThat(latest("7"))
+        .extracting(Allocation::gpu, Allocation::startMs)
+        .containsExactly(GPU, 1_000L);
+  }
+
+  @Test
+  void aReleaseWithNoGrantStartsWhenTheSchedulerSays() {
+    record("7", 1_000, 4_000L);
+
+    hook(HookEvent.Kind.RELEASE, "7", 4_300);
+
+    assertThat(latest("7"))
+        .extracting(Allocation::startMs, Allocation::endMs)
+        .containsExactly(1_000L, 4_300L);
+  }
+}

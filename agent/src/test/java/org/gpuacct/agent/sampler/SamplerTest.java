@@ -1,0 +1,179 @@
+package org.gpuacct.agent.sampler;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.function.LongFunction;
+import java.util.function.LongUnaryOperator;
+import org.gpuacct.agent.spool.Checkpoint;
+import org.gpuacct.core.Gpu;
+import org.gpuacct.core.Sample;
+import org.gpuacct.core.Usage;
+import org.gpuacct.core.host.ManualClocks;
+import org.gpuacct.gpus.Reading;
+import org.gpuacct.gpus.Window;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The sampler on its own schedule, with a driver whose windows do not line up with its looks. */
+class SamplerTest {
+  private static final long START_MS = 1_800_000_000_000L;
+  private static final Gpu GPU = new Gpu("GPU-1", "model", 0, "/dev/nvidia0");
+  private static final long WINDOW_MS = 200;
+
+  @TempDir Path folder;
+  private final ManualClocks clocks = new ManualClocks(START_MS);
+  private final Timeline timeline = new Timeline(clocks);
+  private final List<Sample> samples = new ArrayList<>();
+  private Sampler sampler = new Sampler(timeline, 10_000);
+
+  private LongUnaryOperator permilleAt = _ -> 0;
+  private LongFunction<Long> counterAt = ms -> 200 * ms;
+  private boolean hasRing = true;
+  private long drainedMs;
+
+  private Reading read() {
+    long nowMs = clocks.monotonicMs();
+    List<Window> ring = new ArrayList<>();
+    for (; drainedMs + WINDOW_MS <= nowMs; drainedMs += WINDOW_MS) {
+      if (hasRing && drainedMs >= nowMs - 12_000) {
+        ring.add(new Window(drainedMs, drainedMs + WINDOW_MS, permilleAt.applyAsLong(drainedMs)));
+      }
+    }
+    Reading.Activity activity = new Reading.Activity(ring, permilleAt.applyAsLong(nowMs));
+    return new Reading(
+        GPU, nowMs, activity, activity, counterAt.apply(nowMs), 200_000L, 1L << 30, 80L << 30, 50L);
+  }
+
+  private void runUntil(long monotonicMs) {
+    while (clocks.monotonicMs() < monotonicMs) {
+      sampler.add(List.of(read())).forEach(series -> samples.addAll(series.samples()));
+      clocks.advance(Math.min(sampler.msUntilNextLook(), monotonicMs - clocks.monotonicMs()));
+    }
+  }
+
+  private Usage usage(long fromMs, long toMs) {
+    return Usage.of(Sample.within(samples, START_MS + fromMs, START_MS + toMs));
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {0, 200, 3_400, 9_800, 28_600})
+  void burstsInStepWithTheIntervalReadRightAtAnyPhase(long phaseMs) {
+    permilleAt = ms -> (ms + phaseMs) % 30_000 < 3_000 ? 1000 : 0;
+
+    runUntil(620_000);
+
+    assertThat(usage(0, 600_000).utilizationPct()).isCloseTo(10, within(0.05));
+    assertThat(usage(0, 600_000).measuredMs()).isEqualTo(600_000);
+    assertThat(samples).allMatch(sample -> sample.durationMs() <= 10_000);
+  }
+
+  @Test
+  void withoutARingItLooksEverySecond() {
+    hasRing = false;
+    permilleAt = ms -> ms % 30_000 < 3_000 ? 1000 : 0;
+
+    runUntil(620_000);
+
+    assertThat(usage(0, 600_000).utilizationPct()).isCloseTo(10, within(3.4));
+    assertThat(usage(10_000, 600_000).measuredMs()).isEqualTo(590_000);
+  }
+
+  @Test
+  void impossibleReadingsAreDroppedAndCounted() {
+    long[] values = {500, 500, Window.IMPOSSIBLE, 500, Window.IMPOSSIBLE};
+    permilleAt = ms -> ms < 1_000 ? values[(int) (ms / WINDOW_MS)] : 500;
+
+    runUntil(30_000);
+
+    assertThat(usage(0, 20_000).utilizationPct()).isEqualTo(50);
+    assertThat(usage(0, 20_000).droppedReadings()).isEqualTo(2);
+    assertThat(usage(0, 20_000).measuredMs()).isEqualTo(19_600);
+  }
+
+  @Test
+  void withoutACounterEnergyComesFromPowerAndSaysSo() {
+    counterAt = _ -> null;
+
+    runUntil(1_820_000);
+
+    assertThat(usage(0, 1_800_000).energyJoules()).isEqualTo(360_000);
+    assertThat(usage(0, 1_800_000).energyEstimatedMs()).isEqualTo(1_800_000);
+  }
+
+  @Test
+  void aCounterThatRestartsOrJumpsGivesNoWildValue() {
+    counterAt =
+        ms ->
+            ms < 25_000
+                ? 5_000_000_000L + 200 * ms
+                : ms < 45_000 ? 200 * (ms - 25_000) : (1L << 60) + 200 * ms;
+
+    runUntil(80_000);
+
+    assertThat(usage(0, 60_000).energyJoules()).isEqualTo(12_000);
+  }
+
+  @Test
+  void aShortJobTakesNoneOfTheNextOnesWorkOrEnergy() {
+    permilleAt = ms -> ms < 9_000 ? 100 : 1000;
+    counterAt = ms -> 100 * ms + 500 * Math.max(0, ms - 9_000);
+    for (long cutMs : new long[] {1_000, 9_000}) {
+      runUntil(cutMs);
+      sampler.cutAt(START_MS + cutMs);
+    }
+
+    runUntil(30_000);
+
+    assertThat(usage(1_000, 9_000).utilizationPct()).isEqualTo(10);
+    assertThat(usage(1_000, 9_000).energyJoules()).isEqualTo(800);
+    assertThat(usage(9_000, 20_000).utilizationPct()).isEqualTo(100);
+  }
+
+  @Test
+  void aSilentGpuRepeatsNoOldValue() {
+    permilleAt = _ -> 900;
+    runUntil(20_500);
+    while (clocks.monotonicMs() < 100_000) {
+      sampler.add(List.of()).forEach(series -> samples.addAll(series.samples()));
+      clocks.advance(sampler.msUntilNextLook());
+    }
+
+    assertThat(usage(30_000, 100_000)).isEqualTo(Usage.NONE);
+  }
+
+  @Test
+  void aSteppedWallClockChangesNoSpan() {
+    runUntil(15_000);
+    clocks.stepWall(-3_600_000);
+    runUntil(50_000);
+
+    assertThat(usage(0, 40_000).measuredMs()).isEqualTo(40_000);
+  }
+
+  @Test
+  void restartsAtAnyMomentNeitherLoseNorDouble() throws IOException {
+    permilleAt = ms -> ms % 7_000 < 2_000 ? 1000 : 0;
+    Checkpoint checkpoint = new Checkpoint(folder.resolve("checkpoint"), "boot");
+    Random random = new Random(1);
+    while (clocks.monotonicMs() < 720_000) {
+      runUntil(clocks.monotonicMs() + 1 + random.nextInt(20_000));
+      checkpoint.save(sampler, List.of());
+      clocks.advance(random.nextInt(6_000));
+      drainedMs = 0;
+      sampler = new Sampler(timeline, 10_000);
+      checkpoint.restore(sampler);
+    }
+
+    assertThat(usage(0, 700_000).measuredMs()).isEqualTo(700_000);
+    assertThat(usage(0, 700_000).busySeconds()).isCloseTo(200, within(0.5));
+    assertThat(usage(0, 700_000).energyJoules()).isCloseTo(140_000, within(1.0));
+  }
+}

@@ -1,0 +1,102 @@
+package org.gpuacct.agent.spool;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.LongStream;
+import org.gpuacct.core.Allocation;
+import org.gpuacct.core.Attempt;
+import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.Gpu;
+import org.gpuacct.core.Sample;
+import org.gpuacct.core.format.Batch;
+import org.gpuacct.core.host.Disk;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class SpoolTest {
+  private static final Gpu GPU = new Gpu("GPU-1", "m".repeat(20_000), 0, null);
+  private static final Allocation ALLOCATION =
+      new Allocation(
+          new Attempt(new AttemptKey("c", "1", 0, 1L), "1", null, "alice", null, null, 1, 1),
+          "n",
+          "0",
+          null,
+          1,
+          null,
+          false);
+
+  @TempDir Path folder;
+
+  private static void appendSamples(Spool spool, int count) {
+    for (int i = 0; i < count; i++) {
+      spool.append(
+          spool.seal(
+              List.of(new Batch.Series(GPU, List.of(Sample.over(i, i + 1).build()))), List.of()));
+    }
+  }
+
+  private static List<Batch> ship(Spool spool) throws IOException {
+    List<Batch> batches = new ArrayList<>();
+    for (Optional<Spool.Pending> next = spool.pending(); next.isPresent(); next = spool.pending()) {
+      next.get().batches().forEach(batch -> batches.add(Batch.decode(batch)));
+      spool.acknowledge(next.get());
+    }
+    return batches;
+  }
+
+  @Test
+  void offersEverythingInOrderUntilItIsAcknowledged() throws IOException {
+    Spool first = new Spool(folder, 64 << 20);
+    appendSamples(first, 40);
+    assertThat(first.pending()).isPresent();
+
+    Spool restarted = new Spool(folder, 64 << 20);
+    assertThat(ship(restarted))
+        .extracting(Batch::sequence)
+        .isEqualTo(LongStream.range(0, 40).boxed().toList());
+    assertThat(ship(restarted)).isEmpty();
+    assertThat(folder).isEmptyDirectory();
+  }
+
+  @Test
+  void aDamagedOrTornBatchCostsOnlyItself() throws IOException {
+    appendSamples(new Spool(folder, 64 << 20), 4);
+    Path segment = Disk.list(folder).getFirst();
+    byte[] bytes = Files.readAllBytes(segment);
+    bytes[30_000]++;
+    Files.write(segment, Arrays.copyOf(bytes, bytes.length - 3));
+
+    assertThat(ship(new Spool(folder, 64 << 20)))
+        .extracting(Batch::sequence)
+        .containsExactly(0L, 2L);
+  }
+
+  @Test
+  void atItsLimitItDropsTheOldestSamplesAndKeepsAllocations() throws IOException {
+    Spool spool = new Spool(folder, 1 << 20);
+    spool.append(spool.seal(List.of(), List.of(ALLOCATION)));
+    appendSamples(spool, 200);
+
+    assertThat(Disk.list(folder).stream().mapToLong(file -> file.toFile().length()).sum())
+        .isLessThan((1 << 20) + 21_000);
+    List<Batch> kept = ship(spool);
+    assertThat(kept.getFirst().allocations()).containsExactly(ALLOCATION);
+    assertThat(kept.getLast().sequence()).isEqualTo(200);
+  }
+
+  @Test
+  void whatCannotBeWrittenIsShippedFromMemory() throws IOException {
+    Spool spool = new Spool(folder.resolve("spool"), 64 << 20);
+    Files.delete(folder.resolve("spool"));
+    appendSamples(spool, 2);
+
+    assertThat(ship(spool)).extracting(Batch::sequence).containsExactly(0L, 1L);
+  }
+}

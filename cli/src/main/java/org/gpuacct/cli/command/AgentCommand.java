@@ -1,0 +1,34 @@
+package org.gpuacct.cli.command;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.gpuacct.agent.AgentMain;
+import org.gpuacct.cli.config.Config;
+import org.gpuacct.cli.run.CWords;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "agent",
+    description = "Run the agent that samples this host's GPUs, until SIGTERM.",
+    sortOptions = false,
+    footer = "%nExample: sudo gpuacct agent --scheduler slurm --steward")
+final class AgentCommand implements Callable<Integer> {
+  @Mixin SchedulerOption scheduler = new SchedulerOption();
+
+  @Option(
+      names = "--steward",
+      description =
+          "Also bring job names and final states from the scheduler. One agent of a cluster does.")
+  boolean steward;
+
+  @Override
+  public Integer call() {
+    List<String> command = AgentMain.command(Config.load().agent(steward), scheduler.kind());
+    throw CWords.exec(
+        command.stream().map(word -> word.getBytes(UTF_8)).toList(), CWords.ofSelf("environ"));
+  }
+}

@@ -1,0 +1,27 @@
+package org.gpuacct.cli.command;
+
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.Callable;
+
+/** The commands, in the order of the help. */
+public final class Commands {
+  public static final Map<String, Class<? extends Callable<Integer>>> BY_NAME = byName();
+
+  private Commands() {}
+
+  private static Map<String, Class<? extends Callable<Integer>>> byName() {
+    Map<String, Class<? extends Callable<Integer>>> commands = new LinkedHashMap<>();
+    commands.put("demo", DemoCommand.class);
+    commands.put("jobs", JobsCommand.class);
+    commands.put("job", JobCommand.class);
+    commands.put("run", RunCommand.class);
+    commands.put("report", ReportCommand.class);
+    commands.put("setup", SetupCommand.class);
+    commands.put("up", UpCommand.class);
+    commands.put("server", ServerCommand.class);
+    commands.put("agent", AgentCommand.class);
+    return Collections.unmodifiableMap(commands);
+  }
+}

@@ -1,0 +1,101 @@
+package org.gpuacct.cli.command;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.gpuacct.cli.demo.DemoCluster;
+import org.gpuacct.cli.plot.Plots;
+import org.gpuacct.cli.view.Format;
+import org.gpuacct.cli.view.JobList;
+import org.gpuacct.cli.view.JobView;
+import org.gpuacct.cli.view.Terminal;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.host.Daemon;
+import org.gpuacct.core.host.Log;
+import org.gpuacct.core.report.JobReport;
+import org.gpuacct.server.query.Jobs;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "demo",
+    description = "Show gpuacct on a simulated cluster. It needs no GPU, scheduler or root.",
+    sortOptions = false,
+    footer = "%nExample: gpuacct demo --stay")
+final class DemoCommand implements Callable<Integer> {
+  private static final int JOBS_SHOWN = 12;
+  private static final long PATIENCE_MS = 30_000;
+
+  @Option(
+      names = "--stay",
+      description = "Keep the cluster running until Ctrl-C, for commands from another terminal.")
+  boolean stay;
+
+  @Mixin FormatOption output = new FormatOption();
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    Log.say(
+        "simulating a week on two nodes of 8 GPUs; the agents, the server and the store are real");
+    try (DemoCluster cluster = new DemoCluster()) {
+      Runtime.getRuntime().addShutdownHook(new Thread(cluster::close));
+      cluster.play();
+      ServerApi server = new ServerApi(cluster.socket());
+      List<JobReport> jobs = awaitNames(server);
+      if (output.format == Format.TABLE) {
+        show(server, jobs, cluster.folder());
+      } else {
+        Terminal.OUT.print(JobList.render(jobs, output.format));
+      }
+      if (stay) {
+        Log.say("the demo runs with GPUACCT_HOME=" + cluster.folder() + " until Ctrl-C");
+        Daemon.runUntilSignal(cluster::close);
+      }
+    }
+    return 0;
+  }
+
+  private static List<JobReport> awaitNames(ServerApi server) throws InterruptedException {
+    for (long deadlineMs = Clocks.SYSTEM.monotonicMs() + PATIENCE_MS;
+        Clocks.SYSTEM.monotonicMs() < deadlineMs;
+        Thread.sleep(50)) {
+      List<JobReport> jobs = server.list(ServerApi.Filter.ALL, Jobs.MAX_LISTED);
+      if (jobs.stream().allMatch(job -> job.name() != null)) {
+        return jobs;
+      }
+    }
+    throw new Failure("the demo's steward did not report; the messages above say why");
+  }
+
+  private void show(ServerApi server, List<JobReport> jobs, Path home) {
+    JobReport newest = server.find(jobs.getFirst().job(), null).getFirst();
+    Terminal.OUT.print(
+        "\n$ gpuacct jobs --limit "
+            + JOBS_SHOWN
+            + "\n"
+            + JobList.render(jobs.subList(0, JOBS_SHOWN), Format.TABLE)
+            + "\n$ gpuacct job "
+            + newest.job()
+            + " --plot\n"
+            + JobView.render(newest, Format.TABLE)
+            + Plots.draw(server.withSamples(newest), Terminal.OUT));
+    // The launcher says how it was called, since a checkout is seldom on the PATH.
+    String program = System.getProperty("gpuacct.program", "gpuacct");
+    Terminal.OUT.print(
+        stay
+            ? "\nNext, in another terminal:\n  export GPUACCT_HOME=%2$s\n  %1$s jobs --since 3d\n  %1$s job %3$s --plot\n"
+                .formatted(program, home, jobs.get(1).job())
+            : """
+
+          Next:
+            %1$s demo --stay        keep this cluster running, and ask it yourself
+            %1$s run -- COMMAND     measure one command on this machine's GPUs
+            %1$s report LOG --plot  read a log of nvidia-smi
+            %1$s setup --help       account for a real cluster
+          """
+                .formatted(program));
+  }
+}

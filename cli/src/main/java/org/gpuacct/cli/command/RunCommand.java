@@ -1,0 +1,87 @@
+package org.gpuacct.cli.command;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.gpuacct.cli.config.Config;
+import org.gpuacct.cli.run.Child;
+import org.gpuacct.cli.run.Recording;
+import org.gpuacct.cli.run.Signals;
+import org.gpuacct.cli.view.Json;
+import org.gpuacct.cli.view.SampledJob;
+import org.gpuacct.cli.view.Terminal;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.host.Log;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The one command whose options end at its first argument, so that CMD keeps its own. */
+@Command(
+    name = "run",
+    sortOptions = false,
+    showEndOfOptionsDelimiterInUsageHelp = true,
+    description = {
+      "Run one command, and report on the GPUs that it can see.",
+      "The report goes to standard error. The exit status is the command's."
+    },
+    footer = "%nExample: gpuacct run --plot -- python train.py")
+public final class RunCommand implements Callable<Integer> {
+  @Option(
+      names = "--summary",
+      paramLabel = "FILE",
+      description = "Also write the job object to FILE, as JSON.")
+  @Nullable Path summary;
+
+  @Mixin ViewOptions view = new ViewOptions();
+
+  @Parameters(paramLabel = "CMD", arity = "1..*", description = "The command and its arguments.")
+  List<String> command = new ArrayList<>();
+
+  @Override
+  public Integer call() throws IOException {
+    Signals.takeOver();
+    Child child = new Child(command.size());
+    if (summary != null
+        && (Files.isDirectory(summary)
+            || !Files.isWritable(
+                Files.exists(summary)
+                    ? summary
+                    : requireNonNull(summary.toAbsolutePath().getParent())))) {
+      throw new Failure(
+          summary
+              + " cannot be written, so the command was not started; give --summary another file");
+    }
+    try (Recording recording = Recording.start(Config.load().intervalMs())) {
+      Child.Exit exit = child.run();
+      if (exit.started()) {
+        report(recording.finish(String.join(" ", command), exit.state()));
+      }
+      exit.imitateInterrupt();
+      return exit.status();
+    }
+  }
+
+  /** The command has run, so its status stands whatever becomes of the report. */
+  private void report(SampledJob job) {
+    try {
+      if (summary != null) {
+        Files.writeString(summary, Json.write(job.report()));
+      }
+    } catch (IOException e) {
+      Log.say(summary + " could not be written: " + Failure.reason(e));
+    }
+    try {
+      view.show(job, Terminal.ERR);
+    } catch (Failure e) {
+      Log.say(Failure.reason(e));
+    }
+  }
+}

@@ -1,0 +1,35 @@
+package org.gpuacct.cli.command;
+
+import org.gpuacct.cli.plot.Plots;
+import org.gpuacct.cli.view.Format;
+import org.gpuacct.cli.view.JobView;
+import org.gpuacct.cli.view.SampleFile;
+import org.gpuacct.cli.view.SampledJob;
+import org.gpuacct.cli.view.Terminal;
+import org.gpuacct.core.host.Log;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** The flags of the commands that report on one job. */
+final class ViewOptions {
+
+  @Mixin FormatOption output = new FormatOption();
+
+  @Option(names = "--plot", description = "Chart utilization and memory over time.")
+  boolean plot;
+
+  @Option(names = "--save", description = "Write the raw samples to JOB_gpu_usage.csv.")
+  boolean save;
+
+  void show(SampledJob job, Terminal terminal) {
+    terminal.print(JobView.render(job.report(), output.format));
+    if (plot) {
+      // Charts must not spoil what a program reads.
+      Terminal charts = output.format == Format.TABLE ? terminal : Terminal.ERR;
+      charts.print(Plots.draw(job, charts));
+    }
+    if (save) {
+      Log.say("saved the samples to " + SampleFile.save(job));
+    }
+  }
+}

@@ -1,0 +1,65 @@
+package org.gpuacct.cli.config;
+
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.List;
+import org.gpuacct.agent.AgentSettings;
+import org.gpuacct.server.ServerSettings;
+import org.jspecify.annotations.Nullable;
+
+/** The settings: those of gpuacct.toml, and the defaults for the rest. */
+public record Config(
+    Home home,
+    long intervalMs,
+    @Nullable String node,
+    long spoolLimitBytes,
+    String listenHost,
+    int listenPort,
+    Path socket,
+    long finalAfterMs) {
+  private static final List<String> KEYS =
+      List.of(
+          "agent.interval",
+          "agent.node",
+          "agent.spool_limit_mb",
+          "server.listen",
+          "server.socket",
+          "server.final_after");
+
+  public static Config load() {
+    return load(Home.find());
+  }
+
+  public static Config load(Home home) {
+    ConfigFile file = ConfigFile.read(home.configFile(), KEYS);
+    String listen = file.text("server.listen").orElse("127.0.0.1:9480");
+    String port = listen.substring(listen.lastIndexOf(':') + 1);
+    if (listen.lastIndexOf(':') < 1
+        || !port.matches("\\d{1,5}")
+        || Integer.parseInt(port) > 65_535) {
+      throw file.wrong("server.listen", "an address and a port, such as \"127.0.0.1:9480\"");
+    }
+    return new Config(
+        home,
+        file.spanMs("agent.interval", 1, 60).orElse(10_000L),
+        file.text("agent.node").orElse(null),
+        file.number("agent.spool_limit_mb", 1, 1_000_000).orElse(256L) << 20,
+        listen.substring(0, listen.lastIndexOf(':')),
+        Integer.parseInt(port),
+        file.text("server.socket").map(home.configFile()::resolveSibling).orElse(home.socket()),
+        file.spanMs("server.final_after", 1, 86_400).orElse(60_000L));
+  }
+
+  public AgentSettings agent(boolean steward) {
+    return new AgentSettings(
+        home.data().resolve("agent"), socket, intervalMs, spoolLimitBytes, node, steward);
+  }
+
+  public ServerSettings server() {
+    return new ServerSettings(
+        home.data().resolve("server"),
+        socket,
+        InetSocketAddress.createUnresolved(listenHost, listenPort),
+        finalAfterMs);
+  }
+}

@@ -1,0 +1,96 @@
+package org.gpuacct.cli.demo;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.gpuacct.agent.Agent;
+import org.gpuacct.agent.AgentSettings;
+import org.gpuacct.cli.config.Config;
+import org.gpuacct.cli.config.Home;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.client.ServerClient;
+import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.host.Log;
+import org.gpuacct.gpus.GpuSource;
+import org.gpuacct.server.Server;
+import org.gpuacct.server.ServerSettings;
+
+/** A server and an agent for each simulated node, in a temporary folder that goes with them. */
+public final class DemoCluster implements AutoCloseable {
+  private static final long WINDOW_MS = 1_000;
+
+  private final Path folder;
+  private final Config config;
+  private final Server server;
+  private final List<Agent> agents = new ArrayList<>();
+  private boolean closed;
+
+  public DemoCluster() throws IOException {
+    folder = Files.createTempDirectory("gpuacct-demo-");
+    config = Config.load(Home.in(folder));
+    server =
+        Server.start(
+            new ServerSettings(
+                config.server().folder(), config.socket(), null, config.finalAfterMs()),
+            Clocks.SYSTEM);
+  }
+
+  public Path folder() {
+    return folder;
+  }
+
+  public Path socket() {
+    return config.socket();
+  }
+
+  /** Plays the past week, and then lets live agents take over. */
+  public synchronized void play() {
+    Timetable timetable = Timetable.until(Clocks.SYSTEM.wallMs());
+    Map<String, Replay> replays = new HashMap<>();
+    Timetable.NODES.forEach(
+        node -> replays.put(node, new Replay(timetable, node, new ServerClient(config.socket()))));
+    replays.values().parallelStream().forEach(replay -> replay.playUntil(Clocks.SYSTEM.wallMs()));
+    replays.forEach(
+        (node, replay) -> {
+          GpuSource gpus = timetable.gpusOf(node, WINDOW_MS, Clocks.SYSTEM);
+          replay.playUntil(Clocks.SYSTEM.wallMs());
+          AgentSettings settings =
+              new AgentSettings(
+                  folder.resolve(node),
+                  config.socket(),
+                  config.intervalMs(),
+                  config.spoolLimitBytes(),
+                  node,
+                  agents.isEmpty());
+          agents.add(
+              Agent.start(
+                  settings,
+                  gpus,
+                  new SimulatedScheduler(timetable, node, Clocks.SYSTEM),
+                  Clocks.SYSTEM));
+        });
+  }
+
+  @Override
+  public synchronized void close() {
+    if (closed) {
+      return;
+    }
+    closed = true;
+    agents.forEach(Agent::close);
+    server.close();
+    try (Stream<Path> files = Files.walk(folder)) {
+      for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+        Files.delete(file);
+      }
+    } catch (IOException e) {
+      Log.say(folder + " could not be removed: " + Failure.reason(e));
+    }
+  }
+}

@@ -1,0 +1,103 @@
+package org.gpuacct.cli.demo;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.gpuacct.agent.ledger.Ledger;
+import org.gpuacct.agent.sampler.Sampler;
+import org.gpuacct.agent.sampler.Timeline;
+import org.gpuacct.core.Allocation;
+import org.gpuacct.core.Gpu;
+import org.gpuacct.core.Sample;
+import org.gpuacct.core.client.ServerClient;
+import org.gpuacct.core.format.Batch;
+import org.gpuacct.core.format.Shipment;
+import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.host.ManualClocks;
+import org.gpuacct.core.host.Secrets;
+import org.gpuacct.gpus.GpuSource;
+import org.gpuacct.gpus.Reading;
+
+/** A node's past, played through the agent's own sampler and ledger on a clock that runs fast. */
+final class Replay {
+  /** Longer than a live agent's, so that a week takes a second. */
+  private static final long INTERVAL_MS = Timetable.MINUTE_MS;
+
+  private static final int LOOKS_PER_BATCH = 2_000;
+
+  private final Timetable timetable;
+  private final String node;
+  private final ServerClient server;
+  private final ManualClocks clocks;
+  private final GpuSource gpus;
+  private final Sampler sampler;
+  private final Ledger ledger;
+  private final Map<Gpu, List<Sample>> samples = new LinkedHashMap<>();
+  private final List<Allocation> allocations = new ArrayList<>();
+  private final String spoolId = Secrets.hex(12);
+  private long sequence;
+
+  Replay(Timetable timetable, String node, ServerClient server) {
+    this.timetable = timetable;
+    this.node = node;
+    this.server = server;
+    clocks = new ManualClocks(timetable.startMs() - INTERVAL_MS);
+    gpus = timetable.gpusOf(node, INTERVAL_MS, clocks);
+    Timeline timeline = new Timeline(clocks);
+    sampler = new Sampler(timeline, INTERVAL_MS);
+    List<Reading> first = gpus.read();
+    sampler.add(first);
+    ledger =
+        new Ledger(
+            new SimulatedScheduler(timetable, node, clocks),
+            List.of(node),
+            timeline,
+            file ->
+                first.stream()
+                    .map(Reading::gpu)
+                    .filter(gpu -> file.equals(gpu.deviceFile()))
+                    .findFirst()
+                    .orElse(null),
+            allocations::addAll);
+  }
+
+  /** Plays up to a time, and sends the server what came of it. */
+  void playUntil(long endMs) {
+    for (int looks = 1; clocks.wallMs() < endMs; looks++) {
+      long nowMs = Math.min(endMs, (clocks.wallMs() / INTERVAL_MS + 1) * INTERVAL_MS);
+      clocks.advance(nowMs - clocks.wallMs());
+      sampler.cutAt(nowMs);
+      sampler
+          .add(gpus.read())
+          .forEach(
+              series ->
+                  samples
+                      .computeIfAbsent(series.gpu(), _ -> new ArrayList<>())
+                      .addAll(series.samples()));
+      if (timetable.jobs().stream()
+          .anyMatch(job -> job.startMs() == nowMs || job.endMs() == nowMs)) {
+        ledger.reconcile();
+      }
+      if (looks % LOOKS_PER_BATCH == 0 || nowMs == endMs) {
+        send();
+      }
+    }
+  }
+
+  private void send() {
+    List<Batch.Series> series =
+        samples.entrySet().stream()
+            .map(gpu -> new Batch.Series(gpu.getKey(), gpu.getValue()))
+            .toList();
+    server.post(
+        Shipment.ROUTE,
+        new Shipment(
+                node,
+                Clocks.SYSTEM.wallMs(),
+                List.of(new Batch(spoolId, sequence++, series, allocations).encode()))
+            .encode());
+    samples.clear();
+    allocations.clear();
+  }
+}

@@ -1,0 +1,65 @@
+package org.gpuacct.cli.demo;
+
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.host.Clocks;
+import org.gpuacct.gpus.simulated.SimulatedGpus;
+import org.gpuacct.schedulers.HookEvent;
+import org.gpuacct.schedulers.Scheduler;
+
+/** Answers from the timetable. It has no hooks, so agents find its jobs by asking. */
+record SimulatedScheduler(Timetable timetable, String node, Clocks clocks) implements Scheduler {
+  @Override
+  public List<String> nodeNames() {
+    return List.of(node);
+  }
+
+  @Override
+  public String cluster() {
+    return Timetable.CLUSTER;
+  }
+
+  @Override
+  public HookEvent readEvent(Map<String, String> fields) {
+    throw new Failure("the simulated scheduler has no hooks");
+  }
+
+  @Override
+  public List<JobFacts> runningOn(String name) {
+    return facts(job -> job.node().equals(name) && job.runsAt(clocks.wallMs()));
+  }
+
+  @Override
+  public List<JobFacts> lookUp(AttemptKey key) {
+    return facts(job -> key.rawId().equals(String.valueOf(job.id())));
+  }
+
+  @Override
+  public List<Device> devices(String name, AttemptKey key, List<String> hintedSlots) {
+    return timetable.jobs().stream()
+        .filter(job -> key.rawId().equals(String.valueOf(job.id())))
+        .flatMap(job -> IntStream.range(job.firstGpu(), job.firstGpu() + job.gpuCount()).boxed())
+        .map(
+            index -> new Device(String.valueOf(index), SimulatedGpus.gpu(name, index).deviceFile()))
+        .toList();
+  }
+
+  @Override
+  public Findings survey(long sinceMs, List<AttemptKey> wanted) {
+    return new Findings(facts(_ -> true), null);
+  }
+
+  private List<JobFacts> facts(Predicate<Timetable.Job> wanted) {
+    long nowMs = clocks.wallMs();
+    return timetable.jobs().stream()
+        .filter(job -> job.startMs() <= nowMs)
+        .filter(wanted)
+        .map(job -> job.factsAt(nowMs))
+        .toList();
+  }
+}

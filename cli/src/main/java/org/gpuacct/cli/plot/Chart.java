@@ -1,0 +1,118 @@
+package org.gpuacct.cli.plot;
+
+import java.util.DoubleSummaryStatistics;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.gpuacct.cli.view.Units;
+
+/** Curves between two axes, so many cells across and down. */
+record Chart(Pen pen, long lengthMs, int width, int height) {
+  /** The cells left of the curves. */
+  static final int MARGIN = 6;
+
+  private static final long[] TICKS_S = {
+    1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200, 86_400
+  };
+  private static final int CELLS_PER_TICK = 9;
+
+  /** A curve, and how the legend names it. */
+  record Line(String name, char mark, Curve curve) {}
+
+  String draw(List<Line> lines, long top, String unit) {
+    List<int[][]> dots = lines.stream().map(line -> dotsOf(line.curve(), top)).toList();
+    StringBuilder text = new StringBuilder();
+    for (int row = 0; row < height; row++) {
+      boolean labelled = row % ((height - 1) / 4) == 0;
+      String label = labelled ? top * (height - 1 - row) / (height - 1) + unit : "";
+      StringBuilder cells =
+          new StringBuilder(
+              " ".repeat(Math.max(0, MARGIN - 2 - label.length()))
+                  + label
+                  + " "
+                  + pen.frame().charAt(labelled ? 1 : 0));
+      for (int column = 0; column < width; column++) {
+        cells.append(cell(lines, dots, row, column));
+      }
+      text.append(cells.toString().stripTrailing()).append('\n');
+    }
+    return text + timeAxis();
+  }
+
+  String legend(List<Line> lines) {
+    StringBuilder text = new StringBuilder(" ".repeat(MARGIN));
+    int used = 0;
+    for (int i = 0; i < lines.size(); i++) {
+      int length = lines.get(i).name().length() + 3;
+      if (i > 0) {
+        boolean fits = used + 3 + length <= width;
+        text.append(fits ? "   " : "\n" + " ".repeat(MARGIN));
+        used = fits ? used + 3 : 0;
+      }
+      text.append(pen.legendKey(i, lines.get(i).mark())).append(' ').append(lines.get(i).name());
+      used += length;
+    }
+    return text + "\n";
+  }
+
+  /** Curves that share a cell take turns along the row, so that none is hidden. */
+  private String cell(List<Line> lines, List<int[][]> dots, int row, int column) {
+    int[] present =
+        IntStream.range(0, lines.size()).filter(i -> dots.get(i)[row][column] != 0).toArray();
+    if (present.length == 0) {
+      return " ";
+    }
+    int shown = present[(column + row) % present.length];
+    return pen.cell(shown, lines.get(shown).mark(), dots.get(shown)[row][column]);
+  }
+
+  private int[][] dotsOf(Curve curve, long top) {
+    int[][] dots = new int[height][width];
+    for (int x = 0; x < width * pen.dotsAcross(); x++) {
+      if (curve.at(x).isPresent()) {
+        DoubleSummaryStatistics here = curve.at(x).get();
+        DoubleSummaryStatistics before = curve.at(x - 1).orElse(here);
+        // The stroke reaches to the previous column's, so that a steep line is unbroken.
+        int highest = Math.min(yOf(here.getMax(), top), yOf(before.getMin(), top) + 1);
+        int lowest = Math.max(yOf(here.getMin(), top), yOf(before.getMax(), top) - 1);
+        for (int y = highest; y <= lowest; y++) {
+          dots[y / pen.dotsDown()][x / pen.dotsAcross()] |= pen.bit(x, y);
+        }
+      }
+    }
+    return dots;
+  }
+
+  private int yOf(double value, long top) {
+    int last = height * pen.dotsDown() - 1;
+    return Math.clamp(Math.round((1 - value / top) * last), 0, last);
+  }
+
+  private String timeAxis() {
+    long leastMs = lengthMs * CELLS_PER_TICK / width;
+    long stepMs =
+        1000
+            * LongStream.of(TICKS_S)
+                .filter(seconds -> seconds * 1000 >= leastMs)
+                .findFirst()
+                .orElse(Math.ceilDiv(leastMs, 86_400_000) * 86_400);
+    StringBuilder axis = new StringBuilder(String.valueOf(pen.frame().charAt(3)).repeat(width));
+    StringBuilder labels = new StringBuilder();
+    for (long ms = 0; ms <= lengthMs; ms += stepMs) {
+      int column = (int) Math.min(width - 1, ms * width / lengthMs);
+      axis.setCharAt(column, pen.frame().charAt(4));
+      String label = ms == 0 ? "0" : Units.span(ms / 1e3);
+      int at = Math.clamp(column - label.length() / 2L, 0, width - label.length());
+      if (at == 0 || at > labels.length()) {
+        labels.append(" ".repeat(at - labels.length())).append(label);
+      }
+    }
+    return " ".repeat(MARGIN - 1)
+        + pen.frame().charAt(2)
+        + axis
+        + "\n"
+        + " ".repeat(MARGIN)
+        + labels
+        + "\n";
+  }
+}

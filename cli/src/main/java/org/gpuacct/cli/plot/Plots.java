@@ -1,0 +1,127 @@
+package org.gpuacct.cli.plot;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.ArrayList;
+import java.util.DoubleSummaryStatistics;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.gpuacct.cli.view.SampledJob;
+import org.gpuacct.cli.view.Terminal;
+import org.gpuacct.core.Sample;
+import org.gpuacct.core.host.Log;
+import org.gpuacct.core.report.GpuReport;
+
+/** A job's two charts: utilization and memory, over the time since it started. */
+public final class Plots {
+  private static final String MARKS = "0123456789ABCDEF";
+  private static final int MIN_WIDTH = 20;
+  private static final int MAX_WIDTH = 400;
+
+  /** The titles, axes and legend of both charts, and the prompt after them. */
+  private static final int OTHER_ROWS = 10;
+
+  private Plots() {}
+
+  public static String draw(SampledJob job, Terminal terminal) {
+    return draw(job, new Pen(terminal.hasColour(), terminal.hasUnicode()), terminal.size());
+  }
+
+  static String draw(SampledJob job, Pen pen, Terminal.Size size) {
+    List<GpuReport> gpus = job.report().gpus();
+    // Four steps between labels, each a whole number of rows.
+    int height = 1 + 4 * Math.clamp(((size.rows() - OTHER_ROWS) / 2 - 1) / 4, 1, 3);
+    int width = Math.clamp(size.columns() - Chart.MARGIN - 1L, MIN_WIDTH, MAX_WIDTH);
+    // The report's start is rounded down to a second, which must not show as a gap.
+    long secondMs = job.report().start().toEpochMilli();
+    long startMs =
+        gpus.isEmpty()
+            ? secondMs
+            : job.samplesOf().apply(0).stream()
+                .mapToLong(Sample::startMs)
+                .limit(1)
+                .filter(ms -> ms < secondMs + 1000)
+                .findAny()
+                .orElse(secondMs);
+    Curve.Axis axis =
+        new Curve.Axis(
+            startMs,
+            Math.max(1, Math.round(job.report().elapsedSeconds() * 1000)),
+            width * pen.dotsAcross());
+    Chart chart = new Chart(pen, axis.lengthMs(), width, height);
+
+    boolean inPercent =
+        gpus.stream()
+            .allMatch(gpu -> gpu.memoryPeakBytes() == null || gpu.memoryTotalBytes() != null);
+    List<Curve> utilization = new ArrayList<>();
+    List<Curve> memory = new ArrayList<>();
+    for (int i = 0; i < gpus.size(); i++) {
+      List<Sample> samples = job.samplesOf().apply(i);
+      utilization.add(Curve.rollingUtilization(samples, axis));
+      memory.add(
+          Curve.memory(
+              samples,
+              inPercent ? requireNonNullElse(gpus.get(i).memoryTotalBytes(), 1L) / 100.0 : 0x1p30,
+              axis));
+    }
+    long topGib =
+        4
+            * Math.max(
+                1, Math.ceilDiv(requireNonNullElse(job.report().memoryPeakBytes(), 0L), 4L << 30));
+    String charts =
+        titled(
+                "Utilization, 2-minute rolling mean",
+                utilization,
+                () -> chart.draw(lines(gpus, utilization), 100, "%"))
+            + titled(
+                inPercent ? "Memory used" : "Memory used, GiB (the total is unknown)",
+                memory,
+                () ->
+                    chart.draw(
+                        lines(gpus, memory), inPercent ? 100 : topGib, inPercent ? "%" : ""));
+    return Stream.concat(utilization.stream(), memory.stream()).allMatch(Curve::isEmpty)
+        ? charts
+        : charts + chart.legend(lines(gpus, utilization));
+  }
+
+  private static String titled(String title, List<Curve> curves, Supplier<String> chart) {
+    return "\n"
+        + title
+        + (curves.stream().allMatch(Curve::isEmpty) ? ": not measured\n" : "\n" + chart.get());
+  }
+
+  private static List<Chart.Line> lines(List<GpuReport> gpus, List<Curve> curves) {
+    if (gpus.size() > Pen.MAX_CURVES) {
+      return List.of(
+          new Chart.Line("highest", '^', Curve.across(curves, DoubleSummaryStatistics::getMax)),
+          new Chart.Line(
+              "mean of " + gpus.size() + " GPUs",
+              '*',
+              Curve.across(curves, DoubleSummaryStatistics::getAverage)),
+          new Chart.Line("lowest", 'v', Curve.across(curves, DoubleSummaryStatistics::getMin)));
+    }
+    // A GPU is drawn as its own number, unless two nodes' numbers would clash.
+    List<Integer> indexes =
+        gpus.stream()
+            .map(gpu -> requireNonNullElse(gpu.index(), -1))
+            .filter(index -> index >= 0 && index < MARKS.length())
+            .distinct()
+            .toList();
+    boolean oneNode =
+        gpus.stream().map(gpu -> requireNonNullElse(gpu.node(), "")).distinct().count() == 1;
+    return IntStream.range(0, gpus.size())
+        .mapToObj(
+            i ->
+                new Chart.Line(
+                    Log.printable(
+                        (oneNode ? "" : gpus.get(i).node() + " ")
+                            + "GPU "
+                            + Objects.toString(gpus.get(i).index(), "?")),
+                    indexes.size() == gpus.size() ? MARKS.charAt(indexes.get(i)) : (char) ('a' + i),
+                    curves.get(i)))
+        .toList();
+  }
+}

@@ -1,0 +1,115 @@
+package org.gpuacct.cli.run;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.JobState;
+import org.gpuacct.core.host.Log;
+import org.gpuacct.core.host.Native;
+
+/**
+ * The user's command, started as a shell would start it. Java's own way would close its further
+ * descriptors, as of {@code <(...)}, and mangle arguments that are not text.
+ */
+public final class Child {
+  private static final int ENOENT = 2;
+  private static final int POSIX_SPAWN_SETSIGMASK = 8;
+
+  /** More than any C library's attributes or file actions take. */
+  private static final int OPAQUE_BYTES = 1024;
+
+  /**
+   * How it ended.
+   *
+   * @param signal the one that killed it, or 0
+   */
+  public record Exit(boolean started, int status, int signal) {
+    static Exit bySignal(boolean started, int signal) {
+      return new Exit(started, 128 + signal, signal);
+    }
+
+    public JobState state() {
+      return status == 0
+          ? JobState.COMPLETED
+          : signal == Signals.SIGINT || signal == 15 ? JobState.CANCELLED : JobState.FAILED;
+    }
+
+    /** A shell leaves its loop at Ctrl-C only if the program died of that signal. */
+    public void imitateInterrupt() {
+      if (signal == Signals.SIGINT) {
+        Signals.dieOf(signal);
+      }
+    }
+  }
+
+  private final List<byte[]> command;
+  private volatile boolean ended;
+
+  /** The command is the last words of this process's own. */
+  public Child(int wordCount) {
+    List<byte[]> words = CWords.ofSelf("cmdline");
+    command = words.subList(words.size() - wordCount, words.size());
+  }
+
+  public Exit run() throws IOException {
+    int early = Signals.takePending();
+    if (early != 0) {
+      return Exit.bySignal(false, early);
+    }
+    MemorySegment result = Arena.global().allocate(JAVA_INT);
+    int error = spawn(result);
+    if (error != 0) {
+      Log.say(
+          new String(command.getFirst(), UTF_8)
+              + (error == ENOENT
+                  ? " was not found; check its name and PATH"
+                  : " cannot be run; check that it is a program and may be executed"));
+      return new Exit(false, error == ENOENT ? 127 : 126, 0);
+    }
+    int pid = result.get(JAVA_INT, 0);
+    Signals.forward(
+        signal -> {
+          if (!ended) {
+            Native.libc("kill", pid, signal);
+          }
+        });
+    while (Native.libc("waitpid", pid, result.address(), 0) != pid) {
+      if (Native.libc("kill", pid, 0) != 0) {
+        throw new Failure(
+            "the command's exit status was lost; do not start gpuacct with SIGCHLD ignored");
+      }
+    }
+    ended = true;
+    int status = result.get(JAVA_INT, 0);
+    return (status & 0x7F) == 0
+        ? new Exit(true, status >> 8, 0)
+        : Exit.bySignal(true, status & 0x7F);
+  }
+
+  private int spawn(MemorySegment pid) throws IOException {
+    long actions = Arena.global().allocate(OPAQUE_BYTES, 8).address();
+    Native.libc("posix_spawn_file_actions_init", actions);
+    for (String descriptor : Descriptors.all()) {
+      if (!Signals.callersDescriptors().contains(descriptor)) {
+        Native.libc("posix_spawn_file_actions_addclose", actions, Integer.parseInt(descriptor));
+      }
+    }
+    long attributes = Arena.global().allocate(OPAQUE_BYTES, 8).address();
+    Native.libc("posix_spawnattr_init", attributes);
+    Native.libc("posix_spawnattr_setsigmask", attributes, Signals.set());
+    Native.libc("posix_spawnattr_setflags", attributes, POSIX_SPAWN_SETSIGMASK);
+    return Native.libc(
+        "posix_spawnp",
+        pid.address(),
+        CWords.string(command.getFirst()),
+        actions,
+        attributes,
+        CWords.array(command),
+        CWords.array(Signals.callersEnvironment()));
+  }
+}

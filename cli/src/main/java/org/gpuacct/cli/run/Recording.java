@@ -1,0 +1,102 @@
+package org.gpuacct.cli.run;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.gpuacct.agent.sampler.Sampler;
+import org.gpuacct.agent.sampler.SamplingLoop;
+import org.gpuacct.agent.sampler.Timeline;
+import org.gpuacct.cli.view.SampledJob;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.Gpu;
+import org.gpuacct.core.JobState;
+import org.gpuacct.core.Sample;
+import org.gpuacct.core.Usage;
+import org.gpuacct.core.format.Batch;
+import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.report.HeldGpu;
+import org.gpuacct.core.report.JobHeading;
+import org.gpuacct.core.report.JobReport;
+import org.gpuacct.gpus.GpuSource;
+import org.gpuacct.gpus.Reading;
+import org.gpuacct.gpus.Vendors;
+import org.gpuacct.gpus.probe.ProbedGpus;
+import org.gpuacct.schedulers.local.Local;
+
+/** The agent's sampler, on the GPUs that this process can see, with its samples kept in memory. */
+public final class Recording implements AutoCloseable {
+  private final Timeline timeline = new Timeline(Clocks.SYSTEM);
+  private final Map<String, List<Sample>> samplesByUuid = new HashMap<>();
+  private final List<Gpu> gpus;
+
+  private final SamplingLoop sampling;
+  private final long startMs;
+
+  private Recording(GpuSource source, long intervalMs) {
+
+    Sampler sampler = new Sampler(timeline, intervalMs);
+    List<Reading> first = source.read();
+    if (first.isEmpty()) {
+      throw new Failure(
+          "no GPU can be read, so the command was not started; check that nvidia-smi works");
+    }
+    gpus = Vendors.visible(first.stream().map(Reading::gpu).toList(), System.getenv());
+    keep(sampler.add(first));
+    sampling = new SamplingLoop(source, sampler, timeline, this::keep);
+    startMs = timeline.nowMs();
+    sampling.cutAt(startMs);
+    sampling.start();
+  }
+
+  public static Recording start(long intervalMs) {
+    return new Recording(new ProbedGpus(Clocks.SYSTEM, Map.of()), intervalMs);
+  }
+
+  public SampledJob finish(String name, JobState state) {
+    long endMs = timeline.nowMs();
+    sampling.cutAt(endMs);
+    sampling.awaitDelivered(endMs);
+    List<List<Sample>> samples =
+        gpus.stream().map(gpu -> Sample.within(samplesOf(gpu), startMs, endMs)).toList();
+    List<HeldGpu> held =
+        IntStream.range(0, gpus.size())
+            .mapToObj(
+                i ->
+                    new HeldGpu(
+                        Local.hostName(),
+                        gpus.get(i).index(),
+                        gpus.get(i).uuid(),
+                        gpus.get(i).model(),
+                        endMs - startMs,
+                        Usage.of(samples.get(i))))
+            .toList();
+    JobHeading heading =
+        JobHeading.standalone(
+            "run-" + ProcessHandle.current().pid(),
+            name,
+            System.getProperty("user.name"),
+            state,
+            startMs,
+            endMs);
+    return new SampledJob(JobReport.of(heading, held, 0), samples::get);
+  }
+
+  @Override
+  public void close() {
+    sampling.close();
+  }
+
+  private synchronized void keep(List<Batch.Series> completed) {
+    completed.forEach(
+        series ->
+            samplesByUuid
+                .computeIfAbsent(series.gpu().uuid(), _ -> new ArrayList<>())
+                .addAll(series.samples()));
+  }
+
+  private synchronized List<Sample> samplesOf(Gpu gpu) {
+    return List.copyOf(samplesByUuid.getOrDefault(gpu.uuid(), List.of()));
+  }
+}

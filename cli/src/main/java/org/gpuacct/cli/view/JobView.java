@@ -1,0 +1,131 @@
+package org.gpuacct.cli.view;
+
+import java.io.StringWriter;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.Stream;
+import org.gpuacct.core.Usage;
+import org.gpuacct.core.host.Log;
+import org.gpuacct.core.report.GpuReport;
+import org.gpuacct.core.report.HeldGpu;
+import org.gpuacct.core.report.JobReport;
+
+/** One job: a summary, and a row for each GPU. */
+public final class JobView {
+  static final String SIMULATED = "These GPUs are simulated.";
+
+  private JobView() {}
+
+  public static String render(JobReport job, Format format) {
+    return switch (format) {
+      case TABLE ->
+          summary(job) + (job.gpus().isEmpty() ? "" : "\n" + gpus(job.gpus())) + notes(job);
+      case JSON -> Json.write(job);
+      case CSV -> csv(job);
+    };
+  }
+
+  private static String summary(JobReport job) {
+    String id = job.job() + (job.attempt() > 1 ? ", attempt " + job.attempt() : "");
+    String owner =
+        job.user()
+            + (job.account() == null ? "" : ", account " + job.account())
+            + (job.partition() == null ? "" : ", partition " + job.partition());
+    Double busySeconds = job.busyGpuSeconds();
+    return line("Job", id + (job.name() == null ? "" : " (" + job.name() + ")"))
+        + (job.user() == null ? "" : line("User", owner))
+        + line("State", job.state())
+        + line("Start", Units.second(job.start()))
+        + line(
+            "End",
+            (job.end() == null ? Units.UNKNOWN : Units.second(job.end()))
+                + " ("
+                + Units.span(job.elapsedSeconds())
+                + (job.end() == null ? " so far)" : ")"))
+        + line(
+            "Held",
+            job.gpuCount()
+                + (job.gpuCount() == 1 ? " GPU, " : " GPUs, ")
+                + Units.gpuTime(job.gpuSeconds()))
+        + line(
+            "Utilization",
+            Units.percent(job.utilizationPct())
+                + (busySeconds == null ? "" : " (" + Units.gpuTime(busySeconds) + " busy)"))
+        + line("Measured", Units.percent(job.measuredPct()) + " of the time held")
+        + line("Peak memory", Units.bytes(job.memoryPeakBytes()))
+        + line("Energy", Units.energy(job.energyJoules()) + energyCaveats(job));
+  }
+
+  private static String energyCaveats(JobReport job) {
+    return (job.energyJoules() != null && job.energyMeasuredPct() < 99
+            ? ", over " + Units.percent(job.energyMeasuredPct()) + " of the time held"
+            : "")
+        + (job.energyEstimated() ? ", estimated from power readings" : "");
+  }
+
+  private static String line(String label, String value) {
+    return label + " ".repeat(13 - label.length()) + Log.printable(value) + "\n";
+  }
+
+  private static String gpus(List<GpuReport> gpus) {
+    Table<GpuReport> table = new Table<>();
+    if (gpus.stream().anyMatch(gpu -> gpu.node() != null)) {
+      table.text("NODE", gpu -> Units.text(gpu.node()));
+    }
+    table
+        .figure("GPU", gpu -> Units.text(gpu.index()))
+        .figure("UTIL", gpu -> Units.percent(gpu.utilizationPct()))
+        .figure("PEAK MEM", gpu -> Units.bytes(gpu.memoryPeakBytes()))
+        .figure("MEM BW", gpu -> Units.percent(gpu.memoryBandwidthPct()))
+        .figure("POWER", gpu -> Units.watts(gpu.powerMeanWatts()))
+        .figure("TEMP", gpu -> Units.celsius(gpu.temperaturePeakCelsius()))
+        .figure("MEASURED", gpu -> Units.percent(gpu.measuredPct()));
+    if (gpus.stream().anyMatch(gpu -> gpu.model() != null)) {
+      table.text("MODEL", gpu -> Units.text(gpu.model()));
+    }
+    return table.render(gpus);
+  }
+
+  private static String notes(JobReport job) {
+    List<String> notes = new ArrayList<>();
+    int unseen = job.gpuCount() - job.gpus().size();
+    if (unseen > 0) {
+      notes.add(
+          "No agent has reported "
+              + (job.gpus().isEmpty() ? "this job's GPUs" : unseen + " of its GPUs")
+              + ": that time is unmeasured, not idle.");
+    }
+    if (job.droppedReadings() > 0) {
+      notes.add("Impossible readings left out: " + job.droppedReadings() + ".");
+    }
+    if (job.simulated()) {
+      notes.add(SIMULATED);
+    }
+    return notes.isEmpty() ? "" : "\n" + String.join("\n", notes) + "\n";
+  }
+
+  private static String csv(JobReport job) {
+    StringWriter text = new StringWriter();
+    try (Csv csv = new Csv(text)) {
+      csv.row(
+          Stream.concat(
+              Stream.of("job", "attempt"), Json.scalars(unseenGpu(job)).keySet().stream()));
+      Stream.concat(
+              job.gpus().stream(),
+              Collections.nCopies(job.gpuCount() - job.gpus().size(), unseenGpu(job)).stream())
+          .forEach(
+              gpu ->
+                  csv.row(
+                      Stream.concat(
+                          Stream.of(job.job(), job.attempt()),
+                          Json.scalars(gpu).values().stream())));
+    }
+    return text.toString();
+  }
+
+  private static GpuReport unseenGpu(JobReport job) {
+    return GpuReport.of(
+        new HeldGpu(null, null, null, null, Math.round(job.elapsedSeconds() * 1000), Usage.NONE));
+  }
+}

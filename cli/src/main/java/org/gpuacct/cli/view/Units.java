@@ -1,0 +1,98 @@
+package org.gpuacct.cli.view;
+
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.util.Locale;
+import org.gpuacct.core.host.Log;
+import org.jspecify.annotations.Nullable;
+
+/** Figures as people read them. What is unknown is a dash. */
+public final class Units {
+  static final String UNKNOWN = "-";
+  private static final DateTimeFormatter MINUTE =
+      DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm", Locale.ROOT);
+  private static final DateTimeFormatter SECOND =
+      DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss xxx", Locale.ROOT);
+
+  private Units() {}
+
+  /** Only a true 0 or 100 is shown as such: the difference tells an idle job from a slow one. */
+  public static String percent(@Nullable Double value) {
+    if (value == null) {
+      return UNKNOWN;
+    }
+    return value > 0 && value < 0.05
+        ? "<0.1%"
+        : decimals(value < 100 ? Math.min(value, 99.9) : value, 1) + "%";
+  }
+
+  static String bytes(@Nullable Long value) {
+    if (value == null) {
+      return UNKNOWN;
+    }
+    return value < 1L << 30
+        ? decimals(value / 0x1p20, 0) + " MiB"
+        : decimals(value / 0x1p30, 1) + " GiB";
+  }
+
+  static String watts(@Nullable Double value) {
+    return value == null ? UNKNOWN : decimals(value, 0) + " W";
+  }
+
+  static String energy(@Nullable Double joules) {
+    if (joules == null) {
+      return UNKNOWN;
+    }
+    return joules < 3.6e6
+        ? decimals(joules / 3600, joules < 36_000 ? 2 : 1) + " Wh"
+        : decimals(joules / 3.6e6, 2) + " kWh";
+  }
+
+  static String celsius(@Nullable Long value) {
+    return value == null ? UNKNOWN : value + " C";
+  }
+
+  static String gpuTime(double seconds) {
+    return seconds < 360
+        ? decimals(seconds, 1) + " GPU-seconds"
+        : decimals(seconds / 3600, 2) + " GPU-hours";
+  }
+
+  /** In its two largest units. */
+  public static String span(double seconds) {
+    long whole = Math.round(seconds);
+    if (whole < 60) {
+      return whole + "s";
+    }
+    if (whole < 3600) {
+      return pair(whole / 60, "m", whole % 60, "s");
+    }
+    return whole < 86_400
+        ? pair(whole / 3600, "h", whole / 60 % 60, "m")
+        : pair(whole / 86_400, "d", whole / 3600 % 24, "h");
+  }
+
+  static String minute(@Nullable Instant time) {
+    return time == null ? UNKNOWN : MINUTE.format(time.atZone(ZoneId.systemDefault()));
+  }
+
+  static String second(Instant time) {
+    return SECOND.format(time.atZone(ZoneId.systemDefault()));
+  }
+
+  static String text(@Nullable Object value) {
+    return value == null ? UNKNOWN : Log.printable(value.toString());
+  }
+
+  private static String pair(long large, String largeUnit, long small, String smallUnit) {
+    return large + largeUnit + (small == 0 ? "" : small + smallUnit);
+  }
+
+  private static String decimals(double value, int count) {
+    return BigDecimal.valueOf(value)
+        .setScale(count, java.math.RoundingMode.HALF_UP)
+        .toPlainString();
+  }
+}

@@ -1,0 +1,20 @@
+package org.gpuacct.core;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One attempt holding one GPU. A node sends it when it starts, when it learns more, and when it
+ * ends.
+ *
+ * @param slot the scheduler's name for the GPU on this node
+ * @param gpu null while the node cannot tell which card that is
+ * @param endObserved whether a hook gave the end; if not, it is the latest that it can have been
+ */
+public record Allocation(
+    Attempt attempt,
+    String node,
+    String slot,
+    @Nullable Gpu gpu,
+    long startMs,
+    @Nullable Long endMs,
+    boolean endObserved) {}

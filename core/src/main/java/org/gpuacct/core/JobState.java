@@ -1,0 +1,39 @@
+package org.gpuacct.core;
+
+import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Where an attempt stands, in words that fit every scheduler. */
+public enum JobState {
+  RUNNING,
+  SUSPENDED,
+  COMPLETED,
+  FAILED,
+  CANCELLED,
+  TIMEOUT,
+  OUT_OF_MEMORY,
+  NODE_FAIL,
+  PREEMPTED,
+  REQUEUED,
+  /** Over, and nobody said how. */
+  ENDED;
+
+  public boolean isOver() {
+    return this != RUNNING && this != SUSPENDED;
+  }
+
+  /** Whether a job that ends so may run again under the same id. */
+  public boolean mayRerun() {
+    return this == REQUEUED || this == NODE_FAIL || this == PREEMPTED;
+  }
+
+  /** The name in reports, formats and the store. */
+  public String word() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+
+  public static Optional<JobState> of(String word) {
+    return Stream.of(values()).filter(state -> state.name().equalsIgnoreCase(word)).findFirst();
+  }
+}

@@ -1,0 +1,144 @@
+package org.gpuacct.core;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** One GPU over one span. A metric that was not read is absent, never zero. */
+@SuppressWarnings("EnumOrdinal") // The positions never leave this class.
+public final class Sample {
+  private static final long UNKNOWN = -1;
+
+  private final long startMs;
+  private final long endMs;
+  private final long[] values;
+
+  private Sample(long startMs, long endMs, long[] values) {
+    this.startMs = startMs;
+    this.endMs = endMs;
+    this.values = values;
+  }
+
+  public static Builder over(long startMs, long endMs) {
+    if (endMs < startMs) {
+      throw new IllegalArgumentException("a sample ends before it starts");
+    }
+    return new Builder(startMs, endMs);
+  }
+
+  public long startMs() {
+    return startMs;
+  }
+
+  public long endMs() {
+    return endMs;
+  }
+
+  public long durationMs() {
+    return endMs - startMs;
+  }
+
+  public @Nullable Long get(Metric metric) {
+    return has(metric) ? values[metric.ordinal()] : null;
+  }
+
+  public boolean has(Metric metric) {
+    return values[metric.ordinal()] != UNKNOWN;
+  }
+
+  public long getOrZero(Metric metric) {
+    return Math.max(0, values[metric.ordinal()]);
+  }
+
+  public boolean isBlank() {
+    return Metric.ALL.stream().noneMatch(this::has);
+  }
+
+  /** The time for which the utilization is known. */
+  public long measuredMs() {
+    return has(Metric.UTILIZATION_PERMILLE)
+        ? Math.max(0, durationMs() - getOrZero(Metric.UNMEASURED_MS))
+        : 0;
+  }
+
+  /** The parts of samples that lie inside a period. */
+  public static List<Sample> within(List<Sample> samples, long fromMs, long toMs) {
+    return samples.stream().flatMap(sample -> sample.within(fromMs, toMs).stream()).toList();
+  }
+
+  /**
+   * The part inside a period. Spans are cut at hooks, so this divides a sample only where an
+   * allocation's edge was learnt afterwards.
+   */
+  private Optional<Sample> within(long fromMs, long toMs) {
+    long start = Math.max(startMs, fromMs);
+    long end = Math.min(endMs, toMs);
+    if (end <= start) {
+      return Optional.empty();
+    }
+    if (end - start == durationMs()) {
+      return Optional.of(this);
+    }
+    double share = (double) (end - start) / durationMs();
+    Builder part = over(start, end);
+    for (Metric metric : Metric.ALL) {
+      if (has(metric)) {
+        long value = getOrZero(metric);
+        part.set(
+            metric,
+            switch (metric) {
+              case ENERGY_MILLIJOULES, UNMEASURED_MS, DROPPED_READINGS ->
+                  Long.valueOf(Math.round(value * share));
+              // A peak cannot be divided, and is more likely the neighbour's who had most of the
+              // span.
+              case MEMORY_USED_BYTES -> share >= 0.5 ? get(metric) : null;
+              default -> get(metric);
+            });
+      }
+    }
+    return Optional.of(part.build());
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Sample that
+        && startMs == that.startMs
+        && endMs == that.endMs
+        && Arrays.equals(values, that.values);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(startMs, endMs, Arrays.hashCode(values));
+  }
+
+  @Override
+  public String toString() {
+    return "Sample[" + startMs + ".." + endMs + " " + Arrays.toString(values) + "]";
+  }
+
+  /** Collects a sample's values. */
+  public static final class Builder {
+    private final long startMs;
+    private final long endMs;
+    private final long[] values = new long[Metric.ALL.size()];
+
+    private Builder(long startMs, long endMs) {
+      this.startMs = startMs;
+      this.endMs = endMs;
+      Arrays.fill(values, UNKNOWN);
+    }
+
+    /** A null or negative value leaves the metric unknown. */
+    public Builder set(Metric metric, @Nullable Long value) {
+      values[metric.ordinal()] = value == null || value < 0 ? UNKNOWN : value;
+      return this;
+    }
+
+    public Sample build() {
+      return new Sample(startMs, endMs, values.clone());
+    }
+  }
+}

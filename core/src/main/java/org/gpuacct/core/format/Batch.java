@@ -1,0 +1,39 @@
+package org.gpuacct.core.format;
+
+import java.util.List;
+import org.gpuacct.core.Allocation;
+import org.gpuacct.core.Gpu;
+import org.gpuacct.core.Sample;
+
+/** What a node has to tell. The server takes each key, a spool id and a sequence number, once. */
+public record Batch(
+    String spoolId, long sequence, List<Series> series, List<Allocation> allocations) {
+  private static final int VERSION = 1;
+
+  /** One GPU's samples, in order of time. */
+  public record Series(Gpu gpu, List<Sample> samples) {}
+
+  public byte[] encode() {
+    return new Encoder()
+        .number(VERSION)
+        .text(spoolId)
+        .number(sequence)
+        .list(
+            series,
+            (out, one) -> {
+              Words.writeGpu(out, one.gpu());
+              out.bytes(Chunk.encode(one.samples()));
+            })
+        .list(allocations, Words::writeAllocation)
+        .toBytes();
+  }
+
+  public static Batch decode(byte[] bytes) {
+    Decoder in = new Decoder(bytes).version("batch", VERSION);
+    return new Batch(
+        in.text(),
+        in.number(),
+        in.list(one -> new Series(Words.readGpu(one), Chunk.decode(one.bytes()))),
+        in.list(Words::readAllocation));
+  }
+}

@@ -1,0 +1,100 @@
+package org.gpuacct.core.format;
+
+import org.gpuacct.core.Allocation;
+import org.gpuacct.core.Attempt;
+import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.Gpu;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.JobState;
+import org.jspecify.annotations.Nullable;
+
+/** How the shared words are written inside the formats that hold them. */
+public final class Words {
+  private Words() {}
+
+  public static void writeGpu(Encoder out, Gpu gpu) {
+    out.text(gpu.uuid()).text(gpu.model()).number(gpu.index()).optionalText(gpu.deviceFile());
+  }
+
+  public static Gpu readGpu(Decoder in) {
+    return new Gpu(in.text(), in.text(), in.integer(), in.optionalText());
+  }
+
+  public static void writeOptionalGpu(Encoder out, @Nullable Gpu gpu) {
+    out.flag(gpu != null);
+    if (gpu != null) {
+      writeGpu(out, gpu);
+    }
+  }
+
+  public static @Nullable Gpu readOptionalGpu(Decoder in) {
+    return in.flag() ? readGpu(in) : null;
+  }
+
+  static void writeKey(Encoder out, AttemptKey key) {
+    out.text(key.cluster())
+        .text(key.rawId())
+        .optionalNumber(key.run())
+        .optionalNumber(key.submitMs());
+  }
+
+  static AttemptKey readKey(Decoder in) {
+    return new AttemptKey(in.text(), in.text(), in.optionalInteger(), in.optionalNumber());
+  }
+
+  public static void writeAttempt(Encoder out, Attempt attempt) {
+    writeKey(out, attempt.key());
+    out.text(attempt.label()).optionalText(attempt.parent()).text(attempt.user());
+    out.optionalText(attempt.account()).optionalText(attempt.partition());
+    out.number(attempt.gpuCount()).number(attempt.nodeCount());
+  }
+
+  public static Attempt readAttempt(Decoder in) {
+    return new Attempt(
+        readKey(in),
+        in.text(),
+        in.optionalText(),
+        in.text(),
+        in.optionalText(),
+        in.optionalText(),
+        in.integer(),
+        in.integer());
+  }
+
+  static void writeAllocation(Encoder out, Allocation allocation) {
+    writeAttempt(out, allocation.attempt());
+    out.text(allocation.node()).text(allocation.slot());
+    writeOptionalGpu(out, allocation.gpu());
+    out.number(allocation.startMs())
+        .optionalNumber(allocation.endMs())
+        .flag(allocation.endObserved());
+  }
+
+  static Allocation readAllocation(Decoder in) {
+    return new Allocation(
+        readAttempt(in),
+        in.text(),
+        in.text(),
+        readOptionalGpu(in),
+        in.number(),
+        in.optionalNumber(),
+        in.flag());
+  }
+
+  static void writeFacts(Encoder out, JobFacts facts) {
+    writeAttempt(out, facts.attempt());
+    out.text(facts.name())
+        .text(facts.state().word())
+        .number(facts.startMs())
+        .optionalNumber(facts.endMs());
+  }
+
+  static JobFacts readFacts(Decoder in) {
+    return new JobFacts(
+        readAttempt(in),
+        in.text(),
+        JobState.of(in.text()).orElse(JobState.ENDED),
+        in.number(),
+        in.optionalNumber());
+  }
+}

@@ -1,0 +1,18 @@
+package org.gpuacct.core.report;
+
+import org.jspecify.annotations.Nullable;
+
+/** Figures are given to three decimals. */
+final class Figures {
+  private Figures() {}
+
+  static @Nullable Double rounded(@Nullable Double value) {
+    return value == null ? null : Math.round(value * 1000) / 1000.0;
+  }
+
+  static double percent(long partMs, long wholeMs) {
+    return wholeMs <= 0
+        ? 0
+        : Math.round(Math.min(1.0, (double) partMs / wholeMs) * 100_000) / 1000.0;
+  }
+}

@@ -1,0 +1,39 @@
+package org.gpuacct.core.report;
+
+import org.gpuacct.core.Usage;
+import org.jspecify.annotations.Nullable;
+
+/** One GPU's row of a {@link JobReport}. */
+public record GpuReport(
+    @Nullable String node,
+    @Nullable Integer index,
+    @Nullable String uuid,
+    @Nullable String model,
+    double gpuSeconds,
+    @Nullable Double utilizationPct,
+    double measuredPct,
+    @Nullable Long memoryPeakBytes,
+    @Nullable Long memoryTotalBytes,
+    @Nullable Double memoryBandwidthPct,
+    @Nullable Double powerMeanWatts,
+    @Nullable Double energyJoules,
+    @Nullable Long temperaturePeakCelsius) {
+
+  public static GpuReport of(HeldGpu gpu) {
+    Usage usage = gpu.usage();
+    return new GpuReport(
+        gpu.node(),
+        gpu.index(),
+        gpu.uuid(),
+        gpu.model(),
+        gpu.heldMs() / 1e3,
+        Figures.rounded(usage.utilizationPct()),
+        Figures.percent(usage.measuredMs(), gpu.heldMs()),
+        usage.memoryPeakBytes(),
+        usage.memoryTotalBytes(),
+        Figures.rounded(usage.bandwidthPct()),
+        Figures.rounded(usage.powerMeanWatts()),
+        usage.energyJoules(),
+        usage.temperaturePeakCelsius());
+  }
+}

@@ -1,0 +1,73 @@
+package org.gpuacct.core.report;
+
+import java.time.Instant;
+import java.util.List;
+import org.gpuacct.core.Gpu;
+import org.gpuacct.core.Usage;
+import org.jspecify.annotations.Nullable;
+
+/** The job object. Its components, in snake case, are the JSON fields of docs/figures.md. */
+public record JobReport(
+    String job,
+    int attempt,
+    @Nullable String name,
+    @Nullable String user,
+    @Nullable String account,
+    @Nullable String partition,
+    @Nullable String cluster,
+    String state,
+    Instant start,
+    @Nullable Instant end,
+    double elapsedSeconds,
+    int gpuCount,
+    double gpuSeconds,
+    @Nullable Double busyGpuSeconds,
+    @Nullable Double utilizationPct,
+    double measuredPct,
+    @Nullable Long memoryPeakBytes,
+    @Nullable Double energyJoules,
+    double energyMeasuredPct,
+    boolean energyEstimated,
+    long droppedReadings,
+    boolean simulated,
+    @Nullable Long recordId,
+    List<GpuReport> gpus) {
+
+  /** Adds up a job. Its unseen GPUs, of which no node told, count as held and unmeasured. */
+  public static JobReport of(JobHeading heading, List<HeldGpu> gpus, int unseenGpuCount) {
+    long elapsedMs = Math.max(0, heading.untilMs() - heading.startMs());
+    long heldMs = unseenGpuCount * elapsedMs + gpus.stream().mapToLong(HeldGpu::heldMs).sum();
+    Usage usage = gpus.stream().map(HeldGpu::usage).reduce(Usage.NONE, Usage::plus);
+    return new JobReport(
+        heading.job(),
+        heading.attempt(),
+        heading.name(),
+        heading.user(),
+        heading.account(),
+        heading.partition(),
+        heading.cluster(),
+        heading.state().word(),
+        toSecond(heading.startMs()),
+        heading.isFinal() ? toSecond(heading.untilMs()) : null,
+        elapsedMs / 1e3,
+        gpus.size() + unseenGpuCount,
+        heldMs / 1e3,
+        Figures.rounded(usage.busySeconds()),
+        Figures.rounded(usage.utilizationPct()),
+        Figures.percent(usage.measuredMs(), heldMs),
+        usage.memoryPeakBytes(),
+        usage.energyJoules(),
+        Figures.percent(usage.energyMeasuredMs(), heldMs),
+        usage.energyEstimatedMs() > 0,
+        usage.droppedReadings(),
+        gpus.stream()
+            .anyMatch(
+                gpu -> gpu.uuid() != null && gpu.uuid().startsWith(Gpu.SIMULATED_UUID_PREFIX)),
+        heading.recordId(),
+        gpus.stream().map(GpuReport::of).toList());
+  }
+
+  private static Instant toSecond(long ms) {
+    return Instant.ofEpochSecond(Math.floorDiv(ms, 1000));
+  }
+}

@@ -1,0 +1,96 @@
+package org.gpuacct.core.format;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import org.gpuacct.core.Allocation;
+import org.gpuacct.core.Attempt;
+import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.Gpu;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.JobState;
+import org.gpuacct.core.Metric;
+import org.gpuacct.core.RandomSamples;
+import org.gpuacct.core.Sample;
+import org.junit.jupiter.api.Test;
+
+class FormatsTest {
+  private static final Gpu GPU = new Gpu("GPU-1", "Modèle", 3, null);
+  private static final Attempt ATTEMPT =
+      new Attempt(new AttemptKey("c", "5", 0, null), "4_1", "4", "alice", null, "gpu", 2, 1);
+
+  private static Batch batch(Random random) {
+    return new Batch(
+        "spool",
+        random.nextLong(1L << 40),
+        List.of(new Batch.Series(GPU, RandomSamples.series(random, random.nextInt(60)))),
+        List.of(
+            new Allocation(ATTEMPT, "n1", "0", GPU, 1, null, false),
+            new Allocation(ATTEMPT, "n1", "1", null, 1, 2L, true)));
+  }
+
+  @Test
+  void batchesComeBackAsTheyWent() {
+    for (int seed = 0; seed < 300; seed++) {
+      Batch batch = batch(new Random(seed));
+
+      assertThat(Batch.decode(batch.encode())).as("seed %d", seed).isEqualTo(batch);
+    }
+  }
+
+  @Test
+  void surveysAndQuestionsComeBackAsTheyWent() {
+    Survey survey =
+        new Survey(
+            "c",
+            List.of(new JobFacts(ATTEMPT, "two\nlines", JobState.TIMEOUT, 1, 2L)),
+            List.of(ATTEMPT.key()));
+
+    assertThat(Survey.decode(survey.encode())).isEqualTo(survey);
+    assertThat(Questions.decode(new Questions(survey.forgotten()).encode()).attempts())
+        .isEqualTo(survey.forgotten());
+  }
+
+  @Test
+  void damageGivesAFormatExceptionAndNothingWorse() {
+    int refused = 0;
+    for (int seed = 0; seed < 3000; seed++) {
+      Random random = new Random(seed);
+      byte[] bytes = batch(random).encode();
+      bytes[random.nextInt(bytes.length)] = (byte) random.nextInt();
+      try {
+        Batch.decode(seed % 2 == 0 ? bytes : Arrays.copyOf(bytes, random.nextInt(bytes.length)));
+      } catch (FormatException expected) {
+        refused++;
+      }
+    }
+    assertThat(refused).isGreaterThan(1500);
+  }
+
+  @Test
+  void aChunkOfVersionOneIsReadAndAnUnknownMetricSkipped() {
+    byte[] body =
+        new Encoder()
+            .number(1)
+            .number(5_000)
+            .number(10_000)
+            .text("later")
+            .bytes(new byte[] {1, 2, 3})
+            .text("util")
+            .bytes(new Encoder().number(10).number(73).toBytes())
+            .toBytes();
+
+    assertThat(Chunk.decode(new Encoder().number(1).flag(false).bytes(body).toBytes()))
+        .containsExactly(Sample.over(5_000, 15_000).set(Metric.UTILIZATION_PERMILLE, 720L).build());
+  }
+
+  @Test
+  void aLaterVersionIsRefusedByNumber() {
+    assertThatThrownBy(() -> Chunk.decode(new Encoder().number(2).toBytes()))
+        .isInstanceOf(FormatException.class)
+        .hasMessageContaining("not 2");
+  }
+}

@@ -1,0 +1,123 @@
+package org.gpuacct.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import java.nio.file.Path;
+import java.util.List;
+import org.gpuacct.cli.command.Commands;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.databind.JsonNode;
+
+class CommandLineTest {
+  @TempDir Path folder;
+  @AutoClose private Shell shell;
+
+  @BeforeEach
+  void prepare() {
+    shell = new Shell(folder);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      jbos                        | the nearest is jobs
+      jobs --sinse 1d             | the nearest is --since
+      jobs --since 03/01/2026     | is no time such as
+      jobs --since 1d --until 2d  | --since must lie before
+      jobs --state done           | is none of running
+      jobs --limit 0              | --limit must be 1 to
+      jobs --format xml           | none of table, json and csv
+      job                         | an ID is needed
+      job 1 2                     | one argument too many
+      job 1 --attempt 0           | counts from 1
+      run                         | CMD
+      setup lsf                   | none of slurm
+      """)
+  void aWrongCallGetsOneSentence(String line, String words) {
+    shell.gpuacct(line.split(" ", -1)).isRefusal(2, words, "--help");
+  }
+
+  @Test
+  void aMistypedKeyNamesTheNearest() {
+    Shell.write(folder.resolve("gpuacct.toml"), "[agent]\nintervall = \"5s\"\n");
+
+    shell.gpuacct("up").isRefusal(1, "unknown key agent.intervall", "agent.interval");
+  }
+
+  @Test
+  void everyCommandsHelpHasAnExample() {
+    for (String command : Commands.BY_NAME.keySet()) {
+      assertThat(shell.gpuacct(command, "--help").ok())
+          .contains("Usage: gpuacct " + command, "Example");
+    }
+  }
+
+  @Test
+  void theDemoShowsAListAReportAndPlotsAndSaysThatItIsSimulated() {
+    Shell.Result demo = shell.gpuacct("demo");
+
+    assertThat(demo.ok())
+        .contains(
+            "simulated", "notebook", "nccl-hang", "2-minute rolling mean", "Memory used", "Next:")
+        .doesNotContain("\033");
+    assertThat(demo.err().lines()).hasSize(1);
+  }
+
+  @Test
+  void theDemosClusterAnswersTheRealCommands() {
+    Shell.Running demo = shell.start(List.of(Shell.GPUACCT), "demo", "--stay");
+    Shell.eventually(() -> assertThat(demo.err()).contains("until Ctrl-C"));
+    String home = demo.err().replaceFirst("(?s).*GPUACCT_HOME=(\\S+).*", "$1");
+    shell.environment.put("GPUACCT_HOME", home);
+
+    JsonNode running = shell.gpuacct("jobs", "--state", "running", "--format", "json").json();
+    assertThat(running)
+        .extracting(job -> job.path("name").asString())
+        .containsExactly("slow-loader", "forgot-ddp", "nccl-hang", "train-llm", "notebook");
+    assertThat(running)
+        .allMatch(
+            job ->
+                job.path("simulated").asBoolean()
+                    && job.path("end").isNull()
+                    && job.path("measured_pct").asDouble() > 99.9);
+    assertThat(running.at("/1/gpus"))
+        .extracting(gpu -> gpu.path("utilization_pct").asDouble() > 0)
+        .containsExactly(true, false, false, false);
+    assertThat(shell.gpuacct("jobs", "--until", "6d", "--format", "json").json()).hasSize(3);
+    assertThat(shell.gpuacct("jobs", "--since", "1h", "--format", "csv").ok().lines())
+        .hasSize(6)
+        .first()
+        .asString()
+        .startsWith("job,attempt,name,user,");
+    assertThat(
+            shell
+                .gpuacct("jobs", "--user", "bob", "--format", "json")
+                .json()
+                .findValuesAsString("user"))
+        .containsOnly("bob");
+
+    JsonNode job = shell.gpuacct("job", "1001", "--save", "--format", "json").json();
+    double busySeconds =
+        Shell.read(folder.resolve("1001_gpu_usage.csv"))
+            .lines()
+            .skip(1)
+            .map(line -> line.split(",", -1))
+            .mapToDouble(cells -> Double.parseDouble(cells[7]) / 100 * Double.parseDouble(cells[8]))
+            .sum();
+    assertThat(busySeconds)
+        .isPositive()
+        .isCloseTo(job.path("busy_gpu_seconds").asDouble(), within(0.01));
+
+    demo.process().destroy();
+    demo.finish();
+    assertThat(Path.of(home)).doesNotExist();
+  }
+}

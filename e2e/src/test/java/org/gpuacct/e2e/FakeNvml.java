@@ -1,0 +1,52 @@
+package org.gpuacct.e2e;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+
+/** The files that steer the fake driver; e2e/fake-nvml/nvml.c describes them. */
+record FakeNvml(Path folder) {
+  static Path library() {
+    Path library = Needs.CHECKOUT.resolve(".build/fake-nvml/libnvidia-ml.so.1");
+    Needs.that(Files.exists(library), "the fake NVML, which ./check builds with gcc and nvml.h");
+    return library;
+  }
+
+  /** Loads the driver, with GPUs whose minor numbers are given in NVML's order. */
+  FakeNvml plugIn(int... minors) {
+    StringBuilder gpus = new StringBuilder();
+    for (int minor : minors) {
+      Shell.write(folder.resolve("load." + minor), "");
+      gpus.append(minor).append(' ').append(uuid(minor)).append('\n');
+    }
+    Shell.write(folder.resolve("gpus"), gpus.toString());
+    return this;
+  }
+
+  String uuid(int minor) {
+    return "GPU-%08x-0000-0000-0000-%012d".formatted(folder.hashCode(), minor);
+  }
+
+  /** Sets a load that has been going on for a minute. */
+  void load(int minor, int periodMs, int busyMs, int memoryMib) {
+    Shell.write(
+        folder.resolve("load." + minor),
+        (System.currentTimeMillis() - 60_000)
+            + " "
+            + periodMs
+            + " "
+            + busyMs
+            + " "
+            + memoryMib
+            + "\n");
+  }
+
+  void quirks(int minor, String quirks) {
+    Shell.write(folder.resolve("quirks." + minor), quirks);
+  }
+
+  Map<String, String> environment() {
+    return Map.of(
+        "FAKE_NVML", folder.toString(), "LD_LIBRARY_PATH", library().getParent().toString());
+  }
+}

@@ -1,0 +1,94 @@
+package org.gpuacct.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import tools.jackson.databind.JsonNode;
+
+/** `report` on other people's real logs, against figures that were computed apart from gpuacct. */
+class RecordingsTest {
+  @TempDir Path folder;
+  @AutoClose private Shell shell;
+
+  @BeforeEach
+  void prepare() {
+    shell = new Shell(folder);
+  }
+
+  private Shell.Result report(String name) {
+    return shell.gpuacct(
+        "report",
+        Needs.recordings().resolve("nvidia-smi-csv/" + name + ".csv").toString(),
+        "--format",
+        "json");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "a100-nounits-13ms",
+        "h100x4-torn-line-time-backwards",
+        "h100x4-units-1s-20min",
+        "h100x8-units-1s-28min",
+        "memory-only-1s-19min",
+        "rtx3090-nounits-three-power-columns",
+        "unknown-error-no-utilization",
+        "x4-memory-only-noindex"
+      })
+  void givesTheExpectedFigures(String name) {
+    JsonNode gpus = report(name).json().path("gpus");
+
+    List<String[]> expected =
+        Shell.read(Needs.recordings().resolve("EXPECTED.tsv"))
+            .lines()
+            .filter(line -> line.contains("/" + name + ".csv"))
+            .map(line -> line.split("\t", -1))
+            .toList();
+    assertThat(gpus).hasSameSizeAs(expected);
+    for (String[] row : expected) {
+      JsonNode gpu = gpus.path(Integer.parseInt(row[1]));
+      check(gpu.path("utilization_pct"), row[4], 1, 0.0011);
+      check(gpu.path("memory_peak_bytes"), row[5], 1 << 20, 0);
+      check(gpu.path("gpu_seconds"), row[7], 1, 0.0011);
+      // The expected power is a plain mean over rows, and ours is weighted by time. The two part
+      // where steps are uneven, and most in the log that holds two minutes twice.
+      check(gpu.path("power_mean_watts"), row[6], 1, name.contains("backwards") ? 20 : 1.5);
+    }
+  }
+
+  private static void check(JsonNode actual, String expected, double unit, double tolerance) {
+    if (expected.equals("-")) {
+      assertThat(actual.isNull()).isTrue();
+    } else {
+      assertThat(actual.doubleValue())
+          .isCloseTo(Double.parseDouble(expected) * unit, within(tolerance));
+    }
+  }
+
+  @Test
+  void namesTheTornLine() {
+    assertThat(report("h100x4-torn-line-time-backwards").err()).contains("skipped line 8950");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "epoch-noheader-2s, has no header",
+    "gb10-elapsed-seconds-10s, has no header",
+    "noheader-units-5s-2h40, has no header",
+    "x4-noheader-nounits-noindex, has no header",
+    "repeated-header-no-timestamp, has no timestamp column",
+    "h100x8-iso-offset-mislabelled, check that its header fits"
+  })
+  void refusesWhatItCouldOnlyGuessAt(String name, String words) {
+    report(name).isRefusal(1, words);
+  }
+}

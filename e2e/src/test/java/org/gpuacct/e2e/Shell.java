@@ -1,0 +1,139 @@
+package org.gpuacct.e2e;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
+import org.gpuacct.core.host.Disk;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Starts programs with a clean environment, and stops those that still run when it is closed. */
+final class Shell implements AutoCloseable {
+  static final String GPUACCT = Needs.CHECKOUT.resolve("gpuacct").toString();
+  static final Duration PATIENCE = Duration.ofMinutes(2);
+
+  record Result(int status, String out, String err) {
+    String ok() {
+      assertThat(status).as("status after: %s%s", out, err).isZero();
+      return out;
+    }
+
+    JsonNode json() {
+      return JsonMapper.shared().readTree(ok());
+    }
+
+    void isRefusal(int expectedStatus, String... words) {
+      assertThat(err.lines()).as("one sentence").hasSize(1);
+      assertThat(err).startsWith("gpuacct: ").contains(words).doesNotContain("Exception");
+      assertThat(out).isEmpty();
+      assertThat(status).isEqualTo(expectedStatus);
+    }
+  }
+
+  record Running(Process process, Path outFile, Path errFile) {
+    String out() {
+      return read(outFile);
+    }
+
+    String err() {
+      return read(errFile);
+    }
+
+    Result finish() {
+      eventually(() -> assertThat(process.isAlive()).as("still running: %s", err()).isFalse());
+      return new Result(process.exitValue(), out(), err());
+    }
+  }
+
+  final Map<String, String> environment =
+      new HashMap<>(
+          Map.of(
+              "PATH",
+              System.getenv("PATH"),
+              "LANG",
+              "C.UTF-8",
+              "TZ",
+              "UTC",
+              "JAVA_HOME",
+              System.getProperty("java.home")));
+  private final Path folder;
+  private final List<Process> processes = new CopyOnWriteArrayList<>();
+
+  Shell(Path folder) {
+    this.folder = folder;
+    environment.put("GPUACCT_HOME", folder.toString());
+  }
+
+  Result gpuacct(String... arguments) {
+    return start(List.of(GPUACCT), arguments).finish();
+  }
+
+  /** The script finds the launcher in $0. */
+  Result bash(String script) {
+    return start(List.of("bash", "-c", script, GPUACCT)).finish();
+  }
+
+  Running start(List<String> program, String... arguments) {
+    try {
+      Path out = Files.createTempFile(folder, "out", "");
+      Path err = Files.createTempFile(folder, "err", "");
+      ProcessBuilder builder =
+          new ProcessBuilder(Stream.concat(program.stream(), Stream.of(arguments)).toList())
+              .directory(folder.toFile())
+              .redirectInput(new File("/dev/null"))
+              .redirectOutput(out.toFile())
+              .redirectError(err.toFile());
+      builder.environment().clear();
+      builder.environment().putAll(environment);
+      Process process = builder.start();
+      processes.add(process);
+      return new Running(process, out, err);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  static void eventually(org.awaitility.core.ThrowingRunnable assertion) {
+    await()
+        .atMost(PATIENCE)
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(100))
+        .untilAsserted(assertion);
+  }
+
+  static String read(Path file) {
+    try {
+      return new String(Files.readAllBytes(file), UTF_8);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  static Path write(Path file, String text, StandardOpenOption... options) {
+    try {
+      Disk.openFolder(file.getParent());
+      Disk.setRights(Files.writeString(file, text, options), "rwxrwxrwx");
+      return file;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Override
+  public void close() {
+    processes.forEach(process -> process.destroyForcibly().onExit().join());
+  }
+}

@@ -1,0 +1,16 @@
+package org.gpuacct.gpus;
+
+import java.util.List;
+
+/** The GPUs of a node. One thread reads them. */
+public interface GpuSource extends AutoCloseable {
+  /**
+   * Looks at every GPU, and returns in bounded time without those that fail or hang.
+   *
+   * @throws Failure while there is no driver to ask
+   */
+  List<Reading> read();
+
+  @Override
+  void close();
+}

@@ -1,0 +1,5 @@
+/** NVIDIA cards, through NVML. */
+@NullMarked
+package org.gpuacct.gpus.nvidia;
+
+import org.jspecify.annotations.NullMarked;

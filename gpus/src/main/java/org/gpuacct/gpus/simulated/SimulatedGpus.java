@@ -1,0 +1,80 @@
+package org.gpuacct.gpus.simulated;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiFunction;
+import org.gpuacct.core.Gpu;
+import org.gpuacct.core.host.Clocks;
+import org.gpuacct.gpus.GpuSource;
+import org.gpuacct.gpus.Reading;
+import org.gpuacct.gpus.Window;
+
+/** GPUs that follow a script, with a sample ring and an energy counter like a real driver's. */
+public final class SimulatedGpus implements GpuSource {
+  public static final long MEMORY_TOTAL_BYTES = 80L << 30;
+
+  /** What a GPU does at one moment. */
+  public record Load(long utilizationPermille, long memoryBytes, long powerWatts) {
+    public static final Load IDLE = new Load(0, 0, 70);
+  }
+
+  private final List<Gpu> gpus;
+  private final BiFunction<Gpu, Long, Load> loadAtWallMs;
+  private final long windowMs;
+  private final Clocks clocks;
+  private final long[] energyMillijoules;
+  private long readThroughMs;
+
+  public SimulatedGpus(
+      List<Gpu> gpus, BiFunction<Gpu, Long, Load> loadAtWallMs, long windowMs, Clocks clocks) {
+    this.gpus = gpus;
+    this.loadAtWallMs = loadAtWallMs;
+    this.windowMs = windowMs;
+    this.clocks = clocks;
+    this.energyMillijoules = new long[gpus.size()];
+    this.readThroughMs = clocks.monotonicMs();
+  }
+
+  public static Gpu gpu(String node, int index) {
+    return new Gpu(
+        Gpu.SIMULATED_UUID_PREFIX + node + "-" + index,
+        "Simulated GPU 80GB",
+        index,
+        "simulated" + index);
+  }
+
+  @Override
+  public List<Reading> read() {
+    long nowMs = clocks.monotonicMs();
+    long toWallMs = clocks.wallMs() - nowMs;
+    List<Reading> readings = new ArrayList<>();
+    for (int i = 0; i < gpus.size(); i++) {
+      List<Window> utilization = new ArrayList<>();
+      List<Window> bandwidth = new ArrayList<>();
+      for (long startMs = readThroughMs; startMs < nowMs; startMs += windowMs) {
+        long endMs = Math.min(nowMs, startMs + windowMs);
+        Load load = loadAtWallMs.apply(gpus.get(i), startMs + toWallMs);
+        utilization.add(new Window(startMs, endMs, load.utilizationPermille()));
+        bandwidth.add(new Window(startMs, endMs, load.utilizationPermille() / 2));
+        energyMillijoules[i] += load.powerWatts() * (endMs - startMs);
+      }
+      Load load = loadAtWallMs.apply(gpus.get(i), nowMs + toWallMs - 1);
+      readings.add(
+          new Reading(
+              gpus.get(i),
+              nowMs,
+              new Reading.Activity(utilization, load.utilizationPermille()),
+              new Reading.Activity(bandwidth, load.utilizationPermille() / 2),
+              energyMillijoules[i],
+              load.powerWatts() * 1000,
+              load.memoryBytes(),
+              MEMORY_TOTAL_BYTES,
+              25 + load.powerWatts() / 14));
+    }
+    readThroughMs = nowMs;
+    return readings;
+  }
+
+  @Override
+  public void close() {}
+}

@@ -1,0 +1,49 @@
+package org.gpuacct.schedulers;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.gpuacct.schedulers.local.Local;
+import org.gpuacct.schedulers.slurm.Slurm;
+
+/** The schedulers that gpuacct knows. */
+public final class Schedulers {
+  /**
+   * A scheduler's entry points.
+   *
+   * @param present whether this host is part of such a cluster
+   * @param setup installs hooks that leave their events in the given folder
+   * @param currentJob the id of the job that an environment belongs to
+   */
+  public record Kind(
+      String name,
+      BooleanSupplier present,
+      Supplier<Scheduler> connect,
+      Function<Path, Setup> setup,
+      Function<Map<String, String>, Optional<String>> currentJob) {}
+
+  /** In the order in which they are looked for. The last is always present. */
+  private static final List<Kind> ALL = List.of(Slurm.KIND, Local.KIND);
+
+  private Schedulers() {}
+
+  public static List<String> names() {
+    return ALL.stream().map(Kind::name).toList();
+  }
+
+  public static Optional<Kind> named(String name) {
+    return ALL.stream().filter(kind -> kind.name().equalsIgnoreCase(name)).findFirst();
+  }
+
+  public static Kind detect() {
+    return ALL.stream().filter(kind -> kind.present().getAsBoolean()).findFirst().orElseThrow();
+  }
+
+  public static Optional<String> currentJob(Map<String, String> environment) {
+    return ALL.stream().flatMap(kind -> kind.currentJob().apply(environment).stream()).findFirst();
+  }
+}

@@ -1,0 +1,159 @@
+package org.gpuacct.schedulers.slurm;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.gpuacct.core.Attempt;
+import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.JobState;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The columns that gpuacct asks of squeue and sacct, and how to read them.
+ *
+ * <p>A job's name is printed raw, newlines and separators included. So it comes last, and each
+ * record starts with a time that carries a secret: Slurm takes the format of times from the
+ * environment, where no other user can see it.
+ */
+final class JobTable {
+  private static final List<String> SHARED =
+      List.of("submit", "rawId", "label", "state", "start", "end", "uid", "user", "nodes", "tres");
+  private static final List<String> QUEUE_ONLY =
+      List.of("run", "perNode", "perJob", "perTask", "tasks");
+  private static final List<String> LAST = List.of("account", "partition", "name");
+
+  static final String SQUEUE_FORMAT =
+      "SubmitTime:|,JobID:|,JobArrayID:|,State:|,StartTime:|,EndTime:|,UserID:|,UserName:|,NumNodes:|,tres-alloc:|,"
+          + "RestartCnt:|,tres-per-node:|,tres-per-job:|,tres-per-task:|,NumTasks:|,Account:|,Partition:|,Name:|";
+  static final String SACCT_FORMAT =
+      "Submit,JobIDRaw,JobID,State,Start,End,UID,User,NNodes,AllocTRES,Account,Partition,JobName";
+
+  private static final Pattern PART = Pattern.compile("(\\d+)[_+]\\d+");
+  private static final Pattern DIGITS = Pattern.compile("\\d{1,18}");
+  private static final String NOBODY_UID = "65534";
+
+  private final String cluster;
+  private final String secret;
+
+  JobTable(String cluster, String secret) {
+    this.cluster = cluster;
+    this.secret = secret;
+  }
+
+  String timeFormat() {
+    return secret + "%s";
+  }
+
+  List<JobFacts> fromSqueue(String output) {
+    return parse(output, Stream.of(SHARED, QUEUE_ONLY, LAST).flatMap(List::stream).toList());
+  }
+
+  /**
+   * Reads {@code sacct --parsable}, which ends each record with a separator as squeue's format
+   * does.
+   */
+  List<JobFacts> fromSacct(String output) {
+    return parse(output, Stream.of(SHARED, LAST).flatMap(List::stream).toList());
+  }
+
+  /**
+   * Slurm calls a user with no passwd entry nobody, and the kernel's peer credentials by number.
+   */
+  static String user(String name, String uid) {
+    return name.isEmpty() || (name.equals("nobody") && !uid.equals(NOBODY_UID)) ? uid : name;
+  }
+
+  private List<JobFacts> parse(String output, List<String> columns) {
+    List<JobFacts> jobs = new ArrayList<>();
+    String[] records = ("\n" + output).split("\n" + secret, -1);
+    for (int i = 1; i < records.length; i++) {
+      String[] cells =
+          records[i]
+              .substring(0, Math.max(0, records[i].lastIndexOf('|')))
+              .split("\\|", columns.size());
+      if (cells.length == columns.size()) {
+        facts(column -> columns.contains(column) ? cells[columns.indexOf(column)] : "")
+            .ifPresent(jobs::add);
+      }
+    }
+    return jobs;
+  }
+
+  /** Empty for a job that has not started, which has held nothing. */
+  private Optional<JobFacts> facts(UnaryOperator<String> row) {
+    Optional<JobState> state = state(row.apply("state"));
+    Long submitMs = timeMs(row.apply("submit"));
+    Long startMs = timeMs(row.apply("start"));
+    if (state.isEmpty()
+        || submitMs == null
+        || startMs == null
+        || startMs < submitMs
+        || row.apply("tres").isEmpty()) {
+      return Optional.empty();
+    }
+    Long endMs =
+        state.get().isOver() ? requireNonNullElse(timeMs(row.apply("end")), startMs) : null;
+    String label = row.apply("label");
+    Matcher part = PART.matcher(label);
+    int nodes = count(row.apply("nodes"));
+    int gpus = Tres.allocatedGpus(row.apply("tres"));
+    if (gpus == 0) {
+      // By default Slurm does not track GPUs among the allocated resources.
+      gpus =
+          Math.max(
+              Tres.requestedGpus(row.apply("perJob")),
+              Math.max(
+                  Tres.requestedGpus(row.apply("perNode")) * nodes,
+                  Tres.requestedGpus(row.apply("perTask")) * count(row.apply("tasks"))));
+    }
+    Integer run = row.apply("run").isEmpty() ? null : count(row.apply("run"));
+    Attempt attempt =
+        new Attempt(
+            new AttemptKey(cluster, row.apply("rawId"), run, submitMs),
+            label,
+            part.matches() ? part.group(1) : null,
+            user(row.apply("user"), row.apply("uid")),
+            named(row.apply("account")),
+            named(row.apply("partition")),
+            gpus,
+            nodes);
+    return Optional.of(new JobFacts(attempt, row.apply("name"), state.get(), startMs, endMs));
+  }
+
+  private static Optional<JobState> state(String text) {
+    return Optional.ofNullable(
+        switch (text.split(" ", 2)[0]) {
+          case "RUNNING", "COMPLETING", "CONFIGURING", "SIGNALING", "STAGE_OUT" -> JobState.RUNNING;
+          case "SUSPENDED", "STOPPED" -> JobState.SUSPENDED;
+          case "COMPLETED" -> JobState.COMPLETED;
+          case "FAILED" -> JobState.FAILED;
+          case "CANCELLED" -> JobState.CANCELLED;
+          case "TIMEOUT", "DEADLINE" -> JobState.TIMEOUT;
+          case "OUT_OF_MEMORY" -> JobState.OUT_OF_MEMORY;
+          case "NODE_FAIL", "BOOT_FAIL" -> JobState.NODE_FAIL;
+          case "PREEMPTED" -> JobState.PREEMPTED;
+          case "REQUEUED" -> JobState.REQUEUED;
+          default -> null;
+        });
+  }
+
+  private @Nullable Long timeMs(String cell) {
+    String seconds = cell.replace(secret, "");
+    return DIGITS.matcher(seconds).matches() ? Long.parseLong(seconds) * 1000 : null;
+  }
+
+  static int count(String cell) {
+    return DIGITS.matcher(cell).matches() ? (int) Long.parseLong(cell) : 0;
+  }
+
+  static @Nullable String named(String cell) {
+    return cell.isEmpty() || cell.equals("(null)") ? null : cell;
+  }
+}

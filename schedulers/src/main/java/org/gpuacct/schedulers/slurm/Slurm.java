@@ -1,0 +1,226 @@
+package org.gpuacct.schedulers.slurm;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.gpuacct.core.Attempt;
+import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.schedulers.HookEvent;
+import org.gpuacct.schedulers.Programs;
+import org.gpuacct.schedulers.Scheduler;
+import org.gpuacct.schedulers.Schedulers;
+import org.gpuacct.schedulers.local.Local;
+
+/** Slurm, asked through its own commands. */
+public final class Slurm implements Scheduler {
+  public static final Schedulers.Kind KIND =
+      new Schedulers.Kind(
+          "slurm",
+          () -> SlurmConf.find().isPresent() && Programs.find("squeue").isPresent(),
+          Slurm::new,
+          SlurmSetup::install,
+          Slurm::currentJob);
+
+  private static final Pattern RAW_ID = Pattern.compile("\\d{1,18}");
+  private static final int MAX_IDS_PER_CALL = 2_000;
+
+  private final SlurmCommands commands = new SlurmCommands();
+  private final Map<String, GpuList> gpuLists = new HashMap<>();
+  private long gpuListsVersion;
+
+  /** A bare id would mean the whole array or heterogeneous job that has it too. */
+  private static Optional<String> currentJob(Map<String, String> environment) {
+    String array = environment.get("SLURM_ARRAY_JOB_ID");
+    String task = environment.get("SLURM_ARRAY_TASK_ID");
+    return Optional.ofNullable(
+        array != null && task != null ? array + "_" + task : environment.get("SLURM_JOB_ID"));
+  }
+
+  @Override
+  public List<String> nodeNames() {
+    // This reads the configuration and asks no daemon.
+    String aliases =
+        Programs.find("scontrol").isEmpty()
+            ? ""
+            : SlurmCommands.run("scontrol", "show", "aliases").out().strip();
+    return aliases.isEmpty() ? List.of(Local.hostName()) : List.of(aliases.split("\\s+", -1));
+  }
+
+  @Override
+  public String cluster() {
+    return commands.cluster();
+  }
+
+  @Override
+  public HookEvent readEvent(Map<String, String> fields) {
+    UnaryOperator<String> field = name -> fields.getOrDefault(name, "");
+    String rawId = field.apply("job");
+    if (!RAW_ID.matcher(rawId).matches()
+        || field.apply("node").isEmpty()
+        || field.apply("cluster").isEmpty()) {
+      throw new Failure("it names no Slurm job, node and cluster");
+    }
+    boolean prolog = field.apply("context").startsWith("prolog");
+    // The Epilog of a run that is requeued already has the count of the next.
+    Integer run = prolog ? JobTable.count(field.apply("restarts")) : null;
+    Attempt attempt =
+        new Attempt(
+            new AttemptKey(field.apply("cluster"), rawId, run, null),
+            rawId,
+            null,
+            JobTable.user(field.apply("user"), field.apply("uid")),
+            JobTable.named(field.apply("account")),
+            JobTable.named(field.apply("partition")),
+            0,
+            JobTable.count(field.apply("nodes")));
+    return new HookEvent(
+        prolog ? HookEvent.Kind.GRANT : HookEvent.Kind.RELEASE,
+        field.apply("node"),
+        attempt,
+        Ranges.numbers(field.apply("gpus")));
+  }
+
+  @Override
+  public List<JobFacts> runningOn(String node) {
+    return commands.squeue("R,S,ST,CF", "--nodelist=" + node);
+  }
+
+  @Override
+  public List<JobFacts> lookUp(AttemptKey key) {
+    List<JobFacts> current = queued(key);
+    if (!current.isEmpty()) {
+      return current;
+    }
+    try {
+      return commands.accounted(List.of(key)).stream()
+          .filter(job -> key.agreesWith(job.attempt().key()))
+          .toList();
+    } catch (Failure nodesOftenCannotReachSlurmdbd) {
+      return List.of();
+    }
+  }
+
+  @Override
+  public List<Device> devices(String node, AttemptKey key, List<String> hintedSlots) {
+    GpuList gpus = gpuList(node);
+    Set<String> positions = new LinkedHashSet<>();
+    // With several types, the hook is told of one only.
+    if (hintedSlots.isEmpty() || gpus.hasSeveralTypes()) {
+      positions.addAll(positionsFromController(node, key));
+    }
+    positions.addAll(hintedSlots);
+    return positions.stream().map(gpus::at).toList();
+  }
+
+  @Override
+  public Findings survey(long sinceMs, List<AttemptKey> wanted) {
+    Map<String, List<JobFacts>> runs = new LinkedHashMap<>();
+    commands.squeue(SlurmCommands.STARTED_STATES).forEach(job -> merge(runs, job));
+    String missing = null;
+    try {
+      commands.endedSince(sinceMs).forEach(job -> merge(runs, job));
+      List<AttemptKey> unlisted =
+          wanted.stream()
+              .filter(key -> RAW_ID.matcher(key.rawId()).matches())
+              .filter(
+                  key ->
+                      runs.getOrDefault(key.rawId(), List.of()).stream()
+                          .noneMatch(job -> key.agreesWith(job.attempt().key())))
+              .limit(MAX_IDS_PER_CALL)
+              .toList();
+      commands.accounted(unlisted).stream()
+          .filter(job -> unlisted.stream().anyMatch(job.attempt().key()::agreesWith))
+          .forEach(job -> merge(runs, job));
+    } catch (Failure e) {
+      missing = Failure.reason(e);
+    }
+    Set<String> wantedIds = wanted.stream().map(AttemptKey::rawId).collect(Collectors.toSet());
+    return new Findings(
+        runs.values().stream()
+            .flatMap(List::stream)
+            .filter(
+                job ->
+                    job.attempt().gpuCount() > 0 || wantedIds.contains(job.attempt().key().rawId()))
+            .sorted(Comparator.comparingLong(JobFacts::startMs))
+            .toList(),
+        missing);
+  }
+
+  /**
+   * The controller knows the run number, and slurmdbd the final state while an Epilog still runs.
+   */
+  private static void merge(Map<String, List<JobFacts>> runs, JobFacts job) {
+    List<JobFacts> known =
+        runs.computeIfAbsent(job.attempt().key().rawId(), _ -> new ArrayList<>());
+    for (int i = 0; i < known.size(); i++) {
+      JobFacts first = known.get(i);
+      if (first.attempt().key().agreesWith(job.attempt().key())
+          && (job.endMs() == null || job.endMs() >= first.startMs())) {
+        if (!first.state().isOver() && job.state().isOver()) {
+          known.set(
+              i,
+              new JobFacts(
+                  first.attempt(), first.name(), job.state(), first.startMs(), job.endMs()));
+        }
+        return;
+      }
+    }
+    known.add(job);
+  }
+
+  /** An array's id also lists its other tasks, which have raw ids of their own. */
+  private List<JobFacts> queued(AttemptKey key) {
+    return commands.squeue(SlurmCommands.STARTED_STATES, "--jobs=" + key.rawId()).stream()
+        .filter(job -> key.agreesWith(job.attempt().key()))
+        .toList();
+  }
+
+  private List<String> positionsFromController(String node, AttemptKey key) {
+    // A later run of the job has other GPUs, and a bare id may show a whole array.
+    List<JobFacts> job = queued(key);
+    if (job.isEmpty()) {
+      return List.of();
+    }
+    String text =
+        SlurmCommands.run("scontrol", "--details", "show", "job", job.getFirst().attempt().label())
+            .outOrFail();
+    return GresDetail.fromText(text, node)
+        .orElseGet(
+            () ->
+                GresDetail.fromJson(
+                    SlurmCommands.run(
+                            "squeue", "--json", "--all", "--states=all", "--jobs=" + key.rawId())
+                        .outOrFail(),
+                    key.rawId(),
+                    node));
+  }
+
+  /** Kept until the configuration changes, since with AutoDetect the call takes seconds. */
+  private GpuList gpuList(String node) {
+    long version = SlurmConf.lastChangeMs();
+    if (version != gpuListsVersion) {
+      gpuLists.clear();
+      gpuListsVersion = version;
+    }
+    GpuList gpus = gpuLists.get(node);
+    if (gpus == null) {
+      Programs.Result result = SlurmCommands.run("slurmd", "-G", "-N", node);
+      gpus = GpuList.parse(result.outOrFail() + result.err());
+      if (!gpus.devices().isEmpty()) {
+        gpuLists.put(node, gpus);
+      }
+    }
+    return gpus;
+  }
+}

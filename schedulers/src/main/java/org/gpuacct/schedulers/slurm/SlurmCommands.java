@@ -1,0 +1,133 @@
+package org.gpuacct.schedulers.slurm;
+
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.JobState;
+import org.gpuacct.core.host.Secrets;
+import org.gpuacct.schedulers.Programs;
+import org.jspecify.annotations.Nullable;
+
+/** Slurm's own programs. Asking slurmdbd spares the controller, but not every site runs one. */
+final class SlurmCommands {
+  /** A job that was cancelled while it waited is left out by {@link #started}. */
+  static final String STARTED_STATES = "R,S,ST,CF,CG,CD,CA,F,TO,NF,PR,OOM,BF,DL";
+
+  private static final String FINAL_STATES = "CD,CA,F,TO,NF,PR,OOM,BF,DL,RQ";
+  private static final Pattern CLUSTER_NAME = Pattern.compile("(?m)^ClusterName\\s*=\\s*(\\S+)");
+
+  private volatile @Nullable String cluster;
+
+  /** Runs a program without the variables by which a user's shell changes its output. */
+  static Programs.Result run(Map<String, String> variables, String... command) {
+    return Programs.run(
+        List.of(command),
+        environment -> {
+          environment
+              .keySet()
+              .removeIf(
+                  name ->
+                      name.startsWith("SQUEUE_")
+                          || name.startsWith("SACCT_")
+                          || name.startsWith("SCONTROL_")
+                          || name.equals("SLURM_CLUSTERS"));
+          environment.put("TZ", "UTC");
+          environment.putAll(variables);
+        });
+  }
+
+  static Programs.Result run(String... command) {
+    return run(Map.of(), command);
+  }
+
+  String cluster() {
+    String name = cluster;
+    if (name == null) {
+      Matcher line = CLUSTER_NAME.matcher(run("scontrol", "show", "config").outOrFail());
+      if (!line.find()) {
+        throw new Failure("`scontrol show config` names no cluster; set ClusterName in slurm.conf");
+      }
+      name = line.group(1);
+      cluster = name;
+    }
+    return name;
+  }
+
+  List<JobFacts> squeue(String states, String... filter) {
+    JobTable table = newTable();
+    Programs.Result result =
+        run(
+            table,
+            List.of(
+                "squeue",
+                "--all",
+                "--noheader",
+                "--states=" + states,
+                "--Format=" + JobTable.SQUEUE_FORMAT),
+            filter);
+    boolean unknown =
+        result.err().contains("Invalid job id") || result.err().contains("Invalid node name");
+    return unknown
+        ? List.of()
+        : table.fromSqueue(result.outOrFail()).stream().filter(SlurmCommands::started).toList();
+  }
+
+  List<JobFacts> endedSince(long sinceMs) {
+    String since =
+        LocalDateTime.ofEpochSecond(sinceMs / 1000, 0, ZoneOffset.UTC)
+            .format(DateTimeFormatter.ISO_LOCAL_DATE_TIME);
+    return sacct("--starttime=" + since, "--endtime=now", "--state=" + FINAL_STATES);
+  }
+
+  List<JobFacts> accounted(List<AttemptKey> keys) {
+    if (keys.isEmpty()) {
+      return List.of();
+    }
+    return sacct(
+        "--jobs="
+            + keys.stream().map(AttemptKey::rawId).distinct().collect(Collectors.joining(",")));
+  }
+
+  private List<JobFacts> sacct(String... filter) {
+    JobTable table = newTable();
+    Programs.Result result =
+        run(
+            table,
+            List.of(
+                "sacct",
+                "--allusers",
+                "--allocations",
+                "--duplicates",
+                "--noheader",
+                "--parsable",
+                "--format=" + JobTable.SACCT_FORMAT),
+            filter);
+    return result.err().contains("accounting storage is disabled")
+        ? List.of()
+        : table.fromSacct(result.outOrFail());
+  }
+
+  /** The controller gives a job that is cancelled while it waits a start, equal to its end. */
+  private static boolean started(JobFacts job) {
+    return job.state() != JobState.CANCELLED || job.endMs() == null || job.endMs() > job.startMs();
+  }
+
+  private static Programs.Result run(JobTable table, List<String> command, String... filter) {
+    return run(
+        Map.of("SLURM_TIME_FORMAT", table.timeFormat()),
+        Stream.concat(command.stream(), Stream.of(filter)).toArray(String[]::new));
+  }
+
+  private JobTable newTable() {
+    return new JobTable(cluster(), "t" + Secrets.hex(8));
+  }
+}

@@ -1,0 +1,140 @@
+package org.gpuacct.schedulers.slurm;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.host.Disk;
+import org.gpuacct.schedulers.Programs;
+import org.gpuacct.schedulers.Setup;
+
+/** Installs the hook, and words the lines for slurm.conf. A second run finds nothing to add. */
+final class SlurmSetup {
+  private static final String MARK = "# gpuacct's Slurm hook.";
+  private static final Pattern VERSION = Pattern.compile("(\\d\\d\\.\\d\\d)\\.\\d");
+
+  /** From this release on, a second Prolog line adds to the first instead of replacing it. */
+  private static final String ADDS_HOOKS_SINCE = "24.05";
+
+  private SlurmSetup() {}
+
+  static Setup install(Path eventsFolder) {
+    try {
+      Optional<Path> file = SlurmConf.find();
+      SlurmConf conf = file.isPresent() ? SlurmConf.read(file.get()) : new SlurmConf(Map.of());
+      Plan plan = plan(conf, addsHooks());
+      byte[] hook = hook(eventsFolder).getBytes(UTF_8);
+      for (Path place : plan.files()) {
+        write(place, hook);
+      }
+      List<String> notes = new ArrayList<>();
+      if (file.isEmpty()) {
+        notes.add(
+            "no slurm.conf was found; if yours sets Prolog, Epilog or PrologFlags, name it in SLURM_CONF and run this again");
+      }
+      notes.add(
+          "installed the hook as "
+              + plan.files().stream().map(Path::toString).collect(Collectors.joining(" and "))
+              + "; do the same on every GPU node");
+      notes.addAll(plan.notes());
+      notes.add(
+          plan.lines().isEmpty()
+              ? "slurm.conf already has all that gpuacct needs"
+              : "add the output to the end of slurm.conf, restart slurmctld and slurmd, and start `gpuacct up`");
+      // The empty line is for a slurm.conf that does not end in a newline.
+      return new Setup(
+          plan.lines().isEmpty() ? "" : "\n" + String.join("\n", plan.lines()) + "\n", notes);
+    } catch (IOException e) {
+      throw new Failure(
+          "the Slurm hook cannot be installed ("
+              + Failure.reason(e)
+              + "); run this as root, with a readable slurm.conf",
+          e);
+    }
+  }
+
+  record Plan(Set<Path> files, List<String> lines, List<String> notes) {}
+
+  static Plan plan(SlurmConf conf, boolean addsHooks) {
+    Plan plan = new Plan(new LinkedHashSet<>(), new ArrayList<>(), new ArrayList<>());
+    for (String key : List.of("Prolog", "Epilog")) {
+      HookPlace place = addsHooks ? HookPlace.BESIDE_TRUE : HookPlace.beside(key, conf.last(key));
+      plan.files().add(place.file());
+      if (addsHooks ? conf.all(key).contains(place.glob()) : conf.last(key).equals(place.glob())) {
+        continue;
+      }
+      plan.lines().add(key + "=" + place.glob());
+      if (!addsHooks && !conf.last(key).isEmpty()) {
+        plan.notes()
+            .add(
+                "the new "
+                    + key
+                    + " line also runs "
+                    + conf.last(key)
+                    + "; delete the old line, or Slurm "
+                    + ADDS_HOOKS_SINCE
+                    + " and later will run that twice");
+      }
+    }
+    if (!plan.lines().isEmpty()) {
+      plan.lines()
+          .addFirst(
+              "# gpuacct: each glob matches its hook and a program that all nodes have, so a node without it is not drained.");
+    }
+    String flags = conf.last("PrologFlags");
+    if (Stream.of(flags.split(",", -1)).noneMatch("Alloc"::equalsIgnoreCase)) {
+      plan.lines().add("# gpuacct: run the Prolog when GPUs are granted, not at the first step.");
+      plan.lines().add("PrologFlags=" + (flags.isEmpty() ? "" : flags + ",") + "Alloc");
+      if (!flags.isEmpty()) {
+        plan.notes()
+            .add(
+                "the new PrologFlags line keeps "
+                    + flags
+                    + "; delete the old line, or Slurm's daemons will warn of it");
+      }
+    }
+    return plan;
+  }
+
+  private static boolean addsHooks() {
+    return Stream.of("slurmd", "sinfo")
+        .filter(program -> Programs.find(program).isPresent())
+        .findFirst()
+        .map(program -> VERSION.matcher(SlurmCommands.run(program, "-V").out()))
+        .filter(version -> version.find() && version.group(1).compareTo(ADDS_HOOKS_SINCE) >= 0)
+        .isPresent();
+  }
+
+  private static String hook(Path eventsFolder) throws IOException {
+    try (InputStream template = requireNonNull(SlurmSetup.class.getResourceAsStream("hook.sh"))) {
+      return new String(template.readAllBytes(), UTF_8)
+          .replace("@EVENTS@", eventsFolder.toString().replace("'", "'\\''"));
+    }
+  }
+
+  /**
+   * The draft lies outside every glob and is complete first, since a bad hook would drain the node.
+   */
+  private static void write(Path file, byte[] hook) throws IOException {
+    if (Files.exists(file) && !new String(Files.readAllBytes(file), UTF_8).contains(MARK)) {
+      throw new Failure(file + " exists and is not gpuacct's; rename it and run this again");
+    }
+    Path draft = Disk.openFolder(requireNonNull(file.getParent())).resolve(".gpuacct-hook");
+    Disk.setRights(Files.write(draft, hook), "rwxr-xr-x");
+    Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+  }
+}

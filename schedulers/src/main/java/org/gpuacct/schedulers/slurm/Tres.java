@@ -1,0 +1,40 @@
+package org.gpuacct.schedulers.slurm;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Counts the GPUs in Slurm's lists of resources. */
+final class Tres {
+  private static final Pattern ALLOCATED = Pattern.compile("gres/gpu(:[^=]+)?=(\\d{1,9})");
+  private static final Pattern REQUESTED =
+      Pattern.compile("(?:gres[:/])?gpu(?::[^:=]+?)??(?:[:=](\\d{1,9}))?");
+
+  private Tres() {}
+
+  /** Typed entries repeat the plain one where both are tracked. */
+  static int allocatedGpus(String tres) {
+    int typed = 0;
+    for (String entry : tres.split(",", -1)) {
+      Matcher gpus = ALLOCATED.matcher(entry);
+      if (gpus.matches()) {
+        if (gpus.group(1) == null) {
+          return Integer.parseInt(gpus.group(2));
+        }
+        typed += Integer.parseInt(gpus.group(2));
+      }
+    }
+    return typed;
+  }
+
+  /** For a request such as {@code gres:gpu:a100:2}, where a missing count means one. */
+  static int requestedGpus(String request) {
+    return Stream.of(request.split(",", -1))
+        .map(REQUESTED::matcher)
+        .filter(Matcher::matches)
+        .mapToInt(gpus -> Integer.parseInt(requireNonNullElse(gpus.group(1), "1")))
+        .sum();
+  }
+}

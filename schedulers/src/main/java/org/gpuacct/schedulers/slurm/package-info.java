@@ -1,0 +1,5 @@
+/** Slurm: its hooks, its GPU numbering and its job records; see docs/slurm.md. */
+@NullMarked
+package org.gpuacct.schedulers.slurm;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,140 @@
+package org.gpuacct.schedulers.slurm;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Collectors;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.JobState;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class JobTableTest {
+  private final JobTable table = new JobTable("test", "SECRET");
+
+  private static String sacct(
+      String id, String state, String start, String end, String user, String tres, String name) {
+    return String.join(
+            "|", "SECRET100", id, id, state, start, end, user, "2", tres, "physics", "gpu", name)
+        + "|\n";
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "cpu=1,gres/gpu:a100=2",
+        "gres/gpu=2,gres/gpu:a100=2",
+        "gres/gpu:a100=1,gres/gpu:t4=1,gres/gpumem=9",
+        "billing=1,gres/gpu=2,node=1"
+      })
+  void countsTwoGpusHoweverTheyAreWritten(String tres) {
+    assertThat(Tres.allocatedGpus(tres)).isEqualTo(2);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "gres:gpu:2, N/A, N/A, 4",
+    "gres/gpu:a100:3, N/A, N/A, 6",
+    "gres:gpu, N/A, N/A, 2",
+    "N/A, gres/gpu=2, N/A, 2",
+    "N/A, N/A, gres:gpu:1, 5",
+    "gres:shard:1, N/A, N/A, 0"
+  })
+  void usesTheRequestWhereGpusAreNotTracked(
+      String perNode, String perJob, String perTask, int expected) {
+    String row =
+        String.join(
+                "|",
+                "SECRET100",
+                "7",
+                "7",
+                "RUNNING",
+                "SECRET101",
+                "SECRET999",
+                "2001",
+                "alice",
+                "2",
+                "cpu=2,node=2",
+                "0",
+                perNode,
+                perJob,
+                perTask,
+                "5",
+                "(null)",
+                "gpu",
+                "n")
+            + "|\n";
+
+    assertThat(table.fromSqueue(row).getFirst().attempt().gpuCount()).isEqualTo(expected);
+  }
+
+  @Test
+  void aJobThatNeverStartedLeavesTheOthersAlone() {
+    List<JobFacts> jobs =
+        table.fromSacct(
+            sacct("1", "CANCELLED by 0", "None", "SECRET150", "2001|alice", "", "waits")
+                + sacct(
+                    "2",
+                    "CANCELLED by 0",
+                    "SECRET110",
+                    "SECRET150",
+                    "2001|alice",
+                    "gres/gpu=1",
+                    "ran"));
+
+    assertThat(jobs)
+        .extracting(JobFacts::name, JobFacts::state, JobFacts::startMs, JobFacts::endMs)
+        .containsExactly(tuple("ran", JobState.CANCELLED, 110_000L, 150_000L));
+  }
+
+  @Test
+  void aUserWithNoNameGoesByNumber() {
+    assertThat(
+            table
+                .fromSacct(
+                    sacct(
+                        "1",
+                        "COMPLETED",
+                        "SECRET110",
+                        "SECRET150",
+                        "12345|nobody",
+                        "gres/gpu=1",
+                        "n"))
+                .getFirst()
+                .attempt()
+                .user())
+        .isEqualTo("12345");
+  }
+
+  @Test
+  void anyNameComesBackWholeAndAddsNoRecord() {
+    List<String> pieces =
+        List.of(
+            "|",
+            "\n",
+            "\r",
+            " ",
+            "100",
+            "x",
+            sacct("9", "COMPLETED", "110", "150", "0|root", "gres/gpu=8", "forged")
+                .replace("SECRET", ""));
+    for (int seed = 0; seed < 500; seed++) {
+      String name =
+          new Random(seed)
+              .ints(seed % 9, 0, pieces.size())
+              .mapToObj(pieces::get)
+              .collect(Collectors.joining());
+      String row =
+          sacct("1", "COMPLETED", "SECRET110", "SECRET150", "2001|alice", "gres/gpu=1", name);
+
+      assertThat(table.fromSacct(row + row))
+          .extracting(JobFacts::name)
+          .as("seed %d", seed)
+          .containsExactly(name, name);
+    }
+  }
+}

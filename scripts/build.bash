@@ -1,0 +1,93 @@
+# shellcheck shell=bash
+# Finding a JDK and building, for the scripts at the root. They set $checkout first.
+# Nothing here is exported: `gpuacct run` hands its environment on to the user's command.
+: "${checkout:?}"
+jdk=
+java=()
+
+die() {
+  echo "gpuacct: $*" >&2
+  exit 1
+}
+
+# Sets $jdk to the first JDK 25 or later, by its release file, which costs no JVM.
+find_jdk() {
+  local line on_path
+  on_path=$(type -P java) && on_path=$(readlink -f "$on_path")
+  for jdk in "${JAVA_HOME-}" "$checkout/.build/current/jdk" "${on_path%/bin/java}" \
+    /usr/lib/jvm/* /usr/java/* /opt/java/* "${HOME-}"/.sdkman/candidates/java/*; do
+    [[ -n $jdk && -r $jdk/release && -x $jdk/bin/javac ]] || continue
+    while read -r line; do
+      if [[ $line =~ ^JAVA_VERSION=\"([0-9]+) ]] && ((BASH_REMATCH[1] >= 25)); then
+        return
+      fi
+    done <"$jdk/release"
+  done
+  die "no JDK 25 was found; install one, or set JAVA_HOME to it"
+}
+
+maven() {
+  type -P mvn >/dev/null || die "Maven was not found; install it (on Debian: apt-get install maven)"
+  JAVA_HOME=$(readlink -f "$jdk") mvn --batch-mode --no-transfer-progress --file "$checkout/pom.xml" "$@"
+}
+
+# A removed file shows in the time of its folder.
+is_stale() {
+  local stamp=$checkout/.build/current/started
+  [[ -e $checkout/pom.xml ]] || return 1
+  [[ ! -e $stamp || -n $(find "$checkout"/{pom.xml,scripts,*/pom.xml,*/src/main} -newer "$stamp" -print -quit) ]]
+}
+
+# java_command BUILD COMMAND: sets $java to all that comes before the main class.
+java_command() {
+  local jar classpath=
+  while read -r jar; do classpath+=${classpath:+:}$1/lib/$jar; done <"$1/classpath"
+  java=("$jdk/bin/java" --enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:-UsePerfData -Xlog:disable -cp "$classpath")
+  # Commands that end soon start faster without the optimizing compiler.
+  [[ $2 == up || $2 == server ]] || java+=(-XX:TieredStopAtLevel=1)
+  [[ ! -r $1/classes.aot ]] || java+=("-XX:AOTCache=$1/classes.aot")
+}
+
+# Makes a new folder under .build, and points .build/current at it once it is whole.
+build() (
+  umask 022
+  exec </dev/null >&2
+  mkdir -p "$checkout/.build"
+  cd "$checkout/.build" || exit
+  exec {lock}>lock
+  flock "$lock"
+  is_stale || return 0
+
+  echo "gpuacct: building, which takes a minute the first time"
+  local new jars
+  new=$(mktemp -d "$PWD/build-XXXXXX")
+  chmod 755 "$new"
+  touch "$new/started"
+  if ! maven --quiet --projects cli --also-make -Dmaven.test.skip package >log 2>&1; then
+    rm -r "$new"
+    tail -n 30 log
+    die "the build failed; $PWD/log has all of its output"
+  fi
+  IFS=: read -ra jars <<<"$(<"$checkout/cli/target/plain/classpath")"
+  jars=("$checkout"/cli/target/plain/gpuacct-cli-*.jar "${jars[@]}")
+  install -D -m 644 -t "$new/lib" "${jars[@]}"
+  printf '%s\n' "${jars[@]##*/}" >"$new/classpath"
+  ln -s "$(readlink -f "$jdk")" "$new/jdk"
+
+  # A cache of the classes that the commands use cuts their start to a third.
+  java_command "$new" job
+  "${java[@]}" "-XX:AOTCacheOutput=$new/classes.aot" org.gpuacct.cli.Training >>log 2>&1 ||
+    echo "gpuacct: no class cache was made, so commands start more slowly; $PWD/log says why"
+
+  ln -sfn "${new##*/}" next
+  mv -T next current
+  remove_old_builds
+)
+
+# Keeps the two newest, and any that a running program names.
+remove_old_builds() {
+  local old
+  find . -maxdepth 1 -name 'build-*' -printf '%T@ %f\n' | sort -rn | tail -n +3 | while read -r _ old; do
+    grep -qsF -f <(echo "/$old/lib/") /proc/[0-9]*/cmdline || rm -rf "$old"
+  done
+}

@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# What ./check and ./bench need beyond a JDK. They set $checkout first.
+: "${checkout:?}"
+# shellcheck disable=SC2034 # For the scripts that source this one.
+slurm_packages=(slurmctld=slurm-wlm slurmdbd=slurmdbd munged=munge mariadbd=mariadb-server ip=iproute2)
+
+# Prints the packages whose programs are not there.
+missing_packages() {
+  local pair
+  for pair in "$@"; do
+    PATH=$PATH:/usr/sbin:/sbin type -P "${pair%%=*}" >/dev/null || echo "${pair#*=}"
+  done
+}
+
+# install_packages PROGRAM=PACKAGE...: as root on Debian, and without starting their services.
+install_packages() (
+  local missing policy=/usr/sbin/policy-rc.d
+  mapfile -t missing < <(missing_packages "$@")
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)) || ! type -P apt-get >/dev/null; then
+    echo "gpuacct: these packages are missing, and only root on Debian gets them installed: ${missing[*]}"
+    return 0
+  fi
+  echo "gpuacct: installing ${missing[*]}; none of their services is started or enabled"
+  if [[ -e $policy ]]; then
+    mv "$policy" "$policy.before-gpuacct"
+    trap 'mv -f "$policy.before-gpuacct" "$policy"' EXIT
+  else
+    trap 'rm -f "$policy"' EXIT
+  fi
+  printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$policy"
+  local units=(/etc/systemd/system/multi-user.target.wants/*) unit
+  apt-get -qq update
+  DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "${missing[@]}" >/dev/null
+  # The packages enable their services, which would start them at the next boot.
+  for unit in /etc/systemd/system/multi-user.target.wants/{munge,mariadb,slurm*}.service; do
+    [[ " ${units[*]} " == *" $unit "* ]] || rm -f "$unit"
+  done
+)
+
+# Prints the folder of a recent nvml.h. It is NVIDIA's, so it is found or installed, never committed.
+nvml_include() {
+  local own=$checkout/.build/nvml-header folder
+  for folder in "${NVML_INCLUDE-}" "$own"/targets/*/include /usr/local/cuda/include /usr/include; do
+    if grep -qs nvmlTemperature_v1 "$folder/nvml.h"; then
+      echo "$folder"
+      return
+    fi
+  done
+  type -P micromamba >/dev/null || return 1
+  echo "gpuacct: installing nvml.h from conda-forge into $own" >&2
+  micromamba create --yes --quiet --prefix "$own" --channel conda-forge --no-deps cuda-nvml-dev=13.2.51 >&2 &&
+    echo "$own"/targets/*/include
+}
+
+# Leaves .build/fake-nvml/libnvidia-ml.so.1, or says why not.
+build_fake_nvml() {
+  local include folder=$checkout/.build/fake-nvml
+  rm -rf "$folder"
+  mkdir -p "$folder"
+  if ! type -P gcc >/dev/null || ! include=$(nvml_include); then
+    echo "gpuacct: the fake NVML needs gcc and NVIDIA's nvml.h (CUDA 12.9 or later): install micromamba, or name its folder in NVML_INCLUDE"
+    return 0
+  fi
+  gcc -shared -fPIC -O2 -Wall -Wextra -Werror -isystem "$include" \
+    -o "$folder/libnvidia-ml.so.1" "$checkout/e2e/fake-nvml/nvml.c"
+}

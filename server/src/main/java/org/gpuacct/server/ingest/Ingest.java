@@ -1,0 +1,185 @@
+package org.gpuacct.server.ingest;
+
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.gpuacct.core.Allocation;
+import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.Gpu;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.JobState;
+import org.gpuacct.core.Sample;
+import org.gpuacct.core.format.Batch;
+import org.gpuacct.core.format.Questions;
+import org.gpuacct.core.format.Shipment;
+import org.gpuacct.core.format.Survey;
+import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.host.Trouble;
+import org.gpuacct.server.store.AllocationRow;
+import org.gpuacct.server.store.AttemptRow;
+import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.Tables;
+
+/** All that writes to the store. Each request is one commit, which its answer acknowledges. */
+public final class Ingest {
+  private static final long MAX_CLOCK_ERROR_MS = 30_000;
+  private static final long URGENT_MS = 30_000;
+  private static final int MAX_QUESTIONS = 100_000;
+
+  private final Database database;
+  private final Clocks clocks;
+  private final long finalAfterMs;
+  private final Map<String, Trouble> clockTroubles = new ConcurrentHashMap<>();
+
+  /** When each cluster last had an attempt start or end that its steward does not know of. */
+  private final Map<String, Long> newsMs = new ConcurrentHashMap<>();
+
+  public Ingest(Database database, Clocks clocks, long finalAfterMs) {
+    this.database = database;
+    this.clocks = clocks;
+    this.finalAfterMs = finalAfterMs;
+  }
+
+  public void accept(Shipment shipment) {
+    checkClock(shipment);
+    List<Batch> batches = shipment.batches().stream().map(Batch::decode).toList();
+    database.write(
+        tables -> {
+          Totals totals = new Totals(tables);
+          Set<Long> attemptIds = new HashSet<>();
+          Map<Gpu, List<Sample>> samples = new LinkedHashMap<>();
+          for (Batch batch : batches) {
+            if (tables.sources().takeBatch(batch.spoolId(), batch.sequence())) {
+              for (Allocation allocation : batch.allocations()) {
+                attemptIds.add(add(tables, allocation));
+              }
+              batch.series().stream()
+                  .filter(series -> !series.samples().isEmpty())
+                  .forEach(
+                      series ->
+                          samples
+                              .computeIfAbsent(series.gpu(), _ -> new ArrayList<>())
+                              .addAll(series.samples()));
+            }
+          }
+          samples.forEach(totals::addSamples);
+          attemptIds.forEach(outcomes(tables)::update);
+        });
+  }
+
+  public void accept(Survey survey) {
+    database.write(
+        tables -> {
+          tables.sources().stewardSpoke(survey.cluster(), clocks.wallMs());
+          survey.facts().forEach(facts -> add(tables, facts));
+          survey.forgotten().forEach(key -> forget(tables, key));
+        });
+  }
+
+  /**
+   * What the steward should find out.
+   *
+   * @param urgent only the attempts that have just started or ended, and wait for their name or
+   *     state
+   */
+  public Questions questions(String cluster, boolean urgent) {
+    Long lastNewsMs = newsMs.get(cluster);
+    if (urgent && (lastNewsMs == null || clocks.monotonicMs() - lastNewsMs > URGENT_MS)) {
+      return new Questions(List.of());
+    }
+    return new Questions(
+        database.read(tables -> tables.attempts().unanswered(cluster, MAX_QUESTIONS)).stream()
+            .filter(
+                row -> !urgent || (!row.isFinal() && (row.name() == null || row.endMs() != null)))
+            .map(AttemptRow::key)
+            .toList());
+  }
+
+  /** Makes the figures final of attempts that have waited long enough for a node or a steward. */
+  public void finishWaiting() {
+    List<Long> waiting = database.read(tables -> tables.attempts().waiting());
+    if (!waiting.isEmpty()) {
+      database.write(tables -> waiting.forEach(outcomes(tables)::update));
+    }
+  }
+
+  /** A commit for each GPU, so that ingest gets its turn. */
+  public void sealChunks() {
+    for (long gpuId : database.read(tables -> tables.chunks().gpusToSeal(clocks.wallMs()))) {
+      database.write(tables -> tables.chunks().seal(gpuId));
+    }
+  }
+
+  private long add(Tables tables, Allocation allocation) {
+    long id =
+        new Identities(tables.attempts())
+            .findOrAdd(allocation.attempt(), allocation.startMs(), allocation.endMs());
+    new Totals(tables).addAllocation(tables.attempts().get(id).orElseThrow(), allocation);
+    newsMs.put(allocation.attempt().key().cluster(), clocks.monotonicMs());
+    return id;
+  }
+
+  private void add(Tables tables, JobFacts facts) {
+    Identities identities = new Identities(tables.attempts());
+    if (facts.attempt().gpuCount() == 0
+        && identities.find(facts.attempt(), facts.startMs(), facts.endMs()).isEmpty()) {
+      return;
+    }
+    long id = identities.findOrAdd(facts.attempt(), facts.startMs(), facts.endMs());
+    JobState before = tables.attempts().get(id).orElseThrow().schedulerState();
+    // A run that is over stays so. Only the guess that it was over can be taken back.
+    if (facts.state().isOver() || before == null || !before.isOver() || before == JobState.ENDED) {
+      tables
+          .attempts()
+          .setSchedulerFacts(id, facts.name(), facts.state(), facts.startMs(), facts.endMs());
+      settle(tables, id);
+    }
+  }
+
+  /** With no record left of its end, an attempt is taken to have ended when it was last seen. */
+  private void forget(Tables tables, AttemptKey key) {
+    for (AttemptRow row : tables.attempts().withRawId(key.cluster(), key.rawId())) {
+      if (row.key().equals(key) && row.schedulerEndMs() == null) {
+        long lastSeenMs =
+            tables.allocations().of(row.id()).stream()
+                .mapToLong(AllocationRow::summedUntilMs)
+                .reduce(row.startMs(), Math::max);
+        tables
+            .attempts()
+            .setSchedulerFacts(
+                row.id(), row.name(), JobState.ENDED, row.schedulerStartMs(), lastSeenMs);
+        settle(tables, row.id());
+      }
+    }
+  }
+
+  private void settle(Tables tables, long attemptId) {
+    new Totals(tables).applySchedulerEnd(tables.attempts().get(attemptId).orElseThrow());
+    outcomes(tables).update(attemptId);
+  }
+
+  private Outcomes outcomes(Tables tables) {
+    return new Outcomes(tables, clocks.wallMs(), finalAfterMs);
+  }
+
+  private void checkClock(Shipment shipment) {
+    long errorMs = shipment.sentMs() - clocks.wallMs();
+    Trouble trouble = clockTroubles.computeIfAbsent(shipment.node(), _ -> new Trouble());
+    if (Math.abs(errorMs) > MAX_CLOCK_ERROR_MS) {
+      trouble.report(
+          "the clock of "
+              + shipment.node()
+              + " is "
+              + Math.abs(errorMs) / 1000
+              + " s "
+              + (errorMs > 0 ? "ahead" : "behind")
+              + "; set it right and restart its agent");
+    } else {
+      trouble.clear("the clock of " + shipment.node() + " is right again");
+    }
+  }
+}

@@ -1,0 +1,69 @@
+package org.gpuacct.server.ingest;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.List;
+import org.gpuacct.core.JobState;
+import org.gpuacct.server.store.AllocationRow;
+import org.gpuacct.server.store.AttemptRow;
+import org.gpuacct.server.store.Tables;
+
+/** Works out an attempt's state, start and end, and whether its figures are final. */
+final class Outcomes {
+  /** A steward reports every three intervals. */
+  private static final long STEWARD_SILENCE_MS = 5 * 60_000;
+
+  private final Tables tables;
+  private final long nowMs;
+  private final long finalAfterMs;
+
+  Outcomes(Tables tables, long nowMs, long finalAfterMs) {
+    this.tables = tables;
+    this.nowMs = nowMs;
+    this.finalAfterMs = finalAfterMs;
+  }
+
+  void update(long attemptId) {
+    AttemptRow attempt = tables.attempts().get(attemptId).orElseThrow();
+    List<AllocationRow> gpus = tables.allocations().of(attemptId);
+    long startMs =
+        gpus.stream()
+            .mapToLong(AllocationRow::startMs)
+            .min()
+            .orElse(requireNonNullElse(attempt.schedulerStartMs(), attempt.startMs()));
+    boolean released = !gpus.isEmpty() && gpus.stream().allMatch(gpu -> gpu.nodeEndMs() != null);
+    boolean allNodesDone =
+        released
+            && (attempt.gpuCount() > 0
+                ? gpus.size() >= attempt.gpuCount()
+                : gpus.stream().map(AllocationRow::node).distinct().count() >= attempt.nodeCount());
+    boolean stewardIsSilent =
+        !tables.sources().stewardSpokeSince(attempt.cluster(), nowMs - STEWARD_SILENCE_MS);
+    JobState said = attempt.schedulerState();
+    boolean schedulerEnded = attempt.schedulerEndMs() != null;
+
+    // A job that gives back some of its nodes runs on, on those that have not reported.
+    if (!schedulerEnded && !(released && (allNodesDone || said == null || stewardIsSilent))) {
+      tables
+          .attempts()
+          .setOutcome(
+              attemptId, requireNonNullElse(said, JobState.RUNNING), startMs, null, null, false);
+      return;
+    }
+    long endMs =
+        gpus.stream()
+            .mapToLong(AllocationRow::endMs)
+            .max()
+            .orElse(requireNonNullElse(attempt.schedulerEndMs(), startMs));
+    long waitingSinceMs = requireNonNullElse(attempt.waitingSinceMs(), nowMs);
+    boolean isFinal =
+        attempt.isFinal()
+            || nowMs - waitingSinceMs >= finalAfterMs
+            || (allNodesDone && (schedulerEnded || stewardIsSilent));
+    JobState state =
+        said != null && said.isOver() ? said : isFinal ? JobState.ENDED : JobState.RUNNING;
+    tables
+        .attempts()
+        .setOutcome(attemptId, state, startMs, endMs, isFinal ? null : waitingSinceMs, isFinal);
+  }
+}

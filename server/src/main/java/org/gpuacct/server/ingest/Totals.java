@@ -1,0 +1,117 @@
+package org.gpuacct.server.ingest;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import org.gpuacct.core.Allocation;
+import org.gpuacct.core.Gpu;
+import org.gpuacct.core.JobState;
+import org.gpuacct.core.Sample;
+import org.gpuacct.core.Usage;
+import org.gpuacct.server.store.AllocationRow;
+import org.gpuacct.server.store.AllocationTable;
+import org.gpuacct.server.store.AttemptRow;
+import org.gpuacct.server.store.Tables;
+
+/** Keeps each allocation's total equal to the sum of the stored samples inside it. */
+final class Totals {
+  /**
+   * A node that was down runs its Epilog when it returns. The job did not hold its GPUs meanwhile.
+   */
+  private static final long LONGEST_CLEAN_UP_MS = 5 * 60_000;
+
+  private final Tables tables;
+
+  Totals(Tables tables) {
+    this.tables = tables;
+  }
+
+  void addSamples(Gpu gpu, List<Sample> samples) {
+    long gpuId = tables.allocations().gpuId(gpu);
+    samples.sort(Comparator.comparingLong(Sample::startMs));
+    tables.chunks().append(gpuId, samples);
+    for (AllocationRow row :
+        tables
+            .allocations()
+            .overlapping(gpuId, samples.getFirst().startMs(), samples.getLast().endMs())) {
+      Sum sum = new Sum(row.usage(), row.summedUntilMs());
+      sum.add(Sample.within(samples, row.startMs(), row.endMs()));
+      tables.allocations().setUsage(row.id(), sum.usage, sum.untilMs);
+    }
+  }
+
+  /** Merges a node's word with what is stored. No order of the messages changes the result. */
+  void addAllocation(AttemptRow attempt, Allocation told) {
+    AllocationTable table = tables.allocations();
+    AllocationRow before =
+        table
+            .find(attempt.id(), told.node(), told.slot())
+            .orElseGet(() -> table.insert(attempt.id(), told.node(), told.slot(), told.startMs()));
+    if (told.gpu() != null && before.gpuId() == null) {
+      table.setGpu(before.id(), table.gpuId(told.gpu()), told.gpu().index());
+    }
+    boolean betterEnd =
+        told.endMs() != null
+            && (before.nodeEndMs() == null
+                || (told.endObserved() == before.endObserved()
+                    ? told.endMs() < before.nodeEndMs()
+                    : told.endObserved()));
+    // A hook's time is later than the scheduler's start, which stands in where the hook was missed.
+    table.setNodeTimes(
+        before.id(),
+        Math.max(before.startMs(), told.startMs()),
+        betterEnd ? told.endMs() : before.nodeEndMs(),
+        betterEnd ? told.endObserved() : before.endObserved());
+    update(attempt, before, table.find(attempt.id(), told.node(), told.slot()).orElseThrow());
+  }
+
+  /** Ends the allocations that their nodes have not, now that the scheduler has given an end. */
+  void applySchedulerEnd(AttemptRow attempt) {
+    tables.allocations().of(attempt.id()).forEach(row -> update(attempt, row, row));
+  }
+
+  private void update(AttemptRow attempt, AllocationRow before, AllocationRow row) {
+    long endMs = Math.max(row.startMs(), endMs(attempt, row));
+    tables.allocations().setEnd(row.id(), endMs);
+    boolean sameSamples =
+        Objects.equals(before.gpuId(), row.gpuId())
+            && before.startMs() == row.startMs()
+            && endMs >= before.summedUntilMs()
+            && endMs <= before.endMs();
+    if (!sameSamples && row.gpuId() != null) {
+      Sum sum = new Sum(Usage.NONE, row.startMs());
+      tables.chunks().read(row.gpuId(), row.startMs(), endMs, sum::add);
+      tables.allocations().setUsage(row.id(), sum.usage, sum.untilMs);
+    }
+  }
+
+  private static long endMs(AttemptRow attempt, AllocationRow row) {
+    long schedulerMs = requireNonNullElse(attempt.schedulerEndMs(), AllocationRow.OPEN);
+    if (row.nodeEndMs() == null) {
+      return schedulerMs;
+    }
+    boolean schedulerGuessed = attempt.schedulerState() == JobState.ENDED;
+    boolean hookWasTimely =
+        row.endObserved() && row.nodeEndMs() - LONGEST_CLEAN_UP_MS <= schedulerMs;
+    return schedulerGuessed || hookWasTimely
+        ? row.nodeEndMs()
+        : Math.min(row.nodeEndMs(), schedulerMs);
+  }
+
+  private static final class Sum {
+    Usage usage;
+    long untilMs;
+
+    Sum(Usage usage, long untilMs) {
+      this.usage = usage;
+      this.untilMs = untilMs;
+    }
+
+    void add(List<Sample> samples) {
+      usage = usage.plus(Usage.of(samples));
+      untilMs = samples.stream().mapToLong(Sample::endMs).reduce(untilMs, Math::max);
+    }
+  }
+}

@@ -1,0 +1,146 @@
+package org.gpuacct.server.query;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.gpuacct.core.format.Chunk;
+import org.gpuacct.core.format.Encoder;
+import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.report.HeldGpu;
+import org.gpuacct.core.report.JobHeading;
+import org.gpuacct.core.report.JobReport;
+import org.gpuacct.server.access.Caller;
+import org.gpuacct.server.store.AllocationRow;
+import org.gpuacct.server.store.AttemptFilter;
+import org.gpuacct.server.store.AttemptRow;
+import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.Tables;
+import org.jspecify.annotations.Nullable;
+
+/** The jobs that a caller may see. Someone else's job is answered like one that does not exist. */
+public final class Jobs {
+  public static final int MAX_LISTED = 10_000;
+
+  /**
+   * While samples keep coming, a running job counts up to the last, so its newest span is no gap.
+   */
+  private static final long FRESH_MS = 30_000;
+
+  private final Database database;
+  private final Clocks clocks;
+
+  public Jobs(Database database, Clocks clocks) {
+    this.database = database;
+    this.clocks = clocks;
+  }
+
+  public List<JobReport> list(AttemptFilter filter) {
+    return database.read(tables -> reports(tables, tables.attempts().list(filter)));
+  }
+
+  /**
+   * The newest job that goes by an id; for an array or a composite job, each of its parts.
+   *
+   * @param attempt the attempt's number, or null for the latest
+   */
+  public List<JobReport> find(Caller caller, String job, @Nullable Integer attempt) {
+    return database.read(
+        tables -> {
+          List<AttemptRow> newestFirst =
+              tables.attempts().named(job, caller.ownerLimit(), MAX_LISTED);
+          Map<String, AttemptRow> parts = new LinkedHashMap<>();
+          for (AttemptRow row : newestFirst) {
+            if (isSameJob(newestFirst.getFirst(), row)
+                && (attempt == null || attempt == row.number())) {
+              parts.putIfAbsent(row.label(), row);
+            }
+          }
+          return reports(tables, List.copyOf(parts.values()));
+        });
+  }
+
+  /** The samples of one of an attempt's GPUs, as a run of chunks. */
+  public Optional<byte[]> samples(Caller caller, long recordId, String uuid) {
+    return database.read(
+        tables ->
+            tables
+                .attempts()
+                .get(recordId)
+                .filter(attempt -> caller.maySeeJobOf(attempt.userName()))
+                .flatMap(
+                    _ ->
+                        tables.allocations().of(recordId).stream()
+                            .filter(row -> uuid.equals(row.uuid()))
+                            .findFirst())
+                .map(
+                    row -> {
+                      Encoder chunks = new Encoder();
+                      tables
+                          .chunks()
+                          .read(
+                              requireNonNull(row.gpuId()),
+                              row.startMs(),
+                              row.endMs(),
+                              samples -> chunks.bytes(Chunk.encode(samples)));
+                      return chunks.toBytes();
+                    }));
+  }
+
+  /** Ids are reused, by other users and on other clusters too. */
+  private static boolean isSameJob(AttemptRow newest, AttemptRow row) {
+    return newest.cluster().equals(row.cluster())
+        && newest.userName().equals(row.userName())
+        && Objects.equals(newest.parent(), row.parent());
+  }
+
+  private List<JobReport> reports(Tables tables, List<AttemptRow> attempts) {
+    long nowMs = clocks.wallMs();
+    return attempts.stream()
+        .map(attempt -> report(attempt, tables.allocations().of(attempt.id()), nowMs))
+        .toList();
+  }
+
+  private static JobReport report(AttemptRow attempt, List<AllocationRow> rows, long nowMs) {
+    List<HeldGpu> gpus =
+        rows.stream()
+            .map(
+                row ->
+                    new HeldGpu(
+                        row.node(),
+                        row.gpuIndex(),
+                        row.uuid(),
+                        row.model(),
+                        Math.max(0, heldUntilMs(row, nowMs) - row.startMs()),
+                        row.usage()))
+            .toList();
+    JobHeading heading =
+        new JobHeading(
+            attempt.id(),
+            attempt.cluster(),
+            attempt.label(),
+            attempt.number(),
+            attempt.name(),
+            attempt.userName(),
+            attempt.account(),
+            attempt.partitionName(),
+            attempt.state(),
+            attempt.startMs(),
+            requireNonNullElse(attempt.endMs(), nowMs),
+            attempt.isFinal());
+    return JobReport.of(heading, gpus, Math.max(0, attempt.gpuCount() - gpus.size()));
+  }
+
+  private static long heldUntilMs(AllocationRow row, long nowMs) {
+    if (row.endMs() != AllocationRow.OPEN) {
+      return row.endMs();
+    }
+    return row.summedUntilMs() > row.startMs() && nowMs - row.summedUntilMs() < FRESH_MS
+        ? row.summedUntilMs()
+        : nowMs;
+  }
+}

@@ -1,0 +1,26 @@
+package org.gpuacct.server.store;
+
+import org.gpuacct.core.Usage;
+import org.jdbi.v3.core.mapper.Nested;
+import org.jspecify.annotations.Nullable;
+
+/** A row of {@code allocations}, with its GPU's names. */
+public record AllocationRow(
+    long id,
+    long attemptId,
+    String node,
+    String slot,
+    @Nullable Long gpuId,
+    @Nullable Integer gpuIndex,
+    @Nullable String uuid,
+    @Nullable String model,
+    long startMs,
+    @Nullable Long nodeEndMs,
+    boolean endObserved,
+    long endMs,
+    long summedUntilMs,
+    @Nested Usage usage) {
+
+  /** The end of an allocation that has none yet. */
+  public static final long OPEN = Long.MAX_VALUE;
+}

@@ -1,0 +1,108 @@
+package org.gpuacct.server.store;
+
+import java.util.List;
+import java.util.Optional;
+import org.gpuacct.core.Gpu;
+import org.gpuacct.core.Usage;
+import org.jdbi.v3.core.Handle;
+import org.jspecify.annotations.Nullable;
+
+/** The allocations and their totals, and the GPUs that they name. */
+public final class AllocationTable {
+  private static final String SELECT =
+      "SELECT a.*, g.uuid, g.model FROM allocations a LEFT JOIN gpus g ON g.id = a.gpu_id ";
+
+  private final Handle handle;
+
+  AllocationTable(Handle handle) {
+    this.handle = handle;
+  }
+
+  public long gpuId(Gpu gpu) {
+    return handle
+        .select("SELECT id FROM gpus WHERE uuid = ?", gpu.uuid())
+        .mapTo(Long.class)
+        .findOne()
+        .orElseGet(
+            () ->
+                handle
+                    .select(
+                        "INSERT INTO gpus (uuid, model) VALUES (?, ?) RETURNING id",
+                        gpu.uuid(),
+                        gpu.model())
+                    .mapTo(Long.class)
+                    .one());
+  }
+
+  /** In the order of a report's rows. */
+  public List<AllocationRow> of(long attemptId) {
+    return handle
+        .select(SELECT + "WHERE attempt_id = ? ORDER BY node, gpu_index, slot", attemptId)
+        .mapTo(AllocationRow.class)
+        .list();
+  }
+
+  public Optional<AllocationRow> find(long attemptId, String node, String slot) {
+    return handle
+        .select(SELECT + "WHERE attempt_id = ? AND node = ? AND slot = ?", attemptId, node, slot)
+        .mapTo(AllocationRow.class)
+        .findOne();
+  }
+
+  public List<AllocationRow> overlapping(long gpuId, long fromMs, long toMs) {
+    return handle
+        .select(SELECT + "WHERE gpu_id = ? AND end_ms > ? AND start_ms < ?", gpuId, fromMs, toMs)
+        .mapTo(AllocationRow.class)
+        .list();
+  }
+
+  /** Adds one that has no GPU and no sum yet. */
+  public AllocationRow insert(long attemptId, String node, String slot, long startMs) {
+    handle.execute(
+        "INSERT INTO allocations (attempt_id, node, slot, start_ms, end_observed, end_ms, summed_until_ms) VALUES (?, ?, ?, ?, FALSE, ?, ?)",
+        attemptId,
+        node,
+        slot,
+        startMs,
+        AllocationRow.OPEN,
+        startMs);
+    return find(attemptId, node, slot).orElseThrow();
+  }
+
+  public void setGpu(long id, long gpuId, int index) {
+    handle.execute(
+        "UPDATE allocations SET gpu_id = ?, gpu_index = ? WHERE id = ?", gpuId, index, id);
+  }
+
+  public void setNodeTimes(long id, long startMs, @Nullable Long nodeEndMs, boolean endObserved) {
+    handle.execute(
+        "UPDATE allocations SET start_ms = ?, node_end_ms = ?, end_observed = ? WHERE id = ?",
+        startMs,
+        nodeEndMs,
+        endObserved,
+        id);
+  }
+
+  public void setEnd(long id, long endMs) {
+    handle.execute("UPDATE allocations SET end_ms = ? WHERE id = ?", endMs, id);
+  }
+
+  public void setUsage(long id, Usage usage, long summedUntilMs) {
+    handle
+        .createUpdate(
+            """
+        UPDATE allocations SET
+          summed_until_ms = :summedUntilMs, measured_ms = :measuredMs, busy_us = :busyUs,
+          bandwidth_measured_ms = :bandwidthMeasuredMs, bandwidth_busy_us = :bandwidthBusyUs,
+          energy_measured_ms = :energyMeasuredMs, energy_estimated_ms = :energyEstimatedMs,
+          energy_millijoules = :energyMillijoules, dropped_readings = :droppedReadings,
+          memory_peak_bytes = :memoryPeakBytes, memory_total_bytes = :memoryTotalBytes,
+          temperature_peak_celsius = :temperaturePeakCelsius
+        WHERE id = :id
+        """)
+        .bindMethods(usage)
+        .bind("summedUntilMs", summedUntilMs)
+        .bind("id", id)
+        .execute();
+  }
+}

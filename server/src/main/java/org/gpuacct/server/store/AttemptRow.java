@@ -1,0 +1,35 @@
+package org.gpuacct.server.store;
+
+import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.JobState;
+import org.jspecify.annotations.Nullable;
+
+/** A row of {@code attempts}; the migration describes the columns. */
+public record AttemptRow(
+    long id,
+    String cluster,
+    String rawId,
+    @Nullable Integer run,
+    @Nullable Long submitMs,
+    int number,
+    String label,
+    @Nullable String parent,
+    String userName,
+    @Nullable String account,
+    @Nullable String partitionName,
+    int gpuCount,
+    int nodeCount,
+    @Nullable String name,
+    @Nullable JobState schedulerState,
+    @Nullable Long schedulerStartMs,
+    @Nullable Long schedulerEndMs,
+    JobState state,
+    long startMs,
+    @Nullable Long endMs,
+    @Nullable Long waitingSinceMs,
+    boolean isFinal) {
+
+  public AttemptKey key() {
+    return new AttemptKey(cluster, rawId, run, submitMs);
+  }
+}

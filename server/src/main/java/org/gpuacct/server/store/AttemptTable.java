@@ -1,0 +1,156 @@
+package org.gpuacct.server.store;
+
+import java.util.List;
+import java.util.Optional;
+import org.gpuacct.core.Attempt;
+import org.gpuacct.core.JobState;
+import org.jdbi.v3.core.Handle;
+import org.jdbi.v3.core.statement.Query;
+import org.jspecify.annotations.Nullable;
+
+/** The attempts. */
+public final class AttemptTable {
+  private static final String NEWEST_FIRST = " ORDER BY start_ms DESC, id DESC LIMIT :limit";
+
+  private final Handle handle;
+
+  AttemptTable(Handle handle) {
+    this.handle = handle;
+  }
+
+  public Optional<AttemptRow> get(long id) {
+    return handle
+        .select("SELECT * FROM attempts WHERE id = ?", id)
+        .mapTo(AttemptRow.class)
+        .findOne();
+  }
+
+  /** Every run of every job that has had this id, oldest first. */
+  public List<AttemptRow> withRawId(String cluster, String rawId) {
+    return handle
+        .select(
+            "SELECT * FROM attempts WHERE raw_id = ? AND cluster = ? ORDER BY start_ms",
+            rawId,
+            cluster)
+        .mapTo(AttemptRow.class)
+        .list();
+  }
+
+  /** The attempts that go by an id, or are part of the job that does. */
+  public List<AttemptRow> named(String job, @Nullable String owner, int limit) {
+    return handle
+        .createQuery(
+            "SELECT * FROM attempts WHERE (label = :job OR raw_id = :job OR parent = :job) AND (:owner IS NULL OR user_name = :owner)"
+                + NEWEST_FIRST)
+        .bind("job", job)
+        .bind("owner", owner)
+        .bind("limit", limit)
+        .mapTo(AttemptRow.class)
+        .list();
+  }
+
+  public List<AttemptRow> list(AttemptFilter filter) {
+    String where =
+        (filter.owner() == null ? "" : " AND user_name = :owner")
+            + (filter.user() == null ? "" : " AND user_name = :user")
+            + (filter.sinceMs() == null ? "" : " AND (end_ms IS NULL OR end_ms >= :sinceMs)")
+            + (filter.untilMs() == null ? "" : " AND start_ms < :untilMs")
+            + (filter.states().isEmpty() ? "" : " AND state IN (<wanted>)");
+    Query query =
+        handle
+            .createQuery("SELECT * FROM attempts WHERE TRUE" + where + NEWEST_FIRST)
+            .bindMethods(filter);
+    return (filter.states().isEmpty() ? query : query.bindList("wanted", filter.states()))
+        .mapTo(AttemptRow.class)
+        .list();
+  }
+
+  /** The attempts whose end the steward has not told, newest first. */
+  public List<AttemptRow> unanswered(String cluster, int limit) {
+    return handle
+        .createQuery(
+            "SELECT * FROM attempts WHERE cluster = :cluster AND scheduler_end_ms IS NULL"
+                + NEWEST_FIRST)
+        .bind("cluster", cluster)
+        .bind("limit", limit)
+        .mapTo(AttemptRow.class)
+        .list();
+  }
+
+  public List<Long> waiting() {
+    return handle
+        .select("SELECT id FROM attempts WHERE waiting_since_ms IS NOT NULL")
+        .mapTo(Long.class)
+        .list();
+  }
+
+  public long insert(Attempt attempt, int number, long startMs) {
+    return handle
+        .createQuery(
+            """
+        INSERT INTO attempts (cluster, raw_id, run, submit_ms, number, label, parent, user_name, account,
+                              partition_name, gpu_count, node_count, state, start_ms, is_final)
+        VALUES (:key.cluster, :key.rawId, :key.run, :key.submitMs, :number, :label, :parent, :user, :account,
+                :partition, :gpuCount, :nodeCount, :state, :startMs, FALSE)
+        RETURNING id
+        """)
+        .bindMethods(attempt)
+        .bindMethods("key", attempt.key())
+        .bind("number", number)
+        .bind("state", JobState.RUNNING)
+        .bind("startMs", startMs)
+        .mapTo(Long.class)
+        .one();
+  }
+
+  /** Adds what this source knows and the earlier ones did not. */
+  public void complete(long id, Attempt attempt) {
+    handle
+        .createUpdate(
+            """
+        UPDATE attempts SET
+          run = coalesce(run, :key.run), submit_ms = coalesce(submit_ms, :key.submitMs),
+          number = coalesce(run + 1, :key.run + 1, number),
+          label = CASE WHEN :parent IS NULL THEN label ELSE :label END, parent = coalesce(parent, :parent),
+          account = coalesce(account, :account), partition_name = coalesce(partition_name, :partition),
+          gpu_count = max(gpu_count, :gpuCount), node_count = max(node_count, :nodeCount)
+        WHERE id = :id
+        """)
+        .bindMethods(attempt)
+        .bindMethods("key", attempt.key())
+        .bind("id", id)
+        .execute();
+  }
+
+  public void setSchedulerFacts(
+      long id,
+      @Nullable String name,
+      JobState state,
+      @Nullable Long startMs,
+      @Nullable Long endMs) {
+    handle.execute(
+        "UPDATE attempts SET name = ?, scheduler_state = ?, scheduler_start_ms = ?, scheduler_end_ms = ? WHERE id = ?",
+        name,
+        state,
+        startMs,
+        endMs,
+        id);
+  }
+
+  public void setOutcome(
+      long id,
+      JobState state,
+      long startMs,
+      @Nullable Long endMs,
+      @Nullable Long waitingSinceMs,
+      boolean isFinal) {
+    handle.execute(
+        "UPDATE attempts SET state = ?, start_ms = ?, end_ms = ?, waiting_since_ms = ?, is_final = ? WHERE id = ?",
+        state,
+        startMs,
+        endMs,
+        waitingSinceMs,
+        isFinal,
+        id);
+  }
+}

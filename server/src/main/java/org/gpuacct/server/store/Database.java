@@ -1,0 +1,83 @@
+package org.gpuacct.server.store;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.zaxxer.hikari.HikariDataSource;
+import java.nio.file.Path;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.flywaydb.core.Flyway;
+import org.flywaydb.core.api.FlywayException;
+import org.flywaydb.core.api.exception.FlywayValidateException;
+import org.gpuacct.core.Failure;
+import org.jdbi.v3.core.Jdbi;
+import org.jdbi.v3.core.mapper.reflect.ConstructorMapper;
+import org.sqlite.SQLiteConfig;
+import org.sqlite.SQLiteDataSource;
+
+/** The SQLite file, migrated to this build's version. One transaction writes at a time. */
+public final class Database implements AutoCloseable {
+  private static final int CONNECTIONS = 4;
+  private static final int BUSY_TIMEOUT_MS = 10_000;
+
+  private final HikariDataSource pool;
+  private final Jdbi jdbi;
+  private final Object writeLock = new Object();
+
+  private Database(HikariDataSource pool) {
+    this.pool = pool;
+    this.jdbi =
+        Jdbi.create(pool)
+            .registerRowMapper(ConstructorMapper.factory(AttemptRow.class))
+            .registerRowMapper(ConstructorMapper.factory(AllocationRow.class));
+  }
+
+  public static Database open(Path folder) {
+    Path file = folder.resolve("gpuacct.db");
+    // The driver unpacks its native library, and /tmp may be mounted noexec.
+    System.setProperty("org.sqlite.tmpdir", folder.toString());
+    SQLiteConfig sqlite = new SQLiteConfig();
+    sqlite.setJournalMode(SQLiteConfig.JournalMode.WAL);
+    // A node forgets a batch once it is acknowledged, so a commit has to outlast a power cut.
+    sqlite.setSynchronous(SQLiteConfig.SynchronousMode.FULL);
+    sqlite.setBusyTimeout(BUSY_TIMEOUT_MS);
+    sqlite.enforceForeignKeys(true);
+    SQLiteDataSource source = new SQLiteDataSource(sqlite);
+    source.setUrl("jdbc:sqlite:" + file.toUri());
+    try {
+      Flyway.configure().dataSource(source).ignoreMigrationPatterns(new String[0]).load().migrate();
+    } catch (FlywayValidateException e) {
+      throw new Failure(
+          file + " was written by another version of gpuacct; run that version or a newer one", e);
+    } catch (FlywayException e) {
+      throw new Failure(
+          file
+              + " cannot be opened ("
+              + Failure.reason(requireNonNullElse(e.getCause(), e))
+              + "); restore it, or move it away to start afresh",
+          e);
+    }
+    HikariDataSource pool = new HikariDataSource();
+    pool.setDataSource(source);
+    pool.setMaximumPoolSize(CONNECTIONS);
+    return new Database(pool);
+  }
+
+  /** Reads from one snapshot. */
+  public <T> T read(Function<Tables, T> work) {
+    return jdbi.inTransaction(handle -> work.apply(Tables.on(handle)));
+  }
+
+  public void write(Consumer<Tables> work) {
+    synchronized (writeLock) {
+      jdbi.useTransaction(handle -> work.accept(Tables.on(handle)));
+    }
+  }
+
+  @Override
+  public void close() {
+    synchronized (writeLock) {
+      pool.close();
+    }
+  }
+}

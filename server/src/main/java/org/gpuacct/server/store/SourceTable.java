@@ -1,0 +1,50 @@
+package org.gpuacct.server.store;
+
+import org.jdbi.v3.core.Handle;
+
+/** What has been heard from whom: the batches of each spool, and each cluster's steward. */
+public final class SourceTable {
+  private final Handle handle;
+
+  SourceTable(Handle handle) {
+    this.handle = handle;
+  }
+
+  /** Notes a batch's key, and returns whether it is new. Keys may come in any order. */
+  public boolean takeBatch(String spoolId, long sequence) {
+    if (handle
+        .select(
+            "SELECT 1 FROM batch_runs WHERE spool_id = ? AND ? BETWEEN first_sequence AND last_sequence",
+            spoolId,
+            sequence)
+        .mapTo(Integer.class)
+        .findFirst()
+        .isPresent()) {
+      return false;
+    }
+    if (handle.execute(
+            "UPDATE batch_runs SET last_sequence = ? WHERE spool_id = ? AND last_sequence = ?",
+            sequence,
+            spoolId,
+            sequence - 1)
+        == 0) {
+      handle.execute("INSERT INTO batch_runs VALUES (?, ?, ?)", spoolId, sequence, sequence);
+    }
+    return true;
+  }
+
+  public void stewardSpoke(String cluster, long nowMs) {
+    handle.execute(
+        "INSERT INTO stewards VALUES (?, ?) ON CONFLICT (cluster) DO UPDATE SET heard_ms = excluded.heard_ms",
+        cluster,
+        nowMs);
+  }
+
+  public boolean stewardSpokeSince(String cluster, long sinceMs) {
+    return handle
+        .select("SELECT 1 FROM stewards WHERE cluster = ? AND heard_ms >= ?", cluster, sinceMs)
+        .mapTo(Integer.class)
+        .findOne()
+        .isPresent();
+  }
+}

@@ -1,0 +1,102 @@
+-- Times are milliseconds since the epoch. A released migration never changes: add another.
+
+CREATE TABLE gpus (
+  id    INTEGER PRIMARY KEY,
+  uuid  TEXT NOT NULL UNIQUE,
+  model TEXT NOT NULL
+);
+
+CREATE TABLE attempts (
+  id                 INTEGER PRIMARY KEY,
+  cluster            TEXT NOT NULL,
+  raw_id             TEXT NOT NULL,
+  run                INTEGER,
+  submit_ms          BIGINT,
+  number             INTEGER NOT NULL, -- counts from 1; worked out where the run is unknown
+  label              TEXT NOT NULL,
+  parent             TEXT,
+  user_name          TEXT NOT NULL,
+  account            TEXT,
+  partition_name     TEXT,
+  gpu_count          INTEGER NOT NULL,
+  node_count         INTEGER NOT NULL,
+  -- What the steward said
+  name               TEXT,
+  scheduler_state    TEXT,
+  scheduler_start_ms BIGINT,
+  scheduler_end_ms   BIGINT,
+  -- What follows from that and from the allocations
+  state              TEXT NOT NULL,
+  start_ms           BIGINT NOT NULL,
+  end_ms             BIGINT,
+  -- On the server's clock: since when it is known to be over and waits for its figures to be final
+  waiting_since_ms   BIGINT,
+  is_final           BOOLEAN NOT NULL
+);
+CREATE INDEX attempts_by_raw_id ON attempts (raw_id);
+CREATE INDEX attempts_by_label ON attempts (label);
+CREATE INDEX attempts_by_parent ON attempts (parent) WHERE parent IS NOT NULL;
+CREATE INDEX attempts_by_user ON attempts (user_name, start_ms);
+CREATE INDEX attempts_by_start ON attempts (start_ms);
+CREATE INDEX attempts_waiting ON attempts (waiting_since_ms) WHERE waiting_since_ms IS NOT NULL;
+CREATE INDEX attempts_unanswered ON attempts (cluster, start_ms) WHERE scheduler_end_ms IS NULL;
+
+CREATE TABLE allocations (
+  id                       INTEGER PRIMARY KEY,
+  attempt_id               BIGINT NOT NULL REFERENCES attempts,
+  node                     TEXT NOT NULL,
+  slot                     TEXT NOT NULL,
+  gpu_id                   BIGINT REFERENCES gpus,
+  gpu_index                INTEGER,
+  start_ms                 BIGINT NOT NULL,
+  node_end_ms              BIGINT,
+  end_observed             BOOLEAN NOT NULL,
+  end_ms                   BIGINT NOT NULL, -- the largest number while it is open
+  summed_until_ms          BIGINT NOT NULL,
+  -- The sum of its samples
+  measured_ms              BIGINT NOT NULL DEFAULT 0,
+  busy_us                  BIGINT NOT NULL DEFAULT 0,
+  bandwidth_measured_ms    BIGINT NOT NULL DEFAULT 0,
+  bandwidth_busy_us        BIGINT NOT NULL DEFAULT 0,
+  energy_measured_ms       BIGINT NOT NULL DEFAULT 0,
+  energy_estimated_ms      BIGINT NOT NULL DEFAULT 0,
+  energy_millijoules       BIGINT NOT NULL DEFAULT 0,
+  dropped_readings         BIGINT NOT NULL DEFAULT 0,
+  memory_peak_bytes        BIGINT,
+  memory_total_bytes       BIGINT,
+  temperature_peak_celsius BIGINT,
+  UNIQUE (attempt_id, node, slot)
+);
+CREATE INDEX allocations_by_gpu ON allocations (gpu_id, end_ms);
+
+-- Samples as they came, until there are enough to seal
+CREATE TABLE fresh_chunks (
+  id       INTEGER PRIMARY KEY,
+  gpu_id   BIGINT NOT NULL REFERENCES gpus,
+  start_ms BIGINT NOT NULL,
+  end_ms   BIGINT NOT NULL,
+  data     BLOB NOT NULL
+);
+CREATE INDEX fresh_chunks_by_gpu ON fresh_chunks (gpu_id, end_ms, start_ms);
+
+CREATE TABLE sealed_chunks (
+  id       INTEGER PRIMARY KEY,
+  gpu_id   BIGINT NOT NULL REFERENCES gpus,
+  start_ms BIGINT NOT NULL,
+  end_ms   BIGINT NOT NULL,
+  data     BLOB NOT NULL
+);
+CREATE INDEX sealed_chunks_by_gpu ON sealed_chunks (gpu_id, end_ms, start_ms);
+
+-- The keys of the batches taken in, as runs of sequence numbers
+CREATE TABLE batch_runs (
+  spool_id       TEXT NOT NULL,
+  first_sequence BIGINT NOT NULL,
+  last_sequence  BIGINT NOT NULL,
+  PRIMARY KEY (spool_id, first_sequence)
+);
+
+CREATE TABLE stewards (
+  cluster  TEXT PRIMARY KEY,
+  heard_ms BIGINT NOT NULL
+);

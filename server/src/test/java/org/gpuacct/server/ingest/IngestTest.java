@@ -1,0 +1,249 @@
+package org.gpuacct.server.ingest;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
+
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.gpuacct.core.Allocation;
+import org.gpuacct.core.Attempt;
+import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.Gpu;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.JobState;
+import org.gpuacct.core.Metric;
+import org.gpuacct.core.Sample;
+import org.gpuacct.core.format.Batch;
+import org.gpuacct.core.format.Shipment;
+import org.gpuacct.core.format.Survey;
+import org.gpuacct.core.host.ManualClocks;
+import org.gpuacct.core.report.JobReport;
+import org.gpuacct.server.access.Caller;
+import org.gpuacct.server.query.Jobs;
+import org.gpuacct.server.store.AttemptFilter;
+import org.gpuacct.server.store.Database;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** From batches and surveys to reports, on the real database. */
+class IngestTest {
+  private static final long T = 1_800_000_000_000L;
+  private static final long MINUTE = 60_000;
+  private static final Caller ROOT = new Caller("root", true);
+
+  @TempDir Path folder;
+  @AutoClose private Database database;
+  private final ManualClocks clocks = new ManualClocks(T + 1000 * MINUTE);
+  private Ingest ingest;
+  private Jobs jobs;
+  private long sequence;
+
+  @BeforeEach
+  void open() {
+    database = Database.open(folder);
+    ingest = new Ingest(database, clocks, MINUTE);
+    jobs = new Jobs(database, clocks);
+  }
+
+  private static Attempt attempt(String id, String user, int run, long submitMs, int gpus) {
+    return new Attempt(
+        new AttemptKey("c", id, run, submitMs), id, null, user, null, null, gpus, gpus);
+  }
+
+  private static Gpu gpu(String node) {
+    return new Gpu("GPU-" + node, "model", 0, null);
+  }
+
+  private Batch samples(String node, long fromMs, long toMs, long permille, Long watts) {
+    return new Batch(
+        "spool",
+        sequence++,
+        List.of(
+            new Batch.Series(
+                gpu(node),
+                LongStream.iterate(fromMs, ms -> ms < toMs, ms -> ms + 10_000)
+                    .mapToObj(
+                        ms ->
+                            Sample.over(ms, ms + 10_000)
+                                .set(Metric.UTILIZATION_PERMILLE, permille)
+                                .set(
+                                    Metric.ENERGY_MILLIJOULES,
+                                    watts == null ? null : watts * 10_000)
+                                .build())
+                    .toList())),
+        List.of());
+  }
+
+  private Batch held(Attempt attempt, String node, long startMs, Long endMs) {
+    return new Batch(
+        "spool",
+        sequence++,
+        List.of(),
+        List.of(new Allocation(attempt, node, "0", gpu(node), startMs, endMs, endMs != null)));
+  }
+
+  private void send(Batch... batches) {
+    ingest.accept(
+        new Shipment("n", clocks.wallMs(), Stream.of(batches).map(Batch::encode).toList()));
+  }
+
+  private void survey(Attempt attempt, JobState state, long startMs, Long endMs) {
+    ingest.accept(
+        new Survey("c", List.of(new JobFacts(attempt, "name", state, startMs, endMs)), List.of()));
+  }
+
+  private JobReport job(String id) {
+    return jobs.find(ROOT, id, null).getFirst();
+  }
+
+  @Test
+  void noOrderRepeatOrSealingChangesTheFigures() {
+    for (int seed = 0; seed < 25; seed++) {
+      String node = "n" + seed;
+      Attempt attempt = attempt(node, "alice", 0, T, 1);
+      List<Batch> batches =
+          new ArrayList<>(
+              List.of(
+                  held(attempt, node, T + MINUTE, null),
+                  held(attempt, node, T + MINUTE, T + 5 * MINUTE)));
+      LongStream.range(0, 6)
+          .forEach(
+              minute ->
+                  batches.add(
+                      samples(
+                          node,
+                          T + minute * MINUTE,
+                          T + (minute + 1) * MINUTE,
+                          100 * minute,
+                          100L)));
+      List<Runnable> steps =
+          new ArrayList<>(
+              List.of(
+                  ingest::sealChunks,
+                  () ->
+                      survey(
+                          attempt, JobState.COMPLETED, T + MINUTE - 1000, T + 5 * MINUTE - 1000)));
+      batches.forEach(batch -> steps.addAll(Collections.nCopies(2, () -> send(batch))));
+
+      Collections.shuffle(steps, new Random(seed));
+      steps.forEach(Runnable::run);
+
+      assertThat(job(node))
+          .as("seed %d", seed)
+          .extracting(
+              JobReport::gpuSeconds,
+              JobReport::utilizationPct,
+              JobReport::measuredPct,
+              JobReport::energyJoules,
+              JobReport::end)
+          .containsExactly(240.0, 25.0, 100.0, 24_000.0, Instant.ofEpochMilli(T + 5 * MINUTE));
+    }
+  }
+
+  @Test
+  void theWaitBetweenTwoRunsIsNotHeld() {
+    send(
+        held(attempt("90", "alice", 0, T, 1), "a", T, T + 10 * MINUTE),
+        held(attempt("90", "alice", 1, T + 10 * MINUTE, 1), "b", T + 70 * MINUTE, T + 90 * MINUTE));
+
+    assertThat(jobs.list(new AttemptFilter(null, null, null, null, List.of(), 10)))
+        .extracting(JobReport::attempt, JobReport::gpuSeconds)
+        .containsExactly(tuple(2, 1200.0), tuple(1, 600.0));
+    assertThat(job("90").attempt()).isEqualTo(2);
+    assertThat(jobs.find(ROOT, "90", 1).getFirst().gpus().getFirst().node()).isEqualTo("a");
+  }
+
+  @Test
+  void aReusedIdIsAnotherJobAndEachOwnerSeesTheirOwn() {
+    long lastYear = T - 365 * 24 * 60 * MINUTE;
+    send(
+        held(attempt("4100", "alice", 0, lastYear, 1), "a", lastYear, lastYear + MINUTE),
+        held(attempt("4100", "bob", 0, T, 1), "a", T, null));
+
+    assertThat(job("4100").user()).isEqualTo("bob");
+    assertThat(jobs.find(new Caller("alice", false), "4100", null))
+        .extracting(JobReport::user)
+        .containsExactly("alice");
+    assertThat(jobs.find(new Caller("carol", false), "4100", null)).isEmpty();
+    assertThat(jobs.samples(new Caller("alice", false), job("4100").recordId(), "GPU-a")).isEmpty();
+    assertThat(jobs.samples(new Caller("bob", false), job("4100").recordId(), "GPU-a")).isPresent();
+  }
+
+  @Test
+  void silentNodesLowerTheMeasuredShareAndDelayTheEnd() {
+    Attempt attempt = attempt("4", "alice", 0, T, 4);
+    survey(attempt, JobState.COMPLETED, T, T + MINUTE);
+    for (String node : List.of("a", "b", "c")) {
+      send(
+          samples(node, T, T + MINUTE, 800, node.equals("c") ? null : 100L),
+          held(attempt, node, T, T + MINUTE));
+    }
+    assertThat(job("4").end()).isNull();
+
+    clocks.advance(MINUTE);
+    ingest.finishWaiting();
+
+    assertThat(job("4"))
+        .extracting(
+            JobReport::gpuCount,
+            JobReport::utilizationPct,
+            JobReport::measuredPct,
+            JobReport::energyMeasuredPct,
+            JobReport::end)
+        .containsExactly(4, 80.0, 75.0, 50.0, Instant.ofEpochMilli(T + MINUTE));
+  }
+
+  @Test
+  void aDeadNodesJobEndsWithTheSchedulerEvenIfItsEpilogRunsHoursLater() {
+    Attempt attempt = attempt("4", "alice", 0, T, 1);
+    send(held(attempt, "a", T, null), samples("a", T, T + MINUTE, 1000, 100L));
+    survey(attempt, JobState.NODE_FAIL, T, T + 2 * MINUTE);
+
+    send(
+        samples("a", T + 200 * MINUTE, T + 201 * MINUTE, 0, 100L),
+        held(attempt, "a", T, T + 201 * MINUTE));
+
+    assertThat(job("4"))
+        .extracting(
+            JobReport::state,
+            JobReport::gpuSeconds,
+            JobReport::utilizationPct,
+            JobReport::measuredPct)
+        .containsExactly("node_fail", 120.0, 100.0, 50.0);
+  }
+
+  @Test
+  void figuresDoNotDependOnASteward() {
+    send(
+        samples("a", T, T + MINUTE, 500, 100L),
+        held(attempt("4", "alice", 0, T, 1), "a", T, T + MINUTE));
+
+    assertThat(job("4"))
+        .extracting(JobReport::state, JobReport::name, JobReport::utilizationPct, JobReport::end)
+        .containsExactly("ended", null, 50.0, Instant.ofEpochMilli(T + MINUTE));
+  }
+
+  @Test
+  void aDatabaseFromALaterVersionIsRefused() throws Exception {
+    try (java.sql.Connection connection =
+            java.sql.DriverManager.getConnection("jdbc:sqlite:" + folder.resolve("gpuacct.db"));
+        java.sql.Statement statement = connection.createStatement()) {
+      statement.execute(
+          "INSERT INTO flyway_schema_history VALUES (99, '999', 'later', 'SQL', 'V999__later.sql', 1, '', '2030-01-01 00:00:00', 1, 1)");
+    }
+
+    assertThatThrownBy(() -> Database.open(folder))
+        .isInstanceOf(Failure.class)
+        .hasMessageContaining("another version");
+  }
+}
