@@ -40,9 +40,11 @@ is_stale() {
 
 # java_command BUILD COMMAND: sets $java to all that comes before the main class.
 java_command() {
-  local jar classpath=
+  local jar classpath= picocli=("$1"/lib/picocli-*.jar)
   while read -r jar; do classpath+=${classpath:+:}$1/lib/$jar; done <"$1/classpath"
   java=("$jdk/bin/java" --enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:-UsePerfData -Xlog:disable -cp "$classpath")
+  # Its class files are too old to be cached, and on the boot path they need no verifying.
+  java+=("-Xbootclasspath/a:${picocli[0]}" '-Dpicocli.converters.excludes=java.(sql|time).*' -Dpicocli.disable.closures=true)
   # Commands that end soon start faster without the optimizing compiler.
   [[ $2 == up || $2 == server ]] || java+=(-XX:TieredStopAtLevel=1)
   [[ ! -r $1/classes.aot ]] || java+=("-XX:AOTCache=$1/classes.aot")
@@ -74,14 +76,24 @@ build() (
   printf '%s\n' "${jars[@]##*/}" >"$new/classpath"
   ln -s "$(readlink -f "$jdk")" "$new/jdk"
 
-  # A cache of the classes that the commands use cuts their start to a third.
-  java_command "$new" job
-  "${java[@]}" "-XX:AOTCacheOutput=$new/classes.aot" org.gpuacct.cli.Training >>log 2>&1 ||
+  cache_classes "$new" >>log 2>&1 ||
     echo "gpuacct: no class cache was made, so commands start more slowly; $PWD/log says why"
 
   ln -sfn "${new##*/}" next
   mv -T next current
   remove_old_builds
+)
+
+# Records what the commands load while they ask a demo's server. That cuts their start to a third.
+cache_classes() (
+  java_command "$1" job
+  exec {messages}< <(exec "${java[@]}" org.gpuacct.cli.Main demo --stay 2>&1 >/dev/null)
+  # shellcheck disable=SC2064 # The id is meant to be filled in now.
+  trap "kill $!" EXIT
+  home=$(sed -n '/GPUACCT_HOME=/ { s/.*GPUACCT_HOME=\(.*\) until .*/\1/p; q }' <&"$messages")
+  [[ -n $home ]] || exit
+  echo 'agent.interval = "10s"' >"$home/gpuacct.toml"
+  GPUACCT_HOME=$home "${java[@]}" "-XX:AOTCacheOutput=$1/classes.aot" org.gpuacct.cli.Training
 )
 
 # Keeps the two newest, and any that a running program names.

@@ -99,7 +99,12 @@ class SlurmFaultsTest {
     slurm.start("node1", AGENT);
     assertThat(
             slurm
-                .awaitJob("alice", early, job -> job.hasNonNull("utilization_pct"))
+                .awaitJob(
+                    "alice",
+                    early,
+                    job ->
+                        job.path("memory_peak_bytes").asLong(0) > 0
+                            && job.path("gpu_seconds").asDouble() > 8 * 4)
                 .findValuesAsString("uuid"))
         .hasSize(8);
 

@@ -165,7 +165,12 @@ class SlurmJobsTest {
 
     JsonNode second =
         slurm.awaitJob("bob", id, job -> job.path("attempt").asInt() == 2 && job.hasNonNull("end"));
-    JsonNode first = slurm.awaitFinal("bob", id + " --attempt 1");
+    // The figures may be final before slurmdbd has told how the first run ended.
+    JsonNode first =
+        slurm.awaitJob(
+            "bob",
+            id + " --attempt 1",
+            job -> job.hasNonNull("end") && !job.path("state").asString().equals("ended"));
     assertBusy(first, 3, 3);
     assertBusy(second, 1, 3);
     assertThat(List.of(first.path("state").asString(), second.path("state").asString()))

@@ -17,6 +17,12 @@ public final class LeanJvm {
           "-XX:CICompilerCount=1",
           "-XX:ReservedCodeCacheSize=16m",
           "-XX:-UsePerfData",
+          // At its own address the JDK's class archive stays shared; moved, each JVM copies it.
+          "-XX:+UnlockDiagnosticVMOptions",
+          "-XX:ArchiveRelocationMode=0",
+          // By default these threads wake several times a second, which costs more than sampling.
+          "-XX:AsyncDeflationInterval=60000",
+          "-XX:ServiceThreadCleanupInterval=60000",
           "-XX:+DisableAttachMechanism",
           "-XX:+ExitOnOutOfMemoryError",
           "-XX:TrimNativeHeapInterval=60000",
