@@ -77,7 +77,7 @@ final class SlurmCluster implements AutoCloseable {
             cp -a "$CHECKOUT"/{gpuacct,scripts} /run/cluster/bin
             cp -a "$CHECKOUT"/.build/current/. /run/cluster/bin/.build/current
             rm /run/cluster/bin/.build/current/jdk
-                    cp "$LIBRARY" /run/cluster/lib
+            cp "$LIBRARY" /run/cluster/lib
             chmod -R a+rX /run/cluster/{bin,lib}
             mount -t overlay -o lowerdir=/var/lib,upperdir=/run/var/upper,workdir=/run/var/work lib /var/lib
             mkdir -p /var/lib/gpuacct

@@ -8,6 +8,9 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import org.gpuacct.core.format.Questions;
+import org.gpuacct.core.format.Shipment;
+import org.gpuacct.core.format.Survey;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -132,6 +135,21 @@ class SlurmJobsTest {
                 .as("alice", "gpuacct job --save --plot " + id + " && cat " + id + "_gpu_usage.csv")
                 .ok())
         .contains("rolling mean", "job,attempt,node,index,uuid");
+  }
+
+  @Test
+  void onlyRootActsAsAnAgentAndThePortTellsOfNoJob() {
+    Needs.programs("curl");
+    String socket = "curl -s --unix-socket /run/gpuacct/server.sock http://localhost";
+    String port = "curl -s http://127.0.0.1:9480";
+
+    for (String route :
+        List.of(Shipment.ROUTE + " -d x", Survey.ROUTE + " -d x", Questions.ROUTE)) {
+      assertThat(slurm.as("bob", socket + route).ok()).contains("may act as an agent");
+      assertThat(slurm.asRoot(port + route).ok()).contains("by its Unix socket only");
+    }
+    assertThat(slurm.asRoot(port + "/api/v1/jobs").ok()).contains("by its Unix socket only");
+    assertThat(slurm.as("bob", port + "/api/v1/health").ok()).isEqualTo("ok\n");
   }
 
   @Test
