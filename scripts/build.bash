@@ -40,7 +40,7 @@ is_stale() {
 
 # java_command BUILD COMMAND: sets $java to all that comes before the main class.
 java_command() {
-  local jar classpath= picocli=("$1"/lib/picocli-*.jar)
+  local jar classpath='' picocli=("$1"/lib/picocli-*.jar)
   while read -r jar; do classpath+=${classpath:+:}$1/lib/$jar; done <"$1/classpath"
   java=("$jdk/bin/java" --enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:-UsePerfData -Xlog:disable -cp "$classpath")
   # Its class files are too old to be cached, and on the boot path they need no verifying.

@@ -65,3 +65,34 @@ build_fake_nvml() {
   gcc -shared -fPIC -O2 -Wall -Wextra -Werror -isystem "$include" \
     -o "$folder/libnvidia-ml.so.1" "$checkout/e2e/fake-nvml/nvml.c"
 }
+
+# Leaves .build/htcondor, unless HTCONDOR names another folder from unpack-htcondor.
+unpack_htcondor() {
+  local folder=$checkout/.build/htcondor
+  if [[ -z ${HTCONDOR-} && ! -d $folder ]] && ((EUID == 0)) && type -P apt-get >/dev/null; then
+    echo "gpuacct: unpacking Debian 13's HTCondor into $folder"
+    apt-get -qq update
+    "$checkout/e2e/clusters/unpack-htcondor" "$folder" || echo "gpuacct: HTCondor could not be unpacked"
+  fi
+}
+
+# Puts ruff and mypy on the PATH if it can. Debian 12 has no ruff.
+find_python_linters() {
+  local own=$checkout/.build/python-linters
+  if [[ ! -x $own/bin/ruff ]] && type -P micromamba >/dev/null; then
+    echo "gpuacct: installing ruff and mypy from conda-forge into $own"
+    micromamba create --yes --quiet --prefix "$own" --channel conda-forge ruff=0.16.9 mypy=2.3.0
+  fi
+  PATH=$own/bin:$PATH
+}
+
+# lint PROGRAM ARGUMENT...: a linter that is missing is skipped by name, or fails in CI.
+lint() {
+  if type -P "$1" >/dev/null; then
+    "$@"
+  elif [[ -n ${CI-} ]]; then
+    die "$1 is missing"
+  else
+    echo "gpuacct: skipped the linter $1, which is missing"
+  fi
+}

@@ -5,6 +5,7 @@
  *   gpus          a line for each GPU, in NVML's order: MINOR UUID
  *   load.MINOR    lines of FROM_MS PERIOD_MS BUSY_MS MEMORY_MIB, in order of time. From FROM_MS on,
  *                 the GPU is busy for the first BUSY_MS of each period. It draws 60 W, or 360 W.
+ *   pids.MINOR    the ids of the processes that use it; those that have ended are left out
  *   quirks.MINOR  any of: lost, hang, crash, no-ring, no-energy, no-utilization, nonsense, old
  *
  * Without the file gpus, the driver is not loaded. Energy counts from the time that it was written.
@@ -236,5 +237,20 @@ nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t gpu, nvmlTemperatureSensors_t
   ENTER(gpu, NULL);
   if (sensor != NVML_TEMPERATURE_GPU) return NVML_ERROR_INVALID_ARGUMENT;
   *celsius = 50 + gpu->minor;
+  return NVML_SUCCESS;
+}
+
+/* The header gives this name to the newest version, and the driver still has the first under it. */
+#undef nvmlDeviceGetComputeRunningProcesses
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses(nvmlDevice_t gpu, unsigned *count,
+                                                  nvmlProcessInfo_v1_t *processes) {
+  ENTER(gpu, NULL);
+  FILE *file = open_file("%s/pids.%u", gpu->minor);
+  unsigned filled = 0;
+  for (unsigned pid; file && filled < *count && fscanf(file, "%u", &pid) == 1;) {
+    if (getsid(pid) >= 0) processes[filled++] = (nvmlProcessInfo_v1_t){pid, used_bytes(gpu)};
+  }
+  if (file) fclose(file);
+  *count = filled;
   return NVML_SUCCESS;
 }

@@ -25,6 +25,7 @@ CREATE TABLE attempts (
   scheduler_state    TEXT,
   scheduler_start_ms BIGINT,
   scheduler_end_ms   BIGINT,
+  scheduler_is_firm  BOOLEAN NOT NULL DEFAULT TRUE, -- false for a guess, or what the owner can edit
   -- What follows from that and from the allocations
   state              TEXT NOT NULL,
   start_ms           BIGINT NOT NULL,
@@ -49,6 +50,7 @@ CREATE TABLE allocations (
   gpu_id                   BIGINT REFERENCES gpus,
   gpu_index                INTEGER,
   start_ms                 BIGINT NOT NULL,
+  counts_from_ms           BIGINT NOT NULL, -- later than the start for a GPU found by its processes
   node_end_ms              BIGINT,
   end_observed             BOOLEAN NOT NULL,
   end_ms                   BIGINT NOT NULL, -- the largest number while it is open
@@ -100,3 +102,13 @@ CREATE TABLE stewards (
   cluster  TEXT PRIMARY KEY,
   heard_ms BIGINT NOT NULL
 );
+
+-- Attempts whose totals wait for the steward. An id is never used twice.
+CREATE TABLE outbox (
+  id         INTEGER PRIMARY KEY AUTOINCREMENT,
+  attempt_id BIGINT NOT NULL UNIQUE REFERENCES attempts,
+  cluster    TEXT NOT NULL,
+  added_ms   BIGINT NOT NULL,
+  due_ms     BIGINT NOT NULL
+);
+CREATE INDEX outbox_by_due ON outbox (cluster, due_ms);

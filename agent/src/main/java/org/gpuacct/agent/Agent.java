@@ -1,6 +1,7 @@
 package org.gpuacct.agent;
 
 import java.io.IOException;
+import java.math.BigDecimal;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.List;
@@ -8,99 +9,134 @@ import java.util.Map;
 import org.gpuacct.agent.ledger.Bookkeeper;
 import org.gpuacct.agent.ledger.EventFolder;
 import org.gpuacct.agent.ledger.Ledger;
+import org.gpuacct.agent.sampler.Cards;
 import org.gpuacct.agent.sampler.Sampler;
 import org.gpuacct.agent.sampler.SamplingLoop;
 import org.gpuacct.agent.sampler.Timeline;
 import org.gpuacct.agent.spool.Checkpoint;
 import org.gpuacct.agent.spool.Shipper;
 import org.gpuacct.agent.spool.Spool;
+import org.gpuacct.agent.steward.Scribe;
 import org.gpuacct.agent.steward.Steward;
+import org.gpuacct.agent.tally.Recorder;
+import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.client.ServerClient;
+import org.gpuacct.core.format.Batch;
+import org.gpuacct.core.format.StateFile;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.core.host.Worker;
 import org.gpuacct.gpus.GpuSource;
 import org.gpuacct.gpus.probe.ProbedGpus;
+import org.gpuacct.schedulers.NodeRecords;
 import org.gpuacct.schedulers.Scheduler;
 import org.gpuacct.schedulers.Schedulers;
+import org.jspecify.annotations.Nullable;
 
 /** A running agent: readings and hooks' events go in, batches go to the server. */
 public final class Agent implements AutoCloseable {
   private final FileChannel lock;
+  private final Scheduler scheduler;
+  private final Spool spool;
   private final Shipper shipper;
+  private final Sampler sampler;
+  private final Checkpoint checkpoint;
+  private final @Nullable Recorder recorder;
   private final SamplingLoop sampling;
   private final Bookkeeper bookkeeper;
   private final Worker steward;
+  private final Worker scribe;
 
   private Agent(AgentSettings settings, GpuSource source, Scheduler scheduler, Clocks clocks)
       throws IOException {
-    Path folder = settings.folder();
+    Path folder = settings.site().folder();
+    long intervalMs = settings.intervalMs();
     lock = Disk.claim(folder, "agent");
+    this.scheduler = scheduler;
     List<String> nodes = settings.node() != null ? List.of(settings.node()) : scheduler.nodeNames();
     ServerClient server = new ServerClient(settings.serverSocket());
     Timeline timeline = new Timeline(clocks);
-    Spool spool = new Spool(folder.resolve("spool"), settings.spoolLimitBytes());
-    Shipper out = new Shipper(spool, server, nodes.getFirst(), timeline);
-    shipper = out;
+    Cards cards = new Cards();
 
-    Sampler sampler = new Sampler(timeline, settings.intervalMs());
-    Checkpoint checkpoint =
-        new Checkpoint(folder.resolve("checkpoint"), Checkpoint.currentBootId());
-    checkpoint.restore(sampler).forEach(out::submit);
-    sampling =
-        new SamplingLoop(
-            source,
-            sampler,
-            timeline,
-            series -> {
-              List<byte[]> batches =
-                  series.isEmpty() ? List.of() : List.of(spool.seal(series, List.of()));
-              checkpoint.save(sampler, batches);
-              batches.forEach(out::submit);
-            });
-
-    Ledger ledger =
-        new Ledger(
-            scheduler,
-            nodes,
-            timeline,
-            sampling::gpuWithFile,
-            allocations -> out.submit(spool.seal(List.of(), allocations)));
-    EventFolder events = new EventFolder(AgentSettings.eventsIn(folder), timeline);
+    spool = new Spool(folder.resolve("spool"), settings.spoolLimitBytes());
+    shipper = new Shipper(spool, server, nodes.getFirst(), timeline);
+    sampler = new Sampler(timeline, intervalMs);
+    checkpoint = new Checkpoint(folder.resolve("checkpoint"), Checkpoint.currentBootId());
+    NodeRecords records = scheduler.nodeRecords().orElse(null);
+    recorder =
+        records == null
+            ? null
+            : new Recorder(records, folder.resolve("tallies"), timeline, intervalMs);
+    sampling = new SamplingLoop(source, sampler, cards, timeline, this::afterLook);
     bookkeeper =
         new Bookkeeper(
-            events,
+            new EventFolder(settings.site().events(), timeline),
             scheduler,
-            ledger,
-            folder.resolve("ledger"),
+            new Ledger(scheduler, nodes, timeline, cards, this::publish),
+            new StateFile(folder.resolve("ledger")),
             sampling,
             timeline,
-            settings.intervalMs());
-    bookkeeper.recover();
+            intervalMs);
     steward =
         new Worker(
             "steward",
-            new Steward(scheduler, server, folder.resolve("steward"), clocks, settings.intervalMs())
-                ::turn);
+            new Steward(scheduler, server, folder.resolve("steward"), clocks, intervalMs)::turn);
+    scribe =
+        new Worker(
+            "steward's write-back",
+            new Scribe(scheduler, server, clocks, settings.site().writeBack())::turn);
+  }
+
+  private void run(boolean asSteward) throws IOException {
+    for (byte[] batch : checkpoint.restore(sampler)) {
+      shipper.submit(batch);
+      if (recorder != null) {
+        recorder.afterLook(Batch.decode(batch).series(), sampler);
+      }
+    }
+    bookkeeper.recover();
+    scheduler.watch();
+    sampling.start();
+    bookkeeper.start();
+    shipper.start();
+    if (recorder != null) {
+      recorder.start();
+    }
+    if (asSteward) {
+      steward.start();
+      scribe.start();
+    }
+  }
+
+  private void afterLook(List<Batch.Series> series) {
+    List<byte[]> batches = series.isEmpty() ? List.of() : List.of(spool.seal(series, List.of()));
+    checkpoint.save(sampler, batches);
+    if (recorder != null) {
+      recorder.afterLook(series, sampler);
+    }
+    batches.forEach(shipper::submit);
+    bookkeeper.afterLook();
+  }
+
+  private void publish(List<Allocation> allocations) {
+    if (recorder != null) {
+      recorder.add(allocations);
+    }
+    shipper.submit(spool.seal(List.of(), allocations));
   }
 
   public static Agent start(
       AgentSettings settings, GpuSource source, Scheduler scheduler, Clocks clocks) {
     try {
       Agent agent = new Agent(settings, source, scheduler, clocks);
-      agent.sampling.start();
-      agent.bookkeeper.start();
-      agent.shipper.start();
-      if (settings.steward()) {
-        agent.steward.start();
-      }
+      agent.run(settings.steward());
       return agent;
     } catch (IOException e) {
       throw new Failure(
           "the agent cannot use "
-              + settings.folder()
+              + settings.site().folder()
               + " ("
               + Failure.reason(e)
               + "); run it as root, or set GPUACCT_HOME",
@@ -114,13 +150,13 @@ public final class Agent implements AutoCloseable {
         start(
             settings,
             new ProbedGpus(Clocks.SYSTEM, Map.of()),
-            scheduler.connect().get(),
+            scheduler.connect().apply(settings.site()),
             Clocks.SYSTEM);
     Log.say(
         "the agent is running (scheduler "
             + scheduler.name()
             + ", every "
-            + settings.intervalMs() / 1000
+            + BigDecimal.valueOf(settings.intervalMs(), 3).stripTrailingZeros().toPlainString()
             + " s"
             + (settings.steward() ? ", as steward)" : ")"));
     return agent;
@@ -130,9 +166,12 @@ public final class Agent implements AutoCloseable {
   public void close() {
     try (lock;
         shipper;
+        recorder;
         sampling;
         bookkeeper;
-        steward) {
+        scheduler;
+        steward;
+        scribe) {
       // They close from right to left: whatever writes batches stops before the shipper.
     } catch (IOException e) {
       Log.say("the agent did not stop cleanly: " + Failure.reason(e));

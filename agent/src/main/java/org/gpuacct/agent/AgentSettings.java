@@ -3,7 +3,9 @@ package org.gpuacct.agent;
 import static java.util.Objects.requireNonNullElse;
 
 import java.nio.file.Path;
+import java.util.Iterator;
 import java.util.List;
+import org.gpuacct.schedulers.Site;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,21 +14,18 @@ import org.jspecify.annotations.Nullable;
  * @param node the scheduler's name for this host; null to ask the scheduler
  */
 public record AgentSettings(
-    Path folder,
+    Site site,
     Path serverSocket,
     long intervalMs,
     long spoolLimitBytes,
     @Nullable String node,
     boolean steward) {
 
-  /** Where the hooks leave their events. */
-  public static Path eventsIn(Path folder) {
-    return folder.resolve("events");
-  }
-
   List<String> toArguments() {
     return List.of(
-        folder.toString(),
+        site.folder().toString(),
+        String.valueOf(site.writeBack()),
+        requireNonNullElse(site.field(), ""),
         serverSocket.toString(),
         String.valueOf(intervalMs),
         String.valueOf(spoolLimitBytes),
@@ -34,13 +33,18 @@ public record AgentSettings(
         String.valueOf(steward));
   }
 
-  static AgentSettings fromArguments(List<String> words) {
+  static AgentSettings fromArguments(List<String> arguments) {
+    Iterator<String> words = arguments.iterator();
     return new AgentSettings(
-        Path.of(words.get(0)),
-        Path.of(words.get(1)),
-        Long.parseLong(words.get(2)),
-        Long.parseLong(words.get(3)),
-        words.get(4).isEmpty() ? null : words.get(4),
-        Boolean.parseBoolean(words.get(5)));
+        new Site(Path.of(words.next()), Boolean.parseBoolean(words.next()), optional(words.next())),
+        Path.of(words.next()),
+        Long.parseLong(words.next()),
+        Long.parseLong(words.next()),
+        optional(words.next()),
+        Boolean.parseBoolean(words.next()));
+  }
+
+  private static @Nullable String optional(String word) {
+    return word.isEmpty() ? null : word;
   }
 }

@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param slot the scheduler's name for the GPU on this node
  * @param gpu null while the node cannot tell which card that is
+ * @param countsFromMs from when that card's samples are the attempt's: the start, unless it was
+ *     found by its processes
  * @param endObserved whether a hook gave the end; if not, it is the latest that it can have been
  */
 public record Allocation(
@@ -16,5 +18,6 @@ public record Allocation(
     String slot,
     @Nullable Gpu gpu,
     long startMs,
+    long countsFromMs,
     @Nullable Long endMs,
     boolean endObserved) {}

@@ -2,6 +2,20 @@ package org.gpuacct.core;
 
 import org.jspecify.annotations.Nullable;
 
-/** What the scheduler's controller says of an attempt that has started. */
+/**
+ * What the scheduler's controller says of an attempt that has started.
+ *
+ * @param isFirm false where the job's owner can edit it, so that a node's word counts for more
+ */
 public record JobFacts(
-    Attempt attempt, String name, JobState state, long startMs, @Nullable Long endMs) {}
+    Attempt attempt,
+    String name,
+    JobState state,
+    long startMs,
+    @Nullable Long endMs,
+    boolean isFirm) {
+  public JobFacts(
+      Attempt attempt, String name, JobState state, long startMs, @Nullable Long endMs) {
+    this(attempt, name, state, startMs, endMs, true);
+  }
+}

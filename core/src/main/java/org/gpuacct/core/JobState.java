@@ -16,6 +16,8 @@ public enum JobState {
   NODE_FAIL,
   PREEMPTED,
   REQUEUED,
+  /** Stopped, and kept from running again until someone releases it. */
+  HELD,
   /** Over, and nobody said how. */
   ENDED;
 
@@ -25,7 +27,7 @@ public enum JobState {
 
   /** Whether a job that ends so may run again under the same id. */
   public boolean mayRerun() {
-    return this == REQUEUED || this == NODE_FAIL || this == PREEMPTED;
+    return this == REQUEUED || this == HELD || this == NODE_FAIL || this == PREEMPTED;
   }
 
   /** The name in reports, formats and the store. */

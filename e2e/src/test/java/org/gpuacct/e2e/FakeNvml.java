@@ -17,14 +17,18 @@ record FakeNvml(Path folder) {
     StringBuilder gpus = new StringBuilder();
     for (int minor : minors) {
       Shell.write(folder.resolve("load." + minor), "");
+      Shell.write(folder.resolve("pids." + minor), "");
       gpus.append(minor).append(' ').append(uuid(minor)).append('\n');
     }
     Shell.write(folder.resolve("gpus"), gpus.toString());
     return this;
   }
 
+  /** The clusters' scripts work out the same from a node's number. */
   String uuid(int minor) {
-    return "GPU-%08x-0000-0000-0000-%012d".formatted(folder.hashCode(), minor);
+    String host = folder.getParent().getFileName().toString();
+    return "GPU-abc0%s00%d-1111-2222-3333-%012d"
+        .formatted(host.matches("node\\d") ? host.substring(4) : "0", minor, minor);
   }
 
   /** Sets a load that has been going on for a minute. */

@@ -61,7 +61,12 @@ class ModuleRulesTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"org.gpuacct.gpus.nvidia, Vendors", "org.gpuacct.schedulers.slurm, Schedulers"})
+  @CsvSource({
+    "org.gpuacct.gpus.nvidia, Vendors",
+    "org.gpuacct.schedulers.slurm, Schedulers",
+    "org.gpuacct.schedulers.pbs, Schedulers",
+    "org.gpuacct.schedulers.htcondor, Schedulers"
+  })
   void onlyOneListNamesAVendorOrAScheduler(String itsPackage, String list) {
     noClasses()
         .that()

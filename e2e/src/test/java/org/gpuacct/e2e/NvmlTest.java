@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.host.ManualClocks;
@@ -107,5 +108,21 @@ class NvmlTest {
     clocks.advance(30_000);
 
     assertThat(gpus.read()).hasSize(1);
+  }
+
+  @Test
+  void listsProcessesOnlyWhenAsked() {
+    driver.plugIn(0, 1);
+    List<Long> ids =
+        List.of(
+            1L,
+            ProcessHandle.current().pid(),
+            ProcessHandle.current().parent().orElseThrow().pid());
+    Shell.write(
+        folder.resolve("pids.0"),
+        ids.stream().map(String::valueOf).collect(Collectors.joining(" ")));
+
+    assertThat(gpus.read(true)).extracting(Reading::processIds).containsExactly(ids, List.of());
+    assertThat(gpus.read().getFirst().processIds()).isNull();
   }
 }

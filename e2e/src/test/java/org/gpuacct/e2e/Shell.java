@@ -15,6 +15,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.gpuacct.core.host.Disk;
 import tools.jackson.databind.JsonNode;
@@ -23,7 +25,7 @@ import tools.jackson.databind.json.JsonMapper;
 /** Starts programs with a clean environment, and stops those that still run when it is closed. */
 final class Shell implements AutoCloseable {
   static final String GPUACCT = Needs.CHECKOUT.resolve("gpuacct").toString();
-  static final Duration PATIENCE = Duration.ofMinutes(2);
+  static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("patience_s", 120));
 
   record Result(int status, String out, String err) {
     String ok() {
@@ -112,6 +114,16 @@ final class Shell implements AutoCloseable {
         .pollDelay(Duration.ZERO)
         .pollInterval(Duration.ofMillis(100))
         .untilAsserted(assertion);
+  }
+
+  /** The numbers in a text of NAME=VALUE or NAME = VALUE. */
+  static Map<String, Double> figures(String text) {
+    return Pattern.compile("(\\w+) ?= ?(-?[\\d.]+)(?=\\s|$)")
+        .matcher(text)
+        .results()
+        .collect(
+            Collectors.toMap(
+                pair -> pair.group(1), pair -> Double.valueOf(pair.group(2)), (_, last) -> last));
   }
 
   static String read(Path file) {

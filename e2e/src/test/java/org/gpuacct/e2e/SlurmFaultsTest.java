@@ -26,7 +26,8 @@ class SlurmFaultsTest {
   @BeforeEach
   void startOnce() throws IOException {
     if (slurm == null) {
-      slurm = new SlurmCluster(folder, 1, "1s", "", "");
+      slurm = new SlurmCluster(folder, 1, "1s", "echo MinJobAge=2 >>/etc/slurm/slurm.conf", "");
+      slurm.asRoot("printf '[write_back]\\nfield = \"comment\"' >>/etc/gpuacct/gpuacct.toml").ok();
       slurm.start("node1", "server");
       slurm.start("node1", AGENT);
     }
@@ -82,7 +83,9 @@ class SlurmFaultsTest {
   void aJobThatCameAndWentWithTheAgentDeadIsRecorded() {
     slurm.kill("node1", AGENT);
     String id = slurm.submit("bob", "--gres=gpu:3", "burn 1 1000 1000 100");
-    slurm.awaitGone(id);
+    // Only the accounting still knows it then.
+    Shell.eventually(
+        () -> assertThat(slurm.asRoot("scontrol show job " + id).err()).contains("Invalid job id"));
     slurm.start("node1", AGENT);
 
     JsonNode job = slurm.awaitFinal("bob", id);
@@ -121,6 +124,22 @@ class SlurmFaultsTest {
         .isCloseTo(
             Double.parseDouble(slurm.asRoot("sacct -nXo elapsedraw -j " + early).ok()),
             within(1.5));
+  }
+
+  @Test
+  void aSummaryWaitsForSlurmdbdAndGoesIntoTheConfiguredField() {
+    String id = slurm.hold("alice", "--gres=gpu:1");
+    awaitBusier(id);
+    slurm.asRoot("sacctmgr -i shutdown").ok();
+    slurm.release("alice", id);
+    Shell.eventually(() -> assertThat(slurm.log("node1", AGENT)).contains("will be tried again"));
+
+    slurm.asRoot("slurmdbd").ok();
+
+    Shell.eventually(() -> slurm.asRoot("sacct").ok());
+    assertThat(slurm.awaitSummary(id, "Comment").get("gpu_pct"))
+        .isCloseTo(slurm.awaitFinal("alice", id).path("utilization_pct").asDouble(), within(0.051));
+    assertThat(slurm.asRoot("sacct -nXP -o AdminComment -j " + id).ok()).isBlank();
   }
 
   @Test

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.gpuacct.core.format.Questions;
 import org.gpuacct.core.format.Shipment;
+import org.gpuacct.core.format.Summaries;
 import org.gpuacct.core.format.Survey;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -80,6 +81,19 @@ class SlurmJobsTest {
     assertThat(fiveJob.path("gpu_seconds").asDouble() / 5).isCloseTo(slurmSeconds, within(3.0));
     assertThat(fiveJob.path("energy_joules").asDouble())
         .isCloseTo(60 * fiveJob.path("gpu_seconds").asDouble() + 300 * 45, withinPercentage(2));
+
+    assertThat(slurm.awaitSummary(five, "AdminComment"))
+        .hasEntrySatisfying(
+            "gpu_pct",
+            pct ->
+                assertThat(pct)
+                    .isCloseTo(fiveJob.path("utilization_pct").asDouble(), within(0.051)))
+        .containsEntry("gpu_measured_pct", 100.0)
+        .containsEntry("gpu_memory_peak_mib", 20480.0);
+    // The survey that names a later job has read these from sacct too.
+    slurm.awaitFinal("bob", slurm.submit("bob", "--gres=gpu:1", "true"));
+    assertThat(slurm.asRoot("gpuacct jobs --format json").json().findValuesAsString("job"))
+        .containsOnlyOnce(five, one, bobs);
   }
 
   @Test
@@ -144,7 +158,11 @@ class SlurmJobsTest {
     String port = "curl -s http://127.0.0.1:9480";
 
     for (String route :
-        List.of(Shipment.ROUTE + " -d x", Survey.ROUTE + " -d x", Questions.ROUTE)) {
+        List.of(
+            Shipment.ROUTE + " -d x",
+            Survey.ROUTE + " -d x",
+            Summaries.ROUTE + " -d x",
+            Questions.ROUTE)) {
       assertThat(slurm.as("bob", socket + route).ok()).contains("may act as an agent");
       assertThat(slurm.asRoot(port + route).ok()).contains("by its Unix socket only");
     }
@@ -167,6 +185,10 @@ class SlurmJobsTest {
         .isEqualTo(array + "_2");
     assertThat(slurm.awaitJob("alice", array, JsonNode::isArray).findValuesAsString("job"))
         .containsExactlyInAnyOrder(array + "_1", array + "_2", array + "_3");
+    for (int task = 1; task <= 3; task++) {
+      assertThat(slurm.awaitSummary(array + "_" + task, "AdminComment").get("gpu_busy_seconds"))
+          .isCloseTo(task, within(0.2));
+    }
   }
 
   @Test
@@ -183,12 +205,7 @@ class SlurmJobsTest {
 
     JsonNode second =
         slurm.awaitJob("bob", id, job -> job.path("attempt").asInt() == 2 && job.hasNonNull("end"));
-    // The figures may be final before slurmdbd has told how the first run ended.
-    JsonNode first =
-        slurm.awaitJob(
-            "bob",
-            id + " --attempt 1",
-            job -> job.hasNonNull("end") && !job.path("state").asString().equals("ended"));
+    JsonNode first = slurm.awaitFinal("bob", id + " --attempt 1");
     assertBusy(first, 3, 3);
     assertBusy(second, 1, 3);
     assertThat(List.of(first.path("state").asString(), second.path("state").asString()))
@@ -196,6 +213,19 @@ class SlurmJobsTest {
     assertThat(slurm.as("bob", "gpuacct jobs --format json").json().findValuesAsString("job"))
         .filteredOn(id::equals)
         .hasSize(2);
+    assertThat(slurm.awaitSummary(id, "AdminComment").get("gpu_busy_seconds"))
+        .isCloseTo(1, within(0.2));
+  }
+
+  @Test
+  void anotherToolsCommentStays() {
+    String id = slurm.hold("alice", "--gres=gpu:1");
+    slurm.asRoot("scontrol update jobid=" + id + " AdminComment=JS1:H4sIAAAA").ok();
+    slurm.release("alice", id);
+
+    Shell.eventually(() -> assertThat(slurm.log("node1", "up")).contains(id + " have other text"));
+    assertThat(slurm.asRoot("sacct -nXP -o AdminComment -j " + id).ok())
+        .isEqualTo("JS1:H4sIAAAA\n");
   }
 
   @Test

@@ -30,7 +30,7 @@ class SlurmNodesTest {
               """
           sed -i 's/Gres=gpu:8/Gres=gpu:a100:4,gpu:t4:4/' /etc/slurm/slurm.conf
           printf 'Name=gpu Type=a100 File=/dev/nvidia[4-7]\\nName=gpu Type=t4 File=/dev/nvidia[0-3]\\n' >/etc/slurm/gres.conf
-          mkdir /etc/site /etc/gpuacct
+          mkdir /etc/site
           printf '#!/bin/sh\\necho $SLURM_SCRIPT_CONTEXT $SLURM_JOB_ID $SLURMD_NODENAME >>/run/cluster/site.log\\n' | install /dev/stdin /etc/site/prolog.sh
           printf 'Prolog=/etc/site/prolog.sh\\nPrologFlags=Serial' >>/etc/slurm/slurm.conf
           """,
@@ -72,6 +72,8 @@ class SlurmNodesTest {
                             * gpu.path("gpu_seconds").asDouble())
                     .isCloseTo(
                         gpu.path("node").asString().equals("node1") ? 3.2 : 0.8, within(0.1)));
+    assertThat(slurm.awaitSummary(id, "AdminComment").get("gpu_pct"))
+        .isCloseTo(job.path("utilization_pct").asDouble(), within(0.051));
   }
 
   @Test
@@ -84,6 +86,9 @@ class SlurmNodesTest {
     assertThat(part.path("busy_gpu_seconds").asDouble()).isCloseTo(3, within(0.2));
     assertThat(part.path("gpu_count").asInt()).isEqualTo(2);
     assertThat(slurm.awaitFinal("alice", id)).isEqualTo(part);
+    assertThat(slurm.awaitSummary(id + "+1", "AdminComment").get("gpu_busy_seconds"))
+        .isCloseTo(3, within(0.2));
+    assertThat(slurm.asRoot("sacct -nXP -o AdminComment -j " + id + "+0").ok()).isBlank();
   }
 
   @Test
@@ -104,6 +109,8 @@ class SlurmNodesTest {
     assertThat(unseen.path("gpu_count").asInt()).isEqualTo(2);
     assertThat(unseen.path("utilization_pct").isNull()).isTrue();
     assertThat(unseen.path("measured_pct").doubleValue()).isZero();
+    assertThat(slurm.awaitSummary(alone, "AdminComment"))
+        .containsOnlyKeys("gpu_measured_pct", "gpu_seconds");
     assertThat(slurm.as("bob", "gpuacct job --plot " + alone).ok())
         .contains("unmeasured, not idle");
     assertThat(slurm.awaitFinal("bob", spread).path("measured_pct").asDouble())

@@ -9,7 +9,11 @@ public interface GpuSource extends AutoCloseable {
    *
    * @throws Failure while there is no driver to ask
    */
-  List<Reading> read();
+  List<Reading> read(boolean withProcesses);
+
+  default List<Reading> read() {
+    return read(false);
+  }
 
   @Override
   void close();

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param utilization what the driver has recorded since the last look
  * @param bandwidth the same, for the time spent reading and writing memory
  * @param energyMillijoules a counter, which restarts with the driver
+ * @param processIds those that compute on it; null unless they were asked for
  */
 public record Reading(
     Gpu gpu,
@@ -20,7 +21,8 @@ public record Reading(
     @Nullable Long powerMilliwatts,
     @Nullable Long memoryUsedBytes,
     @Nullable Long memoryTotalBytes,
-    @Nullable Long temperatureCelsius) {
+    @Nullable Long temperatureCelsius,
+    @Nullable List<Long> processIds) {
 
   /**
    * A share of time, in thousandths or {@link Window#IMPOSSIBLE}.

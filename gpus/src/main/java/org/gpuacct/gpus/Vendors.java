@@ -2,7 +2,6 @@ package org.gpuacct.gpus;
 
 import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.gpus.nvidia.CudaVisibility;
@@ -13,7 +12,7 @@ public final class Vendors {
   private Vendors() {}
 
   /** Loads the drivers into this process, and returns a reader for each GPU. */
-  public static List<Supplier<Reading>> open(Clocks clocks) {
+  public static List<GpuReader> open(Clocks clocks) {
     return NvidiaGpu.all(clocks);
   }
 

@@ -47,7 +47,7 @@ public final class Programs {
         requireNonNullElse(System.getenv("PATH"), "/usr/bin") + ":/usr/sbin:/usr/local/sbin";
     return Stream.of(path.split(":", -1))
         .filter(folder -> folder.startsWith("/"))
-        .map(folder -> Path.of(folder, program))
+        .map(folder -> Path.of(folder).resolve(program))
         .filter(Files::isExecutable)
         .findFirst();
   }

@@ -1,16 +1,20 @@
 package org.gpuacct.schedulers;
 
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.report.Summary;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A scheduler, as an agent and a steward use it. Calls may block for seconds, and throw a {@link
  * Failure} when the controller cannot be asked. Times are on the wall clock.
  */
-public interface Scheduler {
+public interface Scheduler extends AutoCloseable {
   /** The scheduler's names for this host. Test clusters run several nodes on one. */
   List<String> nodeNames();
 
@@ -22,7 +26,7 @@ public interface Scheduler {
   /** The jobs that hold anything on a node now. */
   List<JobFacts> runningOn(String node);
 
-  /** The runs of one job that are still on record. */
+  /** The runs of one job that are still on record; none where events tell all that it could. */
   List<JobFacts> lookUp(AttemptKey key);
 
   /**
@@ -35,12 +39,36 @@ public interface Scheduler {
   /** The GPU jobs that run now or have ended since a time, and the wanted ones in any case. */
   Findings survey(long sinceMs, List<AttemptKey> wanted);
 
+  /** Starts to leave events itself, where the scheduler has no hook that can be trusted. */
+  default void watch() {}
+
+  /** Those of some processes on this host that are an attempt's, for {@link Device#ANY}. */
+  default Set<Long> processesOf(AttemptKey key, Set<Long> processIds) {
+    return Set.of();
+  }
+
+  /** Where this node writes its jobs' usage, if nodes do and write-back is on. */
+  default Optional<NodeRecords> nodeRecords() {
+    return Optional.empty();
+  }
+
+  /** Writes a finished attempt's totals, if the steward does. Returns false to be asked again. */
+  default boolean writeSummary(AttemptKey key, Summary summary) {
+    return true;
+  }
+
+  @Override
+  default void close() throws IOException {}
+
   /**
    * A GPU as the scheduler knows it.
    *
-   * @param file its device file; null where that is unknown or it is not a whole card
+   * @param name its device file, or its UUID or the start of that; null where that is unknown
    */
-  record Device(String slot, @Nullable String file) {}
+  record Device(String slot, @Nullable String name) {
+    /** The name of a GPU that the scheduler has only counted, leaving the choice to the job. */
+    public static final String ANY = "*";
+  }
 
   /**
    * The result of a survey.

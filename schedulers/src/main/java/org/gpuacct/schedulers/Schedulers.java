@@ -1,13 +1,13 @@
 package org.gpuacct.schedulers;
 
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
-import java.util.function.Supplier;
+import org.gpuacct.schedulers.htcondor.HtCondor;
 import org.gpuacct.schedulers.local.Local;
+import org.gpuacct.schedulers.pbs.Pbs;
 import org.gpuacct.schedulers.slurm.Slurm;
 
 /** The schedulers that gpuacct knows. */
@@ -16,18 +16,18 @@ public final class Schedulers {
    * A scheduler's entry points.
    *
    * @param present whether this host is part of such a cluster
-   * @param setup installs hooks that leave their events in the given folder
+   * @param setup installs hooks, and words the configuration
    * @param currentJob the id of the job that an environment belongs to
    */
   public record Kind(
       String name,
       BooleanSupplier present,
-      Supplier<Scheduler> connect,
-      Function<Path, Setup> setup,
+      Function<Site, Scheduler> connect,
+      Function<Site, Setup> setup,
       Function<Map<String, String>, Optional<String>> currentJob) {}
 
   /** In the order in which they are looked for. The last is always present. */
-  private static final List<Kind> ALL = List.of(Slurm.KIND, Local.KIND);
+  private static final List<Kind> ALL = List.of(Slurm.KIND, Pbs.KIND, HtCondor.KIND, Local.KIND);
 
   private Schedulers() {}
 

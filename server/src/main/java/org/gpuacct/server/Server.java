@@ -9,6 +9,7 @@ import org.gpuacct.core.host.Log;
 import org.gpuacct.core.host.Worker;
 import org.gpuacct.server.api.Listener;
 import org.gpuacct.server.ingest.Ingest;
+import org.gpuacct.server.outbox.Outbox;
 import org.gpuacct.server.query.Jobs;
 import org.gpuacct.server.store.Database;
 
@@ -28,7 +29,12 @@ public final class Server implements AutoCloseable {
     database = Database.open(settings.folder());
     Ingest ingest = new Ingest(database, clocks, settings.finalAfterMs());
     listener =
-        Listener.start(settings.socket(), settings.listen(), ingest, new Jobs(database, clocks));
+        Listener.start(
+            settings.socket(),
+            settings.listen(),
+            ingest,
+            new Jobs(database, clocks),
+            new Outbox(database, clocks));
     finisher =
         new Worker(
             "closing of jobs",

@@ -2,18 +2,14 @@ package org.gpuacct.agent.ledger;
 
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ThreadLocalRandom;
 import org.gpuacct.agent.sampler.SamplingLoop;
 import org.gpuacct.agent.sampler.Timeline;
 import org.gpuacct.core.Failure;
-import org.gpuacct.core.format.FormatException;
-import org.gpuacct.core.host.Disk;
+import org.gpuacct.core.format.StateFile;
 import org.gpuacct.core.host.Log;
-import org.gpuacct.core.host.Trouble;
 import org.gpuacct.core.host.Worker;
 import org.gpuacct.schedulers.HookEvent;
 import org.gpuacct.schedulers.Scheduler;
@@ -31,15 +27,14 @@ public final class Bookkeeper implements AutoCloseable {
   private final EventFolder folder;
   private final Scheduler scheduler;
   private final Ledger ledger;
-  private final Path ledgerFile;
+  private final StateFile ledgerFile;
   private final SamplingLoop sampling;
   private final Timeline timeline;
   private final long intervalMs;
   private final Queue<EventFolder.Event> events = new ConcurrentLinkedQueue<>();
   private final Worker keeper = new Worker("ledger", this::keep);
   private final Worker watcher = new Worker("watch for hooks", this::watch);
-  private final Trouble diskTrouble = new Trouble();
-  private byte[] saved = new byte[0];
+
   private long nextCheckMs;
   private long earliestCheckMs;
 
@@ -47,7 +42,7 @@ public final class Bookkeeper implements AutoCloseable {
       EventFolder folder,
       Scheduler scheduler,
       Ledger ledger,
-      Path ledgerFile,
+      StateFile ledgerFile,
       SamplingLoop sampling,
       Timeline timeline,
       long intervalMs) {
@@ -64,19 +59,20 @@ public final class Bookkeeper implements AutoCloseable {
    * Takes up what happened while no agent ran. Call it before sampling starts, so the cuts count.
    */
   public void recover() throws IOException {
-    try {
-      if (Files.exists(ledgerFile)) {
-        ledger.restore(Files.readAllBytes(ledgerFile));
-      }
-    } catch (FormatException e) {
-      Log.say("ignoring " + ledgerFile + ", and asking the scheduler instead: " + e.getMessage());
-    }
+    ledgerFile.restore(ledger::restore);
     collect();
   }
 
   public void start() {
     watcher.start();
     keeper.start();
+  }
+
+  /** A search for a job's cards goes by the processes of each look. */
+  public void afterLook() {
+    if (ledger.isSearching()) {
+      keeper.wake();
+    }
   }
 
   @Override
@@ -103,7 +99,7 @@ public final class Bookkeeper implements AutoCloseable {
     sampling.awaitDelivered(1); // The first look tells which cards there are.
     for (EventFolder.Event event; (event = events.peek()) != null; events.remove()) {
       apply(event);
-      save();
+      ledgerFile.save(ledger.save());
       Files.deleteIfExists(event.file());
     }
     long nowMs = timeline.nowMs();
@@ -117,7 +113,7 @@ public final class Bookkeeper implements AutoCloseable {
                   (CHECK_INTERVALS * intervalMs * ThreadLocalRandom.current().nextDouble(0.5, 1));
     }
     ledger.identifyGpus();
-    save();
+    ledgerFile.save(ledger.save());
     if (ledger.isEmpty()) {
       timeline.catchUp();
     }
@@ -137,19 +133,5 @@ public final class Bookkeeper implements AutoCloseable {
       sampling.awaitDelivered(file.atMs());
     }
     ledger.apply(event, file.atMs());
-  }
-
-  /** A full disk must not stop the books: what they say is shipped all the same. */
-  private void save() {
-    byte[] state = ledger.save();
-    try {
-      if (!Arrays.equals(state, saved)) {
-        Disk.replace(ledgerFile, state);
-        saved = state;
-        diskTrouble.clear("the ledger can be saved again");
-      }
-    } catch (IOException e) {
-      diskTrouble.report("the ledger cannot be saved (" + Failure.reason(e) + ")");
-    }
   }
 }

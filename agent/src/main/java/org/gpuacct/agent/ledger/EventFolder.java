@@ -1,6 +1,7 @@
 package org.gpuacct.agent.ledger;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import java.io.IOException;
 import java.nio.file.ClosedWatchServiceException;
@@ -12,7 +13,6 @@ import java.nio.file.WatchKey;
 import java.nio.file.WatchService;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +22,7 @@ import java.util.concurrent.TimeUnit;
 import org.gpuacct.agent.sampler.Timeline;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.Log;
+import org.gpuacct.schedulers.Pairs;
 import org.jspecify.annotations.Nullable;
 
 /** The folder in which hooks leave their events: lines of {@code name=value}, then {@code end}. */
@@ -31,7 +32,10 @@ public final class EventFolder implements AutoCloseable {
   /** An event that is still incomplete after this long was cut off by a full disk. */
   private static final long ABANDONED_MS = 60_000;
 
-  /** An event, whose time is its file's. It is deleted once its effect is on disk. */
+  /**
+   * An event, whose time is its {@code at_ms} or else its file's. It is deleted once its effect is
+   * on disk.
+   */
   public record Event(Path file, long atMs, Map<String, String> fields) {}
 
   private final Path folder;
@@ -94,7 +98,11 @@ public final class EventFolder implements AutoCloseable {
   private Optional<Event> read(Path file) throws IOException {
     String text =
         Files.size(file) > MAX_EVENT_BYTES ? "" : new String(Files.readAllBytes(file), UTF_8);
-    long atMs = timeline.fromWall(Files.getLastModifiedTime(file).toMillis());
+    Map<String, String> fields = Pairs.parse(text);
+    long atMs =
+        timeline.fromWall(
+            requireNonNullElse(
+                Pairs.number(fields.get("at_ms")), Files.getLastModifiedTime(file).toMillis()));
     if (!text.startsWith("version=1\n") || !text.endsWith("\nend\n")) {
       if (timeline.nowMs() - atMs > ABANDONED_MS) {
         Log.say("removing the incomplete event " + file);
@@ -102,11 +110,6 @@ public final class EventFolder implements AutoCloseable {
       }
       return Optional.empty();
     }
-    Map<String, String> fields = new HashMap<>();
-    text.lines()
-        .map(line -> line.split("=", 2))
-        .filter(pair -> pair.length == 2)
-        .forEach(pair -> fields.putIfAbsent(pair[0], pair[1]));
     return Optional.of(new Event(file, Math.min(atMs, timeline.nowMs()), fields));
   }
 }

@@ -1,8 +1,9 @@
 package org.gpuacct.agent.ledger;
 
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.function.Function;
+import org.gpuacct.agent.sampler.Cards;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
@@ -21,7 +22,11 @@ import org.jspecify.annotations.Nullable;
 record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boolean confirmed) {
 
   /** One of them: the scheduler's word for it, and the card, once the driver has told. */
-  record Slot(Scheduler.Device device, @Nullable Gpu gpu) {}
+  record Slot(Scheduler.Device device, @Nullable Gpu gpu, long countsFromMs) {
+    boolean isSought() {
+      return gpu == null && Scheduler.Device.ANY.equals(device.name());
+    }
+  }
 
   boolean isOf(String otherNode, AttemptKey key) {
     return node.equals(otherNode) && attempt.key().agreesWith(key);
@@ -35,16 +40,37 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
     return node.equals(other.node) && !Collections.disjoint(slotNames(), other.slotNames());
   }
 
-  Holding withGpus(Function<String, @Nullable Gpu> gpuWithFile) {
+  boolean has(Gpu gpu) {
+    return slots.stream()
+        .anyMatch(slot -> slot.gpu() != null && slot.gpu().uuid().equals(gpu.uuid()));
+  }
+
+  long soughtCount() {
+    return slots.stream().filter(Slot::isSought).count();
+  }
+
+  Holding withGpus(Cards cards) {
     List<Slot> identified =
         slots.stream()
             .map(
                 slot ->
-                    slot.gpu() != null || slot.device().file() == null
+                    slot.gpu() != null || slot.device().name() == null
                         ? slot
-                        : new Slot(slot.device(), gpuWithFile.apply(slot.device().file())))
+                        : new Slot(
+                            slot.device(), cards.named(slot.device().name()), slot.countsFromMs()))
             .toList();
     return new Holding(attempt, node, startMs, identified, confirmed);
+  }
+
+  /** Puts a card into the first slot that is still sought, if there is one. */
+  Holding withFound(Gpu gpu, long countsFromMs) {
+    List<Slot> filled = new ArrayList<>(slots);
+    slots.stream()
+        .filter(slot -> slot.isSought() && !has(gpu))
+        .findFirst()
+        .ifPresent(
+            slot -> filled.set(slots.indexOf(slot), new Slot(slot.device(), gpu, countsFromMs)));
+    return new Holding(attempt, node, startMs, filled, confirmed);
   }
 
   List<Allocation> allocations(@Nullable Long endMs, boolean endObserved) {
@@ -58,6 +84,7 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
                     slot.device().slot(),
                     slot.gpu(),
                     startMs,
+                    Math.max(startMs, slot.countsFromMs()),
                     notBeforeStartMs,
                     endObserved))
         .toList();
@@ -70,8 +97,9 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
         .list(
             holding.slots,
             (one, slot) -> {
-              one.text(slot.device().slot()).optionalText(slot.device().file());
+              one.text(slot.device().slot()).optionalText(slot.device().name());
               Words.writeOptionalGpu(one, slot.gpu());
+              one.number(slot.countsFromMs());
             });
     out.flag(holding.confirmed);
   }
@@ -85,7 +113,8 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
             one ->
                 new Slot(
                     new Scheduler.Device(one.text(), one.optionalText()),
-                    Words.readOptionalGpu(one))),
+                    Words.readOptionalGpu(one),
+                    one.number())),
         in.flag());
   }
 }

@@ -2,14 +2,16 @@ package org.gpuacct.agent.ledger;
 
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.stream.LongStream;
+import org.gpuacct.agent.sampler.Cards;
 import org.gpuacct.agent.sampler.Timeline;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Attempt;
@@ -22,7 +24,6 @@ import org.gpuacct.core.format.Encoder;
 import org.gpuacct.core.host.Trouble;
 import org.gpuacct.schedulers.HookEvent;
 import org.gpuacct.schedulers.Scheduler;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Who holds which GPU here. Hooks say when; the scheduler fills in what they leave out, and is
@@ -37,11 +38,12 @@ public final class Ledger {
 
   private final Scheduler scheduler;
   private final Timeline timeline;
-  private final Function<String, @Nullable Gpu> gpuWithFile;
+  private final Cards cards;
   private final Consumer<List<Allocation>> publish;
   private final List<Holding> holdings = new ArrayList<>();
   private final Set<String> nodes = new TreeSet<>();
   private final Set<AttemptKey> withoutGpus = new HashSet<>();
+  private final Map<AttemptKey, Search> searches = new HashMap<>();
   private final Trouble schedulerTrouble = new Trouble();
   private boolean inDoubt = true;
 
@@ -49,12 +51,12 @@ public final class Ledger {
       Scheduler scheduler,
       List<String> nodes,
       Timeline timeline,
-      Function<String, @Nullable Gpu> gpuWithFile,
+      Cards cards,
       Consumer<List<Allocation>> publish) {
     this.scheduler = scheduler;
     this.nodes.addAll(nodes);
     this.timeline = timeline;
-    this.gpuWithFile = gpuWithFile;
+    this.cards = cards;
     this.publish = publish;
   }
 
@@ -98,13 +100,28 @@ public final class Ledger {
     }
   }
 
-  /** Names the cards of allocations that began while the driver was away. */
+  /** Names the cards that the driver had not told of at the grant, or that the job has chosen. */
   public void identifyGpus() {
+    Map<Gpu, List<Long>> processes = cards.takeProcesses();
     for (Holding held : List.copyOf(holdings)) {
-      if (!held.withGpus(gpuWithFile).equals(held)) {
-        open(held);
+      Holding known = held.soughtCount() == 0 ? held.withGpus(cards) : search(held, processes);
+      if (!known.equals(held)) {
+        open(known);
       }
     }
+    searches
+        .keySet()
+        .retainAll(
+            holdings.stream()
+                .filter(held -> held.soughtCount() > 0)
+                .map(held -> held.attempt().key())
+                .toList());
+    cards.setWantsProcesses(!searches.isEmpty());
+  }
+
+  /** Any thread may ask. */
+  public boolean isSearching() {
+    return cards.wantsProcesses();
   }
 
   public byte[] save() {
@@ -118,7 +135,28 @@ public final class Ledger {
   public void restore(byte[] saved) {
     Decoder in = new Decoder(saved).version("ledger", VERSION);
     nodes.addAll(in.list(Decoder::text));
-    holdings.addAll(in.list(Holding::read));
+    in.list(Holding::read).forEach(this::open);
+  }
+
+  private Holding search(Holding held, Map<Gpu, List<Long>> processes) {
+    Search search = searches.computeIfAbsent(held.attempt().key(), _ -> new Search());
+    try {
+      return search.look(held, processes, scheduler, timeline.nowMs());
+    } catch (Failure e) {
+      doubt(e);
+      return held;
+    }
+  }
+
+  /** A job that has the node to itself, and as many GPUs as there are, needs no search. */
+  private Holding withWholeNode(Holding holding) {
+    Holding whole = holding;
+    if (holdings.isEmpty() && holding.soughtCount() == cards.all().size()) {
+      for (Gpu gpu : cards.all()) {
+        whole = whole.withFound(gpu, holding.startMs());
+      }
+    }
+    return whole;
   }
 
   private void grant(HookEvent event, long atMs) {
@@ -250,15 +288,15 @@ public final class Ledger {
   }
 
   private void open(Holding holding) {
-    Holding identified = holding.withGpus(gpuWithFile);
     holdings.removeIf(held -> held.isOf(holding.node(), holding.attempt().key()));
+    Holding identified = withWholeNode(holding.withGpus(cards));
     holdings.add(identified);
     publish.accept(identified.allocations(null, false));
   }
 
   private void close(Holding holding, long endMs, boolean observed) {
     holdings.remove(holding);
-    publish.accept(holding.withGpus(gpuWithFile).allocations(endMs, observed));
+    publish.accept(holding.withGpus(cards).allocations(endMs, observed));
   }
 
   private void doubt(Failure cause) {
@@ -278,7 +316,7 @@ public final class Ledger {
         attempt,
         node,
         startMs,
-        devices.stream().map(device -> new Holding.Slot(device, null)).toList(),
+        devices.stream().map(device -> new Holding.Slot(device, null, startMs)).toList(),
         confirmed);
   }
 }

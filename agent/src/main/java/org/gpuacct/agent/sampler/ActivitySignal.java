@@ -11,7 +11,7 @@ final class ActivitySignal {
   /** A glance is not taken to stand for more than the time between two regular looks. */
   private static final long LONGEST_GLANCE_MS = 5_000;
 
-  private final Signal signal = new Signal();
+  private final Signal signal = new Signal(/* isShareOfTime= */ true);
   private boolean ringIsSilent = true;
   private boolean livesOnGlances;
 

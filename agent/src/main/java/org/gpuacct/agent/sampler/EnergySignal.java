@@ -17,8 +17,8 @@ final class EnergySignal {
 
   private static final long EDGE_TOLERANCE_MS = 5;
 
-  private final Signal countedMicrowatts = new Signal();
-  private final Signal estimatedMicrowatts = new Signal();
+  private final Signal countedMicrowatts = new Signal(/* isShareOfTime= */ false);
+  private final Signal estimatedMicrowatts = new Signal(/* isShareOfTime= */ false);
   private long lastAtMs;
   private @Nullable Long lastMillijoules;
   private @Nullable Long lastMilliwatts;

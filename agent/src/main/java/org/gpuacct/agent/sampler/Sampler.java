@@ -91,6 +91,17 @@ public final class Sampler {
     return series;
   }
 
+  /** The next sample of each GPU, as far as it is known by now. Nothing is used up. */
+  public List<Batch.Series> preview() {
+    List<Batch.Series> series = new ArrayList<>();
+    for (Track track : tracks.values()) {
+      track
+          .preview(sampledThroughMs, nextCutMs())
+          .ifPresent(sample -> series.add(new Batch.Series(track.gpu(), List.of(sample))));
+    }
+    return series;
+  }
+
   public long msUntilNextLook() {
     long nowMs = timeline.nowMs();
     if (nextCutMs() <= nowMs) {

@@ -1,13 +1,10 @@
 package org.gpuacct.agent.sampler;
 
 import java.util.List;
-import java.util.Map;
 import java.util.Queue;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
 import org.gpuacct.core.Failure;
-import org.gpuacct.core.Gpu;
 import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Trouble;
@@ -15,7 +12,6 @@ import org.gpuacct.core.host.Worker;
 import org.gpuacct.gpus.GpuSource;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.probe.ProbedGpus;
-import org.jspecify.annotations.Nullable;
 
 /** The thread that looks at the GPUs: when the sampler wants it to, and at once after a cut. */
 public final class SamplingLoop implements AutoCloseable {
@@ -23,10 +19,11 @@ public final class SamplingLoop implements AutoCloseable {
 
   private final GpuSource source;
   private final Sampler sampler;
+  private final Cards cards;
   private final Timeline timeline;
   private final Consumer<List<Batch.Series>> afterLook;
   private final Trouble driverTrouble = new Trouble();
-  private final Map<String, Gpu> gpusByFile = new ConcurrentHashMap<>();
+
   private final Queue<Long> newCutsMs = new ConcurrentLinkedQueue<>();
   private final Worker worker = new Worker("sampler", this::look);
   private long deliveredThroughMs;
@@ -35,10 +32,12 @@ public final class SamplingLoop implements AutoCloseable {
   public SamplingLoop(
       GpuSource source,
       Sampler sampler,
+      Cards cards,
       Timeline timeline,
       Consumer<List<Batch.Series>> afterLook) {
     this.source = source;
     this.sampler = sampler;
+    this.cards = cards;
     this.timeline = timeline;
     this.afterLook = afterLook;
   }
@@ -50,10 +49,6 @@ public final class SamplingLoop implements AutoCloseable {
   public void cutAt(long timeMs) {
     newCutsMs.add(timeMs);
     worker.wake();
-  }
-
-  public @Nullable Gpu gpuWithFile(String deviceFile) {
-    return gpusByFile.get(deviceFile);
   }
 
   /** Waits until the samples up to a cut have been handed on, or a few seconds have passed. */
@@ -82,11 +77,7 @@ public final class SamplingLoop implements AutoCloseable {
 
   private long look() {
     List<Reading> readings = read();
-    for (Reading reading : readings) {
-      if (reading.gpu().deviceFile() != null) {
-        gpusByFile.put(reading.gpu().deviceFile(), reading.gpu());
-      }
-    }
+    readings.forEach(reading -> cards.note(reading.gpu(), reading.processIds()));
     for (Long cutMs; (cutMs = newCutsMs.poll()) != null; ) {
       sampler.cutAt(cutMs);
     }
@@ -100,7 +91,7 @@ public final class SamplingLoop implements AutoCloseable {
 
   private List<Reading> read() {
     try {
-      List<Reading> readings = source.read();
+      List<Reading> readings = source.read(cards.wantsProcesses());
       driverTrouble.clear("the GPUs can be read now");
       return readings;
     } catch (Failure e) {

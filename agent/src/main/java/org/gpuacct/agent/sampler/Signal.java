@@ -16,8 +16,16 @@ final class Signal {
     }
   }
 
+  private static final long FULL_PERMILLE = 1000;
+
+  private final boolean isShareOfTime;
   private final Deque<Window> windows = new ArrayDeque<>();
   private long untilMs;
+  private @Nullable Window last;
+
+  Signal(boolean isShareOfTime) {
+    this.isShareOfTime = isShareOfTime;
+  }
 
   /** Where the last window ended, also if its value was impossible. */
   long untilMs() {
@@ -43,15 +51,33 @@ final class Signal {
     long valueMs = 0;
     while (!windows.isEmpty() && windows.getFirst().startMs() < toMs) {
       Window window = windows.removeFirst();
-      long insideMs =
-          Math.max(0, Math.min(toMs, window.endMs()) - Math.max(fromMs, window.startMs()));
+      if (window.endMs() > toMs) {
+        window = divide(window, toMs);
+      }
+      long insideMs = Math.max(0, window.endMs() - Math.max(fromMs, window.startMs()));
       knownMs += insideMs;
       valueMs += insideMs * window.value();
-      if (window.endMs() > toMs) {
-        windows.addFirst(new Window(toMs, window.endMs(), window.value()));
-      }
+      last = window;
     }
     return new Integral(knownMs, valueMs);
+  }
+
+  /**
+   * Returns a window's part before a cut, and puts the rest back. Where a job starts or ends, the
+   * load steps. So a share of time stays at its level up to the cut, as far as the window's mean
+   * allows; an even division would give each job some of its neighbour's work.
+   */
+  private Window divide(Window window, long cutMs) {
+    long beforeMs = cutMs - window.startMs();
+    long afterMs = window.endMs() - cutMs;
+    long total = window.value() * (beforeMs + afterMs);
+    long before =
+        isShareOfTime && last != null && last.endMs() == window.startMs()
+            ? Math.clamp(last.value() * beforeMs, total - FULL_PERMILLE * afterMs, total)
+            : window.value() * beforeMs;
+    windows.addFirst(
+        new Window(cutMs, window.endMs(), Math.round((double) (total - before) / afterMs)));
+    return new Window(window.startMs(), cutMs, Math.round((double) before / beforeMs));
   }
 
   void save(Encoder out) {

@@ -2,6 +2,7 @@ package org.gpuacct.agent.sampler;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Optional;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.Metric;
 import org.gpuacct.core.Sample;
@@ -63,11 +64,27 @@ final class Track {
     return cutMs - lastAtMs < SILENCE_MS && (lastAtMs < cutMs || utilization.awaits(cutMs));
   }
 
+  /** As much of a sample as is known by now. Nothing is used up. */
+  Optional<Sample> preview(long fromMs, long toMs) {
+    long knownUntilMs =
+        Math.min(toMs, utilization.awaits(lastAtMs) ? utilization.signal().untilMs() : lastAtMs);
+    if (knownUntilMs <= fromMs) {
+      return Optional.empty();
+    }
+    Encoder state = new Encoder();
+    save(state, this);
+    return Optional.of(restore(new Decoder(state.toBytes())).take(fromMs, knownUntilMs, toMs));
+  }
+
   boolean livesOnGlances(long nowMs) {
     return utilization.livesOnGlances() && nowMs - lastAtMs < SILENCE_MS;
   }
 
   Sample take(long fromMs, long toMs) {
+    return take(fromMs, toMs, toMs);
+  }
+
+  private Sample take(long fromMs, long toMs, long looksUntilMs) {
     Sample.Builder sample = Sample.over(fromMs, toMs);
     Signal.Integral busy = utilization.signal().take(fromMs, toMs);
     long unmeasuredMs = toMs - fromMs - busy.knownMs();
@@ -79,7 +96,7 @@ final class Track {
     Long totalBytes = null;
     Long celsius = null;
     long dropped = 0;
-    while (!looks.isEmpty() && looks.getFirst().atMs() <= toMs + LOOK_DELAY_MS) {
+    while (!looks.isEmpty() && looks.getFirst().atMs() <= looksUntilMs + LOOK_DELAY_MS) {
       Look look = looks.removeFirst();
       usedBytes = Usage.highest(usedBytes, look.usedBytes());
       totalBytes = Usage.highest(totalBytes, look.totalBytes());

@@ -32,6 +32,8 @@ public final class Steward {
   /** Resting this many times as long as a survey took leaves the controller 95 % of its time. */
   private static final long REST_FACTOR = 19;
 
+  private static final long LONGEST_REST_MS = 60_000;
+
   /** How late a job's end may reach the scheduler's accounting and still be found. */
   private static final long LOOK_BACK_MS = 10 * 60_000;
 
@@ -75,7 +77,7 @@ public final class Steward {
       findings = scheduler.survey(sinceMs(askedWallMs), wanted);
     } finally {
       long nowMs = clocks.monotonicMs();
-      restUntilMs = nowMs + Math.min(60_000, REST_FACTOR * (nowMs - askedMs));
+      restUntilMs = nowMs + Math.min(LONGEST_REST_MS, REST_FACTOR * (nowMs - askedMs));
     }
     deliver(findings, wanted);
     dueMs = startMs + SURVEY_INTERVALS * intervalMs;
@@ -103,9 +105,16 @@ public final class Steward {
 
   private void deliver(Scheduler.Findings findings, List<AttemptKey> wanted) {
     // The server keeps facts without a GPU count only if a node has already told of the attempt.
+    // And it may have turned down an end that a node contradicted, in which case it still asks.
+    Set<String> wantedIds = wanted.stream().map(AttemptKey::rawId).collect(Collectors.toSet());
     List<JobFacts> news =
         findings.facts().stream()
-            .filter(job -> !delivered.contains(job) || job.attempt().gpuCount() == 0)
+            .filter(
+                job ->
+                    !delivered.contains(job)
+                        || job.attempt().gpuCount() == 0
+                        || (job.state().isOver()
+                            && wantedIds.contains(job.attempt().key().rawId())))
             .toList();
     for (int from = 0; from < news.size(); from += FACTS_PER_REQUEST) {
       post(news.subList(from, Math.min(news.size(), from + FACTS_PER_REQUEST)), List.of());

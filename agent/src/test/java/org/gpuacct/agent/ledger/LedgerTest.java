@@ -6,7 +6,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
+import org.gpuacct.agent.sampler.Cards;
 import org.gpuacct.agent.sampler.Timeline;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Attempt;
@@ -19,16 +21,19 @@ import org.gpuacct.core.host.ManualClocks;
 import org.gpuacct.schedulers.HookEvent;
 import org.gpuacct.schedulers.Scheduler;
 import org.gpuacct.schedulers.local.Local;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class LedgerTest {
+  private static final long OWN_PROCESS = 42;
   private static final Gpu GPU = new Gpu("GPU-1", "model", 2, "/dev/nvidia0");
 
   private final ManualClocks clocks = new ManualClocks(10_000_000);
   private final List<Allocation> published = new ArrayList<>();
   private final Map<String, JobFacts> jobs = new HashMap<>();
   private boolean controllerIsDown;
-  private boolean driverIsLoaded = true;
+  private String deviceName = "/dev/nvidia0";
+  private Cards cards = new Cards();
 
   private final Scheduler scheduler =
       new Local() {
@@ -44,18 +49,23 @@ class LedgerTest {
 
         @Override
         public List<Device> devices(String node, AttemptKey key, List<String> hintedSlots) {
-          return List.of(new Device("0", "/dev/nvidia0"));
+          return List.of(new Device("0", deviceName));
+        }
+
+        @Override
+        public Set<Long> processesOf(AttemptKey key, Set<Long> processIds) {
+          return processIds.contains(OWN_PROCESS) ? Set.of(OWN_PROCESS) : Set.of();
         }
       };
   private Ledger ledger = newLedger();
 
+  @BeforeEach
+  void loadDriver() {
+    cards.note(GPU, null);
+  }
+
   private Ledger newLedger() {
-    return new Ledger(
-        scheduler,
-        List.of("n"),
-        new Timeline(clocks),
-        _ -> driverIsLoaded ? GPU : null,
-        published::addAll);
+    return new Ledger(scheduler, List.of("n"), new Timeline(clocks), cards, published::addAll);
   }
 
   private Stream<JobFacts> known() {
@@ -148,12 +158,13 @@ class LedgerTest {
 
   @Test
   void anAllocationIsRecordedWithoutADriverAndGetsItsCardLater() {
-    driverIsLoaded = false;
+    cards = new Cards();
+    ledger = newLedger();
     record("7", 1_000, null);
     ledger.reconcile();
     assertThat(latest("7").gpu()).isNull();
 
-    driverIsLoaded = true;
+    loadDriver();
     ledger.identifyGpus();
 
     assertThat(latest("7"))
@@ -170,5 +181,26 @@ class LedgerTest {
     assertThat(latest("7"))
         .extracting(Allocation::startMs, Allocation::endMs)
         .containsExactly(1_000L, 4_300L);
+  }
+
+  @Test
+  void aGpuFoundByItsProcessesCountsFromWhenOthersLeftIt() {
+    deviceName = Scheduler.Device.ANY;
+    cards.note(new Gpu("GPU-2", "model", 3, "/dev/nvidia1"), null);
+    long startMs = clocks.wallMs();
+    hook(HookEvent.Kind.GRANT, "7", startMs);
+
+    for (List<Long> processes :
+        List.of(List.of(99L), List.of(99L, OWN_PROCESS), List.<Long>of(), List.of(OWN_PROCESS))) {
+      assertThat(latest("7").gpu()).isNull();
+      cards.note(GPU, processes);
+      ledger.identifyGpus();
+      clocks.advance(1_000);
+    }
+
+    assertThat(latest("7"))
+        .extracting(Allocation::gpu, Allocation::startMs, Allocation::countsFromMs)
+        .containsExactly(GPU, startMs, startMs + 2_000);
+    assertThat(ledger.isSearching()).isFalse();
   }
 }

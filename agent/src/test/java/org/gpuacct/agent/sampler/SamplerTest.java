@@ -49,7 +49,16 @@ class SamplerTest {
     }
     Reading.Activity activity = new Reading.Activity(ring, permilleAt.applyAsLong(nowMs));
     return new Reading(
-        GPU, nowMs, activity, activity, counterAt.apply(nowMs), 200_000L, 1L << 30, 80L << 30, 50L);
+        GPU,
+        nowMs,
+        activity,
+        activity,
+        counterAt.apply(nowMs),
+        200_000L,
+        1L << 30,
+        80L << 30,
+        50L,
+        null);
   }
 
   private void runUntil(long monotonicMs) {
@@ -175,5 +184,35 @@ class SamplerTest {
     assertThat(usage(0, 700_000).measuredMs()).isEqualTo(700_000);
     assertThat(usage(0, 700_000).busySeconds()).isCloseTo(200, within(0.5));
     assertThat(usage(0, 700_000).energyJoules()).isCloseTo(140_000, within(1.0));
+  }
+
+  @Test
+  void aWindowThatHoldsACutGivesNeitherJobTheOthersWork() {
+    // One job works until 4,050 ms and ends at 4,100; another starts at 8,100 and works from 8,150.
+    permilleAt = ms -> ms < 4_000 || ms >= 8_200 ? 1000 : ms == 4_000 || ms == 8_000 ? 250 : 0;
+    for (long cutMs : new long[] {4_100, 8_100}) {
+      runUntil(cutMs);
+      sampler.cutAt(START_MS + cutMs);
+    }
+
+    runUntil(30_000);
+
+    assertThat(usage(4_100, 8_100).busyUs()).isZero();
+    assertThat(usage(0, 20_000).busySeconds()).isCloseTo(4.05 + 11.85, within(0.005));
+  }
+
+  @Test
+  void aPreviewShowsTheUnfinishedSampleAndUsesNothingUp() {
+    permilleAt = _ -> 700;
+    runUntil(17_000);
+
+    Sample preview = sampler.preview().getFirst().samples().getFirst();
+    runUntil(30_000);
+
+    assertThat(preview.startMs()).isEqualTo(START_MS + 10_000);
+    assertThat(Usage.of(preview))
+        .extracting(Usage::utilizationPct, Usage::memoryPeakBytes)
+        .containsExactly(70.0, 1L << 30);
+    assertThat(usage(10_000, 20_000).measuredMs()).isEqualTo(10_000);
   }
 }

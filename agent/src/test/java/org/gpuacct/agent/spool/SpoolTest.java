@@ -29,6 +29,7 @@ class SpoolTest {
           "0",
           null,
           1,
+          1,
           null,
           false);
 

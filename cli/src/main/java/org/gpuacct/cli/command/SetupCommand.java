@@ -3,9 +3,7 @@ package org.gpuacct.cli.command;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.concurrent.Callable;
-import org.gpuacct.agent.AgentSettings;
 import org.gpuacct.cli.config.Config;
 import org.gpuacct.cli.view.Terminal;
 import org.gpuacct.core.Failure;
@@ -13,6 +11,7 @@ import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.schedulers.Schedulers;
 import org.gpuacct.schedulers.Setup;
+import org.gpuacct.schedulers.Site;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
@@ -21,7 +20,12 @@ import picocli.CommandLine.Parameters;
     name = "setup",
     description =
         "Install a scheduler's hooks on this host, and print what to add to its configuration.",
-    footer = "%nExample: gpuacct setup slurm >> /etc/slurm/slurm.conf")
+    footer = {
+      "%nExamples:",
+      "  gpuacct setup slurm >> /etc/slurm/slurm.conf",
+      "  gpuacct setup pbs | qmgr",
+      "  gpuacct setup htcondor >> /etc/condor/condor_config.local"
+    })
 final class SetupCommand implements Callable<Integer> {
   @Parameters(
       paramLabel = "SCHEDULER",
@@ -32,18 +36,16 @@ final class SetupCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    Path folder = Config.load().agent(false).folder();
-    Path events = AgentSettings.eventsIn(folder);
+    Site site = Config.load().site();
     try {
-      // Hooks write only where this exists. With it, jobs that run before the first agent count
-      // too.
-      Disk.privateFolder(folder);
-      Disk.privateFolder(events);
+      // Hooks write only where this exists. With it, jobs that run before any agent count too.
+      Disk.privateFolder(site.folder());
+      Disk.privateFolder(site.events());
     } catch (IOException e) {
       throw new Failure(
-          events + " cannot be made (" + Failure.reason(e) + "); run this as root", e);
+          site.events() + " cannot be made (" + Failure.reason(e) + "); run this as root", e);
     }
-    Setup setup = requireNonNull(scheduler).setup().apply(events);
+    Setup setup = requireNonNull(scheduler).setup().apply(site);
     Terminal.OUT.print(setup.configuration());
     setup.notes().forEach(Log::say);
     return 0;

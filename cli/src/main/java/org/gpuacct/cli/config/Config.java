@@ -4,6 +4,7 @@ import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.List;
 import org.gpuacct.agent.AgentSettings;
+import org.gpuacct.schedulers.Site;
 import org.gpuacct.server.ServerSettings;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +17,8 @@ public record Config(
     String listenHost,
     int listenPort,
     Path socket,
-    long finalAfterMs) {
+    long finalAfterMs,
+    Site site) {
   private static final List<String> KEYS =
       List.of(
           "agent.interval",
@@ -24,7 +26,9 @@ public record Config(
           "agent.spool_limit_mb",
           "server.listen",
           "server.socket",
-          "server.final_after");
+          "server.final_after",
+          "write_back.enabled",
+          "write_back.field");
 
   public static Config load() {
     return load(Home.find());
@@ -47,12 +51,15 @@ public record Config(
         listen.substring(0, listen.lastIndexOf(':')),
         Integer.parseInt(port),
         file.text("server.socket").map(home.configFile()::resolveSibling).orElse(home.socket()),
-        file.spanMs("server.final_after", 1, 86_400).orElse(60_000L));
+        file.spanMs("server.final_after", 1, 86_400).orElse(60_000L),
+        new Site(
+            home.data().resolve("agent"),
+            file.flag("write_back.enabled").orElse(true),
+            file.text("write_back.field").orElse(null)));
   }
 
   public AgentSettings agent(boolean steward) {
-    return new AgentSettings(
-        home.data().resolve("agent"), socket, intervalMs, spoolLimitBytes, node, steward);
+    return new AgentSettings(site, socket, intervalMs, spoolLimitBytes, node, steward);
   }
 
   public ServerSettings server() {

@@ -4,6 +4,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import org.gpuacct.core.Failure;
@@ -57,6 +58,17 @@ record ConfigFile(Path path, Map<String, String> values) {
               }
               return Long.valueOf(value);
             });
+  }
+
+  Optional<Boolean> flag(String key) {
+    return text(key)
+        .map(
+            value ->
+                switch (value.toLowerCase(Locale.ROOT)) {
+                  case "true" -> true;
+                  case "false" -> false;
+                  default -> throw wrong(key, "true or false");
+                });
   }
 
   /** A bare number means seconds. */

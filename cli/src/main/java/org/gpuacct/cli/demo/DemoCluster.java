@@ -18,6 +18,7 @@ import org.gpuacct.core.client.ServerClient;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.gpus.GpuSource;
+import org.gpuacct.schedulers.Site;
 import org.gpuacct.server.Server;
 import org.gpuacct.server.ServerSettings;
 
@@ -62,7 +63,7 @@ public final class DemoCluster implements AutoCloseable {
           replay.playUntil(Clocks.SYSTEM.wallMs());
           AgentSettings settings =
               new AgentSettings(
-                  folder.resolve(node),
+                  new Site(folder.resolve(node), false, null),
                   config.socket(),
                   config.intervalMs(),
                   config.spoolLimitBytes(),

@@ -5,6 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.gpuacct.agent.ledger.Ledger;
+import org.gpuacct.agent.sampler.Cards;
 import org.gpuacct.agent.sampler.Sampler;
 import org.gpuacct.agent.sampler.Timeline;
 import org.gpuacct.core.Allocation;
@@ -48,17 +49,14 @@ final class Replay {
     sampler = new Sampler(timeline, INTERVAL_MS);
     List<Reading> first = gpus.read();
     sampler.add(first);
+    Cards cards = new Cards();
+    first.forEach(reading -> cards.note(reading.gpu(), null));
     ledger =
         new Ledger(
             new SimulatedScheduler(timetable, node, clocks),
             List.of(node),
             timeline,
-            file ->
-                first.stream()
-                    .map(Reading::gpu)
-                    .filter(gpu -> file.equals(gpu.deviceFile()))
-                    .findFirst()
-                    .orElse(null),
+            cards,
             allocations::addAll);
   }
 

@@ -74,7 +74,7 @@ public final class SmiLog {
                       requireNonNullElse(first.index(), i),
                       first.uuid(),
                       first.model(),
-                      gpus.get(i).getLast().atMs() - first.atMs(),
+                      heldMs(gpus.get(i), rows),
                       Usage.of(samples.get(i)));
                 })
             .toList();
@@ -127,16 +127,33 @@ public final class SmiLog {
     }
   }
 
+  /** A GPU whose rows start late or stop early was held all the same, and not measured. */
+  private static long heldMs(List<Row> gpu, List<Row> all) {
+    long gapMs = shortestGapMs(usualStepMs(gpu));
+    long lateMs = gpu.getFirst().atMs() - all.getFirst().atMs();
+    long earlyMs = all.getLast().atMs() - gpu.getLast().atMs();
+    return gpu.getLast().atMs()
+        - gpu.getFirst().atMs()
+        + (lateMs > gapMs ? lateMs : 0)
+        + (earlyMs > gapMs ? earlyMs : 0);
+  }
+
   private static List<Sample> samples(List<Row> gpu) {
-    long[] stepsMs = LongStream.of(sortedStepsMs(gpu)).filter(step -> step > 0).toArray();
-    long usualMs = stepsMs.length == 0 ? 0 : stepsMs[(stepsMs.length - 1) / 2];
+    long usualMs = usualStepMs(gpu);
     List<Sample> samples = new ArrayList<>();
     for (int i = 0; i < gpu.size(); i++) {
       long stepMs = i == 0 ? 0 : gpu.get(i).atMs() - gpu.get(i - 1).atMs();
-      samples.add(
-          gpu.get(i)
-              .over(stepMs > Math.max(GAP_STEPS * usualMs, SHORTEST_GAP_MS) ? usualMs : stepMs));
+      samples.add(gpu.get(i).over(stepMs > shortestGapMs(usualMs) ? usualMs : stepMs));
     }
     return samples;
+  }
+
+  private static long usualStepMs(List<Row> gpu) {
+    long[] stepsMs = LongStream.of(sortedStepsMs(gpu)).filter(step -> step > 0).toArray();
+    return stepsMs.length == 0 ? 0 : stepsMs[(stepsMs.length - 1) / 2];
+  }
+
+  private static long shortestGapMs(long usualStepMs) {
+    return Math.max(GAP_STEPS * usualStepMs, SHORTEST_GAP_MS);
   }
 }

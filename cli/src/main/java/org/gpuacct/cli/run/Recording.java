@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.gpuacct.agent.sampler.Cards;
 import org.gpuacct.agent.sampler.Sampler;
 import org.gpuacct.agent.sampler.SamplingLoop;
 import org.gpuacct.agent.sampler.Timeline;
@@ -44,7 +45,7 @@ public final class Recording implements AutoCloseable {
     }
     gpus = Vendors.visible(first.stream().map(Reading::gpu).toList(), System.getenv());
     keep(sampler.add(first));
-    sampling = new SamplingLoop(source, sampler, timeline, this::keep);
+    sampling = new SamplingLoop(source, sampler, new Cards(), timeline, this::keep);
     startMs = timeline.nowMs();
     sampling.cutAt(startMs);
     sampling.start();

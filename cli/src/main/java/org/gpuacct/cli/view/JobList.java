@@ -1,10 +1,13 @@
 package org.gpuacct.cli.view;
 
 import java.io.StringWriter;
+import java.time.Instant;
 import java.util.List;
+import java.util.function.Function;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.report.JobHeading;
 import org.gpuacct.core.report.JobReport;
+import org.jspecify.annotations.Nullable;
 
 /** Several jobs, a line each. */
 public final class JobList {
@@ -14,13 +17,30 @@ public final class JobList {
 
   public static String render(List<JobReport> jobs, Format format) {
     return switch (format) {
-      case TABLE -> table(jobs);
+      case TABLE -> table(jobs, Terminal.OUT.lineLimit());
       case JSON -> Json.write(jobs);
       case CSV -> csv(jobs);
     };
   }
 
-  private static String table(List<JobReport> jobs) {
+  /** A line that wraps in the middle of a figure is misread, so the less needed parts give way. */
+  private static String table(List<JobReport> jobs, int width) {
+    Table<JobReport> table = columns(jobs, Units::minute);
+    if (!table.fits(jobs, width)) {
+      boolean allMeasured = jobs.stream().allMatch(job -> job.measuredPct() >= 99);
+      table =
+          columns(jobs, time -> Units.minute(time).replaceFirst("^\\d{4}-", ""))
+              .fit(
+                  jobs,
+                  width,
+                  List.of(allMeasured ? "MEASURED" : "END", "END", "START", "NAME", "PEAK MEM"));
+    }
+    return table.render(jobs)
+        + (jobs.stream().anyMatch(JobReport::simulated) ? JobView.SIMULATED + "\n" : "");
+  }
+
+  private static Table<JobReport> columns(
+      List<JobReport> jobs, Function<@Nullable Instant, String> time) {
     Table<JobReport> table = new Table<JobReport>().text("JOB", job -> Units.text(job.job()));
     if (jobs.stream().anyMatch(job -> job.attempt() > 1)) {
       table.figure("ATTEMPT", job -> Units.text(job.attempt()));
@@ -29,16 +49,14 @@ public final class JobList {
     if (jobs.stream().anyMatch(job -> !System.getProperty("user.name").equals(job.user()))) {
       table.text("USER", job -> Units.text(job.user()));
     }
-    table
+    return table
         .text("STATE", job -> Units.text(job.state()))
-        .text("START", job -> Units.minute(job.start()))
-        .text("END", job -> Units.minute(job.end()))
+        .text("START", job -> time.apply(job.start()))
+        .text("END", job -> time.apply(job.end()))
         .figure("GPUS", job -> Units.text(job.gpuCount()))
         .figure("UTIL", job -> Units.percent(job.utilizationPct()))
         .figure("PEAK MEM", job -> Units.bytes(job.memoryPeakBytes()))
         .figure("MEASURED", job -> Units.percent(job.measuredPct()));
-    return table.render(jobs)
-        + (jobs.stream().anyMatch(JobReport::simulated) ? JobView.SIMULATED + "\n" : "");
   }
 
   private static String shortened(String name) {

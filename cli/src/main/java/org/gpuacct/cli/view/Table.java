@@ -22,6 +22,21 @@ final class Table<T> {
     return this;
   }
 
+  /** Leaves out the named columns, one after the other, until a line is no wider than given. */
+  Table<T> fit(List<T> rows, int width, List<String> expendable) {
+    for (String heading : expendable) {
+      if (!fits(rows, width)) {
+        columns.removeIf(column -> column.heading().equals(heading));
+      }
+    }
+    return this;
+  }
+
+  boolean fits(List<T> rows, int width) {
+    return width == Integer.MAX_VALUE
+        || render(rows).lines().allMatch(line -> width(line) <= width);
+  }
+
   String render(List<T> rows) {
     List<StringBuilder> lines =
         Stream.generate(StringBuilder::new).limit(rows.size() + 1L).toList();

@@ -43,6 +43,11 @@ public record Terminal(PrintStream stream, int descriptor) {
     return System.getProperty("native.encoding").equals("UTF-8");
   }
 
+  /** Where a line would wrap. In a pipe or a file, none does. */
+  int lineLimit() {
+    return isTerminal() ? size().columns() : Integer.MAX_VALUE;
+  }
+
   public Size size() {
     int columns = 0;
     int rows = 0;

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.gpuacct.core.Failure;
+import org.gpuacct.schedulers.Site;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -33,7 +34,8 @@ class ConfigTest {
                 "127.0.0.1",
                 9480,
                 folder.resolve("server.sock"),
-                60_000));
+                60_000,
+                new Site(folder.resolve("agent"), true, null)));
   }
 
   @ParameterizedTest

@@ -172,4 +172,18 @@ class SmiLogTest {
     }
     assertThat(reports).isGreaterThan(300);
   }
+
+  @Test
+  void aGpuThatDropsOutOfTheLogIsHeldAndUnmeasured() throws IOException {
+    StringBuilder log = new StringBuilder("timestamp, index, utilization.gpu [%]\n");
+    for (int second = 0; second <= 50; second++) {
+      for (int gpu = 0; gpu < (second <= 2 ? 2 : 1); gpu++) {
+        log.append("2026/03/01 08:00:%02d.000, %d, 10 %%\n".formatted(second, gpu));
+      }
+    }
+
+    assertThat(read(log.toString()))
+        .extracting(JobReport::gpuSeconds, JobReport::measuredPct)
+        .containsExactly(100.0, 52.0);
+  }
 }

@@ -73,6 +73,13 @@ public final class ServerClient {
     try {
       return SocketChannel.open(UnixDomainSocketAddress.of(socket));
     } catch (IOException e) {
+      if (Failure.reason(e).contains("Permission denied")) {
+        throw new Failure(
+            "no permission for "
+                + socket
+                + "; its folder must be open to you, or GPUACCT_HOME name your own server's",
+            e);
+      }
       throw new Failure(
           "no server can be reached at "
               + socket

@@ -6,6 +6,7 @@ import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.Usage;
 import org.jspecify.annotations.Nullable;
 
 /** How the shared words are written inside the formats that hold them. */
@@ -61,21 +62,23 @@ public final class Words {
         in.integer());
   }
 
-  static void writeAllocation(Encoder out, Allocation allocation) {
+  public static void writeAllocation(Encoder out, Allocation allocation) {
     writeAttempt(out, allocation.attempt());
     out.text(allocation.node()).text(allocation.slot());
     writeOptionalGpu(out, allocation.gpu());
     out.number(allocation.startMs())
+        .number(allocation.countsFromMs())
         .optionalNumber(allocation.endMs())
         .flag(allocation.endObserved());
   }
 
-  static Allocation readAllocation(Decoder in) {
+  public static Allocation readAllocation(Decoder in) {
     return new Allocation(
         readAttempt(in),
         in.text(),
         in.text(),
         readOptionalGpu(in),
+        in.number(),
         in.number(),
         in.optionalNumber(),
         in.flag());
@@ -86,7 +89,8 @@ public final class Words {
     out.text(facts.name())
         .text(facts.state().word())
         .number(facts.startMs())
-        .optionalNumber(facts.endMs());
+        .optionalNumber(facts.endMs())
+        .flag(facts.isFirm());
   }
 
   static JobFacts readFacts(Decoder in) {
@@ -95,6 +99,31 @@ public final class Words {
         in.text(),
         JobState.of(in.text()).orElse(JobState.ENDED),
         in.number(),
+        in.optionalNumber(),
+        in.flag());
+  }
+
+  public static void writeUsage(Encoder out, Usage usage) {
+    out.number(usage.measuredMs()).number(usage.busyUs());
+    out.number(usage.bandwidthMeasuredMs()).number(usage.bandwidthBusyUs());
+    out.number(usage.energyMeasuredMs()).number(usage.energyEstimatedMs());
+    out.number(usage.energyMillijoules()).number(usage.droppedReadings());
+    out.optionalNumber(usage.memoryPeakBytes()).optionalNumber(usage.memoryTotalBytes());
+    out.optionalNumber(usage.temperaturePeakCelsius());
+  }
+
+  public static Usage readUsage(Decoder in) {
+    return new Usage(
+        in.number(),
+        in.number(),
+        in.number(),
+        in.number(),
+        in.number(),
+        in.number(),
+        in.number(),
+        in.number(),
+        in.optionalNumber(),
+        in.optionalNumber(),
         in.optionalNumber());
   }
 }

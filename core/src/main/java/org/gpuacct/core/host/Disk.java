@@ -46,6 +46,13 @@ public final class Disk {
     Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
   }
 
+  /** The same, for a file that other users must be able to read or run from its first moment. */
+  public static void replace(Path file, byte[] content, String rights) throws IOException {
+    Path draft = file.resolveSibling("." + file.getFileName() + ".new");
+    setRights(Files.write(draft, content), rights);
+    Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+  }
+
   public static List<Path> list(Path folder) throws IOException {
     try (Stream<Path> files = Files.list(folder)) {
       return files.sorted().toList();

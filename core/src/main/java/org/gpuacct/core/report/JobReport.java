@@ -36,8 +36,9 @@ public record JobReport(
   /** Adds up a job. Its unseen GPUs, of which no node told, count as held and unmeasured. */
   public static JobReport of(JobHeading heading, List<HeldGpu> gpus, int unseenGpuCount) {
     long elapsedMs = Math.max(0, heading.untilMs() - heading.startMs());
-    long heldMs = unseenGpuCount * elapsedMs + gpus.stream().mapToLong(HeldGpu::heldMs).sum();
-    Usage usage = gpus.stream().map(HeldGpu::usage).reduce(Usage.NONE, Usage::plus);
+    Summary summary = Summary.of(gpus).plusUnseen(unseenGpuCount, elapsedMs);
+    long heldMs = summary.heldMs();
+    Usage usage = summary.usage();
     return new JobReport(
         heading.job(),
         heading.attempt(),
@@ -50,11 +51,11 @@ public record JobReport(
         toSecond(heading.startMs()),
         heading.isFinal() ? toSecond(heading.untilMs()) : null,
         elapsedMs / 1e3,
-        gpus.size() + unseenGpuCount,
+        summary.gpuCount(),
         heldMs / 1e3,
         Figures.rounded(usage.busySeconds()),
         Figures.rounded(usage.utilizationPct()),
-        Figures.percent(usage.measuredMs(), heldMs),
+        summary.measuredPct(),
         usage.memoryPeakBytes(),
         usage.energyJoules(),
         Figures.percent(usage.energyMeasuredMs(), heldMs),

@@ -28,8 +28,8 @@ class FormatsTest {
         random.nextLong(1L << 40),
         List.of(new Batch.Series(GPU, RandomSamples.series(random, random.nextInt(60)))),
         List.of(
-            new Allocation(ATTEMPT, "n1", "0", GPU, 1, null, false),
-            new Allocation(ATTEMPT, "n1", "1", null, 1, 2L, true)));
+            new Allocation(ATTEMPT, "n1", "0", GPU, 1, 2, null, false),
+            new Allocation(ATTEMPT, "n1", "1", null, 1, 1, 2L, true)));
   }
 
   @Test

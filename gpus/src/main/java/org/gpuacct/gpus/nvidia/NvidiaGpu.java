@@ -7,22 +7,23 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.host.Clocks;
+import org.gpuacct.gpus.GpuReader;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.Window;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one card. Its buffer is never freed, since a call that hangs may still write to it. */
-public final class NvidiaGpu implements Supplier<Reading> {
+public final class NvidiaGpu implements GpuReader {
   private static final int UTILIZATION_RING = 1;
   private static final int BANDWIDTH_RING = 2;
   private static final int RING_CAPACITY = 512;
   private static final int RING_ENTRY_BYTES = 16;
   private static final int RING_OFFSET = 16;
+  private static final int PROCESS_BYTES = 16;
   private static final int TEXT_BYTES = 96;
   private static final int MEMORY_V2 = 0x02000028;
   private static final int TEMPERATURE_V1 = 0x0100000C;
@@ -57,7 +58,7 @@ public final class NvidiaGpu implements Supplier<Reading> {
     this.clocks = clocks;
   }
 
-  public static List<Supplier<Reading>> all(Clocks clocks) {
+  public static List<GpuReader> all(Clocks clocks) {
     Nvml nvml = Nvml.open();
     MemorySegment count = Arena.global().allocate(JAVA_INT);
     if (nvml.call("nvmlDeviceGetCount_v2", count.address()) != Nvml.SUCCESS
@@ -65,12 +66,12 @@ public final class NvidiaGpu implements Supplier<Reading> {
       throw new Failure("the NVIDIA driver sees no GPU; check that nvidia-smi lists one");
     }
     return IntStream.range(0, count.get(JAVA_INT, 0))
-        .<Supplier<Reading>>mapToObj(index -> new NvidiaGpu(nvml, index, clocks))
+        .<GpuReader>mapToObj(index -> new NvidiaGpu(nvml, index, clocks))
         .toList();
   }
 
   @Override
-  public Reading get() {
+  public Reading read(boolean withProcesses) {
     if (gpu == null) {
       gpu = identify();
     }
@@ -99,7 +100,8 @@ public final class NvidiaGpu implements Supplier<Reading> {
         power,
         memory.usedBytes(),
         memory.totalBytes(),
-        temperatureCelsius());
+        temperatureCelsius(),
+        withProcesses ? processIds() : null);
   }
 
   private Gpu identify() {
@@ -140,6 +142,20 @@ public final class NvidiaGpu implements Supplier<Reading> {
       entries.add(new SampleRing.Entry(u64(at), permille(u32(at + 8))));
     }
     return ring.windows(entries, clocks);
+  }
+
+  /** Only the first version of the call has had records of one size in every driver. */
+  private @Nullable List<Long> processIds() {
+    int capacity = RING_CAPACITY * RING_ENTRY_BYTES / PROCESS_BYTES;
+    buffer.set(JAVA_INT, 0, capacity);
+    if (!ask("nvmlDeviceGetComputeRunningProcesses", device, out, out + RING_OFFSET)) {
+      return null;
+    }
+    List<Long> ids = new ArrayList<>();
+    for (long i = 0, n = Math.min(u32(0), capacity); i < n; i++) {
+      ids.add(u32(RING_OFFSET + i * PROCESS_BYTES));
+    }
+    return ids;
   }
 
   /** Only the second version of the call leaves out the driver's own reserve. */

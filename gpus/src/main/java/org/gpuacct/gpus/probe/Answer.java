@@ -55,7 +55,10 @@ record Answer(@Nullable String driverFault, List<Reading> readings, List<Fault> 
     }
     out.optionalNumber(reading.energyMillijoules()).optionalNumber(reading.powerMilliwatts());
     out.optionalNumber(reading.memoryUsedBytes()).optionalNumber(reading.memoryTotalBytes());
-    out.optionalNumber(reading.temperatureCelsius());
+    out.optionalNumber(reading.temperatureCelsius()).flag(reading.processIds() != null);
+    if (reading.processIds() != null) {
+      out.list(reading.processIds(), Encoder::number);
+    }
   }
 
   private static Reading readReading(Decoder in) {
@@ -68,7 +71,8 @@ record Answer(@Nullable String driverFault, List<Reading> readings, List<Fault> 
         in.optionalNumber(),
         in.optionalNumber(),
         in.optionalNumber(),
-        in.optionalNumber());
+        in.optionalNumber(),
+        in.flag() ? in.list(Decoder::number) : null);
   }
 
   private static Reading.Activity readActivity(Decoder in) {

@@ -7,10 +7,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Native;
+import org.gpuacct.gpus.GpuReader;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.Vendors;
 
@@ -18,6 +18,8 @@ import org.gpuacct.gpus.Vendors;
 public final class ProbeMain {
   /** Starts the answers. The JVM may have printed before it. */
   static final int GREETING = 0;
+
+  static final int WITH_PROCESSES = 1;
 
   private static final long FIRST_ROUND_LIMIT_MS = 4_000;
   private static final long ROUND_LIMIT_MS = 400;
@@ -42,16 +44,18 @@ public final class ProbeMain {
   private static void serve(OutputStream answers) throws IOException, InterruptedException {
     List<ReaderThread> threads = new ArrayList<>();
     try {
-      for (Supplier<Reading> reader : Vendors.open(Clocks.SYSTEM)) {
+      for (GpuReader reader : Vendors.open(Clocks.SYSTEM)) {
         threads.add(ReaderThread.start(threads.size(), reader));
       }
     } catch (Failure e) {
       new Answer(Failure.reason(e), List.of(), List.of()).writeTo(answers);
       return;
     }
-    for (long limitMs = FIRST_ROUND_LIMIT_MS; System.in.read() >= 0; limitMs = ROUND_LIMIT_MS) {
+    long limitMs = FIRST_ROUND_LIMIT_MS;
+    for (int request; (request = System.in.read()) >= 0; limitMs = ROUND_LIMIT_MS) {
+      boolean withProcesses = request == WITH_PROCESSES;
       CountDownLatch done = new CountDownLatch(threads.size());
-      threads.forEach(thread -> thread.ask(done));
+      threads.forEach(thread -> thread.ask(done, withProcesses));
       boolean _ = done.await(limitMs, TimeUnit.MILLISECONDS);
       List<Reading> readings = new ArrayList<>();
       List<Answer.Fault> faults = new ArrayList<>();

@@ -44,9 +44,9 @@ final class ProbeProcess {
     }
   }
 
-  Answer ask() {
+  Answer ask(boolean withProcesses) {
     try {
-      process.getOutputStream().write(1);
+      process.getOutputStream().write(withProcesses ? ProbeMain.WITH_PROCESSES : 0);
       process.getOutputStream().flush();
     } catch (IOException ended) {
       // The queue holds its last word.

@@ -27,7 +27,7 @@ public final class ProbedGpus implements GpuSource {
   }
 
   @Override
-  public List<Reading> read() {
+  public List<Reading> read(boolean withProcesses) {
     // A probe that is stuck in the kernel outlives its kill. It gets no successor until it is gone.
     if (failure != null
         && (clocks.monotonicMs() - startedMs < RETRY_MS || (probe != null && probe.isAlive()))) {
@@ -39,7 +39,7 @@ public final class ProbedGpus implements GpuSource {
         probe = ProbeProcess.start(extraEnvironment);
         failure = null;
       }
-      Answer answer = probe.ask();
+      Answer answer = probe.ask(withProcesses);
       for (Reading reading : answer.readings()) {
         trouble(reading.gpu().index()).clear("GPU " + reading.gpu().index() + " answers again");
       }

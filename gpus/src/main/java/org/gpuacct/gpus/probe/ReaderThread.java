@@ -3,9 +3,9 @@ package org.gpuacct.gpus.probe;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
-import java.util.function.Supplier;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Clocks;
+import org.gpuacct.gpus.GpuReader;
 import org.gpuacct.gpus.Reading;
 import org.jspecify.annotations.Nullable;
 
@@ -14,30 +14,32 @@ final class ReaderThread {
   private static final long STUCK_MS = 5_000;
 
   private final int index;
-  private final Supplier<Reading> reader;
+  private final GpuReader reader;
   private final List<Reading> readings = new ArrayList<>();
   private @Nullable String fault;
   private @Nullable CountDownLatch round;
   private long askedMs;
+  private volatile boolean withProcesses;
 
-  private ReaderThread(int index, Supplier<Reading> reader) {
+  private ReaderThread(int index, GpuReader reader) {
     this.index = index;
     this.reader = reader;
   }
 
-  static ReaderThread start(int index, Supplier<Reading> reader) {
+  static ReaderThread start(int index, GpuReader reader) {
     ReaderThread thread = new ReaderThread(index, reader);
     Thread.ofPlatform().name("gpu-" + index).daemon().start(thread::serve);
     return thread;
   }
 
   /** Counts the latch down when the GPU has been read, or at once if it is still being read. */
-  synchronized void ask(CountDownLatch done) {
+  synchronized void ask(CountDownLatch done, boolean processes) {
     if (round != null) {
       done.countDown();
       return;
     }
     round = done;
+    withProcesses = processes;
     askedMs = Clocks.SYSTEM.monotonicMs();
     notifyAll();
   }
@@ -58,7 +60,7 @@ final class ReaderThread {
       while (true) {
         CountDownLatch done = awaitRound();
         try {
-          finish(List.of(reader.get()), null);
+          finish(List.of(reader.read(withProcesses)), null);
         } catch (RuntimeException e) {
           finish(List.of(), Failure.reason(e));
         }

@@ -44,7 +44,7 @@ public final class SimulatedGpus implements GpuSource {
   }
 
   @Override
-  public List<Reading> read() {
+  public List<Reading> read(boolean withProcesses) {
     long nowMs = clocks.monotonicMs();
     long toWallMs = clocks.wallMs() - nowMs;
     List<Reading> readings = new ArrayList<>();
@@ -69,7 +69,8 @@ public final class SimulatedGpus implements GpuSource {
               load.powerWatts() * 1000,
               load.memoryBytes(),
               MEMORY_TOTAL_BYTES,
-              25 + load.powerWatts() / 14));
+              25 + load.powerWatts() / 14,
+              null));
     }
     readThroughMs = nowMs;
     return readings;

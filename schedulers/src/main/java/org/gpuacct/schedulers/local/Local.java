@@ -20,7 +20,7 @@ public class Local implements Scheduler {
       new Schedulers.Kind(
           "local",
           () -> true,
-          Local::new,
+          _ -> new Local(),
           _ -> new Setup("", List.of("a host with no scheduler needs no hooks")),
           _ -> Optional.empty());
 

@@ -2,7 +2,6 @@ package org.gpuacct.schedulers.slurm;
 
 import static java.util.Objects.requireNonNullElse;
 
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
@@ -13,6 +12,7 @@ import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
+import org.gpuacct.schedulers.Pairs;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,12 +32,21 @@ final class JobTable {
   static final String SQUEUE_FORMAT =
       "SubmitTime:|,JobID:|,JobArrayID:|,State:|,StartTime:|,EndTime:|,UserID:|,UserName:|,NumNodes:|,tres-alloc:|,"
           + "RestartCnt:|,tres-per-node:|,tres-per-job:|,tres-per-task:|,NumTasks:|,Account:|,Partition:|,Name:|";
-  static final String SACCT_FORMAT =
-      "Submit,JobIDRaw,JobID,State,Start,End,UID,User,NNodes,AllocTRES,Account,Partition,JobName";
 
+  /** Even for a parser, sacct cuts a time to its column's width. */
+  static final String SACCT_FORMAT =
+      "Submit%40,JobIDRaw,JobID,State,Start%40,End%40,UID,User,NNodes,AllocTRES,Account,Partition,JobName";
+
+  static final String COMMENT_FORMAT = "Submit%40,JobIDRaw,JobID,State,";
   private static final Pattern PART = Pattern.compile("(\\d+)[_+]\\d+");
-  private static final Pattern DIGITS = Pattern.compile("\\d{1,18}");
+
+  /** Fewer digits would be a time that was cut off. */
+  private static final Pattern SECONDS = Pattern.compile("\\d{10}");
+
   private static final String NOBODY_UID = "65534";
+
+  /** One comment field of an accounting record. */
+  record Comment(long submitMs, String rawId, String label, JobState state, String text) {}
 
   private final String cluster;
   private final String secret;
@@ -70,20 +79,38 @@ final class JobTable {
     return name.isEmpty() || (name.equals("nobody") && !uid.equals(NOBODY_UID)) ? uid : name;
   }
 
+  /**
+   * Reads sacct's {@link #COMMENT_FORMAT} and one comment field. A job that waits reads as running.
+   */
+  List<Comment> comments(String output) {
+    return records(output, 5).stream()
+        .map(
+            cells ->
+                new Comment(
+                    requireNonNullElse(timeMs(cells[0]), 0L),
+                    cells[1],
+                    cells[2],
+                    state(cells[3]).orElse(JobState.RUNNING),
+                    cells[4]))
+        .toList();
+  }
+
   private List<JobFacts> parse(String output, List<String> columns) {
-    List<JobFacts> jobs = new ArrayList<>();
-    String[] records = ("\n" + output).split("\n" + secret, -1);
-    for (int i = 1; i < records.length; i++) {
-      String[] cells =
-          records[i]
-              .substring(0, Math.max(0, records[i].lastIndexOf('|')))
-              .split("\\|", columns.size());
-      if (cells.length == columns.size()) {
-        facts(column -> columns.contains(column) ? cells[columns.indexOf(column)] : "")
-            .ifPresent(jobs::add);
-      }
-    }
-    return jobs;
+    return records(output, columns.size()).stream()
+        .flatMap(
+            cells ->
+                facts(column -> columns.contains(column) ? cells[columns.indexOf(column)] : "")
+                    .stream())
+        .toList();
+  }
+
+  private List<String[]> records(String output, int columnCount) {
+    return Stream.of(("\n" + output).split("\n" + secret, -1))
+        .skip(1)
+        .map(
+            text -> text.substring(0, Math.max(0, text.lastIndexOf('|'))).split("\\|", columnCount))
+        .filter(cells -> cells.length == columnCount)
+        .toList();
   }
 
   /** Empty for a job that has not started, which has held nothing. */
@@ -102,7 +129,7 @@ final class JobTable {
         state.get().isOver() ? requireNonNullElse(timeMs(row.apply("end")), startMs) : null;
     String label = row.apply("label");
     Matcher part = PART.matcher(label);
-    int nodes = count(row.apply("nodes"));
+    int nodes = Pairs.count(row.apply("nodes"));
     int gpus = Tres.allocatedGpus(row.apply("tres"));
     if (gpus == 0) {
       // By default Slurm does not track GPUs among the allocated resources.
@@ -111,9 +138,9 @@ final class JobTable {
               Tres.requestedGpus(row.apply("perJob")),
               Math.max(
                   Tres.requestedGpus(row.apply("perNode")) * nodes,
-                  Tres.requestedGpus(row.apply("perTask")) * count(row.apply("tasks"))));
+                  Tres.requestedGpus(row.apply("perTask")) * Pairs.count(row.apply("tasks"))));
     }
-    Integer run = row.apply("run").isEmpty() ? null : count(row.apply("run"));
+    Integer run = row.apply("run").isEmpty() ? null : Pairs.count(row.apply("run"));
     Attempt attempt =
         new Attempt(
             new AttemptKey(cluster, row.apply("rawId"), run, submitMs),
@@ -146,11 +173,7 @@ final class JobTable {
 
   private @Nullable Long timeMs(String cell) {
     String seconds = cell.replace(secret, "");
-    return DIGITS.matcher(seconds).matches() ? Long.parseLong(seconds) * 1000 : null;
-  }
-
-  static int count(String cell) {
-    return DIGITS.matcher(cell).matches() ? (int) Long.parseLong(cell) : 0;
+    return SECONDS.matcher(seconds).matches() ? Long.parseLong(seconds) * 1000 : null;
   }
 
   static @Nullable String named(String cell) {

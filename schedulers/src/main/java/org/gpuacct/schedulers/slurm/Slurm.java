@@ -16,10 +16,13 @@ import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.report.Summary;
 import org.gpuacct.schedulers.HookEvent;
+import org.gpuacct.schedulers.Pairs;
 import org.gpuacct.schedulers.Programs;
 import org.gpuacct.schedulers.Scheduler;
 import org.gpuacct.schedulers.Schedulers;
+import org.gpuacct.schedulers.Site;
 import org.gpuacct.schedulers.local.Local;
 
 /** Slurm, asked through its own commands. */
@@ -37,7 +40,12 @@ public final class Slurm implements Scheduler {
 
   private final SlurmCommands commands = new SlurmCommands();
   private final Map<String, GpuList> gpuLists = new HashMap<>();
+  private final Comments comments;
   private long gpuListsVersion;
+
+  private Slurm(Site site) {
+    comments = new Comments(commands, site);
+  }
 
   /** A bare id would mean the whole array or heterogeneous job that has it too. */
   private static Optional<String> currentJob(Map<String, String> environment) {
@@ -73,7 +81,7 @@ public final class Slurm implements Scheduler {
     }
     boolean prolog = field.apply("context").startsWith("prolog");
     // The Epilog of a run that is requeued already has the count of the next.
-    Integer run = prolog ? JobTable.count(field.apply("restarts")) : null;
+    Integer run = prolog ? Pairs.count(field.apply("restarts")) : null;
     Attempt attempt =
         new Attempt(
             new AttemptKey(field.apply("cluster"), rawId, run, null),
@@ -83,7 +91,7 @@ public final class Slurm implements Scheduler {
             JobTable.named(field.apply("account")),
             JobTable.named(field.apply("partition")),
             0,
-            JobTable.count(field.apply("nodes")));
+            Pairs.count(field.apply("nodes")));
     return new HookEvent(
         prolog ? HookEvent.Kind.GRANT : HookEvent.Kind.RELEASE,
         field.apply("node"),
@@ -155,6 +163,11 @@ public final class Slurm implements Scheduler {
             .sorted(Comparator.comparingLong(JobFacts::startMs))
             .toList(),
         missing);
+  }
+
+  @Override
+  public boolean writeSummary(AttemptKey key, Summary summary) {
+    return !RAW_ID.matcher(key.rawId()).matches() || comments.write(key, summary);
   }
 
   /**

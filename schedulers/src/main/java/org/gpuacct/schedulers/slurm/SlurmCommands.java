@@ -5,6 +5,7 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -97,8 +98,18 @@ final class SlurmCommands {
             + keys.stream().map(AttemptKey::rawId).distinct().collect(Collectors.joining(",")));
   }
 
+  /** Empty where the site keeps no accounting. */
+  Optional<List<JobTable.Comment>> comments(String rawId, String field) {
+    JobTable table = newTable();
+    return sacct(table, JobTable.COMMENT_FORMAT + field, "--jobs=" + rawId).map(table::comments);
+  }
+
   private List<JobFacts> sacct(String... filter) {
     JobTable table = newTable();
+    return sacct(table, JobTable.SACCT_FORMAT, filter).map(table::fromSacct).orElse(List.of());
+  }
+
+  private static Optional<String> sacct(JobTable table, String format, String... filter) {
     Programs.Result result =
         run(
             table,
@@ -109,11 +120,11 @@ final class SlurmCommands {
                 "--duplicates",
                 "--noheader",
                 "--parsable",
-                "--format=" + JobTable.SACCT_FORMAT),
+                "--format=" + format),
             filter);
     return result.err().contains("accounting storage is disabled")
-        ? List.of()
-        : table.fromSacct(result.outOrFail());
+        ? Optional.empty()
+        : Optional.of(result.outOrFail());
   }
 
   /** The controller gives a job that is cancelled while it waits a start, equal to its end. */

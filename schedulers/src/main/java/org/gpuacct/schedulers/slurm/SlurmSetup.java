@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -21,6 +20,7 @@ import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.schedulers.Programs;
 import org.gpuacct.schedulers.Setup;
+import org.gpuacct.schedulers.Site;
 
 /** Installs the hook, and words the lines for slurm.conf. A second run finds nothing to add. */
 final class SlurmSetup {
@@ -32,12 +32,13 @@ final class SlurmSetup {
 
   private SlurmSetup() {}
 
-  static Setup install(Path eventsFolder) {
+  static Setup install(Site site) {
+    String writeBack = site.writeBackNote("in its " + Comments.field(site));
     try {
       Optional<Path> file = SlurmConf.find();
       SlurmConf conf = file.isPresent() ? SlurmConf.read(file.get()) : new SlurmConf(Map.of());
       Plan plan = plan(conf, addsHooks());
-      byte[] hook = hook(eventsFolder).getBytes(UTF_8);
+      byte[] hook = hook(site.events()).getBytes(UTF_8);
       for (Path place : plan.files()) {
         write(place, hook);
       }
@@ -51,6 +52,7 @@ final class SlurmSetup {
               + plan.files().stream().map(Path::toString).collect(Collectors.joining(" and "))
               + "; do the same on every GPU node");
       notes.addAll(plan.notes());
+      notes.add(writeBack);
       notes.add(
           plan.lines().isEmpty()
               ? "slurm.conf already has all that gpuacct needs"
@@ -133,8 +135,7 @@ final class SlurmSetup {
     if (Files.exists(file) && !new String(Files.readAllBytes(file), UTF_8).contains(MARK)) {
       throw new Failure(file + " exists and is not gpuacct's; rename it and run this again");
     }
-    Path draft = Disk.openFolder(requireNonNull(file.getParent())).resolve(".gpuacct-hook");
-    Disk.setRights(Files.write(draft, hook), "rwxr-xr-x");
-    Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+    Disk.openFolder(requireNonNull(file.getParent()));
+    Disk.replace(file, hook, "rwxr-xr-x");
   }
 }

@@ -22,10 +22,10 @@ class DevicesTest {
   void positionsAreNotMinorNumbers() throws IOException {
     GpuList gpus = GpuList.parse(recording("slurmd-G.txt"));
 
-    assertThat(gpus.at("0").file()).isEqualTo("/dev/nvidia6");
+    assertThat(gpus.at("0").name()).isEqualTo("/dev/nvidia6");
     assertThat(gpus.devices()).hasSize(4);
     assertThat(gpus.hasSeveralTypes()).isTrue();
-    assertThat(gpus.at("9").file()).isNull();
+    assertThat(gpus.at("9").name()).isNull();
   }
 
   @Test

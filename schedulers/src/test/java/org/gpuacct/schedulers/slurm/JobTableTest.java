@@ -19,7 +19,19 @@ class JobTableTest {
   private static String sacct(
       String id, String state, String start, String end, String user, String tres, String name) {
     return String.join(
-            "|", "SECRET100", id, id, state, start, end, user, "2", tres, "physics", "gpu", name)
+            "|",
+            "SECRET1000000100",
+            id,
+            id,
+            state,
+            start,
+            end,
+            user,
+            "2",
+            tres,
+            "physics",
+            "gpu",
+            name)
         + "|\n";
   }
 
@@ -49,12 +61,12 @@ class JobTableTest {
     String row =
         String.join(
                 "|",
-                "SECRET100",
+                "SECRET1000000100",
                 "7",
                 "7",
                 "RUNNING",
-                "SECRET101",
-                "SECRET999",
+                "SECRET1000000101",
+                "SECRET1000000999",
                 "2001",
                 "alice",
                 "2",
@@ -76,19 +88,19 @@ class JobTableTest {
   void aJobThatNeverStartedLeavesTheOthersAlone() {
     List<JobFacts> jobs =
         table.fromSacct(
-            sacct("1", "CANCELLED by 0", "None", "SECRET150", "2001|alice", "", "waits")
+            sacct("1", "CANCELLED by 0", "None", "SECRET1000000150", "2001|alice", "", "waits")
                 + sacct(
                     "2",
                     "CANCELLED by 0",
-                    "SECRET110",
-                    "SECRET150",
+                    "SECRET1000000110",
+                    "SECRET1000000150",
                     "2001|alice",
                     "gres/gpu=1",
                     "ran"));
 
     assertThat(jobs)
         .extracting(JobFacts::name, JobFacts::state, JobFacts::startMs, JobFacts::endMs)
-        .containsExactly(tuple("ran", JobState.CANCELLED, 110_000L, 150_000L));
+        .containsExactly(tuple("ran", JobState.CANCELLED, 1_000_000_110_000L, 1_000_000_150_000L));
   }
 
   @Test
@@ -99,8 +111,8 @@ class JobTableTest {
                     sacct(
                         "1",
                         "COMPLETED",
-                        "SECRET110",
-                        "SECRET150",
+                        "SECRET1000000110",
+                        "SECRET1000000150",
                         "12345|nobody",
                         "gres/gpu=1",
                         "n"))
@@ -129,7 +141,14 @@ class JobTableTest {
               .mapToObj(pieces::get)
               .collect(Collectors.joining());
       String row =
-          sacct("1", "COMPLETED", "SECRET110", "SECRET150", "2001|alice", "gres/gpu=1", name);
+          sacct(
+              "1",
+              "COMPLETED",
+              "SECRET1000000110",
+              "SECRET1000000150",
+              "2001|alice",
+              "gres/gpu=1",
+              name);
 
       assertThat(table.fromSacct(row + row))
           .extracting(JobFacts::name)

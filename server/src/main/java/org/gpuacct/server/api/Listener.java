@@ -18,6 +18,7 @@ import org.eclipse.jetty.unixdomain.server.UnixDomainServerConnector;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.server.ingest.Ingest;
+import org.gpuacct.server.outbox.Outbox;
 import org.gpuacct.server.query.Jobs;
 import org.jspecify.annotations.Nullable;
 
@@ -35,10 +36,10 @@ public final class Listener implements AutoCloseable {
   }
 
   public static Listener start(
-      Path socket, @Nullable InetSocketAddress address, Ingest ingest, Jobs jobs)
+      Path socket, @Nullable InetSocketAddress address, Ingest ingest, Jobs jobs, Outbox outbox)
       throws IOException {
     clear(socket);
-    Routes routes = new Routes(ingest, jobs, Files.getOwner(Path.of("/proc/self")));
+    Routes routes = new Routes(ingest, jobs, outbox, Files.getOwner(Path.of("/proc/self")));
     Javalin javalin =
         Javalin.create(
             config -> {

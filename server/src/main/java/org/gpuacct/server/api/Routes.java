@@ -21,11 +21,13 @@ import org.gpuacct.core.JobState;
 import org.gpuacct.core.format.FormatException;
 import org.gpuacct.core.format.Questions;
 import org.gpuacct.core.format.Shipment;
+import org.gpuacct.core.format.Summaries;
 import org.gpuacct.core.format.Survey;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.core.report.JobReport;
 import org.gpuacct.server.access.Caller;
 import org.gpuacct.server.ingest.Ingest;
+import org.gpuacct.server.outbox.Outbox;
 import org.gpuacct.server.query.Jobs;
 import org.gpuacct.server.store.AttemptFilter;
 import org.jspecify.annotations.Nullable;
@@ -38,11 +40,13 @@ final class Routes {
 
   private final Ingest ingest;
   private final Jobs jobs;
+  private final Outbox outbox;
   private final UserPrincipal serverUser;
   private final JsonMapper json =
       JsonMapper.builder().propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE).build();
 
-  Routes(Ingest ingest, Jobs jobs, UserPrincipal serverUser) {
+  Routes(Ingest ingest, Jobs jobs, Outbox outbox, UserPrincipal serverUser) {
+    this.outbox = outbox;
     this.ingest = ingest;
     this.jobs = jobs;
     this.serverUser = serverUser;
@@ -58,6 +62,12 @@ final class Routes {
         fromAgent(context -> ingest.accept(Shipment.decode(context.bodyAsBytes()))));
     routes.post(
         Survey.ROUTE, fromAgent(context -> ingest.accept(Survey.decode(context.bodyAsBytes()))));
+    routes.post(
+        Summaries.ROUTE,
+        fromAgent(
+            context ->
+                context.result(
+                    outbox.exchange(Summaries.Receipt.decode(context.bodyAsBytes())).encode())));
     routes.get(
         Questions.ROUTE,
         fromAgent(

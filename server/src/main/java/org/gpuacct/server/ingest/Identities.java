@@ -1,11 +1,19 @@
 package org.gpuacct.server.ingest;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.Comparator;
 import java.util.Optional;
+import java.util.function.Predicate;
+import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.server.store.AllocationRow;
+import org.gpuacct.server.store.AllocationTable;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.AttemptTable;
+import org.gpuacct.server.store.Tables;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the stored attempt that a node or a steward is speaking of. */
@@ -17,16 +25,48 @@ final class Identities {
   private static final long SAME_RUN_MS = 10 * 60_000;
 
   private final AttemptTable attempts;
+  private final AllocationTable allocations;
 
-  Identities(AttemptTable attempts) {
-    this.attempts = attempts;
+  Identities(Tables tables) {
+    this.attempts = tables.attempts();
+    this.allocations = tables.allocations();
+  }
+
+  /** The attempt that the steward tells of. One without a GPU count is not added. */
+  Optional<Long> of(JobFacts facts) {
+    Optional<AttemptRow> known = find(facts.attempt(), facts.startMs(), facts.endMs(), _ -> true);
+    return known.isEmpty() && facts.attempt().gpuCount() == 0
+        ? Optional.empty()
+        : Optional.of(store(known, facts.attempt(), facts.startMs()));
+  }
+
+  /**
+   * The attempt that a node tells of. A node that has seen one end speaks of another, whatever the
+   * run number says: on some schedulers the job's owner can set that.
+   */
+  long of(Allocation told) {
+    Predicate<AllocationRow> endedBefore =
+        row ->
+            row.node().equals(told.node())
+                && row.endObserved()
+                && row.startMs() < told.startMs()
+                && requireNonNull(row.nodeEndMs()) <= told.startMs();
+    return store(
+        find(
+            told.attempt(),
+            told.startMs(),
+            told.endMs(),
+            row -> allocations.of(row.id()).stream().noneMatch(endedBefore)),
+        told.attempt(),
+        told.startMs());
   }
 
   /**
    * The scheduler's own facts decide. Only where one side lacks the submit time, because the
    * controller could not be asked, must the two also have run at the same time.
    */
-  Optional<AttemptRow> find(Attempt attempt, long startMs, @Nullable Long endMs) {
+  private Optional<AttemptRow> find(
+      Attempt attempt, long startMs, @Nullable Long endMs, Predicate<AttemptRow> possible) {
     AttemptKey key = attempt.key();
     return attempts.withRawId(key.cluster(), key.rawId()).stream()
         .filter(row -> row.key().agreesWith(key))
@@ -35,11 +75,11 @@ final class Identities {
                 (row.submitMs() != null && key.submitMs() != null)
                     || (row.userName().equals(attempt.user())
                         && overlaps(row, key, startMs, endMs)))
+        .filter(possible)
         .min(Comparator.comparingLong(row -> Math.abs(row.startMs() - startMs)));
   }
 
-  long findOrAdd(Attempt attempt, long startMs, @Nullable Long endMs) {
-    Optional<AttemptRow> known = find(attempt, startMs, endMs);
+  private long store(Optional<AttemptRow> known, Attempt attempt, long startMs) {
     if (known.isEmpty()) {
       return attempts.insert(attempt, number(attempt, startMs), startMs);
     }

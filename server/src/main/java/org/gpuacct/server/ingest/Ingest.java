@@ -1,5 +1,7 @@
 package org.gpuacct.server.ingest;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -28,6 +30,7 @@ import org.gpuacct.server.store.Tables;
 public final class Ingest {
   private static final long MAX_CLOCK_ERROR_MS = 30_000;
   private static final long URGENT_MS = 30_000;
+  private static final long NODE_SILENCE_MS = 90_000;
   private static final int MAX_QUESTIONS = 100_000;
 
   private final Database database;
@@ -75,7 +78,9 @@ public final class Ingest {
     database.write(
         tables -> {
           tables.sources().stewardSpoke(survey.cluster(), clocks.wallMs());
-          survey.facts().forEach(facts -> add(tables, facts));
+          for (JobFacts facts : survey.facts()) {
+            new Identities(tables).of(facts).ifPresent(id -> add(tables, id, facts));
+          }
           survey.forgotten().forEach(key -> forget(tables, key));
         });
   }
@@ -115,35 +120,41 @@ public final class Ingest {
   }
 
   private long add(Tables tables, Allocation allocation) {
-    long id =
-        new Identities(tables.attempts())
-            .findOrAdd(allocation.attempt(), allocation.startMs(), allocation.endMs());
+    long id = new Identities(tables).of(allocation);
     new Totals(tables).addAllocation(tables.attempts().get(id).orElseThrow(), allocation);
     newsMs.put(allocation.attempt().key().cluster(), clocks.monotonicMs());
     return id;
   }
 
-  private void add(Tables tables, JobFacts facts) {
-    Identities identities = new Identities(tables.attempts());
-    if (facts.attempt().gpuCount() == 0
-        && identities.find(facts.attempt(), facts.startMs(), facts.endMs()).isEmpty()) {
+  private void add(Tables tables, long id, JobFacts facts) {
+    AttemptRow before = tables.attempts().get(id).orElseThrow();
+    JobState said = before.schedulerState();
+    // A run that is over stays so. Only the guess that it was over can be taken back.
+    boolean isOutdated =
+        !facts.state().isOver() && said != null && said.isOver() && said != JobState.ENDED;
+    if (isOutdated || (facts.state().isOver() && !facts.isFirm() && isStillHeld(tables, id))) {
       return;
     }
-    long id = identities.findOrAdd(facts.attempt(), facts.startMs(), facts.endMs());
-    JobState before = tables.attempts().get(id).orElseThrow().schedulerState();
-    // A run that is over stays so. Only the guess that it was over can be taken back.
-    if (facts.state().isOver() || before == null || !before.isOver() || before == JobState.ENDED) {
-      tables
-          .attempts()
-          .setSchedulerFacts(id, facts.name(), facts.state(), facts.startMs(), facts.endMs());
-      settle(tables, id);
-    }
+    // Of a run that is not the job's latest, a scheduler may know only that it followed the submit.
+    long startMs = Math.max(facts.startMs(), requireNonNullElse(before.schedulerStartMs(), 0L));
+    tables
+        .attempts()
+        .setSchedulerFacts(id, facts.name(), facts.state(), startMs, facts.endMs(), facts.isFirm());
+    settle(tables, id);
+  }
+
+  /** Whether a node that is alive says that the attempt has its GPUs. */
+  private boolean isStillHeld(Tables tables, long attemptId) {
+    return tables.allocations().of(attemptId).stream()
+        .anyMatch(
+            row ->
+                row.nodeEndMs() == null && clocks.wallMs() - row.summedUntilMs() < NODE_SILENCE_MS);
   }
 
   /** With no record left of its end, an attempt is taken to have ended when it was last seen. */
   private void forget(Tables tables, AttemptKey key) {
     for (AttemptRow row : tables.attempts().withRawId(key.cluster(), key.rawId())) {
-      if (row.key().equals(key) && row.schedulerEndMs() == null) {
+      if (row.key().equals(key) && row.schedulerEndMs() == null && !isStillHeld(tables, row.id())) {
         long lastSeenMs =
             tables.allocations().of(row.id()).stream()
                 .mapToLong(AllocationRow::summedUntilMs)
@@ -151,7 +162,7 @@ public final class Ingest {
         tables
             .attempts()
             .setSchedulerFacts(
-                row.id(), row.name(), JobState.ENDED, row.schedulerStartMs(), lastSeenMs);
+                row.id(), row.name(), JobState.ENDED, row.schedulerStartMs(), lastSeenMs, false);
         settle(tables, row.id());
       }
     }

@@ -65,5 +65,8 @@ final class Outcomes {
     tables
         .attempts()
         .setOutcome(attemptId, state, startMs, endMs, isFinal ? null : waitingSinceMs, isFinal);
+    if (isFinal) {
+      tables.outbox().put(attempt, nowMs);
+    }
   }
 }

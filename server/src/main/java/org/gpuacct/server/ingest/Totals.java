@@ -37,7 +37,7 @@ final class Totals {
             .allocations()
             .overlapping(gpuId, samples.getFirst().startMs(), samples.getLast().endMs())) {
       Sum sum = new Sum(row.usage(), row.summedUntilMs());
-      sum.add(Sample.within(samples, row.startMs(), row.endMs()));
+      sum.add(Sample.within(samples, row.fromMs(), row.endMs()));
       tables.allocations().setUsage(row.id(), sum.usage, sum.untilMs);
     }
   }
@@ -50,7 +50,7 @@ final class Totals {
             .find(attempt.id(), told.node(), told.slot())
             .orElseGet(() -> table.insert(attempt.id(), told.node(), told.slot(), told.startMs()));
     if (told.gpu() != null && before.gpuId() == null) {
-      table.setGpu(before.id(), table.gpuId(told.gpu()), told.gpu().index());
+      table.setGpu(before.id(), table.gpuId(told.gpu()), told.gpu().index(), told.countsFromMs());
     }
     boolean betterEnd =
         told.endMs() != null
@@ -82,7 +82,7 @@ final class Totals {
             && endMs <= before.endMs();
     if (!sameSamples && row.gpuId() != null) {
       Sum sum = new Sum(Usage.NONE, row.startMs());
-      tables.chunks().read(row.gpuId(), row.startMs(), endMs, sum::add);
+      tables.chunks().read(row.gpuId(), row.fromMs(), endMs, sum::add);
       tables.allocations().setUsage(row.id(), sum.usage, sum.untilMs);
     }
   }
@@ -93,9 +93,10 @@ final class Totals {
       return schedulerMs;
     }
     boolean schedulerGuessed = attempt.schedulerState() == JobState.ENDED;
-    boolean hookWasTimely =
-        row.endObserved() && row.nodeEndMs() - LONGEST_CLEAN_UP_MS <= schedulerMs;
-    return schedulerGuessed || hookWasTimely
+    boolean hookCounts =
+        row.endObserved()
+            && (!attempt.schedulerIsFirm() || row.nodeEndMs() - LONGEST_CLEAN_UP_MS <= schedulerMs);
+    return schedulerGuessed || hookCounts
         ? row.nodeEndMs()
         : Math.min(row.nodeEndMs(), schedulerMs);
   }

@@ -14,6 +14,7 @@ import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.report.HeldGpu;
 import org.gpuacct.core.report.JobHeading;
 import org.gpuacct.core.report.JobReport;
+import org.gpuacct.core.report.Summary;
 import org.gpuacct.server.access.Caller;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptFilter;
@@ -84,7 +85,7 @@ public final class Jobs {
                           .chunks()
                           .read(
                               requireNonNull(row.gpuId()),
-                              row.startMs(),
+                              row.fromMs(),
                               row.endMs(),
                               samples -> chunks.bytes(Chunk.encode(samples)));
                       return chunks.toBytes();
@@ -105,19 +106,28 @@ public final class Jobs {
         .toList();
   }
 
+  /** The totals behind an attempt's report. */
+  public static Summary summary(AttemptRow attempt, List<AllocationRow> rows, long nowMs) {
+    long elapsedMs = Math.max(0, requireNonNullElse(attempt.endMs(), nowMs) - attempt.startMs());
+    return Summary.of(held(rows, nowMs))
+        .plusUnseen(Math.max(0, attempt.gpuCount() - rows.size()), elapsedMs);
+  }
+
+  private static List<HeldGpu> held(List<AllocationRow> rows, long nowMs) {
+    return rows.stream()
+        .map(
+            row ->
+                new HeldGpu(
+                    row.node(),
+                    row.gpuIndex(),
+                    row.uuid(),
+                    row.model(),
+                    Math.max(0, heldUntilMs(row, nowMs) - row.startMs()),
+                    row.usage()))
+        .toList();
+  }
+
   private static JobReport report(AttemptRow attempt, List<AllocationRow> rows, long nowMs) {
-    List<HeldGpu> gpus =
-        rows.stream()
-            .map(
-                row ->
-                    new HeldGpu(
-                        row.node(),
-                        row.gpuIndex(),
-                        row.uuid(),
-                        row.model(),
-                        Math.max(0, heldUntilMs(row, nowMs) - row.startMs()),
-                        row.usage()))
-            .toList();
     JobHeading heading =
         new JobHeading(
             attempt.id(),
@@ -132,7 +142,7 @@ public final class Jobs {
             attempt.startMs(),
             requireNonNullElse(attempt.endMs(), nowMs),
             attempt.isFinal());
-    return JobReport.of(heading, gpus, Math.max(0, attempt.gpuCount() - gpus.size()));
+    return JobReport.of(heading, held(rows, nowMs), Math.max(0, attempt.gpuCount() - rows.size()));
   }
 
   private static long heldUntilMs(AllocationRow row, long nowMs) {

@@ -15,6 +15,7 @@ public record AllocationRow(
     @Nullable String uuid,
     @Nullable String model,
     long startMs,
+    long countsFromMs,
     @Nullable Long nodeEndMs,
     boolean endObserved,
     long endMs,
@@ -23,4 +24,9 @@ public record AllocationRow(
 
   /** The end of an allocation that has none yet. */
   public static final long OPEN = Long.MAX_VALUE;
+
+  /** From when its GPU's samples count. */
+  public long fromMs() {
+    return Math.max(startMs, countsFromMs);
+  }
 }

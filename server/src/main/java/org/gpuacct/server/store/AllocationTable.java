@@ -59,7 +59,7 @@ public final class AllocationTable {
   /** Adds one that has no GPU and no sum yet. */
   public AllocationRow insert(long attemptId, String node, String slot, long startMs) {
     handle.execute(
-        "INSERT INTO allocations (attempt_id, node, slot, start_ms, end_observed, end_ms, summed_until_ms) VALUES (?, ?, ?, ?, FALSE, ?, ?)",
+        "INSERT INTO allocations (attempt_id, node, slot, start_ms, counts_from_ms, end_observed, end_ms, summed_until_ms) VALUES (?, ?, ?, ?, 0, FALSE, ?, ?)",
         attemptId,
         node,
         slot,
@@ -69,9 +69,13 @@ public final class AllocationTable {
     return find(attemptId, node, slot).orElseThrow();
   }
 
-  public void setGpu(long id, long gpuId, int index) {
+  public void setGpu(long id, long gpuId, int index, long countsFromMs) {
     handle.execute(
-        "UPDATE allocations SET gpu_id = ?, gpu_index = ? WHERE id = ?", gpuId, index, id);
+        "UPDATE allocations SET gpu_id = ?, gpu_index = ?, counts_from_ms = ? WHERE id = ?",
+        gpuId,
+        index,
+        countsFromMs,
+        id);
   }
 
   public void setNodeTimes(long id, long startMs, @Nullable Long nodeEndMs, boolean endObserved) {

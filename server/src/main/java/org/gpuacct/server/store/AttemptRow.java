@@ -23,6 +23,7 @@ public record AttemptRow(
     @Nullable JobState schedulerState,
     @Nullable Long schedulerStartMs,
     @Nullable Long schedulerEndMs,
+    boolean schedulerIsFirm,
     JobState state,
     long startMs,
     @Nullable Long endMs,

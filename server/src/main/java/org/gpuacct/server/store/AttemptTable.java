@@ -36,11 +36,16 @@ public final class AttemptTable {
         .list();
   }
 
-  /** The attempts that go by an id, or are part of the job that does. */
+  /**
+   * The attempts that go by an id, or are part of the job that does. What follows a dot may be left
+   * out, as users do with the server's name in {@code 7.head}; the slash is the next character.
+   */
   public List<AttemptRow> named(String job, @Nullable String owner, int limit) {
     return handle
         .createQuery(
-            "SELECT * FROM attempts WHERE (label = :job OR raw_id = :job OR parent = :job) AND (:owner IS NULL OR user_name = :owner)"
+            "SELECT * FROM attempts WHERE (label = :job OR raw_id = :job OR parent = :job"
+                + " OR label BETWEEN :job || '.' AND :job || '/' OR parent BETWEEN :job || '.' AND :job || '/')"
+                + " AND (:owner IS NULL OR user_name = :owner)"
                 + NEWEST_FIRST)
         .bind("job", job)
         .bind("owner", owner)
@@ -127,13 +132,15 @@ public final class AttemptTable {
       @Nullable String name,
       JobState state,
       @Nullable Long startMs,
-      @Nullable Long endMs) {
+      @Nullable Long endMs,
+      boolean isFirm) {
     handle.execute(
-        "UPDATE attempts SET name = ?, scheduler_state = ?, scheduler_start_ms = ?, scheduler_end_ms = ? WHERE id = ?",
+        "UPDATE attempts SET name = ?, scheduler_state = ?, scheduler_start_ms = ?, scheduler_end_ms = ?, scheduler_is_firm = ? WHERE id = ?",
         name,
         state,
         startMs,
         endMs,
+        isFirm,
         id);
   }
 

@@ -29,7 +29,8 @@ public final class Database implements AutoCloseable {
     this.jdbi =
         Jdbi.create(pool)
             .registerRowMapper(ConstructorMapper.factory(AttemptRow.class))
-            .registerRowMapper(ConstructorMapper.factory(AllocationRow.class));
+            .registerRowMapper(ConstructorMapper.factory(AllocationRow.class))
+            .registerRowMapper(ConstructorMapper.factory(OutboxTable.Row.class));
   }
 
   public static Database open(Path folder) {

@@ -21,12 +21,16 @@ import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.Metric;
 import org.gpuacct.core.Sample;
+import org.gpuacct.core.Usage;
 import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.format.Shipment;
+import org.gpuacct.core.format.Summaries;
 import org.gpuacct.core.format.Survey;
 import org.gpuacct.core.host.ManualClocks;
 import org.gpuacct.core.report.JobReport;
+import org.gpuacct.core.report.Summary;
 import org.gpuacct.server.access.Caller;
+import org.gpuacct.server.outbox.Outbox;
 import org.gpuacct.server.query.Jobs;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.Database;
@@ -89,7 +93,8 @@ class IngestTest {
         "spool",
         sequence++,
         List.of(),
-        List.of(new Allocation(attempt, node, "0", gpu(node), startMs, endMs, endMs != null)));
+        List.of(
+            new Allocation(attempt, node, "0", gpu(node), startMs, startMs, endMs, endMs != null)));
   }
 
   private void send(Batch... batches) {
@@ -231,6 +236,58 @@ class IngestTest {
     assertThat(job("4"))
         .extracting(JobReport::state, JobReport::name, JobReport::utilizationPct, JobReport::end)
         .containsExactly("ended", null, 50.0, Instant.ofEpochMilli(T + MINUTE));
+  }
+
+  @Test
+  void anOwnerWhoEditsTheSchedulersFactsHidesNoTime() {
+    Attempt attempt = attempt("4", "alice", 0, T, 1);
+    long nowMs = clocks.wallMs();
+    Survey early =
+        new Survey(
+            "c",
+            List.of(new JobFacts(attempt, "name", JobState.REQUEUED, T, T + 1, false)),
+            List.of(attempt.key()));
+    send(held(attempt, "a", T, null), samples("a", nowMs - MINUTE, nowMs, 0, 100L));
+    ingest.accept(early);
+    assertThat(job("4").state()).isEqualTo("running");
+
+    send(held(attempt, "a", T, nowMs));
+    ingest.accept(early);
+    send(held(attempt, "a", nowMs + MINUTE, nowMs + 2 * MINUTE));
+
+    assertThat(jobs.list(new AttemptFilter(null, null, null, null, List.of(), 10)))
+        .extracting(JobReport::gpuSeconds)
+        .containsExactly(60.0, 60_000.0);
+  }
+
+  @Test
+  void theOutboxRepeatsASummaryUntilItsLatestFiguresAreWritten() {
+    Outbox outbox = new Outbox(database, clocks);
+    Attempt attempt = attempt("4", "alice", 0, T, 1);
+    Summaries.Receipt none = new Summaries.Receipt("c", List.of());
+    survey(attempt, JobState.COMPLETED, T, T + MINUTE);
+    assertThat(outbox.exchange(none).entries()).isEmpty();
+    clocks.advance(MINUTE);
+    ingest.finishWaiting();
+
+    Summaries.Entry unmeasured = outbox.exchange(none).entries().getFirst();
+    assertThat(unmeasured.summary()).isEqualTo(new Summary(1, MINUTE, Usage.NONE));
+    assertThat(outbox.exchange(none).entries()).isEmpty();
+    clocks.advance(MINUTE);
+    assertThat(outbox.exchange(new Summaries.Receipt("other", List.of(unmeasured.id()))).entries())
+        .isEmpty();
+    assertThat(outbox.exchange(none).entries()).containsExactly(unmeasured);
+
+    send(samples("a", T, T + MINUTE, 500, 100L), held(attempt, "a", T, T + MINUTE));
+    Summaries.Entry late =
+        Summaries.decode(
+                outbox.exchange(new Summaries.Receipt("c", List.of(unmeasured.id()))).encode())
+            .entries()
+            .getFirst();
+    assertThat(late.summary().usage().utilizationPct()).isEqualTo(50);
+    outbox.exchange(new Summaries.Receipt("c", List.of(late.id())));
+    clocks.advance(60 * MINUTE);
+    assertThat(outbox.exchange(none).entries()).isEmpty();
   }
 
   @Test

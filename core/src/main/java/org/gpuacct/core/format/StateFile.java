@@ -1,0 +1,44 @@
+package org.gpuacct.core.format;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.function.Consumer;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.host.Disk;
+import org.gpuacct.core.host.Log;
+import org.gpuacct.core.host.Trouble;
+
+/** A part's state on disk. A full disk or a damaged file is logged, and does not stop the part. */
+public final class StateFile {
+  private final Path file;
+  private final Trouble trouble = new Trouble();
+  private byte[] saved = new byte[0];
+
+  public StateFile(Path file) {
+    this.file = file;
+  }
+
+  public void restore(Consumer<byte[]> reader) throws IOException {
+    try {
+      if (Files.exists(file)) {
+        reader.accept(Files.readAllBytes(file));
+      }
+    } catch (FormatException e) {
+      Log.say("ignoring " + file + ": " + e.getMessage());
+    }
+  }
+
+  public synchronized void save(byte[] state) {
+    try {
+      if (!Arrays.equals(state, saved)) {
+        Disk.replace(file, state);
+        saved = state;
+        trouble.clear(file + " can be saved again");
+      }
+    } catch (IOException e) {
+      trouble.report(file + " cannot be saved (" + Failure.reason(e) + ")");
+    }
+  }
+}

@@ -1,0 +1,249 @@
+package org.gpuacct.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * A scheduler in namespaces of its own, with a copy of gpuacct's build. Each node has 8 GPUs, and
+ * NVML's index i is minor number (i + 2) % 8. Node1 uses the usual system folders; the others have
+ * a home each.
+ */
+class Cluster implements AutoCloseable {
+  /** Loads GPUs as a program would: BURSTS times BUSY_MS in each PERIOD_MS. */
+  private static final String LOAD =
+      """
+      #!/bin/bash
+      node=$1 minors=$2 bursts=$3 period_ms=$4 busy_ms=$5 memory_mib=$6
+      append() { for minor in $minors; do echo "$2" >>"/run/cluster/$node/driver/$1.$minor"; done; }
+      append pids $$
+      append load "$(date +%s%3N) $period_ms $busy_ms $memory_mib"
+      trap 'append load "$(date +%s%3N) 1 0 0"' EXIT
+      sleep "$((bursts * period_ms))e-3" & wait
+      """;
+
+  private final Shell shell;
+  private final Path root;
+  private final Shell.Running cluster;
+  private final List<String> enter;
+  private final Map<String, Shell.Running> daemons = new HashMap<>();
+  private final String agentSettings;
+
+  /**
+   * Starts a script of e2e/clusters, and none of gpuacct's daemons.
+   *
+   * @param configure sets the scheduler up, with gpuacct installed
+   */
+  Cluster(
+      Path folder,
+      String script,
+      Map<String, String> environment,
+      int nodes,
+      String interval,
+      String configure,
+      String onNode)
+      throws IOException {
+    Needs.root();
+    Needs.programs("ip", "nsenter");
+    FakeNvml.library();
+    shell = new Shell(folder);
+    root = Files.createDirectory(folder.resolve("cluster"));
+    agentSettings = "[agent]\ninterval = \"" + interval + "\"\n";
+    Path scripts = Needs.CHECKOUT.resolve("e2e/clusters");
+    String nodeFolders =
+        """
+        mkdir -p "/run/cluster/$1/agent/events"
+        [[ $1 == node1 ]] || mount --bind "/run/cluster/$1/agent" /var/lib/gpuacct/agent
+        """;
+    shell.environment.remove("GPUACCT_HOME");
+    shell.environment.putAll(environment);
+    shell.environment.put("NODES", String.valueOf(nodes));
+    shell.environment.put("CLUSTERS", scripts.toString());
+    shell.environment.put(
+        "PATH",
+        "/run/cluster/bin:/usr/bin:/usr/sbin:/bin:/sbin:/run/htcondor/usr/bin:/run/htcondor/usr/sbin:/run/pbs/bin");
+    shell.environment.put(
+        "CONFIGURE",
+        Shell.write(folder.resolve("configure"), "bash \"$CLUSTERS/install-gpuacct\"\n" + configure)
+            .toString());
+    shell.environment.put(
+        "ON_NODE", Shell.write(folder.resolve("on-node"), nodeFolders + onNode).toString());
+    cluster =
+        shell.start(
+            List.of("bash", scripts.resolve(script).toString(), root.toString()),
+            "sh",
+            "-c",
+            "echo ready; exec sleep infinity");
+    Shell.eventually(
+        () -> assertThat(cluster.out().contains("ready") || !cluster.process().isAlive()).isTrue());
+    assertThat(cluster.out())
+        .as(() -> cluster.err() + Shell.read(root.resolve("daemons.log")))
+        .contains("ready");
+    long init =
+        cluster
+            .process()
+            .children()
+            .flatMap(ProcessHandle::children)
+            .findFirst()
+            .orElseThrow()
+            .pid();
+    enter =
+        List.of(
+            "nsenter",
+            "--target",
+            String.valueOf(init),
+            "--mount",
+            "--pid",
+            "--net",
+            "--uts",
+            "--ipc");
+
+    shell.environment.remove("PBS_EXEC");
+    Shell.write(root.resolve("bin/load"), LOAD);
+    asRoot(
+            "cat >/etc/gpuacct/gpuacct.toml <<'END'\n"
+                + agentSettings
+                + "node = \"node1\"\n[server]\nfinal_after = \"10s\"\nEND")
+        .ok();
+    for (int i = 1; i <= nodes; i++) {
+      driver("node" + i).plugIn(2, 3, 4, 5, 6, 7, 0, 1);
+    }
+  }
+
+  FakeNvml driver(String node) {
+    return new FakeNvml(root.resolve(node + "/driver"));
+  }
+
+  /** What is at /run/cluster inside. */
+  Path root() {
+    return root;
+  }
+
+  Shell.Result asRoot(String script) {
+    return shell.start(enter, "bash", "-c", script).finish();
+  }
+
+  Shell.Result as(String user, String script, String... arguments) {
+    return startAs(user, script, arguments).finish();
+  }
+
+  Shell.Running startAs(String user, String script, String... arguments) {
+    return shell.start(
+        Stream.concat(
+                enter.stream(),
+                Stream.of(
+                    "setpriv",
+                    "--reuid",
+                    user,
+                    "--regid",
+                    user,
+                    "--clear-groups",
+                    "env",
+                    "-C",
+                    "/run/cluster/home/" + user,
+                    "HOME=/run/cluster/home/" + user,
+                    "bash",
+                    "-c",
+                    script,
+                    "-"))
+            .toList(),
+        arguments);
+  }
+
+  /** Starts `gpuacct COMMAND` on a node, and waits until it says that it runs. */
+  void start(String node, String command) {
+    String home = "";
+    if (!node.equals("node1")) {
+      Shell.write(
+          root.resolve(node + "/gpuacct.toml"),
+          agentSettings
+              + "node = \""
+              + node
+              + "\"\n[server]\nsocket = \"/run/gpuacct/server.sock\"\n");
+      home = "GPUACCT_HOME=/run/cluster/" + node;
+    }
+    Shell.Running daemon =
+        shell.start(
+            enter,
+            "bash",
+            "-c",
+            "exec env LD_LIBRARY_PATH=/run/cluster/lib FAKE_NVML=/run/cluster/"
+                + node
+                + "/driver PBS_MOM_HOME=/run/cluster/"
+                + node
+                + "/pbs "
+                + home
+                + " gpuacct "
+                + command);
+    daemons.put(node + command, daemon);
+    Shell.eventually(
+        () ->
+            assertThat(daemon.err())
+                .contains(
+                    command.equals("server") ? "the server is running" : "the agent is running"));
+  }
+
+  void kill(String node, String command) {
+    Shell.Running daemon = daemons.remove(node + command);
+    daemon.process().children().forEach(ProcessHandle::destroyForcibly);
+    daemon.finish();
+  }
+
+  String log(String node, String command) {
+    return daemons.get(node + command).err();
+  }
+
+  /** Asks as the user until the answer meets a condition. */
+  JsonNode awaitJob(String user, String arguments, Predicate<JsonNode> condition) {
+    AtomicReference<JsonNode> job = new AtomicReference<>();
+    await()
+        .atMost(Shell.PATIENCE)
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(500))
+        .untilAsserted(
+            () -> {
+              job.set(as(user, "gpuacct job --format json " + arguments).json());
+              assertThat(job.get())
+                  .as(
+                      () ->
+                          daemons.values().stream()
+                              .map(Shell.Running::err)
+                              .collect(Collectors.joining()))
+                  .matches(actual -> condition.test(job.get()));
+            });
+    return job.get();
+  }
+
+  /** The figures may be final before the steward has told how the job ended. */
+  JsonNode awaitFinal(String user, String arguments) {
+    return awaitJob(
+        user,
+        arguments,
+        job ->
+            job.hasNonNull("end")
+                && job.hasNonNull("name")
+                && !job.path("state").asString().matches("ended|running"));
+  }
+
+  @Override
+  public void close() {
+    List<ProcessHandle> inside = cluster.process().descendants().toList();
+    cluster.process().destroyForcibly();
+    // The folder can be removed only once nothing writes to it.
+    Shell.eventually(
+        () -> assertThat(inside).noneMatch(process -> process.info().command().isPresent()));
+    shell.close();
+  }
+}

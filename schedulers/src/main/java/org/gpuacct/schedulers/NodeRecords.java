@@ -1,0 +1,20 @@
+package org.gpuacct.schedulers;
+
+import java.io.IOException;
+import java.util.List;
+import org.gpuacct.core.Attempt;
+import org.gpuacct.core.report.Summary;
+
+/** The records that a scheduler takes from each node. They need neither server nor steward. */
+public interface NodeRecords {
+  /**
+   * What an attempt has done on this node so far.
+   *
+   * @param idleMs how long all its GPUs here have been measured as idle, up to now
+   * @param isFinal whether it has given them back
+   */
+  record Entry(Attempt attempt, Summary summary, long idleMs, boolean isFinal) {}
+
+  /** Takes the attempts that run here or have just ended, whenever their figures have changed. */
+  void write(List<Entry> entries) throws IOException;
+}

@@ -1,0 +1,48 @@
+package org.gpuacct.schedulers.htcondor;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.gpuacct.schedulers.Programs;
+
+/** HTCondor's own programs. */
+final class CondorCommands {
+  private CondorCommands() {}
+
+  static Programs.Result run(List<String> command) {
+    return Programs.run(command, _ -> {});
+  }
+
+  /** The empty text for a setting that is not defined. */
+  static String setting(String name) {
+    Programs.Result result = run(List.of("condor_config_val", name));
+    return result.err().startsWith("Not defined") ? "" : result.outOrFail().strip();
+  }
+
+  /**
+   * A row for each ad, with the empty text for what is undefined. The tools print text raw, so
+   * HTCondor is asked to blank the characters with which a job's owner could add cells or rows.
+   */
+  static List<Map<String, String>> table(List<String> command, List<String> expressions) {
+    List<String> line = new ArrayList<>(command);
+    line.add("-autoformat:t");
+    // A lone dot keeps an empty cell from being dropped at the start of a line.
+    expressions.forEach(
+        expression ->
+            line.add(
+                "replaceAll(\"[[:cntrl:]]\", strcat(\".\", (" + expression + ") ?: \"\"), \" \")"));
+    List<Map<String, String>> rows = new ArrayList<>();
+    for (String text : run(line).outOrFail().lines().toList()) {
+      String[] cells = text.split("\t", -1);
+      if (cells.length == expressions.size()) {
+        Map<String, String> row = new HashMap<>();
+        for (int i = 0; i < cells.length; i++) {
+          row.put(expressions.get(i), cells[i].startsWith(".") ? cells[i].substring(1) : "");
+        }
+        rows.add(row);
+      }
+    }
+    return rows;
+  }
+}

@@ -1,0 +1,92 @@
+package org.gpuacct.schedulers.htcondor;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
+import java.util.ArrayList;
+import java.util.List;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.host.Disk;
+import org.gpuacct.schedulers.Setup;
+import org.gpuacct.schedulers.Site;
+
+/** Words an execute node's configuration. It only adds to lists, and installs no starter hook. */
+final class CondorSetup {
+  private static final String RUNS =
+      """
+      # gpuacct: lets the node tell one run of a job from the next.
+      STARTD_JOB_ATTRS = $(STARTD_JOB_ATTRS) NumShadowStarts
+      """;
+
+  private static final String USAGE =
+      """
+      # gpuacct: publishes each job's GPU usage in its slot's ad.
+      STARTD_CRON_JOBLIST = $(STARTD_CRON_JOBLIST) GPUACCT
+      STARTD_CRON_GPUACCT_MODE = Periodic
+      STARTD_CRON_GPUACCT_PERIOD = 1
+      STARTD_CRON_GPUACCT_EXECUTABLE = /bin/cat
+      STARTD_CRON_GPUACCT_ARGS = @SLOTS@
+      # gpuacct: the starter copies these into the job's ad. The startd must not work them out again.
+      STARTER.STARTD_CRON_GPUACCT_METRICS = @METRICS@
+      # gpuacct: silences the stock GPU monitor, which sets the same attributes.
+      STARTD_CRON_GPUs_MONITOR_MODE = OneShot
+      STARTD_CRON_GPUs_MONITOR_EXECUTABLE = /bin/true
+      """;
+
+  private CondorSetup() {}
+
+  static Setup install(Site site) {
+    Path slotsFile = UsageAds.slotsFile(site);
+    if (!slotsFile.toString().matches("[\\w/.+@-]+")) {
+      throw new Failure(
+          "HTCondor cannot take the path "
+              + slotsFile
+              + "; set GPUACCT_HOME to one of letters, digits and -_.+@");
+    }
+    List<String> notes =
+        new ArrayList<>(List.of(site.writeBackNote("in its ad, the history and the slot's ad")));
+    String text = setting("STARTD_JOB_ATTRS").contains("NumShadowStarts") ? "" : RUNS;
+    if (site.writeBack()) {
+      create(slotsFile, notes);
+      if (!setting("STARTD_CRON_JOBLIST").contains("GPUACCT")) {
+        text +=
+            USAGE.replace("@SLOTS@", slotsFile.toString()).replace("@METRICS@", UsageAds.METRICS);
+      } else if (!setting("STARTD_CRON_GPUACCT_ARGS").equals(slotsFile.toString())) {
+        text += "STARTD_CRON_GPUACCT_ARGS = " + slotsFile + "\n";
+      }
+    }
+    notes.add(
+        text.isEmpty()
+            ? "HTCondor's configuration already has all that gpuacct needs"
+            : "add the output to the end of this node's HTCondor configuration, run condor_reconfig, and start `gpuacct up`");
+    // The empty line is for a file that does not end in a newline.
+    return new Setup(text.isEmpty() ? "" : "\n" + text, notes);
+  }
+
+  private static void create(Path slotsFile, List<String> notes) {
+    try {
+      if (!Files.exists(slotsFile)) {
+        Disk.replace(slotsFile, new byte[0], "rw-r--r--");
+      }
+      for (Path folder = slotsFile.getParent(); folder != null; folder = folder.getParent()) {
+        if (!Files.getPosixFilePermissions(folder).contains(PosixFilePermission.OTHERS_EXECUTE)) {
+          notes.add(
+              "warning: HTCondor must be able to read " + slotsFile + "; run chmod o+x " + folder);
+        }
+      }
+    } catch (IOException e) {
+      throw new Failure(
+          slotsFile + " cannot be made (" + Failure.reason(e) + "); run this as root", e);
+    }
+  }
+
+  /** Empty where HTCondor is not installed or configured yet, as in a node's image. */
+  private static String setting(String name) {
+    try {
+      return CondorCommands.setting(name);
+    } catch (Failure unconfigured) {
+      return "";
+    }
+  }
+}

@@ -1,0 +1,147 @@
+package org.gpuacct.schedulers.htcondor;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.JobState;
+import org.gpuacct.schedulers.HookEvent;
+import org.gpuacct.schedulers.NodeRecords;
+import org.gpuacct.schedulers.Programs;
+import org.gpuacct.schedulers.Scheduler;
+import org.gpuacct.schedulers.Schedulers;
+import org.gpuacct.schedulers.Site;
+import org.gpuacct.schedulers.local.Local;
+
+/** HTCondor. A node asks only its own startd, and the steward the pool's access points. */
+public final class HtCondor implements Scheduler {
+  public static final Schedulers.Kind KIND =
+      new Schedulers.Kind(
+          "htcondor",
+          () -> Programs.find("condor_config_val").isPresent(),
+          HtCondor::connect,
+          CondorSetup::install,
+          JobIds::current);
+
+  private final String pool;
+  private final Path addressFile;
+  private final String node = Local.hostName();
+  private final Sandboxes sandboxes;
+  private final Optional<UsageAds> ads;
+
+  private HtCondor(Site site) throws IOException {
+    // The pool goes by its first collector, without the port.
+    pool =
+        CondorCommands.setting("COLLECTOR_HOST").split("[:,?\\s]", 2)[0].toLowerCase(Locale.ROOT);
+    addressFile = Path.of(CondorCommands.setting("STARTD_ADDRESS_FILE"));
+    sandboxes = new Sandboxes(site.events(), () -> Slot.all(addressFile));
+    Path slotsFile = UsageAds.slotsFile(site);
+    ads =
+        site.writeBack() ? Optional.of(new UsageAds(slotsFile, sandboxes, pool)) : Optional.empty();
+    if (!site.writeBack() && Files.exists(slotsFile)) {
+      Files.write(slotsFile, new byte[0]);
+    }
+  }
+
+  private static HtCondor connect(Site site) {
+    try {
+      return new HtCondor(site);
+    } catch (IOException e) {
+      throw new Failure(
+          "HTCondor's jobs cannot be watched (" + Failure.reason(e) + "); run this as root", e);
+    }
+  }
+
+  @Override
+  public List<String> nodeNames() {
+    return List.of(node);
+  }
+
+  @Override
+  public String cluster() {
+    return pool;
+  }
+
+  @Override
+  public void watch() {
+    sandboxes.start();
+    ads.ifPresent(UsageAds::start);
+  }
+
+  @Override
+  public HookEvent readEvent(Map<String, String> fields) {
+    Slot slot = new Slot(fields);
+    return new HookEvent(
+        HookEvent.Kind.RELEASE.name().equals(fields.get("kind"))
+            ? HookEvent.Kind.RELEASE
+            : HookEvent.Kind.GRANT,
+        node,
+        slot.attempt(pool).orElseThrow(() -> new Failure("it names no HTCondor job")),
+        slot.gpus());
+  }
+
+  @Override
+  public List<JobFacts> runningOn(String name) {
+    return slots()
+        .flatMap(
+            slot ->
+                slot
+                    .attempt(pool)
+                    .map(
+                        attempt ->
+                            new JobFacts(attempt, "", JobState.RUNNING, slot.startMs(), null))
+                    .stream())
+        .toList();
+  }
+
+  @Override
+  public List<JobFacts> lookUp(AttemptKey key) {
+    return List.of();
+  }
+
+  /** HTCondor's name for a GPU is its UUID, or the start of that. */
+  @Override
+  public List<Device> devices(String name, AttemptKey key, List<String> hintedSlots) {
+    Stream<String> ids =
+        !hintedSlots.isEmpty()
+            ? hintedSlots.stream()
+            : slots()
+                .filter(
+                    slot ->
+                        slot.attempt(pool)
+                            .filter(attempt -> attempt.key().agreesWith(key))
+                            .isPresent())
+                .flatMap(slot -> slot.gpus().stream());
+    return ids.map(id -> new Device(id, id)).toList();
+  }
+
+  @Override
+  public Findings survey(long sinceMs, List<AttemptKey> wanted) {
+    return Schedds.survey(pool, sinceMs, wanted);
+  }
+
+  @Override
+  public Optional<NodeRecords> nodeRecords() {
+    return ads.map(usage -> usage);
+  }
+
+  @Override
+  public void close() throws IOException {
+    sandboxes.close();
+    if (ads.isPresent()) {
+      ads.get().close();
+    }
+  }
+
+  /** A startd that stops takes its address file and its jobs along. */
+  private Stream<Slot> slots() {
+    return Files.exists(addressFile) ? Slot.all(addressFile).stream() : Stream.of();
+  }
+}

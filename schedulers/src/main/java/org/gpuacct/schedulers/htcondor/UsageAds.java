@@ -1,0 +1,190 @@
+package org.gpuacct.schedulers.htcondor;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.file.ClosedWatchServiceException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardWatchEventKinds;
+import java.nio.file.WatchKey;
+import java.nio.file.WatchService;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.gpuacct.core.Attempt;
+import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.host.Disk;
+import org.gpuacct.core.host.Trouble;
+import org.gpuacct.core.host.Worker;
+import org.gpuacct.core.report.Summary;
+import org.gpuacct.schedulers.NodeRecords;
+import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.schedulers.Site;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Hands each job's usage to HTCondor in two ways: to its starter, and through a cron job to the
+ * slot's ad, from which the startd rewrites the starter's file now and then.
+ */
+final class UsageAds implements NodeRecords, AutoCloseable {
+  /** The starter copies an attribute only if a cron job's metrics name it so. */
+  static final String METRICS =
+      "SUM:GPUs, PEAK:GPUsMemory, SUM:DeviceGPUs, PEAK:GPUsIdleSeconds, PEAK:GPUsMeasuredPct";
+
+  private static final Pattern OWN =
+      Pattern.compile(
+          "(?i)\\s*(?:(?:Device)?GPUsAverage|GPUs(?:Memory|IdleSeconds|MeasuredPct))Usage\\s*=");
+
+  /**
+   * The startd's first rewrite may come before the cron job's first values. Later ones have them,
+   * and a watch on a busy job's folder would cost CPU time.
+   */
+  private static final long WATCH_MS = 30_000;
+
+  private static final long REST_MS = 10;
+
+  private final Path slotsFile;
+  private final Sandboxes sandboxes;
+  private final String cluster;
+  private final WatchService watcher;
+  private final Worker mender = new Worker("watch for the startd's rewrites", this::mend);
+  private final Map<Path, WatchKey> watches = new HashMap<>();
+  private final Trouble trouble = new Trouble();
+  private Map<Path, List<String>> lines = Map.of();
+  private @Nullable String published;
+
+  UsageAds(Path slotsFile, Sandboxes sandboxes, String cluster) throws IOException {
+    this.slotsFile = slotsFile;
+    this.sandboxes = sandboxes;
+    this.cluster = cluster;
+    this.watcher = slotsFile.getFileSystem().newWatchService();
+  }
+
+  /** Outside the agent's own folder, since the startd must be able to read it. */
+  static Path slotsFile(Site site) {
+    return site.folder().resolveSibling("htcondor-slots");
+  }
+
+  static boolean isOwn(String line) {
+    return OWN.matcher(line).lookingAt();
+  }
+
+  /** HTCondor counts a job's usage in GPUs, a device's as a fraction, and memory in MiB. */
+  static List<String> lines(Entry entry) {
+    Summary summary = entry.summary();
+    Double pct = summary.usage().utilizationPct();
+    Pairs reals =
+        new Pairs()
+            .add("GPUsAverageUsage", pct == null ? null : pct / 100 * summary.gpuCount(), 4)
+            .add("DeviceGPUsAverageUsage", pct == null ? null : pct / 100, 4)
+            .add("GPUsMeasuredPctUsage", summary.measuredPct(), 1);
+    Pairs integers =
+        new Pairs()
+            .add("GPUsMemoryUsage", summary.memoryPeakMib(), 0)
+            .add("GPUsIdleSecondsUsage", entry.idleMs() / 1000, 0);
+    // Without a point, a ClassAd's number divides as an integer.
+    return Stream.concat(
+            reals.toList().stream().map(pair -> pair.contains(".") ? pair : pair + ".0"),
+            integers.toList().stream())
+        .map(pair -> pair.replace("=", " = "))
+        .toList();
+  }
+
+  void start() {
+    mender.start();
+  }
+
+  @Override
+  public synchronized void write(List<Entry> entries) throws IOException {
+    Map<Path, List<String>> linesNow = new HashMap<>();
+    StringBuilder ads = new StringBuilder();
+    for (Map.Entry<Path, Slot> job : new TreeMap<>(sandboxes.current()).entrySet()) {
+      Slot slot = job.getValue();
+      Optional<AttemptKey> key = slot.attempt(cluster).map(Attempt::key);
+      for (Entry entry : entries) {
+        if (!entry.isFinal() && key.filter(entry.attempt().key()::agreesWith).isPresent()) {
+          linesNow.put(job.getKey(), lines(entry));
+          ads.append("SlotMergeConstraint = ").append(slot.constraint()).append('\n');
+          ads.append(String.join("\n", lines(entry)))
+              .append("\n- ")
+              .append(slot.name().split("@", 2)[0])
+              .append('\n');
+          update(job.getKey(), lines(entry), Clocks.SYSTEM.wallMs() - slot.startMs() < WATCH_MS);
+        }
+      }
+    }
+    lines = linesNow;
+    watches.entrySet().stream()
+        .filter(watch -> !lines.containsKey(watch.getKey()))
+        .forEach(watch -> watch.getValue().cancel());
+    watches.values().removeIf(watch -> !watch.isValid());
+    if (!ads.toString().equals(published)) {
+      Disk.replace(slotsFile, ads.toString().getBytes(UTF_8), "rw-r--r--");
+      published = ads.toString();
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    watcher.close();
+    mender.close();
+  }
+
+  /** One job's sandbox, which its owner can spoil, must not cost the others their figures. */
+  private void update(Path sandbox, List<String> usage, boolean watched) {
+    try {
+      if (watched && !watches.containsKey(sandbox)) {
+        watches.put(
+            sandbox,
+            UpdateAd.folderIn(sandbox).register(watcher, StandardWatchEventKinds.ENTRY_CREATE));
+      } else if (!watched) {
+        Optional.ofNullable(watches.remove(sandbox)).ifPresent(WatchKey::cancel);
+      }
+      UpdateAd.write(sandbox, usage);
+    } catch (NoSuchFileException hasJustEnded) {
+      // Its starter has sent the last values already.
+    } catch (IOException e) {
+      trouble.report(
+          "usage cannot be left in "
+              + sandbox
+              + " ("
+              + Failure.reason(e)
+              + "); such jobs get it late, through the slot's ad");
+    }
+  }
+
+  private long mend() {
+    try {
+      WatchKey key = watcher.take();
+      boolean rewritten =
+          key.pollEvents().stream()
+              .anyMatch(event -> event.context() == null || UpdateAd.NAME.equals(event.context()));
+      key.reset();
+      if (rewritten) {
+        rewrite(key);
+      }
+      return REST_MS;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return Long.MAX_VALUE;
+    } catch (ClosedWatchServiceException stopping) {
+      return Long.MAX_VALUE;
+    }
+  }
+
+  private synchronized void rewrite(WatchKey key) {
+    lines.forEach(
+        (sandbox, usage) -> {
+          if (key.equals(watches.get(sandbox))) {
+            update(sandbox, usage, true);
+          }
+        });
+  }
+}

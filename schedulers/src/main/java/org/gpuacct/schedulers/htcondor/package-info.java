@@ -1,0 +1,5 @@
+/** HTCondor. */
+@NullMarked
+package org.gpuacct.schedulers.htcondor;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,114 @@
+package org.gpuacct.schedulers.pbs;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.host.Disk;
+import org.gpuacct.schedulers.Setup;
+import org.gpuacct.schedulers.Site;
+
+/** Writes the hook's file, and words the commands for qmgr. They can be applied again. */
+final class PbsSetup {
+  private static final List<String> RESOURCES =
+      List.of(
+          "gpu_pct type=float",
+          "gpu_busy_seconds type=float",
+          "gpu_measured_seconds type=float",
+          "gpu_energy_joules type=long",
+          "gpu_memory_peak type=string");
+
+  private PbsSetup() {}
+
+  static Setup install(Site site) {
+    Path file = site.folder().resolve("pbs-hook.py");
+    if (!file.toString().matches("[\\w/.+@-]+")) {
+      throw new Failure(
+          "qmgr cannot take the path "
+              + file
+              + "; set GPUACCT_HOME to one of letters, digits and -_.+@");
+    }
+    try (InputStream template = requireNonNull(PbsSetup.class.getResourceAsStream("hook.py"))) {
+      String hook =
+          new String(template.readAllBytes(), UTF_8)
+              .replace("@FOLDER@", site.folder().toString())
+              .replace(
+                  "WRITE_BACK = True", "WRITE_BACK = " + (site.writeBack() ? "True" : "False"));
+      Disk.replace(file, hook.getBytes(UTF_8));
+    } catch (IOException e) {
+      throw new Failure(
+          file + " cannot be written (" + Failure.reason(e) + "); run this as root", e);
+    }
+
+    List<String> lines = new ArrayList<>();
+    List<String> notes = new ArrayList<>(List.of(site.writeBackNote("in its resources_used")));
+    String defined = list("resource");
+    for (String resource : site.writeBack() ? RESOURCES : List.<String>of()) {
+      String[] parts = resource.split(" type=", 2);
+      if (!defined.contains("Resource " + parts[0] + "\n")) {
+        lines.add("create resource " + resource + ", flag=r");
+      } else if (!Pattern.compile("Resource " + parts[0] + "\\s+type = " + parts[1] + "\n")
+          .matcher(defined)
+          .find()) {
+        throw new Failure(
+            "the resource "
+                + parts[0]
+                + " exists and is no "
+                + parts[1]
+                + "; delete it, or set write_back.enabled = false");
+      }
+    }
+    if (!list("hook gpuacct").contains("Hook gpuacct")) {
+      lines.add("create hook gpuacct");
+    }
+    lines.add("import hook gpuacct application/x-python default " + file);
+    lines.add(
+        "set hook gpuacct event=\"execjob_begin,exechost_periodic,execjob_end,execjob_abort"
+            + (site.writeBack() ? ",execjob_epilogue\"" : "\""));
+    // PBS takes a frequency only once the hook has a periodic event.
+    // The hook runs last: it needs the cgroups hook's choice, and its failure must skip no other
+    // hook.
+    lines.add("set hook gpuacct order=1000, alarm=30, freq=30, fail_action=none");
+    if (site.writeBack()) {
+      notes.add(epilogueWarning());
+    }
+    String server = list("server");
+    if (!server.isEmpty() && !server.contains("job_history_enable = True")) {
+      notes.add(
+          "job history is off, so jobs will have the state `ended`; `qmgr -c 'set server job_history_enable=true'` gives them their real one");
+    }
+    notes.add(
+        "pipe the output into qmgr on this host, and run gpuacct's agent on every GPU host with its data in "
+            + site.folder());
+    return new Setup(String.join("\n", lines) + "\n", notes);
+  }
+
+  private static String epilogueWarning() {
+    return PbsConf.momFolder()
+        .map(mom -> mom.resolve("epilogue"))
+        .filter(Files::exists)
+        .map(
+            script ->
+                "warning: this switches off "
+                    + script
+                    + ", since PBS runs no epilogue script beside an epilogue hook; make the script a hook, or set write_back.enabled = false")
+        .orElse(
+            "PBS runs no epilogue script beside an epilogue hook; check that no execution host has a mom_priv/epilogue");
+  }
+
+  /** Empty where no server answers, as in a node's image. */
+  private static String list(String what) {
+    try {
+      return PbsConf.run("qmgr", List.of("-c", "list " + what)).out();
+    } catch (Failure noQmgr) {
+      return "";
+    }
+  }
+}

@@ -1,0 +1,152 @@
+package org.gpuacct.schedulers.pbs;
+
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeParseException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.gpuacct.core.Attempt;
+import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.JobState;
+import org.gpuacct.schedulers.Pairs;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.json.JsonMapper;
+
+/** One job of {@code qstat -f -F json}, which describes only its latest run. */
+record QstatJob(String id, Map<String, String> attributes) {
+  private static final DateTimeFormatter TIME =
+      DateTimeFormatter.ofPattern("EEE MMM d HH:mm:ss yyyy", Locale.ENGLISH);
+  private static final Pattern GPUS = Pattern.compile(":ngpus=(\\d{1,6})");
+  private static final List<String> KEPT =
+      List.of(
+          "Job_Name",
+          "Job_Owner",
+          "euser",
+          "Account_Name",
+          "queue",
+          "job_state",
+          "substate",
+          "run_count",
+          "Exit_status",
+          "exec_vnode",
+          "exec_host",
+          "ctime",
+          "stime",
+          "mtime",
+          "obittime");
+
+  /** Empty if the text is not JSON. */
+  static Optional<List<QstatJob>> parse(String output) {
+    try {
+      return Optional.of(
+          JsonMapper.shared().readTree(output).path("Jobs").properties().stream()
+              .map(
+                  job ->
+                      new QstatJob(
+                          job.getKey(),
+                          KEPT.stream()
+                              .collect(
+                                  Collectors.toMap(
+                                      name -> name,
+                                      name -> job.getValue().path(name).asString("")))))
+              .toList());
+    } catch (JacksonException e) {
+      return Optional.empty();
+    }
+  }
+
+  boolean isFinished() {
+    return get("job_state").equals("F") || get("job_state").equals("X");
+  }
+
+  /** Its latest run, and those of the earlier ones that are wanted. */
+  List<JobFacts> runs(String cluster, List<AttemptKey> wanted) {
+    Long submitMs = timeMs("ctime");
+    Long startMs = timeMs("stime");
+    Long changedMs = timeMs("mtime");
+    if (submitMs == null || startMs == null || changedMs == null) {
+      return List.of();
+    }
+    int run = Math.max(0, Pairs.count(get("run_count")) - 1);
+    JobState state = state();
+    Long obitMs = timeMs("obittime");
+    Long endMs = !state.isOver() ? null : obitMs != null && obitMs >= startMs ? obitMs : changedMs;
+    List<JobFacts> runs = new ArrayList<>();
+    for (AttemptKey key : wanted) {
+      if (key.run() != null && key.run() < run) {
+        attempt(new AttemptKey(cluster, id, key.run(), submitMs), 0)
+            .ifPresent(
+                attempt ->
+                    runs.add(
+                        new JobFacts(
+                            attempt, get("Job_Name"), JobState.REQUEUED, submitMs, startMs)));
+      }
+    }
+    int gpus =
+        GPUS.matcher(get("exec_vnode"))
+            .results()
+            .mapToInt(count -> Integer.parseInt(count.group(1)))
+            .sum();
+    attempt(new AttemptKey(cluster, id, run, submitMs), gpus)
+        .ifPresent(
+            attempt -> runs.add(new JobFacts(attempt, get("Job_Name"), state, startMs, endMs)));
+    return runs;
+  }
+
+  private Optional<Attempt> attempt(AttemptKey key, int gpus) {
+    String user = get("euser").isEmpty() ? get("Job_Owner").split("@", 2)[0] : get("euser");
+    long nodes =
+        gpus == 0
+            ? 0
+            : Stream.of(get("exec_host").split("\\+", -1))
+                .map(place -> place.split("/", 2)[0])
+                .distinct()
+                .count();
+    return Pbs.attempt(key, user, get("Account_Name"), get("queue"), gpus, (int) nodes);
+  }
+
+  private JobState state() {
+    return switch (get("job_state")) {
+      case "R", "E" -> JobState.RUNNING;
+      case "S", "U" -> JobState.SUSPENDED;
+      case "H" -> JobState.HELD;
+      case "F", "X" -> outcome();
+      default -> JobState.REQUEUED;
+    };
+  }
+
+  /** The negative statuses are PBS's own, and substate 91 is that of a job that was deleted. */
+  private JobState outcome() {
+    return switch (get("Exit_status")) {
+      case "0" -> JobState.COMPLETED;
+      case "-28", "-29" -> JobState.TIMEOUT;
+      case "-26", "-27" -> JobState.OUT_OF_MEMORY;
+      case "-4", "-14", "-20" -> JobState.NODE_FAIL;
+      case "-11" -> JobState.REQUEUED;
+      default -> get("substate").equals("91") ? JobState.CANCELLED : JobState.FAILED;
+    };
+  }
+
+  private @Nullable Long timeMs(String name) {
+    try {
+      return LocalDateTime.parse(get(name).replaceAll(" +", " "), TIME)
+              .toEpochSecond(ZoneOffset.UTC)
+          * 1000;
+    } catch (DateTimeParseException unset) {
+      return null;
+    }
+  }
+
+  private String get(String name) {
+    return attributes.getOrDefault(name, "");
+  }
+}

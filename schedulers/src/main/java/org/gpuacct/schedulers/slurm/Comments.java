@@ -1,0 +1,112 @@
+package org.gpuacct.schedulers.slurm;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.JobState;
+import org.gpuacct.core.Usage;
+import org.gpuacct.core.host.Log;
+import org.gpuacct.core.report.Summary;
+import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.schedulers.Site;
+
+/** Writes an attempt's totals into a comment field of its accounting record. */
+final class Comments {
+  private static final List<String> FIELDS = List.of("AdminComment", "Comment", "SystemComment");
+  private static final Pattern OWN =
+      Pattern.compile("(gpu_pct=[\\d.]+ )?gpu_measured_pct=[\\d.]+( gpu_[a-z_]+=[\\d.]+){0,20}");
+  private static final Pattern LABEL = Pattern.compile("\\d+([_+]\\d+)?");
+
+  private final SlurmCommands commands;
+  private final String field;
+  private boolean hasMetOtherText;
+
+  Comments(SlurmCommands commands, Site site) {
+    this.commands = commands;
+    this.field = field(site);
+  }
+
+  static String field(Site site) {
+    String named = requireNonNullElse(site.field(), FIELDS.getFirst());
+    return FIELDS.stream()
+        .filter(named::equalsIgnoreCase)
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new Failure(
+                    "write_back.field is '"
+                        + named
+                        + "'; on Slurm it must be one of "
+                        + String.join(", ", FIELDS)));
+  }
+
+  /** In lower case, since sacctmgr before 23.02 makes it so. */
+  static String text(Summary summary) {
+    Usage usage = summary.usage();
+    return String.join(
+        " ",
+        new Pairs()
+            .add("gpu_pct", usage.utilizationPct(), 1)
+            .add("gpu_measured_pct", summary.measuredPct(), 1)
+            .add("gpu_seconds", summary.heldMs() / 1e3, 1)
+            .add("gpu_busy_seconds", usage.busySeconds(), 1)
+            .add("gpu_memory_peak_mib", summary.memoryPeakMib(), 0)
+            .add("gpu_energy_joules", usage.energyJoules(), 0)
+            .toList());
+  }
+
+  /** Returns false if slurmdbd has yet to hear of the attempt's end. */
+  boolean write(AttemptKey key, Summary summary) {
+    // Each record is read just before it is written, since the two cannot be made one step.
+    Optional<List<JobTable.Comment>> rows = commands.comments(key.rawId(), field);
+    if (rows.isEmpty()) {
+      return true;
+    }
+    JobTable.Comment newest =
+        rows.get().stream()
+            .filter(row -> row.rawId().equals(key.rawId()))
+            .max(Comparator.comparingLong(JobTable.Comment::submitMs))
+            .orElse(null);
+    Long submitMs = key.submitMs();
+    if (newest == null || (submitMs != null && newest.submitMs() < submitMs)) {
+      return false;
+    }
+    // sacctmgr changes only a job's newest row, which for an earlier run is another run's.
+    if (submitMs == null || newest.submitMs() > submitMs || newest.state() == JobState.REQUEUED) {
+      return true;
+    }
+    if (!newest.state().isOver() || !LABEL.matcher(newest.label()).matches()) {
+      return false;
+    }
+    if (!newest.text().isEmpty() && !OWN.matcher(newest.text()).matches()) {
+      if (!hasMetOtherText) {
+        Log.say(
+            "jobs such as "
+                + newest.label()
+                + " have other text in their "
+                + field
+                + ", and get no summary; write_back.field names another field");
+      }
+      hasMetOtherText = true;
+    } else if (!newest.text().equals(text(summary))) {
+      // A task's raw id may be its array's, which would change every task.
+      SlurmCommands.run(
+              "sacctmgr",
+              "--immediate",
+              "modify",
+              "job",
+              "where",
+              "jobid=" + newest.label(),
+              "cluster=" + commands.cluster(),
+              "set",
+              field + "=" + text(summary))
+          .outOrFail();
+    }
+    return true;
+  }
+}

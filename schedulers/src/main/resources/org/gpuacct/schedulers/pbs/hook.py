@@ -1,0 +1,244 @@
+"""gpuacct's PBS hook. `gpuacct setup pbs` fills in the two settings below.
+
+It tells the node's agent which job holds which GPUs, and copies the agent's figures into
+resources_used. It accepts every event, whatever fails. It runs on Python 3.6, and imports nothing
+that PBS has not loaded already: `typing` or `json` alone would double its time.
+"""
+
+import os
+import time
+
+import pbs
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Fields = dict[str, str]
+
+FOLDER = "@FOLDER@"
+WRITE_BACK = True
+
+EVENTS = FOLDER + "/events/"
+JOBS = FOLDER + "/pbs-jobs/"
+FIGURES = FOLDER + "/pbs-figures/"
+ENDED = ".ended"
+MAX_EVENTS = 20000
+WAIT_SECONDS = 1.8
+# A periodic run's list of jobs is older than the events that overlap it.
+OVERLAP_SECONDS = 60
+RUNNING_SUBSTATES = (41, 42, 43, 45)
+SUMS = ("gpu_busy_seconds", "gpu_measured_seconds", "gpu_energy_joules")
+
+
+def log(fault: object) -> None:
+    pbs.logmsg(pbs.LOG_WARNING, "gpuacct: " + str(fault))
+
+
+def read(path: str) -> "Fields":
+    try:
+        with open(path, encoding="utf-8", errors="replace") as file:
+            pairs = [line.partition("=") for line in file.read().split("\n")]
+    except FileNotFoundError:
+        return {}
+    return {name: value for name, _, value in pairs if value}
+
+
+def write(path: str, fields: "Fields") -> None:
+    lines = [
+        name + "=" + "".join(c if c.isprintable() else " " for c in value)
+        for name, value in fields.items()
+    ]
+    draft = f"{FOLDER}/.pbs-{os.getpid()}"
+    with open(draft, "w", encoding="utf-8") as file:
+        file.write("\n".join(["version=1", *lines, "end\n"]))
+    os.replace(draft, path)
+
+
+def same_host(one: str, other: str) -> bool:
+    return (one + ".").startswith(other + ".") or other.startswith(one + ".")
+
+
+def gpus_by_host(job: "Any") -> "list[tuple[bool, int]]":
+    """For each host, from the primary on: whether it is this one, and the job's GPUs there."""
+    # A host may have several vnodes, under any names. Each pair of brackets lies on one host.
+    host_of = {}
+    for group, place in zip(str(job.exec_vnode).split(")+("), str(job.exec_host2).split("+")):
+        for chunk in group.strip("()").split("+"):
+            host_of[chunk.split(":")[0]] = place.split("/")[0]
+    names = (pbs.get_local_nodename(), os.uname().nodename)
+    counts: dict[str, int] = {}
+    local = set()
+    for chunk in job.exec_vnode.chunks:
+        vnode = str(chunk.vnode_name)
+        host = host_of.get(vnode, vnode)
+        counts[host] = counts.get(host, 0) + int(chunk.chunk_resources["ngpus"] or 0)
+        if vnode.split("[")[0] == names[0]:
+            local.add(host)
+    if not local:
+        local = {h for h in counts if any(same_host(h.split(":")[0], name) for name in names)}
+    return [(host in local, count) for host, count in counts.items()]
+
+
+def gpus_here(job: "Any") -> int:
+    return sum(count for is_local, count in gpus_by_host(job) if is_local)
+
+
+def run_name(job: "Any") -> str:
+    return f"{job.id}.{int(job.run_count or 1)}"
+
+
+def tell(kind: str, name: str, fields: "Fields", at_seconds: float) -> None:
+    if len(os.listdir(EVENTS)) >= MAX_EVENTS:
+        raise OSError(EVENTS + " is full")
+    path = f"{EVENTS}{name}.{kind}.{os.getpid()}"
+    write(path, dict(fields, kind=kind, at_ms=str(int(at_seconds * 1000))))
+
+
+def grant(job: "Any", at_seconds: float) -> None:
+    if not gpus_here(job) or not os.path.isdir(EVENTS):
+        return
+    home = pbs.pbs_conf.get("PBS_MOM_HOME") or pbs.pbs_conf["PBS_HOME"]
+    hosts = gpus_by_host(job)
+    fields = {
+        "job": str(job.id),
+        "run_count": str(int(job.run_count or 1)),
+        "node": pbs.get_local_nodename(),
+        "user": str(job.euser),
+        "account": str(job.Account_Name or ""),
+        "queue": str(job.queue or ""),
+        "start_ms": str(int(at_seconds * 1000)),
+        "gpus": str(sum(count for _, count in hosts)),
+        "gpus_here": str(gpus_here(job)),
+        "nodes": str(len(hosts)),
+        # Root's file, from the cgroups hook. The job's own environment is its owner's to forge.
+        "assigned": read(f"{home}/aux/{job.id}.env").get("CUDA_VISIBLE_DEVICES", ""),
+    }
+    os.makedirs(JOBS, exist_ok=True)
+    write(JOBS + run_name(job), fields)
+    tell("grant", run_name(job), fields, at_seconds)
+
+
+def release(name: str, at_seconds: float) -> bool:
+    """The mark that it leaves keeps a late periodic run from finding the job again."""
+    fields = read(JOBS + name)
+    if fields:
+        del fields["version"]
+        tell("release", name, fields, at_seconds)
+        os.replace(JOBS + name, JOBS + name + ENDED)
+        os.utime(JOBS + name + ENDED)
+    return bool(fields)
+
+
+def catch_up(job: "Any") -> None:
+    """Notes that a job still runs, or finds one that began before the hook was there."""
+    path = JOBS + run_name(job)
+    if os.path.exists(path):
+        os.utime(path)
+    elif not os.path.exists(path + ENDED) and time.time() - int(job.stime or 0) > OVERLAP_SECONDS:
+        grant(job, int(job.stime or time.time()))
+
+
+def forget(listed: "list[str]") -> None:
+    """A job that went with no event, as in a reboot, ended when it was last seen."""
+    for name in os.listdir(JOBS) if os.path.isdir(JOBS) else []:
+        seen_seconds = os.path.getmtime(JOBS + name)
+        if name not in listed and time.time() - seen_seconds > OVERLAP_SECONDS:
+            if name.endswith(ENDED):
+                os.remove(JOBS + name)
+            else:
+                release(name, seen_seconds)
+
+
+def agent_runs() -> bool:
+    try:
+        with open(FOLDER + "/lock", "a") as lock:
+            os.lockf(lock.fileno(), os.F_TEST, 0)
+    except (PermissionError, BlockingIOError):
+        return True
+    return False
+
+
+def await_final_figures(job: "Any") -> None:
+    deadline = time.monotonic() + WAIT_SECONDS
+    while "final" not in read(FIGURES + run_name(job)):
+        if time.monotonic() > deadline or not os.path.isdir(FIGURES) or not agent_runs():
+            log(f"the agent gave no final figures for {job.id}")
+            return
+        time.sleep(0.01)
+
+
+def put(job: "Any", name: str, value: object, *, only_over_old: bool = False) -> None:
+    try:
+        old = job.resources_used[name]
+    except AttributeError:
+        # Setting a resource that the server lacks would cost the record all its other values.
+        log(f"the resource {name} is missing; run `gpuacct setup pbs | qmgr`")
+        return
+    if old is not None or not only_over_old:
+        job.resources_used[name] = value
+
+
+def report(job: "Any", *, at_end: bool) -> None:
+    """Sets this host's part of each resource. PBS adds the parts up."""
+    hosts = gpus_by_host(job)
+    total, here = sum(count for _, count in hosts), gpus_here(job)
+    is_primary, primary_gpus = hosts[0]
+    figures = read(FIGURES + run_name(job)) if here else {}
+    # A periodic run's values may be applied after the epilogue's, so it never writes a blank.
+    if not total or (here and not figures and not at_end):
+        return
+    for name in SUMS:
+        value = float(figures.get(name, 0))
+        put(job, name, int(value) if name == "gpu_energy_joules" else value)
+    peak = figures.get("gpu_memory_peak_mib")
+    node = pbs.get_local_nodename()
+    put(job, "gpu_memory_peak", f'{{"{node}": "{peak}mb"}}' if peak else "{}")
+
+    # PBS drops what the primary does not set, and a value cannot be unset. Where the primary must
+    # set one without a reading it sets -1, which the first host with GPUs makes up for.
+    if "gpu_pct" in figures:
+        makes_up = not primary_gpus and next(is_local for is_local, count in hosts if count)
+        put(job, "gpu_pct", round(float(figures["gpu_pct"]) * here / total + makes_up, 2))
+    elif is_primary:
+        put(job, "gpu_pct", -1.0, only_over_old=here > 0)
+    else:
+        put(job, "gpu_pct", 0.0, only_over_old=True)
+
+
+class Guard:
+    """Logs a step's fault, and lets the next step run."""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, fault: object, trace: object) -> bool:
+        if fault is not None:
+            log(repr(fault))
+        return isinstance(fault, Exception)
+
+
+def handle(event: "Any") -> None:
+    if event.type == pbs.EXECJOB_BEGIN:
+        grant(event.job, time.time())
+    elif event.type == pbs.EXECHOST_PERIODIC:
+        for job in event.job_list.values():
+            if job.substate in RUNNING_SUBSTATES:
+                with Guard():
+                    catch_up(job)
+                with Guard():
+                    if WRITE_BACK:
+                        report(job, at_end=False)
+        forget([run_name(job) for job in event.job_list.values()])
+    else:
+        reports = WRITE_BACK and event.type == pbs.EXECJOB_EPILOGUE
+        with Guard():
+            if release(run_name(event.job), time.time()) and reports:
+                await_final_figures(event.job)
+        if reports:
+            report(event.job, at_end=True)
+
+
+with Guard():
+    handle(pbs.event())
+pbs.event().accept()
