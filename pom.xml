@@ -63,6 +63,8 @@
         <version>3.6.1</version>
         <configuration>
           <argLine>--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1</argLine>
+          <!-- The tests mostly wait for schedulers, each in namespaces of its own. -->
+          <forkCount>2</forkCount>
           <systemPropertyVariables><checkout>${maven.multiModuleProjectDirectory}</checkout></systemPropertyVariables>
         </configuration>
       </plugin>

@@ -3,6 +3,8 @@
 : "${checkout:?}"
 # shellcheck disable=SC2034 # For the scripts that source this one.
 slurm_packages=(slurmctld=slurm-wlm slurmdbd=slurmdbd munged=munge mariadbd=mariadb-server ip=iproute2)
+# shellcheck disable=SC2034
+gridengine_packages=(sge_qmaster=gridengine-master sge_execd=gridengine-exec qconf=gridengine-client aiosmtpd=python3-aiosmtpd)
 
 # Prints the packages whose programs are not there.
 missing_packages() {
@@ -29,12 +31,12 @@ install_packages() (
     trap 'rm -f "$policy"' EXIT
   fi
   printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$policy"
-  local units=(/etc/systemd/system/multi-user.target.wants/*) unit
+  local links=(/etc/systemd/system/*.wants/* /etc/rc?.d/S*) link
   apt-get -qq update
   DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "${missing[@]}" >/dev/null
   # The packages enable their services, which would start them at the next boot.
-  for unit in /etc/systemd/system/multi-user.target.wants/{munge,mariadb,slurm*}.service; do
-    [[ " ${units[*]} " == *" $unit "* ]] || rm -f "$unit"
+  for link in /etc/systemd/system/{multi-user,timers}.target.wants/* /etc/rc?.d/S*; do
+    [[ " ${links[*]} " == *" $link "* ]] || rm -f "$link"
   done
 )
 

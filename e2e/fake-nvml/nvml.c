@@ -137,6 +137,9 @@ nvmlReturn_t nvmlDeviceGetCount(unsigned *count) {
 nvmlReturn_t nvmlDeviceGetHandleByIndex(unsigned index, nvmlDevice_t *gpu) {
   if (index >= gpu_count) return NVML_ERROR_INVALID_ARGUMENT;
   ENTER(&gpus[index], NULL);
+  char file[32];
+  snprintf(file, sizeof file, "/dev/nvidia%u", gpus[index].minor);
+  if (access(file, F_OK) == 0 && access(file, R_OK | W_OK) != 0) return NVML_ERROR_NO_PERMISSION;
   *gpu = &gpus[index];
   return NVML_SUCCESS;
 }

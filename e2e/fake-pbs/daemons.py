@@ -55,7 +55,7 @@ def run_hooks(event: str, host: str, job: Job) -> bool:
 def execute(job: Job) -> int:
     """Runs the job's command until it ends or is stopped, and returns its exit status."""
     home = "/run/cluster/home/" + job["euser"]
-    environment = {"PBS_JOBID": job["id"], "HOME": home, "PATH": "/usr/bin:/run/pbs/bin"}
+    environment = {"PBS_JOBID": job["id"], "HOME": home, "PATH": "/run/pbs/bin:/usr/bin"}
     environment["PBS_ARRAY_INDEX"] = job["id"].partition("[")[2].partition("]")[0]
     process = subprocess.Popen(
         job["command"], user=job["euser"], cwd=home, env=environment, start_new_session=True

@@ -112,3 +112,26 @@ CREATE TABLE outbox (
   due_ms     BIGINT NOT NULL
 );
 CREATE INDEX outbox_by_due ON outbox (cluster, due_ms);
+
+CREATE TABLE unassigned_uses (
+  gpu_id    BIGINT NOT NULL REFERENCES gpus,
+  start_ms  BIGINT NOT NULL,
+  user_name TEXT NOT NULL,
+  job       TEXT NOT NULL, -- empty outside a job
+  node      TEXT NOT NULL,
+  gpu_index INTEGER NOT NULL,
+  program   TEXT NOT NULL,
+  end_ms    BIGINT NOT NULL,
+  PRIMARY KEY (gpu_id, start_ms, user_name, job)
+);
+CREATE INDEX unassigned_uses_by_end ON unassigned_uses (end_ms);
+
+CREATE TABLE mails (
+  id       INTEGER PRIMARY KEY,
+  subject  TEXT NOT NULL,
+  text     TEXT NOT NULL,
+  added_ms BIGINT NOT NULL,
+  sent_ms  BIGINT
+);
+CREATE INDEX mails_by_subject ON mails (subject);
+CREATE INDEX mails_waiting ON mails (id) WHERE sent_ms IS NULL;

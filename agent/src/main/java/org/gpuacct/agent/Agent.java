@@ -10,6 +10,7 @@ import org.gpuacct.agent.ledger.Bookkeeper;
 import org.gpuacct.agent.ledger.EventFolder;
 import org.gpuacct.agent.ledger.Ledger;
 import org.gpuacct.agent.sampler.Cards;
+import org.gpuacct.agent.sampler.Inventory;
 import org.gpuacct.agent.sampler.Sampler;
 import org.gpuacct.agent.sampler.SamplingLoop;
 import org.gpuacct.agent.sampler.Timeline;
@@ -21,6 +22,8 @@ import org.gpuacct.agent.steward.Steward;
 import org.gpuacct.agent.tally.Recorder;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.Notice;
+import org.gpuacct.core.UnassignedUse;
 import org.gpuacct.core.client.ServerClient;
 import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.format.StateFile;
@@ -29,6 +32,7 @@ import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.core.host.Worker;
 import org.gpuacct.gpus.GpuSource;
+import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.probe.ProbedGpus;
 import org.gpuacct.schedulers.NodeRecords;
 import org.gpuacct.schedulers.Scheduler;
@@ -39,6 +43,8 @@ import org.jspecify.annotations.Nullable;
 public final class Agent implements AutoCloseable {
   private final FileChannel lock;
   private final Scheduler scheduler;
+  private final Timeline timeline;
+  private final Inventory inventory;
   private final Spool spool;
   private final Shipper shipper;
   private final Sampler sampler;
@@ -57,7 +63,8 @@ public final class Agent implements AutoCloseable {
     this.scheduler = scheduler;
     List<String> nodes = settings.node() != null ? List.of(settings.node()) : scheduler.nodeNames();
     ServerClient server = new ServerClient(settings.serverSocket());
-    Timeline timeline = new Timeline(clocks);
+    timeline = new Timeline(clocks);
+    inventory = new Inventory(folder);
     Cards cards = new Cards();
 
     spool = new Spool(folder.resolve("spool"), settings.spoolLimitBytes());
@@ -78,7 +85,8 @@ public final class Agent implements AutoCloseable {
             new StateFile(folder.resolve("ledger")),
             sampling,
             timeline,
-            intervalMs);
+            intervalMs,
+            this::report);
     steward =
         new Worker(
             "steward",
@@ -110,7 +118,7 @@ public final class Agent implements AutoCloseable {
     }
   }
 
-  private void afterLook(List<Batch.Series> series) {
+  private void afterLook(List<Reading> readings, List<Batch.Series> series) {
     List<byte[]> batches = series.isEmpty() ? List.of() : List.of(spool.seal(series, List.of()));
     checkpoint.save(sampler, batches);
     if (recorder != null) {
@@ -118,6 +126,13 @@ public final class Agent implements AutoCloseable {
     }
     batches.forEach(shipper::submit);
     bookkeeper.afterLook();
+    if (!series.isEmpty()) {
+      inventory.update(readings, timeline.nowMs());
+    }
+  }
+
+  private void report(List<UnassignedUse> unassigned, List<Notice> notices) {
+    shipper.submit(spool.seal(List.of(), List.of(), unassigned, notices));
   }
 
   private void publish(List<Allocation> allocations) {

@@ -14,6 +14,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.gpuacct.core.host.Disk;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -22,6 +23,10 @@ import tools.jackson.databind.JsonNode;
  * a home each.
  */
 class Cluster implements AutoCloseable {
+  /** Variables that give a command node1's driver. */
+  static final String DRIVER =
+      "LD_LIBRARY_PATH=/run/cluster/lib FAKE_NVML=/run/cluster/node1/driver ";
+
   /** Loads GPUs as a program would: BURSTS times BUSY_MS in each PERIOD_MS. */
   private static final String LOAD =
       """
@@ -73,7 +78,7 @@ class Cluster implements AutoCloseable {
     shell.environment.put("CLUSTERS", scripts.toString());
     shell.environment.put(
         "PATH",
-        "/run/cluster/bin:/usr/bin:/usr/sbin:/bin:/sbin:/run/htcondor/usr/bin:/run/htcondor/usr/sbin:/run/pbs/bin");
+        "/run/cluster/bin:/run/pbs/bin:/run/htcondor/usr/bin:/run/htcondor/usr/sbin:/usr/bin:/usr/sbin:/bin:/sbin");
     shell.environment.put(
         "CONFIGURE",
         Shell.write(folder.resolve("configure"), "bash \"$CLUSTERS/install-gpuacct\"\n" + configure)
@@ -111,6 +116,7 @@ class Cluster implements AutoCloseable {
             "--ipc");
 
     shell.environment.remove("PBS_EXEC");
+    Disk.openFolder(root.resolve("home/root"));
     Shell.write(root.resolve("bin/load"), LOAD);
     asRoot(
             "cat >/etc/gpuacct/gpuacct.toml <<'END'\n"
@@ -235,6 +241,20 @@ class Cluster implements AutoCloseable {
             job.hasNonNull("end")
                 && job.hasNonNull("name")
                 && !job.path("state").asString().matches("ended|running"));
+  }
+
+  /** The job is the empty text for processes that are in none. */
+  void awaitUnassigned(String user, String job, String uuid) {
+    Shell.eventually(
+        () ->
+            assertThat(asRoot("gpuacct unassigned --format json").json())
+                .extracting(
+                    use ->
+                        List.of(
+                            use.path("user").asString(),
+                            use.path("job").asString(""),
+                            use.path("uuid").asString()))
+                .contains(List.of(user, job, uuid)));
   }
 
   @Override

@@ -137,7 +137,7 @@ class HtCondorTest {
                   .as("%s of %s", ad, job)
                   .isCloseTo(gpusBusy, within(tolerance));
               assertThat(ad).containsEntry("GPUsMemoryUsage", memoryMib);
-              assertThat(ad.get("GPUsMeasuredPctUsage")).isGreaterThan(99);
+              assertThat(ad.get("GPUsMeasuredSecondsUsage")).isGreaterThan(1);
             });
   }
 
@@ -262,6 +262,23 @@ class HtCondorTest {
     assertThat(awaitAd("condor_q " + busy, "GPUsIdleSecondsUsage"))
         .containsEntry("JobStatus", 2.0)
         .containsEntry("GPUsIdleSecondsUsage", 0.0);
+
+    // The job's ad keeps the idle time of its first run, which nothing replaces now.
+    pool.kill("node1", UP);
+    try {
+      pool.as("bob", "condor_release " + idle).ok();
+      Shell.eventually(
+          () ->
+              assertThat(
+                      pool.asRoot(
+                              "condor_q "
+                                  + idle
+                                  + " -af JobStatus 'time() - JobCurrentStartDate > 14' NumShadowStarts")
+                          .ok())
+                  .isEqualTo("2 true 2\n"));
+    } finally {
+      pool.start("node1", UP);
+    }
   }
 
   @Test
@@ -278,7 +295,7 @@ class HtCondorTest {
         .allSatisfy(
             ad ->
                 assertThat(ad)
-                    .containsEntry("GPUsMeasuredPctUsage", 0.0)
+                    .containsEntry("GPUsMeasuredSecondsUsage", 0.0)
                     .doesNotContainKeys("GPUsAverageUsage", "DeviceGPUsAverageUsage"));
   }
 
@@ -354,11 +371,30 @@ class HtCondorTest {
       pool.start("node1", "agent");
       assertThat(histories(submit("alice", 1, "20 100 100 700") + ".0"))
           .allSatisfy(
-              ad -> assertThat(ad).doesNotContainKeys("GPUsAverageUsage", "GPUsMeasuredPctUsage"));
+              ad ->
+                  assertThat(ad)
+                      .doesNotContainKeys("GPUsAverageUsage", "GPUsMeasuredSecondsUsage"));
     } finally {
       pool.kill("node1", "agent");
       pool.asRoot("sed -i /write_back/d " + configuration).ok();
       pool.start("node1", UP);
     }
+  }
+
+  @Test
+  void aJobWithNoGpuThatUsesOneIsUnassignedUse() {
+    String id =
+        submit(
+                "carol",
+                0,
+                "",
+                DYNAMIC_SLOT,
+                "executable = /run/cluster/bin/load",
+                "arguments = node1 5 1 600000 0 0")
+            + ".0";
+
+    pool.awaitUnassigned("carol", id, pool.driver("node1").uuid(5));
+
+    assertThat(pool.asRoot("gpuacct unassigned --format json").json()).hasSize(1);
   }
 }

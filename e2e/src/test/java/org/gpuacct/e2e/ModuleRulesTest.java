@@ -65,6 +65,7 @@ class ModuleRulesTest {
     "org.gpuacct.gpus.nvidia, Vendors",
     "org.gpuacct.schedulers.slurm, Schedulers",
     "org.gpuacct.schedulers.pbs, Schedulers",
+    "org.gpuacct.schedulers.gridengine, Schedulers",
     "org.gpuacct.schedulers.htcondor, Schedulers"
   })
   void onlyOneListNamesAVendorOrAScheduler(String itsPackage, String list) {

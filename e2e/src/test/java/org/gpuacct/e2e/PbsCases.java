@@ -236,7 +236,7 @@ abstract class PbsCases {
     assertThat(Shell.figures(awaitRecord("E", alone)))
         .containsEntry("Exit_status", 0.0)
         .containsEntry("gpu_measured_seconds", 0.0)
-        .doesNotContainKey("gpu_pct");
+        .doesNotContainKeys("gpu_pct", "gpu_busy_seconds", "gpu_energy_joules");
     assertThat(Shell.figures(awaitRecord("E", behind)))
         .containsEntry("gpu_measured_seconds", 0.0)
         .containsEntry("gpu_pct", -1.0);
@@ -247,7 +247,7 @@ abstract class PbsCases {
 
   @Test
   void withoutAnAssignmentProcessesTellWhoseAGpuIs() {
-    Shell.Running stranger = pbs.startAs("alice", "PBS_JOBID=any load node1 5 60 100 100 1");
+    Shell.Running stranger = pbs.startAs("alice", "PBS_JOBID=any load node1 5 80 100 100 1");
     String id =
         submit(
             "alice",
@@ -257,6 +257,7 @@ abstract class PbsCases {
 
     JsonNode job = pbs.awaitFinal("alice", id);
     stranger.finish();
+    pbs.awaitUnassigned("alice", "", pbs.driver("node1").uuid(5));
 
     assertThat(job.path("gpus").findValues("uuid"))
         .extracting(uuid -> uuid.asString(""))

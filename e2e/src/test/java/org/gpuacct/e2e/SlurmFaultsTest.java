@@ -155,4 +155,20 @@ class SlurmFaultsTest {
     assertThat(hook.status()).isZero();
     assertThat(hook.err()).contains("job 9 was not recorded");
   }
+
+  @Test
+  void aJobOnAnotherJobsGpuIsUnassignedUse() {
+    String holder = slurm.hold("alice", "--gres=gpu:1");
+    String uuid = slurm.uuidsUsed("alice", holder, "node1").getFirst();
+    String stray =
+        slurm.submit("bob", "", "load node1 " + uuid.charAt(uuid.length() - 1) + " 1 600000 0 0");
+
+    slurm.awaitUnassigned("bob", stray, uuid);
+
+    assertThat(slurm.awaitJob("alice", holder, _ -> true).path("others_gpu_seconds").asDouble())
+        .isPositive();
+    slurm.asRoot("scancel " + holder + " " + stray).ok();
+    slurm.awaitGone(stray);
+    slurm.awaitGone(holder);
+  }
 }

@@ -4,9 +4,9 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.host.HostProcess;
 import org.gpuacct.core.report.Summary;
 import org.jspecify.annotations.Nullable;
 
@@ -42,9 +42,21 @@ public interface Scheduler extends AutoCloseable {
   /** Starts to leave events itself, where the scheduler has no hook that can be trusted. */
   default void watch() {}
 
-  /** Those of some processes on this host that are an attempt's, for {@link Device#ANY}. */
-  default Set<Long> processesOf(AttemptKey key, Set<Long> processIds) {
-    return Set.of();
+  /**
+   * The ids of the jobs that processes belong to, by process, from facts that no user can forge.
+   */
+  default Map<Long, String> jobsOf(List<HostProcess> processes) {
+    return Map.of();
+  }
+
+  /** Whether this host shows, at no cost, that a job which was given its GPUs has lost them. */
+  default boolean seemsOver(AttemptKey key) {
+    return false;
+  }
+
+  /** Whether GPUs are meant to be used through jobs. */
+  default boolean grantsGpus() {
+    return true;
   }
 
   /** Where this node writes its jobs' usage, if nodes do and write-back is on. */

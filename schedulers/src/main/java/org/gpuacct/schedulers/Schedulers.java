@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import org.gpuacct.schedulers.gridengine.GridEngine;
 import org.gpuacct.schedulers.htcondor.HtCondor;
 import org.gpuacct.schedulers.local.Local;
 import org.gpuacct.schedulers.pbs.Pbs;
@@ -18,16 +19,19 @@ public final class Schedulers {
    * @param present whether this host is part of such a cluster
    * @param setup installs hooks, and words the configuration
    * @param currentJob the id of the job that an environment belongs to
+   * @param choosesGpus whether it can give a job particular GPUs; if not, gpuacct's hook does
    */
   public record Kind(
       String name,
       BooleanSupplier present,
       Function<Site, Scheduler> connect,
       Function<Site, Setup> setup,
-      Function<Map<String, String>, Optional<String>> currentJob) {}
+      Function<Map<String, String>, Optional<String>> currentJob,
+      boolean choosesGpus) {}
 
   /** In the order in which they are looked for. The last is always present. */
-  private static final List<Kind> ALL = List.of(Slurm.KIND, Pbs.KIND, HtCondor.KIND, Local.KIND);
+  private static final List<Kind> ALL =
+      List.of(Slurm.KIND, Pbs.KIND, HtCondor.KIND, GridEngine.KIND, Local.KIND);
 
   private Schedulers() {}
 
@@ -45,5 +49,11 @@ public final class Schedulers {
 
   public static Optional<String> currentJob(Map<String, String> environment) {
     return ALL.stream().flatMap(kind -> kind.currentJob().apply(environment).stream()).findFirst();
+  }
+
+  /** Whether an environment belongs to a job whose scheduler chooses its GPUs. */
+  public static boolean choseGpus(Map<String, String> environment) {
+    return ALL.stream()
+        .anyMatch(kind -> kind.choosesGpus() && kind.currentJob().apply(environment).isPresent());
   }
 }

@@ -9,8 +9,13 @@ import org.jspecify.annotations.Nullable;
  * @param folder the agent's, which is closed to users
  * @param writeBack whether usage goes into the scheduler's own records
  * @param field where it goes, if the scheduler has several places and the site has chosen one
+ * @param isolate whether a hook that hands out GPUs also closes the others to a job
  */
-public record Site(Path folder, boolean writeBack, @Nullable String field) {
+public record Site(Path folder, boolean writeBack, @Nullable String field, boolean isolate) {
+  public Site(Path folder, boolean writeBack, @Nullable String field) {
+    this(folder, writeBack, field, true);
+  }
+
   /** Where the hooks leave their events. */
   public Path events() {
     return folder.resolve("events");

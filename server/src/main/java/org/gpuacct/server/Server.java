@@ -9,6 +9,7 @@ import org.gpuacct.core.host.Log;
 import org.gpuacct.core.host.Worker;
 import org.gpuacct.server.api.Listener;
 import org.gpuacct.server.ingest.Ingest;
+import org.gpuacct.server.mail.Mailer;
 import org.gpuacct.server.outbox.Outbox;
 import org.gpuacct.server.query.Jobs;
 import org.gpuacct.server.store.Database;
@@ -23,6 +24,7 @@ public final class Server implements AutoCloseable {
   private final Listener listener;
   private final Worker finisher;
   private final Worker sealer;
+  private final Worker mailer;
 
   private Server(ServerSettings settings, Clocks clocks) throws IOException {
     lock = Disk.claim(settings.folder(), "server");
@@ -49,6 +51,7 @@ public final class Server implements AutoCloseable {
               ingest.sealChunks();
               return SEAL_EVERY_MS;
             });
+    mailer = new Worker("mail", new Mailer(database, settings.mail(), clocks)::turn);
   }
 
   public static Server start(ServerSettings settings, Clocks clocks) {
@@ -56,6 +59,7 @@ public final class Server implements AutoCloseable {
       Server server = new Server(settings, clocks);
       server.finisher.start();
       server.sealer.start();
+      server.mailer.start();
       return server;
     } catch (IOException e) {
       throw new Failure(
@@ -72,7 +76,8 @@ public final class Server implements AutoCloseable {
         database;
         listener;
         finisher;
-        sealer) {
+        sealer;
+        mailer) {
       // They close from right to left: the database after all who use it.
     } catch (IOException e) {
       Log.say("the server did not stop cleanly: " + Failure.reason(e));

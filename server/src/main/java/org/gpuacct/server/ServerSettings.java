@@ -2,6 +2,7 @@ package org.gpuacct.server;
 
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import org.gpuacct.server.mail.MailSettings;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,4 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param finalAfterMs how long a job that is over waits for a silent node or steward
  */
 public record ServerSettings(
-    Path folder, Path socket, @Nullable InetSocketAddress listen, long finalAfterMs) {}
+    Path folder,
+    Path socket,
+    @Nullable InetSocketAddress listen,
+    long finalAfterMs,
+    MailSettings mail) {}

@@ -2,12 +2,16 @@ package org.gpuacct.agent.ledger;
 
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BiConsumer;
 import org.gpuacct.agent.sampler.SamplingLoop;
 import org.gpuacct.agent.sampler.Timeline;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.Notice;
+import org.gpuacct.core.UnassignedUse;
 import org.gpuacct.core.format.StateFile;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.core.host.Worker;
@@ -31,6 +35,7 @@ public final class Bookkeeper implements AutoCloseable {
   private final SamplingLoop sampling;
   private final Timeline timeline;
   private final long intervalMs;
+  private final BiConsumer<List<UnassignedUse>, List<Notice>> report;
   private final Queue<EventFolder.Event> events = new ConcurrentLinkedQueue<>();
   private final Worker keeper = new Worker("ledger", this::keep);
   private final Worker watcher = new Worker("watch for hooks", this::watch);
@@ -45,7 +50,8 @@ public final class Bookkeeper implements AutoCloseable {
       StateFile ledgerFile,
       SamplingLoop sampling,
       Timeline timeline,
-      long intervalMs) {
+      long intervalMs,
+      BiConsumer<List<UnassignedUse>, List<Notice>> report) {
     this.folder = folder;
     this.scheduler = scheduler;
     this.ledger = ledger;
@@ -53,6 +59,7 @@ public final class Bookkeeper implements AutoCloseable {
     this.sampling = sampling;
     this.timeline = timeline;
     this.intervalMs = intervalMs;
+    this.report = report;
   }
 
   /**
@@ -112,7 +119,10 @@ public final class Bookkeeper implements AutoCloseable {
               + (long)
                   (CHECK_INTERVALS * intervalMs * ThreadLocalRandom.current().nextDouble(0.5, 1));
     }
-    ledger.identifyGpus();
+    List<UnassignedUse> unassigned = ledger.checkGpus();
+    if (!unassigned.isEmpty()) {
+      report.accept(unassigned, List.of());
+    }
     ledgerFile.save(ledger.save());
     if (ledger.isEmpty()) {
       timeline.catchUp();
@@ -121,6 +131,14 @@ public final class Bookkeeper implements AutoCloseable {
   }
 
   private void apply(EventFolder.Event file) {
+    String subject = file.fields().get("subject");
+    if (subject != null) {
+      // A hook's word to the admin, with bars between its lines.
+      report.accept(
+          List.of(),
+          List.of(new Notice(subject, file.fields().getOrDefault("text", "").replace('|', '\n'))));
+      return;
+    }
     HookEvent event;
     try {
       event = scheduler.readEvent(file.fields());

@@ -45,6 +45,18 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
         .anyMatch(slot -> slot.gpu() != null && slot.gpu().uuid().equals(gpu.uuid()));
   }
 
+  boolean isJob(@Nullable String id) {
+    return attempt.label().equals(id) || attempt.key().rawId().equals(id);
+  }
+
+  boolean hasUnknownGpu() {
+    return slots.stream().anyMatch(slot -> slot.gpu() == null);
+  }
+
+  boolean isAssigned() {
+    return slots.stream().noneMatch(slot -> Scheduler.Device.ANY.equals(slot.device().name()));
+  }
+
   long soughtCount() {
     return slots.stream().filter(Slot::isSought).count();
   }

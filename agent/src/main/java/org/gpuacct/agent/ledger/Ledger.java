@@ -19,6 +19,7 @@ import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.UnassignedUse;
 import org.gpuacct.core.format.Decoder;
 import org.gpuacct.core.format.Encoder;
 import org.gpuacct.core.host.Trouble;
@@ -36,6 +37,9 @@ public final class Ledger {
   /** The scheduler's times are whole seconds, from another host's clock. */
   private static final long CLOCK_SLACK_MS = 5_000;
 
+  /** For this long, a scheduler may list a job as running whose release has been seen. */
+  private static final long LISTED_AFTER_END_MS = 10 * 60_000;
+
   private final Scheduler scheduler;
   private final Timeline timeline;
   private final Cards cards;
@@ -45,7 +49,10 @@ public final class Ledger {
   private final Set<AttemptKey> withoutGpus = new HashSet<>();
   private final Map<AttemptKey, Search> searches = new HashMap<>();
   private final Trouble schedulerTrouble = new Trouble();
+  private final Map<String, Long> releasedMs = new HashMap<>();
+  private final Strangers strangers;
   private boolean inDoubt = true;
+  private long checkedMs;
 
   public Ledger(
       Scheduler scheduler,
@@ -54,6 +61,7 @@ public final class Ledger {
       Cards cards,
       Consumer<List<Allocation>> publish) {
     this.scheduler = scheduler;
+    this.strangers = new Strangers(scheduler);
     this.nodes.addAll(nodes);
     this.timeline = timeline;
     this.cards = cards;
@@ -93,6 +101,8 @@ public final class Ledger {
             .forEach(this::closeUnobserved);
       }
       withoutGpus.retainAll(running);
+      checkedMs = timeline.nowMs();
+      releasedMs.values().removeIf(endMs -> endMs < checkedMs - LISTED_AFTER_END_MS);
       inDoubt = false;
       schedulerTrouble.clear("the scheduler answers again");
     } catch (Failure e) {
@@ -100,11 +110,27 @@ public final class Ledger {
     }
   }
 
-  /** Names the cards that the driver had not told of at the grant, or that the job has chosen. */
-  public void identifyGpus() {
-    Map<Gpu, List<Long>> processes = cards.takeProcesses();
+  /**
+   * Names the cards that the driver had not told of at the grant, or that a job has chosen itself.
+   * Returns the use of cards that nobody was given.
+   */
+  public List<UnassignedUse> checkGpus() {
+    Map<Gpu, List<Long>> processes = scheduler.grantsGpus() ? cards.takeProcesses() : Map.of();
+    long nowMs = timeline.nowMs();
+    try {
+      if (!processes.isEmpty()) {
+        strangers.identify(processes, nowMs);
+      }
+    } catch (Failure e) {
+      doubt(e);
+    }
     for (Holding held : List.copyOf(holdings)) {
-      Holding known = held.soughtCount() == 0 ? held.withGpus(cards) : search(held, processes);
+      Holding known =
+          held.soughtCount() == 0
+              ? held.withGpus(cards)
+              : searches
+                  .computeIfAbsent(held.attempt().key(), _ -> new Search())
+                  .look(held, processes, strangers.processesOf(held), nowMs);
       if (!known.equals(held)) {
         open(known);
       }
@@ -117,6 +143,13 @@ public final class Ledger {
                 .map(held -> held.attempt().key())
                 .toList());
     cards.setWantsProcesses(!searches.isEmpty());
+    List<UnassignedUse> uses =
+        strangers.look(processes, holdings, nodes.iterator().next(), nowMs, checkedMs);
+    inDoubt |=
+        strangers.hasMetUnknownJob()
+            || holdings.stream()
+                .anyMatch(held -> held.isAssigned() && scheduler.seemsOver(held.attempt().key()));
+    return uses;
   }
 
   /** Any thread may ask. */
@@ -136,16 +169,6 @@ public final class Ledger {
     Decoder in = new Decoder(saved).version("ledger", VERSION);
     nodes.addAll(in.list(Decoder::text));
     in.list(Holding::read).forEach(this::open);
-  }
-
-  private Holding search(Holding held, Map<Gpu, List<Long>> processes) {
-    Search search = searches.computeIfAbsent(held.attempt().key(), _ -> new Search());
-    try {
-      return search.look(held, processes, scheduler, timeline.nowMs());
-    } catch (Failure e) {
-      doubt(e);
-      return held;
-    }
   }
 
   /** A job that has the node to itself, and as many GPUs as there are, needs no search. */
@@ -175,6 +198,7 @@ public final class Ledger {
   }
 
   private void release(HookEvent event, long atMs) {
+    releasedMs.put(event.node() + " " + event.attempt().key().rawId(), atMs);
     // A holding that starts later is the job's next run, found before this event was read.
     Optional<Holding> known =
         holdings.stream()
@@ -248,12 +272,19 @@ public final class Ledger {
   private void adopt(String node, JobFacts job) {
     AttemptKey key = job.attempt().key();
     Optional<Holding> known = holdings.stream().filter(held -> held.isOf(node, key)).findFirst();
-    if (withoutGpus.contains(key) || known.filter(Holding::confirmed).isPresent()) {
+    boolean isOver =
+        known.isEmpty()
+            && timeline.fromWall(job.startMs())
+                < releasedMs.getOrDefault(node + " " + key.rawId(), 0L);
+    if (isOver || withoutGpus.contains(key) || known.filter(Holding::confirmed).isPresent()) {
       return;
     }
     List<Scheduler.Device> devices =
         scheduler.devices(node, key, known.map(Holding::slotNames).orElse(List.of()));
-    if (!devices.isEmpty()) {
+    if (known.isPresent()
+        && devices.equals(known.get().slots().stream().map(Holding.Slot::device).toList())) {
+      open(new Holding(job.attempt(), node, known.get().startMs(), known.get().slots(), true));
+    } else if (!devices.isEmpty()) {
       open(
           holding(
               job.attempt(),

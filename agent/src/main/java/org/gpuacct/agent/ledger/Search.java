@@ -1,13 +1,11 @@
 package org.gpuacct.agent.ledger;
 
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.gpuacct.agent.tally.Tallies;
 import org.gpuacct.core.Gpu;
-import org.gpuacct.schedulers.Scheduler;
 
 /**
  * Looks for the cards of an attempt that was given a number of GPUs and no particular ones. A card
@@ -18,21 +16,10 @@ final class Search {
   private static final long PROMPT_MS = 2_000;
 
   private final Map<Gpu, Long> withoutOthersSinceMs = new HashMap<>();
-  private Set<Long> strangers = Set.of();
   private boolean isFirstLook = true;
 
   /** Takes the processes on each GPU, and returns the holding with the cards that they show. */
-  Holding look(Holding held, Map<Gpu, List<Long>> processes, Scheduler scheduler, long nowMs) {
-    Set<Long> others = new HashSet<>();
-    processes.forEach((gpu, ids) -> others.addAll(held.has(gpu) ? List.of() : ids));
-    // The scheduler is asked only of processes that are new.
-    Set<Long> own =
-        strangers.containsAll(others)
-            ? Set.of()
-            : scheduler.processesOf(held.attempt().key(), others);
-    others.removeAll(own);
-    strangers = others;
-
+  Holding look(Holding held, Map<Gpu, List<Long>> processes, Set<Long> own, long nowMs) {
     long sinceMs = isFirstLook && nowMs - held.startMs() < PROMPT_MS ? held.startMs() : nowMs;
     isFirstLook &= processes.isEmpty();
     Holding found = held;

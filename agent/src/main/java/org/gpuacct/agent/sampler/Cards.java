@@ -15,9 +15,7 @@ public final class Cards {
   /** Takes a look's word on one GPU. Its processes are null where they were not listed. */
   public synchronized void note(Gpu gpu, @Nullable List<Long> processes) {
     byUuid.put(gpu.uuid(), gpu);
-    if (processes == null) {
-      processIds.remove(gpu);
-    } else {
+    if (processes != null) {
       processIds.put(gpu, processes);
     }
   }
@@ -35,7 +33,7 @@ public final class Cards {
     return found.size() == 1 ? found.getFirst() : null;
   }
 
-  /** Listing processes costs the driver time, so it is done only while someone needs it. */
+  /** Listing processes costs the driver time, so it is done at every look only on request. */
   public void setWantsProcesses(boolean wanted) {
     wantsProcesses = wanted;
   }

@@ -53,6 +53,11 @@ public final class Sampler {
     return sampledThroughMs;
   }
 
+  /** Whether the next look is one that completes a sample. */
+  public boolean isSampleDue() {
+    return nextCutMs() <= timeline.nowMs();
+  }
+
   public void cutAt(long timeMs) {
     if (timeMs > sampledThroughMs) {
       cutsMs.add(timeMs);

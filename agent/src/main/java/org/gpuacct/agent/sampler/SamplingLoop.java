@@ -3,7 +3,7 @@ package org.gpuacct.agent.sampler;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.host.Clocks;
@@ -21,20 +21,23 @@ public final class SamplingLoop implements AutoCloseable {
   private final Sampler sampler;
   private final Cards cards;
   private final Timeline timeline;
-  private final Consumer<List<Batch.Series>> afterLook;
+  private final BiConsumer<List<Reading>, List<Batch.Series>> afterLook;
   private final Trouble driverTrouble = new Trouble();
 
   private final Queue<Long> newCutsMs = new ConcurrentLinkedQueue<>();
   private final Worker worker = new Worker("sampler", this::look);
   private long deliveredThroughMs;
 
-  /** Calls back after every look, on the loop's thread, with the samples that it completed. */
+  /**
+   * Calls back after every look, on the loop's thread, with its readings and the samples that it
+   * completed.
+   */
   public SamplingLoop(
       GpuSource source,
       Sampler sampler,
       Cards cards,
       Timeline timeline,
-      Consumer<List<Batch.Series>> afterLook) {
+      BiConsumer<List<Reading>, List<Batch.Series>> afterLook) {
     this.source = source;
     this.sampler = sampler;
     this.cards = cards;
@@ -81,7 +84,7 @@ public final class SamplingLoop implements AutoCloseable {
     for (Long cutMs; (cutMs = newCutsMs.poll()) != null; ) {
       sampler.cutAt(cutMs);
     }
-    afterLook.accept(sampler.add(readings));
+    afterLook.accept(readings, sampler.add(readings));
     synchronized (this) {
       deliveredThroughMs = sampler.sampledThroughMs();
       notifyAll();
@@ -91,7 +94,7 @@ public final class SamplingLoop implements AutoCloseable {
 
   private List<Reading> read() {
     try {
-      List<Reading> readings = source.read(cards.wantsProcesses());
+      List<Reading> readings = source.read(cards.wantsProcesses() || sampler.isSampleDue());
       driverTrouble.clear("the GPUs can be read now");
       return readings;
     } catch (Failure e) {

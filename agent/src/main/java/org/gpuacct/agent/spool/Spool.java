@@ -12,6 +12,8 @@ import java.util.List;
 import java.util.Optional;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.Notice;
+import org.gpuacct.core.UnassignedUse;
 import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.Secrets;
@@ -62,8 +64,16 @@ public final class Spool {
   }
 
   /** Gives a batch its key. It is not in the spool until it is appended. */
-  public synchronized byte[] seal(List<Batch.Series> series, List<Allocation> allocations) {
-    return new Batch(id, nextSequence++, series, allocations).encode();
+  public byte[] seal(List<Batch.Series> series, List<Allocation> allocations) {
+    return seal(series, allocations, List.of(), List.of());
+  }
+
+  public synchronized byte[] seal(
+      List<Batch.Series> series,
+      List<Allocation> allocations,
+      List<UnassignedUse> unassigned,
+      List<Notice> notices) {
+    return new Batch(id, nextSequence++, series, allocations, unassigned, notices).encode();
   }
 
   /** While the disk is full, the newest batches wait in memory, and are shipped from there. */

@@ -145,6 +145,7 @@ public final class Tallies {
             gpus.size(),
             gpus.size() * Math.max(0, untilMs - first.startMs()),
             gpus.stream().map(Tally::usage).reduce(Usage.NONE, Usage::plus)),
+        untilMs,
         gpus.stream().mapToLong(tally -> tally.idleMsAt(untilMs)).min().orElseThrow(),
         first.endMs() != null);
   }

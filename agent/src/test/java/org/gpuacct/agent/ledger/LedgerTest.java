@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.gpuacct.agent.sampler.Cards;
 import org.gpuacct.agent.sampler.Timeline;
@@ -17,6 +16,7 @@ import org.gpuacct.core.Failure;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.host.HostProcess;
 import org.gpuacct.core.host.ManualClocks;
 import org.gpuacct.schedulers.HookEvent;
 import org.gpuacct.schedulers.Scheduler;
@@ -25,7 +25,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class LedgerTest {
-  private static final long OWN_PROCESS = 42;
+  private static final long OWN_PROCESS = ProcessHandle.current().pid();
   private static final Gpu GPU = new Gpu("GPU-1", "model", 2, "/dev/nvidia0");
 
   private final ManualClocks clocks = new ManualClocks(10_000_000);
@@ -53,8 +53,13 @@ class LedgerTest {
         }
 
         @Override
-        public Set<Long> processesOf(AttemptKey key, Set<Long> processIds) {
-          return processIds.contains(OWN_PROCESS) ? Set.of(OWN_PROCESS) : Set.of();
+        public Map<Long, String> jobsOf(List<HostProcess> processes) {
+          return Map.of(OWN_PROCESS, "7");
+        }
+
+        @Override
+        public boolean grantsGpus() {
+          return true;
         }
       };
   private Ledger ledger = newLedger();
@@ -165,7 +170,7 @@ class LedgerTest {
     assertThat(latest("7").gpu()).isNull();
 
     loadDriver();
-    ledger.identifyGpus();
+    ledger.checkGpus();
 
     assertThat(latest("7"))
         .extracting(Allocation::gpu, Allocation::startMs)
@@ -191,10 +196,10 @@ class LedgerTest {
     hook(HookEvent.Kind.GRANT, "7", startMs);
 
     for (List<Long> processes :
-        List.of(List.of(99L), List.of(99L, OWN_PROCESS), List.<Long>of(), List.of(OWN_PROCESS))) {
+        List.of(List.of(1L), List.of(1L, OWN_PROCESS), List.<Long>of(), List.of(OWN_PROCESS))) {
       assertThat(latest("7").gpu()).isNull();
       cards.note(GPU, processes);
-      ledger.identifyGpus();
+      ledger.checkGpus();
       clocks.advance(1_000);
     }
 

@@ -17,7 +17,9 @@ public final class Commands {
     commands.put("jobs", JobsCommand.class);
     commands.put("job", JobCommand.class);
     commands.put("run", RunCommand.class);
+    commands.put("pick", PickCommand.class);
     commands.put("report", ReportCommand.class);
+    commands.put("unassigned", UnassignedCommand.class);
     commands.put("setup", SetupCommand.class);
     commands.put("up", UpCommand.class);
     commands.put("server", ServerCommand.class);

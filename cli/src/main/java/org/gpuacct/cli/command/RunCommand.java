@@ -7,8 +7,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import org.gpuacct.cli.config.Config;
+import org.gpuacct.cli.pick.Picker;
 import org.gpuacct.cli.run.Child;
 import org.gpuacct.cli.run.Recording;
 import org.gpuacct.cli.run.Signals;
@@ -16,7 +18,9 @@ import org.gpuacct.cli.view.Json;
 import org.gpuacct.cli.view.SampledJob;
 import org.gpuacct.cli.view.Terminal;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.host.HostProcess;
 import org.gpuacct.core.host.Log;
+import org.gpuacct.gpus.Vendors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -40,6 +44,12 @@ public final class RunCommand implements Callable<Integer> {
       description = "Also write the job object to FILE, as JSON.")
   @Nullable Path summary;
 
+  @Option(
+      names = "--gpus",
+      paramLabel = "N",
+      description = "Take N GPUs, as `gpuacct pick` does, and run on those alone.")
+  @Nullable Integer gpus;
+
   @Mixin ViewOptions view = new ViewOptions();
 
   @Parameters(paramLabel = "CMD", arity = "1..*", description = "The command and its arguments.")
@@ -47,6 +57,9 @@ public final class RunCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
+    if (gpus != null && gpus < 1) {
+      throw new WrongCall("--gpus must be at least 1");
+    }
     Signals.takeOver();
     Child child = new Child(command.size());
     if (summary != null
@@ -59,8 +72,16 @@ public final class RunCommand implements Callable<Integer> {
           summary
               + " cannot be written, so the command was not started; give --summary another file");
     }
-    try (Recording recording = Recording.start(Config.load().intervalMs())) {
-      Child.Exit exit = child.run();
+    long intervalMs = Config.load().intervalMs();
+    Map<String, String> picked =
+        gpus == null
+            ? Map.of()
+            : Map.of(
+                Vendors.visibilityVariable(),
+                Vendors.visibility(new Picker().pick(gpus, HostProcess::self)));
+    try (Recording recording =
+        Recording.start(intervalMs, picked.isEmpty() ? System.getenv() : picked)) {
+      Child.Exit exit = child.run(picked);
       if (exit.started()) {
         report(recording.finish(String.join(" ", command), exit.state()));
       }

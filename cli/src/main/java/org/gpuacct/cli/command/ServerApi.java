@@ -14,6 +14,7 @@ import org.gpuacct.core.client.ServerClient;
 import org.gpuacct.core.format.Chunk;
 import org.gpuacct.core.format.Decoder;
 import org.gpuacct.core.report.JobReport;
+import org.gpuacct.core.report.UnassignedReport;
 import org.jspecify.annotations.Nullable;
 
 /** The server's routes, as the commands use them. */
@@ -52,6 +53,12 @@ final class ServerApi {
   List<JobReport> find(String id, @Nullable Integer attempt) {
     return Json.readJobs(
         server.get("/api/v1/job?id=" + ServerClient.escape(id) + parameter("attempt", attempt)));
+  }
+
+  List<UnassignedReport> unassigned(Instant since) {
+    return Json.readList(
+        server.get("/api/v1/unassigned?since_ms=" + since.toEpochMilli()),
+        UnassignedReport[].class);
   }
 
   SampledJob withSamples(JobReport job) {

@@ -4,16 +4,20 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.util.concurrent.Callable;
+import org.gpuacct.agent.sampler.Inventory;
 import org.gpuacct.cli.config.Config;
 import org.gpuacct.cli.view.Terminal;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.Log;
+import org.gpuacct.gpus.Vendors;
+import org.gpuacct.gpus.probe.ProbedGpus;
 import org.gpuacct.schedulers.Schedulers;
 import org.gpuacct.schedulers.Setup;
 import org.gpuacct.schedulers.Site;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -24,6 +28,7 @@ import picocli.CommandLine.Parameters;
       "%nExamples:",
       "  gpuacct setup slurm >> /etc/slurm/slurm.conf",
       "  gpuacct setup pbs | qmgr",
+      "  gpuacct setup gridengine | sh",
       "  gpuacct setup htcondor >> /etc/condor/condor_config.local"
     })
 final class SetupCommand implements Callable<Integer> {
@@ -34,9 +39,16 @@ final class SetupCommand implements Callable<Integer> {
       description = "One of ${COMPLETION-CANDIDATES}.")
   Schedulers.@Nullable Kind scheduler;
 
+  @Option(
+      names = "--no-isolation",
+      description = "On Grid Engine, leave every GPU's device file open to every job.")
+  boolean noIsolation;
+
   @Override
   public Integer call() {
-    Site site = Config.load().site();
+    Site configured = Config.load().site();
+    Site site =
+        new Site(configured.folder(), configured.writeBack(), configured.field(), !noIsolation);
     try {
       // Hooks write only where this exists. With it, jobs that run before any agent count too.
       Disk.privateFolder(site.folder());
@@ -45,9 +57,24 @@ final class SetupCommand implements Callable<Integer> {
       throw new Failure(
           site.events() + " cannot be made (" + Failure.reason(e) + "); run this as root", e);
     }
-    Setup setup = requireNonNull(scheduler).setup().apply(site);
+    if (!requireNonNull(scheduler).choosesGpus()) {
+      prepareHandOut(site);
+    }
+    Setup setup = scheduler.setup().apply(site);
     Terminal.OUT.print(setup.configuration());
     setup.notes().forEach(Log::say);
     return 0;
+  }
+
+  /** With a list of the GPUs, the hook works before any agent has run. */
+  private static void prepareHandOut(Site site) {
+    try {
+      new Inventory(site.folder()).update(ProbedGpus.glance(), 0);
+    } catch (Failure | IOException e) {
+      Log.say(
+          "the GPUs cannot be listed, so jobs get none until an agent has listed them: "
+              + Failure.reason(e));
+    }
+    Vendors.isolationWarning().filter(_ -> site.isolate()).ifPresent(Log::say);
   }
 }

@@ -6,6 +6,7 @@ import java.util.List;
 import org.gpuacct.agent.AgentSettings;
 import org.gpuacct.schedulers.Site;
 import org.gpuacct.server.ServerSettings;
+import org.gpuacct.server.mail.MailSettings;
 import org.jspecify.annotations.Nullable;
 
 /** The settings: those of gpuacct.toml, and the defaults for the rest. */
@@ -14,11 +15,11 @@ public record Config(
     long intervalMs,
     @Nullable String node,
     long spoolLimitBytes,
-    String listenHost,
-    int listenPort,
+    InetSocketAddress listen,
     Path socket,
     long finalAfterMs,
-    Site site) {
+    Site site,
+    MailSettings mail) {
   private static final List<String> KEYS =
       List.of(
           "agent.interval",
@@ -28,7 +29,10 @@ public record Config(
           "server.socket",
           "server.final_after",
           "write_back.enabled",
-          "write_back.field");
+          "write_back.field",
+          "mail.smtp",
+          "mail.from",
+          "mail.admin");
 
   public static Config load() {
     return load(Home.find());
@@ -36,26 +40,22 @@ public record Config(
 
   public static Config load(Home home) {
     ConfigFile file = ConfigFile.read(home.configFile(), KEYS);
-    String listen = file.text("server.listen").orElse("127.0.0.1:9480");
-    String port = listen.substring(listen.lastIndexOf(':') + 1);
-    if (listen.lastIndexOf(':') < 1
-        || !port.matches("\\d{1,5}")
-        || Integer.parseInt(port) > 65_535) {
-      throw file.wrong("server.listen", "an address and a port, such as \"127.0.0.1:9480\"");
-    }
     return new Config(
         home,
         file.spanMs("agent.interval", 1, 60).orElse(10_000L),
         file.text("agent.node").orElse(null),
         file.number("agent.spool_limit_mb", 1, 1_000_000).orElse(256L) << 20,
-        listen.substring(0, listen.lastIndexOf(':')),
-        Integer.parseInt(port),
+        file.address("server.listen", "127.0.0.1:9480"),
         file.text("server.socket").map(home.configFile()::resolveSibling).orElse(home.socket()),
         file.spanMs("server.final_after", 1, 86_400).orElse(60_000L),
         new Site(
             home.data().resolve("agent"),
             file.flag("write_back.enabled").orElse(true),
-            file.text("write_back.field").orElse(null)));
+            file.text("write_back.field").orElse(null)),
+        new MailSettings(
+            file.address("mail.smtp", "localhost:25"),
+            file.text("mail.from").orElse("gpuacct@localhost"),
+            file.text("mail.admin").orElse("root@localhost")));
   }
 
   public AgentSettings agent(boolean steward) {
@@ -63,10 +63,6 @@ public record Config(
   }
 
   public ServerSettings server() {
-    return new ServerSettings(
-        home.data().resolve("server"),
-        socket,
-        InetSocketAddress.createUnresolved(listenHost, listenPort),
-        finalAfterMs);
+    return new ServerSettings(home.data().resolve("server"), socket, listen, finalAfterMs, mail);
   }
 }

@@ -1,5 +1,6 @@
 package org.gpuacct.cli.config;
 
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -60,6 +61,16 @@ record ConfigFile(Path path, Map<String, String> values) {
             });
   }
 
+  InetSocketAddress address(String key, String byDefault) {
+    String address = text(key).orElse(byDefault);
+    int colon = address.lastIndexOf(':');
+    String port = address.substring(colon + 1);
+    if (colon < 1 || !port.matches("\\d{1,5}") || Integer.parseInt(port) > 65_535) {
+      throw wrong(key, "an address and a port, such as \"" + byDefault + "\"");
+    }
+    return InetSocketAddress.createUnresolved(address.substring(0, colon), Integer.parseInt(port));
+  }
+
   Optional<Boolean> flag(String key) {
     return text(key)
         .map(
@@ -89,7 +100,7 @@ record ConfigFile(Path path, Map<String, String> values) {
                                     + "s\"")));
   }
 
-  Failure wrong(String key, String expected) {
+  private Failure wrong(String key, String expected) {
     return new Failure(
         path + " sets " + key + " to '" + values.get(key) + "'; it must be " + expected);
   }

@@ -38,7 +38,11 @@ public final class DemoCluster implements AutoCloseable {
     server =
         Server.start(
             new ServerSettings(
-                config.server().folder(), config.socket(), null, config.finalAfterMs()),
+                config.server().folder(),
+                config.socket(),
+                null,
+                config.finalAfterMs(),
+                config.mail()),
             Clocks.SYSTEM);
   }
 

@@ -6,7 +6,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.host.Log;
@@ -56,13 +58,14 @@ public final class Child {
     command = words.subList(words.size() - wordCount, words.size());
   }
 
-  public Exit run() throws IOException {
+  /** Runs it with some variables set, and the rest of the caller's environment. */
+  public Exit run(Map<String, String> variables) throws IOException {
     int early = Signals.takePending();
     if (early != 0) {
       return Exit.bySignal(false, early);
     }
     MemorySegment result = Arena.global().allocate(JAVA_INT);
-    int error = spawn(result);
+    int error = spawn(result, variables);
     if (error != 0) {
       Log.say(
           new String(command.getFirst(), UTF_8)
@@ -91,7 +94,7 @@ public final class Child {
         : Exit.bySignal(true, status & 0x7F);
   }
 
-  private int spawn(MemorySegment pid) throws IOException {
+  private int spawn(MemorySegment pid, Map<String, String> variables) throws IOException {
     long actions = Arena.global().allocate(OPAQUE_BYTES, 8).address();
     Native.libc("posix_spawn_file_actions_init", actions);
     for (String descriptor : Descriptors.all()) {
@@ -103,6 +106,12 @@ public final class Child {
     Native.libc("posix_spawnattr_init", attributes);
     Native.libc("posix_spawnattr_setsigmask", attributes, Signals.set());
     Native.libc("posix_spawnattr_setflags", attributes, POSIX_SPAWN_SETSIGMASK);
+    List<byte[]> environment = new ArrayList<>(Signals.callersEnvironment());
+    variables.forEach(
+        (name, value) -> {
+          environment.removeIf(entry -> new String(entry, UTF_8).startsWith(name + "="));
+          environment.add((name + "=" + value).getBytes(UTF_8));
+        });
     return Native.libc(
         "posix_spawnp",
         pid.address(),
@@ -110,6 +119,6 @@ public final class Child {
         actions,
         attributes,
         CWords.array(command),
-        CWords.array(Signals.callersEnvironment()));
+        CWords.array(environment));
   }
 }

@@ -35,7 +35,7 @@ public final class Recording implements AutoCloseable {
   private final SamplingLoop sampling;
   private final long startMs;
 
-  private Recording(GpuSource source, long intervalMs) {
+  private Recording(GpuSource source, long intervalMs, Map<String, String> environment) {
 
     Sampler sampler = new Sampler(timeline, intervalMs);
     List<Reading> first = source.read();
@@ -43,16 +43,17 @@ public final class Recording implements AutoCloseable {
       throw new Failure(
           "no GPU can be read, so the command was not started; check that nvidia-smi works");
     }
-    gpus = Vendors.visible(first.stream().map(Reading::gpu).toList(), System.getenv());
+    gpus = Vendors.visible(first.stream().map(Reading::gpu).toList(), environment);
     keep(sampler.add(first));
-    sampling = new SamplingLoop(source, sampler, new Cards(), timeline, this::keep);
+    sampling =
+        new SamplingLoop(source, sampler, new Cards(), timeline, (_, series) -> keep(series));
     startMs = timeline.nowMs();
     sampling.cutAt(startMs);
     sampling.start();
   }
 
-  public static Recording start(long intervalMs) {
-    return new Recording(new ProbedGpus(Clocks.SYSTEM, Map.of()), intervalMs);
+  public static Recording start(long intervalMs, Map<String, String> environment) {
+    return new Recording(new ProbedGpus(Clocks.SYSTEM, Map.of()), intervalMs, environment);
   }
 
   public SampledJob finish(String name, JobState state) {

@@ -1,7 +1,9 @@
 package org.gpuacct.cli.view;
 
+import java.io.StringWriter;
 import java.io.Writer;
 import java.math.BigDecimal;
+import java.util.List;
 import java.util.stream.Stream;
 import org.gpuacct.core.host.Log;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +24,16 @@ final class Csv implements AutoCloseable {
             .build()
             .writer()
             .writeValues(out);
+  }
+
+  /** A row for each record. The blank one gives an empty list its header too. */
+  static <T> String of(T blank, List<T> records) {
+    StringWriter text = new StringWriter();
+    try (Csv csv = new Csv(text)) {
+      csv.row(Json.scalars(blank).keySet().stream());
+      records.forEach(one -> csv.row(Json.scalars(one).values().stream()));
+    }
+    return text.toString();
   }
 
   void row(Stream<? extends @Nullable Object> cells) {

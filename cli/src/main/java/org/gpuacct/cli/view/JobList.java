@@ -1,6 +1,5 @@
 package org.gpuacct.cli.view;
 
-import java.io.StringWriter;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.Function;
@@ -19,7 +18,10 @@ public final class JobList {
     return switch (format) {
       case TABLE -> table(jobs, Terminal.OUT.lineLimit());
       case JSON -> Json.write(jobs);
-      case CSV -> csv(jobs);
+      case CSV ->
+          Csv.of(
+              JobReport.of(JobHeading.standalone("", "", null, JobState.ENDED, 0, 0), List.of(), 0),
+              jobs);
     };
   }
 
@@ -63,17 +65,5 @@ public final class JobList {
     return name.codePointCount(0, name.length()) <= NAME_WIDTH
         ? name
         : name.substring(0, name.offsetByCodePoints(0, NAME_WIDTH - 1)) + "+";
-  }
-
-  private static String csv(List<JobReport> jobs) {
-    StringWriter text = new StringWriter();
-    try (Csv csv = new Csv(text)) {
-      // An empty list has its header too.
-      JobReport blank =
-          JobReport.of(JobHeading.standalone("", "", null, JobState.ENDED, 0, 0), List.of(), 0);
-      csv.row(Json.scalars(blank).keySet().stream());
-      jobs.forEach(job -> csv.row(Json.scalars(job).values().stream()));
-    }
-    return text.toString();
   }
 }

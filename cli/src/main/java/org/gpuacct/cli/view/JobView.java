@@ -96,6 +96,12 @@ public final class JobView {
               + (job.gpus().isEmpty() ? "this job's GPUs" : unseen + " of its GPUs")
               + ": that time is unmeasured, not idle.");
     }
+    if (job.othersGpuSeconds() > 0) {
+      notes.add(
+          "Someone else's processes were on this job's GPUs for "
+              + Units.gpuTime(job.othersGpuSeconds())
+              + "; the figures include their work.");
+    }
     if (job.droppedReadings() > 0) {
       notes.add("Impossible readings left out: " + job.droppedReadings() + ".");
     }

@@ -24,7 +24,11 @@ public final class Json {
   private Json() {}
 
   public static List<JobReport> readJobs(byte[] json) {
-    return List.of(MAPPER.readValue(json, JobReport[].class));
+    return readList(json, JobReport[].class);
+  }
+
+  public static <T> List<T> readList(byte[] json, Class<T[]> type) {
+    return List.of(MAPPER.readValue(json, type));
   }
 
   public static String write(Object value) {

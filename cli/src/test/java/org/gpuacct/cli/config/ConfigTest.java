@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.gpuacct.core.Failure;
 import org.gpuacct.schedulers.Site;
+import org.gpuacct.server.mail.MailSettings;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -31,11 +33,14 @@ class ConfigTest {
                 10_000,
                 null,
                 256L << 20,
-                "127.0.0.1",
-                9480,
+                InetSocketAddress.createUnresolved("127.0.0.1", 9480),
                 folder.resolve("server.sock"),
                 60_000,
-                new Site(folder.resolve("agent"), true, null)));
+                new Site(folder.resolve("agent"), true, null),
+                new MailSettings(
+                    InetSocketAddress.createUnresolved("localhost", 25),
+                    "gpuacct@localhost",
+                    "root@localhost")));
   }
 
   @ParameterizedTest

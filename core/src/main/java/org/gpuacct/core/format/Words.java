@@ -6,6 +6,7 @@ import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.UnassignedUse;
 import org.gpuacct.core.Usage;
 import org.jspecify.annotations.Nullable;
 
@@ -125,5 +126,19 @@ public final class Words {
         in.optionalNumber(),
         in.optionalNumber(),
         in.optionalNumber());
+  }
+
+  static void writeUnassigned(Encoder out, UnassignedUse use) {
+    writeGpu(out.text(use.node()), use.gpu());
+    out.text(use.user())
+        .optionalText(use.job())
+        .text(use.program())
+        .number(use.startMs())
+        .number(use.endMs());
+  }
+
+  static UnassignedUse readUnassigned(Decoder in) {
+    return new UnassignedUse(
+        in.text(), readGpu(in), in.text(), in.optionalText(), in.text(), in.number(), in.number());
   }
 }

@@ -29,12 +29,19 @@ public record JobReport(
     double energyMeasuredPct,
     boolean energyEstimated,
     long droppedReadings,
+    double othersGpuSeconds,
     boolean simulated,
     @Nullable Long recordId,
     List<GpuReport> gpus) {
 
   /** Adds up a job. Its unseen GPUs, of which no node told, count as held and unmeasured. */
   public static JobReport of(JobHeading heading, List<HeldGpu> gpus, int unseenGpuCount) {
+    return of(heading, gpus, unseenGpuCount, 0);
+  }
+
+  /** The same, with the time that others spent on its GPUs. */
+  public static JobReport of(
+      JobHeading heading, List<HeldGpu> gpus, int unseenGpuCount, long othersMs) {
     long elapsedMs = Math.max(0, heading.untilMs() - heading.startMs());
     Summary summary = Summary.of(gpus).plusUnseen(unseenGpuCount, elapsedMs);
     long heldMs = summary.heldMs();
@@ -61,6 +68,7 @@ public record JobReport(
         Figures.percent(usage.energyMeasuredMs(), heldMs),
         usage.energyEstimatedMs() > 0,
         usage.droppedReadings(),
+        Math.min(othersMs, heldMs) / 1e3,
         gpus.stream()
             .anyMatch(
                 gpu -> gpu.uuid() != null && gpu.uuid().startsWith(Gpu.SIMULATED_UUID_PREFIX)),

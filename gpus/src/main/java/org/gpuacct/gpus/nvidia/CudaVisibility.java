@@ -9,10 +9,11 @@ import org.gpuacct.core.Gpu;
 
 /** Which GPUs {@code CUDA_VISIBLE_DEVICES} lets through. */
 public final class CudaVisibility {
-  private static final String VARIABLE = "CUDA_VISIBLE_DEVICES";
+  public static final String VARIABLE = "CUDA_VISIBLE_DEVICES";
 
   private CudaVisibility() {}
 
+  /** Takes the GPUs that this process can open, in order. CUDA numbers only those. */
   public static List<Gpu> filter(List<Gpu> gpus, Map<String, String> environment) {
     String listed = environment.get(VARIABLE);
     if (listed == null) {
@@ -26,7 +27,7 @@ public final class CudaVisibility {
           gpus.stream()
               .filter(
                   gpu ->
-                      id.equals(String.valueOf(gpu.index()))
+                      id.equals(String.valueOf(gpus.indexOf(gpu)))
                           || (id.startsWith("GPU-") && gpu.uuid().startsWith(id)))
               .toList();
       if (matches.size() != 1) {
@@ -39,16 +40,25 @@ public final class CudaVisibility {
       throw new Failure(
           VARIABLE + "=" + listed + " names none of this machine's GPUs; correct it or unset it");
     }
-    // CUDA counts from the fastest card and NVML in PCI order. With one model, the two agree.
-    if (byNumber
-        && visible.size() < gpus.size()
-        && gpus.stream().map(Gpu::model).distinct().count() > 1
+    if (byNumber && visible.size() < gpus.size()) {
+      checkOrder(gpus, environment);
+    }
+    return List.copyOf(visible);
+  }
+
+  public static int number(Gpu gpu, List<Gpu> gpus, Map<String, String> environment) {
+    checkOrder(gpus, environment);
+    return gpus.indexOf(gpu);
+  }
+
+  /** CUDA counts from the fastest card and NVML in PCI order. With one model, the two agree. */
+  private static void checkOrder(List<Gpu> gpus, Map<String, String> environment) {
+    if (gpus.stream().map(Gpu::model).distinct().count() > 1
         && !"PCI_BUS_ID".equals(environment.get("CUDA_DEVICE_ORDER"))) {
       throw new Failure(
           "with several GPU models, the numbers in "
               + VARIABLE
               + " do not tell which cards CUDA will use; set CUDA_DEVICE_ORDER=PCI_BUS_ID, or list UUIDs");
     }
-    return List.copyOf(visible);
   }
 }

@@ -26,6 +26,18 @@ public final class ProbedGpus implements GpuSource {
     this.extraEnvironment = extraEnvironment;
   }
 
+  /**
+   * One look, with processes, at the GPUs that this process can read. The others pass in silence.
+   */
+  public static List<Reading> glance() {
+    ProbeProcess probe = ProbeProcess.start(Map.of());
+    try {
+      return probe.ask(/* withProcesses= */ true).readings();
+    } finally {
+      probe.stop();
+    }
+  }
+
   @Override
   public List<Reading> read(boolean withProcesses) {
     // A probe that is stuck in the kernel outlives its kill. It gets no successor until it is gone.

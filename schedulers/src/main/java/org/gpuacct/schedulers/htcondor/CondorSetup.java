@@ -56,6 +56,10 @@ final class CondorSetup {
         text += "STARTD_CRON_GPUACCT_ARGS = " + slotsFile + "\n";
       }
     }
+    if (!site.writeBack() && setting("STARTD_CRON_JOBLIST").contains("GPUACCT")) {
+      notes.add(
+          "remove gpuacct's lines with STARTD_CRON from the configuration, which gives the stock GPU monitor back");
+    }
     notes.add(
         text.isEmpty()
             ? "HTCondor's configuration already has all that gpuacct needs"

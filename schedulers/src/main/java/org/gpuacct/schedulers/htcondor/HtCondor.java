@@ -3,6 +3,7 @@ package org.gpuacct.schedulers.htcondor;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -12,7 +13,9 @@ import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.host.HostProcess;
 import org.gpuacct.schedulers.HookEvent;
+import org.gpuacct.schedulers.Lineages;
 import org.gpuacct.schedulers.NodeRecords;
 import org.gpuacct.schedulers.Programs;
 import org.gpuacct.schedulers.Scheduler;
@@ -28,7 +31,8 @@ public final class HtCondor implements Scheduler {
           () -> Programs.find("condor_config_val").isPresent(),
           HtCondor::connect,
           CondorSetup::install,
-          JobIds::current);
+          JobIds::current,
+          /* choosesGpus= */ true);
 
   private final String pool;
   private final Path addressFile;
@@ -128,6 +132,15 @@ public final class HtCondor implements Scheduler {
   }
 
   @Override
+  public Map<Long, String> jobsOf(List<HostProcess> processes) {
+    Map<Long, String> jobsByStarter = new HashMap<>();
+    sandboxes
+        .current()
+        .forEach((sandbox, slot) -> jobsByStarter.put(Starter.processId(sandbox), slot.jobId()));
+    return Lineages.jobsOf(processes, ancestor -> jobsByStarter.get(ancestor.id()));
+  }
+
+  @Override
   public Optional<NodeRecords> nodeRecords() {
     return ads.map(usage -> usage);
   }
@@ -142,6 +155,8 @@ public final class HtCondor implements Scheduler {
 
   /** A startd that stops takes its address file and its jobs along. */
   private Stream<Slot> slots() {
-    return Files.exists(addressFile) ? Slot.all(addressFile).stream() : Stream.of();
+    return Files.exists(addressFile)
+        ? Slot.all(addressFile).stream().filter(slot -> !slot.gpus().isEmpty())
+        : Stream.of();
   }
 }

@@ -55,7 +55,7 @@ final class Sandboxes implements AutoCloseable {
     asking.start();
   }
 
-  /** The sandboxes of the jobs that have GPUs. */
+  /** The sandboxes whose jobs are known. */
   synchronized Map<Path, Slot> current() {
     return Map.copyOf(slots);
   }
@@ -169,6 +169,9 @@ final class Sandboxes implements AutoCloseable {
   }
 
   private void tell(HookEvent.Kind kind, Path sandbox, Slot slot, long atMs) throws IOException {
+    if (slot.gpus().isEmpty()) {
+      return;
+    }
     StringBuilder text = new StringBuilder("version=1\nkind=" + kind + "\nat_ms=" + atMs + "\n");
     slot.ad().forEach((name, value) -> text.append(name).append('=').append(value).append('\n'));
     Files.writeString(

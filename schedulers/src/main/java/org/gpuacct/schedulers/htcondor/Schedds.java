@@ -176,7 +176,10 @@ final class Schedds {
           cell.apply("ExitCode").equals("0") && !cell.apply("ExitBySignal").equals("true")
               ? JobState.COMPLETED
               : JobState.FAILED;
-      case "3" -> wasRunning ? JobState.CANCELLED : JobState.REQUEUED;
+      case "3" ->
+          wasRunning
+              ? JobState.CANCELLED
+              : cell.apply("LastJobStatus").equals("5") ? JobState.HELD : JobState.REQUEUED;
       case "5" -> wasRunning ? JobState.HELD : JobState.REQUEUED;
       default -> JobState.REQUEUED;
     };

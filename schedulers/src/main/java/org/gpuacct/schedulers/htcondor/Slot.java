@@ -14,9 +14,7 @@ import org.gpuacct.core.Attempt;
 import org.gpuacct.core.Failure;
 import org.gpuacct.schedulers.Pairs;
 
-/**
- * A slot that runs a job on GPUs, as the startd tells it. No job's owner can change these facts.
- */
+/** A slot that runs a job, as the startd tells it. No job's owner can change these facts. */
 record Slot(Map<String, String> ad) {
   private static final List<String> ATTRIBUTES =
       List.of(
@@ -29,13 +27,12 @@ record Slot(Map<String, String> ad) {
           "AssignedGPUs");
 
   /** The partitionable slot lists all GPUs, and an idle claim its own, but neither has a job. */
-  private static final String HAS_GPU_JOB =
-      "JobId isnt undefined && JobStart isnt undefined && (AssignedGPUs ?: \"\") != \"\"";
+  private static final String HAS_JOB = "JobId isnt undefined && JobStart isnt undefined";
 
   /** Asks the local startd, without the collector. */
   static List<Slot> all(Path addressFile) {
     List<String> ask =
-        List.of("condor_status", "-direct", address(addressFile), "-constraint", HAS_GPU_JOB);
+        List.of("condor_status", "-direct", address(addressFile), "-constraint", HAS_JOB);
     List<Slot> slots = new ArrayList<>();
     for (Map<String, String> ad : CondorCommands.table(ask, ATTRIBUTES)) {
       List<String> ids =
@@ -63,6 +60,10 @@ record Slot(Map<String, String> ad) {
         .filter(id -> !id.isEmpty())
         .distinct()
         .toList();
+  }
+
+  String jobId() {
+    return get("JobId");
   }
 
   String name() {

@@ -36,11 +36,11 @@ import org.jspecify.annotations.Nullable;
 final class UsageAds implements NodeRecords, AutoCloseable {
   /** The starter copies an attribute only if a cron job's metrics name it so. */
   static final String METRICS =
-      "SUM:GPUs, PEAK:GPUsMemory, SUM:DeviceGPUs, PEAK:GPUsIdleSeconds, PEAK:GPUsMeasuredPct";
+      "SUM:GPUs, PEAK:GPUsMemory, SUM:DeviceGPUs, PEAK:GPUsIdleSeconds, PEAK:GPUsMeasuredSeconds, PEAK:GPUsUpdateTime";
 
   private static final Pattern OWN =
       Pattern.compile(
-          "(?i)\\s*(?:(?:Device)?GPUsAverage|GPUs(?:Memory|IdleSeconds|MeasuredPct))Usage\\s*=");
+          "(?i)\\s*(?:(?:Device)?GPUsAverage|GPUs(?:Memory|IdleSeconds|MeasuredSeconds|UpdateTime))Usage\\s*=");
 
   /**
    * The startd's first rewrite may come before the cron job's first values. Later ones have them,
@@ -84,11 +84,12 @@ final class UsageAds implements NodeRecords, AutoCloseable {
         new Pairs()
             .add("GPUsAverageUsage", pct == null ? null : pct / 100 * summary.gpuCount(), 4)
             .add("DeviceGPUsAverageUsage", pct == null ? null : pct / 100, 4)
-            .add("GPUsMeasuredPctUsage", summary.measuredPct(), 1);
+            .add("GPUsMeasuredSecondsUsage", summary.usage().measuredMs() / 1e3, 1);
     Pairs integers =
         new Pairs()
             .add("GPUsMemoryUsage", summary.memoryPeakMib(), 0)
-            .add("GPUsIdleSecondsUsage", entry.idleMs() / 1000, 0);
+            .add("GPUsIdleSecondsUsage", entry.idleMs() / 1000, 0)
+            .add("GPUsUpdateTimeUsage", entry.untilMs() / 1000, 0);
     // Without a point, a ClassAd's number divides as an integer.
     return Stream.concat(
             reals.toList().stream().map(pair -> pair.contains(".") ? pair : pair + ".0"),
@@ -148,8 +149,8 @@ final class UsageAds implements NodeRecords, AutoCloseable {
         Optional.ofNullable(watches.remove(sandbox)).ifPresent(WatchKey::cancel);
       }
       UpdateAd.write(sandbox, usage);
-    } catch (NoSuchFileException hasJustEnded) {
-      // Its starter has sent the last values already.
+    } catch (NoSuchFileException | ClosedWatchServiceException ending) {
+      // Either the starter has sent its last values already, or this agent is stopping.
     } catch (IOException e) {
       trouble.report(
           "usage cannot be left in "

@@ -22,7 +22,8 @@ public class Local implements Scheduler {
           () -> true,
           _ -> new Local(),
           _ -> new Setup("", List.of("a host with no scheduler needs no hooks")),
-          _ -> Optional.empty());
+          _ -> Optional.empty(),
+          /* choosesGpus= */ true);
 
   /** This host's name, without its domain and without asking a name server. */
   public static String hostName() {
@@ -42,6 +43,11 @@ public class Local implements Scheduler {
   @Override
   public String cluster() {
     return "local";
+  }
+
+  @Override
+  public boolean grantsGpus() {
+    return false;
   }
 
   @Override

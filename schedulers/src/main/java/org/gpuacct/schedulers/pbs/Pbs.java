@@ -11,11 +11,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.gpuacct.core.Attempt;
@@ -24,7 +22,10 @@ import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.host.Disk;
+import org.gpuacct.core.host.HostProcess;
+import org.gpuacct.schedulers.FigureFiles;
 import org.gpuacct.schedulers.HookEvent;
+import org.gpuacct.schedulers.Lineages;
 import org.gpuacct.schedulers.NodeRecords;
 import org.gpuacct.schedulers.Pairs;
 import org.gpuacct.schedulers.Scheduler;
@@ -40,7 +41,8 @@ public final class Pbs implements Scheduler {
           () -> PbsConf.get("PBS_SERVER").isPresent(),
           Pbs::new,
           PbsSetup::install,
-          environment -> Optional.ofNullable(environment.get("PBS_JOBID")));
+          environment -> Optional.ofNullable(environment.get("PBS_JOBID")),
+          /* choosesGpus= */ true);
 
   private static final Pattern JOB_ID =
       Pattern.compile("(\\d{1,18})(\\[\\d{1,9}\\])?(\\.[\\w.:-]+)?");
@@ -126,7 +128,7 @@ public final class Pbs implements Scheduler {
         attempt,
         assigned.isEmpty()
             ? IntStream.range(0, Pairs.count(field.apply("gpus_here")))
-                .mapToObj(i -> UNASSIGNED + i)
+                .mapToObj(i -> UNASSIGNED + key.rawId() + "/" + i)
                 .toList()
             : assigned);
   }
@@ -178,20 +180,14 @@ public final class Pbs implements Scheduler {
   }
 
   @Override
-  public Set<Long> processesOf(AttemptKey key, Set<Long> processIds) {
-    Set<Long> sessions = Sessions.of(key.rawId());
-    return processIds.stream()
-        .filter(id -> Sessions.descendsFrom(id, sessions))
-        .collect(Collectors.toSet());
+  public Map<Long, String> jobsOf(List<HostProcess> processes) {
+    Map<Long, String> jobsBySession = Sessions.jobs();
+    return Lineages.jobsOf(processes, ancestor -> jobsBySession.get(ancestor.sessionId()));
   }
 
   @Override
   public Optional<NodeRecords> nodeRecords() {
-    FigureFiles files = new FigureFiles(site.folder().resolve("pbs-figures"));
-    if (!site.writeBack()) {
-      files.remove();
-    }
-    return site.writeBack() ? Optional.of(files) : Optional.empty();
+    return FigureFiles.of(site, key -> key.rawId() + "." + (requireNonNullElse(key.run(), 0) + 1));
   }
 
   /** The hook keeps a file for each job that runs here. */

@@ -10,14 +10,17 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.host.HostProcess;
 import org.gpuacct.core.report.Summary;
 import org.gpuacct.schedulers.HookEvent;
+import org.gpuacct.schedulers.Lineages;
 import org.gpuacct.schedulers.Pairs;
 import org.gpuacct.schedulers.Programs;
 import org.gpuacct.schedulers.Scheduler;
@@ -33,9 +36,11 @@ public final class Slurm implements Scheduler {
           () -> SlurmConf.find().isPresent() && Programs.find("squeue").isPresent(),
           Slurm::new,
           SlurmSetup::install,
-          Slurm::currentJob);
+          Slurm::currentJob,
+          /* choosesGpus= */ true);
 
   private static final Pattern RAW_ID = Pattern.compile("\\d{1,18}");
+  private static final Pattern STEP = Pattern.compile("slurmstepd: \\[(\\d+)\\.");
   private static final int MAX_IDS_PER_CALL = 2_000;
 
   private final SlurmCommands commands = new SlurmCommands();
@@ -163,6 +168,17 @@ public final class Slurm implements Scheduler {
             .sorted(Comparator.comparingLong(JobFacts::startMs))
             .toList(),
         missing);
+  }
+
+  /** A job's processes descend from a slurmstepd, which runs as root and names the job. */
+  @Override
+  public Map<Long, String> jobsOf(List<HostProcess> processes) {
+    return Lineages.jobsOf(
+        processes,
+        ancestor -> {
+          Matcher step = STEP.matcher(ancestor.uid() == 0 ? ancestor.arguments().getFirst() : "");
+          return step.lookingAt() ? step.group(1) : null;
+        });
   }
 
   @Override

@@ -21,7 +21,7 @@ WRITE_BACK = True
 
 EVENTS = FOLDER + "/events/"
 JOBS = FOLDER + "/pbs-jobs/"
-FIGURES = FOLDER + "/pbs-figures/"
+FIGURES = FOLDER + "/figures/"
 ENDED = ".ended"
 MAX_EVENTS = 20000
 WAIT_SECONDS = 1.8
@@ -190,7 +190,9 @@ def report(job: "Any", *, at_end: bool) -> None:
         return
     for name in SUMS:
         value = float(figures.get(name, 0))
-        put(job, name, int(value) if name == "gpu_energy_joules" else value)
+        # The sisters' parts are dropped unless the primary sets its own, known or not.
+        must = name in figures or name == "gpu_measured_seconds" or (is_primary and here < total)
+        put(job, name, int(value) if name == "gpu_energy_joules" else value, only_over_old=not must)
     peak = figures.get("gpu_memory_peak_mib")
     node = pbs.get_local_nodename()
     put(job, "gpu_memory_peak", f'{{"{node}": "{peak}mb"}}' if peak else "{}")

@@ -24,6 +24,10 @@ public record Caller(String user, boolean isAdmin) {
     return isAdmin || user.equals(owner);
   }
 
+  public boolean maySeeUnassignedUse() {
+    return isAdmin;
+  }
+
   public boolean maySendData() {
     return isAdmin;
   }

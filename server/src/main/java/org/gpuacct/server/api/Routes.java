@@ -1,5 +1,6 @@
 package org.gpuacct.server.api;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import io.javalin.config.RoutesConfig;
@@ -18,6 +19,7 @@ import java.util.List;
 import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.Notice;
 import org.gpuacct.core.format.FormatException;
 import org.gpuacct.core.format.Questions;
 import org.gpuacct.core.format.Shipment;
@@ -37,6 +39,7 @@ import tools.jackson.databind.json.JsonMapper;
 /** The routes. A refusal's body is one sentence, which the command line shows as it is. */
 final class Routes {
   private static final int DEFAULT_LIMIT = 100;
+  private static final int MAX_NOTICE_BYTES = 16 << 10;
 
   private final Ingest ingest;
   private final Jobs jobs;
@@ -57,6 +60,8 @@ final class Routes {
     routes.get("/api/v1/jobs", this::list);
     routes.get("/api/v1/job", this::find);
     routes.get("/api/v1/samples", this::samples);
+    routes.get("/api/v1/unassigned", this::unassigned);
+    routes.post(Notice.NO_GPU_ROUTE, this::noGpu);
     routes.post(
         Shipment.ROUTE,
         fromAgent(context -> ingest.accept(Shipment.decode(context.bodyAsBytes()))));
@@ -144,6 +149,26 @@ final class Routes {
             .orElseThrow(() -> new NotFoundResponse("no such GPU of such a job is on record")));
   }
 
+  private void unassigned(Context context) throws IOException {
+    if (!caller(context).maySeeUnassignedUse()) {
+      throw new ForbiddenResponse(
+          "only admins see unassigned use; `gpuacct job ID` tells of any on your own GPUs");
+    }
+    respond(context, jobs.unassigned(requireNonNullElse(number(context, "since_ms"), 0L)));
+  }
+
+  /** The subject is the server's, so that a user can cause one mail an hour at most. */
+  private void noGpu(Context context) throws IOException {
+    String user = caller(context).user();
+    if (context.bodyAsBytes().length > MAX_NOTICE_BYTES) {
+      throw new BadRequestResponse("a notice may have " + MAX_NOTICE_BYTES + " bytes");
+    }
+    ingest.accept(
+        new Notice(
+            "A job of " + user + " got no GPU",
+            "A command run by " + user + " says:\n\n" + new String(context.bodyAsBytes(), UTF_8)));
+  }
+
   private Handler fromAgent(Handler handler) {
     return context -> {
       if (!caller(context).maySendData()) {
@@ -168,7 +193,7 @@ final class Routes {
         "the server knows its callers by its Unix socket only; ask from its own host");
   }
 
-  private void respond(Context context, List<JobReport> reports) {
+  private void respond(Context context, List<?> reports) {
     context.contentType("application/json").result(json.writeValueAsBytes(reports));
   }
 

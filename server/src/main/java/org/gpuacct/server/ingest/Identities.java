@@ -1,14 +1,17 @@
 package org.gpuacct.server.ingest;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import java.util.Comparator;
 import java.util.Optional;
+import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.JobState;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AllocationTable;
 import org.gpuacct.server.store.AttemptRow;
@@ -24,10 +27,15 @@ final class Identities {
   /** With the same run number, only a reused id has to be told apart, and Prologs can be slow. */
   private static final long SAME_RUN_MS = 10 * 60_000;
 
+  /** After this long, the same id is more likely another job's. */
+  private static final long LONGEST_WAIT_MS = 30 * 24 * 3_600_000L;
+
   private final AttemptTable attempts;
   private final AllocationTable allocations;
+  private final LongConsumer onEnded;
 
-  Identities(Tables tables) {
+  Identities(Tables tables, LongConsumer onEnded) {
+    this.onEnded = onEnded;
     this.attempts = tables.attempts();
     this.allocations = tables.allocations();
   }
@@ -81,10 +89,31 @@ final class Identities {
 
   private long store(Optional<AttemptRow> known, Attempt attempt, long startMs) {
     if (known.isEmpty()) {
+      endEarlierRun(attempt, startMs);
       return attempts.insert(attempt, number(attempt, startMs), startMs);
     }
     attempts.complete(known.get().id(), attempt);
     return known.get().id();
+  }
+
+  /** Where runs are not counted, a new one is all that tells how the one before it ended. */
+  private void endEarlierRun(Attempt attempt, long startMs) {
+    for (AttemptRow row : attempts.withRawId(attempt.key().cluster(), attempt.key().rawId())) {
+      boolean isUnexplained =
+          row.schedulerState() == null
+              || !row.schedulerState().isOver()
+              || row.schedulerState() == JobState.ENDED;
+      if (row.run() == null
+          && row.submitMs() == null
+          && isUnexplained
+          && row.userName().equals(attempt.user())
+          && row.startMs() < startMs
+          && startMs - requireNonNullElse(row.endMs(), startMs) < LONGEST_WAIT_MS) {
+        attempts.setSchedulerFacts(
+            row.id(), row.name(), JobState.REQUEUED, row.schedulerStartMs(), startMs, false);
+        onEnded.accept(row.id());
+      }
+    }
   }
 
   private static boolean overlaps(

@@ -14,12 +14,14 @@ import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.Notice;
 import org.gpuacct.core.Sample;
 import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.format.Questions;
 import org.gpuacct.core.format.Shipment;
 import org.gpuacct.core.format.Survey;
 import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.host.Log;
 import org.gpuacct.core.host.Trouble;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptRow;
@@ -60,6 +62,11 @@ public final class Ingest {
               for (Allocation allocation : batch.allocations()) {
                 attemptIds.add(add(tables, allocation));
               }
+              batch
+                  .unassigned()
+                  .forEach(
+                      use -> tables.unassigned().put(use, tables.allocations().gpuId(use.gpu())));
+              batch.notices().forEach(notice -> add(tables, notice));
               batch.series().stream()
                   .filter(series -> !series.samples().isEmpty())
                   .forEach(
@@ -74,12 +81,16 @@ public final class Ingest {
         });
   }
 
+  public void accept(Notice notice) {
+    database.write(tables -> add(tables, notice));
+  }
+
   public void accept(Survey survey) {
     database.write(
         tables -> {
           tables.sources().stewardSpoke(survey.cluster(), clocks.wallMs());
           for (JobFacts facts : survey.facts()) {
-            new Identities(tables).of(facts).ifPresent(id -> add(tables, id, facts));
+            identities(tables).of(facts).ifPresent(id -> add(tables, id, facts));
           }
           survey.forgotten().forEach(key -> forget(tables, key));
         });
@@ -119,8 +130,14 @@ public final class Ingest {
     }
   }
 
+  private void add(Tables tables, Notice notice) {
+    if (tables.mails().add(notice, clocks.wallMs())) {
+      Log.say(notice.subject() + ": " + notice.text().strip().replaceAll("\n+", " "));
+    }
+  }
+
   private long add(Tables tables, Allocation allocation) {
-    long id = new Identities(tables).of(allocation);
+    long id = identities(tables).of(allocation);
     new Totals(tables).addAllocation(tables.attempts().get(id).orElseThrow(), allocation);
     newsMs.put(allocation.attempt().key().cluster(), clocks.monotonicMs());
     return id;
@@ -171,6 +188,10 @@ public final class Ingest {
   private void settle(Tables tables, long attemptId) {
     new Totals(tables).applySchedulerEnd(tables.attempts().get(attemptId).orElseThrow());
     outcomes(tables).update(attemptId);
+  }
+
+  private Identities identities(Tables tables) {
+    return new Identities(tables, id -> settle(tables, id));
   }
 
   private Outcomes outcomes(Tables tables) {

@@ -15,6 +15,7 @@ import org.gpuacct.core.report.HeldGpu;
 import org.gpuacct.core.report.JobHeading;
 import org.gpuacct.core.report.JobReport;
 import org.gpuacct.core.report.Summary;
+import org.gpuacct.core.report.UnassignedReport;
 import org.gpuacct.server.access.Caller;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptFilter;
@@ -92,6 +93,10 @@ public final class Jobs {
                     }));
   }
 
+  public List<UnassignedReport> unassigned(long sinceMs) {
+    return database.read(tables -> tables.unassigned().since(sinceMs, MAX_LISTED));
+  }
+
   /** Ids are reused, by other users and on other clusters too. */
   private static boolean isSameJob(AttemptRow newest, AttemptRow row) {
     return newest.cluster().equals(row.cluster())
@@ -102,7 +107,13 @@ public final class Jobs {
   private List<JobReport> reports(Tables tables, List<AttemptRow> attempts) {
     long nowMs = clocks.wallMs();
     return attempts.stream()
-        .map(attempt -> report(attempt, tables.allocations().of(attempt.id()), nowMs))
+        .map(
+            attempt ->
+                report(
+                    attempt,
+                    tables.allocations().of(attempt.id()),
+                    tables.unassigned().msOnGpusOf(attempt.id()),
+                    nowMs))
         .toList();
   }
 
@@ -127,7 +138,8 @@ public final class Jobs {
         .toList();
   }
 
-  private static JobReport report(AttemptRow attempt, List<AllocationRow> rows, long nowMs) {
+  private static JobReport report(
+      AttemptRow attempt, List<AllocationRow> rows, long othersMs, long nowMs) {
     JobHeading heading =
         new JobHeading(
             attempt.id(),
@@ -142,7 +154,8 @@ public final class Jobs {
             attempt.startMs(),
             requireNonNullElse(attempt.endMs(), nowMs),
             attempt.isFinal());
-    return JobReport.of(heading, held(rows, nowMs), Math.max(0, attempt.gpuCount() - rows.size()));
+    return JobReport.of(
+        heading, held(rows, nowMs), Math.max(0, attempt.gpuCount() - rows.size()), othersMs);
   }
 
   private static long heldUntilMs(AllocationRow row, long nowMs) {

@@ -30,7 +30,8 @@ public final class Database implements AutoCloseable {
         Jdbi.create(pool)
             .registerRowMapper(ConstructorMapper.factory(AttemptRow.class))
             .registerRowMapper(ConstructorMapper.factory(AllocationRow.class))
-            .registerRowMapper(ConstructorMapper.factory(OutboxTable.Row.class));
+            .registerRowMapper(ConstructorMapper.factory(OutboxTable.Row.class))
+            .registerRowMapper(ConstructorMapper.factory(MailTable.Row.class));
   }
 
   public static Database open(Path folder) {

@@ -8,13 +8,17 @@ public record Tables(
     AllocationTable allocations,
     ChunkTable chunks,
     SourceTable sources,
-    OutboxTable outbox) {
+    OutboxTable outbox,
+    UnassignedTable unassigned,
+    MailTable mails) {
   static Tables on(Handle handle) {
     return new Tables(
         new AttemptTable(handle),
         new AllocationTable(handle),
         new ChunkTable(handle),
         new SourceTable(handle),
-        new OutboxTable(handle));
+        new OutboxTable(handle),
+        new UnassignedTable(handle),
+        new MailTable(handle));
   }
 }

@@ -1,7 +1,6 @@
-package org.gpuacct.schedulers.pbs;
+package org.gpuacct.schedulers;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -9,24 +8,35 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.Usage;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.Log;
-import org.gpuacct.schedulers.NodeRecords;
-import org.gpuacct.schedulers.Pairs;
 
 /** Leaves each job's figures on this host where the hook finds them. */
-final class FigureFiles implements NodeRecords {
+public final class FigureFiles implements NodeRecords {
   private static final long KEEP_MS = 3_600_000;
 
   private final Path folder;
+  private final Function<AttemptKey, String> fileName;
   private Map<Path, String> written = Map.of();
 
-  FigureFiles(Path folder) {
+  private FigureFiles(Path folder, Function<AttemptKey, String> fileName) {
     this.folder = folder;
+    this.fileName = fileName;
+  }
+
+  /** Empty if write-back is off. */
+  public static Optional<NodeRecords> of(Site site, Function<AttemptKey, String> fileName) {
+    FigureFiles files = new FigureFiles(site.folder().resolve("figures"), fileName);
+    if (!site.writeBack()) {
+      files.remove();
+    }
+    return site.writeBack() ? Optional.of(files) : Optional.empty();
   }
 
   @Override
@@ -34,8 +44,7 @@ final class FigureFiles implements NodeRecords {
     Disk.openFolder(folder);
     Map<Path, String> texts = new HashMap<>();
     for (Entry entry : entries) {
-      AttemptKey key = entry.attempt().key();
-      Path file = folder.resolve(key.rawId() + "." + (requireNonNullElse(key.run(), 0) + 1));
+      Path file = folder.resolve(fileName.apply(entry.attempt().key()));
       String text = text(entry);
       texts.put(file, text);
       if (!text.equals(written.get(file))) {
@@ -56,7 +65,7 @@ final class FigureFiles implements NodeRecords {
   }
 
   /** Without the folder, the hook waits for no figures. */
-  void remove() {
+  private void remove() {
     try {
       if (Files.isDirectory(folder)) {
         for (Path file : Disk.list(folder)) {

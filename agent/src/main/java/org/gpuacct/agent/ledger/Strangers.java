@@ -1,0 +1,141 @@
+package org.gpuacct.agent.ledger;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.gpuacct.core.Gpu;
+import org.gpuacct.core.UnassignedUse;
+import org.gpuacct.core.host.HostProcess;
+import org.gpuacct.core.host.Leases;
+import org.gpuacct.schedulers.Scheduler;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the processes that run on a GPU which their job, or their user, does not hold. */
+final class Strangers {
+  private static final long SHORTEST_MS = 2_000;
+
+  /** Whose a process is. */
+  private record Owner(String user, long uid, @Nullable String job, String program, long askedMs) {}
+
+  private record Visit(Gpu gpu, String user, @Nullable String job) {}
+
+  private final Scheduler scheduler;
+  private final Map<Long, Owner> owners = new HashMap<>();
+  private final Map<Visit, Long> sinceMs = new HashMap<>();
+  private boolean hasMetUnknownJob;
+
+  Strangers(Scheduler scheduler) {
+    this.scheduler = scheduler;
+  }
+
+  /** Whether the last look met a job on a GPU that the ledger may not have heard of yet. */
+  boolean hasMetUnknownJob() {
+    return hasMetUnknownJob;
+  }
+
+  /**
+   * Only what lasts from one look to a later one counts, since a job's processes and its events do
+   * not come and go at quite the same moment.
+   *
+   * @param checkedMs when the holdings were last compared with the scheduler's
+   */
+  List<UnassignedUse> look(
+      Map<Gpu, List<Long>> processes,
+      List<Holding> holdings,
+      String node,
+      long nowMs,
+      long checkedMs) {
+    Map<Visit, Owner> visits = new HashMap<>();
+    processes.forEach(
+        (gpu, ids) ->
+            ids.stream()
+                .map(owners::get)
+                .filter(Objects::nonNull)
+                .filter(owner -> !belongs(owner, gpu, holdings))
+                .forEach(
+                    owner -> visits.putIfAbsent(new Visit(gpu, owner.user(), owner.job()), owner)));
+    sinceMs
+        .keySet()
+        .removeIf(visit -> processes.containsKey(visit.gpu()) && !visits.containsKey(visit));
+
+    hasMetUnknownJob = false;
+    List<UnassignedUse> uses = new ArrayList<>();
+    for (Map.Entry<Visit, Owner> entry : visits.entrySet()) {
+      Visit visit = entry.getKey();
+      long startMs = sinceMs.computeIfAbsent(visit, _ -> nowMs);
+      if (visit.job() != null
+          && checkedMs < startMs
+          && holdings.stream().noneMatch(held -> held.isJob(visit.job()))) {
+        hasMetUnknownJob = true;
+      } else if (nowMs - startMs >= SHORTEST_MS) {
+        uses.add(
+            new UnassignedUse(
+                node,
+                visit.gpu(),
+                visit.user(),
+                visit.job(),
+                entry.getValue().program(),
+                startMs,
+                nowMs));
+      }
+    }
+    return uses;
+  }
+
+  /** A job's own processes among those of the latest look. */
+  Set<Long> processesOf(Holding held) {
+    return owners.entrySet().stream()
+        .filter(process -> held.isJob(process.getValue().job()))
+        .map(Map.Entry::getKey)
+        .collect(Collectors.toSet());
+  }
+
+  /**
+   * Takes a look's processes. The scheduler is asked of those that are new, or in no job so far.
+   */
+  void identify(Map<Gpu, List<Long>> processes, long nowMs) {
+    Set<Long> ids = processes.values().stream().flatMap(List::stream).collect(Collectors.toSet());
+    owners.keySet().retainAll(ids);
+    owners
+        .values()
+        .removeIf(
+            owner ->
+                owner.job() == null && owner.uid() != 0 && nowMs - owner.askedMs() >= SHORTEST_MS);
+    List<HostProcess> fresh =
+        ids.stream()
+            .filter(id -> !owners.containsKey(id))
+            .flatMap(id -> HostProcess.of(id).stream())
+            .toList();
+    Map<Long, String> jobs = fresh.isEmpty() ? Map.of() : scheduler.jobsOf(fresh);
+    fresh.forEach(
+        process ->
+            owners.put(
+                process.id(),
+                new Owner(
+                    process.user(), process.uid(), jobs.get(process.id()), process.name(), nowMs)));
+  }
+
+  private static boolean belongs(Owner owner, Gpu gpu, List<Holding> holdings) {
+    List<Holding> holders = holdings.stream().filter(held -> held.has(gpu)).toList();
+    String job = owner.job();
+    boolean holds =
+        job == null
+            // Root's own processes are the site's: a health check, or the MPS server.
+            ? owner.uid() == 0
+                || holders.stream().anyMatch(held -> held.attempt().user().equals(owner.user()))
+            : holdings.stream()
+                .anyMatch(
+                    held ->
+                        held.isJob(job)
+                            && (held.has(gpu) || (holders.isEmpty() && held.hasUnknownGpu())));
+    return holds
+        || (holders.isEmpty()
+            && Leases.all().stream()
+                .anyMatch(
+                    lease -> lease.uuid().equals(gpu.uuid()) && lease.user().equals(owner.user())));
+  }
+}

@@ -1,0 +1,80 @@
+package org.gpuacct.cli.command;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.gpuacct.cli.config.Config;
+import org.gpuacct.cli.pick.CallingShell;
+import org.gpuacct.cli.pick.Picker;
+import org.gpuacct.cli.view.Terminal;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.Gpu;
+import org.gpuacct.core.Notice;
+import org.gpuacct.core.client.ServerClient;
+import org.gpuacct.core.host.Log;
+import org.gpuacct.gpus.Vendors;
+import org.gpuacct.schedulers.Schedulers;
+import org.gpuacct.schedulers.local.Local;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "pick",
+    description = {
+      "Print the UUIDs of GPUs that are yours alone until your job or the calling shell ends.",
+      "Inside a job that was given GPUs, print those."
+    },
+    sortOptions = false,
+    footer = "%nExample: export CUDA_VISIBLE_DEVICES; CUDA_VISIBLE_DEVICES=$(gpuacct pick) || exit")
+final class PickCommand implements Callable<Integer> {
+  @Option(
+      names = "--gpus",
+      paramLabel = "N",
+      description = "How many (default: 1, or all that the job was given).")
+  @Nullable Integer count;
+
+  @Option(
+      names = "--number",
+      description = "Print CUDA's number for one GPU instead, as get_CUDA_VISIBLE_DEVICES does.")
+  boolean number;
+
+  @Override
+  public Integer call() {
+    if (count != null && (count < 1 || (number && count > 1))) {
+      throw new WrongCall(number ? "--number is for one GPU" : "--gpus must be at least 1");
+    }
+    Optional<String> job = Schedulers.currentJob(System.getenv());
+    try {
+      Picker picker = new Picker();
+      List<Gpu> gpus =
+          picker.pick(
+              number ? Integer.valueOf(1) : count, () -> CallingShell.find(job.isPresent()));
+      Terminal.OUT.print(
+          (number ? String.valueOf(picker.number(gpus.getFirst())) : Vendors.visibility(gpus))
+              + "\n");
+      return 0;
+    } catch (Failure e) {
+      job.ifPresent(
+          id ->
+              tellAdmin(
+                  "Job "
+                      + id
+                      + " on "
+                      + Local.hostName()
+                      + " got no GPU:\n\n"
+                      + Failure.reason(e)));
+      throw e;
+    }
+  }
+
+  private static void tellAdmin(String text) {
+    try {
+      new ServerClient(Config.load().socket()).post(Notice.NO_GPU_ROUTE, text.getBytes(UTF_8));
+    } catch (Failure e) {
+      Log.say("the admin was not told: " + e.getMessage());
+    }
+  }
+}

@@ -1,0 +1,44 @@
+package org.gpuacct.cli.command;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.gpuacct.cli.config.Config;
+import org.gpuacct.cli.view.Format;
+import org.gpuacct.cli.view.Terminal;
+import org.gpuacct.cli.view.UnassignedList;
+import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.host.Log;
+import org.gpuacct.core.report.UnassignedReport;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "unassigned",
+    description =
+        "For admins: list the processes that ran on a GPU which their job or user did not hold.",
+    sortOptions = false,
+    footer = "%nExample: sudo gpuacct unassigned --since 1d")
+final class UnassignedCommand implements Callable<Integer> {
+  @Option(
+      names = "--since",
+      paramLabel = "TIME",
+      converter = Moment.class,
+      description = "A date, a time, or a span back from now (default: 7d).")
+  Instant since = Instant.ofEpochMilli(Clocks.SYSTEM.wallMs()).minus(Duration.ofDays(7));
+
+  @Mixin FormatOption output = new FormatOption();
+
+  @Override
+  public Integer call() {
+    List<UnassignedReport> uses = new ServerApi(Config.load().socket()).unassigned(since);
+    if (uses.isEmpty() && output.format == Format.TABLE) {
+      Log.say("no unassigned use is on record for that time");
+    } else {
+      Terminal.OUT.print(UnassignedList.render(uses, output.format));
+    }
+    return 0;
+  }
+}

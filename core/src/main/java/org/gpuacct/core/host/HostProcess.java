@@ -1,0 +1,118 @@
+package org.gpuacct.core.host;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.gpuacct.core.Failure;
+
+/**
+ * A process, as /proc shows it.
+ *
+ * @param name which the process can set to anything
+ * @param startTicks with the id, it tells this process from every other since the boot
+ * @param isFork whether it runs a copy of its parent, as a subshell does
+ * @param uid the real one
+ */
+public record HostProcess(
+    long id,
+    String name,
+    long parentId,
+    long sessionId,
+    long startTicks,
+    boolean isFork,
+    long uid,
+    List<String> groups) {
+  private static final int FORKED_WITHOUT_EXEC = 0x40;
+  private static final int MAX_ANCESTORS = 100;
+
+  /** Empty for one that has ended. */
+  public static Optional<HostProcess> of(long id) {
+    String stat = read(id, "stat");
+    String status = read(id, "status");
+    String[] fields = stat.substring(stat.lastIndexOf(')') + 1).strip().split(" ", -1);
+    List<String> uids = words(status, "Uid:");
+    if (fields.length < 20 || fields[0].equals("Z") || uids.isEmpty()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new HostProcess(
+            id,
+            stat.substring(stat.indexOf('(') + 1, stat.lastIndexOf(')')),
+            Long.parseLong(fields[1]),
+            Long.parseLong(fields[3]),
+            Long.parseLong(fields[19]),
+            (Long.parseLong(fields[6]) & FORKED_WITHOUT_EXEC) != 0,
+            Long.parseLong(uids.getFirst()),
+            words(status, "Groups:")));
+  }
+
+  public static HostProcess self() {
+    return of(ProcessHandle.current().pid())
+        .orElseThrow(() -> new Failure("/proc cannot be read; mount it"));
+  }
+
+  public static List<HostProcess> named(String name) {
+    return ProcessHandle.allProcesses()
+        .filter(process -> read(process.pid(), "comm").strip().equals(name))
+        .flatMap(process -> of(process.pid()).stream())
+        .toList();
+  }
+
+  /** This process, its parent, and so on. */
+  public List<HostProcess> lineage() {
+    return Stream.iterate(
+            Optional.of(this), Optional::isPresent, child -> of(child.orElseThrow().parentId))
+        .limit(MAX_ANCESTORS)
+        .map(Optional::orElseThrow)
+        .toList();
+  }
+
+  public List<String> arguments() {
+    return List.of(read(id, "cmdline").split("\0", -1));
+  }
+
+  /** Where one of its links leads, such as {@code cwd} or {@code fd/1}; empty if that is hidden. */
+  public String link(String name) {
+    try {
+      return Files.readSymbolicLink(Path.of("/proc/" + id, name)).toString();
+    } catch (IOException hidden) {
+      return "";
+    }
+  }
+
+  /** The number where the name cannot be told. */
+  public String user() {
+    try {
+      Path folder = Path.of("/proc/" + id);
+      return Integer.toUnsignedLong((Integer) Files.getAttribute(folder, "unix:uid")) == uid
+          ? Files.getOwner(folder).getName()
+          : String.valueOf(uid);
+    } catch (IOException hasEnded) {
+      return String.valueOf(uid);
+    }
+  }
+
+  private static List<String> words(String status, String label) {
+    return status
+        .lines()
+        .filter(line -> line.startsWith(label))
+        .flatMap(line -> Stream.of(line.split("\\s+", -1)).skip(1))
+        .filter(word -> !word.isEmpty())
+        .toList();
+  }
+
+  private static String read(long id, String file) {
+    try (InputStream in = new FileInputStream("/proc/" + id + "/" + file)) {
+      return new String(in.readAllBytes(), UTF_8);
+    } catch (IOException hasEnded) {
+      return "";
+    }
+  }
+}

@@ -1,0 +1,58 @@
+package org.gpuacct.schedulers.gridengine;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.gpuacct.schedulers.Programs;
+
+/** A Grid Engine installation: its folder, and its programs. */
+record Cell(Path root, String name) {
+  static Cell find() {
+    return new Cell(
+        Path.of(requireNonNullElse(System.getenv("SGE_ROOT"), "/var/lib/gridengine")),
+        requireNonNullElse(System.getenv("SGE_CELL"), "default"));
+  }
+
+  Path common(String file) {
+    return root.resolve(name).resolve("common").resolve(file);
+  }
+
+  /** The empty text for a file that is not there. */
+  String read(String file) {
+    try {
+      return new String(Files.readAllBytes(common(file)), UTF_8).strip();
+    } catch (IOException absent) {
+      return "";
+    }
+  }
+
+  /** The folder of its programs. Only qconf tells them from PBS's, which have the same names. */
+  Optional<Path> programs() {
+    return Programs.find("qconf")
+        .map(Path::getParent)
+        .or(
+            () ->
+                Stream.of("lx-amd64", "lx-arm64")
+                    .map(arch -> root.resolve("bin/" + arch))
+                    .filter(Files::isDirectory)
+                    .findFirst());
+  }
+
+  /** Runs one of its programs, with times in UTC. */
+  Programs.Result run(String program, String... arguments) {
+    return Programs.run(
+        Stream.concat(
+                Stream.of(
+                    programs().map(folder -> folder.resolve(program).toString()).orElse(program)),
+                Stream.of(arguments))
+            .toList(),
+        environment ->
+            environment.putAll(Map.of("TZ", "UTC", "SGE_ROOT", root.toString(), "SGE_CELL", name)));
+  }
+}

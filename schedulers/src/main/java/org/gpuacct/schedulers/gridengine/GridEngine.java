@@ -1,0 +1,243 @@
+package org.gpuacct.schedulers.gridengine;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.gpuacct.core.Attempt;
+import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.host.HostProcess;
+import org.gpuacct.core.host.Leases;
+import org.gpuacct.schedulers.FigureFiles;
+import org.gpuacct.schedulers.HookEvent;
+import org.gpuacct.schedulers.NodeRecords;
+import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.schedulers.Scheduler;
+import org.gpuacct.schedulers.Schedulers;
+import org.gpuacct.schedulers.Site;
+import org.gpuacct.schedulers.local.Local;
+
+/** Grid Engine, which only counts GPUs. gpuacct's prolog hands them out, as leases. */
+public final class GridEngine implements Scheduler {
+  public static final Schedulers.Kind KIND =
+      new Schedulers.Kind(
+          "gridengine",
+          () ->
+              Files.exists(Cell.find().common("act_qmaster")) && Cell.find().programs().isPresent(),
+          GridEngine::new,
+          GridEngineSetup::install,
+          GridEngine::currentJob,
+          /* choosesGpus= */ false);
+
+  private static final Pattern ID = Pattern.compile("(\\d{1,10})(\\.\\d{1,10})?");
+  private static final Pattern SPOOL = Pattern.compile(".*/active_jobs/(\\d+)\\.(\\d+)(/[^/]+)?");
+
+  /** qstat also lists a job as running while a prolog is sending it back to the queue. */
+  private static final long SETTLED_MS = 5_000;
+
+  private final Site site;
+  private final Cell cell = Cell.find();
+  private final String cluster =
+      cell.read("cluster_name").isEmpty() ? cell.name() : cell.read("cluster_name");
+  private final String node = Local.hostName();
+  private final Accounting accounting = new Accounting(cell.common("accounting"), cluster);
+
+  private GridEngine(Site site) {
+    this.site = site;
+  }
+
+  /** Outside an array, the task is missing, 0 or {@code undefined}. */
+  static String id(String job, String task) {
+    return Pairs.count(task) > 0 ? job + "." + task : job;
+  }
+
+  /** Grid Engine counts no runs and renews the submit time, so only their times tell runs apart. */
+  static Attempt attempt(
+      String cluster, String id, String user, String project, String queue, int gpus) {
+    return new Attempt(
+        new AttemptKey(cluster, id, null, null),
+        id,
+        id.contains(".") ? id.split("\\.", 2)[0] : null,
+        user,
+        project.isEmpty() || project.equals("NONE") ? null : project,
+        queue.isEmpty() ? null : queue,
+        gpus,
+        0);
+  }
+
+  private static Optional<String> currentJob(Map<String, String> environment) {
+    return Optional.ofNullable(environment.get("JOB_ID"))
+        .filter(_ -> environment.containsKey("SGE_JOB_SPOOL_DIR"))
+        .map(job -> id(job, environment.getOrDefault("SGE_TASK_ID", "")));
+  }
+
+  @Override
+  public List<String> nodeNames() {
+    return List.of(node);
+  }
+
+  @Override
+  public String cluster() {
+    return cluster;
+  }
+
+  @Override
+  public HookEvent readEvent(Map<String, String> fields) {
+    UnaryOperator<String> field = name -> fields.getOrDefault(name, "");
+    if (!ID.matcher(field.apply("job")).matches()) {
+      throw new Failure("it names no Grid Engine job");
+    }
+    List<String> uuids = List.of(field.apply("gpus").split(",", -1));
+    return new HookEvent(
+        field.apply("kind").equals("prolog") ? HookEvent.Kind.GRANT : HookEvent.Kind.RELEASE,
+        node,
+        attempt(
+            cluster,
+            field.apply("job"),
+            field.apply("user"),
+            field.apply("project"),
+            field.apply("queue"),
+            uuids.size()),
+        uuids);
+  }
+
+  @Override
+  public List<JobFacts> runningOn(String name) {
+    return !name.equals(node)
+        ? List.of()
+        : running(complex(), "*@" + node, id -> !leased(id).isEmpty());
+  }
+
+  @Override
+  public List<JobFacts> lookUp(AttemptKey key) {
+    return List.of();
+  }
+
+  /**
+   * The slots are the job's own, so that they stay the same if it is found before its prolog ends.
+   */
+  @Override
+  public List<Device> devices(String name, AttemptKey key, List<String> hintedSlots) {
+    List<String> names =
+        hintedSlots.isEmpty() || hintedSlots.getFirst().contains("/")
+            ? leased(key.rawId())
+            : hintedSlots;
+    if (names.isEmpty()) {
+      int count =
+          !hintedSlots.isEmpty()
+              ? hintedSlots.size()
+              : runningOn(name).stream()
+                  .filter(job -> job.attempt().key().agreesWith(key))
+                  .mapToInt(job -> job.attempt().gpuCount())
+                  .sum();
+      names = Collections.nCopies(count, Device.ANY);
+    }
+    List<String> sorted = names.stream().sorted().toList();
+    return IntStream.range(0, sorted.size())
+        .mapToObj(i -> new Device(key.rawId() + "/" + i, sorted.get(i)))
+        .toList();
+  }
+
+  @Override
+  public Findings survey(long sinceMs, List<AttemptKey> wanted) {
+    GpuComplex complex = complex();
+    Set<String> wantedIds = wanted.stream().map(AttemptKey::rawId).collect(Collectors.toSet());
+    List<JobFacts> facts = new ArrayList<>();
+    String missing = null;
+    try {
+      facts.addAll(accounting.endedSince(sinceMs, complex));
+    } catch (NoSuchFileException noJobHasEnded) {
+      // Or the cell keeps its accounting in another form, and its jobs end with no state.
+    } catch (IOException e) {
+      missing = Failure.reason(e);
+    }
+    facts.addAll(running(complex, "*", wantedIds::contains));
+    return new Findings(facts, missing);
+  }
+
+  /**
+   * Every process of a job has an extra group, which the first line of its shepherd's file names.
+   */
+  @Override
+  public Map<Long, String> jobsOf(List<HostProcess> processes) {
+    Map<Long, String> jobs = new HashMap<>();
+    for (HostProcess shepherd : HostProcess.named("sge_shepherd")) {
+      Matcher spool = SPOOL.matcher(shepherd.link("cwd"));
+      try {
+        if (shepherd.uid() == 0 && spool.matches()) {
+          List<String> config = Files.readAllLines(Path.of(spool.group(), "config"), ISO_8859_1);
+          String id =
+              id(
+                  spool.group(1),
+                  spool.group(2).equals("1") && config.contains("ja_task_id=0")
+                      ? ""
+                      : spool.group(2));
+          processes.stream()
+              .filter(
+                  process ->
+                      process.groups().stream()
+                          .anyMatch(group -> config.indexOf("add_grp_id=" + group) == 0))
+              .forEach(process -> jobs.put(process.id(), id));
+        }
+      } catch (IOException hasEnded) {
+        // Its processes are no job's any more.
+      }
+    }
+    return jobs;
+  }
+
+  /** A shepherd that is killed runs no epilog, and its leases end with it. */
+  @Override
+  public boolean seemsOver(AttemptKey key) {
+    return leased(key.rawId()).isEmpty();
+  }
+
+  @Override
+  public Optional<NodeRecords> nodeRecords() {
+    return FigureFiles.of(site, AttemptKey::rawId);
+  }
+
+  private GpuComplex complex() {
+    return GpuComplex.parse(cell.run("qconf", "-sc").outOrFail());
+  }
+
+  private List<JobFacts> running(GpuComplex complex, String queues, Predicate<String> hasStarted) {
+    long settledMs = Clocks.SYSTEM.wallMs() - SETTLED_MS;
+    return QstatXml.parse(
+            cell.run("qstat", "-xml", "-u", "*", "-s", "rs", "-r", "-g", "d", "-q", queues)
+                .outOrFail(),
+            cluster,
+            complex)
+        .stream()
+        .filter(
+            job ->
+                hasStarted.test(job.attempt().label())
+                    || (job.attempt().gpuCount() > 0 && job.startMs() < settledMs))
+        .toList();
+  }
+
+  private static List<String> leased(String id) {
+    return Leases.all().stream()
+        .filter(lease -> id.equals(lease.job()))
+        .map(Leases.Lease::uuid)
+        .toList();
+  }
+}

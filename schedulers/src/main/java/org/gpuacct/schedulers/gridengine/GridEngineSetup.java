@@ -1,0 +1,96 @@
+package org.gpuacct.schedulers.gridengine;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.host.Disk;
+import org.gpuacct.schedulers.Setup;
+import org.gpuacct.schedulers.Site;
+
+/** Installs the hook, and words the script that makes it this host's prolog and epilog. */
+final class GridEngineSetup {
+  private static final String PLAIN = "[\\w/.+-]+";
+
+  private GridEngineSetup() {}
+
+  static Setup install(Site site) {
+    Cell cell = Cell.find();
+    Path hook = site.folder().resolve("gridengine-hook");
+    List<String> variables =
+        new ArrayList<>(
+            List.of("SGE_ROOT=" + plain(cell.root()), "SGE_CELL=" + plain(cell.name())));
+    Stream.of("SGE_QMASTER_PORT", "SGE_EXECD_PORT")
+        .filter(name -> System.getenv(name) != null)
+        .forEach(name -> variables.add(name + "=" + plain(System.getenv(name))));
+    Map<String, String> values =
+        Map.of(
+            "@FOLDER@",
+            plain(site.folder()),
+            "@HOOK@",
+            plain(hook),
+            "@ISOLATE@",
+            String.valueOf(site.isolate()),
+            "@WRITE_BACK@",
+            String.valueOf(site.writeBack()),
+            "@PATH@",
+            cell.programs().map(folder -> plain(folder) + ":").orElse("")
+                + "/usr/bin:/bin:/usr/sbin:/sbin",
+            "@CELL@",
+            String.join(" ", variables));
+    try {
+      Disk.replace(hook, fill("hook.bash", values).getBytes(UTF_8), "rwx------");
+      return new Setup(fill("install.sh", values), notes(site, cell));
+    } catch (IOException e) {
+      throw new Failure(
+          hook + " cannot be written (" + Failure.reason(e) + "); run this as root", e);
+    }
+  }
+
+  private static List<String> notes(Site site, Cell cell) {
+    List<String> notes =
+        new ArrayList<>(List.of(site.writeBackNote("in Grid Engine's accounting")));
+    Matcher admin = Pattern.compile("(?m)^admin_user\\s+(\\S+)").matcher(cell.read("bootstrap"));
+    if (admin.find() && !admin.group(1).matches("(?i)root|none")) {
+      notes.add(
+          "warning: with admin_user "
+              + admin.group(1)
+              + ", Grid Engine 8.1.9 kills any prolog of a job that has a terminal (qrsh, qsub -pty y) and puts the queue in error; set admin_user to root in "
+              + cell.common("bootstrap"));
+    }
+    notes.add(
+        site.isolate()
+            ? "isolation is on: only a job's own GPUs open to it, and none to tasks of `qrsh -inherit`, to logins or to jobs that run already; --no-isolation switches it off"
+            : "isolation is off, so a job that resets its variable can use any GPU; device files that were closed stay so until `chmod 666`");
+    notes.add(
+        "pipe the output into sh on this host, as a manager, and start `gpuacct up`; do the same on every GPU host");
+    return notes;
+  }
+
+  private static String plain(Object value) {
+    if (!value.toString().matches(PLAIN)) {
+      throw new Failure(
+          "a prolog cannot take '"
+              + value
+              + "'; use paths of letters, digits and -_.+ in GPUACCT_HOME and SGE_ROOT");
+    }
+    return value.toString();
+  }
+
+  private static String fill(String template, Map<String, String> values) throws IOException {
+    try (InputStream in = requireNonNull(GridEngineSetup.class.getResourceAsStream(template))) {
+      return Pattern.compile("@[A-Z_]+@")
+          .matcher(new String(in.readAllBytes(), UTF_8))
+          .replaceAll(name -> requireNonNull(values.get(name.group())));
+    }
+  }
+}

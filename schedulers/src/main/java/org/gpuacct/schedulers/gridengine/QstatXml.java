@@ -1,0 +1,98 @@
+package org.gpuacct.schedulers.gridengine;
+
+import java.io.IOException;
+import java.io.StringReader;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import javax.xml.parsers.DocumentBuilder;
+import javax.xml.parsers.DocumentBuilderFactory;
+import javax.xml.parsers.ParserConfigurationException;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.JobState;
+import org.gpuacct.schedulers.Pairs;
+import org.w3c.dom.Element;
+import org.w3c.dom.NodeList;
+import org.xml.sax.InputSource;
+import org.xml.sax.SAXException;
+import org.xml.sax.helpers.DefaultHandler;
+
+/** Reads {@code qstat -xml -r -g d}, which has an entry for each task and queue instance. */
+final class QstatXml {
+  private QstatXml() {}
+
+  static List<JobFacts> parse(String output, String cluster, GpuComplex complex) {
+    Map<String, List<Element>> tasks = new LinkedHashMap<>();
+    for (Element entry : elements(document(output), "job_list")) {
+      tasks
+          .computeIfAbsent(
+              GridEngine.id(text(entry, "JB_job_number"), text(entry, "tasks")),
+              _ -> new ArrayList<>())
+          .add(entry);
+    }
+    List<JobFacts> jobs = new ArrayList<>();
+    tasks.forEach(
+        (id, entries) -> {
+          Element entry = entries.getFirst();
+          String start = text(entry, "JAT_start_time");
+          String request =
+              elements(entry, "hard_request").stream()
+                  .filter(one -> one.getAttribute("name").equals(complex.name()))
+                  .map(Element::getTextContent)
+                  .findFirst()
+                  .orElse(null);
+          int gpus =
+              complex.count(
+                  request, entries.stream().mapToInt(one -> Pairs.count(text(one, "slots"))).sum());
+          if (!start.matches("\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\d(\\.\\d+)?")) {
+            throw new Failure("qstat -xml gives job " + id + " no start time that can be read");
+          }
+          jobs.add(
+              new JobFacts(
+                  GridEngine.attempt(
+                      cluster,
+                      id,
+                      text(entry, "JB_owner"),
+                      "",
+                      text(entry, "queue_name").split("@", 2)[0],
+                      gpus),
+                  text(entry, "JB_name"),
+                  text(entry, "state").matches(".*[sST].*") ? JobState.SUSPENDED : JobState.RUNNING,
+                  Instant.parse(start + "Z").toEpochMilli(),
+                  null));
+        });
+    return jobs;
+  }
+
+  private static Element document(String output) {
+    try {
+      DocumentBuilderFactory factory = DocumentBuilderFactory.newDefaultInstance();
+      factory.setFeature("http://apache.org/xml/features/disallow-doctype-decl", true);
+      DocumentBuilder builder = factory.newDocumentBuilder();
+      builder.setErrorHandler(new DefaultHandler());
+      // qstat passes on control characters in a job's name, which XML forbids.
+      return builder
+          .parse(
+              new InputSource(
+                  new StringReader(
+                      output.replaceAll("[\\x00-\\x08\\x0B-\\x1F\\uFFFE\\uFFFF]", "?"))))
+          .getDocumentElement();
+    } catch (ParserConfigurationException | SAXException | IOException e) {
+      throw new Failure(
+          "qstat -xml printed something that is not XML (" + Failure.reason(e) + ")", e);
+    }
+  }
+
+  private static List<Element> elements(Element parent, String tag) {
+    NodeList nodes = parent.getElementsByTagName(tag);
+    return IntStream.range(0, nodes.getLength()).mapToObj(i -> (Element) nodes.item(i)).toList();
+  }
+
+  private static String text(Element parent, String tag) {
+    return elements(parent, tag).stream().map(Element::getTextContent).findFirst().orElse("");
+  }
+}

@@ -1,0 +1,239 @@
+#!/bin/bash -p
+# gpuacct's Grid Engine prolog and epilog. `gpuacct setup gridengine` writes it.
+#
+# Usage: env -i THIS prolog|epilog JOB TASK OWNER QUEUE -- [[USER@]SITE_HOOK ARGUMENT...]
+#
+# It runs as root, and `env -i` has dropped the submitter's environment. Its facts come from its
+# arguments, from qmaster, and from the parts of the spool that no text of the submitter's reaches.
+folder=@FOLDER@
+isolate=@ISOLATE@
+write_back=@WRITE_BACK@
+export LC_ALL=C PATH=@PATH@ @CELL@
+requeue=99
+max_events=20000
+
+kind=$1 job=$2 task=$3 owner=$4 queue=$5
+site_hook=("${@:7}")
+id=$job
+((task == 0)) || id=$job.$task
+# The caller is the job's shepherd, which works in the job's spool and lives as long as the job.
+shepherd=$PPID
+spool=$(readlink "/proc/$shepherd/cwd")
+job_folder=$PWD
+cd / || exit 0
+umask 022
+shopt -s nullglob
+# The same choice as in Leases.java.
+leases=/dev/shm
+[[ $(stat -Lc %a /run/lock 2>/dev/null) != *7 ]] || leases=/run/lock
+
+declare -A file_of index_of state_of holder_of lease_of is_jobs
+uuids=() mine=()
+
+say() { echo "gpuacct: $*" >&2; }
+
+start_ticks() {
+  local stat fields
+  IFS= read -rd '' stat 2>/dev/null <"/proc/$1/stat"
+  read -ra fields <<<"${stat##*) }"
+  [[ ${fields[0]-Z} != Z ]] && ticks=${fields[19]}
+}
+
+# tell NAME LINE...: leaves an event for the agent, which need not run.
+tell() {
+  local waiting=("$folder"/events/*)
+  if ((${#waiting[@]} >= max_events)) || ! printf '%s\n' version=1 "${@:2}" end >"$folder/events/$id.$1.$$"; then
+    say "job $id was not recorded: $folder/events is full or cannot be written"
+  fi
+}
+
+tell_of_job() {
+  local IFS=,
+  tell "$kind" "kind=$kind" "job=$id" "user=$owner" "queue=$queue" "project=${project-}" "gpus=${mine[*]}"
+}
+
+read_inventory() {
+  local uuid file index state
+  {
+    read -r _ variable
+    while read -r uuid file index state; do
+      uuids+=("$uuid")
+      file_of[$uuid]=$file index_of[$uuid]=$index state_of[$uuid]=$state
+    done
+  } 2>/dev/null <"$folder/gpus"
+}
+
+# A lease is a file's name. It lasts while its process does, so a crash or a reboot ends it.
+read_leases() {
+  local uid user name uuid pid start label
+  # A user can sit on the host's lock, but never keep two prologs from taking turns.
+  exec {own_lock}<"$folder" {host_lock}<"$leases"
+  flock "$own_lock"
+  flock --timeout 5 "$host_lock"
+  while IFS=/ read -rd '' uid user name; do
+    [[ $name =~ ^gpuacct\+([A-Za-z0-9-]+)\+([0-9]+)\+([0-9]+)\+([a-z0-9.]+)\+ ]] || continue
+    uuid=${BASH_REMATCH[1]} pid=${BASH_REMATCH[2]} start=${BASH_REMATCH[3]} label=${BASH_REMATCH[4]}
+    if ! start_ticks "$pid" || [[ $ticks != "$start" ]] || { ((uid != 0)) && ! grep -qsP "^Uid:\t$uid\t" "/proc/$pid/status"; }; then
+      rm -f -- "$leases/$name"
+      # Its epilog never ran. The agent must not credit it with the next job's work.
+      ((uid != 0)) || [[ $label == pick ]] || tell "after.$label" kind=epilog "job=$label"
+    elif ((uid == 0)) && [[ $label != pick ]]; then
+      holder_of[$uuid]="job $label" is_jobs[$uuid]=1
+      [[ $pid != "$shepherd" ]] || { mine+=("$uuid") && lease_of[$uuid]=$leases/$name; }
+    else
+      holder_of[$uuid]="$user, through gpuacct pick in process $pid"
+    fi
+  done < <(find "$leases/" -maxdepth 1 -name 'gpuacct+*' -type f -printf '%U/%u/%f\0')
+}
+
+unlock() { exec {own_lock}<&- {host_lock}<&-; }
+
+# give GROUP UUID...: with isolation, only root and that group can open those GPUs.
+give() {
+  local uuid files=()
+  for uuid in "${@:2}"; do [[ ! -c ${file_of[$uuid]-} ]] || files+=("${file_of[$uuid]}"); done
+  if $isolate && ((${#files[@]} > 0)); then
+    { chmod 660 "${files[@]}" && chown "0:$1" "${files[@]}"; } || say "the rights of ${files[*]} cannot be set"
+  fi
+}
+
+# Sets $count, $type and $project. In XML, the submitter's text cannot pose as a tag.
+ask_request() {
+  local complexes request name default consumable slots=1
+  exec {complexes}< <(timeout 30 qconf -sc)
+  request=$(timeout 30 qstat -xml -j "$job") && [[ $request == *'<JB_job_number>'* ]] || return
+  read -r name type consumable default < <(awk '
+    $1 == "gpu" || $2 == "gpu" { best = $0 } $1 ~ /^n?gpus$/ { other = $0 }
+    END { $0 = best ? best : other; if (NR) print NF ? $1 " " $3 " " $6 " " $7 : "gpu INT NO 0" }' <&"$complexes") || return
+  exec {complexes}<&-
+  [[ ! $request =~ \<JB_project\>([^<[:cntrl:]]*) ]] || project=${BASH_REMATCH[1]}
+  if [[ $consumable == YES && -s $spool/pe_hostfile ]]; then
+    slots=$(awk 'NR == 1 { host = $1 } $1 == host { slots += $2 } END { print slots }' "$spool/pe_hostfile")
+  fi
+  count=$(awk -F'[<>]' -v name="$name" -v amount="$default" -v slots="$slots" '
+    $2 ~ /_hard_resource_list$/ { is_hard = $2 !~ /^\// }
+    $2 == "CE_name" { is_gpu = is_hard && $3 == name }
+    $2 == "CE_doubleval" && is_gpu { amount = $3 }
+    END { all = amount * slots; print int(all) + (all > int(all)) }' <<<"$request")
+}
+
+# Fills $mine with RSMAP's choice. The line may be forged, so a second one or a wrong count voids it.
+follow_scheduler() {
+  local lines word uuid
+  mapfile -t lines < <(grep -a -E '^SGE_HGR_(gpu|n?gpus)=' "$spool/environment")
+  [[ $type == RSMAP && ${#lines[@]} == 1 ]] || return
+  read -ra lines <<<"${lines[0]#*=}"
+  for word in "${lines[@]}"; do
+    for uuid in "${uuids[@]}"; do
+      if [[ $word == "$uuid" || $word == "${file_of[$uuid]}" || $word =~ ^[A-Za-z_]*${index_of[$uuid]}$ ]]; then
+        [[ " ${mine[*]} " == *" $uuid "* ]] || mine+=("$uuid")
+      fi
+    done
+  done
+  ((${#mine[@]} == count)) || { mine=() && false; }
+}
+
+# A GPU on which some process runs without a lease is taken last.
+choose() {
+  local state uuid
+  if ! follow_scheduler; then
+    for state in idle busy; do
+      for uuid in "${uuids[@]}"; do
+        [[ ${state_of[$uuid]} != "$state" || -n ${holder_of[$uuid]-} ]] || ((${#mine[@]} == count)) || mine+=("$uuid")
+      done
+    done
+  fi
+  for uuid in "${mine[@]}"; do [[ -z ${holder_of[$uuid]-} && ${state_of[$uuid]} != sick ]] || return; done
+  ((${#mine[@]} == count))
+}
+
+# The job comes back every few seconds, so the admin is told at most once an hour.
+report_shortage() {
+  local uuid text="Job $id of $owner asked for $count GPUs on $HOSTNAME, and went back to the queue.||"
+  for uuid in "${uuids[@]}"; do
+    [[ ${state_of[$uuid]} != sick ]] || holder_of[$uuid]="sick"
+    text+="GPU ${index_of[$uuid]} ($uuid): ${holder_of[$uuid]-free}|"
+  done
+  ((${#uuids[@]} > 0)) || text+="No GPU is known there; start gpuacct's agent.|"
+  if [[ -z $(find "$folder/shortage" -mmin -60 2>/dev/null) ]]; then
+    tell shortage "subject=No GPU is free on $HOSTNAME" "text=$text"
+    touch "$folder/shortage"
+    say "too few GPUs are free on $HOSTNAME, so job $id goes back to the queue"
+  fi
+}
+
+prolog() {
+  local uuid group free=() listed=
+  ask_request || { say "qmaster did not tell what job $id asked for, so it goes back to the queue" && return $requeue; }
+  read_inventory
+  read_leases
+  # This also takes back the GPUs of a job that crashed, before another job gets its group.
+  for uuid in "${uuids[@]}"; do [[ -n ${is_jobs[$uuid]-} ]] || free+=("$uuid"); done
+  give 0 "${free[@]}"
+  ((count == 0)) || choose || { report_shortage; return $requeue; }
+  start_ticks "$shepherd"
+  # In the driver's order, so that CUDA numbers them as it does under isolation.
+  for uuid in "${uuids[@]}"; do
+    [[ " ${mine[*]} " == *" $uuid "* ]] || continue
+    chmod 644 "$(mktemp "$leases/gpuacct+$uuid+$shepherd+$ticks+$id+XXXXXXXX")" || return $requeue
+    listed+=${listed:+,}$uuid
+  done
+  IFS='=' read -r _ group <"$spool/config"
+  give "$group" "${mine[@]}"
+  unlock
+  echo "${variable:-CUDA_VISIBLE_DEVICES}=$listed" >>"$spool/environment" || return $requeue
+  ((count == 0)) || { rm -f "$folder/figures/$id" && tell_of_job; }
+  return 0
+}
+
+# 8.1.9 keeps only the usage that it knows, so three counters that Linux leaves at 0 carry it too.
+write_usage() {
+  local figures=$folder/figures/$id deadline_us=$((${EPOCHREALTIME/./} + 1700000))
+  [[ -d $folder/figures && -f $spool/usage ]] || return
+  until grep -qs ^final= "$figures"; do
+    ((${EPOCHREALTIME/./} < deadline_us)) || break
+    grep -qs ":$(stat -c %i "$folder/lock") " /proc/locks || break # No agent runs.
+    sleep 0.02
+  done
+  [[ ! -f $figures ]] || awk -F= '
+    /^gpu_/ { print }
+    $1 == "gpu_pct" { printf "ru_nswap=%.0f\n", $2 }
+    $1 == "gpu_measured_seconds" { printf "ru_msgsnd=%.0f\n", $2 + 0.49 }
+    $1 == "gpu_memory_peak_mib" { print "ru_msgrcv=" $2 }' "$figures" >>"$spool/usage"
+}
+
+epilog() {
+  read_inventory
+  read_leases
+  ((${#mine[@]} > 0)) || { unlock && return; }
+  tell_of_job
+  give 0 "${mine[@]}"
+  rm -f -- "${lease_of[@]}"
+  unlock
+  ! $write_back || write_usage
+}
+
+# As the job's owner, the site's hook gets the job's environment. As anyone else it gets only
+# Grid Engine's own variables, with those that name the job and its spool set from here.
+run_site_hook() (
+  ((${#site_hook[@]} > 0)) || exit 0
+  local user=$owner names='[A-Za-z_][A-Za-z0-9_]*' variables program=${site_hook[0]}
+  [[ $program == /* ]] || user=${program%%@*} program=${program#*@}
+  [[ $user == "$owner" && $user != root ]] || names='SGE_(O_[A-Z_]+|ACCOUNT|TASK_[A-Z]+|STD[A-Z]+_PATH|HGR_\w+)|JOB_NAME|NSLOTS|NHOSTS|NQUEUES|PE|RESTARTED'
+  mapfile -t variables < <(grep -a -E "^($names)=" "$spool/environment")
+  ((task != 0)) || task=undefined
+  cd "$job_folder" 2>/dev/null || :
+  exec setpriv --reuid "$user" --regid "$(id -g "$user")" --init-groups /usr/bin/env "${variables[@]}" \
+    "JOB_ID=$job" "SGE_TASK_ID=$task" "USER=$owner" "QUEUE=$queue" "HOSTNAME=$HOSTNAME" "SGE_ROOT=$SGE_ROOT" \
+    "SGE_CELL=$SGE_CELL" "SGE_JOB_SPOOL_DIR=$spool" "PE_HOSTFILE=$spool/pe_hostfile" "$program" "${site_hook[@]:1}"
+)
+
+if [[ $kind == prolog ]]; then
+  run_site_hook || exit
+  prolog
+  exit
+fi
+# Any other status would run the job again.
+(epilog)
+run_site_hook
+exit 0

@@ -1,0 +1,68 @@
+package org.gpuacct.server.store;
+
+import java.time.Instant;
+import java.util.List;
+import org.gpuacct.core.UnassignedUse;
+import org.gpuacct.core.report.UnassignedReport;
+import org.jdbi.v3.core.Handle;
+
+/** The stretches of unassigned use. */
+public final class UnassignedTable {
+  private final Handle handle;
+
+  UnassignedTable(Handle handle) {
+    this.handle = handle;
+  }
+
+  /** Adds a stretch, or lengthens it. */
+  public void put(UnassignedUse use, long gpuId) {
+    handle
+        .createUpdate(
+            """
+            INSERT INTO unassigned_uses (gpu_id, start_ms, user_name, job, node, gpu_index, program, end_ms)
+            VALUES (:gpuId, :startMs, :user, coalesce(:job, ''), :node, :index, :program, :endMs)
+            ON CONFLICT (gpu_id, start_ms, user_name, job) DO UPDATE SET end_ms = max(end_ms, excluded.end_ms)
+            """)
+        .bindMethods(use)
+        .bind("gpuId", gpuId)
+        .bind("index", use.gpu().index())
+        .execute();
+  }
+
+  /** Those that last into a period, newest first. */
+  public List<UnassignedReport> since(long sinceMs, int limit) {
+    return handle
+        .select(
+            "SELECT u.*, g.uuid FROM unassigned_uses u JOIN gpus g ON g.id = u.gpu_id WHERE end_ms >= ? ORDER BY end_ms DESC LIMIT ?",
+            sinceMs,
+            limit)
+        .map(
+            (row, _) ->
+                new UnassignedReport(
+                    row.getString("node"),
+                    row.getInt("gpu_index"),
+                    row.getString("uuid"),
+                    row.getString("user_name"),
+                    row.getString("job").isEmpty() ? null : row.getString("job"),
+                    row.getString("program"),
+                    Instant.ofEpochSecond(row.getLong("start_ms") / 1000),
+                    Instant.ofEpochSecond(row.getLong("end_ms") / 1000),
+                    (row.getLong("end_ms") - row.getLong("start_ms")) / 1e3))
+        .list();
+  }
+
+  /** How long others were on an attempt's GPUs, added up over the GPUs and the others. */
+  public long msOnGpusOf(long attemptId) {
+    return handle
+        .select(
+            """
+            SELECT coalesce(sum(min(u.end_ms, a.end_ms) - max(u.start_ms, a.start_ms)), 0)
+            FROM allocations a JOIN unassigned_uses u
+              ON u.gpu_id = a.gpu_id AND u.start_ms < a.end_ms AND u.end_ms > a.start_ms
+            WHERE a.attempt_id = ?
+            """,
+            attemptId)
+        .mapTo(Long.class)
+        .one();
+  }
+}
