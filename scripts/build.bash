@@ -46,7 +46,10 @@ java_command() {
   # Its class files are too old to be cached, and on the boot path they need no verifying.
   java+=("-Xbootclasspath/a:${picocli[0]}" '-Dpicocli.converters.excludes=java.(sql|time).*' -Dpicocli.disable.closures=true)
   # Commands that end soon start faster without the optimizing compiler.
-  [[ $2 == up || $2 == server ]] || java+=(-XX:TieredStopAtLevel=1)
+  # They also run inside jobs, whose limit on address space the JVM's usual reserves would exceed.
+  [[ $2 == up || $2 == server ]] ||
+    java+=(-XX:TieredStopAtLevel=1 -XX:CompressedClassSpaceSize=64m -XX:ReservedCodeCacheSize=32m -XX:ErrorFile=/dev/null)
+  [[ $2 != pick ]] || java=(env MALLOC_ARENA_MAX=1 "${java[@]}" -Xmx32m)
   [[ ! -r $1/classes.aot ]] || java+=("-XX:AOTCache=$1/classes.aot")
 }
 

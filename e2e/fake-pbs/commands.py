@@ -128,6 +128,7 @@ def pbsdsh(arguments: list[str]) -> None:
 
 def printjob(arguments: list[str]) -> None:
     file = Path(arguments[-1])
+    print("jobid:\t" + file.stem)
     for task in state.JOBS.glob("*.task"):
         if task.name.startswith(f"{file.stem}.{file.parts[3]}."):
             print(

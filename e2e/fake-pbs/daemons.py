@@ -7,6 +7,7 @@ import signal
 import subprocess
 import threading
 import time
+from pathlib import Path
 
 import pbs
 import state
@@ -81,6 +82,10 @@ def execute(job: Job) -> int:
 def run(job: Job) -> None:
     """A rerun starts with the earlier run's values, and on a sister with the primary's."""
     primary, *sisters = hosts(job)
+    files = [Path(f"/run/cluster/{host}/pbs/mom_priv/jobs/{job['id']}.JB") for host in hosts(job)]
+    for file in files:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
     job["used"] = {host: dict(job["used"].get(primary, {})) for host in hosts(job)}
     update(job, job_state="R", substate=42, run_count=job["run_count"] + 1, stime=int(time.time()))
     status = (
@@ -97,6 +102,8 @@ def run(job: Job) -> None:
         print(time.strftime("%m/%d/%Y %H:%M:%S;") + record, file=log)
     for host in hosts(job):
         run_hooks("execjob_end", host, job)
+    for file in files:
+        file.unlink()
     if status == -11:
         run(job)
     else:

@@ -181,7 +181,9 @@ class GridEngineTest {
 
   @Test
   void requestsAreCountedPerSlotOrPerJobAndNoneSeesNone() {
-    String none = submit("alice", "-v CUDA_VISIBLE_DEVICES=0 -v SGE_HGR_gpu=0", "burn 1 10 0 0");
+    String none =
+        submit(
+            "alice", "-l h_vmem=20M -v CUDA_VISIBLE_DEVICES=0 -v SGE_HGR_gpu=0", "burn 1 10 0 0");
     String parallel = submit("alice", "-pe smp 3 -l g=1", "burn 1 1000 0 0");
     String array = submit("bob", "-t 1-2 -l gpu=0x2", "burn 1 1000 0 0");
 
@@ -336,9 +338,9 @@ class GridEngineTest {
     String seen =
         inJob(
             "bob",
-            "-l gpu=2",
+            "-l gpu=2,h_vmem=1G",
             "echo $CUDA_VISIBLE_DEVICES; unset CUDA_VISIBLE_DEVICES; gpuacct pick; get_CUDA_VISIBLE_DEVICES");
-    String refused = inJob("bob", "", "get_CUDA_VISIBLE_DEVICES; echo status $?");
+    String refused = inJob("bob", "-l h_vmem=1G", "get_CUDA_VISIBLE_DEVICES; echo status $?");
 
     String own = cell.driver("node1").uuid(0) + "," + cell.driver("node1").uuid(1);
     assertThat(seen.lines()).containsExactly(own, own, "0");

@@ -85,6 +85,17 @@ class PickTest {
   }
 
   @Test
+  void aLeaseOutlastsAWrapperScriptAndAShellStartedForTheCallAlone() {
+    Shell.write(host.root().resolve("bin/wrapper"), "#!/bin/sh\ngpuacct pick\n");
+    String perl = "perl -e 'print `gpuacct pick 2>&1 | cat`, `gpuacct pick 2>&1 | cat`'";
+
+    assertThat(as("alice", "echo $(wrapper); echo $(wrapper); " + perl).ok().lines())
+        .hasSize(4)
+        .doesNotHaveDuplicates()
+        .allMatch(line -> line.startsWith("GPU-"));
+  }
+
+  @Test
   void passesOverOthersProcessesSickGpusAndThoseThatAreNotVisible() {
     inLastingShell(
         "bob",

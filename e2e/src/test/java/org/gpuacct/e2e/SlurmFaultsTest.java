@@ -161,14 +161,19 @@ class SlurmFaultsTest {
     String holder = slurm.hold("alice", "--gres=gpu:1");
     String uuid = slurm.uuidsUsed("alice", holder, "node1").getFirst();
     String stray =
-        slurm.submit("bob", "", "load node1 " + uuid.charAt(uuid.length() - 1) + " 1 600000 0 0");
+        slurm.submit(
+            "bob",
+            "",
+            "echo $$ >/run/cluster/node1/driver/pids."
+                + uuid.charAt(uuid.length() - 1)
+                + "; sleep 600");
 
     slurm.awaitUnassigned("bob", stray, uuid);
 
     assertThat(slurm.awaitJob("alice", holder, _ -> true).path("others_gpu_seconds").asDouble())
         .isPositive();
-    slurm.asRoot("scancel " + holder + " " + stray).ok();
+    slurm.release("alice", holder);
+    slurm.asRoot("scancel " + stray).ok();
     slurm.awaitGone(stray);
-    slurm.awaitGone(holder);
   }
 }

@@ -14,6 +14,10 @@ public final class CallingShell {
   /** Programs that end with the one that they start. */
   private static final Pattern WRAPPER = Pattern.compile("get_CUDA_VISIBL|timeout|time");
 
+  private static final Pattern SHELL = Pattern.compile("(ba|da|k|z|t?c)?sh");
+  private static final Pattern ONE_CALL =
+      Pattern.compile("\\S*(gpuacct pick|get_CUDA_VISIBLE_DEVICES)(>&|[^;&\\n])*+");
+
   private CallingShell() {}
 
   /** In a job that is the first process of its session, which is the job's script. */
@@ -28,7 +32,11 @@ public final class CallingShell {
     }
     return lineage.stream()
         .skip(1)
-        .filter(process -> !WRAPPER.matcher(process.name()).matches() && !isSubstitution(process))
+        .filter(
+            process ->
+                !WRAPPER.matcher(process.name()).matches()
+                    && !runsOneCommand(process)
+                    && !isSubstitution(process))
         .findFirst()
         .orElseThrow(
             () ->
@@ -36,19 +44,40 @@ public final class CallingShell {
                     "no shell of yours called this, so the GPUs would be free again at once; call it from one, or use `gpuacct run --gpus N`"));
   }
 
-  /** The subshell of a {@code $(...)} ends with its output, which its parent reads from a pipe. */
+  /** A shell that was started for one command or pipeline, as by Python's {@code os.popen}. */
+  private static boolean runsOneCommand(HostProcess process) {
+    List<String> words = process.arguments();
+    return !process.isFork()
+        && isShell(process)
+        && words.size() > 2
+        && words.get(1).equals("-c")
+        && ONE_CALL.matcher(words.get(2).strip()).matches();
+  }
+
+  /**
+   * The subshell or the script in a {@code $(...)} ends with its output, which its parent reads.
+   */
   private static boolean isSubstitution(HostProcess process) {
     String output = process.link("fd/1");
-    return process.isFork()
-        && output.startsWith("pipe:")
+    return output.startsWith("pipe:")
         && HostProcess.of(process.parentId())
             .filter(
                 parent ->
+                    process.isFork() || (isShell(parent) && !process.arguments().contains("-c")))
+            .filter(
+                parent ->
                     !parent.link("fd/1").equals(output)
-                        && Stream.of(
-                                requireNonNullElse(
-                                    new File("/proc/" + parent.id() + "/fd").list(), new String[0]))
+                        && descriptors(parent)
                             .anyMatch(descriptor -> parent.link("fd/" + descriptor).equals(output)))
             .isPresent();
+  }
+
+  private static boolean isShell(HostProcess process) {
+    return SHELL.matcher(process.link("exe").replaceFirst(".*/", "")).matches();
+  }
+
+  private static Stream<String> descriptors(HostProcess process) {
+    return Stream.of(
+        requireNonNullElse(new File("/proc/" + process.id() + "/fd").list(), new String[0]));
   }
 }

@@ -93,7 +93,9 @@ public final class Picker {
               + " on "
               + Local.hostName()
               + (taken.isEmpty() ? "" : " (" + String.join("; ", taken) + ")")
-              + "; try again later, or ask for fewer");
+              + (visible.size() < gpus.size()
+                  ? "; unset " + Vendors.visibilityVariable() + ", which hides the others"
+                  : "; try again later, or ask for fewer"));
     }
     return free.subList(0, count);
   }

@@ -16,6 +16,7 @@ public final class LeanJvm {
           "-XX:TieredStopAtLevel=1",
           "-XX:CICompilerCount=1",
           "-XX:ReservedCodeCacheSize=16m",
+          "-XX:CompressedClassSpaceSize=32m",
           "-XX:-UsePerfData",
           // At its own address the JDK's class archive stays shared; moved, each JVM copies it.
           "-XX:+UnlockDiagnosticVMOptions",

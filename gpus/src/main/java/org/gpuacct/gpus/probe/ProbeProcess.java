@@ -33,6 +33,8 @@ final class ProbeProcess {
     ProcessBuilder builder =
         new ProcessBuilder(LeanJvm.command(ProbeMain.class, List.of()))
             .redirectError(ProcessBuilder.Redirect.DISCARD);
+    // Each thread would reserve 64 MB, and a job may have little address space.
+    builder.environment().put("MALLOC_ARENA_MAX", "1");
     builder.environment().putAll(extraEnvironment);
     try {
       ProbeProcess probe = new ProbeProcess(builder.start());

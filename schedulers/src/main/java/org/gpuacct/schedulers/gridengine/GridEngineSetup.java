@@ -72,7 +72,7 @@ final class GridEngineSetup {
             ? "isolation is on: only a job's own GPUs open to it, and none to tasks of `qrsh -inherit`, to logins or to jobs that run already; --no-isolation switches it off"
             : "isolation is off, so a job that resets its variable can use any GPU; device files that were closed stay so until `chmod 666`");
     notes.add(
-        "pipe the output into sh on this host, as a manager, and start `gpuacct up`; do the same on every GPU host");
+        "pipe the output into sh on this host, as a manager, and start `gpuacct up`; do the same on every GPU host, and again after giving a queue a hook of its own");
     return notes;
   }
 

@@ -22,6 +22,10 @@ spool=$(readlink "/proc/$shepherd/cwd")
 job_folder=$PWD
 cd / || exit 0
 umask 022
+# The job's limits are its submitter's choice, and have been set for this process too.
+for limit in v d f t; do ulimit -$limit unlimited 2>/dev/null; done
+ulimit -s 8192 2>/dev/null
+ulimit -c 0
 shopt -s nullglob
 # The same choice as in Leases.java.
 leases=/dev/shm
@@ -164,7 +168,10 @@ report_shortage() {
 
 prolog() {
   local uuid group free=() listed=
-  ask_request || { say "qmaster did not tell what job $id asked for, so it goes back to the queue" && return $requeue; }
+  # Where the job's limit could not be lifted, one too small for qstat is too small for any GPU.
+  local count=0 limit_kib
+  limit_kib=$(ulimit -v)
+  [[ $limit_kib != unlimited && $limit_kib -lt 65536 ]] || ask_request || { say "qmaster did not tell what job $id asked for, so it goes back to the queue" && return $requeue; }
   read_inventory
   read_leases
   # This also takes back the GPUs of a job that crashed, before another job gets its group.
@@ -219,12 +226,13 @@ run_site_hook() (
   ((${#site_hook[@]} > 0)) || exit 0
   local user=$owner names='[A-Za-z_][A-Za-z0-9_]*' variables program=${site_hook[0]}
   [[ $program == /* ]] || user=${program%%@*} program=${program#*@}
-  [[ $user == "$owner" && $user != root ]] || names='SGE_(O_[A-Z_]+|ACCOUNT|TASK_[A-Z]+|STD[A-Z]+_PATH|HGR_\w+)|JOB_NAME|NSLOTS|NHOSTS|NQUEUES|PE|RESTARTED'
+  [[ $user == "$owner" && $user != root ]] || names='SGE_(O_[A-Z_]+|ACCOUNT|TASK_[A-Z]+|STD[A-Z]+_PATH|HGR_\w+)|JOB_NAME|REQUEST|NSLOTS|NHOSTS|NQUEUES|PE|RESTARTED'
   mapfile -t variables < <(grep -a -E "^($names)=" "$spool/environment")
   ((task != 0)) || task=undefined
   cd "$job_folder" 2>/dev/null || :
   exec setpriv --reuid "$user" --regid "$(id -g "$user")" --init-groups /usr/bin/env "${variables[@]}" \
-    "JOB_ID=$job" "SGE_TASK_ID=$task" "USER=$owner" "QUEUE=$queue" "HOSTNAME=$HOSTNAME" "SGE_ROOT=$SGE_ROOT" \
+    "JOB_ID=$job" "SGE_TASK_ID=$task" "USER=$owner" "LOGNAME=$owner" "HOME=$(getent passwd "$owner" | cut -d: -f6)" \
+    "QUEUE=$queue" "HOSTNAME=$HOSTNAME" "SGE_ROOT=$SGE_ROOT" \
     "SGE_CELL=$SGE_CELL" "SGE_JOB_SPOOL_DIR=$spool" "PE_HOSTFILE=$spool/pe_hostfile" "$program" "${site_hook[@]:1}"
 )
 
