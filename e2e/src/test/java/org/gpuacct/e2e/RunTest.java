@@ -33,7 +33,7 @@ class RunTest {
 
   @Test
   void reportsEachGpuAndKeepsTheCommandsOutputApart() {
-    driver.load(0, 100, 80, 2048);
+    driver.load(0, 10, 8, 2048);
 
     Shell.Result result =
         shell.gpuacct(
