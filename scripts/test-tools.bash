@@ -6,11 +6,11 @@ slurm_packages=(slurmctld=slurm-wlm slurmdbd=slurmdbd munged=munge mariadbd=mari
 # shellcheck disable=SC2034
 gridengine_packages=(sge_qmaster=gridengine-master sge_execd=gridengine-exec qconf=gridengine-client aiosmtpd=python3-aiosmtpd)
 
-# Prints the packages whose programs are not there.
+# Prints the packages whose programs, or files, are not there.
 missing_packages() {
   local pair
   for pair in "$@"; do
-    PATH=$PATH:/usr/sbin:/sbin type -P "${pair%%=*}" >/dev/null || echo "${pair#*=}"
+    [[ $pair == /* && -e ${pair%%=*} ]] || PATH=$PATH:/usr/sbin:/sbin type -P "${pair%%=*}" >/dev/null || echo "${pair#*=}"
   done
 }
 

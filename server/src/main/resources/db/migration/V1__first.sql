@@ -1,9 +1,62 @@
 -- Times are milliseconds since the epoch. A released migration never changes: add another.
 
+CREATE TABLE clusters (
+  name             TEXT PRIMARY KEY,
+  steward_heard_ms BIGINT,
+  managers_ms      BIGINT -- when the steward last listed them
+);
+
+CREATE TABLE accounts (
+  cluster TEXT NOT NULL,
+  name    TEXT NOT NULL,
+  parent  TEXT,
+  PRIMARY KEY (cluster, name)
+);
+CREATE INDEX accounts_by_parent ON accounts (cluster, parent);
+
+-- Those that the scheduler names. The configuration's are not stored.
+CREATE TABLE managers (
+  user_name TEXT NOT NULL,
+  cluster   TEXT NOT NULL,
+  account   TEXT NOT NULL,
+  PRIMARY KEY (user_name, cluster, account)
+);
+
+CREATE TABLE tokens (
+  id         INTEGER PRIMARY KEY,
+  name       TEXT NOT NULL,
+  role       TEXT NOT NULL,
+  cluster    TEXT NOT NULL,
+  nodes      TEXT,
+  hash       TEXT NOT NULL UNIQUE, -- SHA-256 of 256 random bits
+  created_ms BIGINT NOT NULL,
+  used_ms    BIGINT,
+  ends_ms    BIGINT,
+  is_revoked BOOLEAN NOT NULL DEFAULT FALSE
+);
+
+CREATE TABLE nodes (
+  id             INTEGER PRIMARY KEY,
+  realm          TEXT NOT NULL, -- its token's cluster; empty on the server's own host
+  name           TEXT NOT NULL,
+  cluster        TEXT,
+  address        TEXT,
+  heard_ms       BIGINT NOT NULL,
+  interval_ms    BIGINT NOT NULL DEFAULT 0, -- 0 for a further name of another node's host
+  clock_error_ms BIGINT NOT NULL DEFAULT 0,
+  through_ms     BIGINT NOT NULL DEFAULT 0, -- on its own clock: up to when it has told all
+  UNIQUE (realm, name)
+);
+CREATE INDEX nodes_by_address ON nodes (address);
+
+-- A card belongs to the node that tells of it, so that no node can write into another's samples.
 CREATE TABLE gpus (
-  id    INTEGER PRIMARY KEY,
-  uuid  TEXT NOT NULL UNIQUE,
-  model TEXT NOT NULL
+  id        INTEGER PRIMARY KEY,
+  node_id   BIGINT NOT NULL REFERENCES nodes,
+  uuid      TEXT NOT NULL,
+  model     TEXT NOT NULL,
+  gpu_index INTEGER NOT NULL,
+  UNIQUE (node_id, uuid)
 );
 
 CREATE TABLE attempts (
@@ -39,6 +92,7 @@ CREATE INDEX attempts_by_label ON attempts (label);
 CREATE INDEX attempts_by_parent ON attempts (parent) WHERE parent IS NOT NULL;
 CREATE INDEX attempts_by_user ON attempts (user_name, start_ms);
 CREATE INDEX attempts_by_start ON attempts (start_ms);
+CREATE INDEX attempts_by_end ON attempts (end_ms);
 CREATE INDEX attempts_waiting ON attempts (waiting_since_ms) WHERE waiting_since_ms IS NOT NULL;
 CREATE INDEX attempts_unanswered ON attempts (cluster, start_ms) WHERE scheduler_end_ms IS NULL;
 
@@ -55,6 +109,7 @@ CREATE TABLE allocations (
   end_observed             BOOLEAN NOT NULL,
   end_ms                   BIGINT NOT NULL, -- the largest number while it is open
   summed_until_ms          BIGINT NOT NULL,
+  idle_ms                  BIGINT NOT NULL DEFAULT 0, -- the idle spell that lasts up to there
   -- The sum of its samples
   measured_ms              BIGINT NOT NULL DEFAULT 0,
   busy_us                  BIGINT NOT NULL DEFAULT 0,
@@ -96,11 +151,6 @@ CREATE TABLE batch_runs (
   first_sequence BIGINT NOT NULL,
   last_sequence  BIGINT NOT NULL,
   PRIMARY KEY (spool_id, first_sequence)
-);
-
-CREATE TABLE stewards (
-  cluster  TEXT PRIMARY KEY,
-  heard_ms BIGINT NOT NULL
 );
 
 -- Attempts whose totals wait for the steward. An id is never used twice.

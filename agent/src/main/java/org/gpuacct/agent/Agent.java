@@ -9,6 +9,7 @@ import java.util.Map;
 import org.gpuacct.agent.ledger.Bookkeeper;
 import org.gpuacct.agent.ledger.EventFolder;
 import org.gpuacct.agent.ledger.Ledger;
+import org.gpuacct.agent.relay.Relay;
 import org.gpuacct.agent.sampler.Cards;
 import org.gpuacct.agent.sampler.Inventory;
 import org.gpuacct.agent.sampler.Sampler;
@@ -17,6 +18,7 @@ import org.gpuacct.agent.sampler.Timeline;
 import org.gpuacct.agent.spool.Checkpoint;
 import org.gpuacct.agent.spool.Shipper;
 import org.gpuacct.agent.spool.Spool;
+import org.gpuacct.agent.steward.Registrar;
 import org.gpuacct.agent.steward.Scribe;
 import org.gpuacct.agent.steward.Steward;
 import org.gpuacct.agent.tally.Recorder;
@@ -24,6 +26,7 @@ import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.Notice;
 import org.gpuacct.core.UnassignedUse;
+import org.gpuacct.core.client.Endpoint;
 import org.gpuacct.core.client.ServerClient;
 import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.format.StateFile;
@@ -54,6 +57,8 @@ public final class Agent implements AutoCloseable {
   private final Bookkeeper bookkeeper;
   private final Worker steward;
   private final Worker scribe;
+  private final Worker registrar;
+  private final @Nullable Relay relay;
 
   private Agent(AgentSettings settings, GpuSource source, Scheduler scheduler, Clocks clocks)
       throws IOException {
@@ -62,13 +67,16 @@ public final class Agent implements AutoCloseable {
     lock = Disk.claim(folder, "agent");
     this.scheduler = scheduler;
     List<String> nodes = settings.node() != null ? List.of(settings.node()) : scheduler.nodeNames();
-    ServerClient server = new ServerClient(settings.serverSocket());
+    Endpoint endpoint = settings.server();
+    ServerClient server = new ServerClient(endpoint);
+    relay = settings.token() == null ? null : startRelay(settings.serverSocket(), endpoint);
     timeline = new Timeline(clocks);
     inventory = new Inventory(folder);
     Cards cards = new Cards();
 
     spool = new Spool(folder.resolve("spool"), settings.spoolLimitBytes());
-    shipper = new Shipper(spool, server, nodes.getFirst(), timeline);
+    shipper =
+        new Shipper(spool, server, nodes.getFirst(), scheduler::knownCluster, intervalMs, timeline);
     sampler = new Sampler(timeline, intervalMs);
     checkpoint = new Checkpoint(folder.resolve("checkpoint"), Checkpoint.currentBootId());
     NodeRecords records = scheduler.nodeRecords().orElse(null);
@@ -95,6 +103,19 @@ public final class Agent implements AutoCloseable {
         new Worker(
             "steward's write-back",
             new Scribe(scheduler, server, clocks, settings.site().writeBack())::turn);
+    registrar =
+        new Worker(
+            "steward's list of accounts", new Registrar(scheduler, server, intervalMs)::turn);
+  }
+
+  /** The GPUs are sampled whether or not users can ask here. */
+  private static @Nullable Relay startRelay(Path socket, Endpoint server) {
+    try {
+      return Relay.start(socket, server);
+    } catch (Failure e) {
+      Log.say("this agent vouches for no user: " + e.getMessage());
+      return null;
+    }
   }
 
   private void run(boolean asSteward) throws IOException {
@@ -115,6 +136,7 @@ public final class Agent implements AutoCloseable {
     if (asSteward) {
       steward.start();
       scribe.start();
+      registrar.start();
     }
   }
 
@@ -186,7 +208,9 @@ public final class Agent implements AutoCloseable {
         bookkeeper;
         scheduler;
         steward;
-        scribe) {
+        scribe;
+        registrar;
+        relay) {
       // They close from right to left: whatever writes batches stops before the shipper.
     } catch (IOException e) {
       Log.say("the agent did not stop cleanly: " + Failure.reason(e));

@@ -1,8 +1,14 @@
 package org.gpuacct.agent;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.gpuacct.agent.relay.Relay;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.client.Endpoint;
+import org.gpuacct.core.client.Token;
+import org.gpuacct.core.client.TokenFile;
+import org.gpuacct.core.format.FormatException;
 import org.gpuacct.core.host.Daemon;
 import org.gpuacct.core.host.LeanJvm;
 import org.gpuacct.core.host.Log;
@@ -25,9 +31,16 @@ public final class AgentMain {
     AgentSettings settings =
         AgentSettings.fromArguments(List.of(arguments).subList(1, arguments.length));
     try {
+      Path token = settings.token();
+      if (token != null && TokenFile.read(token).role() == Token.Role.LOGIN) {
+        Endpoint server = settings.server();
+        Relay relay = Relay.start(settings.serverSocket(), server);
+        Log.say("the agent is running, and vouches for this host's users to " + server);
+        Daemon.runUntilSignal(relay::close);
+      }
       Daemon.runUntilSignal(
           Agent.start(settings, Schedulers.named(arguments[0]).orElseThrow())::close);
-    } catch (Failure e) {
+    } catch (Failure | FormatException e) {
       Log.say(Failure.reason(e));
       System.exit(1);
     }

@@ -5,21 +5,31 @@ import static java.util.Objects.requireNonNullElse;
 import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
+import org.gpuacct.core.client.Endpoint;
+import org.gpuacct.core.client.LocalEndpoint;
+import org.gpuacct.core.client.TokenFile;
 import org.gpuacct.schedulers.Site;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What an agent needs to know.
  *
+ * @param token the file with this host's token; null on the server's own host
  * @param node the scheduler's name for this host; null to ask the scheduler
  */
 public record AgentSettings(
     Site site,
     Path serverSocket,
+    @Nullable Path token,
     long intervalMs,
     long spoolLimitBytes,
     @Nullable String node,
     boolean steward) {
+
+  Endpoint server() {
+    return token == null ? new LocalEndpoint(serverSocket) : new TokenFile(token);
+  }
 
   List<String> toArguments() {
     return List.of(
@@ -27,6 +37,7 @@ public record AgentSettings(
         String.valueOf(site.writeBack()),
         requireNonNullElse(site.field(), ""),
         serverSocket.toString(),
+        token == null ? "" : token.toString(),
         String.valueOf(intervalMs),
         String.valueOf(spoolLimitBytes),
         requireNonNullElse(node, ""),
@@ -38,6 +49,7 @@ public record AgentSettings(
     return new AgentSettings(
         new Site(Path.of(words.next()), Boolean.parseBoolean(words.next()), optional(words.next())),
         Path.of(words.next()),
+        Optional.ofNullable(optional(words.next())).map(Path::of).orElse(null),
         Long.parseLong(words.next()),
         Long.parseLong(words.next()),
         optional(words.next()),

@@ -99,13 +99,13 @@ public final class Main {
             + Spelling.nearest(word, spec.optionsMap().keySet())
             + ")";
       }
-      return spec.parent() == null
-          ? "there is no command '"
+      return spec.subcommands().isEmpty()
+          ? "'" + word + "' is one argument too many"
+          : "there is no command '"
               + word
               + "' (the nearest is "
-              + Spelling.nearest(word, Commands.BY_NAME.keySet())
-              + ")"
-          : "'" + word + "' is one argument too many";
+              + Spelling.nearest(word, spec.subcommands().keySet())
+              + ")";
     }
     return Failure.reason(fault);
   }

@@ -8,6 +8,9 @@ public final class Training {
     System.exit(
         Main.execute("jobs", "--since", "3d")
             | Main.execute("job", "1001", "--plot")
+            | Main.execute("top", "--once")
+            | Main.execute("account", "physics")
+            | Main.execute("waste")
             | Main.execute("job", "1001", "--format", "json"));
   }
 }

@@ -66,6 +66,11 @@ public record Usage(
     return measuredMs == 0 ? null : busyUs / 1e6;
   }
 
+  /** The measured time in which no kernel ran. */
+  public @Nullable Double idleSeconds() {
+    return measuredMs == 0 ? null : (measuredMs * 1000 - busyUs) / 1e6;
+  }
+
   public @Nullable Double utilizationPct() {
     return measuredMs == 0 ? null : busyUs / 10.0 / measuredMs;
   }

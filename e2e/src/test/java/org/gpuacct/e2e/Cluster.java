@@ -146,26 +146,33 @@ class Cluster implements AutoCloseable {
   }
 
   Shell.Running startAs(String user, String script, String... arguments) {
-    return shell.start(
-        Stream.concat(
-                enter.stream(),
-                Stream.of(
-                    "setpriv",
-                    "--reuid",
-                    user,
-                    "--regid",
-                    user,
-                    "--clear-groups",
-                    "env",
-                    "-C",
-                    "/run/cluster/home/" + user,
-                    "HOME=/run/cluster/home/" + user,
-                    "bash",
-                    "-c",
-                    script,
-                    "-"))
-            .toList(),
-        arguments);
+    return start(List.of(), user, script, arguments);
+  }
+
+  /** For a cluster whose hosts are apart. */
+  Shell.Running startOn(String host, String user, String script, String... arguments) {
+    return start(List.of("/run/cluster/on", host), user, script, arguments);
+  }
+
+  private Shell.Running start(
+      List<String> wrapper, String user, String script, String... arguments) {
+    List<String> become =
+        List.of(
+            "setpriv",
+            "--reuid",
+            user,
+            "--regid",
+            user,
+            "--clear-groups",
+            "env",
+            "-C",
+            "/run/cluster/home/" + user,
+            "HOME=/run/cluster/home/" + user,
+            "bash",
+            "-c",
+            script,
+            "-");
+    return shell.start(Stream.of(enter, wrapper, become).flatMap(List::stream).toList(), arguments);
   }
 
   /** Starts `gpuacct COMMAND` on a node, and waits until it says that it runs. */

@@ -35,6 +35,11 @@ class CommandLineTest {
       jobs --state done           | is none of running
       jobs --limit 0              | --limit must be 1 to
       jobs --format xml           | none of table, json and csv
+      waste --since 31Feb      | is no time such as
+      waste --by colour           | is none of user, account
+      account a --since 2999-01-01 | --since must lie in the past
+      get_gpu_util -p             | one of -u, -j ID and -A
+      token lst                   | the nearest is list
       job                         | an ID is needed
       job 1 2                     | one argument too many
       job 1 --attempt 0           | counts from 1
@@ -115,6 +120,14 @@ class CommandLineTest {
     assertThat(busySeconds)
         .isPositive()
         .isCloseTo(job.path("busy_gpu_seconds").asDouble(), within(0.01));
+
+    String dropIn = Needs.CHECKOUT.resolve("bin/get_gpu_util").toString();
+    assertThat(shell.start(List.of(dropIn), "--job_id", "1002", "-p", "-s").finish().ok())
+        .contains("notebook", "Memory used");
+    assertThat(folder.resolve("1002_gpu_usage.csv")).isNotEmptyFile();
+    assertThat(shell.gpuacct("job", "1001", "--watch", "--format", "json").json())
+        .as("a watch ends with its job")
+        .isEqualTo(job);
 
     demo.process().destroy();
     demo.finish();

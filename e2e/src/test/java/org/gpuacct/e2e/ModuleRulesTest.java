@@ -56,7 +56,7 @@ class ModuleRulesTest {
         .resideInAPackage("org.gpuacct.core..")
         .should()
         .onlyDependOnClassesThat()
-        .resideInAnyPackage("org.gpuacct.core..", "java..", "org.jspecify..")
+        .resideInAnyPackage("org.gpuacct.core..", "java..", "javax.net..", "org.jspecify..")
         .check(PRODUCT);
   }
 

@@ -27,13 +27,24 @@ final class SlurmCluster extends Cluster {
   /** The site's script changes the configuration before `setup` reads it. */
   SlurmCluster(Path folder, int nodes, String interval, String siteScript, String onNodeScript)
       throws IOException {
+    this(folder, Map.of(), nodes, interval, siteScript, onNodeScript);
+  }
+
+  SlurmCluster(
+      Path folder,
+      Map<String, String> environment,
+      int nodes,
+      String interval,
+      String siteScript,
+      String onNodeScript)
+      throws IOException {
     Needs.programs("slurmctld", "slurmd", "slurmdbd", "munged", "mariadbd");
     String gpus =
         "printf 'Name=gpu File=/dev/nvidia[4-7]\\nName=gpu File=/dev/nvidia[0-3]\\n' >/etc/slurm/gres.conf\n";
     super(
         folder,
         "slurm",
-        Map.of(),
+        environment,
         nodes,
         interval,
         gpus + siteScript + "\ngpuacct setup slurm >>/etc/slurm/slurm.conf\n",

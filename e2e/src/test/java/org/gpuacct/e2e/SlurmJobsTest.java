@@ -8,10 +8,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
-import org.gpuacct.core.format.Questions;
-import org.gpuacct.core.format.Shipment;
-import org.gpuacct.core.format.Summaries;
-import org.gpuacct.core.format.Survey;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -152,21 +148,11 @@ class SlurmJobsTest {
   }
 
   @Test
-  void onlyRootActsAsAnAgentAndThePortTellsOfNoJob() {
+  void thePortTellsOfNoJobWithoutACredential() {
     Needs.programs("curl");
-    String socket = "curl -s --unix-socket /run/gpuacct/server.sock http://localhost";
     String port = "curl -s http://127.0.0.1:9480";
 
-    for (String route :
-        List.of(
-            Shipment.ROUTE + " -d x",
-            Survey.ROUTE + " -d x",
-            Summaries.ROUTE + " -d x",
-            Questions.ROUTE)) {
-      assertThat(slurm.as("bob", socket + route).ok()).contains("may act as an agent");
-      assertThat(slurm.asRoot(port + route).ok()).contains("by its Unix socket only");
-    }
-    assertThat(slurm.asRoot(port + "/api/v1/jobs").ok()).contains("by its Unix socket only");
+    assertThat(slurm.asRoot(port + "/api/v1/jobs").ok()).contains("needs a token");
     assertThat(slurm.as("bob", port + "/api/v1/health").ok()).isEqualTo("ok\n");
   }
 

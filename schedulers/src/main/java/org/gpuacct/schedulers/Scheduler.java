@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.format.AccountTree;
 import org.gpuacct.core.host.HostProcess;
 import org.gpuacct.core.report.Summary;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +20,16 @@ public interface Scheduler extends AutoCloseable {
   List<String> nodeNames();
 
   String cluster();
+
+  /** The same, if it can be told without waiting for the controller. */
+  default Optional<String> knownCluster() {
+    return Optional.of(cluster());
+  }
+
+  /** The accounts and their managers, where the scheduler keeps such a list. */
+  default List<AccountTree.Account> accounts() {
+    return List.of();
+  }
 
   /** Makes sense of what a hook left, without asking anyone. */
   HookEvent readEvent(Map<String, String> fields);

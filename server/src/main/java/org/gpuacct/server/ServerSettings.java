@@ -1,19 +1,22 @@
 package org.gpuacct.server;
 
-import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.util.function.Supplier;
+import org.gpuacct.server.api.Network;
 import org.gpuacct.server.mail.MailSettings;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What a server needs to know.
  *
- * @param listen null for no TCP port
+ * @param network null for no TCP port
  * @param finalAfterMs how long a job that is over waits for a silent node or steward
+ * @param rules reads them anew at each call
  */
 public record ServerSettings(
     Path folder,
     Path socket,
-    @Nullable InetSocketAddress listen,
+    @Nullable Network network,
     long finalAfterMs,
-    MailSettings mail) {}
+    MailSettings mail,
+    Supplier<SiteRules> rules) {}

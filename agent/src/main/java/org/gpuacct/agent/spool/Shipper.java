@@ -1,9 +1,12 @@
 package org.gpuacct.agent.spool;
 
 import java.io.IOException;
+import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.gpuacct.agent.sampler.Timeline;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.client.Route;
 import org.gpuacct.core.client.ServerClient;
 import org.gpuacct.core.format.Shipment;
 import org.gpuacct.core.host.Log;
@@ -13,19 +16,29 @@ import org.gpuacct.core.host.Worker;
  * Sends the spool to the server, in order, so that a job's end never arrives before its samples.
  */
 public final class Shipper implements AutoCloseable {
-  private static final long IDLE_MS = 60_000;
-
   private final Spool spool;
   private final ServerClient server;
+  private final long intervalMs;
   private final String node;
+  private final Supplier<Optional<String>> cluster;
   private final Timeline timeline;
-  private final Worker worker = new Worker("shipper", this::ship);
+  private final Worker worker = new Worker("shipper", this::turn);
+  private volatile long sentMs;
 
-  public Shipper(Spool spool, ServerClient server, String node, Timeline timeline) {
+  public Shipper(
+      Spool spool,
+      ServerClient server,
+      String node,
+      Supplier<Optional<String>> cluster,
+      long intervalMs,
+      Timeline timeline) {
     this.spool = spool;
     this.server = server;
     this.node = node;
+    this.cluster = cluster;
+    this.intervalMs = intervalMs;
     this.timeline = timeline;
+    this.sentMs = timeline.nowMs();
   }
 
   public void start() {
@@ -48,12 +61,30 @@ public final class Shipper implements AutoCloseable {
     }
   }
 
-  private long ship() throws IOException {
+  /**
+   * A node whose GPUs give no samples still speaks, so that they count as sick and not as stale.
+   */
+  private long turn() throws IOException {
+    long quietLimitMs = intervalMs * 3 / 2;
+    ship();
+    if (timeline.nowMs() - sentMs >= quietLimitMs) {
+      send(List.of());
+    }
+    return quietLimitMs;
+  }
+
+  private void ship() throws IOException {
     for (Optional<Spool.Pending> next = spool.pending(); next.isPresent(); next = spool.pending()) {
-      server.post(
-          Shipment.ROUTE, new Shipment(node, timeline.nowMs(), next.get().batches()).encode());
+      send(next.get().batches());
       spool.acknowledge(next.get());
     }
-    return IDLE_MS;
+  }
+
+  private void send(List<byte[]> batches) {
+    long nowMs = timeline.nowMs();
+    server.send(
+        Route.BATCHES,
+        new Shipment(node, cluster.get().orElse(null), intervalMs, nowMs, batches).encode());
+    sentMs = nowMs;
   }
 }

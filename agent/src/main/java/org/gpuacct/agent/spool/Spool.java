@@ -138,7 +138,7 @@ public final class Spool {
     }
   }
 
-  /** Drops the oldest samples. Allocations are kept, so that held time is still known. */
+  /** Drops the oldest samples. All else is kept, so that held time is still known. */
   private void makeRoom() throws IOException {
     long bytes =
         SEGMENT_BYTES + segments.stream().mapToLong(segment -> segment.toFile().length()).sum();
@@ -150,7 +150,7 @@ public final class Spool {
                 + (limitBytes >> 20)
                 + " MB and drops its oldest samples; start the server, or raise agent.spool_limit_mb");
         Path thinned = full.resolveSibling(full.getFileName().toString().replace(FULL, THINNED));
-        Disk.replace(thinned, allocationsOf(full));
+        Disk.replace(thinned, withoutSamples(full));
         bytes -= full.toFile().length() - thinned.toFile().length();
         Files.deleteIfExists(full);
         segments.set(i, thinned);
@@ -159,15 +159,23 @@ public final class Spool {
     }
   }
 
-  private static byte[] allocationsOf(Path segment) throws IOException {
+  private static byte[] withoutSamples(Path segment) throws IOException {
     ByteArrayOutputStream kept = new ByteArrayOutputStream();
     for (byte[] bytes :
         Files.exists(segment) ? Segment.read(segment, 0).batches() : List.<byte[]>of()) {
       Batch batch = Batch.decode(bytes);
-      if (!batch.allocations().isEmpty()) {
+      if (!batch.allocations().isEmpty()
+          || !batch.unassigned().isEmpty()
+          || !batch.notices().isEmpty()) {
         kept.writeBytes(
             Segment.frame(
-                new Batch(batch.spoolId(), batch.sequence(), List.of(), batch.allocations())
+                new Batch(
+                        batch.spoolId(),
+                        batch.sequence(),
+                        List.of(),
+                        batch.allocations(),
+                        batch.unassigned(),
+                        batch.notices())
                     .encode()));
       }
     }

@@ -3,6 +3,7 @@ package org.gpuacct.agent.steward;
 import java.util.ArrayList;
 import java.util.List;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.client.Route;
 import org.gpuacct.core.client.ServerClient;
 import org.gpuacct.core.format.Summaries;
 import org.gpuacct.core.host.Clocks;
@@ -33,7 +34,7 @@ public final class Scribe {
   public long turn() {
     byte[] receipt = new Summaries.Receipt(scheduler.cluster(), doneIds).encode();
     List<Summaries.Entry> entries =
-        Summaries.decode(server.post(Summaries.ROUTE, receipt)).entries();
+        Summaries.decode(server.send(Route.SUMMARIES, receipt)).entries();
     doneIds.clear();
     long startMs = clocks.monotonicMs();
     for (Summaries.Entry entry : entries) {

@@ -13,6 +13,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.client.QueryString;
+import org.gpuacct.core.client.Route;
 import org.gpuacct.core.client.ServerClient;
 import org.gpuacct.core.format.Questions;
 import org.gpuacct.core.format.Survey;
@@ -94,12 +96,9 @@ public final class Steward {
 
   private List<AttemptKey> questions(boolean urgent) {
     return Questions.decode(
-            server.get(
-                Questions.ROUTE
-                    + "?cluster="
-                    + ServerClient.escape(scheduler.cluster())
-                    + "&urgent="
-                    + urgent))
+            server.call(
+                Route.QUESTIONS,
+                QueryString.NONE.with("cluster", scheduler.cluster()).with("urgent", urgent)))
         .attempts();
   }
 
@@ -124,7 +123,7 @@ public final class Steward {
   }
 
   private void post(List<JobFacts> facts, List<AttemptKey> forgotten) {
-    server.post(Survey.ROUTE, new Survey(scheduler.cluster(), facts, forgotten).encode());
+    server.send(Route.SURVEY, new Survey(scheduler.cluster(), facts, forgotten).encode());
   }
 
   /** The wanted attempts that have been missing for longer than the accounting usually lags. */

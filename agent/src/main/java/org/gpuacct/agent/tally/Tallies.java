@@ -144,9 +144,9 @@ public final class Tallies {
         new Summary(
             gpus.size(),
             gpus.size() * Math.max(0, untilMs - first.startMs()),
-            gpus.stream().map(Tally::usage).reduce(Usage.NONE, Usage::plus)),
+            gpus.stream().map(tally -> tally.sum().usage()).reduce(Usage.NONE, Usage::plus)),
         untilMs,
-        gpus.stream().mapToLong(tally -> tally.idleMsAt(untilMs)).min().orElseThrow(),
+        gpus.stream().mapToLong(tally -> tally.sum().idleMsAt(untilMs)).min().orElseThrow(),
         first.endMs() != null);
   }
 

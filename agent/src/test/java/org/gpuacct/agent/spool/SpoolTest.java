@@ -14,6 +14,7 @@ import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Gpu;
+import org.gpuacct.core.Notice;
 import org.gpuacct.core.Sample;
 import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.host.Disk;
@@ -83,12 +84,14 @@ class SpoolTest {
   void atItsLimitItDropsTheOldestSamplesAndKeepsAllocations() throws IOException {
     Spool spool = new Spool(folder, 1 << 20);
     spool.append(spool.seal(List.of(), List.of(ALLOCATION)));
-    appendSamples(spool, 200);
+    spool.append(spool.seal(List.of(), List.of(), List.of(), List.of(new Notice("kept", "too"))));
+    appendSamples(spool, 199);
 
     assertThat(Disk.list(folder).stream().mapToLong(file -> file.toFile().length()).sum())
         .isLessThan((1 << 20) + 21_000);
     List<Batch> kept = ship(spool);
     assertThat(kept.getFirst().allocations()).containsExactly(ALLOCATION);
+    assertThat(kept.get(1).notices()).hasSize(1);
     assertThat(kept.getLast().sequence()).isEqualTo(200);
   }
 

@@ -13,7 +13,10 @@ import picocli.CommandLine.Option;
 
 @Command(
     name = "agent",
-    description = "Run the agent that samples this host's GPUs, until SIGTERM.",
+    description = {
+      "Run the agent that samples this host's GPUs, until SIGTERM.",
+      "Away from the server's host it needs a token in /etc/gpuacct/token. With a login node's, it only vouches for this host's users, and needs no root."
+    },
     sortOptions = false,
     footer = "%nExample: sudo gpuacct agent --scheduler slurm --steward")
 final class AgentCommand implements Callable<Integer> {
@@ -27,7 +30,8 @@ final class AgentCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    List<String> command = AgentMain.command(Config.load().agent(steward), scheduler.kind());
+    List<String> command =
+        AgentMain.command(Config.load().agent(steward, /* withToken= */ true), scheduler.kind());
     throw CWords.exec(
         command.stream().map(word -> word.getBytes(UTF_8)).toList(), CWords.ofSelf("environ"));
   }

@@ -16,14 +16,19 @@ public final class Commands {
     commands.put("demo", DemoCommand.class);
     commands.put("jobs", JobsCommand.class);
     commands.put("job", JobCommand.class);
+    commands.put("top", TopCommand.class);
+    commands.put("account", AccountCommand.class);
+    commands.put("waste", WasteCommand.class);
     commands.put("run", RunCommand.class);
     commands.put("pick", PickCommand.class);
     commands.put("report", ReportCommand.class);
     commands.put("unassigned", UnassignedCommand.class);
     commands.put("setup", SetupCommand.class);
+    commands.put("token", TokenCommand.class);
     commands.put("up", UpCommand.class);
     commands.put("server", ServerCommand.class);
     commands.put("agent", AgentCommand.class);
+    commands.put("get_gpu_util", GetGpuUtilCommand.class);
     return Collections.unmodifiableMap(commands);
   }
 }

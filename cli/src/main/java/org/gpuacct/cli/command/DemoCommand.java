@@ -4,18 +4,23 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
+import org.gpuacct.cli.api.ServerApi;
 import org.gpuacct.cli.demo.DemoCluster;
 import org.gpuacct.cli.plot.Plots;
 import org.gpuacct.cli.view.Format;
 import org.gpuacct.cli.view.JobList;
 import org.gpuacct.cli.view.JobView;
+import org.gpuacct.cli.view.PeriodView;
 import org.gpuacct.cli.view.Terminal;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.client.LocalEndpoint;
+import org.gpuacct.core.client.QueryString;
+import org.gpuacct.core.client.Route;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Daemon;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.core.report.JobReport;
-import org.gpuacct.server.query.Jobs;
+import org.gpuacct.core.report.Ranking;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -43,7 +48,7 @@ final class DemoCommand implements Callable<Integer> {
     try (DemoCluster cluster = new DemoCluster()) {
       Runtime.getRuntime().addShutdownHook(new Thread(cluster::close));
       cluster.play();
-      ServerApi server = new ServerApi(cluster.socket());
+      ServerApi server = new ServerApi(new LocalEndpoint(cluster.socket()));
       List<JobReport> jobs = awaitNames(server);
       if (output.format == Format.TABLE) {
         show(server, jobs, cluster.folder());
@@ -62,7 +67,7 @@ final class DemoCommand implements Callable<Integer> {
     for (long deadlineMs = Clocks.SYSTEM.monotonicMs() + PATIENCE_MS;
         Clocks.SYSTEM.monotonicMs() < deadlineMs;
         Thread.sleep(50)) {
-      List<JobReport> jobs = server.list(ServerApi.Filter.ALL, Jobs.MAX_LISTED);
+      List<JobReport> jobs = server.jobs(Route.JOBS, QueryString.NONE);
       if (jobs.stream().allMatch(job -> job.name() != null)) {
         return jobs;
       }
@@ -71,7 +76,7 @@ final class DemoCommand implements Callable<Integer> {
   }
 
   private void show(ServerApi server, List<JobReport> jobs, Path home) {
-    JobReport newest = server.find(jobs.getFirst().job(), null).getFirst();
+    JobReport newest = server.find(jobs.getFirst().job(), null, null).getFirst();
     Terminal.OUT.print(
         "\n$ gpuacct jobs --limit "
             + JOBS_SHOWN
@@ -81,12 +86,15 @@ final class DemoCommand implements Callable<Integer> {
             + newest.job()
             + " --plot\n"
             + JobView.render(newest, Format.TABLE)
-            + Plots.draw(server.withSamples(newest), Terminal.OUT));
+            + Plots.draw(server.withSamples(newest), Terminal.OUT)
+            + "\n$ gpuacct waste\n"
+            + PeriodView.waste(
+                server.object(Route.WASTE, QueryString.NONE, Ranking.class), Format.TABLE));
     // The launcher says how it was called, since a checkout is seldom on the PATH.
     String program = System.getProperty("gpuacct.program", "gpuacct");
     Terminal.OUT.print(
         stay
-            ? "\nNext, in another terminal:\n  export GPUACCT_HOME=%2$s\n  %1$s jobs --since 3d\n  %1$s job %3$s --plot\n"
+            ? "\nNext, in another terminal:\n  export GPUACCT_HOME=%2$s\n  %1$s top\n  %1$s account physics\n  %1$s job %3$s --plot\n"
                 .formatted(program, home, jobs.get(1).job())
             : """
 

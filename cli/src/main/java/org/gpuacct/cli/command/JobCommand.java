@@ -1,9 +1,14 @@
 package org.gpuacct.cli.command;
 
+import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
-import org.gpuacct.cli.config.Config;
+import java.util.function.Supplier;
+import org.gpuacct.cli.api.ServerApi;
+import org.gpuacct.cli.screen.JobPage;
+import org.gpuacct.cli.screen.Screen;
+import org.gpuacct.cli.view.Format;
 import org.gpuacct.cli.view.JobList;
 import org.gpuacct.cli.view.Terminal;
 import org.gpuacct.core.Failure;
@@ -22,6 +27,7 @@ import picocli.CommandLine.Parameters;
     footer = "%nExample: gpuacct job 1234_7 --plot")
 final class JobCommand implements Callable<Integer> {
   private static final int MAX_ID_LENGTH = 200;
+  private static final long WATCH_EVERY_MS = 5_000;
 
   @Parameters(
       paramLabel = "ID",
@@ -36,10 +42,17 @@ final class JobCommand implements Callable<Integer> {
       description = "The Nth run of a job that was requeued (default: the latest).")
   @Nullable Integer attempt;
 
+  @Option(
+      names = "--watch",
+      description =
+          "Keep the report up to date: in place in a terminal, and elsewhere by printing it again until the job ends.")
+  boolean watch;
+
   @Mixin ViewOptions view = new ViewOptions();
+  @Mixin ClusterOption cluster = new ClusterOption();
 
   @Override
-  public Integer call() {
+  public Integer call() throws IOException, InterruptedException {
     String job =
         Optional.ofNullable(id)
             .or(() -> Schedulers.currentJob(System.getenv()))
@@ -53,8 +66,28 @@ final class JobCommand implements Callable<Integer> {
     if (attempt != null && attempt < 1) {
       throw new WrongCall("--attempt counts from 1");
     }
-    ServerApi server = new ServerApi(Config.load().socket());
-    List<JobReport> found = server.find(job, attempt);
+    if (watch && view.save) {
+      throw new WrongCall("give either --watch or --save");
+    }
+    ServerApi server = ServerApi.connect();
+    Supplier<List<JobReport>> finder = () -> server.find(job, attempt, cluster.name);
+    if (watch && view.output.format == Format.TABLE && Terminal.isInteractive()) {
+      Screen.show(new JobPage(server, finder, view.plot, null));
+      watch = false;
+    }
+    for (List<JobReport> found = finder.get(); ; found = finder.get()) {
+      show(server, job, found);
+      if (!watch
+          || Terminal.OUT.isClosed()
+          || found.stream().allMatch(part -> part.end() != null)) {
+        return 0;
+      }
+      Thread.sleep(WATCH_EVERY_MS);
+      Terminal.OUT.print(view.output.format == Format.TABLE ? "\n" : "");
+    }
+  }
+
+  private void show(ServerApi server, String job, List<JobReport> found) {
     if (found.size() == 1) {
       view.show(server.withSamples(found.getFirst()), Terminal.OUT);
     } else if (view.plot || view.save) {
@@ -68,6 +101,5 @@ final class JobCommand implements Callable<Integer> {
     } else {
       Terminal.OUT.print(JobList.render(found, view.output.format));
     }
-    return 0;
   }
 }

@@ -2,28 +2,25 @@ package org.gpuacct.cli.command;
 
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.Callable;
-import java.util.stream.Stream;
-import org.gpuacct.cli.config.Config;
+import org.gpuacct.cli.api.ServerApi;
 import org.gpuacct.cli.view.Format;
 import org.gpuacct.cli.view.JobList;
 import org.gpuacct.cli.view.Terminal;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.client.Route;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.core.report.JobReport;
 import org.gpuacct.server.query.Jobs;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.TypeConversionException;
 
 @Command(
     name = "jobs",
-    description = "List my GPU jobs, newest first. Root sees everyone's.",
+    description = "List the GPU jobs that I may see, newest first.",
     sortOptions = false,
     footer = "%nExample: gpuacct jobs --since 7d --state completed,failed")
 final class JobsCommand implements Callable<Integer> {
@@ -51,11 +48,7 @@ final class JobsCommand implements Callable<Integer> {
       description = "Only jobs in one of these states: ${COMPLETION-CANDIDATES}.")
   List<JobState> states = new ArrayList<>();
 
-  @Option(
-      names = "--user",
-      paramLabel = "NAME",
-      description = "Of the jobs that I may see, only this user's.")
-  @Nullable String user;
+  @Mixin WhoseOptions whose = new WhoseOptions();
 
   @Option(
       names = "--limit",
@@ -67,15 +60,19 @@ final class JobsCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    if (limit < 1 || limit > Jobs.MAX_LISTED) {
-      throw new WrongCall("--limit must be 1 to " + Jobs.MAX_LISTED);
-    }
     if (since != null && until != null && !since.isBefore(until)) {
       throw new WrongCall("--since must lie before --until");
     }
     List<JobReport> jobs =
-        new ServerApi(Config.load().socket())
-            .list(new ServerApi.Filter(since, until, states, user), limit);
+        ServerApi.connect()
+            .jobs(
+                Route.JOBS,
+                whose
+                    .parameters()
+                    .with("since_ms", since)
+                    .with("until_ms", until)
+                    .with("state", states)
+                    .with("limit", LimitCheck.of(limit)));
     if (!jobs.isEmpty() || output.format != Format.TABLE) {
       Terminal.OUT.print(JobList.render(jobs, output.format));
     }
@@ -87,19 +84,9 @@ final class JobsCommand implements Callable<Integer> {
     return 0;
   }
 
-  static final class StateName implements ITypeConverter<JobState>, Iterable<String> {
-    @Override
-    public JobState convert(String word) {
-      return JobState.of(word.strip())
-          .orElseThrow(
-              () ->
-                  new TypeConversionException(
-                      "'" + word + "' is none of " + String.join(", ", this)));
-    }
-
-    @Override
-    public Iterator<String> iterator() {
-      return Stream.of(JobState.values()).map(JobState::word).iterator();
+  static final class StateName extends Word<JobState> {
+    StateName() {
+      super(JobState.class);
     }
   }
 }

@@ -11,7 +11,7 @@ import org.gpuacct.cli.pick.Picker;
 import org.gpuacct.cli.view.Terminal;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.Gpu;
-import org.gpuacct.core.Notice;
+import org.gpuacct.core.client.Route;
 import org.gpuacct.core.client.ServerClient;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.gpus.Vendors;
@@ -72,7 +72,7 @@ final class PickCommand implements Callable<Integer> {
 
   private static void tellAdmin(String text) {
     try {
-      new ServerClient(Config.load().socket()).post(Notice.NO_GPU_ROUTE, text.getBytes(UTF_8));
+      new ServerClient(Config.load().endpoint()).send(Route.NO_GPU, text.getBytes(UTF_8));
     } catch (Failure e) {
       Log.say("the admin was not told: " + e.getMessage());
     }

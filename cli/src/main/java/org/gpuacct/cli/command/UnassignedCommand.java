@@ -4,10 +4,11 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.Callable;
-import org.gpuacct.cli.config.Config;
+import org.gpuacct.cli.api.ServerApi;
 import org.gpuacct.cli.view.Format;
 import org.gpuacct.cli.view.Terminal;
 import org.gpuacct.cli.view.UnassignedList;
+import org.gpuacct.core.client.Route;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.core.report.UnassignedReport;
@@ -18,7 +19,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "unassigned",
     description =
-        "For admins: list the processes that ran on a GPU which their job or user did not hold.",
+        "For staff: list the processes that ran on a GPU which their job or user did not hold.",
     sortOptions = false,
     footer = "%nExample: sudo gpuacct unassigned --since 1d")
 final class UnassignedCommand implements Callable<Integer> {
@@ -29,11 +30,17 @@ final class UnassignedCommand implements Callable<Integer> {
       description = "A date, a time, or a span back from now (default: 7d).")
   Instant since = Instant.ofEpochMilli(Clocks.SYSTEM.wallMs()).minus(Duration.ofDays(7));
 
+  @Mixin ClusterOption cluster = new ClusterOption();
   @Mixin FormatOption output = new FormatOption();
 
   @Override
   public Integer call() {
-    List<UnassignedReport> uses = new ServerApi(Config.load().socket()).unassigned(since);
+    List<UnassignedReport> uses =
+        ServerApi.connect()
+            .list(
+                Route.UNASSIGNED,
+                cluster.parameters().with("since_ms", since),
+                UnassignedReport[].class);
     if (uses.isEmpty() && output.format == Format.TABLE) {
       Log.say("no unassigned use is on record for that time");
     } else {

@@ -20,7 +20,8 @@ final class UpCommand implements Callable<Integer> {
     Config config = Config.load();
     Server server = ServerCommand.start(config);
     try {
-      Agent agent = Agent.start(config.agent(true), scheduler.kind());
+      Agent agent =
+          Agent.start(config.agent(/* steward= */ true, /* withToken= */ false), scheduler.kind());
       Daemon.runUntilSignal(
           () -> {
             agent.close();

@@ -3,62 +3,92 @@ package org.gpuacct.cli.config;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Log;
-import tools.jackson.core.JacksonException;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.dataformat.toml.TomlMapper;
 
-/** A TOML file's values, by dotted key. Each getter refuses a value of the wrong kind. */
-record ConfigFile(Path path, Map<String, String> values) {
+/**
+ * A TOML file's values by dotted key, or those of one of its {@code [[tables]]}. Each getter
+ * refuses a value of the wrong kind.
+ *
+ * @param lines of a table, from its header on; none for the file itself
+ */
+record ConfigFile(Path path, Map<String, Value> values, List<Line> lines) {
   private static final int MAX_BYTES = 1 << 20;
 
-  static ConfigFile read(Path path, List<String> knownKeys) {
-    ConfigFile file = new ConfigFile(path, new LinkedHashMap<>());
-    if (Files.exists(path)) {
-      Toml.addTo(file.values, path, knownKeys);
-    }
-    for (String key : file.values.keySet()) {
-      if (!knownKeys.contains(key)) {
-        throw new Failure(
-            path
-                + " has the unknown key "
-                + key
-                + "; the nearest known one is "
-                + Spelling.nearest(key, knownKeys));
-      }
-    }
-    return file;
+  /** What a key is set to. */
+  sealed interface Value {}
+
+  record One(String text) implements Value {}
+
+  record Many(List<String> texts) implements Value {}
+
+  record Tables(List<ConfigFile> tables) implements Value {}
+
+  record Line(int number, String text) {}
+
+  /** The keys that there are, and the sections that may come several times. */
+  record Schema(List<String> keys, Set<String> tables) {}
+
+  static ConfigFile read(Path path, Schema schema) {
+    return Files.exists(path)
+        ? Toml.parse(path, TextFile.read(path, MAX_BYTES), schema)
+        : new ConfigFile(path, Map.of(), List.of());
+  }
+
+  List<ConfigFile> tables(String name) {
+    return values.get(name) instanceof Tables(List<ConfigFile> tables) ? tables : List.of();
   }
 
   Optional<String> text(String key) {
-    return Optional.ofNullable(values.get(key))
-        .map(String::strip)
-        .map(
-            value -> {
-              if (value.isEmpty() || !value.equals(Log.printable(value))) {
-                throw wrong(key, "one line of text");
-              }
-              return value;
-            });
+    return switch (values.get(key)) {
+      case null -> Optional.empty();
+      case One(String text) -> Optional.of(checked(key, text));
+      default -> throw fault(key, "sets " + key + " to a list or a table; give it one value");
+    };
+  }
+
+  /** A list, or one text with commas in it. */
+  List<String> list(String key) {
+    List<String> items =
+        values.get(key) instanceof Many(List<String> texts) ? texts : text(key).stream().toList();
+    return items.stream()
+        .flatMap(item -> Stream.of(item.split(",", -1)))
+        .map(item -> checked(key, item))
+        .toList();
+  }
+
+  /** One that is not absolute starts at the file's own folder. */
+  Optional<Path> file(String key) {
+    return text(key).map(path::resolveSibling);
   }
 
   Optional<Long> number(String key, long least, long most) {
-    return text(key)
-        .map(
-            value -> {
-              if (!value.matches("\\d{1,18}")
-                  || Long.parseLong(value) < least
-                  || Long.parseLong(value) > most) {
-                throw wrong(key, "a whole number from " + least + " to " + most);
-              }
-              return Long.valueOf(value);
-            });
+    return parsed(
+        key,
+        "a whole number from " + least + " to " + most,
+        text ->
+            Optional.of(text)
+                .filter(digits -> digits.matches("\\d{1,18}"))
+                .map(Long::valueOf)
+                .filter(n -> n >= least && n <= most));
+  }
+
+  Optional<Double> decimal(String key, long most) {
+    return parsed(
+        key,
+        "a number from 0 to " + most + ", with a point for decimals",
+        text ->
+            Optional.of(text)
+                .filter(digits -> digits.matches("\\d{0,18}\\.?\\d{1,18}(E-\\d)?"))
+                .map(Double::valueOf)
+                .filter(n -> n <= most));
   }
 
   InetSocketAddress address(String key, String byDefault) {
@@ -72,77 +102,60 @@ record ConfigFile(Path path, Map<String, String> values) {
   }
 
   Optional<Boolean> flag(String key) {
-    return text(key)
-        .map(
-            value ->
-                switch (value.toLowerCase(Locale.ROOT)) {
-                  case "true" -> true;
-                  case "false" -> false;
-                  default -> throw wrong(key, "true or false");
-                });
+    return parsed(
+        key,
+        "true or false",
+        text ->
+            Optional.of(text).filter(word -> word.matches("(?i)true|false")).map(Boolean::valueOf));
   }
 
   /** A bare number means seconds. */
   Optional<Long> spanMs(String key, long leastSeconds, long mostSeconds) {
-    return text(key)
-        .map(
-            value ->
-                Spans.parseMs(value.matches("[\\d.]+") ? value + "s" : value)
-                    .filter(ms -> ms >= leastSeconds * 1000 && ms <= mostSeconds * 1000)
-                    .orElseThrow(
-                        () ->
-                            wrong(
-                                key,
-                                "a time from \""
-                                    + leastSeconds
-                                    + "s\" to \""
-                                    + mostSeconds
-                                    + "s\"")));
+    return parsed(
+        key,
+        "a time from \"" + leastSeconds + "s\" to \"" + mostSeconds + "s\"",
+        text ->
+            Spans.parseMs(text.matches("[\\d.]+") ? text + "s" : text)
+                .filter(ms -> ms >= leastSeconds * 1000 && ms <= mostSeconds * 1000));
   }
 
-  private Failure wrong(String key, String expected) {
+  <T> Optional<T> parsed(String key, String expected, Function<String, Optional<T>> parser) {
+    return text(key).map(text -> parser.apply(text).orElseThrow(() -> wrong(key, expected)));
+  }
+
+  Failure wrong(String key, String expected) {
+    String shown =
+        switch (values.get(key)) {
+          case One(String text) -> text;
+          case Many(List<String> texts) -> String.join(", ", texts);
+          case null, default -> "";
+        };
+    return fault(
+        key,
+        (values.containsKey(key) ? "sets " + key + " to '" + shown + "'" : "lacks " + key)
+            + "; it must be "
+            + expected);
+  }
+
+  /** In a table, it names the key's line, or else the header's. */
+  Failure fault(String key, String sentence) {
+    String start =
+        "\\s*[\"']?" + Pattern.quote(key.substring(key.lastIndexOf('.') + 1)) + "[\"']?\\s*=.*";
     return new Failure(
-        path + " sets " + key + " to '" + values.get(key) + "'; it must be " + expected);
+        path
+            + Stream.concat(
+                    lines.stream().filter(line -> line.text().matches(start)), lines.stream())
+                .findFirst()
+                .map(line -> ", line " + line.number() + ",")
+                .orElse("")
+            + " "
+            + sentence);
   }
 
-  /** A class of its own, so that the parser is loaded only where there is a file. */
-  private static final class Toml {
-    static void addTo(Map<String, String> values, Path path, List<String> knownKeys) {
-      String text = TextFile.read(path, MAX_BYTES);
-      try {
-        flatten("", new TomlMapper().readTree(text), values, knownKeys, path);
-      } catch (JacksonException e) {
-        int line = e.getLocation() == null ? 0 : e.getLocation().getLineNr();
-        throw new Failure(
-            path
-                + " is not valid TOML"
-                + (line > 0 ? " at line " + line : "")
-                + " ("
-                + e.getOriginalMessage()
-                + "); each key comes once, and text stands in plain quotes, as in interval = \"10s\"",
-            e);
-      }
+  private String checked(String key, String text) {
+    if (text.isBlank() || !text.strip().equals(Log.printable(text.strip()))) {
+      throw wrong(key, "one line of text");
     }
-
-    private static void flatten(
-        String prefix,
-        JsonNode table,
-        Map<String, String> values,
-        List<String> knownKeys,
-        Path path) {
-      for (Map.Entry<String, JsonNode> entry : table.properties()) {
-        String key = prefix + entry.getKey();
-        JsonNode value = entry.getValue();
-        if (knownKeys.contains(key) && value.isContainer()) {
-          throw new Failure(path + " sets " + key + " to a list or a table; give it one value");
-        }
-        boolean knownSection = knownKeys.stream().anyMatch(known -> known.startsWith(key + "."));
-        if (value.isObject() && (knownSection || !value.isEmpty())) {
-          flatten(key + ".", value, values, knownKeys, path);
-        } else {
-          values.put(key, value.asString(""));
-        }
-      }
-    }
+    return text.strip();
   }
 }

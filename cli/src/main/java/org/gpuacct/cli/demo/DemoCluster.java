@@ -14,6 +14,7 @@ import org.gpuacct.agent.AgentSettings;
 import org.gpuacct.cli.config.Config;
 import org.gpuacct.cli.config.Home;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.client.LocalEndpoint;
 import org.gpuacct.core.client.ServerClient;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Log;
@@ -42,7 +43,8 @@ public final class DemoCluster implements AutoCloseable {
                 config.socket(),
                 null,
                 config.finalAfterMs(),
-                config.mail()),
+                config.mail(),
+                config.server().rules()),
             Clocks.SYSTEM);
   }
 
@@ -59,7 +61,10 @@ public final class DemoCluster implements AutoCloseable {
     Timetable timetable = Timetable.until(Clocks.SYSTEM.wallMs());
     Map<String, Replay> replays = new HashMap<>();
     Timetable.NODES.forEach(
-        node -> replays.put(node, new Replay(timetable, node, new ServerClient(config.socket()))));
+        node ->
+            replays.put(
+                node,
+                new Replay(timetable, node, new ServerClient(new LocalEndpoint(config.socket())))));
     replays.values().parallelStream().forEach(replay -> replay.playUntil(Clocks.SYSTEM.wallMs()));
     replays.forEach(
         (node, replay) -> {
@@ -69,6 +74,7 @@ public final class DemoCluster implements AutoCloseable {
               new AgentSettings(
                   new Site(folder.resolve(node), false, null),
                   config.socket(),
+                  null,
                   config.intervalMs(),
                   config.spoolLimitBytes(),
                   node,

@@ -11,6 +11,7 @@ import org.gpuacct.agent.sampler.Timeline;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.Sample;
+import org.gpuacct.core.client.Route;
 import org.gpuacct.core.client.ServerClient;
 import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.format.Shipment;
@@ -88,10 +89,12 @@ final class Replay {
         samples.entrySet().stream()
             .map(gpu -> new Batch.Series(gpu.getKey(), gpu.getValue()))
             .toList();
-    server.post(
-        Shipment.ROUTE,
+    server.send(
+        Route.BATCHES,
         new Shipment(
                 node,
+                Timetable.CLUSTER,
+                INTERVAL_MS,
                 Clocks.SYSTEM.wallMs(),
                 List.of(new Batch(spoolId, sequence++, series, allocations).encode()))
             .encode());

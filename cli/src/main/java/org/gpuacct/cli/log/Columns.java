@@ -8,6 +8,7 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.gpuacct.cli.config.Timestamps;
 import org.gpuacct.core.Metric;
 import org.gpuacct.core.Sample;
 import org.jspecify.annotations.Nullable;

@@ -9,6 +9,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.gpuacct.cli.config.TextFile;
+import org.gpuacct.cli.config.Timestamps;
 import org.gpuacct.core.Failure;
 import tools.jackson.core.JacksonException;
 import tools.jackson.dataformat.csv.CsvMapper;

@@ -9,6 +9,7 @@ import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.gpuacct.cli.view.Canvas;
 import org.gpuacct.cli.view.SampledJob;
 import org.gpuacct.cli.view.Terminal;
 import org.gpuacct.core.Sample;
@@ -28,6 +29,11 @@ public final class Plots {
 
   public static String draw(SampledJob job, Terminal terminal) {
     return draw(job, new Pen(terminal.hasColour(), terminal.hasUnicode()), terminal.size());
+  }
+
+  public static String draw(SampledJob job, Canvas canvas, int rows) {
+    return draw(
+        job, new Pen(canvas.colour(), canvas.unicode()), new Terminal.Size(canvas.width(), rows));
   }
 
   static String draw(SampledJob job, Pen pen, Terminal.Size size) {

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Several jobs, a line each. */
 public final class JobList {
-  private static final int NAME_WIDTH = 20;
+  static final int NAME_WIDTH = 20;
 
   private JobList() {}
 
@@ -44,10 +44,13 @@ public final class JobList {
   private static Table<JobReport> columns(
       List<JobReport> jobs, Function<@Nullable Instant, String> time) {
     Table<JobReport> table = new Table<JobReport>().text("JOB", job -> Units.text(job.job()));
+    if (jobs.stream().map(JobReport::cluster).distinct().count() > 1) {
+      table.text("CLUSTER", job -> Units.text(job.cluster()));
+    }
     if (jobs.stream().anyMatch(job -> job.attempt() > 1)) {
       table.figure("ATTEMPT", job -> Units.text(job.attempt()));
     }
-    table.text("NAME", job -> shortened(Units.text(job.name())));
+    table.text("NAME", job -> Units.shortened(job.name(), NAME_WIDTH));
     if (jobs.stream().anyMatch(job -> !System.getProperty("user.name").equals(job.user()))) {
       table.text("USER", job -> Units.text(job.user()));
     }
@@ -59,11 +62,5 @@ public final class JobList {
         .figure("UTIL", job -> Units.percent(job.utilizationPct()))
         .figure("PEAK MEM", job -> Units.bytes(job.memoryPeakBytes()))
         .figure("MEASURED", job -> Units.percent(job.measuredPct()));
-  }
-
-  private static String shortened(String name) {
-    return name.codePointCount(0, name.length()) <= NAME_WIDTH
-        ? name
-        : name.substring(0, name.offsetByCodePoints(0, NAME_WIDTH - 1)) + "+";
   }
 }

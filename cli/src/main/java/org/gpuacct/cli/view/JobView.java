@@ -1,5 +1,7 @@
 package org.gpuacct.cli.view;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.io.StringWriter;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -10,6 +12,7 @@ import org.gpuacct.core.host.Log;
 import org.gpuacct.core.report.GpuReport;
 import org.gpuacct.core.report.HeldGpu;
 import org.gpuacct.core.report.JobReport;
+import org.gpuacct.core.report.Live;
 
 /** One job: a summary, and a row for each GPU. */
 public final class JobView {
@@ -52,9 +55,33 @@ public final class JobView {
             "Utilization",
             Units.percent(job.utilizationPct())
                 + (busySeconds == null ? "" : " (" + Units.gpuTime(busySeconds) + " busy)"))
+        + now(job)
         + line("Measured", Units.percent(job.measuredPct()) + " of the time held")
         + line("Peak memory", Units.bytes(job.memoryPeakBytes()))
         + line("Energy", Units.energy(job.energyJoules()) + energyCaveats(job));
+  }
+
+  private static String now(JobReport job) {
+    List<Live> gpus = LiveView.lives(job).toList();
+    if (gpus.isEmpty()) {
+      return "";
+    }
+    List<Double> spells =
+        gpus.stream()
+            .filter(LiveView::isIdle)
+            .map(live -> requireNonNullElse(live.idleSeconds(), 0.0))
+            .toList();
+    return line(
+        "Now",
+        Units.percent(LiveView.utilizationNow(job))
+            + (spells.isEmpty()
+                ? ""
+                : "; "
+                    + (job.gpuCount() == 1
+                        ? ""
+                        : spells.size() + " of " + job.gpuCount() + " GPUs ")
+                    + "idle for "
+                    + Units.span(Collections.min(spells))));
   }
 
   private static String energyCaveats(JobReport job) {
@@ -96,6 +123,15 @@ public final class JobView {
               + (job.gpus().isEmpty() ? "this job's GPUs" : unseen + " of its GPUs")
               + ": that time is unmeasured, not idle.");
     }
+    List<Live> stale = LiveView.lives(job).filter(Live::stale).toList();
+    if (!stale.isEmpty()) {
+      notes.add(
+          "No reading comes from "
+              + stale.size()
+              + " of its GPUs ("
+              + LiveView.staleness(stale.getFirst())
+              + "): that time is unmeasured, not idle.");
+    }
     if (job.othersGpuSeconds() > 0) {
       notes.add(
           "Someone else's processes were on this job's GPUs for "
@@ -117,9 +153,7 @@ public final class JobView {
       csv.row(
           Stream.concat(
               Stream.of("job", "attempt"), Json.scalars(unseenGpu(job)).keySet().stream()));
-      Stream.concat(
-              job.gpus().stream(),
-              Collections.nCopies(job.gpuCount() - job.gpus().size(), unseenGpu(job)).stream())
+      allGpus(job)
           .forEach(
               gpu ->
                   csv.row(
@@ -128,6 +162,13 @@ public final class JobView {
                           Json.scalars(gpu).values().stream())));
     }
     return text.toString();
+  }
+
+  /** With a blank row for each that no agent has reported. */
+  static Stream<GpuReport> allGpus(JobReport job) {
+    return Stream.concat(
+        job.gpus().stream(),
+        Collections.nCopies(job.gpuCount() - job.gpus().size(), unseenGpu(job)).stream());
   }
 
   private static GpuReport unseenGpu(JobReport job) {

@@ -1,9 +1,7 @@
 package org.gpuacct.cli.view;
 
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
-import org.gpuacct.core.report.JobReport;
 import tools.jackson.core.json.JsonWriteFeature;
 import tools.jackson.core.util.DefaultIndenter;
 import tools.jackson.core.util.DefaultPrettyPrinter;
@@ -12,7 +10,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.PropertyNamingStrategies;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Job objects as JSON. */
+/** Reports as JSON. A newer server's further fields are skipped. */
 public final class Json {
   /** Escaping all but ASCII keeps other users' control characters from a terminal. */
   private static final JsonMapper MAPPER =
@@ -23,12 +21,8 @@ public final class Json {
 
   private Json() {}
 
-  public static List<JobReport> readJobs(byte[] json) {
-    return readList(json, JobReport[].class);
-  }
-
-  public static <T> List<T> readList(byte[] json, Class<T[]> type) {
-    return List.of(MAPPER.readValue(json, type));
+  public static <T> T read(byte[] json, Class<T> type) {
+    return MAPPER.readValue(json, type);
   }
 
   public static String write(Object value) {
@@ -45,11 +39,13 @@ public final class Json {
         + "\n";
   }
 
-  /** An object's fields, under their JSON names, without those that hold lists. */
+  /** An object's fields, under their JSON names, without those that hold lists or objects. */
   static Map<String, JsonNode> scalars(Object value) {
     Map<String, JsonNode> fields = new LinkedHashMap<>();
     MAPPER.valueToTree(value).forEachEntry(fields::put);
-    fields.values().removeIf(JsonNode::isContainer);
+    fields
+        .entrySet()
+        .removeIf(field -> field.getValue().isContainer() || field.getKey().equals("live"));
     return fields;
   }
 }

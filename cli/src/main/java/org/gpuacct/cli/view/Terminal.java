@@ -35,6 +35,24 @@ public record Terminal(PrintStream stream, int descriptor) {
     }
   }
 
+  /** If this is a file, as after {@code > token}, only its owner may read it from now on. */
+  public void closeToOthers() {
+    if (Files.isRegularFile(Path.of("/proc/self/fd/" + descriptor))) {
+      Native.libc("fchmod", descriptor, 0600);
+    }
+  }
+
+  public boolean isClosed() {
+    return stream.checkError();
+  }
+
+  /** Whether keys can be read and a screen drawn. */
+  public static boolean isInteractive() {
+    return OUT.isTerminal()
+        && new Terminal(OUT.stream, 0).isTerminal()
+        && !variable("TERM").matches("dumb|");
+  }
+
   public boolean hasColour() {
     return variable("NO_COLOR").isEmpty() && !variable("TERM").equals("dumb") && isTerminal();
   }
@@ -44,7 +62,7 @@ public record Terminal(PrintStream stream, int descriptor) {
   }
 
   /** Where a line would wrap. In a pipe or a file, none does. */
-  int lineLimit() {
+  public int lineLimit() {
     return isTerminal() ? size().columns() : Integer.MAX_VALUE;
   }
 

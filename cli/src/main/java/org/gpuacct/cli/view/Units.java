@@ -90,6 +90,30 @@ public final class Units {
     return large + largeUnit + (small == 0 ? "" : small + smallUnit);
   }
 
+  /** A figure without its unit, with the decimals that suit the largest of its column. */
+  static String amount(@Nullable Double value, double largest, int leastDecimals) {
+    return value == null
+        ? UNKNOWN
+        : decimals(
+            value,
+            Math.max(leastDecimals, largest >= 10 ? 1 : largest >= 1 ? 2 : largest >= 0.1 ? 3 : 4));
+  }
+
+  static String hours(@Nullable Double seconds, double largestSeconds) {
+    return amount(seconds == null ? null : seconds / 3600, largestSeconds / 3600, 1);
+  }
+
+  static String count(long count, String noun) {
+    return count + " " + noun + (count == 1 ? "" : "s");
+  }
+
+  static String shortened(@Nullable String text, int length) {
+    String safe = text(text);
+    return safe.codePointCount(0, safe.length()) <= length
+        ? safe
+        : safe.substring(0, safe.offsetByCodePoints(0, length - 1)) + "+";
+  }
+
   private static String decimals(double value, int count) {
     return BigDecimal.valueOf(value)
         .setScale(count, java.math.RoundingMode.HALF_UP)

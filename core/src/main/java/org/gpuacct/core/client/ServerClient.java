@@ -1,67 +1,50 @@
 package org.gpuacct.core.client;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.net.URLEncoder;
-import java.net.UnixDomainSocketAddress;
-import java.nio.ByteBuffer;
-import java.nio.channels.SelectionKey;
-import java.nio.channels.Selector;
-import java.nio.channels.SocketChannel;
-import java.nio.file.Path;
-import java.util.Arrays;
-import java.util.Locale;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.gpuacct.core.Failure;
+import org.jspecify.annotations.Nullable;
 
 /**
- * HTTP over the server's Unix socket, which the JDK's own client cannot use. It speaks HTTP/1.0, so
- * that an answer is never chunked.
+ * Calls the server. The JDK's own client cannot use a Unix socket, and costs megabytes on every
+ * node. A connection is kept, since a TLS handshake takes more CPU time than a sample.
  */
 public final class ServerClient {
-  private static final long SILENCE_LIMIT_MS = 20_000;
   private static final int MAX_ANSWER_BYTES = 256 << 20;
-  private static final String LENGTH_HEADER = "content-length:";
+  private static final Pattern STATUS = Pattern.compile("HTTP/1\\.\\d (\\d{3})");
 
-  private final Path socket;
+  private final Endpoint server;
+  private final Deque<Link> idle = new ArrayDeque<>();
 
-  public ServerClient(Path socket) {
-    this.socket = socket;
+  public ServerClient(Endpoint server) {
+    this.server = server;
   }
 
-  public static String escape(String parameter) {
-    return URLEncoder.encode(parameter, UTF_8);
+  /** Returns the answer's body, or throws a {@link Refusal} with the server's own sentence. */
+  public byte[] call(Route route, QueryString parameters) {
+    return call(route, parameters, new byte[0]);
   }
 
-  /** Returns the answer's body, or throws a {@link Failure} with the server's own sentence. */
-  public byte[] get(String route) {
-    return call("GET", route, new byte[0]);
+  public byte[] send(Route route, byte[] body) {
+    return call(route, QueryString.NONE, body);
   }
 
-  public byte[] post(String route, byte[] body) {
-    return call("POST", route, body);
-  }
-
-  private byte[] call(String method, String route, byte[] body) {
-    String head =
-        method
-            + " "
-            + route
-            + " HTTP/1.0\r\nHost: localhost\r\nAccept: text/plain\r\nContent-Length: "
-            + body.length
-            + "\r\n\r\n";
-    byte[] headBytes = head.getBytes(US_ASCII);
-    ByteBuffer request =
-        ByteBuffer.allocate(headBytes.length + body.length).put(headBytes).put(body).flip();
-    try (SocketChannel channel = connect()) {
-      return bodyOf(exchange(channel, request));
+  private byte[] call(Route route, QueryString parameters, byte[] body) {
+    Link kept = takeIdle();
+    try {
+      return exchange(kept != null ? kept : server.connect(), route, parameters, body);
     } catch (IOException e) {
+      if (kept != null && !(e instanceof java.net.SocketTimeoutException)) {
+        return call(route, parameters, body); // The server had closed it.
+      }
       throw new Failure(
           "the server at "
-              + socket
+              + server
               + " gave no answer ("
               + Failure.reason(e)
               + "); see its log, and try again",
@@ -69,74 +52,47 @@ public final class ServerClient {
     }
   }
 
-  private SocketChannel connect() {
+  private byte[] exchange(Link link, Route route, QueryString parameters, byte[] body)
+      throws IOException {
+    boolean isReusable = false;
     try {
-      return SocketChannel.open(UnixDomainSocketAddress.of(socket));
-    } catch (IOException e) {
-      if (Failure.reason(e).contains("Permission denied")) {
-        throw new Failure(
-            "no permission for "
-                + socket
-                + "; its folder must be open to you, or GPUACCT_HOME name your own server's",
-            e);
+      Message.write(
+          link,
+          Message.requestHead(server, route.method(), route.path() + parameters.text())
+              + "Connection: keep-alive\r\n",
+          body);
+      Message answer = Message.read(link, MAX_ANSWER_BYTES);
+      Matcher status = STATUS.matcher(answer.head());
+      if (!status.lookingAt()) {
+        throw new IOException("it does not speak HTTP");
       }
-      throw new Failure(
-          "no server can be reached at "
-              + socket
-              + " ("
-              + Failure.reason(e)
-              + "); start one with `gpuacct up`, or set GPUACCT_HOME to the folder of the one that runs",
-          e);
+      if (!status.group(1).equals("200")) {
+        throw new Refusal(
+            Integer.parseInt(status.group(1)),
+            answer.head().contains("text/plain")
+                ? answer.body().toString(UTF_8).strip()
+                : "the server at "
+                    + server
+                    + " refuses the request with status "
+                    + status.group(1)
+                    + "; shorten its arguments, or check that this is gpuacct's address");
+      }
+      isReusable = answer.head().contains("keep-alive");
+      return answer.body().toByteArray();
+    } finally {
+      if (isReusable) {
+        keep(link);
+      } else {
+        link.close();
+      }
     }
   }
 
-  private static byte[] exchange(SocketChannel channel, ByteBuffer request) throws IOException {
-    channel.configureBlocking(false);
-    try (Selector selector = Selector.open()) {
-      SelectionKey key = channel.register(selector, SelectionKey.OP_WRITE);
-      while (request.hasRemaining()) {
-        if (channel.write(request) == 0) {
-          awaitReady(selector);
-        }
-      }
-      key.interestOps(SelectionKey.OP_READ);
-      ByteArrayOutputStream answer = new ByteArrayOutputStream();
-      byte[] block = new byte[8192];
-      for (int count; (count = channel.read(ByteBuffer.wrap(block))) >= 0; ) {
-        if (count == 0) {
-          awaitReady(selector);
-        }
-        answer.write(block, 0, count);
-        if (answer.size() > MAX_ANSWER_BYTES) {
-          throw new IOException("more than " + MAX_ANSWER_BYTES + " bytes came");
-        }
-      }
-      return answer.toByteArray();
-    }
+  private synchronized @Nullable Link takeIdle() {
+    return idle.pollLast();
   }
 
-  private static void awaitReady(Selector selector) throws IOException {
-    if (selector.select(SILENCE_LIMIT_MS) == 0) {
-      throw new IOException("silent for " + SILENCE_LIMIT_MS / 1000 + " s");
-    }
-    selector.selectedKeys().clear();
-  }
-
-  private static byte[] bodyOf(byte[] answer) throws IOException {
-    String start = new String(answer, 0, Math.min(answer.length, 4096), ISO_8859_1);
-    int headEnd = start.indexOf("\r\n\r\n");
-    if (headEnd < 0 || !start.startsWith("HTTP/1.")) {
-      throw new IOException("the connection closed early");
-    }
-    byte[] body = Arrays.copyOfRange(answer, headEnd + 4, answer.length);
-    String head = start.substring(0, headEnd + 2).toLowerCase(Locale.ROOT);
-    if (head.contains(LENGTH_HEADER)
-        && !head.contains(LENGTH_HEADER + " " + body.length + "\r\n")) {
-      throw new IOException("the connection closed early");
-    }
-    if (!start.startsWith("2", "HTTP/1.1 ".length())) {
-      throw new Failure(new String(body, UTF_8).strip());
-    }
-    return body;
+  private synchronized void keep(Link link) {
+    idle.add(link);
   }
 }

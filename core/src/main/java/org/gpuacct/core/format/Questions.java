@@ -5,7 +5,6 @@ import org.gpuacct.core.AttemptKey;
 
 /** The attempts whose name or final state the server wants from the steward. */
 public record Questions(List<AttemptKey> attempts) {
-  public static final String ROUTE = "/api/v1/ingest/questions";
 
   private static final int VERSION = 1;
 

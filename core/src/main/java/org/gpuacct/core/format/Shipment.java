@@ -1,21 +1,25 @@
 package org.gpuacct.core.format;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
- * One request's worth of encoded batches.
+ * One request's worth of encoded batches. One with none says that the node is alive and has nothing
+ * more to tell.
  *
+ * @param cluster null while the node cannot tell
  * @param sentMs the node's time, by which the server notices a wrong clock
  */
-public record Shipment(String node, long sentMs, List<byte[]> batches) {
-  public static final String ROUTE = "/api/v1/ingest/batches";
-
+public record Shipment(
+    String node, @Nullable String cluster, long intervalMs, long sentMs, List<byte[]> batches) {
   private static final int VERSION = 1;
 
   public byte[] encode() {
     return new Encoder()
         .number(VERSION)
         .text(node)
+        .optionalText(cluster)
+        .number(intervalMs)
         .number(sentMs)
         .list(batches, Encoder::bytes)
         .toBytes();
@@ -23,6 +27,7 @@ public record Shipment(String node, long sentMs, List<byte[]> batches) {
 
   public static Shipment decode(byte[] bytes) {
     Decoder in = new Decoder(bytes).version("shipment", VERSION);
-    return new Shipment(in.text(), in.number(), in.list(Decoder::bytes));
+    return new Shipment(
+        in.text(), in.optionalText(), in.number(), in.number(), in.list(Decoder::bytes));
   }
 }

@@ -6,7 +6,7 @@ import org.gpuacct.core.report.Summary;
 
 /** The totals that wait in the server's outbox to be written into the scheduler's records. */
 public record Summaries(List<Entry> entries) {
-  public static final String ROUTE = "/api/v1/ingest/summaries";
+
   private static final int VERSION = 1;
 
   /** One attempt's. It is handed out again and again, until a {@link Receipt} names its id. */

@@ -10,7 +10,6 @@ import org.gpuacct.core.JobFacts;
  * @param forgotten attempts that the server asked about and the scheduler no longer knows
  */
 public record Survey(String cluster, List<JobFacts> facts, List<AttemptKey> forgotten) {
-  public static final String ROUTE = "/api/v1/ingest/survey";
 
   private static final int VERSION = 1;
 

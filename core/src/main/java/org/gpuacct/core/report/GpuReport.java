@@ -3,7 +3,11 @@ package org.gpuacct.core.report;
 import org.gpuacct.core.Usage;
 import org.jspecify.annotations.Nullable;
 
-/** One GPU's row of a {@link JobReport}. */
+/**
+ * One GPU's row of a {@link JobReport}.
+ *
+ * @param live null unless the job holds it now, and in a list of jobs
+ */
 public record GpuReport(
     @Nullable String node,
     @Nullable Integer index,
@@ -17,7 +21,8 @@ public record GpuReport(
     @Nullable Double memoryBandwidthPct,
     @Nullable Double powerMeanWatts,
     @Nullable Double energyJoules,
-    @Nullable Long temperaturePeakCelsius) {
+    @Nullable Long temperaturePeakCelsius,
+    @Nullable Live live) {
 
   public static GpuReport of(HeldGpu gpu) {
     Usage usage = gpu.usage();
@@ -34,6 +39,7 @@ public record GpuReport(
         Figures.rounded(usage.bandwidthPct()),
         Figures.rounded(usage.powerMeanWatts()),
         usage.energyJoules(),
-        usage.temperaturePeakCelsius());
+        usage.temperaturePeakCelsius(),
+        gpu.live());
   }
 }

@@ -10,4 +10,15 @@ public record HeldGpu(
     @Nullable String uuid,
     @Nullable String model,
     long heldMs,
-    Usage usage) {}
+    Usage usage,
+    @Nullable Live live) {
+  public HeldGpu(
+      @Nullable String node,
+      @Nullable Integer index,
+      @Nullable String uuid,
+      @Nullable String model,
+      long heldMs,
+      Usage usage) {
+    this(node, index, uuid, model, heldMs, usage, null);
+  }
+}

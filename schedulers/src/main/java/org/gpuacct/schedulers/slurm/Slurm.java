@@ -17,6 +17,7 @@ import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.format.AccountTree;
 import org.gpuacct.core.host.HostProcess;
 import org.gpuacct.core.report.Summary;
 import org.gpuacct.schedulers.HookEvent;
@@ -73,6 +74,16 @@ public final class Slurm implements Scheduler {
   @Override
   public String cluster() {
     return commands.cluster();
+  }
+
+  @Override
+  public Optional<String> knownCluster() {
+    return commands.knownCluster();
+  }
+
+  @Override
+  public List<AccountTree.Account> accounts() {
+    return Coordinators.read(cluster());
   }
 
   @Override

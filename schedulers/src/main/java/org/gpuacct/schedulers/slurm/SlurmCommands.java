@@ -50,6 +50,10 @@ final class SlurmCommands {
     return run(Map.of(), command);
   }
 
+  Optional<String> knownCluster() {
+    return Optional.ofNullable(cluster);
+  }
+
   String cluster() {
     String name = cluster;
     if (name == null) {

@@ -1,34 +1,19 @@
 package org.gpuacct.server.access;
 
-import java.io.IOException;
-import java.nio.channels.SocketChannel;
-import java.nio.file.attribute.UserPrincipal;
-import jdk.net.ExtendedSocketOptions;
+import java.util.Set;
+import org.gpuacct.core.client.Refusal;
+import org.gpuacct.server.store.Scope;
 import org.jspecify.annotations.Nullable;
 
-/** A user, as the kernel names the other end of the Unix socket. */
-public record Caller(String user, boolean isAdmin) {
-
-  /** The server's own user is an admin too, since the data is that user's to read anyway. */
-  public static Caller of(SocketChannel connection, UserPrincipal serverUser) throws IOException {
-    UserPrincipal peer = connection.getOption(ExtendedSocketOptions.SO_PEERCRED).user();
-    return new Caller(peer.getName(), peer.getName().equals("root") || peer.equals(serverUser));
-  }
-
-  /** The one user whose jobs this caller sees; null for everyone's. */
-  public @Nullable String ownerLimit() {
-    return isAdmin ? null : user;
-  }
-
-  public boolean maySeeJobOf(String owner) {
-    return isAdmin || user.equals(owner);
-  }
-
-  public boolean maySeeUnassignedUse() {
-    return isAdmin;
-  }
-
-  public boolean maySendData() {
-    return isAdmin;
+/**
+ * Who is asking, and what follows from that.
+ *
+ * @param user null for a host that asks for itself
+ */
+public record Caller(@Nullable String user, Set<Right> rights, Scope scope, Sender sender) {
+  public void require(Right right) {
+    if (!rights.contains(right)) {
+      throw new Refusal(Refusal.FORBIDDEN, right.refusal());
+    }
   }
 }

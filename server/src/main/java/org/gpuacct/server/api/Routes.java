@@ -1,181 +1,205 @@
 package org.gpuacct.server.api;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.javalin.config.RoutesConfig;
-import io.javalin.http.BadRequestResponse;
 import io.javalin.http.Context;
-import io.javalin.http.ForbiddenResponse;
-import io.javalin.http.Handler;
+import io.javalin.http.HandlerType;
 import io.javalin.http.HttpResponseException;
-import io.javalin.http.NotFoundResponse;
-import io.javalin.http.UnauthorizedResponse;
 import java.io.IOException;
+import java.net.URLDecoder;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.SocketChannel;
-import java.nio.file.attribute.UserPrincipal;
-import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import jdk.net.ExtendedSocketOptions;
 import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
 import org.gpuacct.core.Failure;
-import org.gpuacct.core.JobState;
 import org.gpuacct.core.Notice;
+import org.gpuacct.core.client.Refusal;
+import org.gpuacct.core.client.Route;
+import org.gpuacct.core.client.ServerAddress;
+import org.gpuacct.core.client.Token;
+import org.gpuacct.core.format.AccountTree;
 import org.gpuacct.core.format.FormatException;
-import org.gpuacct.core.format.Questions;
 import org.gpuacct.core.format.Shipment;
 import org.gpuacct.core.format.Summaries;
 import org.gpuacct.core.format.Survey;
+import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Log;
-import org.gpuacct.core.report.JobReport;
+import org.gpuacct.core.report.Rates;
+import org.gpuacct.server.access.Access;
 import org.gpuacct.server.access.Caller;
+import org.gpuacct.server.access.Right;
+import org.gpuacct.server.access.Roles;
+import org.gpuacct.server.access.Tokens;
 import org.gpuacct.server.ingest.Ingest;
 import org.gpuacct.server.outbox.Outbox;
 import org.gpuacct.server.query.Jobs;
-import org.gpuacct.server.store.AttemptFilter;
+import org.gpuacct.server.query.Nodes;
+import org.gpuacct.server.query.Reports;
+import org.gpuacct.server.store.Database;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.PropertyNamingStrategies;
 import tools.jackson.databind.json.JsonMapper;
 
-/** The routes. A refusal's body is one sentence, which the command line shows as it is. */
-final class Routes {
-  private static final int DEFAULT_LIMIT = 100;
+/** The right that each route needs, and what answers it. A refusal's body is one sentence. */
+public final class Routes {
   private static final int MAX_NOTICE_BYTES = 16 << 10;
+  private static final long MAX_GRACE_MS = 365 * 24 * 3_600_000L;
+  private static final String OK = "ok";
 
+  /** Its answer is sent as it is if it is bytes, as a line if it is text, and else as JSON. */
+  private record Action(Right right, Function<Request, Object> answer) {}
+
+  private final Access access;
+  private final Tokens tokens;
   private final Ingest ingest;
-  private final Jobs jobs;
   private final Outbox outbox;
-  private final UserPrincipal serverUser;
+  private final Queries queries;
   private final JsonMapper json =
       JsonMapper.builder().propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE).build();
 
-  Routes(Ingest ingest, Jobs jobs, Outbox outbox, UserPrincipal serverUser) {
-    this.outbox = outbox;
+  public Routes(
+      Database database,
+      Ingest ingest,
+      Supplier<Roles> roles,
+      Supplier<Rates> rates,
+      Clocks clocks) {
+    this.tokens = new Tokens(database, clocks);
+    this.access = new Access(database, tokens, roles, clocks);
     this.ingest = ingest;
-    this.jobs = jobs;
-    this.serverUser = serverUser;
+    this.outbox = new Outbox(database, clocks);
+    this.queries =
+        new Queries(
+            new Jobs(database, clocks),
+            new Nodes(database, clocks),
+            new Reports(database, rates, clocks),
+            clocks);
   }
 
-  void addTo(RoutesConfig routes) {
-    routes.get("/api/v1/health", context -> context.result("ok\n"));
-    routes.get("/api/v1/jobs", this::list);
-    routes.get("/api/v1/job", this::find);
-    routes.get("/api/v1/samples", this::samples);
-    routes.get("/api/v1/unassigned", this::unassigned);
-    routes.post(Notice.NO_GPU_ROUTE, this::noGpu);
-    routes.post(
-        Shipment.ROUTE,
-        fromAgent(context -> ingest.accept(Shipment.decode(context.bodyAsBytes()))));
-    routes.post(
-        Survey.ROUTE, fromAgent(context -> ingest.accept(Survey.decode(context.bodyAsBytes()))));
-    routes.post(
-        Summaries.ROUTE,
-        fromAgent(
-            context ->
-                context.result(
-                    outbox.exchange(Summaries.Receipt.decode(context.bodyAsBytes())).encode())));
-    routes.get(
-        Questions.ROUTE,
-        fromAgent(
-            context ->
-                context.result(
-                    ingest
-                        .questions(
-                            required(context, "cluster"),
-                            "true".equals(context.queryParam("urgent")))
-                        .encode())));
-
+  void addTo(RoutesConfig routes, Supplier<ServerAddress> self) {
+    for (Route route : Route.values()) {
+      Optional<Action> action = Optional.ofNullable(action(route, self));
+      routes.addHttpHandler(
+          route.method().equals("GET") ? HandlerType.GET : HandlerType.POST,
+          route.path(),
+          context -> respond(context, 200, action.isEmpty() ? OK : perform(action.get(), context)));
+    }
+    routes.exception(
+        Refusal.class, (e, context) -> respond(context, e.status(), Failure.reason(e)));
     routes.exception(
         HttpResponseException.class,
-        (e, context) -> refuse(context, e.getStatus(), Failure.reason(e)));
+        (e, context) -> respond(context, e.getStatus(), Failure.reason(e)));
     routes.exception(
         FormatException.class,
-        (e, context) -> refuse(context, 400, "the server cannot read that: " + e.getMessage()));
+        (e, context) ->
+            respond(
+                context, Refusal.BAD_REQUEST, "the server cannot read that: " + e.getMessage()));
     routes.exception(
         Exception.class,
         (e, context) -> {
           Log.say(context.path() + " failed: " + e);
-          refuse(context, 500, "the server failed; its log says why");
+          respond(context, 500, "the server failed; its log says why");
         });
   }
 
-  private void list(Context context) throws IOException {
+  /** Null for the one route that is open to all. */
+  private @Nullable Action action(Route route, Supplier<ServerAddress> self) {
+    return switch (route) {
+      case HEALTH -> null;
+      case JOBS -> new Action(Right.READ_JOBS, queries::list);
+      case JOB -> new Action(Right.READ_JOBS, queries::find);
+      case SAMPLES -> new Action(Right.READ_JOBS, queries::samples);
+      case TOP -> new Action(Right.READ_JOBS, queries::top);
+      case NODES -> new Action(Right.READ_CLUSTER, queries::gpus);
+      case UNASSIGNED -> new Action(Right.READ_CLUSTER, queries::unassigned);
+      case ACCOUNTS -> new Action(Right.READ_REPORTS, queries::accounts);
+      case ACCOUNT -> new Action(Right.READ_REPORTS, queries::account);
+      case WASTE -> new Action(Right.READ_REPORTS, queries::waste);
+      case NO_GPU -> command(Right.NOTIFY, this::noGpu);
+      case TOKENS -> new Action(Right.ADMINISTER, _ -> tokens.list());
+      case TOKEN_CREATE ->
+          new Action(Right.ADMINISTER, request -> createToken(request, self.get()).encode());
+      case TOKEN_ROTATE ->
+          new Action(
+              Right.ADMINISTER,
+              request ->
+                  tokens
+                      .rotate(
+                          request.required("name"),
+                          requireNonNullElse(request.number("grace_ms", 0, MAX_GRACE_MS), 0L),
+                          self.get())
+                      .encode());
+      case TOKEN_REVOKE ->
+          command(Right.ADMINISTER, request -> tokens.revoke(request.required("name")));
+      case ENDPOINT -> new Action(Right.ADMINISTER, _ -> self.get());
+      case BATCHES ->
+          command(
+              Right.SEND_SAMPLES,
+              request -> ingest.accept(request.caller().sender(), Shipment.decode(request.body())));
+      case SURVEY ->
+          command(
+              Right.STEWARD,
+              request -> ingest.accept(request.caller().sender(), Survey.decode(request.body())));
+      case ACCOUNT_TREE ->
+          command(
+              Right.STEWARD,
+              request ->
+                  ingest.accept(request.caller().sender(), AccountTree.decode(request.body())));
+      case QUESTIONS -> new Action(Right.STEWARD, this::questions);
+      case SUMMARIES -> new Action(Right.STEWARD, this::summaries);
+    };
+  }
+
+  private static Action command(Right right, Consumer<Request> work) {
+    return new Action(
+        right,
+        request -> {
+          work.accept(request);
+          return OK;
+        });
+  }
+
+  private Object perform(Action action, Context context) throws IOException {
     Caller caller = caller(context);
-    List<JobState> states =
-        context.queryParams("state").stream()
-            .map(
-                word ->
-                    JobState.of(word)
-                        .orElseThrow(
-                            () -> new BadRequestResponse("there is no state '" + word + "'")))
-            .toList();
-    long limit = requireNonNullElse(number(context, "limit"), (long) DEFAULT_LIMIT);
-    if (limit < 1 || limit > Jobs.MAX_LISTED) {
-      throw new BadRequestResponse("the limit must be 1 to " + Jobs.MAX_LISTED);
-    }
-    respond(
-        context,
-        jobs.list(
-            new AttemptFilter(
-                caller.ownerLimit(),
-                context.queryParam("user"),
-                number(context, "since_ms"),
-                number(context, "until_ms"),
-                states,
-                (int) limit)));
+    caller.require(action.right());
+    return action.answer().apply(new Request(context, caller));
   }
 
-  private void find(Context context) throws IOException {
-    Caller caller = caller(context);
-    String id = required(context, "id");
-    Long attempt = number(context, "attempt");
-    List<JobReport> found =
-        jobs.find(caller, id, attempt == null ? null : Math.clamp(attempt, 0, Integer.MAX_VALUE));
-    if (found.isEmpty()) {
-      throw new NotFoundResponse(
-          (attempt == null ? "no GPU job " + id : "no attempt " + attempt + " of a GPU job " + id)
-              + " is on record"
-              + (caller.isAdmin() ? "" : " for " + caller.user())
-              + "; `gpuacct jobs` lists those that are");
-    }
-    respond(context, found);
+  private Token createToken(Request request, ServerAddress self) {
+    Token.Role role =
+        request.words("role", Token.Role.class).stream().findFirst().orElse(Token.Role.NODE);
+    return tokens.create(
+        request.required("name"), role, request.text("cluster"), request.text("nodes"), self);
   }
 
-  private void samples(Context context) throws IOException {
-    context.result(
-        jobs.samples(
-                caller(context),
-                requireNonNullElse(number(context, "record_id"), 0L),
-                required(context, "uuid"))
-            .orElseThrow(() -> new NotFoundResponse("no such GPU of such a job is on record")));
+  private byte[] questions(Request request) {
+    String cluster = request.required("cluster");
+    request.caller().sender().checkCluster(cluster);
+    return ingest.questions(cluster, request.flag("urgent")).encode();
   }
 
-  private void unassigned(Context context) throws IOException {
-    if (!caller(context).maySeeUnassignedUse()) {
-      throw new ForbiddenResponse(
-          "only admins see unassigned use; `gpuacct job ID` tells of any on your own GPUs");
-    }
-    respond(context, jobs.unassigned(requireNonNullElse(number(context, "since_ms"), 0L)));
+  private byte[] summaries(Request request) {
+    Summaries.Receipt receipt = Summaries.Receipt.decode(request.body());
+    request.caller().sender().checkCluster(receipt.cluster());
+    return outbox.exchange(receipt).encode();
   }
 
   /** The subject is the server's, so that a user can cause one mail an hour at most. */
-  private void noGpu(Context context) throws IOException {
-    String user = caller(context).user();
-    if (context.bodyAsBytes().length > MAX_NOTICE_BYTES) {
-      throw new BadRequestResponse("a notice may have " + MAX_NOTICE_BYTES + " bytes");
+  private void noGpu(Request request) {
+    String user = requireNonNull(request.caller().user());
+    if (request.body().length > MAX_NOTICE_BYTES) {
+      throw new Refusal(Refusal.BAD_REQUEST, "a notice may have " + MAX_NOTICE_BYTES + " bytes");
     }
     ingest.accept(
         new Notice(
             "A job of " + user + " got no GPU",
-            "A command run by " + user + " says:\n\n" + new String(context.bodyAsBytes(), UTF_8)));
-  }
-
-  private Handler fromAgent(Handler handler) {
-    return context -> {
-      if (!caller(context).maySendData()) {
-        throw new ForbiddenResponse("only root and the server's own user may act as an agent");
-      }
-      handler.handle(context);
-    };
+            "A command run by " + user + " says:\n\n" + new String(request.body(), UTF_8)));
   }
 
   private Caller caller(Context context) throws IOException {
@@ -187,33 +211,42 @@ final class Routes {
             .getTransport();
     if (transport instanceof SocketChannel channel
         && channel.getLocalAddress() instanceof UnixDomainSocketAddress) {
-      return Caller.of(channel, serverUser);
+      return access.onThisHost(
+          channel.getOption(ExtendedSocketOptions.SO_PEERCRED).user().getName());
     }
-    throw new UnauthorizedResponse(
-        "the server knows its callers by its Unix socket only; ask from its own host");
-  }
-
-  private void respond(Context context, List<?> reports) {
-    context.contentType("application/json").result(json.writeValueAsBytes(reports));
-  }
-
-  private static void refuse(Context context, int status, String sentence) {
-    context.status(status).contentType("text/plain; charset=utf-8").result(sentence + "\n");
-  }
-
-  private static String required(Context context, String name) {
-    String value = context.queryParam(name);
-    if (value == null) {
-      throw new BadRequestResponse("the parameter " + name + " is missing");
+    String vouched = context.header(Route.USER_HEADER);
+    try {
+      return access.overNetwork(
+          context.header("Authorization"),
+          vouched == null ? null : URLDecoder.decode(vouched, UTF_8),
+          context.req().getRemoteAddr());
+    } catch (IllegalArgumentException badEscape) {
+      throw new Refusal(
+          Refusal.BAD_REQUEST, Route.USER_HEADER + " must be a user's name, escaped as in a URL");
     }
-    return value;
   }
 
-  private static @Nullable Long number(Context context, String name) {
-    String value = context.queryParam(name);
-    if (value != null && !value.matches("-?\\d{1,18}")) {
-      throw new BadRequestResponse("the parameter " + name + " must be a whole number");
+  /** With its length, a client can keep the connection, and tell when an answer is cut off. */
+  private void respond(Context context, int status, Object answer) {
+    byte[] body;
+    switch (answer) {
+      case byte[] bytes -> {
+        body = bytes;
+        context.contentType("application/octet-stream");
+      }
+      case String line -> {
+        body = (line + "\n").getBytes(UTF_8);
+        context.contentType("text/plain; charset=utf-8");
+      }
+      default -> {
+        body = json.writeValueAsBytes(answer);
+        context.contentType("application/json");
+      }
     }
-    return value == null ? null : Long.valueOf(value);
+    context
+        .disableCompression()
+        .status(status)
+        .header("Content-Length", String.valueOf(body.length))
+        .result(body);
   }
 }

@@ -16,6 +16,7 @@ import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AllocationTable;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.AttemptTable;
+import org.gpuacct.server.store.ClusterTable;
 import org.gpuacct.server.store.Tables;
 import org.jspecify.annotations.Nullable;
 
@@ -32,11 +33,13 @@ final class Identities {
 
   private final AttemptTable attempts;
   private final AllocationTable allocations;
+  private final ClusterTable clusters;
   private final LongConsumer onEnded;
 
   Identities(Tables tables, LongConsumer onEnded) {
     this.onEnded = onEnded;
     this.attempts = tables.attempts();
+    this.clusters = tables.clusters();
     this.allocations = tables.allocations();
   }
 
@@ -88,6 +91,7 @@ final class Identities {
   }
 
   private long store(Optional<AttemptRow> known, Attempt attempt, long startMs) {
+    clusters.add(attempt);
     if (known.isEmpty()) {
       endEarlierRun(attempt, startMs);
       return attempts.insert(attempt, number(attempt, startMs), startMs);

@@ -16,13 +16,14 @@ import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.Notice;
 import org.gpuacct.core.Sample;
+import org.gpuacct.core.format.AccountTree;
 import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.format.Questions;
 import org.gpuacct.core.format.Shipment;
 import org.gpuacct.core.format.Survey;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Log;
-import org.gpuacct.core.host.Trouble;
+import org.gpuacct.server.access.Sender;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.Database;
@@ -30,7 +31,7 @@ import org.gpuacct.server.store.Tables;
 
 /** All that writes to the store. Each request is one commit, which its answer acknowledges. */
 public final class Ingest {
-  private static final long MAX_CLOCK_ERROR_MS = 30_000;
+
   private static final long URGENT_MS = 30_000;
   private static final long NODE_SILENCE_MS = 90_000;
   private static final int MAX_QUESTIONS = 100_000;
@@ -38,7 +39,7 @@ public final class Ingest {
   private final Database database;
   private final Clocks clocks;
   private final long finalAfterMs;
-  private final Map<String, Trouble> clockTroubles = new ConcurrentHashMap<>();
+  private final Arrivals arrivals;
 
   /** When each cluster last had an attempt start or end that its steward does not know of. */
   private final Map<String, Long> newsMs = new ConcurrentHashMap<>();
@@ -47,25 +48,27 @@ public final class Ingest {
     this.database = database;
     this.clocks = clocks;
     this.finalAfterMs = finalAfterMs;
+    this.arrivals = new Arrivals(clocks);
   }
 
-  public void accept(Shipment shipment) {
-    checkClock(shipment);
+  public void accept(Sender sender, Shipment shipment) {
+    long receivedMs = clocks.wallMs();
     List<Batch> batches = shipment.batches().stream().map(Batch::decode).toList();
     database.write(
         tables -> {
+          long nodeId = arrivals.admit(tables, sender, shipment, batches, receivedMs);
           Totals totals = new Totals(tables);
           Set<Long> attemptIds = new HashSet<>();
           Map<Gpu, List<Sample>> samples = new LinkedHashMap<>();
           for (Batch batch : batches) {
             if (tables.sources().takeBatch(batch.spoolId(), batch.sequence())) {
               for (Allocation allocation : batch.allocations()) {
-                attemptIds.add(add(tables, allocation));
+                attemptIds.add(add(tables, allocation, nodeId));
               }
               batch
                   .unassigned()
                   .forEach(
-                      use -> tables.unassigned().put(use, tables.allocations().gpuId(use.gpu())));
+                      use -> tables.unassigned().put(use, tables.nodes().gpuId(nodeId, use.gpu())));
               batch.notices().forEach(notice -> add(tables, notice));
               batch.series().stream()
                   .filter(series -> !series.samples().isEmpty())
@@ -76,7 +79,8 @@ public final class Ingest {
                               .addAll(series.samples()));
             }
           }
-          samples.forEach(totals::addSamples);
+          samples.forEach(
+              (gpu, ofGpu) -> totals.addSamples(tables.nodes().gpuId(nodeId, gpu), ofGpu));
           attemptIds.forEach(outcomes(tables)::update);
         });
   }
@@ -85,10 +89,18 @@ public final class Ingest {
     database.write(tables -> add(tables, notice));
   }
 
-  public void accept(Survey survey) {
+  public void accept(Sender sender, AccountTree tree) {
+    sender.checkCluster(tree.cluster());
+    database.write(tables -> tables.clusters().replace(tree, clocks.wallMs()));
+  }
+
+  public void accept(Sender sender, Survey survey) {
+    sender.checkCluster(survey.cluster());
+    survey.facts().forEach(facts -> sender.checkCluster(facts.attempt().key().cluster()));
+    survey.forgotten().forEach(key -> sender.checkCluster(key.cluster()));
     database.write(
         tables -> {
-          tables.sources().stewardSpoke(survey.cluster(), clocks.wallMs());
+          tables.clusters().stewardSpoke(survey.cluster(), clocks.wallMs());
           for (JobFacts facts : survey.facts()) {
             identities(tables).of(facts).ifPresent(id -> add(tables, id, facts));
           }
@@ -136,9 +148,9 @@ public final class Ingest {
     }
   }
 
-  private long add(Tables tables, Allocation allocation) {
+  private long add(Tables tables, Allocation allocation, long nodeId) {
     long id = identities(tables).of(allocation);
-    new Totals(tables).addAllocation(tables.attempts().get(id).orElseThrow(), allocation);
+    new Totals(tables).addAllocation(tables.attempts().get(id).orElseThrow(), allocation, nodeId);
     newsMs.put(allocation.attempt().key().cluster(), clocks.monotonicMs());
     return id;
   }
@@ -196,22 +208,5 @@ public final class Ingest {
 
   private Outcomes outcomes(Tables tables) {
     return new Outcomes(tables, clocks.wallMs(), finalAfterMs);
-  }
-
-  private void checkClock(Shipment shipment) {
-    long errorMs = shipment.sentMs() - clocks.wallMs();
-    Trouble trouble = clockTroubles.computeIfAbsent(shipment.node(), _ -> new Trouble());
-    if (Math.abs(errorMs) > MAX_CLOCK_ERROR_MS) {
-      trouble.report(
-          "the clock of "
-              + shipment.node()
-              + " is "
-              + Math.abs(errorMs) / 1000
-              + " s "
-              + (errorMs > 0 ? "ahead" : "behind")
-              + "; set it right and restart its agent");
-    } else {
-      trouble.clear("the clock of " + shipment.node() + " is right again");
-    }
   }
 }

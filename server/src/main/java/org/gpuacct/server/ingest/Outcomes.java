@@ -38,7 +38,7 @@ final class Outcomes {
                 ? gpus.size() >= attempt.gpuCount()
                 : gpus.stream().map(AllocationRow::node).distinct().count() >= attempt.nodeCount());
     boolean stewardIsSilent =
-        !tables.sources().stewardSpokeSince(attempt.cluster(), nowMs - STEWARD_SILENCE_MS);
+        !tables.clusters().stewardSpokeSince(attempt.cluster(), nowMs - STEWARD_SILENCE_MS);
     JobState said = attempt.schedulerState();
     boolean schedulerEnded = attempt.schedulerEndMs() != null;
 

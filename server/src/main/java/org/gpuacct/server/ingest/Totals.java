@@ -1,15 +1,16 @@
 package org.gpuacct.server.ingest;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
 import org.gpuacct.core.Allocation;
-import org.gpuacct.core.Gpu;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.RunningSum;
 import org.gpuacct.core.Sample;
-import org.gpuacct.core.Usage;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AllocationTable;
 import org.gpuacct.server.store.AttemptRow;
@@ -28,29 +29,32 @@ final class Totals {
     this.tables = tables;
   }
 
-  void addSamples(Gpu gpu, List<Sample> samples) {
-    long gpuId = tables.allocations().gpuId(gpu);
+  void addSamples(long gpuId, List<Sample> samples) {
     samples.sort(Comparator.comparingLong(Sample::startMs));
     tables.chunks().append(gpuId, samples);
     for (AllocationRow row :
         tables
             .allocations()
             .overlapping(gpuId, samples.getFirst().startMs(), samples.getLast().endMs())) {
-      Sum sum = new Sum(row.usage(), row.summedUntilMs());
-      sum.add(Sample.within(samples, row.fromMs(), row.endMs()));
-      tables.allocations().setUsage(row.id(), sum.usage, sum.untilMs);
+      tables
+          .allocations()
+          .setSum(row.id(), row.sum().plus(Sample.within(samples, row.fromMs(), row.endMs())));
     }
   }
 
   /** Merges a node's word with what is stored. No order of the messages changes the result. */
-  void addAllocation(AttemptRow attempt, Allocation told) {
+  void addAllocation(AttemptRow attempt, Allocation told, long nodeId) {
     AllocationTable table = tables.allocations();
     AllocationRow before =
         table
             .find(attempt.id(), told.node(), told.slot())
             .orElseGet(() -> table.insert(attempt.id(), told.node(), told.slot(), told.startMs()));
     if (told.gpu() != null && before.gpuId() == null) {
-      table.setGpu(before.id(), table.gpuId(told.gpu()), told.gpu().index(), told.countsFromMs());
+      table.setGpu(
+          before.id(),
+          tables.nodes().gpuId(nodeId, told.gpu()),
+          told.gpu().index(),
+          told.countsFromMs());
     }
     boolean betterEnd =
         told.endMs() != null
@@ -81,9 +85,15 @@ final class Totals {
             && endMs >= before.summedUntilMs()
             && endMs <= before.endMs();
     if (!sameSamples && row.gpuId() != null) {
-      Sum sum = new Sum(Usage.NONE, row.startMs());
-      tables.chunks().read(row.gpuId(), row.fromMs(), endMs, sum::add);
-      tables.allocations().setUsage(row.id(), sum.usage, sum.untilMs);
+      AtomicReference<RunningSum> sum = new AtomicReference<>(RunningSum.from(row.startMs()));
+      tables
+          .chunks()
+          .read(
+              row.gpuId(),
+              row.fromMs(),
+              endMs,
+              samples -> sum.updateAndGet(part -> part.plus(samples)));
+      tables.allocations().setSum(row.id(), requireNonNull(sum.get()));
     }
   }
 
@@ -99,20 +109,5 @@ final class Totals {
     return schedulerGuessed || hookCounts
         ? row.nodeEndMs()
         : Math.min(row.nodeEndMs(), schedulerMs);
-  }
-
-  private static final class Sum {
-    Usage usage;
-    long untilMs;
-
-    Sum(Usage usage, long untilMs) {
-      this.usage = usage;
-      this.untilMs = untilMs;
-    }
-
-    void add(List<Sample> samples) {
-      usage = usage.plus(Usage.of(samples));
-      untilMs = samples.stream().mapToLong(Sample::endMs).reduce(untilMs, Math::max);
-    }
   }
 }

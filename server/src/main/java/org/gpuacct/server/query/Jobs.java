@@ -3,24 +3,28 @@ package org.gpuacct.server.query;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
+import org.gpuacct.core.client.Refusal;
 import org.gpuacct.core.format.Chunk;
 import org.gpuacct.core.format.Encoder;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.report.HeldGpu;
 import org.gpuacct.core.report.JobHeading;
 import org.gpuacct.core.report.JobReport;
+import org.gpuacct.core.report.Live;
 import org.gpuacct.core.report.Summary;
-import org.gpuacct.core.report.UnassignedReport;
-import org.gpuacct.server.access.Caller;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.Scope;
 import org.gpuacct.server.store.Tables;
 import org.jspecify.annotations.Nullable;
 
@@ -41,8 +45,13 @@ public final class Jobs {
     this.clocks = clocks;
   }
 
-  public List<JobReport> list(AttemptFilter filter) {
-    return database.read(tables -> reports(tables, tables.attempts().list(filter)));
+  public List<JobReport> list(AttemptFilter filter, int limit) {
+    return database.read(tables -> reports(tables, tables.attempts().list(filter, limit), false));
+  }
+
+  /** With what each of their GPUs is doing now. */
+  public List<JobReport> running(AttemptFilter filter, int limit) {
+    return database.read(tables -> reports(tables, tables.attempts().running(filter, limit), true));
   }
 
   /**
@@ -50,11 +59,11 @@ public final class Jobs {
    *
    * @param attempt the attempt's number, or null for the latest
    */
-  public List<JobReport> find(Caller caller, String job, @Nullable Integer attempt) {
+  public List<JobReport> find(Scope scope, String job, @Nullable Integer attempt) {
     return database.read(
         tables -> {
-          List<AttemptRow> newestFirst =
-              tables.attempts().named(job, caller.ownerLimit(), MAX_LISTED);
+          List<AttemptRow> newestFirst = tables.attempts().named(job, scope, MAX_LISTED);
+          refuseIfAmbiguous(job, newestFirst);
           Map<String, AttemptRow> parts = new LinkedHashMap<>();
           for (AttemptRow row : newestFirst) {
             if (isSameJob(newestFirst.getFirst(), row)
@@ -62,18 +71,17 @@ public final class Jobs {
               parts.putIfAbsent(row.label(), row);
             }
           }
-          return reports(tables, List.copyOf(parts.values()));
+          return reports(tables, List.copyOf(parts.values()), parts.size() == 1);
         });
   }
 
   /** The samples of one of an attempt's GPUs, as a run of chunks. */
-  public Optional<byte[]> samples(Caller caller, long recordId, String uuid) {
+  public Optional<byte[]> samples(Scope scope, long recordId, String uuid) {
     return database.read(
         tables ->
             tables
                 .attempts()
-                .get(recordId)
-                .filter(attempt -> caller.maySeeJobOf(attempt.userName()))
+                .get(recordId, scope)
                 .flatMap(
                     _ ->
                         tables.allocations().of(recordId).stream()
@@ -93,25 +101,47 @@ public final class Jobs {
                     }));
   }
 
-  public List<UnassignedReport> unassigned(long sinceMs) {
-    return database.read(tables -> tables.unassigned().since(sinceMs, MAX_LISTED));
+  private static void refuseIfAmbiguous(String job, List<AttemptRow> newestFirst) {
+    Map<String, String> candidates = new TreeMap<>();
+    newestFirst.forEach(
+        row ->
+            candidates.putIfAbsent(
+                row.cluster(),
+                "%s (%s, %s, started %s)"
+                    .formatted(
+                        row.cluster(),
+                        row.userName(),
+                        row.state().word(),
+                        Instant.ofEpochSecond(row.startMs() / 1000))));
+    if (candidates.size() > 1) {
+      throw new Refusal(
+          Refusal.CONFLICT,
+          "there is a job "
+              + job
+              + " on "
+              + String.join(" and on ", candidates.values())
+              + "; choose one with --cluster");
+    }
   }
 
-  /** Ids are reused, by other users and on other clusters too. */
+  /** Ids are reused, by other users too. */
   private static boolean isSameJob(AttemptRow newest, AttemptRow row) {
-    return newest.cluster().equals(row.cluster())
-        && newest.userName().equals(row.userName())
+    return newest.userName().equals(row.userName())
         && Objects.equals(newest.parent(), row.parent());
   }
 
-  private List<JobReport> reports(Tables tables, List<AttemptRow> attempts) {
+  private List<JobReport> reports(Tables tables, List<AttemptRow> attempts, boolean isLive) {
     long nowMs = clocks.wallMs();
+    Present present = new Present(tables, nowMs);
     return attempts.stream()
         .map(
             attempt ->
                 report(
                     attempt,
-                    tables.allocations().of(attempt.id()),
+                    held(
+                        tables.allocations().of(attempt.id()),
+                        nowMs,
+                        row -> isLive ? present.of(row) : null),
                     tables.unassigned().msOnGpusOf(attempt.id()),
                     nowMs))
         .toList();
@@ -120,11 +150,12 @@ public final class Jobs {
   /** The totals behind an attempt's report. */
   public static Summary summary(AttemptRow attempt, List<AllocationRow> rows, long nowMs) {
     long elapsedMs = Math.max(0, requireNonNullElse(attempt.endMs(), nowMs) - attempt.startMs());
-    return Summary.of(held(rows, nowMs))
+    return Summary.of(held(rows, nowMs, _ -> null))
         .plusUnseen(Math.max(0, attempt.gpuCount() - rows.size()), elapsedMs);
   }
 
-  private static List<HeldGpu> held(List<AllocationRow> rows, long nowMs) {
+  private static List<HeldGpu> held(
+      List<AllocationRow> rows, long nowMs, Function<AllocationRow, @Nullable Live> live) {
     return rows.stream()
         .map(
             row ->
@@ -134,12 +165,13 @@ public final class Jobs {
                     row.uuid(),
                     row.model(),
                     Math.max(0, heldUntilMs(row, nowMs) - row.startMs()),
-                    row.usage()))
+                    row.usage(),
+                    live.apply(row)))
         .toList();
   }
 
   private static JobReport report(
-      AttemptRow attempt, List<AllocationRow> rows, long othersMs, long nowMs) {
+      AttemptRow attempt, List<HeldGpu> gpus, long othersMs, long nowMs) {
     JobHeading heading =
         new JobHeading(
             attempt.id(),
@@ -154,11 +186,10 @@ public final class Jobs {
             attempt.startMs(),
             requireNonNullElse(attempt.endMs(), nowMs),
             attempt.isFinal());
-    return JobReport.of(
-        heading, held(rows, nowMs), Math.max(0, attempt.gpuCount() - rows.size()), othersMs);
+    return JobReport.of(heading, gpus, Math.max(0, attempt.gpuCount() - gpus.size()), othersMs);
   }
 
-  private static long heldUntilMs(AllocationRow row, long nowMs) {
+  static long heldUntilMs(AllocationRow row, long nowMs) {
     if (row.endMs() != AllocationRow.OPEN) {
       return row.endMs();
     }

@@ -1,5 +1,6 @@
 package org.gpuacct.server.store;
 
+import org.gpuacct.core.RunningSum;
 import org.gpuacct.core.Usage;
 import org.jdbi.v3.core.mapper.Nested;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +21,7 @@ public record AllocationRow(
     boolean endObserved,
     long endMs,
     long summedUntilMs,
+    long idleMs,
     @Nested Usage usage) {
 
   /** The end of an allocation that has none yet. */
@@ -28,5 +30,9 @@ public record AllocationRow(
   /** From when its GPU's samples count. */
   public long fromMs() {
     return Math.max(startMs, countsFromMs);
+  }
+
+  public RunningSum sum() {
+    return new RunningSum(usage, summedUntilMs, idleMs);
   }
 }

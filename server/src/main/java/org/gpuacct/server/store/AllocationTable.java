@@ -2,14 +2,13 @@ package org.gpuacct.server.store;
 
 import java.util.List;
 import java.util.Optional;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.Usage;
+import org.gpuacct.core.RunningSum;
 import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
 
-/** The allocations and their totals, and the GPUs that they name. */
+/** The allocations and their totals. */
 public final class AllocationTable {
-  private static final String SELECT =
+  static final String SELECT =
       "SELECT a.*, g.uuid, g.model FROM allocations a LEFT JOIN gpus g ON g.id = a.gpu_id ";
 
   private final Handle handle;
@@ -18,26 +17,10 @@ public final class AllocationTable {
     this.handle = handle;
   }
 
-  public long gpuId(Gpu gpu) {
-    return handle
-        .select("SELECT id FROM gpus WHERE uuid = ?", gpu.uuid())
-        .mapTo(Long.class)
-        .findOne()
-        .orElseGet(
-            () ->
-                handle
-                    .select(
-                        "INSERT INTO gpus (uuid, model) VALUES (?, ?) RETURNING id",
-                        gpu.uuid(),
-                        gpu.model())
-                    .mapTo(Long.class)
-                    .one());
-  }
-
   /** In the order of a report's rows. */
   public List<AllocationRow> of(long attemptId) {
     return handle
-        .select(SELECT + "WHERE attempt_id = ? ORDER BY node, gpu_index, slot", attemptId)
+        .select(SELECT + "WHERE attempt_id = ? ORDER BY node, a.gpu_index, slot", attemptId)
         .mapTo(AllocationRow.class)
         .list();
   }
@@ -91,12 +74,12 @@ public final class AllocationTable {
     handle.execute("UPDATE allocations SET end_ms = ? WHERE id = ?", endMs, id);
   }
 
-  public void setUsage(long id, Usage usage, long summedUntilMs) {
+  public void setSum(long id, RunningSum sum) {
     handle
         .createUpdate(
             """
         UPDATE allocations SET
-          summed_until_ms = :summedUntilMs, measured_ms = :measuredMs, busy_us = :busyUs,
+          summed_until_ms = :untilMs, idle_ms = :idleMs, measured_ms = :measuredMs, busy_us = :busyUs,
           bandwidth_measured_ms = :bandwidthMeasuredMs, bandwidth_busy_us = :bandwidthBusyUs,
           energy_measured_ms = :energyMeasuredMs, energy_estimated_ms = :energyEstimatedMs,
           energy_millijoules = :energyMillijoules, dropped_readings = :droppedReadings,
@@ -104,8 +87,8 @@ public final class AllocationTable {
           temperature_peak_celsius = :temperaturePeakCelsius
         WHERE id = :id
         """)
-        .bindMethods(usage)
-        .bind("summedUntilMs", summedUntilMs)
+        .bindMethods(sum.usage())
+        .bindMethods(sum)
         .bind("id", id)
         .execute();
   }

@@ -1,16 +1,19 @@
 package org.gpuacct.server.store;
 
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.JobState;
 import org.jdbi.v3.core.Handle;
-import org.jdbi.v3.core.statement.Query;
+import org.jdbi.v3.core.result.ResultIterator;
 import org.jspecify.annotations.Nullable;
 
 /** The attempts. */
 public final class AttemptTable {
-  private static final String NEWEST_FIRST = " ORDER BY start_ms DESC, id DESC LIMIT :limit";
+  private static final String NEWEST_FIRST = " ORDER BY start_ms DESC, id DESC LIMIT ";
 
   private final Handle handle;
 
@@ -40,46 +43,77 @@ public final class AttemptTable {
    * The attempts that go by an id, or are part of the job that does. What follows a dot may be left
    * out, as users do with the server's name in {@code 7.head}; the slash is the next character.
    */
-  public List<AttemptRow> named(String job, @Nullable String owner, int limit) {
-    return handle
-        .createQuery(
-            "SELECT * FROM attempts WHERE (label = :job OR raw_id = :job OR parent = :job"
-                + " OR label BETWEEN :job || '.' AND :job || '/' OR parent BETWEEN :job || '.' AND :job || '/')"
-                + " AND (:owner IS NULL OR user_name = :owner)"
-                + NEWEST_FIRST)
-        .bind("job", job)
-        .bind("owner", owner)
-        .bind("limit", limit)
-        .mapTo(AttemptRow.class)
-        .list();
+  public List<AttemptRow> named(String job, Scope scope, int limit) {
+    return newest(
+        Where.of(scope)
+            .and(
+                "(label = ? OR raw_id = ? OR parent = ? OR label BETWEEN ? AND ? OR parent BETWEEN ? AND ?)",
+                job,
+                job,
+                job,
+                job + ".",
+                job + "/",
+                job + ".",
+                job + "/"),
+        limit);
   }
 
-  public List<AttemptRow> list(AttemptFilter filter) {
-    String where =
-        (filter.owner() == null ? "" : " AND user_name = :owner")
-            + (filter.user() == null ? "" : " AND user_name = :user")
-            + (filter.sinceMs() == null ? "" : " AND (end_ms IS NULL OR end_ms >= :sinceMs)")
-            + (filter.untilMs() == null ? "" : " AND start_ms < :untilMs")
-            + (filter.states().isEmpty() ? "" : " AND state IN (<wanted>)");
-    Query query =
-        handle
-            .createQuery("SELECT * FROM attempts WHERE TRUE" + where + NEWEST_FIRST)
-            .bindMethods(filter);
-    return (filter.states().isEmpty() ? query : query.bindList("wanted", filter.states()))
+  public Optional<AttemptRow> get(long id, Scope scope) {
+    return newest(Where.of(scope).and("id = ?", id), 1).stream().findFirst();
+  }
+
+  public List<AttemptRow> list(AttemptFilter filter, int limit) {
+    return newest(Where.of(filter), limit);
+  }
+
+  public List<AttemptRow> running(AttemptFilter filter, int limit) {
+    return newest(Where.of(filter).and("end_ms IS NULL"), limit);
+  }
+
+  /** Hands over each attempt with its allocations, and holds only one in memory. */
+  public void forEach(AttemptFilter filter, BiConsumer<AttemptRow, List<AllocationRow>> reader) {
+    Where where = Where.of(filter);
+    try (ResultIterator<AllocationRow> rows =
+        where
+            .select(
+                handle,
+                AllocationTable.SELECT + "WHERE attempt_id IN (SELECT id FROM attempts",
+                ") ORDER BY attempt_id")
+            .mapTo(AllocationRow.class)
+            .iterator()) {
+      Deque<AllocationRow> ahead = new ArrayDeque<>();
+      // The plus keeps SQLite from walking the whole table for the sake of its order.
+      where
+          .select(handle, "SELECT * FROM attempts", "ORDER BY +id")
+          .mapTo(AttemptRow.class)
+          .forEach(
+              attempt -> {
+                while (rows.hasNext()
+                    && (ahead.isEmpty() || ahead.getLast().attemptId() == attempt.id())) {
+                  ahead.add(rows.next());
+                }
+                List<AllocationRow> own =
+                    ahead.stream().filter(row -> row.attemptId() == attempt.id()).toList();
+                ahead.removeIf(row -> row.attemptId() == attempt.id());
+                reader.accept(attempt, own);
+              });
+    }
+  }
+
+  private List<AttemptRow> newest(Where where, int limit) {
+    return where
+        .select(handle, "SELECT * FROM attempts", NEWEST_FIRST + limit)
         .mapTo(AttemptRow.class)
         .list();
   }
 
   /** The attempts whose end the steward has not told, newest first. */
   public List<AttemptRow> unanswered(String cluster, int limit) {
-    return handle
-        .createQuery(
-            "SELECT * FROM attempts WHERE cluster = :cluster AND scheduler_end_ms IS NULL"
-                + NEWEST_FIRST)
-        .bind("cluster", cluster)
-        .bind("limit", limit)
-        .mapTo(AttemptRow.class)
-        .list();
+    return newest(new Where().and("cluster = ? AND scheduler_end_ms IS NULL", cluster), limit);
+  }
+
+  public Optional<Long> earliestStartMs() {
+    return handle.select("SELECT min(start_ms) FROM attempts").mapTo(Long.class).findOne();
   }
 
   public List<Long> waiting() {

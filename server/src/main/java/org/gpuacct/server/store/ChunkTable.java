@@ -39,6 +39,25 @@ public final class ChunkTable {
     }
   }
 
+  /** Where a GPU's latest sample ends; 0 if it has none. */
+  public long latestMs(long gpuId) {
+    return handle
+        .select(
+            "SELECT max((SELECT coalesce(max(end_ms), 0) FROM fresh_chunks WHERE gpu_id = ?), (SELECT coalesce(max(end_ms), 0) FROM sealed_chunks WHERE gpu_id = ?))",
+            gpuId,
+            gpuId)
+        .mapTo(Long.class)
+        .one();
+  }
+
+  /** The samples of a short period, clipped to it, in order of time. */
+  public List<Sample> list(long gpuId, long fromMs, long toMs) {
+    List<Sample> samples = new ArrayList<>();
+    read(gpuId, fromMs, toMs, samples::addAll);
+    samples.sort(Comparator.comparingLong(Sample::startMs));
+    return samples;
+  }
+
   public List<Long> gpusToSeal(long nowMs) {
     return handle
         .select(

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.zaxxer.hikari.HikariDataSource;
 import java.nio.file.Path;
+import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.flywaydb.core.Flyway;
 import org.flywaydb.core.api.FlywayException;
 import org.flywaydb.core.api.exception.FlywayValidateException;
@@ -17,21 +19,28 @@ import org.sqlite.SQLiteDataSource;
 
 /** The SQLite file, migrated to this build's version. One transaction writes at a time. */
 public final class Database implements AutoCloseable {
-  private static final int CONNECTIONS = 4;
+  private static final int CONNECTIONS = 8;
   private static final int BUSY_TIMEOUT_MS = 10_000;
 
   private final HikariDataSource pool;
   private final Jdbi jdbi;
   private final Object writeLock = new Object();
 
+  /** However many reports are being read, a connection is left for the writer. */
+  private final Semaphore readers = new Semaphore(CONNECTIONS - 1, true);
+
   private Database(HikariDataSource pool) {
     this.pool = pool;
-    this.jdbi =
-        Jdbi.create(pool)
-            .registerRowMapper(ConstructorMapper.factory(AttemptRow.class))
-            .registerRowMapper(ConstructorMapper.factory(AllocationRow.class))
-            .registerRowMapper(ConstructorMapper.factory(OutboxTable.Row.class))
-            .registerRowMapper(ConstructorMapper.factory(MailTable.Row.class));
+    this.jdbi = Jdbi.create(pool);
+    Stream.of(
+            AttemptRow.class,
+            AllocationRow.class,
+            OutboxTable.Row.class,
+            MailTable.Row.class,
+            NodeTable.Node.class,
+            NodeTable.Card.class,
+            TokenTable.Row.class)
+        .forEach(row -> jdbi.registerRowMapper(ConstructorMapper.factory(row)));
   }
 
   public static Database open(Path folder) {
@@ -67,7 +76,12 @@ public final class Database implements AutoCloseable {
 
   /** Reads from one snapshot. */
   public <T> T read(Function<Tables, T> work) {
-    return jdbi.inTransaction(handle -> work.apply(Tables.on(handle)));
+    readers.acquireUninterruptibly();
+    try {
+      return jdbi.inTransaction(handle -> work.apply(Tables.on(handle)));
+    } finally {
+      readers.release();
+    }
   }
 
   public void write(Consumer<Tables> work) {

@@ -2,7 +2,7 @@ package org.gpuacct.server.store;
 
 import org.jdbi.v3.core.Handle;
 
-/** What has been heard from whom: the batches of each spool, and each cluster's steward. */
+/** Which batches of each spool have been taken in. */
 public final class SourceTable {
   private final Handle handle;
 
@@ -31,20 +31,5 @@ public final class SourceTable {
       handle.execute("INSERT INTO batch_runs VALUES (?, ?, ?)", spoolId, sequence, sequence);
     }
     return true;
-  }
-
-  public void stewardSpoke(String cluster, long nowMs) {
-    handle.execute(
-        "INSERT INTO stewards VALUES (?, ?) ON CONFLICT (cluster) DO UPDATE SET heard_ms = excluded.heard_ms",
-        cluster,
-        nowMs);
-  }
-
-  public boolean stewardSpokeSince(String cluster, long sinceMs) {
-    return handle
-        .select("SELECT 1 FROM stewards WHERE cluster = ? AND heard_ms >= ?", cluster, sinceMs)
-        .mapTo(Integer.class)
-        .findOne()
-        .isPresent();
   }
 }

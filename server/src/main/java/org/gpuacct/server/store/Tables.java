@@ -10,7 +10,10 @@ public record Tables(
     SourceTable sources,
     OutboxTable outbox,
     UnassignedTable unassigned,
-    MailTable mails) {
+    MailTable mails,
+    ClusterTable clusters,
+    NodeTable nodes,
+    TokenTable tokens) {
   static Tables on(Handle handle) {
     return new Tables(
         new AttemptTable(handle),
@@ -19,6 +22,9 @@ public record Tables(
         new SourceTable(handle),
         new OutboxTable(handle),
         new UnassignedTable(handle),
-        new MailTable(handle));
+        new MailTable(handle),
+        new ClusterTable(handle),
+        new NodeTable(handle),
+        new TokenTable(handle));
   }
 }

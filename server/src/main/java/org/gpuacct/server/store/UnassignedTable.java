@@ -5,6 +5,7 @@ import java.util.List;
 import org.gpuacct.core.UnassignedUse;
 import org.gpuacct.core.report.UnassignedReport;
 import org.jdbi.v3.core.Handle;
+import org.jspecify.annotations.Nullable;
 
 /** The stretches of unassigned use. */
 public final class UnassignedTable {
@@ -30,11 +31,13 @@ public final class UnassignedTable {
   }
 
   /** Those that last into a period, newest first. */
-  public List<UnassignedReport> since(long sinceMs, int limit) {
+  public List<UnassignedReport> since(long sinceMs, @Nullable String cluster, int limit) {
     return handle
         .select(
-            "SELECT u.*, g.uuid FROM unassigned_uses u JOIN gpus g ON g.id = u.gpu_id WHERE end_ms >= ? ORDER BY end_ms DESC LIMIT ?",
+            "SELECT u.*, g.uuid FROM unassigned_uses u JOIN gpus g ON g.id = u.gpu_id JOIN nodes n ON n.id = g.node_id WHERE end_ms >= ? AND (? IS NULL OR cluster = ?) ORDER BY end_ms DESC LIMIT ?",
             sinceMs,
+            cluster,
+            cluster,
             limit)
         .map(
             (row, _) ->
@@ -48,6 +51,16 @@ public final class UnassignedTable {
                     Instant.ofEpochSecond(row.getLong("start_ms") / 1000),
                     Instant.ofEpochSecond(row.getLong("end_ms") / 1000),
                     (row.getLong("end_ms") - row.getLong("start_ms")) / 1e3))
+        .list();
+  }
+
+  public List<String> usersOn(long gpuId, long sinceMs) {
+    return handle
+        .select(
+            "SELECT DISTINCT user_name FROM unassigned_uses WHERE gpu_id = ? AND end_ms >= ?",
+            gpuId,
+            sinceMs)
+        .mapTo(String.class)
         .list();
   }
 

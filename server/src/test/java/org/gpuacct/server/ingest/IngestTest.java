@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.gpuacct.core.Allocation;
@@ -29,11 +30,12 @@ import org.gpuacct.core.format.Survey;
 import org.gpuacct.core.host.ManualClocks;
 import org.gpuacct.core.report.JobReport;
 import org.gpuacct.core.report.Summary;
-import org.gpuacct.server.access.Caller;
+import org.gpuacct.server.access.Sender;
 import org.gpuacct.server.outbox.Outbox;
 import org.gpuacct.server.query.Jobs;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.Scope;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -43,7 +45,6 @@ import org.junit.jupiter.api.io.TempDir;
 class IngestTest {
   private static final long T = 1_800_000_000_000L;
   private static final long MINUTE = 60_000;
-  private static final Caller ROOT = new Caller("root", true);
 
   @TempDir Path folder;
   @AutoClose private Database database;
@@ -99,16 +100,19 @@ class IngestTest {
 
   private void send(Batch... batches) {
     ingest.accept(
-        new Shipment("n", clocks.wallMs(), Stream.of(batches).map(Batch::encode).toList()));
+        Sender.LOCAL,
+        new Shipment(
+            "n", "c", 10_000, clocks.wallMs(), Stream.of(batches).map(Batch::encode).toList()));
   }
 
   private void survey(Attempt attempt, JobState state, long startMs, Long endMs) {
     ingest.accept(
+        Sender.LOCAL,
         new Survey("c", List.of(new JobFacts(attempt, "name", state, startMs, endMs)), List.of()));
   }
 
   private JobReport job(String id) {
-    return jobs.find(ROOT, id, null).getFirst();
+    return jobs.find(Scope.ALL, id, null).getFirst();
   }
 
   @Test
@@ -161,11 +165,11 @@ class IngestTest {
         held(attempt("90", "alice", 0, T, 1), "a", T, T + 10 * MINUTE),
         held(attempt("90", "alice", 1, T + 10 * MINUTE, 1), "b", T + 70 * MINUTE, T + 90 * MINUTE));
 
-    assertThat(jobs.list(new AttemptFilter(null, null, null, null, List.of(), 10)))
+    assertThat(jobs.list(AttemptFilter.all(Scope.ALL), 10))
         .extracting(JobReport::attempt, JobReport::gpuSeconds)
         .containsExactly(tuple(2, 1200.0), tuple(1, 600.0));
     assertThat(job("90").attempt()).isEqualTo(2);
-    assertThat(jobs.find(ROOT, "90", 1).getFirst().gpus().getFirst().node()).isEqualTo("a");
+    assertThat(jobs.find(Scope.ALL, "90", 1).getFirst().gpus().getFirst().node()).isEqualTo("a");
   }
 
   @Test
@@ -176,12 +180,14 @@ class IngestTest {
         held(attempt("4100", "bob", 0, T, 1), "a", T, null));
 
     assertThat(job("4100").user()).isEqualTo("bob");
-    assertThat(jobs.find(new Caller("alice", false), "4100", null))
+    assertThat(jobs.find(Scope.ALL.ownedBy("alice", Set.of()), "4100", null))
         .extracting(JobReport::user)
         .containsExactly("alice");
-    assertThat(jobs.find(new Caller("carol", false), "4100", null)).isEmpty();
-    assertThat(jobs.samples(new Caller("alice", false), job("4100").recordId(), "GPU-a")).isEmpty();
-    assertThat(jobs.samples(new Caller("bob", false), job("4100").recordId(), "GPU-a")).isPresent();
+    assertThat(jobs.find(Scope.ALL.ownedBy("carol", Set.of()), "4100", null)).isEmpty();
+    assertThat(jobs.samples(Scope.ALL.ownedBy("alice", Set.of()), job("4100").recordId(), "GPU-a"))
+        .isEmpty();
+    assertThat(jobs.samples(Scope.ALL.ownedBy("bob", Set.of()), job("4100").recordId(), "GPU-a"))
+        .isPresent();
   }
 
   @Test
@@ -248,14 +254,14 @@ class IngestTest {
             List.of(new JobFacts(attempt, "name", JobState.REQUEUED, T, T + 1, false)),
             List.of(attempt.key()));
     send(held(attempt, "a", T, null), samples("a", nowMs - MINUTE, nowMs, 0, 100L));
-    ingest.accept(early);
+    ingest.accept(Sender.LOCAL, early);
     assertThat(job("4").state()).isEqualTo("running");
 
     send(held(attempt, "a", T, nowMs));
-    ingest.accept(early);
+    ingest.accept(Sender.LOCAL, early);
     send(held(attempt, "a", nowMs + MINUTE, nowMs + 2 * MINUTE));
 
-    assertThat(jobs.list(new AttemptFilter(null, null, null, null, List.of(), 10)))
+    assertThat(jobs.list(AttemptFilter.all(Scope.ALL), 10))
         .extracting(JobReport::gpuSeconds)
         .containsExactly(60.0, 60_000.0);
   }

@@ -1,4 +1,4 @@
-package org.gpuacct.cli.log;
+package org.gpuacct.cli.config;
 
 import static java.util.Objects.requireNonNullElse;
 

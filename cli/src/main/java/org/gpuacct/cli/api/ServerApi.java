@@ -1,0 +1,76 @@
+package org.gpuacct.cli.api;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import org.gpuacct.cli.config.Config;
+import org.gpuacct.cli.view.Json;
+import org.gpuacct.cli.view.SampledJob;
+import org.gpuacct.core.Sample;
+import org.gpuacct.core.client.Endpoint;
+import org.gpuacct.core.client.QueryString;
+import org.gpuacct.core.client.Route;
+import org.gpuacct.core.client.ServerClient;
+import org.gpuacct.core.format.Chunk;
+import org.gpuacct.core.format.Decoder;
+import org.gpuacct.core.report.JobReport;
+import org.jspecify.annotations.Nullable;
+
+/** Calls routes, and reads their answers. */
+public final class ServerApi {
+  private final ServerClient server;
+
+  public ServerApi(Endpoint endpoint) {
+    server = new ServerClient(endpoint);
+  }
+
+  public static ServerApi connect() {
+    return new ServerApi(Config.load().endpoint());
+  }
+
+  public <T> T object(Route route, QueryString parameters, Class<T> type) {
+    return Json.read(server.call(route, parameters), type);
+  }
+
+  public <T> List<T> list(Route route, QueryString parameters, Class<T[]> type) {
+    return List.of(object(route, parameters, type));
+  }
+
+  public String line(Route route, QueryString parameters) {
+    return new String(server.call(route, parameters), UTF_8);
+  }
+
+  public List<JobReport> jobs(Route route, QueryString parameters) {
+    return list(route, parameters, JobReport[].class);
+  }
+
+  /** The job, or the parts of an array or a composite job. */
+  public List<JobReport> find(String id, @Nullable Integer attempt, @Nullable String cluster) {
+    return jobs(
+        Route.JOB,
+        QueryString.NONE.with("id", id).with("attempt", attempt).with("cluster", cluster));
+  }
+
+  public SampledJob withSamples(JobReport job) {
+    return new SampledJob(
+        job,
+        position -> {
+          String uuid = job.gpus().get(position).uuid();
+          List<Sample> samples = new ArrayList<>();
+          if (uuid != null) {
+            Decoder in =
+                new Decoder(
+                    server.call(
+                        Route.SAMPLES,
+                        QueryString.NONE.with("record_id", job.recordId()).with("uuid", uuid)));
+            while (in.hasMore()) {
+              samples.addAll(Chunk.decode(in.bytes()));
+            }
+          }
+          samples.sort(Comparator.comparingLong(Sample::startMs));
+          return samples;
+        });
+  }
+}

@@ -1,0 +1,79 @@
+package org.gpuacct.cli.command;
+
+import java.io.IOException;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "get_gpu_util",
+    description =
+        "The same as jobs, job and account, under the flags of the tool that some centres document. bin/get_gpu_util runs it.",
+    sortOptions = false,
+    footer = "%nExample: get_gpu_util -j 1234 -p")
+final class GetGpuUtilCommand implements Callable<Integer> {
+  @Option(
+      names = {"-u", "--user_jobs"},
+      description = "List my jobs.")
+  boolean userJobs;
+
+  @Option(
+      names = {"-j", "--job_id", "--job"},
+      paramLabel = "ID",
+      description = "Show one job.")
+  @Nullable String id;
+
+  @Option(
+      names = {"-p", "--plot"},
+      description = "With -j, chart it.")
+  boolean plot;
+
+  @Option(
+      names = {"-s", "--save"},
+      description = "With -j, write its samples to ID_gpu_usage.csv.")
+  boolean save;
+
+  @Option(names = "-A", paramLabel = "ACCOUNT", description = "Show an account's past week.")
+  @Nullable String account;
+
+  @Option(names = "--records", description = "With -A, list its jobs too.")
+  boolean records;
+
+  @Mixin ClusterOption cluster = new ClusterOption();
+  @Mixin FormatOption output = new FormatOption();
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    if (Stream.of(userJobs, id != null, account != null).filter(given -> given).count() != 1) {
+      throw new WrongCall("give one of -u, -j ID and -A ACCOUNT");
+    }
+    if (((plot || save) && id == null) || (records && account == null)) {
+      throw new WrongCall("-p and -s go with -j, and --records with -A");
+    }
+    if (userJobs) {
+      JobsCommand jobs = new JobsCommand();
+      jobs.whose.mine = true;
+      jobs.whose.cluster = cluster;
+      jobs.output = output;
+      return jobs.call();
+    }
+    if (id != null) {
+      JobCommand job = new JobCommand();
+      job.id = id;
+      job.view.plot = plot;
+      job.view.save = save;
+      job.view.output = output;
+      job.cluster = cluster;
+      return job.call();
+    }
+    AccountCommand report = new AccountCommand();
+    report.name = account;
+    report.records = records;
+    report.cluster = cluster;
+    report.output = output;
+    return report.call();
+  }
+}

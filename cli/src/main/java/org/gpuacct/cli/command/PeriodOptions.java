@@ -1,0 +1,34 @@
+package org.gpuacct.cli.command;
+
+import java.time.Instant;
+import org.gpuacct.core.client.QueryString;
+import org.gpuacct.core.host.Clocks;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The flags of the reports over a period. */
+final class PeriodOptions {
+  @Option(
+      names = "--since",
+      paramLabel = "TIME",
+      converter = Moment.class,
+      description =
+          "The period's start: 2026-03-01, \"1 March 14:30\", monday, or a span back from now such as 30d (default: a week before its end).")
+  @Nullable Instant since;
+
+  @Option(
+      names = "--until",
+      paramLabel = "TIME",
+      converter = Moment.class,
+      description = "Its end; a day stands for its start (default: now).")
+  @Nullable Instant until;
+
+  QueryString addTo(QueryString others) {
+    if (since != null
+        && (since.toEpochMilli() >= Clocks.SYSTEM.wallMs()
+            || (until != null && !since.isBefore(until)))) {
+      throw new WrongCall("--since must lie in the past, and before --until");
+    }
+    return others.with("since_ms", since).with("until_ms", until);
+  }
+}

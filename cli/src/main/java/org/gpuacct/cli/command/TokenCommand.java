@@ -1,0 +1,184 @@
+package org.gpuacct.cli.command;
+
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import org.gpuacct.cli.api.ServerApi;
+import org.gpuacct.cli.view.Terminal;
+import org.gpuacct.cli.view.TokenList;
+import org.gpuacct.cli.view.Units;
+import org.gpuacct.core.client.QueryString;
+import org.gpuacct.core.client.Route;
+import org.gpuacct.core.client.ServerAddress;
+import org.gpuacct.core.client.Token;
+import org.gpuacct.core.host.Log;
+import org.gpuacct.core.report.TokenReport;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "token",
+    description = "For admins, on the server's host: manage the tokens by which other hosts join.",
+    synopsisSubcommandLabel = "COMMAND",
+    subcommands = {
+      TokenCommand.Create.class,
+      TokenCommand.Listing.class,
+      TokenCommand.Rotate.class,
+      TokenCommand.Revoke.class,
+      TokenCommand.Pin.class
+    },
+    footer = "%nExample: gpuacct token create gpu-image --cluster north > token")
+final class TokenCommand implements Callable<Integer> {
+  @Override
+  public Integer call() {
+    throw new WrongCall("one of create, list, rotate, revoke and pin is needed");
+  }
+
+  private static void print(String token) {
+    Terminal.OUT.closeToOthers();
+    Terminal.OUT.print(token);
+    String url = Token.find(token).orElseThrow().server().url();
+    Log.say(
+        "this token is shown only once; put it into /etc/gpuacct/token on its hosts, closed to other users, and start `gpuacct agent` there");
+    Log.say(
+        url.startsWith("http:")
+            ? "it leads to "
+                + url
+                + ", which no other host can reach; set server.listen to \"0.0.0.0:9480\", restart the server and rotate the token"
+            : "it leads to "
+                + url
+                + "; if the hosts know the server by another name, set server.url, restart the server and rotate the token");
+  }
+
+  @Command(
+      name = "create",
+      description = "Make a token, and print it.",
+      sortOptions = false,
+      footer = "%nExample: gpuacct token create login --role login --cluster north > token")
+  static final class Create implements Callable<Integer> {
+    @Parameters(paramLabel = "NAME", description = "A name by which to list, rotate and revoke it.")
+    String name = "";
+
+    @Option(
+        names = "--role",
+        paramLabel = "ROLE",
+        converter = RoleName.class,
+        description =
+            "node (the default) sends samples; steward also speaks for the scheduler; login only vouches for its host's users.")
+    Token.Role role = Token.Role.NODE;
+
+    @Option(
+        names = "--cluster",
+        paramLabel = "NAME",
+        description =
+            "The scheduler's name for the cluster (default: the only one that the server knows).")
+    @Nullable String cluster;
+
+    @Option(
+        names = "--nodes",
+        paramLabel = "NAMES",
+        description =
+            "The nodes that it may speak for, such as gpu01,gpu02 or 'gpu*' (default: any of the cluster).")
+    @Nullable String nodes;
+
+    @Override
+    public Integer call() {
+      print(
+          ServerApi.connect()
+              .line(
+                  Route.TOKEN_CREATE,
+                  QueryString.NONE
+                      .with("name", name)
+                      .with("role", role)
+                      .with("cluster", cluster)
+                      .with("nodes", nodes)));
+      return 0;
+    }
+  }
+
+  @Command(name = "list", description = "List the tokens, without their secrets.")
+  static final class Listing implements Callable<Integer> {
+    @Mixin FormatOption output = new FormatOption();
+
+    @Override
+    public Integer call() {
+      Terminal.OUT.print(
+          TokenList.render(
+              ServerApi.connect().list(Route.TOKENS, QueryString.NONE, TokenReport[].class),
+              output.format));
+      return 0;
+    }
+  }
+
+  @Command(
+      name = "rotate",
+      description =
+          "Print a new token for the same hosts. Agents take it up when their file changes.")
+  static final class Rotate implements Callable<Integer> {
+    @Parameters(paramLabel = "NAME", description = "The token's name.")
+    String name = "";
+
+    @Option(
+        names = "--grace",
+        paramLabel = "SPAN",
+        converter = Span.class,
+        description = "How long the old one still works (default: 7d; up to 1y).")
+    Duration grace = Duration.ofDays(7);
+
+    @Override
+    public Integer call() {
+      if (grace.toDays() > 365) {
+        throw new WrongCall("--grace may be a year at most");
+      }
+      print(
+          ServerApi.connect()
+              .line(
+                  Route.TOKEN_ROTATE,
+                  QueryString.NONE.with("name", name).with("grace_ms", grace.toMillis())));
+      Log.say(
+          grace.isZero()
+              ? "the old one has ended"
+              : "the old one works for another " + Units.span(grace.toMillis() / 1e3));
+      return 0;
+    }
+  }
+
+  @Command(name = "revoke", description = "End a token at once, and those that it replaced.")
+  static final class Revoke implements Callable<Integer> {
+    @Parameters(paramLabel = "NAME", description = "The token's name.")
+    String name = "";
+
+    @Override
+    public Integer call() {
+      ServerApi.connect().line(Route.TOKEN_REVOKE, QueryString.NONE.with("name", name));
+      Log.say("revoked " + name + "; its nodes keep their samples until they get another");
+      return 0;
+    }
+  }
+
+  @Command(
+      name = "pin",
+      description =
+          "Print the gpuacct.toml by which a login node with MUNGE finds the server. It holds no secret.")
+  static final class Pin implements Callable<Integer> {
+    @Override
+    public Integer call() {
+      ServerAddress address =
+          ServerApi.connect().object(Route.ENDPOINT, QueryString.NONE, ServerAddress.class);
+      Terminal.OUT.print(
+          "[server]\nurl = \""
+              + address.url()
+              + "\"\n"
+              + (address.pin() == null ? "" : "pin = \"" + address.pin() + "\"\n"));
+      return 0;
+    }
+  }
+
+  static final class RoleName extends Word<Token.Role> {
+    RoleName() {
+      super(Token.Role.class);
+    }
+  }
+}

@@ -1,0 +1,52 @@
+package org.gpuacct.cli.view;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Function;
+import org.gpuacct.core.report.JobReport;
+import org.gpuacct.core.report.Live;
+import org.jspecify.annotations.Nullable;
+
+/** How running jobs are sorted. What needs a look comes first, and what is unknown last. */
+public enum JobOrder {
+  START,
+  UTIL,
+  IDLE,
+  MEMORY,
+  POWER,
+  GPUS,
+  USER;
+
+  public List<JobReport> sort(List<JobReport> jobs) {
+    Comparator<JobReport> newest = Comparator.comparing(JobReport::start).reversed();
+    Comparator<JobReport> first =
+        switch (this) {
+          case START -> newest;
+          case UTIL ->
+              Comparator.comparingDouble(
+                  job -> requireNonNullElse(LiveView.utilizationNow(job), Double.MAX_VALUE));
+          case IDLE -> most(Live::idleSeconds);
+          case MEMORY -> most(Live::memoryUsedBytes);
+          case POWER -> most(Live::powerWatts);
+          case GPUS -> Comparator.comparingInt(JobReport::gpuCount).reversed();
+          case USER -> Comparator.comparing(job -> Units.text(job.user()));
+        };
+    return jobs.stream().sorted(first.thenComparing(newest)).toList();
+  }
+
+  public JobOrder next() {
+    List<JobOrder> all = List.of(values());
+    return all.get((all.indexOf(this) + 1) % all.size());
+  }
+
+  /** By the sum over a job's GPUs. */
+  private static Comparator<JobReport> most(Function<Live, @Nullable Number> figure) {
+    return Comparator.comparingDouble(
+        job ->
+            -LiveView.lives(job)
+                .mapToDouble(live -> requireNonNullElse(figure.apply(live), 0).doubleValue())
+                .sum());
+  }
+}

@@ -1,0 +1,205 @@
+package org.gpuacct.cli.view;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.io.StringWriter;
+import java.util.ArrayList;
+import java.util.DoubleSummaryStatistics;
+import java.util.Iterator;
+import java.util.List;
+import java.util.stream.Stream;
+import org.gpuacct.core.RunningSum;
+import org.gpuacct.core.report.GpuReport;
+import org.gpuacct.core.report.JobReport;
+import org.gpuacct.core.report.Live;
+import org.gpuacct.core.report.NodeGpu;
+import org.jspecify.annotations.Nullable;
+
+/** Running jobs, each with a line for each GPU that it holds. */
+public final class LiveView {
+  private static final List<String> EXPENDABLE = List.of("MODEL", "PEAK MEM", "MEAN", "TOTAL");
+
+  /** The columns' headings, and each job's lines. */
+  public record Layout(String headings, List<List<String>> jobs) {}
+
+  private LiveView() {}
+
+  public static String render(
+      List<JobReport> jobs, List<NodeGpu> nodes, Format format, Canvas canvas) {
+    return switch (format) {
+      case JSON -> Json.write(jobs);
+      case CSV -> csv(jobs);
+      case TABLE -> {
+        List<String> lines = new ArrayList<>(NodeView.overview(nodes, Integer.MAX_VALUE, canvas));
+        lines.add(summary(jobs));
+        if (!jobs.isEmpty()) {
+          Layout layout = layout(jobs, canvas);
+          lines.add(layout.headings());
+          layout.jobs().forEach(lines::addAll);
+        }
+        yield String.join("\n", lines) + "\n";
+      }
+    };
+  }
+
+  public static String summary(List<JobReport> jobs) {
+    if (jobs.isEmpty()) {
+      return "No GPU job that you may see is running.";
+    }
+    long idle = jobs.stream().flatMap(LiveView::lives).filter(LiveView::isIdle).count();
+    long stale = jobs.stream().flatMap(LiveView::lives).filter(Live::stale).count();
+    return Units.count(jobs.size(), "job")
+        + " on "
+        + Units.count(
+            jobs.stream().mapToInt(JobReport::gpuCount).sum(),
+            jobs.stream().anyMatch(JobReport::simulated) ? "simulated GPU" : "GPU")
+        + (idle == 0 ? "" : ", " + idle + " idle")
+        + (stale == 0 ? "" : ", " + stale + " stale");
+  }
+
+  public static Layout layout(List<JobReport> jobs, Canvas canvas) {
+    List<GpuReport> gpus =
+        jobs.stream()
+            .flatMap(job -> job.gpus().stream())
+            .filter(gpu -> gpu.live() != null)
+            .toList();
+    Table<GpuReport> table = columns(gpus, canvas, 1);
+    Iterator<String> rows =
+        (table.fits(gpus, canvas.width() - 2) ? table : columns(gpus, canvas, 2))
+            .render(gpus)
+            .lines()
+            .iterator();
+    String headings = "  " + rows.next();
+    boolean severalClusters = jobs.stream().map(JobReport::cluster).distinct().count() > 1;
+    List<List<String>> blocks = new ArrayList<>();
+    for (JobReport job : jobs) {
+      List<String> lines =
+          new ArrayList<>(
+              List.of(
+                  canvas.paint(
+                      Canvas.BOLD,
+                      (severalClusters ? Units.text(job.cluster()) + ": " : "") + title(job))));
+      lives(job)
+          .forEach(
+              live ->
+                  lines.add(
+                      "  "
+                          + canvas.paint(
+                              live.stale() ? Canvas.RED : isIdle(live) ? Canvas.YELLOW : "",
+                              rows.next())));
+      if (job.gpuCount() > job.gpus().size()) {
+        lines.add(
+            "  "
+                + canvas.paint(
+                    Canvas.RED,
+                    "No agent has reported "
+                        + Units.count(job.gpuCount() - job.gpus().size(), "GPU")
+                        + " of this job."));
+      }
+      blocks.add(lines);
+    }
+    return new Layout(headings, blocks);
+  }
+
+  public static String title(JobReport job) {
+    return Units.text(job.job())
+        + "  "
+        + (job.name() == null ? "" : Units.shortened(job.name(), JobList.NAME_WIDTH) + "  ")
+        + Units.text(job.user())
+        + (job.account() == null ? "" : " (" + Units.text(job.account()) + ")")
+        + "  "
+        + Units.text(job.state())
+        + " "
+        + Units.span(job.elapsedSeconds())
+        + "  mean "
+        + Units.percent(job.utilizationPct());
+  }
+
+  static Stream<Live> lives(JobReport job) {
+    return job.gpus().stream().flatMap(gpu -> Stream.ofNullable(gpu.live()));
+  }
+
+  static boolean isIdle(Live live) {
+    return live.utilizationPct() != null && live.utilizationPct() < RunningSum.IDLE_BELOW_PCT;
+  }
+
+  static @Nullable Double utilizationNow(JobReport job) {
+    DoubleSummaryStatistics known =
+        lives(job)
+            .flatMap(live -> Stream.ofNullable(live.utilizationPct()))
+            .mapToDouble(Double::doubleValue)
+            .summaryStatistics();
+    return known.getCount() == 0 ? null : known.getAverage();
+  }
+
+  static String staleness(Live live) {
+    return live.ageSeconds() == null ? "never read" : "stale " + Units.span(live.ageSeconds());
+  }
+
+  static String status(Live live) {
+    if (live.stale()) {
+      return staleness(live);
+    }
+    return isIdle(live) ? "idle " + Units.span(requireNonNullElse(live.idleSeconds(), 0.0)) : "";
+  }
+
+  private static Table<GpuReport> columns(List<GpuReport> gpus, Canvas canvas, int stepsPerCell) {
+    return new Table<GpuReport>()
+        .text("NODE", gpu -> Units.text(gpu.node()))
+        .figure("GPU", gpu -> Units.text(gpu.index()))
+        .figure("UTIL", gpu -> Units.percent(live(gpu).utilizationPct()))
+        .figure("MEMORY", gpu -> Units.bytes(live(gpu).memoryUsedBytes()))
+        .figure("TOTAL", gpu -> Units.bytes(gpu.memoryTotalBytes()))
+        .figure("POWER", gpu -> Units.watts(live(gpu).powerWatts()))
+        .text(
+            "LAST 5 MINUTES",
+            gpu -> canvas.sparkline(live(gpu).recentUtilizationPct(), stepsPerCell))
+        // As wide as its longest text, so that the columns do not jump.
+        .text("STATUS      ", gpu -> status(live(gpu)))
+        .figure("MEAN", gpu -> Units.percent(gpu.utilizationPct()))
+        .figure("PEAK MEM", gpu -> Units.bytes(gpu.memoryPeakBytes()))
+        .text("MODEL", gpu -> Units.text(gpu.model()))
+        .fit(
+            gpus,
+            canvas.width() == Integer.MAX_VALUE ? canvas.width() : canvas.width() - 2,
+            EXPENDABLE);
+  }
+
+  private static Live live(GpuReport gpu) {
+    return requireNonNull(gpu.live());
+  }
+
+  private static String csv(List<JobReport> jobs) {
+    StringWriter text = new StringWriter();
+    try (Csv csv = new Csv(text)) {
+      csv.row(
+          Stream.concat(
+              Stream.of(
+                  "cluster", "job", "attempt", "name", "user", "account", "node", "index", "uuid"),
+              Json.scalars(Live.UNKNOWN).keySet().stream()));
+      for (JobReport job : jobs) {
+        JobView.allGpus(job)
+            .filter(gpu -> gpu.live() != null || gpu.node() == null)
+            .forEach(
+                gpu ->
+                    csv.row(
+                        Stream.concat(
+                            Stream.<@Nullable Object>of(
+                                job.cluster(),
+                                job.job(),
+                                job.attempt(),
+                                job.name(),
+                                job.user(),
+                                job.account(),
+                                gpu.node(),
+                                gpu.index(),
+                                gpu.uuid()),
+                            Json.scalars(requireNonNullElse(gpu.live(), Live.UNKNOWN))
+                                .values()
+                                .stream())));
+      }
+    }
+    return text.toString();
+  }
+}

@@ -1,0 +1,191 @@
+package org.gpuacct.cli.view;
+
+import java.io.StringWriter;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.gpuacct.core.Gpu;
+import org.gpuacct.core.report.Live;
+import org.gpuacct.core.report.NodeGpu;
+import org.jspecify.annotations.Nullable;
+
+/** The nodes' GPUs: a mark for each, or a line. */
+public final class NodeView {
+  /** How a state is drawn. Its mark tells it without the colour. */
+  private record Look(NodeGpu.State state, String mark, String colour, boolean isTrouble) {}
+
+  private static final List<Look> LOOKS =
+      List.of(
+          new Look(NodeGpu.State.BUSY, "#", Canvas.GREEN, false),
+          new Look(NodeGpu.State.IDLE, "i", Canvas.YELLOW, false),
+          new Look(NodeGpu.State.FREE, ".", "", false),
+          new Look(NodeGpu.State.UNASSIGNED, "U", Canvas.MAGENTA, true),
+          new Look(NodeGpu.State.SICK, "X", Canvas.RED, true),
+          new Look(NodeGpu.State.STALE, "?", Canvas.RED, true),
+          new Look(NodeGpu.State.UNMEASURED, "-", "", false));
+
+  private NodeView() {}
+
+  public static String render(List<NodeGpu> gpus, Format format, Canvas canvas) {
+    return switch (format) {
+      case TABLE -> legend(gpus, canvas) + "\n" + String.join("\n", table(gpus, canvas)) + "\n";
+      case JSON -> Json.write(gpus);
+      case CSV -> csv(gpus);
+    };
+  }
+
+  /** A line for each node. Where not all fit, those in trouble come first. */
+  public static List<String> overview(List<NodeGpu> gpus, int maxNodes, Canvas canvas) {
+    if (gpus.isEmpty()) {
+      return List.of();
+    }
+    boolean severalClusters = gpus.stream().map(NodeGpu::cluster).distinct().count() > 1;
+    Map<String, List<NodeGpu>> nodes =
+        gpus.stream()
+            .collect(
+                Collectors.groupingBy(
+                    gpu -> Units.text((severalClusters ? gpu.cluster() + ": " : "") + gpu.node()),
+                    LinkedHashMap::new,
+                    Collectors.toList()));
+    int width = nodes.keySet().stream().mapToInt(String::length).max().orElseThrow();
+    List<String> lines = new ArrayList<>(List.of(legend(gpus, canvas)));
+    nodes.entrySet().stream()
+        .sorted(
+            Comparator.comparing(
+                node -> nodes.size() > maxNodes && trouble(node.getValue()).isEmpty()))
+        .limit(maxNodes)
+        .forEach(
+            node ->
+                lines.add(
+                    ("  "
+                            + node.getKey()
+                            + " ".repeat(width - node.getKey().length() + 2)
+                            + node.getValue().stream()
+                                .map(gpu -> canvas.paint(look(gpu).colour(), look(gpu).mark()))
+                                .collect(Collectors.joining(" "))
+                            + "  "
+                            + trouble(node.getValue()))
+                        .stripTrailing()));
+    lines.add(
+        nodes.size() > maxNodes
+            ? "  and " + Units.count(nodes.size() - maxNodes, "more node")
+            : "");
+    return lines;
+  }
+
+  public static String legend(List<NodeGpu> gpus, Canvas canvas) {
+    if (gpus.isEmpty()) {
+      return "No agent has been heard in the past week.";
+    }
+    Map<Look, Long> counts =
+        gpus.stream().collect(Collectors.groupingBy(NodeView::look, Collectors.counting()));
+    boolean simulated =
+        gpus.stream()
+            .anyMatch(
+                gpu -> gpu.uuid() != null && gpu.uuid().startsWith(Gpu.SIMULATED_UUID_PREFIX));
+    return (simulated ? "Simulated GPUs: " : "GPUs: ")
+        + LOOKS.stream()
+            .filter(counts::containsKey)
+            .map(
+                look ->
+                    counts.get(look)
+                        + " "
+                        + look.state().word()
+                        + " ("
+                        + canvas.paint(look.colour(), look.mark())
+                        + ")")
+            .collect(Collectors.joining(", "));
+  }
+
+  /** The headings, and a line for each GPU. */
+  public static List<String> table(List<NodeGpu> gpus, Canvas canvas) {
+    Table<NodeGpu> table = new Table<>();
+    if (gpus.stream().map(NodeGpu::cluster).distinct().count() > 1) {
+      table.text("CLUSTER", gpu -> Units.text(gpu.cluster()));
+    }
+    List<String> lines =
+        table
+            .text("NODE", gpu -> Units.text(gpu.node()))
+            .figure("GPU", gpu -> Units.text(gpu.index()))
+            .text("STATE", NodeView::state)
+            .text("JOB", gpu -> names(gpu.jobs()))
+            .text("USER", gpu -> names(gpu.users()))
+            .figure("UTIL", gpu -> Units.percent(gpu.live().utilizationPct()))
+            .figure("MEMORY", gpu -> Units.bytes(gpu.live().memoryUsedBytes()))
+            .figure("POWER", gpu -> Units.watts(gpu.live().powerWatts()))
+            .text("MODEL", gpu -> Units.text(gpu.model()))
+            .fit(gpus, canvas.width(), List.of("MODEL", "POWER"))
+            .render(gpus)
+            .lines()
+            .toList();
+    return IntStream.range(0, lines.size())
+        .mapToObj(
+            i ->
+                i == 0 || look(gpus.get(i - 1)).state() == NodeGpu.State.BUSY
+                    ? lines.get(i)
+                    : canvas.paint(look(gpus.get(i - 1)).colour(), lines.get(i)))
+        .toList();
+  }
+
+  private static String trouble(List<NodeGpu> gpus) {
+    if (look(gpus.getFirst()).state() == NodeGpu.State.STALE || gpus.getFirst().index() == null) {
+      return state(gpus.getFirst());
+    }
+    return gpus.stream()
+        .filter(gpu -> look(gpu).isTrouble())
+        .map(gpu -> "GPU " + gpu.index() + " " + state(gpu))
+        .collect(Collectors.joining(", "));
+  }
+
+  private static String state(NodeGpu gpu) {
+    Double seconds =
+        look(gpu).state() == NodeGpu.State.IDLE
+            ? gpu.live().idleSeconds()
+            : gpu.live().stale() ? gpu.live().ageSeconds() : null;
+    return Units.text(gpu.state())
+        + (seconds != null
+            ? " " + Units.span(seconds)
+            : gpu.index() == null ? ", no GPU read" : "");
+  }
+
+  private static String names(List<String> names) {
+    return Units.text(names.isEmpty() ? null : String.join(",", names));
+  }
+
+  private static Look look(NodeGpu gpu) {
+    return LOOKS.stream()
+        .filter(look -> look.state().word().equals(gpu.state()))
+        .findFirst()
+        .orElse(LOOKS.getLast());
+  }
+
+  private static String csv(List<NodeGpu> gpus) {
+    StringWriter text = new StringWriter();
+    try (Csv csv = new Csv(text)) {
+      csv.row(
+          Stream.concat(
+              Stream.of("cluster", "node", "index", "uuid", "model", "state", "jobs", "users"),
+              Json.scalars(Live.UNKNOWN).keySet().stream()));
+      gpus.forEach(
+          gpu ->
+              csv.row(
+                  Stream.concat(
+                      Stream.<@Nullable Object>of(
+                          gpu.cluster(),
+                          gpu.node(),
+                          gpu.index(),
+                          gpu.uuid(),
+                          gpu.model(),
+                          gpu.state(),
+                          String.join(" ", gpu.jobs()),
+                          String.join(" ", gpu.users())),
+                      Json.scalars(gpu.live()).values().stream())));
+    }
+    return text.toString();
+  }
+}

@@ -1,0 +1,210 @@
+package org.gpuacct.cli.view;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.gpuacct.core.host.Log;
+import org.gpuacct.core.report.AccountReport;
+import org.gpuacct.core.report.PeriodRow;
+import org.gpuacct.core.report.Ranking;
+import org.jspecify.annotations.Nullable;
+
+/** The reports over a period. */
+public final class PeriodView {
+  private static final String CAVEAT =
+      "Idle is measured time in which no kernel ran; unmeasured time is never idle.\nThese figures are measured use, not the billed balance.\n";
+  private static final List<String> EXPENDABLE =
+      List.of("START", "STATE", "CO2 KG", "PEAK MEM", "NAME", "JOBS", "KWH");
+
+  private PeriodView() {}
+
+  public static String account(AccountReport report, boolean withRecords, Format format) {
+    return switch (format) {
+      case JSON -> Json.write(report);
+      case CSV -> Csv.of(PeriodRow.BLANK, withRecords ? report.records() : report.users());
+      case TABLE ->
+          Log.printable(
+                  "Account "
+                      + report.account()
+                      + (report.subAccounts().isEmpty()
+                          ? ""
+                          : " (with " + String.join(", ", report.subAccounts()) + ")"))
+              + period(report.since(), report.until())
+              + table(report.users(), report.total(), List.of("user"), report.currency(), false)
+              + (report.records().isEmpty()
+                  ? ""
+                  : "\n" + table(report.records(), null, List.of("job"), report.currency(), false))
+              + notes(report.total(), report.simulated());
+    };
+  }
+
+  public static String accounts(Ranking accounts, Format format) {
+    return ranking(accounts, format, "Accounts", false);
+  }
+
+  public static String waste(Ranking waste, Format format) {
+    Ranking.Coverage coverage = waste.coverage();
+    String opening =
+        coverage == null || format != Format.TABLE
+            ? ""
+            : "gpuacct measured "
+                + Units.hours(coverage.measuredGpuSeconds(), coverage.schedulerGpuSeconds())
+                + " of the scheduler's "
+                + Units.hours(coverage.schedulerGpuSeconds(), coverage.schedulerGpuSeconds())
+                + " GPU-hours ("
+                + Units.percent(coverage.measuredPct())
+                + ").\n\n";
+    return opening
+        + ranking(waste, format, "Idle GPU-hours by " + String.join(" and ", waste.by()), true);
+  }
+
+  private static String ranking(Ranking ranking, Format format, String title, boolean withTrend) {
+    return switch (format) {
+      case JSON -> Json.write(ranking);
+      case CSV -> Csv.of(PeriodRow.BLANK, ranking.rows());
+      case TABLE ->
+          title
+              + period(ranking.since(), ranking.until())
+              + table(ranking.rows(), ranking.total(), ranking.by(), ranking.currency(), withTrend)
+              + (withTrend && !ranking.rows().isEmpty() ? trendNote(ranking) : "")
+              + notes(ranking.total(), ranking.simulated());
+    };
+  }
+
+  private static String trendNote(Ranking ranking) {
+    return "\nTREND is the change in idle GPU-hours from the period of this length before."
+        + (ranking.recordsBegin() == null
+            ? ""
+            : "\nThe records begin at "
+                + Units.minute(ranking.recordsBegin())
+                + ", so they do not cover all of that period.");
+  }
+
+  private static String period(Instant since, Instant until) {
+    return ", " + Units.minute(since) + " to " + Units.minute(until) + "\n\n";
+  }
+
+  private static String notes(PeriodRow total, boolean simulated) {
+    if (total.jobs() == 0) {
+      return "";
+    }
+    return "\n"
+        + CAVEAT
+        + (total.energyKwh() != null && total.energyMeasuredPct() < 99
+            ? "Energy is known for "
+                + Units.percent(total.energyMeasuredPct())
+                + " of the time held.\n"
+            : "")
+        + (simulated ? JobView.SIMULATED + "\n" : "");
+  }
+
+  private static String table(
+      List<PeriodRow> groups,
+      @Nullable PeriodRow total,
+      List<String> by,
+      @Nullable String currency,
+      boolean withTrend) {
+    if (groups.isEmpty()) {
+      return "No job held a GPU in that time.\n";
+    }
+    List<PeriodRow> rows = Stream.concat(groups.stream(), Stream.ofNullable(total)).toList();
+    Table<PeriodRow> table = new Table<>();
+    Map<String, Function<PeriodRow, String>> labels = labels(groups, by);
+    String first = labels.keySet().iterator().next();
+    labels.forEach(
+        (heading, cell) ->
+            table.text(
+                heading,
+                row ->
+                    row.equals(total) ? (heading.equals(first) ? "Total" : "") : cell.apply(row)));
+    if (!by.contains("job")) {
+      table.figure("JOBS", row -> Units.text(row.jobs()));
+    }
+    double mostSeconds = largest(rows, PeriodRow::gpuSeconds);
+    table
+        .figure("GPU-H", row -> Units.hours(row.gpuSeconds(), mostSeconds))
+        .figure("UTIL", row -> Units.percent(row.utilizationPct()))
+        .figure("IDLE GPU-H", row -> Units.hours(row.idleGpuSeconds(), mostSeconds));
+    if (withTrend) {
+      table.figure("TREND", row -> trend(row, mostSeconds));
+    }
+    table.figure(
+        "MEASURED", row -> row.jobs() == 0 ? Units.UNKNOWN : Units.percent(row.measuredPct()));
+    if (!withTrend) {
+      table.figure("PEAK MEM", row -> Units.bytes(row.memoryPeakBytes()));
+    }
+    addAmount(table, rows, "KWH", PeriodRow::energyKwh, 1);
+    addAmount(table, rows, Units.text(requireNonNullElse(currency, "COST")), PeriodRow::cost, 2);
+    addAmount(table, rows, "CO2 KG", PeriodRow::co2Kg, 1);
+    boolean allMeasured = rows.stream().allMatch(row -> row.measuredPct() >= 99 || row.jobs() == 0);
+    int width = Terminal.OUT.lineLimit();
+    return table
+        .fit(rows, width, allMeasured ? List.of("MEASURED") : List.of())
+        .fit(rows, width, EXPENDABLE)
+        .render(rows);
+  }
+
+  /** Adds a column, unless none of its figures is known. */
+  private static void addAmount(
+      Table<PeriodRow> table,
+      List<PeriodRow> rows,
+      String heading,
+      Function<PeriodRow, @Nullable Double> figure,
+      int leastDecimals) {
+    double most = largest(rows, figure);
+    if (most >= 0) {
+      table.figure(heading, row -> Units.amount(figure.apply(row), most, leastDecimals));
+    }
+  }
+
+  private static double largest(
+      List<PeriodRow> rows, Function<PeriodRow, @Nullable Double> figure) {
+    return rows.stream()
+        .mapToDouble(row -> requireNonNullElse(figure.apply(row), -1.0))
+        .max()
+        .orElseThrow();
+  }
+
+  private static Map<String, Function<PeriodRow, String>> labels(
+      List<PeriodRow> rows, List<String> by) {
+    Map<String, Function<PeriodRow, String>> labels = new LinkedHashMap<>();
+    if (rows.stream().map(PeriodRow::cluster).distinct().count() > 1
+        || by.equals(List.of("cluster"))) {
+      labels.put("CLUSTER", row -> Units.text(row.cluster()));
+    }
+    for (String word : by) {
+      switch (word) {
+        case "job" -> {
+          labels.put(
+              "JOB",
+              row ->
+                  Units.text(row.job())
+                      + (requireNonNullElse(row.attempt(), 1) > 1 ? " #" + row.attempt() : ""));
+          labels.put("NAME", row -> Units.shortened(row.name(), JobList.NAME_WIDTH));
+          labels.put("USER", row -> Units.text(row.user()));
+          labels.put("STATE", row -> Units.text(row.state()));
+          labels.put("START", row -> Units.minute(row.start()));
+        }
+        case "user" -> labels.put("USER", row -> Units.text(row.user()));
+        case "account" -> labels.put("ACCOUNT", row -> Units.text(row.account()));
+        case "partition" -> labels.put("PARTITION", row -> Units.text(row.partition()));
+        case "model" -> labels.put("MODEL", row -> Units.text(row.model()));
+        default -> {}
+      }
+    }
+    return labels;
+  }
+
+  private static String trend(PeriodRow row, double mostSeconds) {
+    if (row.idleGpuSeconds() == null || row.previousIdleGpuSeconds() == null) {
+      return Units.UNKNOWN;
+    }
+    double changeSeconds = row.idleGpuSeconds() - row.previousIdleGpuSeconds();
+    return (changeSeconds < 0 ? "-" : "+") + Units.hours(Math.abs(changeSeconds), mostSeconds);
+  }
+}

@@ -1,0 +1,65 @@
+package org.gpuacct.core.client;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.ByteArrayOutputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * One request or answer of HTTP/1.0, which is never chunked.
+ *
+ * @param head its first line and its headers, each with its line end
+ */
+public record Message(String head, ByteArrayOutputStream body) {
+  private static final int MAX_HEAD_BYTES = 16 << 10;
+  private static final Pattern LENGTH = Pattern.compile("(?i)\r\ncontent-length: *(\\d{1,18})\r\n");
+
+  /** Throws {@link EOFException} if the other end had closed the link before. */
+  public static Message read(Link link, int maxBodyBytes) throws IOException {
+    byte[] block = new byte[2048];
+    StringBuilder start = new StringBuilder();
+    while (start.indexOf("\r\n\r\n") < 0) {
+      int count = link.read(block);
+      if (count < 0 || start.length() > MAX_HEAD_BYTES) {
+        throw new EOFException("the connection closed early");
+      }
+      start.append(new String(block, 0, count, ISO_8859_1));
+    }
+    int bodyAt = start.indexOf("\r\n\r\n") + 4;
+    String head = start.substring(0, bodyAt - 2);
+    Matcher header = LENGTH.matcher(head);
+    long length = header.find() ? Long.parseLong(header.group(1)) : 0;
+    if (length > maxBodyBytes) {
+      throw new IOException("more than " + maxBodyBytes + " bytes came");
+    }
+    ByteArrayOutputStream body = new ByteArrayOutputStream();
+    body.writeBytes(start.substring(bodyAt).getBytes(ISO_8859_1));
+    while (body.size() < length) {
+      int count = link.read(block);
+      if (count < 0) {
+        throw new IOException("the connection closed early");
+      }
+      body.write(block, 0, count);
+    }
+    return new Message(head, body);
+  }
+
+  /** Sends a first line and headers, to which the length is added, and a body. */
+  public static void write(Link link, String head, byte[] body) throws IOException {
+    byte[] start = (head + "Content-Length: " + body.length + "\r\n\r\n").getBytes(ISO_8859_1);
+    byte[] all = ByteBuffer.allocate(start.length + body.length).put(start).put(body).array();
+    link.write(all, all.length);
+  }
+
+  public static String requestHead(Endpoint server, String method, String target) {
+    return method
+        + " "
+        + target
+        + " HTTP/1.0\r\nHost: localhost\r\n"
+        + server.authorization().map(value -> "Authorization: " + value + "\r\n").orElse("");
+  }
+}

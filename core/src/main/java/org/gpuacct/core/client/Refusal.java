@@ -1,0 +1,24 @@
+package org.gpuacct.core.client;
+
+import org.gpuacct.core.Failure;
+
+/** The server's no, with its status in HTTP. */
+public final class Refusal extends Failure {
+  public static final int BAD_REQUEST = 400;
+  public static final int UNKNOWN_CALLER = 401;
+  public static final int FORBIDDEN = 403;
+  public static final int NOT_FOUND = 404;
+  public static final int CONFLICT = 409;
+  private static final long serialVersionUID = 1;
+
+  private final int status;
+
+  public Refusal(int status, String sentence) {
+    super(sentence);
+    this.status = status;
+  }
+
+  public int status() {
+    return status;
+  }
+}

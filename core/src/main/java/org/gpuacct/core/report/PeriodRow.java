@@ -1,0 +1,73 @@
+package org.gpuacct.core.report;
+
+import java.time.Instant;
+import org.gpuacct.core.Usage;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A group's usage inside a period. Held time is busy, idle or unmeasured.
+ *
+ * @param previousIdleGpuSeconds in the period of the same length before; null if nothing was
+ *     measured then, or the report has no trend
+ */
+public record PeriodRow(
+    @Nullable String cluster,
+    @Nullable String account,
+    @Nullable String user,
+    @Nullable String job,
+    @Nullable Integer attempt,
+    @Nullable String name,
+    @Nullable String state,
+    @Nullable Instant start,
+    @Nullable String partition,
+    @Nullable String model,
+    int jobs,
+    double gpuSeconds,
+    @Nullable Double busyGpuSeconds,
+    @Nullable Double idleGpuSeconds,
+    @Nullable Double previousIdleGpuSeconds,
+    @Nullable Double utilizationPct,
+    double measuredPct,
+    @Nullable Long memoryPeakBytes,
+    @Nullable Double energyJoules,
+    @Nullable Double energyKwh,
+    double energyMeasuredPct,
+    @Nullable Double cost,
+    @Nullable Double co2Kg) {
+  public static final PeriodRow BLANK = of(Group.ALL, 0, 0, Usage.NONE, Usage.NONE, Rates.NONE);
+
+  public static PeriodRow of(
+      Group group, int jobs, long heldMs, Usage usage, Usage previous, Rates rates) {
+    Double joules = usage.energyJoules();
+    return new PeriodRow(
+        group.cluster(),
+        group.account(),
+        group.user(),
+        group.job(),
+        group.attempt(),
+        group.name(),
+        group.state(),
+        group.start(),
+        group.partition(),
+        group.model(),
+        jobs,
+        heldMs / 1e3,
+        Figures.rounded(usage.busySeconds()),
+        Figures.rounded(usage.idleSeconds()),
+        Figures.rounded(previous.idleSeconds()),
+        Figures.rounded(usage.utilizationPct()),
+        Figures.percent(usage.measuredMs(), heldMs),
+        usage.memoryPeakBytes(),
+        joules,
+        perKwh(joules, 1.0, 1),
+        Figures.percent(usage.energyMeasuredMs(), heldMs),
+        perKwh(joules, rates.pricePerKwh(), 1),
+        perKwh(joules, rates.co2GramsPerKwh(), 1000));
+  }
+
+  /** To six decimals, since a short job uses a few watt-hours. */
+  private static @Nullable Double perKwh(
+      @Nullable Double joules, @Nullable Double rate, int divisor) {
+    return joules == null || rate == null ? null : Math.round(joules / 3.6 * rate / divisor) / 1e6;
+  }
+}

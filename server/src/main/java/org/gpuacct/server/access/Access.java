@@ -1,0 +1,160 @@
+package org.gpuacct.server.access;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.client.Refusal;
+import org.gpuacct.core.client.Route;
+import org.gpuacct.core.client.Token;
+import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.host.HostProcess;
+import org.gpuacct.core.host.Log;
+import org.gpuacct.core.host.Munge;
+import org.gpuacct.server.store.AccountId;
+import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.Scope;
+import org.gpuacct.server.store.TokenTable;
+import org.jspecify.annotations.Nullable;
+
+/** The one place that decides who a caller is, and what it may see and do. */
+public final class Access {
+  /** A manager whom a silent steward can no longer confirm may have been removed since. */
+  private static final long MANAGERS_KEEP_MS = 5 * 60_000;
+
+  private static final int MAX_NAME_LENGTH = 256;
+  private static final Set<Right> USER = Set.of(Right.READ_JOBS, Right.READ_REPORTS, Right.NOTIFY);
+  private static final Set<Right> SUPPORT =
+      Set.of(Right.READ_JOBS, Right.READ_REPORTS, Right.NOTIFY, Right.READ_CLUSTER);
+  private static final Set<Right> USER_ON_NODE = Set.of(Right.READ_JOBS, Right.NOTIFY);
+
+  private final Database database;
+  private final Tokens tokens;
+  private final Supplier<Roles> roles;
+  private final Clocks clocks;
+  private final Directory directory;
+  private final String serverUser = HostProcess.self().user();
+
+  public Access(Database database, Tokens tokens, Supplier<Roles> roles, Clocks clocks) {
+    this.database = database;
+    this.tokens = tokens;
+    this.roles = roles;
+    this.clocks = clocks;
+    this.directory = new Directory(clocks);
+  }
+
+  /** A user whom the kernel names on the server's own socket. */
+  public Caller onThisHost(String user) {
+    return isAdmin(user)
+        ? new Caller(user, EnumSet.allOf(Right.class), Scope.ALL, Sender.LOCAL)
+        : reader(user, Scope.ALL);
+  }
+
+  /**
+   * A caller on the network.
+   *
+   * @param vouchedUser the user for whom a token's host says that it asks
+   */
+  public Caller overNetwork(
+      @Nullable String authorization, @Nullable String vouchedUser, String address) {
+    String[] words = requireNonNullElse(authorization, "").split(" ", 2);
+    if (words.length == 2 && words[0].equalsIgnoreCase("Bearer")) {
+      return withToken(tokens.check(words[1].strip()), vouchedUser, address);
+    }
+    if (words.length == 2 && words[0].equalsIgnoreCase("Munge")) {
+      return withMunge(words[1].strip());
+    }
+    throw new Refusal(
+        Refusal.UNKNOWN_CALLER,
+        "the server needs a token or a MUNGE credential; use the gpuacct command on a host of the cluster");
+  }
+
+  /** Every host with the key can claim to be anyone, so an admin only reads from there. */
+  private Caller withMunge(String credential) {
+    if (!roles.get().acceptsMunge()) {
+      throw new Refusal(
+          Refusal.UNKNOWN_CALLER,
+          "the server does not accept MUNGE; ask the admin to run a gpuacct agent on your host");
+    }
+    String user;
+    try {
+      user = Directory.userName(Munge.decode(credential));
+    } catch (Failure e) {
+      throw new Refusal(Refusal.UNKNOWN_CALLER, Failure.reason(e));
+    }
+    return isAdmin(user)
+        ? new Caller(user, SUPPORT, Scope.ALL, Sender.LOCAL)
+        : reader(user, Scope.ALL);
+  }
+
+  /** Whoever is vouched for, root too, is no admin, and sees no more than the token's host may. */
+  private Caller withToken(TokenTable.Row token, @Nullable String user, String address) {
+    Sender sender = new Sender(token.cluster(), address, token.nodes());
+    Scope cluster = Scope.ALL.inCluster(token.cluster());
+    Scope reach = token.role() == Token.Role.NODE ? cluster.onNodes(namesOf(sender)) : cluster;
+    if (user == null) {
+      Set<Right> rights =
+          switch (token.role()) {
+            case NODE -> Set.of(Right.READ_JOBS, Right.SEND_SAMPLES);
+            case STEWARD -> Set.of(Right.READ_JOBS, Right.SEND_SAMPLES, Right.STEWARD);
+            case LOGIN -> Set.of();
+          };
+      return new Caller(null, rights, reach, sender);
+    }
+    if (user.isEmpty() || user.length() > MAX_NAME_LENGTH || !user.equals(Log.printable(user))) {
+      throw new Refusal(Refusal.BAD_REQUEST, Route.USER_HEADER + " must be a user's name");
+    }
+    Caller reader = reader(user, reach);
+    return token.role() == Token.Role.NODE
+        ? new Caller(user, USER_ON_NODE, reader.scope(), sender)
+        : reader;
+  }
+
+  private List<String> namesOf(Sender node) {
+    return database
+        .read(tables -> tables.nodes().namesAt(node.realm(), requireNonNull(node.address())))
+        .stream()
+        .filter(node::maySpeakFor)
+        .toList();
+  }
+
+  /** The server's own user is one too, since the data is that user's to read anyway. */
+  private boolean isAdmin(String user) {
+    return user.equals("root")
+        || user.equals(serverUser)
+        || directory.isAmong(user, roles.get().admins());
+  }
+
+  private Caller reader(String user, Scope reach) {
+    return directory.isAmong(user, roles.get().support())
+        ? new Caller(user, SUPPORT, reach, Sender.LOCAL)
+        : new Caller(user, USER, reach.ownedBy(user, managedBy(user)), Sender.LOCAL);
+  }
+
+  private Set<AccountId> managedBy(String user) {
+    List<Roles.Manager> configured =
+        roles.get().managers().stream()
+            .filter(manager -> directory.isAmong(user, manager.who()))
+            .toList();
+    return database.read(
+        tables -> {
+          List<AccountId> tops =
+              new ArrayList<>(
+                  tables.clusters().managedBy(user, clocks.wallMs() - MANAGERS_KEEP_MS));
+          for (Roles.Manager manager : configured) {
+            for (String cluster :
+                manager.cluster() == null
+                    ? tables.clusters().names()
+                    : List.of(manager.cluster())) {
+              manager.accounts().forEach(account -> tops.add(new AccountId(cluster, account)));
+            }
+          }
+          return tables.clusters().withSubAccounts(tops);
+        });
+  }
+}

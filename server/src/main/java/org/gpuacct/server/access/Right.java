@@ -1,0 +1,24 @@
+package org.gpuacct.server.access;
+
+/** What a caller may do. Within that, its scope says which jobs it sees. */
+public enum Right {
+  READ_JOBS("this token only vouches for users; ask through the agent on its host"),
+  READ_REPORTS("a compute node knows only its own jobs; ask for reports on a login node"),
+  READ_CLUSTER(
+      "only admins and support staff see nodes and unassigned use, and not from a compute node; `gpuacct top` shows your own GPUs"),
+  NOTIFY("only users can send that notice; ask through the agent on their host"),
+  SEND_SAMPLES("only a node's token, or root on the server's host, may act as an agent"),
+  STEWARD(
+      "only a steward's token, or root on the server's host, may act as the steward; see `gpuacct token create --help`"),
+  ADMINISTER("only an admin on the server's own host may do that; log in there, or ask one");
+
+  private final String refusal;
+
+  Right(String refusal) {
+    this.refusal = refusal;
+  }
+
+  String refusal() {
+    return refusal;
+  }
+}

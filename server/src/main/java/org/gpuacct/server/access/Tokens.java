@@ -1,0 +1,173 @@
+package org.gpuacct.server.access;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.gpuacct.core.client.Refusal;
+import org.gpuacct.core.client.ServerAddress;
+import org.gpuacct.core.client.Token;
+import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.host.Secrets;
+import org.gpuacct.core.report.TokenReport;
+import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.Tables;
+import org.gpuacct.server.store.TokenTable;
+import org.jspecify.annotations.Nullable;
+
+/** The secrets by which hosts join. Only their hashes are kept. */
+public final class Tokens {
+  private static final int SECRET_BYTES = 32;
+  private static final long NOTE_USE_EVERY_MS = 60_000;
+  private static final Pattern NAME = Pattern.compile("[\\w.-]{1,100}");
+  private static final Pattern NODES = Pattern.compile("[\\w.*-]+(,[\\w.*-]+){0,100}");
+
+  private final Database database;
+  private final Clocks clocks;
+
+  public Tokens(Database database, Clocks clocks) {
+    this.database = database;
+    this.clocks = clocks;
+  }
+
+  /** With no cluster named, it is for the only one that the server knows. */
+  public Token create(
+      String name,
+      Token.Role role,
+      @Nullable String named,
+      @Nullable String nodes,
+      ServerAddress server) {
+    String cluster = named != null ? named : onlyCluster();
+    if (!NAME.matcher(name).matches() || !NAME.matcher(cluster).matches()) {
+      throw new Refusal(
+          Refusal.BAD_REQUEST,
+          "the names of a token and of a cluster have 1 to 100 letters, digits, dots, dashes and underscores");
+    }
+    if (nodes != null && (role == Token.Role.LOGIN || !NODES.matcher(nodes).matches())) {
+      throw new Refusal(
+          Refusal.BAD_REQUEST,
+          "--nodes is for tokens that send samples, and takes names such as gpu01,gpu02 or 'gpu*'");
+    }
+    Token token = new Token(role, server, Secrets.hex(SECRET_BYTES));
+    database.write(
+        tables -> {
+          if (tables.tokens().active(name).isPresent()) {
+            throw new Refusal(
+                Refusal.CONFLICT,
+                "a token named "
+                    + name
+                    + " exists; choose another name, or use `gpuacct token rotate "
+                    + name
+                    + "`");
+          }
+          tables.tokens().insert(name, role, cluster, nodes, hash(token.secret()), clocks.wallMs());
+        });
+    return token;
+  }
+
+  /** The old one works for a while longer, so that hosts and images can be changed one by one. */
+  public Token rotate(String name, long graceMs, ServerAddress server) {
+    String secret = Secrets.hex(SECRET_BYTES);
+    database.write(
+        tables -> {
+          TokenTable.Row old = active(tables, name);
+          tables.tokens().end(name, clocks.wallMs() + graceMs, false);
+          tables
+              .tokens()
+              .insert(name, old.role(), old.cluster(), old.nodes(), hash(secret), clocks.wallMs());
+        });
+    return new Token(find(secret).orElseThrow().role(), server, secret);
+  }
+
+  public void revoke(String name) {
+    database.write(
+        tables -> tables.tokens().end(active(tables, name).name(), clocks.wallMs(), true));
+  }
+
+  public List<TokenReport> list() {
+    return database.read(tables -> tables.tokens().all()).stream()
+        .map(
+            row ->
+                new TokenReport(
+                    row.name(),
+                    row.role().word(),
+                    row.cluster(),
+                    row.nodes(),
+                    state(row),
+                    Instant.ofEpochSecond(row.createdMs() / 1000),
+                    second(row.usedMs()),
+                    second(row.endsMs())))
+        .toList();
+  }
+
+  TokenTable.Row check(String secret) {
+    TokenTable.Row token =
+        find(secret)
+            .orElseThrow(
+                () ->
+                    new Refusal(
+                        Refusal.UNKNOWN_CALLER,
+                        "the server does not know this host's token; the admin makes one with `gpuacct token create`"));
+    if (hasEnded(token)) {
+      throw new Refusal(
+          Refusal.UNKNOWN_CALLER,
+          "this host's token, "
+              + token.name()
+              + (token.isRevoked()
+                  ? ", has been revoked; the admin makes another with `gpuacct token create`"
+                  : ", has been replaced; the admin puts the new one into its file"));
+    }
+    long nowMs = clocks.wallMs();
+    if (token.usedMs() == null || nowMs - token.usedMs() > NOTE_USE_EVERY_MS) {
+      database.write(tables -> tables.tokens().setUsed(token.id(), nowMs));
+    }
+    return token;
+  }
+
+  private String onlyCluster() {
+    List<String> known = database.read(tables -> tables.clusters().names());
+    if (known.size() != 1) {
+      throw new Refusal(
+          Refusal.BAD_REQUEST,
+          "a token is for one cluster; give its scheduler's name for it with --cluster"
+              + (known.isEmpty() ? "" : " (so far: " + String.join(", ", known) + ")"));
+    }
+    return known.getFirst();
+  }
+
+  private Optional<TokenTable.Row> find(String secret) {
+    return database.read(tables -> tables.tokens().withHash(hash(secret)));
+  }
+
+  private boolean hasEnded(TokenTable.Row token) {
+    return token.isRevoked() || (token.endsMs() != null && token.endsMs() <= clocks.wallMs());
+  }
+
+  private String state(TokenTable.Row token) {
+    if (hasEnded(token)) {
+      return token.isRevoked() ? "revoked" : "expired";
+    }
+    return token.endsMs() == null ? "active" : "retiring";
+  }
+
+  private static TokenTable.Row active(Tables tables, String name) {
+    return tables
+        .tokens()
+        .active(name)
+        .orElseThrow(
+            () ->
+                new Refusal(
+                    Refusal.NOT_FOUND,
+                    "no active token is named " + name + "; `gpuacct token list` shows them"));
+  }
+
+  private static String hash(String secret) {
+    return Secrets.sha256(secret.getBytes(UTF_8));
+  }
+
+  private static @Nullable Instant second(@Nullable Long ms) {
+    return ms == null ? null : Instant.ofEpochSecond(ms / 1000);
+  }
+}

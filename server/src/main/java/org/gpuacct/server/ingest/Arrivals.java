@@ -1,0 +1,113 @@
+package org.gpuacct.server.ingest;
+
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.gpuacct.core.Allocation;
+import org.gpuacct.core.Sample;
+import org.gpuacct.core.client.Refusal;
+import org.gpuacct.core.format.Batch;
+import org.gpuacct.core.format.Shipment;
+import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.host.Trouble;
+import org.gpuacct.server.access.Sender;
+import org.gpuacct.server.store.Tables;
+
+/** Checks that a shipment is its sender's to send, and notes that the node is alive. */
+final class Arrivals {
+  /** With one token on many hosts, a name stays with the address that uses it until then. */
+  private static final long NAME_KEPT_MS = 5 * 60_000;
+
+  private static final long MAX_CLOCK_ERROR_MS = 30_000;
+  private static final long MAX_INTERVAL_MS = 60_000;
+
+  private final Clocks clocks;
+  private final Map<Long, Trouble> clockTroubles = new ConcurrentHashMap<>();
+
+  Arrivals(Clocks clocks) {
+    this.clocks = clocks;
+  }
+
+  /** Returns the node's id. */
+  long admit(
+      Tables tables, Sender sender, Shipment shipment, List<Batch> batches, long receivedMs) {
+    sender.checkCluster(shipment.cluster());
+    Set<String> otherNames = new HashSet<>();
+    long throughMs = batches.isEmpty() ? shipment.sentMs() : 0;
+    for (Batch batch : batches) {
+      for (Allocation allocation : batch.allocations()) {
+        sender.checkCluster(allocation.attempt().key().cluster());
+        otherNames.add(allocation.node());
+      }
+      batch.unassigned().forEach(use -> otherNames.add(use.node()));
+      for (Batch.Series series : batch.series()) {
+        throughMs = series.samples().stream().mapToLong(Sample::endMs).reduce(throughMs, Math::max);
+      }
+    }
+    otherNames.remove(shipment.node());
+    otherNames.forEach(name -> claim(tables, sender, name));
+    long id = claim(tables, sender, shipment.node());
+    String cluster = sender.cluster() != null ? sender.cluster() : shipment.cluster();
+    if (cluster != null) {
+      tables.clusters().add(cluster);
+    }
+    long errorMs = shipment.sentMs() - receivedMs;
+    tables
+        .nodes()
+        .setProgress(
+            id, cluster, Math.clamp(shipment.intervalMs(), 1, MAX_INTERVAL_MS), errorMs, throughMs);
+    checkClock(id, shipment.node(), errorMs);
+    return id;
+  }
+
+  private long claim(Tables tables, Sender sender, String name) {
+    if (!sender.maySpeakFor(name)) {
+      throw new Refusal(
+          Refusal.FORBIDDEN,
+          "this host's token is for "
+              + sender.nodes()
+              + ", not for "
+              + name
+              + "; give it its own token, or correct agent.node");
+    }
+    boolean isTaken =
+        sender.mayShareToken()
+            && tables
+                .nodes()
+                .find(sender.realm(), name)
+                .filter(
+                    node ->
+                        !Objects.equals(node.address(), sender.address())
+                            && clocks.wallMs() - node.heardMs() < NAME_KEPT_MS)
+                .isPresent();
+    if (isTaken) {
+      throw new Refusal(
+          Refusal.CONFLICT,
+          "a host at another address is "
+              + name
+              + "; give each node its own name or, if this one has moved, wait "
+              + NAME_KEPT_MS / 60_000
+              + " minutes");
+    }
+    return tables.nodes().heard(sender.realm(), name, sender.address(), clocks.wallMs());
+  }
+
+  private void checkClock(long id, String node, long errorMs) {
+    Trouble trouble = clockTroubles.computeIfAbsent(id, _ -> new Trouble());
+    if (Math.abs(errorMs) > MAX_CLOCK_ERROR_MS) {
+      trouble.report(
+          "the clock of "
+              + node
+              + " is "
+              + Math.abs(errorMs) / 1000
+              + " s "
+              + (errorMs > 0 ? "ahead" : "behind")
+              + "; set it right and restart its agent");
+    } else {
+      trouble.clear("the clock of " + node + " is right again");
+    }
+  }
+}

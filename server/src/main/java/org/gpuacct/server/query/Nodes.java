@@ -1,0 +1,118 @@
+package org.gpuacct.server.query;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.gpuacct.core.RunningSum;
+import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.report.Live;
+import org.gpuacct.core.report.NodeGpu;
+import org.gpuacct.core.report.UnassignedReport;
+import org.gpuacct.server.store.AllocationRow;
+import org.gpuacct.server.store.AttemptRow;
+import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.NodeTable;
+import org.gpuacct.server.store.Tables;
+import org.jspecify.annotations.Nullable;
+
+/** Every GPU of the clusters, and what has become of it. */
+public final class Nodes {
+  /** A node or a GPU that has been silent for longer is taken to have been removed. */
+  private static final long FORGET_MS = 7 * 24 * 3_600_000L;
+
+  private final Database database;
+  private final Clocks clocks;
+
+  public Nodes(Database database, Clocks clocks) {
+    this.database = database;
+    this.clocks = clocks;
+  }
+
+  public List<NodeGpu> gpus(@Nullable String cluster) {
+    return database.read(
+        tables -> {
+          Present present = new Present(tables, clocks.wallMs());
+          return tables.nodes().heardSince(present.nowMs() - FORGET_MS).stream()
+              .filter(node -> cluster == null || cluster.equals(node.cluster()))
+              .flatMap(node -> gpusOf(present, node).stream())
+              .toList();
+        });
+  }
+
+  public List<UnassignedReport> unassigned(long sinceMs, @Nullable String cluster) {
+    return database.read(tables -> tables.unassigned().since(sinceMs, cluster, Jobs.MAX_LISTED));
+  }
+
+  private static List<NodeGpu> gpusOf(Present present, NodeTable.Node node) {
+    boolean isHeard = present.nowMsAt(node) - node.throughMs() <= Present.staleAfterMs(node);
+    // A card that has been replaced gives way to the one with its number.
+    Map<Integer, NodeTable.Card> cards = new TreeMap<>();
+    Map<Integer, Long> latestMs = new HashMap<>();
+    for (NodeTable.Card card : present.tables().nodes().gpus(node.id())) {
+      long sampledMs = present.tables().chunks().latestMs(card.id());
+      if (sampledMs > latestMs.getOrDefault(card.gpuIndex(), node.throughMs() - FORGET_MS)) {
+        latestMs.put(card.gpuIndex(), sampledMs);
+        cards.put(card.gpuIndex(), card);
+      }
+    }
+    if (cards.isEmpty()) {
+      return List.of(
+          new NodeGpu(
+              node.cluster(),
+              node.name(),
+              null,
+              null,
+              null,
+              (isHeard ? NodeGpu.State.SICK : NodeGpu.State.STALE).word(),
+              List.of(),
+              List.of(),
+              Live.UNKNOWN));
+    }
+    return cards.values().stream().map(card -> gpu(present, node, card, isHeard)).toList();
+  }
+
+  private static NodeGpu gpu(
+      Present present, NodeTable.Node node, NodeTable.Card card, boolean isHeard) {
+    Tables tables = present.tables();
+    List<AllocationRow> holders =
+        tables.allocations().overlapping(card.id(), AllocationRow.OPEN - 1, AllocationRow.OPEN);
+    List<AttemptRow> jobs =
+        holders.stream().map(row -> tables.attempts().get(row.attemptId()).orElseThrow()).toList();
+    List<String> strangers =
+        tables.unassigned().usersOn(card.id(), present.nowMsAt(node) - Present.staleAfterMs(node));
+    Live live =
+        present.of(
+            node,
+            card.id(),
+            0,
+            holders.stream().mapToLong(AllocationRow::idleMs).max().orElse(0),
+            0);
+    Double pct = live.utilizationPct();
+    NodeGpu.State state;
+    if (live.stale()) {
+      state = isHeard ? NodeGpu.State.SICK : NodeGpu.State.STALE;
+    } else if (!strangers.isEmpty()) {
+      state = NodeGpu.State.UNASSIGNED;
+    } else if (holders.isEmpty()) {
+      state = NodeGpu.State.FREE;
+    } else if (pct == null) {
+      state = NodeGpu.State.UNMEASURED;
+    } else {
+      state = pct < RunningSum.IDLE_BELOW_PCT ? NodeGpu.State.IDLE : NodeGpu.State.BUSY;
+    }
+    return new NodeGpu(
+        node.cluster(),
+        node.name(),
+        card.gpuIndex(),
+        card.uuid(),
+        card.model(),
+        state.word(),
+        jobs.stream().map(AttemptRow::label).toList(),
+        Stream.concat(jobs.stream().map(AttemptRow::userName), strangers.stream())
+            .distinct()
+            .toList(),
+        live);
+  }
+}

@@ -1,0 +1,68 @@
+package org.gpuacct.server.query;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.gpuacct.core.Sample;
+import org.gpuacct.core.Usage;
+import org.gpuacct.core.report.Live;
+import org.gpuacct.server.store.AllocationRow;
+import org.gpuacct.server.store.NodeTable;
+import org.gpuacct.server.store.Tables;
+import org.jspecify.annotations.Nullable;
+
+/** What GPUs are doing now, by their latest samples. */
+record Present(Tables tables, long nowMs) {
+  private static final long STEP_MS = 10_000;
+  private static final int STEPS = 30;
+
+  /** How old a node's latest sample may be: one may be missing, and the next on its way. */
+  static long staleAfterMs(NodeTable.Node node) {
+    return 2 * node.intervalMs() + 5_000;
+  }
+
+  /** A node's clock may be wrong, so ages are taken on it. */
+  long nowMsAt(NodeTable.Node node) {
+    return nowMs + node.clockErrorMs();
+  }
+
+  /** Null for an allocation that has ended. */
+  @Nullable Live of(AllocationRow row) {
+    if (row.endMs() != AllocationRow.OPEN) {
+      return null;
+    }
+    Long gpuId = row.gpuId();
+    return gpuId == null
+        ? Live.UNKNOWN
+        : of(tables.nodes().ofGpu(gpuId), gpuId, row.fromMs(), row.idleMs(), STEPS);
+  }
+
+  /** Looks back so many steps, and not before a time. */
+  Live of(NodeTable.Node node, long gpuId, long fromMs, long idleMs, int steps) {
+    long latestMs = tables.chunks().latestMs(gpuId);
+    if (latestMs == 0) {
+      return Live.UNKNOWN;
+    }
+    long ageMs = Math.max(0, nowMsAt(node) - latestMs);
+    boolean isStale = ageMs > staleAfterMs(node);
+    long untilMs = isStale ? nowMsAt(node) : latestMs;
+    List<Sample> samples =
+        tables
+            .chunks()
+            .list(
+                gpuId,
+                Math.max(fromMs, untilMs - Math.max(steps * STEP_MS, node.intervalMs())),
+                untilMs);
+    List<@Nullable Double> recent = new ArrayList<>();
+    for (long stepMs = untilMs - steps * STEP_MS; stepMs < untilMs; stepMs += STEP_MS) {
+      Double pct = Usage.of(Sample.within(samples, stepMs, stepMs + STEP_MS)).utilizationPct();
+      recent.add(pct == null ? null : Double.valueOf(Math.round(pct * 10) / 10.0));
+    }
+    return isStale
+        ? Live.stale(ageMs / 1e3, recent)
+        : Live.of(
+            Usage.of(Sample.within(samples, latestMs - node.intervalMs(), latestMs)),
+            ageMs / 1e3,
+            idleMs,
+            recent);
+  }
+}

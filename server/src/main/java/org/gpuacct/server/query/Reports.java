@@ -1,0 +1,222 @@
+package org.gpuacct.server.query;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.gpuacct.core.Usage;
+import org.gpuacct.core.client.Refusal;
+import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.report.AccountReport;
+import org.gpuacct.core.report.Group;
+import org.gpuacct.core.report.PeriodRow;
+import org.gpuacct.core.report.Ranking;
+import org.gpuacct.core.report.Rates;
+import org.gpuacct.server.store.AccountId;
+import org.gpuacct.server.store.AttemptFilter;
+import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.Scope;
+import org.gpuacct.server.store.Tables;
+import org.jspecify.annotations.Nullable;
+
+/** The reports over a period. Each filter that they take has both of its ends. */
+public final class Reports {
+  private static final Comparator<PeriodRow> MOST_HELD =
+      Comparator.comparingDouble(PeriodRow::gpuSeconds).reversed();
+  private static final Comparator<PeriodRow> MOST_IDLE =
+      Comparator.<PeriodRow>comparingDouble(row -> requireNonNullElse(row.idleGpuSeconds(), -1.0))
+          .reversed()
+          .thenComparing(MOST_HELD);
+
+  private final Database database;
+  private final Supplier<Rates> rates;
+  private final Clocks clocks;
+
+  public Reports(Database database, Supplier<Rates> rates, Clocks clocks) {
+    this.database = database;
+    this.rates = rates;
+    this.clocks = clocks;
+  }
+
+  /** The scope in one cluster. The name may differ from the scheduler's in its case. */
+  public Scope inCluster(Scope scope, @Nullable String name) {
+    if (name == null) {
+      return scope;
+    }
+    List<String> known =
+        scope.cluster() != null
+            ? List.of(scope.cluster())
+            : database.read(tables -> tables.clusters().names());
+    return scope.inCluster(
+        matching(known, name, cluster -> cluster).stream()
+            .findFirst()
+            .orElseThrow(
+                () ->
+                    new Refusal(
+                        Refusal.NOT_FOUND,
+                        "no cluster "
+                            + name
+                            + " can be seen from this host; "
+                            + (known.isEmpty()
+                                ? "no agent has reported yet"
+                                : "--cluster takes " + String.join(", ", known)))));
+  }
+
+  /** The accounts of a name and those below them. Someone else's is answered like none. */
+  public Set<AccountId> accountsNamed(Scope scope, String name) {
+    return database.read(
+        tables -> {
+          List<AccountId> found = matching(managed(tables, scope), name, AccountId::name);
+          if (found.isEmpty()) {
+            throw new Refusal(
+                Refusal.NOT_FOUND,
+                scope.owner() == null
+                    ? "no account " + name + " is on record; `gpuacct account` lists those that are"
+                    : scope.owner()
+                        + " manages no account "
+                        + name
+                        + "; `gpuacct account` lists those that you manage, and `gpuacct jobs` your own jobs");
+          }
+          return tables.clusters().withSubAccounts(found);
+        });
+  }
+
+  /** A row for each account that the caller manages, with its own jobs only. */
+  public Ranking accounts(AttemptFilter filter) {
+    return database.read(
+        tables -> {
+          Set<AccountId> managed = new HashSet<>(managed(tables, filter.scope()));
+          PeriodSums sums =
+              sums(tables, filter.inAccounts(managed), Group.By.CLUSTER, Group.By.ACCOUNT);
+          managed.forEach(
+              id ->
+                  sums.groups.putIfAbsent(
+                      Group.ofAccount(id.cluster(), id.name()), new PeriodSums.Sum()));
+          List<PeriodRow> rows =
+              rows(sums, null)
+                  .sorted(MOST_HELD.thenComparing(row -> requireNonNull(row.account())))
+                  .toList();
+          return new Ranking(
+              instant(filter.sinceMs()),
+              instant(filter.untilMs()),
+              List.of("cluster", "account"),
+              rates.get().currency(),
+              sums.simulated,
+              null,
+              null,
+              rows.size(),
+              rows,
+              row(Group.ALL, sums.total, null));
+        });
+  }
+
+  public AccountReport account(AttemptFilter filter, String name, boolean withRecords) {
+    Set<AccountId> accounts = accountsNamed(filter.scope(), name);
+    List<String> names = accounts.stream().map(AccountId::name).distinct().sorted().toList();
+    String own = matching(names, name, account -> account).getFirst();
+    return database.read(
+        tables -> {
+          PeriodSums users = sums(tables, filter.inAccounts(accounts), Group.By.USER);
+          List<PeriodRow> records =
+              withRecords
+                  ? rows(sums(tables, filter.inAccounts(accounts), Group.By.JOB), null)
+                      .sorted(
+                          Comparator.comparing((PeriodRow row) -> requireNonNull(row.start()))
+                              .reversed())
+                      .toList()
+                  : List.of();
+          return new AccountReport(
+              own,
+              names.stream().filter(account -> !account.equals(own)).toList(),
+              instant(filter.sinceMs()),
+              instant(filter.untilMs()),
+              rates.get().currency(),
+              users.simulated,
+              rows(users, null).sorted(MOST_HELD).toList(),
+              row(Group.ALL, users.total, null),
+              records.stream().limit(Jobs.MAX_LISTED).toList());
+        });
+  }
+
+  public Ranking waste(AttemptFilter filter, List<Group.By> by, @Nullable String model, int limit) {
+    long sinceMs = requireNonNull(filter.sinceMs());
+    long lengthMs = requireNonNull(filter.untilMs()) - sinceMs;
+    PeriodSums.Division division = new PeriodSums.Division(Set.copyOf(by), model);
+    return database.read(
+        tables -> {
+          PeriodSums sums = new PeriodSums(tables, filter, division, clocks.wallMs());
+          PeriodSums before =
+              new PeriodSums(
+                  tables, filter.during(sinceMs - lengthMs, sinceMs), division, clocks.wallMs());
+          boolean showsCoverage = filter.scope().owner() == null && sums.schedulerMs > 0;
+          return new Ranking(
+              instant(sinceMs),
+              instant(filter.untilMs()),
+              by.stream().map(Group.By::word).toList(),
+              rates.get().currency(),
+              sums.simulated,
+              showsCoverage
+                  ? Ranking.Coverage.of(sums.schedulerMs, sums.schedulerMeasuredMs)
+                  : null,
+              tables
+                  .attempts()
+                  .earliestStartMs()
+                  .filter(ms -> ms > sinceMs - lengthMs)
+                  .map(Reports::instant)
+                  .orElse(null),
+              sums.groups.size(),
+              rows(sums, before).sorted(MOST_IDLE).limit(limit).toList(),
+              row(Group.ALL, sums.total, before.total));
+        });
+  }
+
+  private PeriodSums sums(Tables tables, AttemptFilter filter, Group.By... by) {
+    return new PeriodSums(
+        tables, filter, new PeriodSums.Division(Set.of(by), null), clocks.wallMs());
+  }
+
+  private Stream<PeriodRow> rows(PeriodSums sums, @Nullable PeriodSums before) {
+    return sums.groups.entrySet().stream()
+        .map(
+            group ->
+                row(
+                    group.getKey(),
+                    group.getValue(),
+                    before == null ? null : before.groups.get(group.getKey())));
+  }
+
+  private PeriodRow row(Group group, PeriodSums.Sum sum, PeriodSums.@Nullable Sum before) {
+    return PeriodRow.of(
+        group,
+        sum.jobs,
+        sum.heldMs,
+        sum.usage,
+        before == null ? Usage.NONE : before.usage,
+        rates.get());
+  }
+
+  private static List<AccountId> managed(Tables tables, Scope scope) {
+    return (scope.owner() == null ? tables.clusters().accounts() : scope.managed())
+        .stream()
+            .filter(id -> scope.cluster() == null || scope.cluster().equals(id.cluster()))
+            .toList();
+  }
+
+  private static <T> List<T> matching(List<T> known, String typed, Function<T, String> name) {
+    List<T> exact = known.stream().filter(item -> name.apply(item).equals(typed)).toList();
+    return exact.isEmpty()
+        ? known.stream().filter(item -> name.apply(item).equalsIgnoreCase(typed)).toList()
+        : exact;
+  }
+
+  private static Instant instant(@Nullable Long ms) {
+    return Instant.ofEpochSecond(Math.floorDiv(requireNonNull(ms), 1000));
+  }
+}

@@ -1,0 +1,113 @@
+package org.gpuacct.server.store;
+
+import java.util.List;
+import java.util.Optional;
+import org.gpuacct.core.Gpu;
+import org.jdbi.v3.core.Handle;
+import org.jspecify.annotations.Nullable;
+
+/** The hosts that have sent samples, and their GPUs. */
+public final class NodeTable {
+  /** A row of {@code nodes}; the migration describes the columns. */
+  public record Node(
+      long id,
+      String name,
+      @Nullable String cluster,
+      @Nullable String address,
+      long heardMs,
+      long intervalMs,
+      long clockErrorMs,
+      long throughMs) {}
+
+  /** A row of {@code gpus}. */
+  public record Card(long id, String uuid, String model, int gpuIndex) {}
+
+  private final Handle handle;
+
+  NodeTable(Handle handle) {
+    this.handle = handle;
+  }
+
+  public Optional<Node> find(String realm, String name) {
+    return handle
+        .select("SELECT * FROM nodes WHERE realm = ? AND name = ?", realm, name)
+        .mapTo(Node.class)
+        .findOne();
+  }
+
+  public Node ofGpu(long gpuId) {
+    return handle
+        .select("SELECT n.* FROM nodes n JOIN gpus g ON g.node_id = n.id WHERE g.id = ?", gpuId)
+        .mapTo(Node.class)
+        .one();
+  }
+
+  public List<String> namesAt(String realm, String address) {
+    return handle
+        .select("SELECT name FROM nodes WHERE address = ? AND realm = ?", address, realm)
+        .mapTo(String.class)
+        .list();
+  }
+
+  public List<Node> heardSince(long sinceMs) {
+    return handle
+        .select(
+            "SELECT * FROM nodes WHERE heard_ms >= ? AND interval_ms > 0 ORDER BY cluster, name",
+            sinceMs)
+        .mapTo(Node.class)
+        .list();
+  }
+
+  /** Returns its id. */
+  public long heard(String realm, String name, @Nullable String address, long nowMs) {
+    return handle
+        .select(
+            "INSERT INTO nodes (realm, name, address, heard_ms) VALUES (?, ?, ?, ?) ON CONFLICT (realm, name) DO UPDATE SET address = excluded.address, heard_ms = excluded.heard_ms RETURNING id",
+            realm,
+            name,
+            address,
+            nowMs)
+        .mapTo(Long.class)
+        .one();
+  }
+
+  public void setProgress(
+      long id, @Nullable String cluster, long intervalMs, long clockErrorMs, long throughMs) {
+    handle.execute(
+        "UPDATE nodes SET cluster = coalesce(?, cluster), interval_ms = ?, clock_error_ms = ?, through_ms = coalesce(nullif(?, 0), through_ms) WHERE id = ?",
+        cluster,
+        intervalMs,
+        clockErrorMs,
+        throughMs,
+        id);
+  }
+
+  public List<Card> gpus(long nodeId) {
+    return handle
+        .select("SELECT * FROM gpus WHERE node_id = ? ORDER BY gpu_index", nodeId)
+        .mapTo(Card.class)
+        .list();
+  }
+
+  public long gpuId(long nodeId, Gpu gpu) {
+    return handle
+        .select(
+            "SELECT id FROM gpus WHERE node_id = ? AND uuid = ? AND gpu_index = ?",
+            nodeId,
+            gpu.uuid(),
+            gpu.index())
+        .mapTo(Long.class)
+        .findOne()
+        .orElseGet(
+            () ->
+                handle
+                    .select(
+                        "INSERT INTO gpus (node_id, uuid, model, gpu_index) VALUES (?, ?, ?, ?) ON CONFLICT (node_id, uuid) DO UPDATE SET gpu_index = excluded.gpu_index RETURNING id",
+                        nodeId,
+                        gpu.uuid(),
+                        gpu.model(),
+                        gpu.index())
+                    .mapTo(Long.class)
+                    .one());
+  }
+}

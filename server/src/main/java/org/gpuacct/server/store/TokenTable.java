@@ -1,0 +1,75 @@
+package org.gpuacct.server.store;
+
+import java.util.List;
+import java.util.Optional;
+import org.gpuacct.core.client.Token;
+import org.jdbi.v3.core.Handle;
+import org.jspecify.annotations.Nullable;
+
+/** The hosts' tokens. A rotation adds a row under the same name. */
+public final class TokenTable {
+  /** A row of {@code tokens}. */
+  public record Row(
+      long id,
+      String name,
+      Token.Role role,
+      String cluster,
+      @Nullable String nodes,
+      long createdMs,
+      @Nullable Long usedMs,
+      @Nullable Long endsMs,
+      boolean isRevoked) {}
+
+  private final Handle handle;
+
+  TokenTable(Handle handle) {
+    this.handle = handle;
+  }
+
+  public void insert(
+      String name,
+      Token.Role role,
+      String cluster,
+      @Nullable String nodes,
+      String hash,
+      long nowMs) {
+    handle.execute(
+        "INSERT INTO tokens (name, role, cluster, nodes, hash, created_ms) VALUES (?, ?, ?, ?, ?, ?)",
+        name,
+        role,
+        cluster,
+        nodes,
+        hash,
+        nowMs);
+  }
+
+  public Optional<Row> withHash(String hash) {
+    return handle.select("SELECT * FROM tokens WHERE hash = ?", hash).mapTo(Row.class).findOne();
+  }
+
+  /** The one of this name that has been neither replaced nor revoked. */
+  public Optional<Row> active(String name) {
+    return handle
+        .select("SELECT * FROM tokens WHERE name = ? AND ends_ms IS NULL", name)
+        .mapTo(Row.class)
+        .findOne();
+  }
+
+  public List<Row> all() {
+    return handle.select("SELECT * FROM tokens ORDER BY name, id DESC").mapTo(Row.class).list();
+  }
+
+  public void setUsed(long id, long nowMs) {
+    handle.execute("UPDATE tokens SET used_ms = ? WHERE id = ?", nowMs, id);
+  }
+
+  /** Ends all of this name that would last longer. */
+  public void end(String name, long endsMs, boolean isRevoked) {
+    handle.execute(
+        "UPDATE tokens SET ends_ms = ?, is_revoked = ? WHERE name = ? AND (ends_ms IS NULL OR ends_ms > ?)",
+        endsMs,
+        isRevoked,
+        name,
+        endsMs);
+  }
+}

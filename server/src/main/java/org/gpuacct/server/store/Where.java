@@ -1,0 +1,76 @@
+package org.gpuacct.server.store;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import org.jdbi.v3.core.Handle;
+import org.jdbi.v3.core.statement.Query;
+import org.jspecify.annotations.Nullable;
+
+/** Conditions on the table {@code attempts}. No text of a caller's becomes SQL. */
+final class Where {
+  private final StringBuilder sql = new StringBuilder(" WHERE TRUE");
+  private final List<Object> values = new ArrayList<>();
+
+  static Where of(Scope scope) {
+    Where where = new Where().ifSet("cluster = ?", scope.cluster());
+    if (scope.nodes() != null) {
+      where.and(
+          "EXISTS (SELECT 1 FROM allocations held WHERE held.attempt_id = attempts.id AND held.node IN ("
+              + marks("?", scope.nodes())
+              + "))",
+          scope.nodes().toArray());
+    }
+    if (scope.owner() != null) {
+      where
+          .and("(user_name = ? OR " + inAccounts(scope.managed()) + ")", scope.owner())
+          .bind(scope.managed());
+    }
+    return where;
+  }
+
+  static Where of(AttemptFilter filter) {
+    Where where =
+        of(filter.scope())
+            .ifSet("user_name = ?", filter.user())
+            .ifSet("partition_name = ?", filter.partition())
+            .ifSet("(attempts.end_ms IS NULL OR attempts.end_ms >= ?)", filter.sinceMs())
+            .ifSet("attempts.start_ms < ?", filter.untilMs());
+    if (filter.accounts() != null) {
+      where.and(inAccounts(filter.accounts())).bind(filter.accounts());
+    }
+    return filter.states().isEmpty()
+        ? where
+        : where.and("state IN (" + marks("?", filter.states()) + ")", filter.states().toArray());
+  }
+
+  Where and(String condition, Object... arguments) {
+    sql.append(" AND ").append(condition);
+    values.addAll(List.of(arguments));
+    return this;
+  }
+
+  Query select(Handle handle, String before, String after) {
+    return handle.select(before + sql + " " + after, values.toArray());
+  }
+
+  private Where ifSet(String condition, @Nullable Object value) {
+    return value == null ? this : and(condition, value);
+  }
+
+  private void bind(Set<AccountId> accounts) {
+    accounts.forEach(account -> values.addAll(List.of(account.cluster(), account.name())));
+  }
+
+  private static String inAccounts(Set<AccountId> accounts) {
+    return accounts.isEmpty()
+        ? "FALSE"
+        : "(cluster, account) IN (VALUES " + marks("(?, ?)", accounts) + ")";
+  }
+
+  private static String marks(String mark, Collection<?> items) {
+    return String.join(", ", Collections.nCopies(items.size(), mark));
+  }
+}

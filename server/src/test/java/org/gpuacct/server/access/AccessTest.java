@@ -1,0 +1,142 @@
+package org.gpuacct.server.access;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
+import static org.gpuacct.server.Bench.MINUTE;
+import static org.gpuacct.server.Bench.T;
+import static org.gpuacct.server.Bench.attempt;
+import static org.gpuacct.server.Bench.held;
+import static org.gpuacct.server.Bench.load;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.gpuacct.core.Allocation;
+import org.gpuacct.core.JobState;
+import org.gpuacct.core.client.ServerAddress;
+import org.gpuacct.core.client.Token;
+import org.gpuacct.core.format.AccountTree;
+import org.gpuacct.core.host.Disk;
+import org.gpuacct.core.report.JobReport;
+import org.gpuacct.core.report.TokenReport;
+import org.gpuacct.server.Bench;
+import org.gpuacct.server.query.Jobs;
+import org.gpuacct.server.store.AttemptFilter;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What depends on time or on a second host. HostsTest walks the routes. */
+class AccessTest {
+  private static final ServerAddress SERVER = new ServerAddress("https://head:9480", null);
+
+  @TempDir Path folder;
+  @AutoClose private Bench bench;
+  private Tokens tokens;
+  private Access access;
+
+  @BeforeEach
+  void open() {
+    bench = new Bench(folder);
+    tokens = new Tokens(bench.database, bench.clocks);
+    Roles roles =
+        new Roles(
+            List.of(),
+            List.of(),
+            List.of(new Roles.Manager(List.of("erin"), List.of("physics"), "other")),
+            true);
+    access = new Access(bench.database, tokens, () -> roles, bench.clocks);
+  }
+
+  private Caller host(Token token, String address) {
+    return access.overNetwork("Bearer " + token.secret(), null, address);
+  }
+
+  private List<JobReport> seenBy(Caller caller) {
+    return new Jobs(bench.database, bench.clocks).list(AttemptFilter.all(caller.scope()), 9);
+  }
+
+  @Test
+  void aRotatedTokenLastsForItsGraceAndARevokedOneNoLonger() throws IOException {
+    Token first = tokens.create("image", Token.Role.NODE, "c", null, SERVER);
+    Token second = tokens.rotate("image", MINUTE, SERVER);
+    assertThat(host(first, "a").rights())
+        .isEqualTo(host(second, "a").rights())
+        .contains(Right.SEND_SAMPLES);
+
+    bench.clocks.advance(MINUTE);
+    assertThatThrownBy(() -> host(first, "a")).hasMessageContaining("has been replaced");
+    tokens.rotate("image", MINUTE, SERVER);
+    assertThat(tokens.list())
+        .extracting(TokenReport::state)
+        .containsExactly("active", "retiring", "expired");
+
+    tokens.revoke("image");
+    assertThatThrownBy(() -> host(second, "a")).hasMessageContaining("has been revoked");
+    for (Path file : Disk.list(folder)) {
+      assertThat(Files.readString(file, ISO_8859_1))
+          .doesNotContain(first.secret(), second.secret());
+    }
+  }
+
+  @Test
+  void nodesThatShareATokenNeitherReadNorWriteEachOthers() {
+    Token image = tokens.create("image", Token.Role.NODE, "c", "gpu*", SERVER);
+    Sender a = host(image, "10.0.0.1").sender();
+    Sender b = host(image, "10.0.0.2").sender();
+    Allocation first = held(attempt("c", "1", "alice", null, 1), "gpu1", 0, T, null);
+    bench.send(a, "gpu1", List.of(first), load("gpu1", 0, T, T + MINUTE, 900));
+    bench.send(b, "gpu2", List.of(held(attempt("c", "2", "bob", null, 1), "gpu2", 0, T, null)));
+
+    bench.send(b, "gpu2", List.of(), load("gpu1", 0, T + MINUTE, T + 9 * MINUTE, 0));
+    assertThat(seenBy(host(image, "10.0.0.1")))
+        .extracting(JobReport::job, JobReport::utilizationPct)
+        .containsExactly(tuple("1", 90.0));
+    assertThat(seenBy(host(image, "10.0.0.2"))).extracting(JobReport::job).containsExactly("2");
+    assertThat(seenBy(host(image, "10.0.0.3"))).isEmpty();
+    assertThatThrownBy(() -> bench.send(b, "gpu1", List.of()))
+        .hasMessageContaining("another address");
+    assertThatThrownBy(() -> bench.send(b, "gpu2", List.of(first)))
+        .hasMessageContaining("another address");
+    assertThatThrownBy(() -> bench.send(b, "login", List.of())).hasMessageContaining("is for gpu*");
+    assertThatThrownBy(
+            () ->
+                bench.send(
+                    b,
+                    "gpu2",
+                    List.of(held(attempt("d", "1", "bob", null, 1), "gpu2", 0, T, null))))
+        .hasMessageContaining("--cluster d");
+
+    bench.clocks.advance(5 * MINUTE);
+    bench.send(host(image, "10.0.0.3").sender(), "gpu1", List.of());
+    assertThat(seenBy(host(image, "10.0.0.3"))).as("a node that has moved").hasSize(1);
+  }
+
+  @Test
+  void aManagerHasSubAccountsOnOneClusterWhileTheStewardConfirmsIt() {
+    bench.survey(attempt("c", "1", "bob", "lattice", 1), JobState.RUNNING, T, null);
+    bench.survey(attempt("c", "2", "bob", "chem", 1), JobState.RUNNING, T, null);
+    bench.survey(attempt("other", "3", "bob", "physics", 1), JobState.RUNNING, T, null);
+    bench.ingest.accept(
+        Sender.LOCAL,
+        new AccountTree(
+            "c",
+            List.of(
+                new AccountTree.Account("physics", null, List.of("carol")),
+                new AccountTree.Account("lattice", "physics", List.of()))));
+
+    assertThat(seenBy(access.onThisHost("carol"))).extracting(JobReport::job).containsExactly("1");
+    assertThat(seenBy(access.onThisHost("erin"))).extracting(JobReport::job).containsExactly("3");
+    Token login = tokens.create("login", Token.Role.LOGIN, "c", null, SERVER);
+    assertThat(seenBy(access.overNetwork("Bearer " + login.secret(), "bob", "a")))
+        .extracting(JobReport::job)
+        .containsExactlyInAnyOrder("1", "2");
+
+    bench.clocks.advance(6 * MINUTE);
+    assertThat(seenBy(access.onThisHost("carol"))).isEmpty();
+  }
+}

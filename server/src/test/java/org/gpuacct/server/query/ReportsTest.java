@@ -1,0 +1,179 @@
+package org.gpuacct.server.query;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
+import static org.assertj.core.api.Assertions.within;
+import static org.gpuacct.server.Bench.HOUR;
+import static org.gpuacct.server.Bench.T;
+import static org.gpuacct.server.Bench.attempt;
+import static org.gpuacct.server.Bench.held;
+import static org.gpuacct.server.Bench.load;
+
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.function.ToDoubleFunction;
+import org.gpuacct.core.Attempt;
+import org.gpuacct.core.JobState;
+import org.gpuacct.core.report.Group;
+import org.gpuacct.core.report.JobReport;
+import org.gpuacct.core.report.PeriodRow;
+import org.gpuacct.core.report.Ranking;
+import org.gpuacct.core.report.Rates;
+import org.gpuacct.server.Bench;
+import org.gpuacct.server.store.AttemptFilter;
+import org.gpuacct.server.store.Scope;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ReportsTest {
+  @TempDir Path folder;
+  @AutoClose private Bench bench;
+  private Reports reports;
+
+  @BeforeEach
+  void open() {
+    bench = new Bench(folder);
+    bench.moveTo(T + 100 * HOUR);
+    reports = new Reports(bench.database, () -> new Rates(0.25, "EUR", 400.0), bench.clocks);
+  }
+
+  private static AttemptFilter hours(long from, long to) {
+    return AttemptFilter.all(Scope.ALL).during(T + from * HOUR, T + to * HOUR);
+  }
+
+  private Attempt ran(String id, String user, int gpu, long fromHour, long toHour, long permille) {
+    Attempt attempt = attempt("c", id, user, "physics", 1);
+    bench.send(
+        "n",
+        List.of(held(attempt, "n", gpu, T + fromHour * HOUR, T + toHour * HOUR)),
+        load("n", gpu, T + fromHour * HOUR, T + toHour * HOUR, permille));
+    bench.survey(attempt, JobState.COMPLETED, T + fromHour * HOUR, T + toHour * HOUR);
+    return attempt;
+  }
+
+  @Test
+  void aJobAcrossTheEdgeCountsByWhatItDidInside() {
+    bench.send(
+        "n",
+        List.of(held(attempt("c", "1", "alice", "physics", 1), "n", 0, T, T + 4 * HOUR)),
+        load("n", 0, T, T + 2 * HOUR, 900),
+        load("n", 0, T + 2 * HOUR, T + 4 * HOUR, 250));
+
+    PeriodRow alice = reports.account(hours(2, 10), "Physics", false).users().getFirst();
+
+    assertThat(alice)
+        .extracting(
+            PeriodRow::user,
+            PeriodRow::gpuSeconds,
+            PeriodRow::utilizationPct,
+            PeriodRow::idleGpuSeconds,
+            PeriodRow::memoryPeakBytes,
+            PeriodRow::energyKwh,
+            PeriodRow::cost,
+            PeriodRow::co2Kg)
+        .containsExactly("alice", 7200.0, 25.0, 5400.0, 250L, 0.4, 0.1, 0.16);
+    assertThat(reports.account(hours(4, 10), "physics", true).total().jobs()).isZero();
+  }
+
+  @Test
+  void theTwoSidesOfAnyEdgeAddUpToTheWhole() {
+    Random random = new Random(5);
+    for (int id = 0; id < 24; id++) {
+      ran(
+          String.valueOf(id),
+          "user" + id % 3,
+          id % 4,
+          id / 4 * 3L,
+          id / 4 * 3L + 1 + random.nextInt(3),
+          random.nextInt(1100) - 100);
+      if (id == 12) {
+        bench.ingest.sealChunks();
+      }
+    }
+    PeriodRow whole = reports.account(hours(0, 20), "physics", false).total();
+    assertThat(whole.jobs()).isEqualTo(24);
+
+    for (int round = 0; round < 20; round++) {
+      long edgeMs = T + random.nextLong(18 * HOUR);
+      PeriodRow before = reports.account(hours(0, 20).during(T, edgeMs), "physics", false).total();
+      PeriodRow after =
+          reports.account(hours(0, 20).during(edgeMs, T + 20 * HOUR), "physics", false).total();
+      for (ToDoubleFunction<PeriodRow> figure :
+          List.<ToDoubleFunction<PeriodRow>>of(
+              PeriodRow::gpuSeconds, PeriodRow::idleGpuSeconds, PeriodRow::energyJoules)) {
+        assertThat(figure.applyAsDouble(before) + figure.applyAsDouble(after))
+            .as("edge %d", edgeMs)
+            .isCloseTo(figure.applyAsDouble(whole), within(0.01));
+      }
+    }
+  }
+
+  /** C05, C12 and C42. */
+  @Test
+  void wasteRanksMeasuredIdleTimeAndNeverUnmeasuredTime() {
+    ran("1", "alice", 0, 10, 12, 0);
+    ran("2", "bob", 1, 10, 20, 900);
+    ran("3", "carol", 2, 10, 20, -1);
+    bench.survey(
+        attempt("c", "4", "dave", "physics", 2), JobState.COMPLETED, T + 10 * HOUR, T + 19 * HOUR);
+    ran("5", "alice", 0, 1, 6, 0);
+
+    Ranking waste = reports.waste(hours(10, 20), List.of(Group.By.USER), null, 10);
+
+    assertThat(waste.rows())
+        .extracting(
+            PeriodRow::user,
+            PeriodRow::gpuSeconds,
+            PeriodRow::idleGpuSeconds,
+            PeriodRow::previousIdleGpuSeconds)
+        .containsExactly(
+            tuple("alice", 7200.0, 7200.0, 18_000.0),
+            tuple("bob", 36_000.0, 3600.0, null),
+            tuple("dave", 64_800.0, null, null),
+            tuple("carol", 36_000.0, null, null));
+    assertThat(waste.coverage()).isEqualTo(new Ranking.Coverage(40 * 3600, 12 * 3600, 30));
+    assertThat(waste.recordsBegin()).isEqualTo(Instant.ofEpochMilli(T + HOUR));
+    assertThat(reports.waste(hours(10, 20), List.of(Group.By.MODEL), null, 2).rows())
+        .extracting(PeriodRow::model)
+        .containsExactly("A100", "T4");
+    assertThat(reports.waste(hours(10, 20), List.of(Group.By.JOB), "t4", 10).rows())
+        .extracting(PeriodRow::job)
+        .containsExactly("2");
+
+    Ranking own =
+        reports.waste(
+            AttemptFilter.all(Scope.ALL.ownedBy("bob", Set.of())).during(T, T + 20 * HOUR),
+            List.of(Group.By.USER),
+            null,
+            10);
+    assertThat(own.total().jobs()).isEqualTo(1);
+    assertThat(own.coverage()).isNull();
+  }
+
+  @Test
+  void anIdOnTwoClustersListsOnlyTheCandidatesThatTheCallerMaySee() {
+    bench.survey(attempt("north", "7", "alice", null, 1), JobState.RUNNING, T, null);
+    bench.survey(attempt("south", "7", "alice", null, 2), JobState.FAILED, T, T + HOUR);
+    bench.survey(attempt("west", "7", "bob", null, 1), JobState.RUNNING, T, null);
+    Jobs jobs = new Jobs(bench.database, bench.clocks);
+    Scope alice = Scope.ALL.ownedBy("alice", Set.of());
+
+    assertThatThrownBy(() -> jobs.find(alice, "7", null))
+        .hasMessageContainingAll("north (alice, running", "south (alice, failed", "--cluster")
+        .hasMessageNotContaining("west");
+    assertThat(jobs.find(reports.inCluster(alice, "South"), "7", null))
+        .extracting(JobReport::gpuCount)
+        .containsExactly(2);
+    assertThat(jobs.find(Scope.ALL.ownedBy("bob", Set.of()), "7", null)).hasSize(1);
+    assertThatThrownBy(() -> reports.inCluster(alice, "east"))
+        .hasMessageContaining("north, south, west");
+    assertThatThrownBy(() -> reports.inCluster(alice.inCluster("north"), "south"))
+        .hasMessageEndingWith("takes north");
+  }
+}
