@@ -8,6 +8,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.gpuacct.cli.view.Terminal;
 import org.gpuacct.core.host.Native;
 import org.jline.keymap.BindingReader;
@@ -16,6 +17,7 @@ import org.jline.terminal.Attributes;
 import org.jline.terminal.Terminal.Signal;
 import org.jline.terminal.TerminalBuilder;
 import org.jline.utils.AttributedString;
+import org.jline.utils.Curses;
 import org.jline.utils.Display;
 import org.jline.utils.InfoCmp.Capability;
 import org.jline.utils.NonBlockingReader;
@@ -27,6 +29,10 @@ final class Console implements AutoCloseable {
 
   private final org.jline.terminal.Terminal terminal;
   private final Attributes original;
+
+  /** Written past the library, whose own shutdown hook may have closed the terminal already. */
+  private final String farewell;
+
   private final Display display;
   private final BindingReader reader;
   private final KeyMap<Page.Key> keys = keys();
@@ -46,6 +52,11 @@ final class Console implements AutoCloseable {
             .graphemeCluster(false)
             .build();
     original = terminal.getAttributes();
+    farewell =
+        Stream.of(Capability.cursor_normal, Capability.exit_ca_mode)
+            .flatMap(capability -> Stream.ofNullable(terminal.getStringCapability(capability)))
+            .map(Curses::tputs)
+            .collect(Collectors.joining());
     display = new Display(terminal, true);
     reader = new BindingReader(terminal.reader());
     terminal.handle(Signal.INT, _ -> isInterrupted = true);
@@ -118,10 +129,12 @@ final class Console implements AutoCloseable {
   private synchronized void giveBack() {
     if (isTaken) {
       isTaken = false;
-      terminal.puts(Capability.cursor_normal);
-      terminal.puts(Capability.exit_ca_mode);
-      terminal.flush();
-      terminal.setAttributes(original);
+      Terminal.OUT.print(farewell);
+      try {
+        terminal.setAttributes(original);
+      } catch (IllegalStateException _) {
+        // In closing the terminal, the library has restored it.
+      }
     }
   }
 
