@@ -65,6 +65,8 @@
           <argLine>--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1</argLine>
           <!-- The tests mostly wait for schedulers, each in namespaces of its own. -->
           <forkCount>2</forkCount>
+          <!-- That starts the longest early, so that both forks end together. -->
+          <runOrder>alphabetical</runOrder>
           <systemPropertyVariables><checkout>${maven.multiModuleProjectDirectory}</checkout></systemPropertyVariables>
         </configuration>
       </plugin>

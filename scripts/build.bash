@@ -95,7 +95,6 @@ cache_classes() (
   trap "kill $!" EXIT
   home=$(sed -n '/GPUACCT_HOME=/ { s/.*GPUACCT_HOME=\(.*\) until .*/\1/p; q }' <&"$messages")
   [[ -n $home ]] || exit
-  echo 'agent.interval = "10s"' >"$home/gpuacct.toml"
   GPUACCT_HOME=$home "${java[@]}" "-XX:AOTCacheOutput=$1/classes.aot" org.gpuacct.cli.Training
 )
 

@@ -6,7 +6,7 @@
  *   load.MINOR    lines of FROM_MS PERIOD_MS BUSY_MS MEMORY_MIB, in order of time. From FROM_MS on,
  *                 the GPU is busy for the first BUSY_MS of each period. It draws 60 W, or 360 W.
  *   pids.MINOR    the ids of the processes that use it; those that have ended are left out
- *   quirks.MINOR  any of: lost, hang, crash, no-ring, no-energy, no-utilization, nonsense, old
+ *   quirks.MINOR  any of: lost, hang, crash, no-ring, no-energy, no-utilization, nonsense, old, hot
  *
  * Without the file gpus, the driver is not loaded. Energy counts from the time that it was written.
  */
@@ -205,6 +205,20 @@ nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t gpu, unsigned *milliwatts) {
   ENTER(gpu, NULL);
   long long now = now_ms();
   *milliwatts = 60000 + 300 * (busy_until_ms(gpu, now) - busy_until_ms(gpu, now - 1000));
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t gpu, unsigned *milliwatts) {
+  ENTER(gpu, NULL);
+  *milliwatts = 400000;
+  return NVML_SUCCESS;
+}
+
+/* A card under load is at its power cap, which is no fault. */
+nvmlReturn_t nvmlDeviceGetCurrentClocksEventReasons(nvmlDevice_t gpu, unsigned long long *reasons) {
+  ENTER(gpu, "old");
+  *reasons = nvmlClocksEventReasonSwPowerCap;
+  if (has(gpu, "hot")) *reasons |= nvmlClocksEventReasonSwThermalSlowdown;
   return NVML_SUCCESS;
 }
 

@@ -48,8 +48,8 @@ def qmgr(arguments: list[str]) -> None:
 
 
 def qsub(arguments: list[str]) -> None:
-    """Takes -N, -A, -J, -l select=1:host=H[:ngpus=N]+... and -l walltime=SECONDS."""
-    pairs, command = getopt.getopt(arguments, "N:A:J:l:")
+    """Takes -N, -A, -J, -r, -l select=1:host=H[:ngpus=N]+... and -l walltime=SECONDS."""
+    pairs, command = getopt.getopt(arguments, "N:A:J:r:l:")
     options = dict(pairs) | dict(value.split("=", 1) for flag, value in pairs if flag == "-l")
     places = re.findall(r"host=(\w+)(?::ngpus=(\d+))?", options["select"])
     number = len(state.jobs())
@@ -64,6 +64,7 @@ def qsub(arguments: list[str]) -> None:
             "Job_Name": options.get("-N", "STDIN"),
             "euser": pwd.getpwuid(os.getuid()).pw_name,
             "queue": "workq",
+            "Rerunable": str(options.get("-r") != "n"),
             "job_state": "Q",
             "substate": 10,
             "run_count": 0,
@@ -80,7 +81,28 @@ def qdel(arguments: list[str]) -> None:
     (state.JOBS / f"{arguments[0]}.stop").write_text("271")
 
 
+def qhold(arguments: list[str]) -> None:
+    """It leaves a running job running."""
+    options, (name,) = getopt.getopt(arguments, "h:")
+    if "[" in name:
+        sys.exit("qhold: Request invalid for state of job")
+    state.alter(name, Hold_Types=options[0][1], comment="Job held by root")
+
+
+def qalter(arguments: list[str]) -> None:
+    """Takes -W comment="TEXT"."""
+    options, (name,) = getopt.getopt(arguments, "W:")
+    state.alter(name, comment=options[0][1].removeprefix("comment=").strip('"'))
+
+
+def qmsg(arguments: list[str]) -> None:
+    _, (text, name) = getopt.getopt(arguments, "E")
+    state.alter(name, message=text)
+
+
 def qrerun(arguments: list[str]) -> None:
+    if state.jobs()[arguments[0]]["Rerunable"] != "True":
+        sys.exit("qrerun: job is not rerunnable")
     (state.JOBS / f"{arguments[0]}.stop").write_text("-11")
 
 
@@ -111,7 +133,8 @@ def qstat(arguments: list[str]) -> None:
             for key in ("ctime", "stime", "mtime", "obittime")
             if key in jobs[name]
         }
-        shown[name] = jobs[name] | times | {"resources_used": state.resources_used(jobs[name])}
+        used = {"resources_used": state.resources_used(jobs[name])}
+        shown[name] = jobs[name] | times | used | state.altered(name)
     print(json.dumps({"Jobs": shown}))
     sys.exit(0 if set(ids) <= set(jobs) else 153)
 

@@ -104,7 +104,9 @@ def run(job: Job) -> None:
         run_hooks("execjob_end", host, job)
     for file in files:
         file.unlink()
-    if status == -11:
+    if status == -11 and "Hold_Types" in state.altered(job["id"]):
+        update(job, job_state="H", substate=20)
+    elif status == -11:
         run(job)
     else:
         substate = {0: 92, 271: 91}.get(status, 93)

@@ -27,6 +27,16 @@ def jobs() -> dict[str, Job]:
     return {file.stem: json.loads(file.read_text()) for file in sorted(JOBS.glob("[0-9]*.json"))}
 
 
+def altered(name: str) -> Job:
+    """What commands have set. It is kept apart from what the job's own thread writes."""
+    file = JOBS / f"{name}.altered"
+    return json.loads(file.read_text()) if file.exists() else {}
+
+
+def alter(name: str, **values: str) -> None:
+    save(JOBS / f"{name}.altered", altered(name) | values)
+
+
 def resources_used(job: Job) -> dict[str, str]:
     """Numbers add up and JSON objects merge. What only a sister has set is dropped."""
     kinds = server()["resource"]

@@ -3,7 +3,8 @@
 CREATE TABLE clusters (
   name             TEXT PRIMARY KEY,
   steward_heard_ms BIGINT,
-  managers_ms      BIGINT -- when the steward last listed them
+  managers_ms      BIGINT, -- when the steward last listed them
+  phrases          BLOB -- its scheduler's Phrasebook
 );
 
 CREATE TABLE accounts (
@@ -56,6 +57,7 @@ CREATE TABLE gpus (
   uuid      TEXT NOT NULL,
   model     TEXT NOT NULL,
   gpu_index INTEGER NOT NULL,
+  memory_total_bytes BIGINT,
   UNIQUE (node_id, uuid)
 );
 
@@ -79,13 +81,20 @@ CREATE TABLE attempts (
   scheduler_start_ms BIGINT,
   scheduler_end_ms   BIGINT,
   scheduler_is_firm  BOOLEAN NOT NULL DEFAULT TRUE, -- false for a guess, or what the owner can edit
+  qos                TEXT,
+  is_interactive     BOOLEAN NOT NULL DEFAULT FALSE,
+  cores              INTEGER NOT NULL DEFAULT 0,
+  can_hold           BOOLEAN NOT NULL DEFAULT TRUE, -- the steward checks these again before it acts
+  can_requeue        BOOLEAN NOT NULL DEFAULT TRUE,
+  can_cancel         BOOLEAN NOT NULL DEFAULT TRUE,
   -- What follows from that and from the allocations
   state              TEXT NOT NULL,
   start_ms           BIGINT NOT NULL,
   end_ms             BIGINT,
   -- On the server's clock: since when it is known to be over and waits for its figures to be final
   waiting_since_ms   BIGINT,
-  is_final           BOOLEAN NOT NULL
+  is_final           BOOLEAN NOT NULL,
+  is_reported        BOOLEAN NOT NULL DEFAULT FALSE -- whether its end has been considered for a mail
 );
 CREATE INDEX attempts_by_raw_id ON attempts (raw_id);
 CREATE INDEX attempts_by_label ON attempts (label);
@@ -94,6 +103,7 @@ CREATE INDEX attempts_by_user ON attempts (user_name, start_ms);
 CREATE INDEX attempts_by_start ON attempts (start_ms);
 CREATE INDEX attempts_by_end ON attempts (end_ms);
 CREATE INDEX attempts_waiting ON attempts (waiting_since_ms) WHERE waiting_since_ms IS NOT NULL;
+CREATE INDEX attempts_unreported ON attempts (id) WHERE is_final AND NOT is_reported;
 CREATE INDEX attempts_unanswered ON attempts (cluster, start_ms) WHERE scheduler_end_ms IS NULL;
 
 CREATE TABLE allocations (
@@ -119,6 +129,7 @@ CREATE TABLE allocations (
   energy_estimated_ms      BIGINT NOT NULL DEFAULT 0,
   energy_millijoules       BIGINT NOT NULL DEFAULT 0,
   dropped_readings         BIGINT NOT NULL DEFAULT 0,
+  throttled_ms             BIGINT NOT NULL DEFAULT 0,
   memory_peak_bytes        BIGINT,
   memory_total_bytes       BIGINT,
   temperature_peak_celsius BIGINT,
@@ -176,12 +187,92 @@ CREATE TABLE unassigned_uses (
 );
 CREATE INDEX unassigned_uses_by_end ON unassigned_uses (end_ms);
 
-CREATE TABLE mails (
-  id       INTEGER PRIMARY KEY,
-  subject  TEXT NOT NULL,
-  text     TEXT NOT NULL,
-  added_ms BIGINT NOT NULL,
-  sent_ms  BIGINT
+CREATE TABLE host_usages (
+  attempt_id        BIGINT NOT NULL REFERENCES attempts,
+  node              TEXT NOT NULL,
+  until_ms          BIGINT NOT NULL,
+  measured_ms       BIGINT NOT NULL,
+  cpu_ms            BIGINT NOT NULL,
+  cores             INTEGER NOT NULL,
+  memory_peak_bytes BIGINT NOT NULL,
+  is_memory_summed  BOOLEAN NOT NULL,
+  PRIMARY KEY (attempt_id, node)
 );
-CREATE INDEX mails_by_subject ON mails (subject);
-CREATE INDEX mails_waiting ON mails (id) WHERE sent_ms IS NULL;
+
+CREATE TABLE messages (
+  id        INTEGER PRIMARY KEY,
+  topic     TEXT NOT NULL, -- what a later message would repeat
+  event     TEXT NOT NULL,
+  user_name TEXT, -- none for the admins
+  subject   TEXT NOT NULL,
+  text      TEXT NOT NULL,
+  added_ms  BIGINT NOT NULL
+);
+CREATE INDEX messages_by_topic ON messages (topic, id);
+
+CREATE TABLE deliveries (
+  message_id BIGINT NOT NULL REFERENCES messages,
+  channel    TEXT NOT NULL,
+  due_ms     BIGINT, -- none once it is sent or given up
+  tries      INTEGER NOT NULL DEFAULT 0,
+  error      TEXT,
+  is_sent    BOOLEAN NOT NULL DEFAULT FALSE,
+  PRIMARY KEY (message_id, channel)
+);
+CREATE INDEX deliveries_unsent ON deliveries (channel, due_ms) WHERE NOT is_sent;
+
+-- An age is the time since an attempt began, by its nodes' clocks, so no step of the server's moves it.
+
+-- When an attempt was suspended, or may have been
+CREATE TABLE pauses (
+  attempt_id   BIGINT NOT NULL REFERENCES attempts,
+  start_age_ms BIGINT NOT NULL,
+  end_age_ms   BIGINT NOT NULL -- the largest number while it lasts
+);
+CREATE INDEX pauses_by_attempt ON pauses (attempt_id);
+
+CREATE TABLE policy_log (
+  id           INTEGER PRIMARY KEY,
+  at_ms        BIGINT NOT NULL,
+  kind         TEXT NOT NULL,
+  attempt_id   BIGINT REFERENCES attempts,
+  rule         TEXT,
+  action       TEXT,
+  is_enforced  BOOLEAN NOT NULL,
+  age_ms       BIGINT NOT NULL,
+  span_ms      BIGINT NOT NULL, -- a warning's lead, or the time that a snooze added
+  message_id   BIGINT REFERENCES messages,
+  heard_age_ms BIGINT, -- by when the message had been delivered
+  actor        TEXT,
+  text         TEXT NOT NULL
+);
+CREATE INDEX policy_log_by_attempt ON policy_log (attempt_id);
+CREATE INDEX policy_log_by_kind ON policy_log (kind, id);
+
+-- The actions that wait for a steward. An id is never used twice.
+CREATE TABLE orders (
+  id         INTEGER PRIMARY KEY AUTOINCREMENT,
+  attempt_id BIGINT NOT NULL UNIQUE REFERENCES attempts,
+  cluster    TEXT NOT NULL,
+  rule       TEXT NOT NULL,
+  action     TEXT NOT NULL,
+  age_ms     BIGINT NOT NULL,
+  due_ms     BIGINT NOT NULL DEFAULT 0,
+  tries      INTEGER NOT NULL DEFAULT 0,
+  handed     TEXT -- the grounds on which a steward has it now
+);
+
+-- Those granted by command. A snooze is one for an attempt.
+CREATE TABLE exemptions (
+  id               INTEGER PRIMARY KEY AUTOINCREMENT,
+  attempt_id       BIGINT UNIQUE REFERENCES attempts,
+  cluster          TEXT,
+  user_name        TEXT,
+  account          TEXT,
+  partition_name   TEXT,
+  job              TEXT,
+  memory_above_pct REAL,
+  reason           TEXT NOT NULL,
+  until_ms         BIGINT,
+  granted_by       TEXT NOT NULL
+);

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import org.gpuacct.agent.ledger.Bookkeeper;
 import org.gpuacct.agent.ledger.EventFolder;
+import org.gpuacct.agent.ledger.HostMeters;
 import org.gpuacct.agent.ledger.Ledger;
 import org.gpuacct.agent.relay.Relay;
 import org.gpuacct.agent.sampler.Cards;
@@ -18,12 +19,14 @@ import org.gpuacct.agent.sampler.Timeline;
 import org.gpuacct.agent.spool.Checkpoint;
 import org.gpuacct.agent.spool.Shipper;
 import org.gpuacct.agent.spool.Spool;
+import org.gpuacct.agent.steward.Enforcer;
 import org.gpuacct.agent.steward.Registrar;
 import org.gpuacct.agent.steward.Scribe;
 import org.gpuacct.agent.steward.Steward;
 import org.gpuacct.agent.tally.Recorder;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.HostSample;
 import org.gpuacct.core.Notice;
 import org.gpuacct.core.UnassignedUse;
 import org.gpuacct.core.client.Endpoint;
@@ -58,6 +61,7 @@ public final class Agent implements AutoCloseable {
   private final Worker steward;
   private final Worker scribe;
   private final Worker registrar;
+  private final Worker enforcer;
   private final @Nullable Relay relay;
 
   private Agent(AgentSettings settings, GpuSource source, Scheduler scheduler, Clocks clocks)
@@ -90,6 +94,7 @@ public final class Agent implements AutoCloseable {
             new EventFolder(settings.site().events(), timeline),
             scheduler,
             new Ledger(scheduler, nodes, timeline, cards, this::publish),
+            new HostMeters(scheduler, intervalMs, this::reportHosts),
             new StateFile(folder.resolve("ledger")),
             sampling,
             timeline,
@@ -103,6 +108,9 @@ public final class Agent implements AutoCloseable {
         new Worker(
             "steward's write-back",
             new Scribe(scheduler, server, clocks, settings.site().writeBack())::turn);
+    enforcer =
+        new Worker(
+            "steward's carrying out of the policy", new Enforcer(scheduler, server, clocks)::turn);
     registrar =
         new Worker(
             "steward's list of accounts", new Registrar(scheduler, server, intervalMs)::turn);
@@ -137,6 +145,7 @@ public final class Agent implements AutoCloseable {
       steward.start();
       scribe.start();
       registrar.start();
+      enforcer.start();
     }
   }
 
@@ -154,7 +163,11 @@ public final class Agent implements AutoCloseable {
   }
 
   private void report(List<UnassignedUse> unassigned, List<Notice> notices) {
-    shipper.submit(spool.seal(List.of(), List.of(), unassigned, notices));
+    shipper.submit(spool.seal(List.of(), List.of(), unassigned, notices, List.of()));
+  }
+
+  private void reportHosts(List<HostSample> samples) {
+    shipper.submit(spool.seal(List.of(), List.of(), List.of(), List.of(), samples));
   }
 
   private void publish(List<Allocation> allocations) {
@@ -210,6 +223,7 @@ public final class Agent implements AutoCloseable {
         steward;
         scribe;
         registrar;
+        enforcer;
         relay) {
       // They close from right to left: whatever writes batches stops before the shipper.
     } catch (IOException e) {

@@ -20,6 +20,9 @@ public enum Metric {
   /** 1 where the energy is power times time, for want of a counter. */
   ENERGY_ESTIMATED("est"),
   TEMPERATURE_CELSIUS("temp"),
+  POWER_LIMIT_MILLIWATTS("plimit"),
+  /** 1 where heat or the power supply slowed the clocks. The ordinary power cap does not count. */
+  THROTTLED("slow"),
   /** How many impossible readings were left out. */
   DROPPED_READINGS("drop");
 

@@ -16,11 +16,12 @@ public record Usage(
     long energyEstimatedMs,
     long energyMillijoules,
     long droppedReadings,
+    long throttledMs,
     @Nullable Long memoryPeakBytes,
     @Nullable Long memoryTotalBytes,
     @Nullable Long temperaturePeakCelsius) {
 
-  public static final Usage NONE = new Usage(0, 0, 0, 0, 0, 0, 0, 0, null, null, null);
+  public static final Usage NONE = new Usage(0, 0, 0, 0, 0, 0, 0, 0, 0, null, null, null);
 
   public static Usage of(Sample sample) {
     long bandwidthMs = sample.has(Metric.BANDWIDTH_PERMILLE) ? sample.durationMs() : 0;
@@ -34,6 +35,7 @@ public record Usage(
         sample.has(Metric.ENERGY_ESTIMATED) ? energyMs : 0,
         sample.getOrZero(Metric.ENERGY_MILLIJOULES),
         sample.getOrZero(Metric.DROPPED_READINGS),
+        sample.has(Metric.THROTTLED) ? sample.durationMs() : 0,
         sample.get(Metric.MEMORY_USED_BYTES),
         sample.get(Metric.MEMORY_TOTAL_BYTES),
         sample.get(Metric.TEMPERATURE_CELSIUS));
@@ -57,6 +59,7 @@ public record Usage(
         energyEstimatedMs + other.energyEstimatedMs,
         energyMillijoules + other.energyMillijoules,
         droppedReadings + other.droppedReadings,
+        throttledMs + other.throttledMs,
         highest(memoryPeakBytes, other.memoryPeakBytes),
         highest(memoryTotalBytes, other.memoryTotalBytes),
         highest(temperaturePeakCelsius, other.temperaturePeakCelsius));

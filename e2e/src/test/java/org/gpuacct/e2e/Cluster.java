@@ -118,14 +118,19 @@ class Cluster implements AutoCloseable {
     shell.environment.remove("PBS_EXEC");
     Disk.openFolder(root.resolve("home/root"));
     Shell.write(root.resolve("bin/load"), LOAD);
-    asRoot(
-            "cat >/etc/gpuacct/gpuacct.toml <<'END'\n"
-                + agentSettings
-                + "node = \"node1\"\n[server]\nfinal_after = \"10s\"\nEND")
-        .ok();
+    configure("");
     for (int i = 1; i <= nodes; i++) {
       driver("node" + i).plugIn(2, 3, 4, 5, 6, 7, 0, 1);
     }
+  }
+
+  /** Rewrites node1's gpuacct.toml, with more at its end. */
+  final void configure(String more) {
+    as(
+            "root",
+            "printf %s \"$1\" >/etc/gpuacct/gpuacct.toml",
+            agentSettings + "node = \"node1\"\n[server]\nfinal_after = \"10s\"\n" + more)
+        .ok();
   }
 
   FakeNvml driver(String node) {
@@ -141,7 +146,7 @@ class Cluster implements AutoCloseable {
     return shell.start(enter, "bash", "-c", script).finish();
   }
 
-  Shell.Result as(String user, String script, String... arguments) {
+  final Shell.Result as(String user, String script, String... arguments) {
     return startAs(user, script, arguments).finish();
   }
 
@@ -214,6 +219,10 @@ class Cluster implements AutoCloseable {
     daemon.finish();
   }
 
+  String logs() {
+    return daemons.values().stream().map(Shell.Running::err).collect(Collectors.joining());
+  }
+
   String log(String node, String command) {
     return daemons.get(node + command).err();
   }
@@ -228,13 +237,7 @@ class Cluster implements AutoCloseable {
         .untilAsserted(
             () -> {
               job.set(as(user, "gpuacct job --format json " + arguments).json());
-              assertThat(job.get())
-                  .as(
-                      () ->
-                          daemons.values().stream()
-                              .map(Shell.Running::err)
-                              .collect(Collectors.joining()))
-                  .matches(actual -> condition.test(job.get()));
+              assertThat(job.get()).as(this::logs).matches(actual -> condition.test(job.get()));
             });
     return job.get();
   }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -110,7 +111,11 @@ class GridEngineTest {
 
   private static String saw(String id) {
     Path file = cell.root().resolve("tmp/saw." + id);
-    Shell.eventually(() -> assertThat(file).content().endsWith("\n"));
+    Shell.eventually(
+        () ->
+            assertThat(Files.exists(file) ? Shell.read(file) : "")
+                .as(() -> Shell.read(cell.root().resolve("spool/qmaster/messages")))
+                .endsWith("\n"));
     return Shell.read(file).strip();
   }
 
@@ -422,6 +427,37 @@ class GridEngineTest {
           .matches("gpus=GPU-[-\\w]+ minors=\\d opens=0 1 2 3");
     } finally {
       cell.asRoot("gpuacct setup gridengine").ok();
+    }
+  }
+
+  @Test
+  void thePolicyWarnsAndHoldsAnIdleJobAndItsGpuGoesToTheNext() {
+    String busy = submit("bob", "-r y -l gpu=1", "burn 1 600000 600000 100");
+    String bursty = submit("bob", "-r y -l gpu=1", "burn 100 4000 300 100");
+    String unread = submit("bob", "-r y -l gpu=1", "burn 1 600000 0 100");
+    String idle = submit("alice", "-r y -l gpu=1", "burn 1 600000 0 100");
+    int lost = Integer.parseInt(gpus(unread).getFirst().substring(35));
+    List<String> freed = gpus(idle);
+    cell.driver("node1").quirks(lost, "lost");
+    String next = submit("carol", "-l gpu=1", "burn 1 600000 0 100");
+    // It comes before the held job has died, and must not use up the admin's mail of this hour.
+    cell.asRoot("touch /var/lib/gpuacct/agent/shortage").ok();
+
+    try (PolicyTrial trial = new PolicyTrial(cell, 10, 2, "")) {
+      trial.awaitWarnedAndHeld("alice", idle);
+      assertThat(cell.as("alice", "qstat").ok()).contains(" hRq ");
+      assertThat(cell.as("alice", "qstat -j " + idle).ok()).contains("gpuacct=held by rule idle");
+      assertThat(gpus(next)).isEqualTo(freed);
+
+      // By its queue's default, that one may not be rerun.
+      trial.awaitMail("job " + next + " is not using its GPUs");
+      assertThat(cell.as("carol", "qstat").ok()).containsPattern(" R?r ");
+      trial.areLeftAlone(busy, bursty, unread);
+    } finally {
+      cell.asRoot("qdel -u '*'; rm -r /run/cluster/tmp/using.* /var/lib/gpuacct/agent/shortage");
+      awaitEmptyQueue();
+      cell.driver("node1").quirks(lost, "");
+      cell.driver("node1").plugIn(2, 3, 0, 1);
     }
   }
 }

@@ -397,4 +397,34 @@ class HtCondorTest {
 
     assertThat(pool.asRoot("gpuacct unassigned --format json").json()).hasSize(1);
   }
+
+  @Test
+  void thePolicyWarnsAndHoldsAnIdleJobAndItsGpuGoesToTheNext() {
+    String idle = submit("alice", 1, "1 600000 0 100", DYNAMIC_SLOT) + ".0";
+    String busy = submit("bob", 3, "1 600000 600000 100", DYNAMIC_SLOT) + ".0";
+    String bursty = submit("bob", 1, "100 7000 400 100", DYNAMIC_SLOT) + ".0";
+    String unread = submit("bob", 1, "1 600000 0 100", DYNAMIC_SLOT) + ".0";
+    List<String> uuids =
+        Stream.of(idle, busy, bursty, unread)
+            .map(
+                job ->
+                    pool.awaitJob("root", job, report -> report.at("/gpus/0/uuid").isString())
+                        .at("/gpus/0/uuid")
+                        .asString())
+            .toList();
+    int lost = Integer.parseInt(uuids.getLast().substring(35));
+    pool.driver("node1").quirks(lost, "lost");
+    String next = submit("carol", 1, "1 600000 600000 100", DYNAMIC_SLOT) + ".0";
+
+    try (PolicyTrial trial = new PolicyTrial(pool, 20, 1, "")) {
+      trial.awaitWarnedAndHeld("alice", idle);
+      assertThat(pool.as("alice", "condor_q -hold -af HoldReason").ok())
+          .contains("gpuacct: held by rule idle");
+      pool.awaitJob(
+          "carol", next, job -> job.at("/gpus/0/uuid").asString("").equals(uuids.getFirst()));
+      trial.areLeftAlone(busy, bursty, unread);
+    } finally {
+      pool.driver("node1").quirks(lost, "");
+    }
+  }
 }

@@ -92,10 +92,12 @@ class ModuleRulesTest {
   }
 
   @Test
-  void theServerStartsNoProgram() {
+  void theServerStartsNoProgramButSendmail() {
     noClasses()
         .that()
         .resideInAPackage("org.gpuacct.server..")
+        .and()
+        .doNotHaveSimpleName("Mailer")
         .should()
         .dependOnClassesThat()
         .belongToAnyOf(ProcessBuilder.class, Process.class)

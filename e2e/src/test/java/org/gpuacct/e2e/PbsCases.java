@@ -354,4 +354,27 @@ abstract class PbsCases {
     Shell.write(pbs.root().resolve("site/gpuacct.toml"), "write_back.enabled = false");
     assertThat(pbs.asRoot(setup).ok()).contains("execjob_end").doesNotContain("epilogue");
   }
+
+  @Test
+  void thePolicyHoldsAnIdleJobAndOnlyNotifiesOneThatCannotBeRerun() {
+    String idle = submit("alice", "node1:1+node2:1", "", "sleep 600");
+    String fixed = submit("bob", "node1:1", "-r n", "sleep 600");
+    String busy = submit("bob", "node2:1", "", "burn 600000 node2:50");
+
+    try (PolicyTrial trial = new PolicyTrial(pbs, 8, 2, "")) {
+      trial.awaitWarnedAndHeld("alice", idle);
+      JsonNode held = pbs.as("alice", "qstat -f -F json " + idle).json().path("Jobs").path(idle);
+      assertThat(held.path("job_state").asString() + held.path("Hold_Types").asString())
+          .isEqualTo("Hs");
+      assertThat(held.path("comment").asString()).startsWith("gpuacct: held by rule idle");
+      trial.awaitMail("job " + fixed + " is not using its GPUs");
+      assertThat(pbs.as("bob", "qstat -f -F json " + fixed).json().findValuesAsString("job_state"))
+          .containsExactly("R");
+      trial.areLeftAlone(busy);
+    } finally {
+      Stream.of(idle, fixed, busy).forEach(job -> pbs.asRoot("qdel " + job));
+      awaitRecord("E", busy);
+      awaitRecord("E", fixed);
+    }
+  }
 }

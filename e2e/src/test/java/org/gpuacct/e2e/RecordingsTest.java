@@ -1,5 +1,6 @@
 package org.gpuacct.e2e;
 
+import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
@@ -90,5 +91,36 @@ class RecordingsTest {
   })
   void refusesWhatItCouldOnlyGuessAt(String name, String words) {
     report(name).isRefusal(1, words);
+  }
+
+  /**
+   * Each was compared with its plot. The logs with no header get the one that their source gives.
+   */
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      h100x4-units-1s-20min           | idle_start idle_tail |
+      h100x8-units-1s-28min           | idle_start      |
+      h100x4-torn-line-time-backwards | idle_start      |
+      memory-only-1s-19min            | poorly_measured |
+      unknown-error-no-utilization    | poorly_measured |
+      rtx3090-nounits-three-power-columns |             |
+      epoch-noheader-2s               |                 | timestamp,index,power.draw,temperature.gpu,clock,utilization.gpu
+      x4-noheader-nounits-noindex     | never_used      | timestamp,utilization.gpu,memory.used
+      """)
+  void findsWhatThePlotShows(String name, String kinds, String header) {
+    String log = Shell.read(Needs.recordings().resolve("nvidia-smi-csv/" + name + ".csv"));
+    Shell.write(folder.resolve("log.csv"), (header == null ? "" : header + "\n") + log);
+
+    assertThat(
+            String.join(
+                " ",
+                shell
+                    .gpuacct("report", "log.csv", "--format", "json")
+                    .json()
+                    .findValuesAsString("kind")))
+        .isEqualTo(requireNonNullElse(kinds, ""));
   }
 }

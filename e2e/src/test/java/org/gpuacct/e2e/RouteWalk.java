@@ -19,14 +19,14 @@ import tools.jackson.databind.json.JsonMapper;
 record RouteWalk(Hosts hosts, JsonNode job) {
   static final Set<Route> NOBODY = Set.of(Route.HEALTH);
   private static final Set<Route> JOBS =
-      plus(NOBODY, Route.JOBS, Route.TOP, Route.JOB, Route.SAMPLES);
-  static final Set<Route> ON_NODE = plus(JOBS, Route.NO_GPU);
+      plus(NOBODY, Route.JOBS, Route.TOP, Route.JOB, Route.SAMPLES, Route.POLICY);
+  static final Set<Route> ON_NODE = plus(JOBS, Route.NO_GPU, Route.SNOOZE);
   static final Set<Route> USER = plus(ON_NODE, Route.ACCOUNTS, Route.WASTE);
   static final Set<Route> MANAGER = plus(USER, Route.ACCOUNT);
-  static final Set<Route> SUPPORT = plus(MANAGER, Route.NODES, Route.UNASSIGNED);
+  static final Set<Route> SUPPORT = plus(MANAGER, Route.NODES, Route.UNASSIGNED, Route.SIMULATE);
   static final Set<Route> NODE = plus(JOBS, Route.BATCHES);
   static final Set<Route> STEWARD =
-      plus(NODE, Route.SURVEY, Route.ACCOUNT_TREE, Route.QUESTIONS, Route.SUMMARIES);
+      plus(NODE, Route.SURVEY, Route.ACCOUNT_TREE, Route.QUESTIONS, Route.SUMMARIES, Route.ORDERS);
   static final Set<Route> ADMIN =
       plus(
           plus(SUPPORT, STEWARD.toArray(Route[]::new)),
@@ -34,7 +34,10 @@ record RouteWalk(Hosts hosts, JsonNode job) {
           Route.TOKEN_CREATE,
           Route.TOKEN_ROTATE,
           Route.TOKEN_REVOKE,
-          Route.ENDPOINT);
+          Route.ENDPOINT,
+          Route.EXEMPT,
+          Route.UNEXEMPT,
+          Route.RESUME);
 
   private static Set<Route> plus(Set<Route> routes, Route... more) {
     return Stream.concat(routes.stream(), Stream.of(more)).collect(Collectors.toSet());
@@ -91,6 +94,11 @@ record RouteWalk(Hosts hosts, JsonNode job) {
             .isIn(route == Route.ACCOUNT ? List.of("401", "403", "404") : List.of("401", "403"));
       } else if (route == Route.JOB || route == Route.SAMPLES) {
         assertThat(status).as(who).isEqualTo(seesJob ? "200" : "404");
+      } else if (route == Route.SNOOZE) {
+        // A year is past the cap, which only the owner and admins get far enough to be told.
+        assertThat(status)
+            .as(who)
+            .isEqualTo(user.equals("alice") || open.equals(ADMIN) ? "403" : "404");
       } else if (route == Route.JOBS || route == Route.TOP || route == Route.WASTE) {
         JsonNode list = JsonMapper.shared().readTree(answer.substring(0, answer.length() - 3));
         assertThat((list.isArray() ? list : list.path("rows")).findValuesAsString("job"))
@@ -100,7 +108,10 @@ record RouteWalk(Hosts hosts, JsonNode job) {
         // A write that is let in is then turned down for its empty request, and changes nothing.
         assertThat(status)
             .as(who)
-            .isEqualTo(route.method().equals("GET") || route == Route.NO_GPU ? "200" : "400");
+            .isEqualTo(
+                route.method().equals("GET") || route == Route.NO_GPU || route == Route.RESUME
+                    ? "200"
+                    : "400");
       }
     }
   }
@@ -112,6 +123,8 @@ record RouteWalk(Hosts hosts, JsonNode job) {
           "?record_id=" + job.path("record_id") + "&uuid=" + job.at("/gpus/0/uuid").asString();
       case ACCOUNT -> "?name=physics";
       case WASTE -> "?by=job";
+      case SIMULATE -> "?window_ms=60000";
+      case SNOOZE -> "?span_ms=31536000000&reason=x&id=" + job.path("job").asString();
       case QUESTIONS -> "?cluster=test";
       default -> "";
     };

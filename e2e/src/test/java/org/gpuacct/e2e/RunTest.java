@@ -165,4 +165,40 @@ class RunTest {
 
     assertThat(folder.resolve("ran")).doesNotExist();
   }
+
+  @Test
+  void advisesInTheSchedulersOwnWordsAndMeasuresTheCommandsCores() {
+    driver.load(0, 100, 20, 1024);
+    driver.quirks(0, "hot");
+    driver.load(1, 100, 0, 0);
+    Shell.write(
+        folder.resolve("gpuacct.toml"),
+        "agent.interval = 1\n[advice]\nmin_duration = 1\nlinks.throttled = 'https://help.example.org/heat'");
+    shell.environment.put("PBS_JOBID", "1.head");
+
+    Shell.Result result =
+        shell.gpuacct(
+            "run",
+            "--summary",
+            "job.json",
+            "--",
+            "taskset",
+            "-c",
+            "0",
+            "timeout",
+            "4",
+            "sh",
+            "-c",
+            "while :; do :; done");
+
+    assertThat(result.err())
+        .contains(
+            "Used 1 of its 2 GPUs",
+            "select=1:ngpus=1",
+            "Throttled",
+            "https://help.example.org/heat",
+            "BUSY CORES");
+    assertThat(summary().at("/hosts/0/cores").asInt()).isOne();
+    assertThat(summary().at("/hosts/0/cpu_mean_cores").asDouble()).isBetween(0.1, 1.1);
+  }
 }

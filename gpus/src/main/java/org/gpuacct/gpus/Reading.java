@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param utilization what the driver has recorded since the last look
  * @param bandwidth the same, for the time spent reading and writing memory
  * @param energyMillijoules a counter, which restarts with the driver
+ * @param isThrottled by heat or the power supply. This and the limit are read with the processes
  * @param processIds those that compute on it; null unless they were asked for
  */
 public record Reading(
@@ -22,6 +23,8 @@ public record Reading(
     @Nullable Long memoryUsedBytes,
     @Nullable Long memoryTotalBytes,
     @Nullable Long temperatureCelsius,
+    @Nullable Long powerLimitMilliwatts,
+    boolean isThrottled,
     @Nullable List<Long> processIds) {
 
   /**

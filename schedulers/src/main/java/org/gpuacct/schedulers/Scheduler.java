@@ -4,8 +4,10 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.Phrasebook;
 import org.gpuacct.core.format.AccountTree;
 import org.gpuacct.core.host.HostProcess;
 import org.gpuacct.core.report.Summary;
@@ -29,6 +31,20 @@ public interface Scheduler extends AutoCloseable {
   /** The accounts and their managers, where the scheduler keeps such a list. */
   default List<AccountTree.Account> accounts() {
     return List.of();
+  }
+
+  default Phrasebook phrases() {
+    return Phrasebook.NONE;
+  }
+
+  /** Empty where jobs cannot be stopped. */
+  default Optional<JobControl> control() {
+    return Optional.empty();
+  }
+
+  /** Matches the path of a process's cgroup up to the one that holds its job whole. */
+  default Optional<Pattern> jobCgroup() {
+    return Optional.empty();
   }
 
   /** Makes sense of what a hook left, without asking anyone. */

@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import org.gpuacct.core.Phrasebook;
 import org.gpuacct.schedulers.gridengine.GridEngine;
 import org.gpuacct.schedulers.htcondor.HtCondor;
 import org.gpuacct.schedulers.local.Local;
@@ -27,7 +28,8 @@ public final class Schedulers {
       Function<Site, Scheduler> connect,
       Function<Site, Setup> setup,
       Function<Map<String, String>, Optional<String>> currentJob,
-      boolean choosesGpus) {}
+      boolean choosesGpus,
+      Phrasebook phrases) {}
 
   /** In the order in which they are looked for. The last is always present. */
   private static final List<Kind> ALL =
@@ -49,6 +51,15 @@ public final class Schedulers {
 
   public static Optional<String> currentJob(Map<String, String> environment) {
     return ALL.stream().flatMap(kind -> kind.currentJob().apply(environment).stream()).findFirst();
+  }
+
+  /** Those of the scheduler whose job an environment belongs to, or else those for none. */
+  public static Phrasebook phrases(Map<String, String> environment) {
+    return ALL.stream()
+        .filter(kind -> kind.currentJob().apply(environment).isPresent())
+        .findFirst()
+        .orElse(ALL.getLast())
+        .phrases();
   }
 
   /** Whether an environment belongs to a job whose scheduler chooses its GPUs. */

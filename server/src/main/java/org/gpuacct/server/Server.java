@@ -2,87 +2,108 @@ package org.gpuacct.server;
 
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.util.List;
 import java.util.function.Supplier;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.Log;
-import org.gpuacct.core.host.Trouble;
 import org.gpuacct.core.host.Worker;
+import org.gpuacct.server.access.Access;
+import org.gpuacct.server.access.Tokens;
 import org.gpuacct.server.api.Listener;
+import org.gpuacct.server.api.PolicyCalls;
+import org.gpuacct.server.api.Queries;
 import org.gpuacct.server.api.Routes;
+import org.gpuacct.server.bulletin.BulletinSettings;
+import org.gpuacct.server.bulletin.Digests;
+import org.gpuacct.server.bulletin.JobEnds;
 import org.gpuacct.server.ingest.Ingest;
+import org.gpuacct.server.mail.Courier;
+import org.gpuacct.server.mail.MailSettings;
 import org.gpuacct.server.mail.Mailer;
+import org.gpuacct.server.mail.Poster;
+import org.gpuacct.server.outbox.Outbox;
+import org.gpuacct.server.policy.OrderDesk;
+import org.gpuacct.server.policy.Pleas;
+import org.gpuacct.server.policy.PolicySettings;
+import org.gpuacct.server.policy.Simulation;
+import org.gpuacct.server.policy.Status;
+import org.gpuacct.server.policy.Watch;
+import org.gpuacct.server.query.Jobs;
+import org.gpuacct.server.query.Nodes;
+import org.gpuacct.server.query.Reports;
+import org.gpuacct.server.query.Reviews;
 import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.MessageTable;
 
 /** A running server. */
 public final class Server implements AutoCloseable {
   private static final long FINISH_EVERY_MS = 1_000;
   private static final long SEAL_EVERY_MS = 60_000;
-
-  private static final long RELOAD_EVERY_MS = 5_000;
+  private static final long RELOAD_EVERY_MS = 2_000;
 
   private final FileChannel lock;
   private final Database database;
   private final Listener listener;
-  private final Worker finisher;
-  private final Worker sealer;
-  private final Worker mailer;
-  private final Worker reloader;
-  private final Trouble reloadTrouble = new Trouble();
-  private volatile SiteRules rules;
+  private final List<Worker> workers;
 
   private Server(ServerSettings settings, Clocks clocks) throws IOException {
-    rules = settings.rules().get();
+    Reloader site = new Reloader(settings.rules());
     lock = Disk.claim(settings.folder(), "server");
     database = Database.open(settings.folder());
+    Supplier<PolicySettings> policy = () -> site.get().policy();
+    Supplier<MailSettings> mail = () -> site.get().mail();
+    Supplier<BulletinSettings> bulletins = () -> site.get().bulletins();
+
     Ingest ingest = new Ingest(database, clocks, settings.finalAfterMs());
+    Tokens tokens = new Tokens(database, clocks);
+    Access access = new Access(database, tokens, () -> site.get().roles(), clocks);
+    Reviews reviews = new Reviews(() -> site.get().advice());
+    Reports reports = new Reports(database, () -> site.get().rates(), clocks);
+    Watch watch = new Watch(database, policy, reviews, clocks);
+    Queries queries =
+        new Queries(
+            new Jobs(database, reviews, clocks), new Nodes(database, clocks), reports, clocks);
+    PolicyCalls policyCalls =
+        new PolicyCalls(
+            queries,
+            new Status(database, policy, site::refusal, watch, clocks),
+            new Simulation(database, policy, clocks),
+            new Pleas(database, policy, clocks),
+            new OrderDesk(database, policy, reviews, clocks));
     listener =
         Listener.start(
             settings.socket(),
             settings.network(),
             settings.folder(),
-            new Routes(database, ingest, () -> rules.roles(), () -> rules.rates(), clocks));
-    reloader = new Worker("reading of the configuration", () -> reload(settings.rules()));
-    finisher =
-        new Worker(
-            "closing of jobs",
-            () -> {
-              ingest.finishWaiting();
-              return FINISH_EVERY_MS;
-            });
-    sealer =
-        new Worker(
-            "sealing of chunks",
-            () -> {
-              ingest.sealChunks();
-              return SEAL_EVERY_MS;
-            });
-    mailer = new Worker("mail", new Mailer(database, settings.mail(), clocks)::turn);
-  }
+            new Routes(access, tokens, ingest, new Outbox(database, clocks), queries, policyCalls));
 
-  private long reload(Supplier<SiteRules> source) {
-    try {
-      SiteRules read = source.get();
-      reloadTrouble.clear("the configuration is right again");
-      if (!read.equals(rules)) {
-        rules = read;
-        Log.say("the changed configuration is in force");
-      }
-    } catch (Failure e) {
-      reloadTrouble.report("the old configuration stays in force: " + e.getMessage());
-    }
-    listener.reload();
-    return RELOAD_EVERY_MS;
+    workers =
+        List.of(
+            every(RELOAD_EVERY_MS, "reading of the configuration", site::read),
+            every(RELOAD_EVERY_MS, "reading of the certificate", listener::reload),
+            every(FINISH_EVERY_MS, "closing of jobs", ingest::finishWaiting),
+            every(SEAL_EVERY_MS, "sealing of chunks", ingest::sealChunks),
+            new Worker("policy", watch::turn),
+            new Worker(
+                "reporting on jobs that end",
+                new JobEnds(database, bulletins, reviews, clocks)::turn),
+            new Worker(
+                "weekly digest", new Digests(database, bulletins, access, reports, clocks)::turn),
+            new Worker(
+                "mail",
+                new Courier(database, MessageTable.Channel.MAIL, new Mailer(mail), clocks)::turn),
+            new Worker(
+                "webhook",
+                new Courier(database, MessageTable.Channel.WEBHOOK, new Poster(mail), clocks)
+                    ::turn));
   }
 
   public static Server start(ServerSettings settings, Clocks clocks) {
     try {
       Server server = new Server(settings, clocks);
-      server.finisher.start();
-      server.sealer.start();
-      server.mailer.start();
-      server.reloader.start();
+      server.workers.forEach(Worker::start);
       return server;
     } catch (IOException e) {
       throw new Failure(
@@ -97,14 +118,19 @@ public final class Server implements AutoCloseable {
   public void close() {
     try (lock;
         database;
-        listener;
-        finisher;
-        sealer;
-        mailer;
-        reloader) {
-      // They close from right to left: the database after all who use it.
+        listener) {
+      workers.forEach(Worker::close);
     } catch (IOException e) {
       Log.say("the server did not stop cleanly: " + Failure.reason(e));
     }
+  }
+
+  private static Worker every(long restMs, String name, Runnable task) {
+    return new Worker(
+        name,
+        () -> {
+          task.run();
+          return restMs;
+        });
   }
 }

@@ -3,7 +3,6 @@ package org.gpuacct.server;
 import java.nio.file.Path;
 import java.util.function.Supplier;
 import org.gpuacct.server.api.Network;
-import org.gpuacct.server.mail.MailSettings;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,5 +17,4 @@ public record ServerSettings(
     Path socket,
     @Nullable Network network,
     long finalAfterMs,
-    MailSettings mail,
     Supplier<SiteRules> rules) {}

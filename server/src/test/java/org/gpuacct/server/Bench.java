@@ -90,6 +90,10 @@ public final class Bench implements AutoCloseable {
             List.of(new Batch("spool", sequence++, List.of(series), allocations).encode())));
   }
 
+  public void survey(JobFacts... facts) {
+    ingest.accept(Sender.LOCAL, new Survey("c", List.of(facts), List.of()));
+  }
+
   public void survey(Attempt attempt, JobState state, long startMs, Long endMs) {
     ingest.accept(
         Sender.LOCAL,

@@ -31,6 +31,7 @@ public final class Bookkeeper implements AutoCloseable {
   private final EventFolder folder;
   private final Scheduler scheduler;
   private final Ledger ledger;
+  private final HostMeters hosts;
   private final StateFile ledgerFile;
   private final SamplingLoop sampling;
   private final Timeline timeline;
@@ -47,6 +48,7 @@ public final class Bookkeeper implements AutoCloseable {
       EventFolder folder,
       Scheduler scheduler,
       Ledger ledger,
+      HostMeters hosts,
       StateFile ledgerFile,
       SamplingLoop sampling,
       Timeline timeline,
@@ -55,6 +57,7 @@ public final class Bookkeeper implements AutoCloseable {
     this.folder = folder;
     this.scheduler = scheduler;
     this.ledger = ledger;
+    this.hosts = hosts;
     this.ledgerFile = ledgerFile;
     this.sampling = sampling;
     this.timeline = timeline;
@@ -124,6 +127,7 @@ public final class Bookkeeper implements AutoCloseable {
       report.accept(unassigned, List.of());
     }
     ledgerFile.save(ledger.save());
+    hosts.look(ledger.holdings(), timeline.nowMs());
     if (ledger.isEmpty()) {
       timeline.catchUp();
     }

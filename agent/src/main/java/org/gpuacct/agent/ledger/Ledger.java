@@ -68,6 +68,10 @@ public final class Ledger {
     this.publish = publish;
   }
 
+  List<Holding> holdings() {
+    return List.copyOf(holdings);
+  }
+
   public boolean isEmpty() {
     return holdings.isEmpty();
   }

@@ -34,6 +34,11 @@ final class Track {
   private final EnergySignal energy = new EnergySignal();
   private final Deque<Look> looks = new ArrayDeque<>();
   private Gpu gpu;
+
+  /** As last read. They are not saved, since the next look that ends a sample reads them again. */
+  private @Nullable Long powerLimitMilliwatts;
+
+  private boolean isThrottled;
   private long lastAtMs;
 
   Track(Gpu gpu) {
@@ -46,6 +51,10 @@ final class Track {
 
   void add(Reading reading, long offsetMs, long longestGapMs) {
     gpu = reading.gpu();
+    if (reading.powerLimitMilliwatts() != null || reading.processIds() != null) {
+      powerLimitMilliwatts = reading.powerLimitMilliwatts();
+      isThrottled = reading.isThrottled();
+    }
     lastAtMs = reading.atMs() + offsetMs;
     int dropped = utilization.add(reading.utilization(), lastAtMs, offsetMs);
     bandwidth.add(reading.bandwidth(), lastAtMs, offsetMs);
@@ -96,6 +105,11 @@ final class Track {
     Long totalBytes = null;
     Long celsius = null;
     long dropped = 0;
+    if (!looks.isEmpty()) {
+      sample
+          .set(Metric.POWER_LIMIT_MILLIWATTS, powerLimitMilliwatts)
+          .set(Metric.THROTTLED, isThrottled ? 1L : null);
+    }
     while (!looks.isEmpty() && looks.getFirst().atMs() <= looksUntilMs + LOOK_DELAY_MS) {
       Look look = looks.removeFirst();
       usedBytes = Usage.highest(usedBytes, look.usedBytes());

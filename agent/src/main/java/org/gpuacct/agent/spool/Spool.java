@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.HostSample;
 import org.gpuacct.core.Notice;
 import org.gpuacct.core.UnassignedUse;
 import org.gpuacct.core.format.Batch;
@@ -65,15 +66,16 @@ public final class Spool {
 
   /** Gives a batch its key. It is not in the spool until it is appended. */
   public byte[] seal(List<Batch.Series> series, List<Allocation> allocations) {
-    return seal(series, allocations, List.of(), List.of());
+    return seal(series, allocations, List.of(), List.of(), List.of());
   }
 
   public synchronized byte[] seal(
       List<Batch.Series> series,
       List<Allocation> allocations,
       List<UnassignedUse> unassigned,
-      List<Notice> notices) {
-    return new Batch(id, nextSequence++, series, allocations, unassigned, notices).encode();
+      List<Notice> notices,
+      List<HostSample> hosts) {
+    return new Batch(id, nextSequence++, series, allocations, unassigned, notices, hosts).encode();
   }
 
   /** While the disk is full, the newest batches wait in memory, and are shipped from there. */
@@ -175,7 +177,8 @@ public final class Spool {
                         List.of(),
                         batch.allocations(),
                         batch.unassigned(),
-                        batch.notices())
+                        batch.notices(),
+                        List.of())
                     .encode()));
       }
     }

@@ -26,7 +26,8 @@ public final class Registrar {
   public long turn() {
     try {
       server.send(
-          Route.ACCOUNT_TREE, new AccountTree(scheduler.cluster(), scheduler.accounts()).encode());
+          Route.ACCOUNT_TREE,
+          new AccountTree(scheduler.cluster(), scheduler.accounts(), scheduler.phrases()).encode());
       trouble.clear("the scheduler's managers reach the server again");
     } catch (Failure e) {
       trouble.report(

@@ -58,6 +58,8 @@ class SamplerTest {
         1L << 30,
         80L << 30,
         50L,
+        null,
+        false,
         null);
   }
 

@@ -84,7 +84,8 @@ class SpoolTest {
   void atItsLimitItDropsTheOldestSamplesAndKeepsAllocations() throws IOException {
     Spool spool = new Spool(folder, 1 << 20);
     spool.append(spool.seal(List.of(), List.of(ALLOCATION)));
-    spool.append(spool.seal(List.of(), List.of(), List.of(), List.of(new Notice("kept", "too"))));
+    spool.append(
+        spool.seal(List.of(), List.of(), List.of(), List.of(new Notice("kept", "too")), List.of()));
     appendSamples(spool, 199);
 
     assertThat(Disk.list(folder).stream().mapToLong(file -> file.toFile().length()).sum())

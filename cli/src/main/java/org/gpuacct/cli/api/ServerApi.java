@@ -15,6 +15,7 @@ import org.gpuacct.core.client.Route;
 import org.gpuacct.core.client.ServerClient;
 import org.gpuacct.core.format.Chunk;
 import org.gpuacct.core.format.Decoder;
+import org.gpuacct.core.host.Log;
 import org.gpuacct.core.report.JobReport;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +41,11 @@ public final class ServerApi {
 
   public String line(Route route, QueryString parameters) {
     return new String(server.call(route, parameters), UTF_8);
+  }
+
+  /** Has the server do something, and passes on what it says. */
+  public void tell(Route route, QueryString parameters) {
+    Log.say(line(route, parameters).strip());
   }
 
   public List<JobReport> jobs(Route route, QueryString parameters) {

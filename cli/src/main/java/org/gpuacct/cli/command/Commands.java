@@ -19,6 +19,7 @@ public final class Commands {
     commands.put("top", TopCommand.class);
     commands.put("account", AccountCommand.class);
     commands.put("waste", WasteCommand.class);
+    commands.put("policy", PolicyCommand.class);
     commands.put("run", RunCommand.class);
     commands.put("pick", PickCommand.class);
     commands.put("report", ReportCommand.class);

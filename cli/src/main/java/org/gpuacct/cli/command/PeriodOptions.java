@@ -27,7 +27,8 @@ final class PeriodOptions {
     if (since != null
         && (since.toEpochMilli() >= Clocks.SYSTEM.wallMs()
             || (until != null && !since.isBefore(until)))) {
-      throw new WrongCall("--since must lie in the past, and before --until");
+      throw new WrongCall(
+          "--since must lie in the past, and before --until, where a day stands for its start");
     }
     return others.with("since_ms", since).with("until_ms", until);
   }

@@ -3,8 +3,11 @@ package org.gpuacct.cli.command;
 import java.nio.file.Path;
 import java.time.ZoneId;
 import java.util.concurrent.Callable;
+import org.gpuacct.cli.config.Config;
 import org.gpuacct.cli.log.SmiLog;
+import org.gpuacct.cli.view.SampledJob;
 import org.gpuacct.cli.view.Terminal;
+import org.gpuacct.core.Phrasebook;
 import org.gpuacct.core.host.Log;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -28,7 +31,8 @@ final class ReportCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    view.show(SmiLog.read(log, ZoneId.systemDefault(), Log::say), Terminal.OUT);
+    SampledJob job = SmiLog.read(log, ZoneId.systemDefault(), Log::say);
+    view.show(job.reviewed(Config.load().advice(), Phrasebook.NONE), Terminal.OUT);
     return 0;
   }
 }

@@ -18,9 +18,11 @@ import org.gpuacct.cli.view.Json;
 import org.gpuacct.cli.view.SampledJob;
 import org.gpuacct.cli.view.Terminal;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.advice.AdviceSettings;
 import org.gpuacct.core.host.HostProcess;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.gpus.Vendors;
+import org.gpuacct.schedulers.Schedulers;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -72,7 +74,8 @@ public final class RunCommand implements Callable<Integer> {
           summary
               + " cannot be written, so the command was not started; give --summary another file");
     }
-    long intervalMs = Config.load().intervalMs();
+    Config config = Config.load();
+    AdviceSettings advice = config.advice();
     Map<String, String> picked =
         gpus == null
             ? Map.of()
@@ -80,10 +83,13 @@ public final class RunCommand implements Callable<Integer> {
                 Vendors.visibilityVariable(),
                 Vendors.visibility(new Picker().pick(gpus, HostProcess::self)));
     try (Recording recording =
-        Recording.start(intervalMs, picked.isEmpty() ? System.getenv() : picked)) {
+        Recording.start(config.intervalMs(), picked.isEmpty() ? System.getenv() : picked)) {
       Child.Exit exit = child.run(picked);
       if (exit.started()) {
-        report(recording.finish(String.join(" ", command), exit.state()));
+        report(
+            recording
+                .finish(String.join(" ", command), exit.state())
+                .reviewed(advice, Schedulers.phrases(System.getenv())));
       }
       exit.imitateInterrupt();
       return exit.status();

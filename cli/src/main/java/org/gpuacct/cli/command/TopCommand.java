@@ -58,6 +58,9 @@ final class TopCommand implements Callable<Integer> {
   public Integer call() throws IOException {
     QueryString jobs = whose.parameters();
     LimitCheck.of(limit);
+    if (nodes && whose.narrows()) {
+      throw new WrongCall("--nodes shows every GPU, and takes no filter but --cluster");
+    }
     Source source = new Source(ServerApi.connect(), jobs, limit, whose.cluster.parameters());
     if (!once && output.format == Format.TABLE && Terminal.isInteractive()) {
       Screen.show(nodes ? new NodesPage(source, null) : new JobsPage(source, order));

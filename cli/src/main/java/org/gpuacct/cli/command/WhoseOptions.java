@@ -27,6 +27,10 @@ final class WhoseOptions {
 
   @Mixin ClusterOption cluster = new ClusterOption();
 
+  boolean narrows() {
+    return mine || user != null || account != null || partition != null;
+  }
+
   QueryString parameters() {
     if (mine && user != null) {
       throw new WrongCall("give either --mine or --user");

@@ -3,12 +3,15 @@ package org.gpuacct.cli.config;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Log;
@@ -19,7 +22,7 @@ import org.gpuacct.core.host.Log;
  *
  * @param lines of a table, from its header on; none for the file itself
  */
-record ConfigFile(Path path, Map<String, Value> values, List<Line> lines) {
+public record ConfigFile(Path path, Map<String, Value> values, List<Line> lines) {
   private static final int MAX_BYTES = 1 << 20;
 
   /** What a key is set to. */
@@ -109,14 +112,51 @@ record ConfigFile(Path path, Map<String, Value> values, List<Line> lines) {
             Optional.of(text).filter(word -> word.matches("(?i)true|false")).map(Boolean::valueOf));
   }
 
-  /** A bare number means seconds. */
   Optional<Long> spanMs(String key, long leastSeconds, long mostSeconds) {
     return parsed(
         key,
-        "a time from \"" + leastSeconds + "s\" to \"" + mostSeconds + "s\"",
+        "a time from \""
+            + leastSeconds
+            + "s\" to \""
+            + (mostSeconds < 86_400 ? mostSeconds + "s" : mostSeconds / 86_400 + "d")
+            + "\"",
+        text -> spanMs(text).filter(ms -> ms >= leastSeconds * 1000 && ms <= mostSeconds * 1000));
+  }
+
+  /** A bare number means seconds. */
+  static Optional<Long> spanMs(String text) {
+    return text.matches("\\d{1,12}")
+        ? Optional.of(Long.parseLong(text) * 1000)
+        : Spans.parseMs(text.matches("[\\d.]+") ? text + "s" : text);
+  }
+
+  Optional<Double> percent(String key) {
+    return parsed(
+        key,
+        "a number from 0 to 100",
         text ->
-            Spans.parseMs(text.matches("[\\d.]+") ? text + "s" : text)
-                .filter(ms -> ms >= leastSeconds * 1000 && ms <= mostSeconds * 1000));
+            Optional.of(text.replaceFirst(" ?%$", ""))
+                .filter(digits -> digits.matches("\\d{0,3}\\.?\\d{1,9}"))
+                .map(Double::valueOf)
+                .filter(n -> n <= 100));
+  }
+
+  <T extends Enum<T>> Optional<T> word(String key, Class<T> type) {
+    return parsed(
+        key,
+        "one of "
+            + EnumSet.allOf(type).stream()
+                .map(one -> one.name().toLowerCase(Locale.ROOT))
+                .collect(Collectors.joining(", ")),
+        text ->
+            EnumSet.allOf(type).stream()
+                .filter(one -> one.name().equalsIgnoreCase(text))
+                .findFirst());
+  }
+
+  /** Text of any number of lines; empty if it is not set. */
+  String paragraphs(String key) {
+    return values.get(key) instanceof One(String text) ? text : text(key).orElse("");
   }
 
   <T> Optional<T> parsed(String key, String expected, Function<String, Optional<T>> parser) {

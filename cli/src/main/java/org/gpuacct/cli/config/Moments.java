@@ -14,8 +14,9 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
-/** Points in the past as people type them. A day or a month stands for its start. */
+/** Points in time as people type them. A day or a month stands for its start. */
 public final class Moments {
   private static final long LONGEST_SPAN_MS = 100 * 365 * 86_400_000L;
   private static final Pattern TIME_OF_DAY =
@@ -25,8 +26,36 @@ public final class Moments {
 
   private Moments() {}
 
+  /** One that is to come: a span counts forward, and a day without its date is the next such. */
+  public static Optional<Instant> ahead(String typed, ZonedDateTime now) {
+    String text = typed.strip().toLowerCase(Locale.ROOT);
+    Optional<Instant> span =
+        Spans.parseMs(typed.replaceFirst("(?i)^(in |\\+)", ""))
+            .filter(ms -> ms <= LONGEST_SPAN_MS)
+            .map(now.toInstant()::plusMillis);
+    if (span.isPresent() || text.startsWith("tomorrow")) {
+      return span.or(() -> parse(text.replace("tomorrow", "today"), now.plusDays(1)));
+    }
+    // Read from ever later days, a name of a weekday or a date comes to mean its next turn.
+    return IntStream.rangeClosed(
+            0, text.matches(".*\\b(today|yesterday|this|last|past|now|ago)\\b.*|-.*") ? 0 : 366)
+        .mapToObj(days -> parse(typed, now.plusDays(days)))
+        .flatMap(Optional::stream)
+        .filter(now.toInstant()::isBefore)
+        .findFirst();
+  }
+
+  /** One that has been. */
   public static Optional<Instant> parse(String typed, ZonedDateTime now) {
-    String text = typed.strip().toLowerCase(Locale.ROOT).replaceAll("[\\s,]+", " ");
+    if (Spans.isAmbiguous(typed)) {
+      return Optional.empty();
+    }
+    String text =
+        typed
+            .strip()
+            .toLowerCase(Locale.ROOT)
+            .replaceAll("[\\s,]+", " ")
+            .replaceFirst("(at )?\\bnoon$", "12:00");
     if (text.equals("now")) {
       return Optional.of(now.toInstant());
     }
@@ -66,6 +95,7 @@ public final class Moments {
       case "yesterday" -> Optional.of(today.minusDays(1));
       case "this week" -> Optional.of(today.with(DayOfWeek.MONDAY));
       case "this month" -> Optional.of(today.withDayOfMonth(1));
+      case "last month" -> Optional.of(today.minusMonths(1).withDayOfMonth(1));
       case "this year" -> Optional.of(today.withDayOfYear(1));
       default ->
           named(DayOfWeek.class, text.replaceFirst("^last ", ""))

@@ -17,6 +17,9 @@ public final class Spans {
   private Spans() {}
 
   public static Optional<Long> parseMs(String text) {
+    if (isAmbiguous(text)) {
+      return Optional.empty();
+    }
     String span = text.strip().toLowerCase(Locale.ROOT);
     Matcher clock = CLOCK.matcher(span);
     if (clock.matches()) {
@@ -31,6 +34,11 @@ public final class Spans {
       totalMs += Double.parseDouble(part.group(1)) * unitMs(part.group(2));
     }
     return Optional.of(Math.round(totalMs));
+  }
+
+  /** A capital M on its own may mean months as well as minutes. */
+  static boolean isAmbiguous(String text) {
+    return text.strip().matches("[\\d.]+ ?M");
   }
 
   private static long unitMs(String unit) {

@@ -27,6 +27,16 @@ import org.gpuacct.server.ServerSettings;
 public final class DemoCluster implements AutoCloseable {
   private static final long WINDOW_MS = 1_000;
 
+  /** The rule only records, so the demo sends no mail. */
+  private static final String SETTINGS =
+      """
+      [[policy]]
+      name = "idle"
+      window = "4h"
+      warn = "1h"
+      action = "hold"
+      """;
+
   private final Path folder;
   private final Config config;
   private final Server server;
@@ -35,6 +45,7 @@ public final class DemoCluster implements AutoCloseable {
 
   public DemoCluster() throws IOException {
     folder = Files.createTempDirectory("gpuacct-demo-");
+    Files.writeString(Home.in(folder).configFile(), SETTINGS);
     config = Config.load(Home.in(folder));
     server =
         Server.start(
@@ -43,7 +54,6 @@ public final class DemoCluster implements AutoCloseable {
                 config.socket(),
                 null,
                 config.finalAfterMs(),
-                config.mail(),
                 config.server().rules()),
             Clocks.SYSTEM);
   }
@@ -59,17 +69,19 @@ public final class DemoCluster implements AutoCloseable {
   /** Plays the past week, and then lets live agents take over. */
   public synchronized void play() {
     Timetable timetable = Timetable.until(Clocks.SYSTEM.wallMs());
-    Map<String, Replay> replays = new HashMap<>();
+    Map<String, Playback> playbacks = new HashMap<>();
     Timetable.NODES.forEach(
         node ->
-            replays.put(
+            playbacks.put(
                 node,
-                new Replay(timetable, node, new ServerClient(new LocalEndpoint(config.socket())))));
-    replays.values().parallelStream().forEach(replay -> replay.playUntil(Clocks.SYSTEM.wallMs()));
-    replays.forEach(
-        (node, replay) -> {
+                new Playback(
+                    timetable, node, new ServerClient(new LocalEndpoint(config.socket())))));
+    playbacks.values().parallelStream()
+        .forEach(playback -> playback.playUntil(Clocks.SYSTEM.wallMs()));
+    playbacks.forEach(
+        (node, playback) -> {
           GpuSource gpus = timetable.gpusOf(node, WINDOW_MS, Clocks.SYSTEM);
-          replay.playUntil(Clocks.SYSTEM.wallMs());
+          playback.playUntil(Clocks.SYSTEM.wallMs());
           AgentSettings settings =
               new AgentSettings(
                   new Site(folder.resolve(node), false, null),

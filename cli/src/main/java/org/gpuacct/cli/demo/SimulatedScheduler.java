@@ -7,6 +7,7 @@ import java.util.stream.IntStream;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.Phrasebook;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.gpus.simulated.SimulatedGpus;
 import org.gpuacct.schedulers.HookEvent;
@@ -22,6 +23,11 @@ record SimulatedScheduler(Timetable timetable, String node, Clocks clocks) imple
   @Override
   public String cluster() {
     return Timetable.CLUSTER;
+  }
+
+  @Override
+  public Phrasebook phrases() {
+    return new Phrasebook("--gpus={n}", "", "", "", "", List.of());
   }
 
   @Override

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.gpuacct.cli.config.Timestamps;
 import org.gpuacct.core.Metric;
@@ -24,6 +25,7 @@ final class Columns {
           .toList();
   private static final List<String> IDENTITIES =
       List.of("uuid", "index", "pci.bus.id", "bus.id", "serial");
+  private static final long SLOWDOWN_BITS = 0x8 | 0x20 | 0x40 | 0x80;
   private static final Pattern HEADING = Pattern.compile("#?\\s*(.*?)\\s*(?:[\\[(](.*)[\\])])?");
   private static final Pattern QUANTITY =
       Pattern.compile("([-+]?\\d[\\d.,' ]*?(?:[eE][-+]?\\d+)?)\\s*(%|W|°?C|[KMG]?i?B)?");
@@ -42,6 +44,7 @@ final class Columns {
 
   private final List<String> names = new ArrayList<>();
   private final List<String> units = new ArrayList<>();
+  private final List<Integer> slowdowns;
 
   Columns(List<String> headings) {
     for (String cell : headings) {
@@ -61,6 +64,15 @@ final class Columns {
     while (!names.isEmpty() && names.getLast().isEmpty()) {
       names.removeLast();
     }
+    slowdowns =
+        IntStream.range(0, names.size())
+            .filter(
+                i ->
+                    names
+                        .get(i)
+                        .matches("clocks\\.(event|throttle)\\.reasons\\.(active|.*slowdown)"))
+            .boxed()
+            .toList();
   }
 
   boolean hasTime() {
@@ -91,6 +103,17 @@ final class Columns {
             .set(Metric.BANDWIDTH_PERMILLE, scaled(number(cells, "utilization.memory"), 100, 10))
             .set(Metric.MEMORY_USED_BYTES, bytes(cells, "memory.used"))
             .set(Metric.MEMORY_TOTAL_BYTES, bytes(cells, "memory.total"))
+            .set(
+                Metric.POWER_LIMIT_MILLIWATTS,
+                scaled(
+                    number(
+                        cells,
+                        names.contains("enforced.power.limit")
+                            ? "enforced.power.limit"
+                            : "power.limit"),
+                    10_000,
+                    1000))
+            .set(Metric.THROTTLED, isThrottled(cells) ? 1L : null)
             .set(Metric.TEMPERATURE_CELSIUS, scaled(number(cells, "temperature.gpu"), 200, 1))
             .build();
     Double watts = null;
@@ -115,6 +138,17 @@ final class Columns {
         text(cells, "name"),
         values,
         scaled(watts, 10_000, 1) == null ? null : watts);
+  }
+
+  /** A mask of all reasons, or a column for each. Newer drivers call them events. */
+  private boolean isThrottled(List<String> cells) {
+    return slowdowns.stream()
+        .map(cells::get)
+        .anyMatch(
+            cell ->
+                cell.equalsIgnoreCase("Active")
+                    || (cell.matches("0x\\p{XDigit}{1,16}")
+                        && (Long.parseUnsignedLong(cell.substring(2), 16) & SLOWDOWN_BITS) != 0));
   }
 
   private String cell(List<String> cells, String name) {

@@ -4,7 +4,7 @@ import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import org.gpuacct.cli.view.Units;
+import org.gpuacct.core.report.Units;
 
 /** Curves between two axes, so many cells across and down. */
 record Chart(Pen pen, long lengthMs, int width, int height) {

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.stream.IntStream;
 import org.gpuacct.agent.sampler.Cards;
 import org.gpuacct.agent.sampler.Sampler;
@@ -12,17 +13,22 @@ import org.gpuacct.agent.sampler.Timeline;
 import org.gpuacct.cli.view.SampledJob;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.Gpu;
+import org.gpuacct.core.HostUsage;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.Sample;
 import org.gpuacct.core.Usage;
 import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.host.HostProcess;
+import org.gpuacct.core.host.JobMeter;
 import org.gpuacct.core.report.HeldGpu;
+import org.gpuacct.core.report.HostReport;
 import org.gpuacct.core.report.JobHeading;
 import org.gpuacct.core.report.JobReport;
 import org.gpuacct.gpus.GpuSource;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.Vendors;
+import org.gpuacct.gpus.probe.ProbeMain;
 import org.gpuacct.gpus.probe.ProbedGpus;
 import org.gpuacct.schedulers.local.Local;
 
@@ -34,6 +40,9 @@ public final class Recording implements AutoCloseable {
 
   private final SamplingLoop sampling;
   private final long startMs;
+  private final JobMeter meter;
+
+  private HostUsage host = HostUsage.NONE;
 
   private Recording(GpuSource source, long intervalMs, Map<String, String> environment) {
 
@@ -46,8 +55,17 @@ public final class Recording implements AutoCloseable {
     gpus = Vendors.visible(first.stream().map(Reading::gpu).toList(), environment);
     keep(sampler.add(first));
     sampling =
-        new SamplingLoop(source, sampler, new Cards(), timeline, (_, series) -> keep(series));
+        new SamplingLoop(
+            source,
+            sampler,
+            new Cards(),
+            timeline,
+            (_, series) -> {
+              keep(series);
+              measureHost();
+            });
     startMs = timeline.nowMs();
+    meter = new JobMeter(startMs, JobMeter.hostCores());
     sampling.cutAt(startMs);
     sampling.start();
   }
@@ -82,7 +100,8 @@ public final class Recording implements AutoCloseable {
             state,
             startMs,
             endMs);
-    return new SampledJob(JobReport.of(heading, held, 0), samples::get);
+    return new SampledJob(
+        JobReport.of(heading, held, 0).reviewed(hosts(), List.of(), List.of()), samples::get);
   }
 
   @Override
@@ -96,6 +115,24 @@ public final class Recording implements AutoCloseable {
             samplesByUuid
                 .computeIfAbsent(series.gpu().uuid(), _ -> new ArrayList<>())
                 .addAll(series.samples()));
+  }
+
+  /** The probe may be started anew at any time, and is known by its arguments. */
+  private synchronized void measureHost() {
+    List<HostProcess> processes =
+        ProcessHandle.current()
+            .descendants()
+            .flatMap(process -> HostProcess.of(process.pid()).stream())
+            .filter(process -> !process.arguments().contains(ProbeMain.class.getName()))
+            .toList();
+    host =
+        meter.look(processes, OptionalLong.empty(), timeline.nowMs()).map(host::plus).orElse(host);
+  }
+
+  private synchronized List<HostReport> hosts() {
+    return host.measuredMs() == 0
+        ? List.of()
+        : List.of(HostReport.of(Local.hostName(), host, JobMeter.hostCores()));
   }
 
   private synchronized List<Sample> samplesOf(Gpu gpu) {

@@ -6,6 +6,8 @@ import java.util.function.Function;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.report.JobHeading;
 import org.gpuacct.core.report.JobReport;
+import org.gpuacct.core.report.Table;
+import org.gpuacct.core.report.Units;
 import org.jspecify.annotations.Nullable;
 
 /** Several jobs, a line each. */

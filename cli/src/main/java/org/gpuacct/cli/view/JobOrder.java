@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.function.Function;
 import org.gpuacct.core.report.JobReport;
 import org.gpuacct.core.report.Live;
+import org.gpuacct.core.report.Units;
 import org.jspecify.annotations.Nullable;
 
 /** How running jobs are sorted. What needs a look comes first, and what is unknown last. */

@@ -6,24 +6,38 @@ import java.io.StringWriter;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.gpuacct.core.Usage;
 import org.gpuacct.core.host.Log;
+import org.gpuacct.core.report.Finding;
 import org.gpuacct.core.report.GpuReport;
 import org.gpuacct.core.report.HeldGpu;
+import org.gpuacct.core.report.HostReport;
 import org.gpuacct.core.report.JobReport;
 import org.gpuacct.core.report.Live;
+import org.gpuacct.core.report.PolicyEvent;
+import org.gpuacct.core.report.Table;
+import org.gpuacct.core.report.Units;
 
 /** One job: a summary, and a row for each GPU. */
 public final class JobView {
   static final String SIMULATED = "These GPUs are simulated.";
+
+  private static final int EVENTS_SHOWN = 10;
+  private static final int TEXT_WIDTH = 100;
 
   private JobView() {}
 
   public static String render(JobReport job, Format format) {
     return switch (format) {
       case TABLE ->
-          summary(job) + (job.gpus().isEmpty() ? "" : "\n" + gpus(job.gpus())) + notes(job);
+          summary(job)
+              + (job.gpus().isEmpty() ? "" : "\n" + gpus(job.gpus()))
+              + hosts(job)
+              + notes(job)
+              + policy(job)
+              + findings(job);
       case JSON -> Json.write(job);
       case CSV -> csv(job);
     };
@@ -112,6 +126,56 @@ public final class JobView {
       table.text("MODEL", gpu -> Units.text(gpu.model()));
     }
     return table.render(gpus);
+  }
+
+  private static String hosts(JobReport job) {
+    List<HostReport> hosts = requireNonNullElse(job.hosts(), List.of());
+    return hosts.isEmpty()
+        ? ""
+        : "\n"
+            + new Table<HostReport>()
+                .text("NODE", host -> Units.text(host.node()))
+                .figure("CORES", host -> Units.text(host.cores()))
+                .figure("BUSY CORES", host -> Units.amount(host.cpuMeanCores(), 1, 1))
+                .figure(
+                    "PEAK HOST MEM",
+                    host ->
+                        (host.memoryEstimated() ? "about " : "")
+                            + Units.bytes(host.memoryPeakBytes()))
+                .render(hosts);
+  }
+
+  private static String policy(JobReport job) {
+    List<PolicyEvent> events = requireNonNullElse(job.policy(), List.of());
+    return events.isEmpty()
+        ? ""
+        : "\nPolicy\n"
+            + events.subList(Math.max(0, events.size() - EVENTS_SHOWN), events.size()).stream()
+                .map(
+                    event ->
+                        Units.wrapped(
+                            "* ",
+                            Units.minute(event.time())
+                                + " "
+                                + PolicyView.what(event)
+                                + ": "
+                                + event.text(),
+                            textWidth()))
+                .collect(Collectors.joining());
+  }
+
+  private static String findings(JobReport job) {
+    List<Finding> findings = requireNonNullElse(job.findings(), List.of());
+    return findings.isEmpty()
+        ? ""
+        : "\nFindings\n"
+            + findings.stream()
+                .map(finding -> finding.text(textWidth()))
+                .collect(Collectors.joining());
+  }
+
+  private static int textWidth() {
+    return Math.min(TEXT_WIDTH, Terminal.OUT.lineLimit() - 1);
   }
 
   private static String notes(JobReport job) {

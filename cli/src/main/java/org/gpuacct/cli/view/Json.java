@@ -2,6 +2,7 @@ package org.gpuacct.cli.view;
 
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import tools.jackson.core.json.JsonWriteFeature;
 import tools.jackson.core.util.DefaultIndenter;
 import tools.jackson.core.util.DefaultPrettyPrinter;
@@ -18,6 +19,9 @@ public final class Json {
           .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
           .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
           .build();
+
+  /** Those that hold lists or objects when they are not null. */
+  private static final Set<String> CONTAINERS = Set.of("live", "hosts", "findings", "policy");
 
   private Json() {}
 
@@ -45,7 +49,7 @@ public final class Json {
     MAPPER.valueToTree(value).forEachEntry(fields::put);
     fields
         .entrySet()
-        .removeIf(field -> field.getValue().isContainer() || field.getKey().equals("live"));
+        .removeIf(field -> field.getValue().isContainer() || CONTAINERS.contains(field.getKey()));
     return fields;
   }
 }

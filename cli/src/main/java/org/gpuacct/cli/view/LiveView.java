@@ -14,6 +14,8 @@ import org.gpuacct.core.report.GpuReport;
 import org.gpuacct.core.report.JobReport;
 import org.gpuacct.core.report.Live;
 import org.gpuacct.core.report.NodeGpu;
+import org.gpuacct.core.report.Table;
+import org.gpuacct.core.report.Units;
 import org.jspecify.annotations.Nullable;
 
 /** Running jobs, each with a line for each GPU that it holds. */
@@ -95,7 +97,7 @@ public final class LiveView {
                     Canvas.RED,
                     "No agent has reported "
                         + Units.count(job.gpuCount() - job.gpus().size(), "GPU")
-                        + " of this job."));
+                        + " of this job; its node may lack the agent or the hooks."));
       }
       blocks.add(lines);
     }

@@ -12,6 +12,8 @@ import java.util.stream.Stream;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.report.Live;
 import org.gpuacct.core.report.NodeGpu;
+import org.gpuacct.core.report.Table;
+import org.gpuacct.core.report.Units;
 import org.jspecify.annotations.Nullable;
 
 /** The nodes' GPUs: a mark for each, or a line. */

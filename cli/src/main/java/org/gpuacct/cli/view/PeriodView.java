@@ -12,6 +12,8 @@ import org.gpuacct.core.host.Log;
 import org.gpuacct.core.report.AccountReport;
 import org.gpuacct.core.report.PeriodRow;
 import org.gpuacct.core.report.Ranking;
+import org.gpuacct.core.report.Table;
+import org.gpuacct.core.report.Units;
 import org.jspecify.annotations.Nullable;
 
 /** The reports over a period. */
@@ -82,7 +84,7 @@ public final class PeriodView {
             ? ""
             : "\nThe records begin at "
                 + Units.minute(ranking.recordsBegin())
-                + ", so they do not cover all of that period.");
+                + ", too late for that.");
   }
 
   private static String period(Instant since, Instant until) {
@@ -110,7 +112,7 @@ public final class PeriodView {
       @Nullable String currency,
       boolean withTrend) {
     if (groups.isEmpty()) {
-      return "No job held a GPU in that time.\n";
+      return "No job that matches held a GPU in that time.\n";
     }
     List<PeriodRow> rows = Stream.concat(groups.stream(), Stream.ofNullable(total)).toList();
     Table<PeriodRow> table = new Table<>();
@@ -205,6 +207,7 @@ public final class PeriodView {
       return Units.UNKNOWN;
     }
     double changeSeconds = row.idleGpuSeconds() - row.previousIdleGpuSeconds();
-    return (changeSeconds < 0 ? "-" : "+") + Units.hours(Math.abs(changeSeconds), mostSeconds);
+    String change = Units.hours(Math.abs(changeSeconds), mostSeconds);
+    return (change.matches("[0.]+") ? "" : changeSeconds < 0 ? "-" : "+") + change;
   }
 }

@@ -1,8 +1,13 @@
 package org.gpuacct.cli.view;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.List;
 import java.util.function.IntFunction;
+import org.gpuacct.core.Phrasebook;
 import org.gpuacct.core.Sample;
+import org.gpuacct.core.advice.AdviceSettings;
+import org.gpuacct.core.advice.Advisor;
 import org.gpuacct.core.report.JobReport;
 
 /**
@@ -11,4 +16,17 @@ import org.gpuacct.core.report.JobReport;
  * @param samplesOf gives the samples of the report's GPU at a position, in order of time. It may
  *     ask the server, so that a large job is never in memory whole.
  */
-public record SampledJob(JobReport report, IntFunction<List<Sample>> samplesOf) {}
+public record SampledJob(JobReport report, IntFunction<List<Sample>> samplesOf) {
+
+  /** For a job that no server has, and so has not reviewed. */
+  public SampledJob reviewed(AdviceSettings settings, Phrasebook phrases) {
+    Advisor advisor = new Advisor(settings, phrases, settings.types().getOrDefault("", List.of()));
+    return new SampledJob(
+        advisor.review(
+            report,
+            requireNonNullElse(report.hosts(), List.of()),
+            (position, fromMs, toMs) -> Sample.within(samplesOf.apply(position), fromMs, toMs),
+            List.of()),
+        samplesOf);
+  }
+}

@@ -2,7 +2,9 @@ package org.gpuacct.cli.view;
 
 import java.time.Instant;
 import java.util.List;
+import org.gpuacct.core.report.Table;
 import org.gpuacct.core.report.TokenReport;
+import org.gpuacct.core.report.Units;
 
 /** Tokens, a line each. */
 public final class TokenList {

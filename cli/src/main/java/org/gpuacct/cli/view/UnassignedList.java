@@ -2,7 +2,9 @@ package org.gpuacct.cli.view;
 
 import java.time.Instant;
 import java.util.List;
+import org.gpuacct.core.report.Table;
 import org.gpuacct.core.report.UnassignedReport;
+import org.gpuacct.core.report.Units;
 
 /** Stretches of unassigned use, a line each. */
 public final class UnassignedList {

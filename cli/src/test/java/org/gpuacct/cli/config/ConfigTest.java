@@ -7,12 +7,17 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 import org.gpuacct.agent.AgentSettings;
+import org.gpuacct.core.Action;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.report.Exemption;
 import org.gpuacct.schedulers.Site;
 import org.gpuacct.server.access.Roles;
 import org.gpuacct.server.api.Network;
+import org.gpuacct.server.policy.PolicySettings;
+import org.gpuacct.server.policy.Rule;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -45,7 +50,8 @@ class ConfigTest {
         .isEqualTo(
             new Network(InetSocketAddress.createUnresolved("127.0.0.1", 9480), null, null, null));
     assertThat(config.finalAfterMs()).isEqualTo(60_000);
-    assertThat(config.mail().smtp()).isEqualTo(InetSocketAddress.createUnresolved("localhost", 25));
+    assertThat(config.rules().mail().smtp())
+        .isEqualTo(InetSocketAddress.createUnresolved("localhost", 25));
     assertThat(config.rules().roles()).isEqualTo(new Roles(List.of(), List.of(), List.of(), true));
   }
 
@@ -67,7 +73,7 @@ class ConfigTest {
 
     assertThatThrownBy(() -> load(first + "acounts = 'd'"))
         .hasMessageContainingAll("line 7", "manager.accounts");
-    assertThatThrownBy(() -> load(first))
+    assertThatThrownBy(() -> load(first).rules())
         .hasMessageContainingAll("line 5", "lacks manager.accounts");
   }
 
@@ -103,9 +109,74 @@ class ConfigTest {
       energy.price_per_kwh = "0,3" | a point for decimals
       """)
   void namesWhatIsWrong(String text, String words) {
-    assertThatThrownBy(() -> load(text))
+    assertThatThrownBy(() -> load(text).rules())
         .isInstanceOf(Failure.class)
         .hasMessageContaining("gpuacct.toml")
         .hasMessageContaining(words);
+  }
+
+  private static final String RULE = "[agent]\ninterval = '10s'\n[[policy]]\nname = 'idle'\n";
+
+  @ParameterizedTest
+  @ValueSource(strings = {"'4h'", "14400", "'4 hours'", "'04:00:00'"})
+  void aRuleOfFiveLinesOnlyRecordsAndHasNoGraceOrWarning(String window) throws IOException {
+    PolicySettings policy =
+        load(RULE + "window = " + window + "\nbelow_pct = 1\naction = 'Hold'").rules().policy();
+
+    assertThat(policy.rules())
+        .containsExactly(
+            new Rule(
+                "idle",
+                14_400_000,
+                false,
+                1,
+                Rule.Quorum.ALL,
+                0,
+                Rule.Reach.ALL,
+                List.of(),
+                Action.HOLD,
+                false,
+                false,
+                false,
+                ""));
+    assertThat(policy.maxActionsPerHour()).isEqualTo(10);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      window = 5; action = "hold"                                 | 5 | at least agent.interval
+      window = "4h"; action = "kill"                              | 6 | one of notify, hold, requeue, cancel
+      window = "4h"; action = "hold"; warn = ["1h", "4h"]         | 7 | less than the window
+      window = "4h"; action = "hold"; warn = "-1h"                | 7 | how long before
+      window = "4h"; action = "notify"; warn = "1h"               | 7 | mere notice
+      window = "4h"; action = "hold"; below_pct = 100             | 7 | below 100
+      window = "4h"; action = "hold"; idle_gpus = 0.5             | 7 | a share such as
+      window = "4h"; action = "hold"; partition = []              | 7 | left out for all
+      window = "4h"; action = "hold"; min_gpus = 4; max_gpus = 2  | 8 | from 4
+      window = "4h"; action = "hold"; enforced = true             | 7 | policy.enforce
+      window = "4h"                                               | 3 | lacks policy.action
+      window = 60; action = "hold"; [[policy]]; name = "Idle"; window = 60; action = "hold" | 8 | no other rule
+      window = 60; action = "hold"; [[exempt]]; reason = "x"      | 7 | exempts nobody
+      window = 60; action = "hold"; [[exempt]]; user = "a"        | 7 | lacks exempt.reason
+      """)
+  void refusesARuleThatCannotBeRightWithItsLine(String lines, int line, String words) {
+    assertThatThrownBy(() -> load(RULE + lines.replace("; ", "\n")).rules())
+        .isInstanceOf(Failure.class)
+        .hasMessageContainingAll("line " + line + ",", words);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"2030-03-01T12:00:00Z", "'2030-03-01 13:00+01:00'"})
+  void readsAnExemptionsEnd(String until) throws IOException {
+    assertThat(
+            load("[[exempt]]\nuser = 'a'\nreason = 'b'\nuntil = " + until)
+                .rules()
+                .policy()
+                .exemptions())
+        .extracting(Exemption::until)
+        .containsExactly(Instant.parse("2030-03-01T12:00:00Z"));
   }
 }

@@ -2,7 +2,9 @@ package org.gpuacct.cli.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.time.Instant;
 import java.time.ZonedDateTime;
+import java.util.Optional;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -48,5 +50,23 @@ class MomentsTest {
       strings = {"03/01/2026", "1.3.2026", "31 February", "2026-13-01", "7", "", "soon", "999999y"})
   void neverGuesses(String typed) {
     assertThat(Moments.parse(typed, NOW)).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "friday noon, 2026-03-06T12:00:00Z",
+    "Wednesday 09:00, 2026-03-11T09:00:00Z",
+    "tomorrow, 2026-03-05T00:00:00Z",
+    "in 3d, 2026-03-07T10:00:00Z",
+    "1 March, 2027-03-01T00:00:00Z",
+    "2026-04-01, 2026-04-01T00:00:00Z",
+    "2026-01-01,",
+    "yesterday,",
+    "2 days ago,",
+    "1M,"
+  })
+  void readsATimeThatIsToCome(String typed, Instant expected) {
+    assertThat(Moments.ahead(typed, ZonedDateTime.parse("2026-03-04T10:00:00Z")))
+        .isEqualTo(Optional.ofNullable(expected));
   }
 }

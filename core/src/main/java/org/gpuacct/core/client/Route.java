@@ -13,6 +13,12 @@ public enum Route {
   ACCOUNT("GET", "account"),
   WASTE("GET", "waste"),
   NO_GPU("POST", "no-gpu"),
+  POLICY("GET", "policy"),
+  SIMULATE("GET", "policy/simulate"),
+  SNOOZE("POST", "policy/snooze"),
+  EXEMPT("POST", "policy/exempt"),
+  UNEXEMPT("POST", "policy/unexempt"),
+  RESUME("POST", "policy/resume"),
   TOKENS("GET", "tokens"),
   TOKEN_CREATE("POST", "tokens/create"),
   TOKEN_ROTATE("POST", "tokens/rotate"),
@@ -22,6 +28,7 @@ public enum Route {
   SURVEY("POST", "ingest/survey"),
   ACCOUNT_TREE("POST", "ingest/accounts"),
   QUESTIONS("GET", "ingest/questions"),
+  ORDERS("POST", "ingest/orders"),
   SUMMARIES("POST", "ingest/summaries");
 
   public static final String PREFIX = "/api/v1/";

@@ -22,9 +22,10 @@ import javax.net.ssl.TrustManager;
 import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509TrustManager;
 import org.gpuacct.core.Failure;
+import org.jspecify.annotations.Nullable;
 
 /** The client's side of TLS. A class of its own, so that only those who need it load it. */
-final class Tls {
+public final class Tls {
   /** The JDK's own list lacks the authorities that a site has added to its system. */
   private static final List<String> SYSTEM_AUTHORITIES =
       List.of(
@@ -37,12 +38,18 @@ final class Tls {
 
   Tls(ServerAddress server) {
     this.server = server;
+    context = context(server.pin());
+  }
+
+  /** Trusts one key or, with no pin, the system's authorities. */
+  public static SSLContext context(@Nullable String pin) {
     try {
-      context = SSLContext.getInstance("TLSv1.3");
+      SSLContext context = SSLContext.getInstance("TLSv1.3");
       context.init(
           new KeyManager[0],
-          server.pin() == null ? authorities() : new TrustManager[] {new Pinned(server.pin())},
+          pin == null ? authorities() : new TrustManager[] {new Pinned(pin)},
           null);
+      return context;
     } catch (GeneralSecurityException | IOException e) {
       throw new Failure(
           "the trusted certificates cannot be read ("

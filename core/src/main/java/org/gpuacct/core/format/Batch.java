@@ -3,6 +3,7 @@ package org.gpuacct.core.format;
 import java.util.List;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Gpu;
+import org.gpuacct.core.HostSample;
 import org.gpuacct.core.Notice;
 import org.gpuacct.core.Sample;
 import org.gpuacct.core.UnassignedUse;
@@ -14,14 +15,15 @@ public record Batch(
     List<Series> series,
     List<Allocation> allocations,
     List<UnassignedUse> unassigned,
-    List<Notice> notices) {
+    List<Notice> notices,
+    List<HostSample> hosts) {
   private static final int VERSION = 1;
 
   /** One GPU's samples, in order of time. */
   public record Series(Gpu gpu, List<Sample> samples) {}
 
   public Batch(String spoolId, long sequence, List<Series> series, List<Allocation> allocations) {
-    this(spoolId, sequence, series, allocations, List.of(), List.of());
+    this(spoolId, sequence, series, allocations, List.of(), List.of(), List.of());
   }
 
   public byte[] encode() {
@@ -38,6 +40,7 @@ public record Batch(
         .list(allocations, Words::writeAllocation)
         .list(unassigned, Words::writeUnassigned)
         .list(notices, (out, notice) -> out.text(notice.subject()).text(notice.text()))
+        .list(hosts, Words::writeHostSample)
         .toBytes();
   }
 
@@ -49,6 +52,7 @@ public record Batch(
         in.list(one -> new Series(Words.readGpu(one), Chunk.decode(one.bytes()))),
         in.list(Words::readAllocation),
         in.list(Words::readUnassigned),
-        in.list(one -> new Notice(one.text(), one.text())));
+        in.list(one -> new Notice(one.text(), one.text())),
+        in.list(Words::readHostSample));
   }
 }

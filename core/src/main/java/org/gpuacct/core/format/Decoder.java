@@ -71,6 +71,15 @@ public final class Decoder {
     return new String(bytes(), UTF_8);
   }
 
+  public <T extends Enum<T>> T word(Class<T> type) {
+    String name = text();
+    try {
+      return Enum.valueOf(type, name);
+    } catch (IllegalArgumentException e) {
+      throw new FormatException("this build knows no " + name, e);
+    }
+  }
+
   public @Nullable Long optionalNumber() {
     return flag() ? number() : null;
   }

@@ -4,8 +4,12 @@ import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Gpu;
+import org.gpuacct.core.HostSample;
+import org.gpuacct.core.HostUsage;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.JobTraits;
+import org.gpuacct.core.Phrasebook;
 import org.gpuacct.core.UnassignedUse;
 import org.gpuacct.core.Usage;
 import org.jspecify.annotations.Nullable;
@@ -92,6 +96,12 @@ public final class Words {
         .number(facts.startMs())
         .optionalNumber(facts.endMs())
         .flag(facts.isFirm());
+    JobTraits traits = facts.traits();
+    out.flag(traits != null);
+    if (traits != null) {
+      out.optionalText(traits.qos()).flag(traits.isInteractive()).number(traits.cores());
+      out.flag(traits.canHold()).flag(traits.canRequeue()).flag(traits.canCancel());
+    }
   }
 
   static JobFacts readFacts(Decoder in) {
@@ -101,20 +111,27 @@ public final class Words {
         JobState.of(in.text()).orElse(JobState.ENDED),
         in.number(),
         in.optionalNumber(),
-        in.flag());
+        in.flag(),
+        in.flag()
+            ? new JobTraits(
+                in.optionalText(), in.flag(), in.integer(), in.flag(), in.flag(), in.flag())
+            : null);
   }
 
   public static void writeUsage(Encoder out, Usage usage) {
     out.number(usage.measuredMs()).number(usage.busyUs());
     out.number(usage.bandwidthMeasuredMs()).number(usage.bandwidthBusyUs());
     out.number(usage.energyMeasuredMs()).number(usage.energyEstimatedMs());
-    out.number(usage.energyMillijoules()).number(usage.droppedReadings());
+    out.number(usage.energyMillijoules())
+        .number(usage.droppedReadings())
+        .number(usage.throttledMs());
     out.optionalNumber(usage.memoryPeakBytes()).optionalNumber(usage.memoryTotalBytes());
     out.optionalNumber(usage.temperaturePeakCelsius());
   }
 
   public static Usage readUsage(Decoder in) {
     return new Usage(
+        in.number(),
         in.number(),
         in.number(),
         in.number(),
@@ -140,5 +157,41 @@ public final class Words {
   static UnassignedUse readUnassigned(Decoder in) {
     return new UnassignedUse(
         in.text(), readGpu(in), in.text(), in.optionalText(), in.text(), in.number(), in.number());
+  }
+
+  static void writeHostSample(Encoder out, HostSample sample) {
+    writeKey(out, sample.key());
+    HostUsage usage = sample.usage();
+    out.text(sample.node()).number(sample.endMs()).number(usage.measuredMs()).number(usage.cpuMs());
+    out.number(usage.cores()).number(usage.memoryPeakBytes()).flag(usage.isMemorySummed());
+  }
+
+  static HostSample readHostSample(Decoder in) {
+    return new HostSample(
+        readKey(in),
+        in.text(),
+        in.number(),
+        new HostUsage(in.number(), in.number(), in.integer(), in.number(), in.flag()));
+  }
+
+  public static void writePhrases(Encoder out, Phrasebook phrases) {
+    out.text(phrases.gpus())
+        .text(phrases.cores())
+        .text(phrases.model())
+        .text(phrases.release())
+        .text(phrases.cancel());
+    out.list(
+        phrases.slices(),
+        (one, type) -> one.text(type.name()).number(type.memoryBytes()).text(type.request()));
+  }
+
+  public static Phrasebook readPhrases(Decoder in) {
+    return new Phrasebook(
+        in.text(),
+        in.text(),
+        in.text(),
+        in.text(),
+        in.text(),
+        in.list(one -> new Phrasebook.GpuType(one.text(), one.number(), one.text())));
   }
 }

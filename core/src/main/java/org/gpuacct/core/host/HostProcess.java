@@ -19,6 +19,8 @@ import org.gpuacct.core.Failure;
  * @param startTicks with the id, it tells this process from every other since the boot
  * @param isFork whether it runs a copy of its parent, as a subshell does
  * @param uid the real one
+ * @param cpuMs its own, and that of the children that it has waited for
+ * @param allowedCpus a mask in hexadecimal
  */
 public record HostProcess(
     long id,
@@ -28,7 +30,11 @@ public record HostProcess(
     long startTicks,
     boolean isFork,
     long uid,
-    List<String> groups) {
+    List<String> groups,
+    long cpuMs,
+    long residentBytes,
+    String allowedCpus) {
+  private static final int TICK_MS = 10;
   private static final int FORKED_WITHOUT_EXEC = 0x40;
   private static final int MAX_ANCESTORS = 100;
 
@@ -50,7 +56,10 @@ public record HostProcess(
             Long.parseLong(fields[19]),
             (Long.parseLong(fields[6]) & FORKED_WITHOUT_EXEC) != 0,
             Long.parseLong(uids.getFirst()),
-            words(status, "Groups:")));
+            words(status, "Groups:"),
+            Stream.of(fields).skip(11).limit(4).mapToLong(Long::parseLong).sum() * TICK_MS,
+            words(status, "VmRSS:").stream().limit(1).mapToLong(Long::parseLong).sum() << 10,
+            String.join("", words(status, "Cpus_allowed:")).replace(",", "")));
   }
 
   public static HostProcess self() {
@@ -72,6 +81,10 @@ public record HostProcess(
         .limit(MAX_ANCESTORS)
         .map(Optional::orElseThrow)
         .toList();
+  }
+
+  public String cgroups() {
+    return read(id, "cgroup");
   }
 
   public List<String> arguments() {

@@ -1,20 +1,25 @@
 package org.gpuacct.core.host;
 
-/** A fault that may last. It is logged when it starts and when it ends, not at every try. */
+import java.util.HashSet;
+import java.util.Set;
+
+/** A fault that may last. It is logged when it starts, when its cause changes and when it ends. */
 public final class Trouble {
-  private boolean ongoing;
+  private static final int MAX_CAUSES = 10;
+
+  /** Without their figures, which change at every try. */
+  private final Set<String> causes = new HashSet<>();
 
   public synchronized void report(String message) {
-    if (!ongoing) {
+    if (causes.size() < MAX_CAUSES && causes.add(message.replaceAll("\\d", ""))) {
       Log.say(message);
     }
-    ongoing = true;
   }
 
   public synchronized void clear(String message) {
-    if (ongoing) {
+    if (!causes.isEmpty()) {
       Log.say(message);
     }
-    ongoing = false;
+    causes.clear();
   }
 }

@@ -22,6 +22,7 @@ public record GpuReport(
     @Nullable Double powerMeanWatts,
     @Nullable Double energyJoules,
     @Nullable Long temperaturePeakCelsius,
+    double throttledSeconds,
     @Nullable Live live) {
 
   public static GpuReport of(HeldGpu gpu) {
@@ -40,6 +41,7 @@ public record GpuReport(
         Figures.rounded(usage.powerMeanWatts()),
         usage.energyJoules(),
         usage.temperaturePeakCelsius(),
+        usage.throttledMs() / 1e3,
         gpu.live());
   }
 }

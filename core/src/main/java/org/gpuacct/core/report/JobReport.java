@@ -33,7 +33,10 @@ public record JobReport(
     double othersGpuSeconds,
     boolean simulated,
     @Nullable Long recordId,
-    List<GpuReport> gpus) {
+    List<GpuReport> gpus,
+    @Nullable List<HostReport> hosts,
+    @Nullable List<Finding> findings,
+    @Nullable List<PolicyEvent> policy) {
 
   /** Adds up a job. Its unseen GPUs, of which no node told, count as held and unmeasured. */
   public static JobReport of(JobHeading heading, List<HeldGpu> gpus, int unseenGpuCount) {
@@ -75,7 +78,44 @@ public record JobReport(
             .anyMatch(
                 gpu -> gpu.uuid() != null && gpu.uuid().startsWith(Gpu.SIMULATED_UUID_PREFIX)),
         heading.recordId(),
-        gpus.stream().map(GpuReport::of).toList());
+        gpus.stream().map(GpuReport::of).toList(),
+        null,
+        null,
+        null);
+  }
+
+  /** Adds what is worked out for one job, and not for a list of them. */
+  public JobReport reviewed(List<HostReport> used, List<Finding> found, List<PolicyEvent> events) {
+    return new JobReport(
+        job,
+        attempt,
+        name,
+        user,
+        account,
+        partition,
+        cluster,
+        state,
+        start,
+        end,
+        elapsedSeconds,
+        gpuCount,
+        gpuSeconds,
+        busyGpuSeconds,
+        idleGpuSeconds,
+        utilizationPct,
+        measuredPct,
+        memoryPeakBytes,
+        energyJoules,
+        energyMeasuredPct,
+        energyEstimated,
+        droppedReadings,
+        othersGpuSeconds,
+        simulated,
+        recordId,
+        gpus,
+        used,
+        found,
+        events);
   }
 
   private static Instant toSecond(long ms) {

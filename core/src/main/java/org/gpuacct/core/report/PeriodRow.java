@@ -7,8 +7,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A group's usage inside a period. Held time is busy, idle or unmeasured.
  *
- * @param previousIdleGpuSeconds in the period of the same length before; null if nothing was
- *     measured then, or the report has no trend
+ * @param previousIdleGpuSeconds in the period of the same length before; null if what was held then
+ *     was not measured, the records begin later, or the report has no trend
  */
 public record PeriodRow(
     @Nullable String cluster,
@@ -34,10 +34,15 @@ public record PeriodRow(
     double energyMeasuredPct,
     @Nullable Double cost,
     @Nullable Double co2Kg) {
-  public static final PeriodRow BLANK = of(Group.ALL, 0, 0, Usage.NONE, Usage.NONE, Rates.NONE);
+  public static final PeriodRow BLANK = of(Group.ALL, 0, 0, Usage.NONE, null, Rates.NONE);
 
   public static PeriodRow of(
-      Group group, int jobs, long heldMs, Usage usage, Usage previous, Rates rates) {
+      Group group,
+      int jobs,
+      long heldMs,
+      Usage usage,
+      @Nullable Double previousIdleSeconds,
+      Rates rates) {
     Double joules = usage.energyJoules();
     return new PeriodRow(
         group.cluster(),
@@ -54,7 +59,7 @@ public record PeriodRow(
         heldMs / 1e3,
         Figures.rounded(usage.busySeconds()),
         Figures.rounded(usage.idleSeconds()),
-        Figures.rounded(previous.idleSeconds()),
+        Figures.rounded(previousIdleSeconds),
         Figures.rounded(usage.utilizationPct()),
         Figures.percent(usage.measuredMs(), heldMs),
         usage.memoryPeakBytes(),

@@ -10,6 +10,8 @@ import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Gpu;
+import org.gpuacct.core.HostSample;
+import org.gpuacct.core.HostUsage;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.Metric;
@@ -29,7 +31,10 @@ class FormatsTest {
         List.of(new Batch.Series(GPU, RandomSamples.series(random, random.nextInt(60)))),
         List.of(
             new Allocation(ATTEMPT, "n1", "0", GPU, 1, 2, null, false),
-            new Allocation(ATTEMPT, "n1", "1", null, 1, 1, 2L, true)));
+            new Allocation(ATTEMPT, "n1", "1", null, 1, 1, 2L, true)),
+        List.of(),
+        List.of(),
+        List.of(new HostSample(ATTEMPT.key(), "n1", 9, new HostUsage(8, 7, 6, 5, true))));
   }
 
   @Test

@@ -30,6 +30,9 @@ public final class NvidiaGpu implements GpuReader {
   private static final long MAX_POWER_MILLIWATTS = 10_000_000;
   private static final long MAX_TEMPERATURE_CELSIUS = 200;
 
+  /** The hardware's slowdown, the two for heat, and the power brake. */
+  private static final long SLOWDOWNS = 0x8 | 0x20 | 0x40 | 0x80;
+
   private final Nvml nvml;
   private final int index;
   private final Clocks clocks;
@@ -101,6 +104,8 @@ public final class NvidiaGpu implements GpuReader {
         memory.usedBytes(),
         memory.totalBytes(),
         temperatureCelsius(),
+        withProcesses ? powerLimitMilliwatts() : null,
+        withProcesses && isThrottled(),
         withProcesses ? processIds() : null);
   }
 
@@ -176,6 +181,20 @@ public final class NvidiaGpu implements GpuReader {
         ask("nvmlDeviceGetTemperatureV", device, out)
             || ask("nvmlDeviceGetTemperature", device, 0, out + 8);
     return known && u32(8) <= MAX_TEMPERATURE_CELSIUS ? u32(8) : null;
+  }
+
+  private @Nullable Long powerLimitMilliwatts() {
+    return ask("nvmlDeviceGetEnforcedPowerLimit", device, out)
+            && u32(0) > 0
+            && u32(0) <= MAX_POWER_MILLIWATTS
+        ? u32(0)
+        : null;
+  }
+
+  private boolean isThrottled() {
+    return (ask("nvmlDeviceGetCurrentClocksEventReasons", device, out)
+            || ask("nvmlDeviceGetCurrentClocksThrottleReasons", device, out))
+        && (u64(0) & SLOWDOWNS) != 0;
   }
 
   /** Drivers return nonsense with a good status. Clamping it would make an idle GPU look busy. */

@@ -55,7 +55,8 @@ record Answer(@Nullable String driverFault, List<Reading> readings, List<Fault> 
     }
     out.optionalNumber(reading.energyMillijoules()).optionalNumber(reading.powerMilliwatts());
     out.optionalNumber(reading.memoryUsedBytes()).optionalNumber(reading.memoryTotalBytes());
-    out.optionalNumber(reading.temperatureCelsius()).flag(reading.processIds() != null);
+    out.optionalNumber(reading.temperatureCelsius()).optionalNumber(reading.powerLimitMilliwatts());
+    out.flag(reading.isThrottled()).flag(reading.processIds() != null);
     if (reading.processIds() != null) {
       out.list(reading.processIds(), Encoder::number);
     }
@@ -72,6 +73,8 @@ record Answer(@Nullable String driverFault, List<Reading> readings, List<Fault> 
         in.optionalNumber(),
         in.optionalNumber(),
         in.optionalNumber(),
+        in.optionalNumber(),
+        in.flag(),
         in.flag() ? in.list(Decoder::number) : null);
   }
 

@@ -12,10 +12,16 @@ import org.gpuacct.gpus.Window;
 /** GPUs that follow a script, with a sample ring and an energy counter like a real driver's. */
 public final class SimulatedGpus implements GpuSource {
   public static final long MEMORY_TOTAL_BYTES = 80L << 30;
+  private static final long POWER_LIMIT_MILLIWATTS = 700_000;
 
   /** What a GPU does at one moment. */
   public record Load(long utilizationPermille, long memoryBytes, long powerWatts) {
     public static final Load IDLE = new Load(0, 0, 70);
+
+    /** A kernel that draws next to no power only waits, and moves no data. */
+    long bandwidthPermille() {
+      return powerWatts < 2 * IDLE.powerWatts ? 0 : utilizationPermille / 2;
+    }
   }
 
   private final List<Gpu> gpus;
@@ -55,7 +61,7 @@ public final class SimulatedGpus implements GpuSource {
         long endMs = Math.min(nowMs, startMs + windowMs);
         Load load = loadAtWallMs.apply(gpus.get(i), startMs + toWallMs);
         utilization.add(new Window(startMs, endMs, load.utilizationPermille()));
-        bandwidth.add(new Window(startMs, endMs, load.utilizationPermille() / 2));
+        bandwidth.add(new Window(startMs, endMs, load.bandwidthPermille()));
         energyMillijoules[i] += load.powerWatts() * (endMs - startMs);
       }
       Load load = loadAtWallMs.apply(gpus.get(i), nowMs + toWallMs - 1);
@@ -64,12 +70,14 @@ public final class SimulatedGpus implements GpuSource {
               gpus.get(i),
               nowMs,
               new Reading.Activity(utilization, load.utilizationPermille()),
-              new Reading.Activity(bandwidth, load.utilizationPermille() / 2),
+              new Reading.Activity(bandwidth, load.bandwidthPermille()),
               energyMillijoules[i],
               load.powerWatts() * 1000,
               load.memoryBytes(),
               MEMORY_TOTAL_BYTES,
               25 + load.powerWatts() / 14,
+              POWER_LIMIT_MILLIWATTS,
+              false,
               null));
     }
     readThroughMs = nowMs;

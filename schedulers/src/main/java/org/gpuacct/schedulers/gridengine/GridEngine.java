@@ -23,11 +23,13 @@ import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.Phrasebook;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.HostProcess;
 import org.gpuacct.core.host.Leases;
 import org.gpuacct.schedulers.FigureFiles;
 import org.gpuacct.schedulers.HookEvent;
+import org.gpuacct.schedulers.JobControl;
 import org.gpuacct.schedulers.NodeRecords;
 import org.gpuacct.schedulers.Pairs;
 import org.gpuacct.schedulers.Scheduler;
@@ -45,7 +47,16 @@ public final class GridEngine implements Scheduler {
           GridEngine::new,
           GridEngineSetup::install,
           GridEngine::currentJob,
-          /* choosesGpus= */ false);
+          /* choosesGpus= */ false,
+          new Phrasebook(
+              "-l gpu={n}",
+              "-pe smp {n}, or your site's parallel environment",
+              "",
+              "qrls -h us {job}",
+              "qdel {job}",
+              List.of()));
+
+  private static final Pattern CGROUP = Pattern.compile(".*?/ocs\\d+\\.[\\d.]+\\.scope");
 
   private static final Pattern ID = Pattern.compile("(\\d{1,10})(\\.\\d{1,10})?");
   private static final Pattern SPOOL = Pattern.compile(".*/active_jobs/(\\d+)\\.(\\d+)(/[^/]+)?");
@@ -59,6 +70,8 @@ public final class GridEngine implements Scheduler {
       cell.read("cluster_name").isEmpty() ? cell.name() : cell.read("cluster_name");
   private final String node = Local.hostName();
   private final Accounting accounting = new Accounting(cell.common("accounting"), cluster);
+
+  private final Submissions submissions = new Submissions(cell);
 
   private GridEngine(Site site) {
     this.site = site;
@@ -97,6 +110,28 @@ public final class GridEngine implements Scheduler {
   @Override
   public String cluster() {
     return cluster;
+  }
+
+  @Override
+  public Phrasebook phrases() {
+    return KIND.phrases();
+  }
+
+  @Override
+  public Optional<JobControl> control() {
+    return Optional.of(
+        new GridEngineControl(
+            cell,
+            id ->
+                submissions.fresh(
+                    running(complex(), "*", id::equals).stream()
+                        .filter(job -> job.attempt().label().equals(id))
+                        .toList())));
+  }
+
+  @Override
+  public Optional<Pattern> jobCgroup() {
+    return Optional.of(CGROUP);
   }
 
   @Override
@@ -169,7 +204,7 @@ public final class GridEngine implements Scheduler {
     } catch (IOException e) {
       missing = Failure.reason(e);
     }
-    facts.addAll(running(complex, "*", wantedIds::contains));
+    facts.addAll(submissions.remembered(running(complex, "*", wantedIds::contains)));
     return new Findings(facts, missing);
   }
 

@@ -14,6 +14,7 @@ import javax.xml.parsers.ParserConfigurationException;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.JobTraits;
 import org.gpuacct.schedulers.Pairs;
 import org.w3c.dom.Element;
 import org.w3c.dom.NodeList;
@@ -45,30 +46,32 @@ final class QstatXml {
                   .map(Element::getTextContent)
                   .findFirst()
                   .orElse(null);
-          int gpus =
-              complex.count(
-                  request, entries.stream().mapToInt(one -> Pairs.count(text(one, "slots"))).sum());
+          int slots = entries.stream().mapToInt(one -> Pairs.count(text(one, "slots"))).sum();
+          int gpus = complex.count(request, slots);
           if (!start.matches("\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\d(\\.\\d+)?")) {
             throw new Failure("qstat -xml gives job " + id + " no start time that can be read");
           }
           jobs.add(
               new JobFacts(
-                  GridEngine.attempt(
-                      cluster,
-                      id,
-                      text(entry, "JB_owner"),
-                      "",
-                      text(entry, "queue_name").split("@", 2)[0],
-                      gpus),
-                  text(entry, "JB_name"),
-                  text(entry, "state").matches(".*[sST].*") ? JobState.SUSPENDED : JobState.RUNNING,
-                  Instant.parse(start + "Z").toEpochMilli(),
-                  null));
+                      GridEngine.attempt(
+                          cluster,
+                          id,
+                          text(entry, "JB_owner"),
+                          "",
+                          text(entry, "queue_name").split("@", 2)[0],
+                          gpus),
+                      text(entry, "JB_name"),
+                      text(entry, "state").matches(".*[sST].*")
+                          ? JobState.SUSPENDED
+                          : JobState.RUNNING,
+                      Instant.parse(start + "Z").toEpochMilli(),
+                      null)
+                  .with(JobTraits.of(null, false, slots, false)));
         });
     return jobs;
   }
 
-  private static Element document(String output) {
+  static Element document(String output) {
     try {
       DocumentBuilderFactory factory = DocumentBuilderFactory.newDefaultInstance();
       factory.setFeature("http://apache.org/xml/features/disallow-doctype-decl", true);
@@ -87,12 +90,12 @@ final class QstatXml {
     }
   }
 
-  private static List<Element> elements(Element parent, String tag) {
+  static List<Element> elements(Element parent, String tag) {
     NodeList nodes = parent.getElementsByTagName(tag);
     return IntStream.range(0, nodes.getLength()).mapToObj(i -> (Element) nodes.item(i)).toList();
   }
 
-  private static String text(Element parent, String tag) {
+  static String text(Element parent, String tag) {
     return elements(parent, tag).stream().map(Element::getTextContent).findFirst().orElse("");
   }
 }

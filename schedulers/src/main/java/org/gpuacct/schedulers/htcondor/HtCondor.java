@@ -8,13 +8,16 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.Phrasebook;
 import org.gpuacct.core.host.HostProcess;
 import org.gpuacct.schedulers.HookEvent;
+import org.gpuacct.schedulers.JobControl;
 import org.gpuacct.schedulers.Lineages;
 import org.gpuacct.schedulers.NodeRecords;
 import org.gpuacct.schedulers.Programs;
@@ -32,7 +35,16 @@ public final class HtCondor implements Scheduler {
           HtCondor::connect,
           CondorSetup::install,
           JobIds::current,
-          /* choosesGpus= */ true);
+          /* choosesGpus= */ true,
+          new Phrasebook(
+              "request_gpus = {n}",
+              "request_cpus = {n}",
+              "require_gpus = DeviceName == \"{model}\"",
+              "condor_release {job}",
+              "condor_rm {job}",
+              List.of()));
+
+  private static final Pattern CGROUP = Pattern.compile(".*?/htcondor/[^/]+");
 
   private final String pool;
   private final Path addressFile;
@@ -77,6 +89,21 @@ public final class HtCondor implements Scheduler {
   public void watch() {
     sandboxes.start();
     ads.ifPresent(UsageAds::start);
+  }
+
+  @Override
+  public Phrasebook phrases() {
+    return KIND.phrases();
+  }
+
+  @Override
+  public Optional<JobControl> control() {
+    return Optional.of(new CondorControl(pool));
+  }
+
+  @Override
+  public Optional<Pattern> jobCgroup() {
+    return Optional.of(CGROUP);
   }
 
   @Override

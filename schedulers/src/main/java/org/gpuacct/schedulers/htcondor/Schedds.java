@@ -17,6 +17,7 @@ import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.JobTraits;
 import org.gpuacct.schedulers.Pairs;
 import org.gpuacct.schedulers.Scheduler;
 
@@ -26,6 +27,8 @@ final class Schedds {
       "NumShadowStarts > 0 && (GPUsProvisioned ?: RequestGPUs) > 0";
   private static final String JOB_ID = "strcat(ClusterId, \".\", ProcId)";
   private static final String GPUS = "GPUsProvisioned ?: RequestGPUs";
+  private static final String CORES = "CpusProvisioned ?: RequestCpus";
+  private static final String PARALLEL_UNIVERSE = "11";
   private static final List<String> COLUMNS =
       List.of(
           JOB_ID,
@@ -43,8 +46,10 @@ final class Schedds {
           "QDate",
           "JobCurrentStartDate",
           "EnteredCurrentStatus",
-          "LastVacateTime");
-
+          "LastVacateTime",
+          CORES,
+          "InteractiveJob",
+          "JobUniverse");
   private static final int MAX_UNLISTED = 500;
 
   /** How many of the history's newest records are searched for one job. */
@@ -105,6 +110,14 @@ final class Schedds {
     return rows;
   }
 
+  static List<JobFacts> queued(String cluster, String schedd, String constraint) {
+    return CondorCommands.table(
+            List.of("condor_q", "-name", schedd, "-allusers", "-constraint", constraint), COLUMNS)
+        .stream()
+        .flatMap(row -> runs(cluster, row, Map.of()).stream())
+        .toList();
+  }
+
   private static List<Map<String, String>> history(String schedd, String... filter) {
     return CondorCommands.table(
         Stream.concat(Stream.of("condor_history", "-name", schedd), Stream.of(filter)).toList(),
@@ -162,8 +175,22 @@ final class Schedds {
         state.mayRerun() && vacatedMs >= startMs ? vacatedMs : timeMs.apply("EnteredCurrentStatus");
     runs.add(
         new JobFacts(
-            latest, name, state, startMs, state.isOver() ? Math.max(startMs, endMs) : null, false));
+            latest,
+            name,
+            state,
+            startMs,
+            state.isOver() ? Math.max(startMs, endMs) : null,
+            false,
+            traits(cell)));
     return runs;
+  }
+
+  /** The nodes of a parallel job stop together. */
+  private static JobTraits traits(UnaryOperator<String> cell) {
+    boolean isInteractive = cell.apply("InteractiveJob").equals("true");
+    JobTraits traits =
+        JobTraits.of(null, isInteractive, Pairs.count(cell.apply(CORES)), !isInteractive);
+    return cell.apply("JobUniverse").equals(PARALLEL_UNIVERSE) ? traits.inseparable() : traits;
   }
 
   private static JobState state(UnaryOperator<String> cell) {

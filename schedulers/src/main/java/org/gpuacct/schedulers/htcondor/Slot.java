@@ -14,7 +14,10 @@ import org.gpuacct.core.Attempt;
 import org.gpuacct.core.Failure;
 import org.gpuacct.schedulers.Pairs;
 
-/** A slot that runs a job, as the startd tells it. No job's owner can change these facts. */
+/**
+ * A slot that runs a job, as the startd tells it. Its user, id, start and GPUs are beyond the
+ * owner's reach.
+ */
 record Slot(Map<String, String> ad) {
   private static final List<String> ATTRIBUTES =
       List.of(

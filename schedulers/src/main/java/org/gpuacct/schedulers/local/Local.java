@@ -9,6 +9,7 @@ import java.util.Optional;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.Phrasebook;
 import org.gpuacct.schedulers.HookEvent;
 import org.gpuacct.schedulers.Scheduler;
 import org.gpuacct.schedulers.Schedulers;
@@ -23,7 +24,8 @@ public class Local implements Scheduler {
           _ -> new Local(),
           _ -> new Setup("", List.of("a host with no scheduler needs no hooks")),
           _ -> Optional.empty(),
-          /* choosesGpus= */ true);
+          /* choosesGpus= */ true,
+          new Phrasebook("gpuacct run --gpus {n}", "", "", "", "", List.of()));
 
   /** This host's name, without its domain and without asking a name server. */
   public static String hostName() {

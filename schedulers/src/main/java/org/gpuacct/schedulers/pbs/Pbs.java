@@ -21,10 +21,12 @@ import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.Phrasebook;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.HostProcess;
 import org.gpuacct.schedulers.FigureFiles;
 import org.gpuacct.schedulers.HookEvent;
+import org.gpuacct.schedulers.JobControl;
 import org.gpuacct.schedulers.Lineages;
 import org.gpuacct.schedulers.NodeRecords;
 import org.gpuacct.schedulers.Pairs;
@@ -42,7 +44,16 @@ public final class Pbs implements Scheduler {
           Pbs::new,
           PbsSetup::install,
           environment -> Optional.ofNullable(environment.get("PBS_JOBID")),
-          /* choosesGpus= */ true);
+          /* choosesGpus= */ true,
+          new Phrasebook(
+              "-l select=1:ngpus={n}",
+              "ncpus={n} in -l select",
+              "",
+              "qrls -h us {job}",
+              "qdel {job}",
+              List.of()));
+
+  private static final Pattern CGROUP = Pattern.compile(".*?/pbs_jobs\\.service/jobid/[^/]+");
 
   private static final Pattern JOB_ID =
       Pattern.compile("(\\d{1,18})(\\[\\d{1,9}\\])?(\\.[\\w.:-]+)?");
@@ -96,6 +107,21 @@ public final class Pbs implements Scheduler {
   @Override
   public String cluster() {
     return cluster;
+  }
+
+  @Override
+  public Phrasebook phrases() {
+    return KIND.phrases();
+  }
+
+  @Override
+  public Optional<JobControl> control() {
+    return Optional.of(new PbsControl(cluster, qstat));
+  }
+
+  @Override
+  public Optional<Pattern> jobCgroup() {
+    return Optional.of(CGROUP);
   }
 
   @Override

@@ -78,7 +78,7 @@ final class Qstat {
   /**
    * Older releases print broken JSON for some jobs' text. Halving the list loses only those jobs.
    */
-  private List<QstatJob> describe(List<String> ids, boolean hasHistory) {
+  List<QstatJob> describe(List<String> ids, boolean hasHistory) {
     List<String> arguments = new ArrayList<>(hasHistory ? List.of("-x") : List.of());
     // Without -E, qstat asks for each job apart, and its JSON holds only the first.
     arguments.addAll(List.of("-E", "-f", "-F", "json"));

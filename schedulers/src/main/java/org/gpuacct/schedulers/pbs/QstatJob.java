@@ -16,6 +16,7 @@ import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.JobTraits;
 import org.gpuacct.schedulers.Pairs;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -26,6 +27,7 @@ record QstatJob(String id, Map<String, String> attributes) {
   private static final DateTimeFormatter TIME =
       DateTimeFormatter.ofPattern("EEE MMM d HH:mm:ss yyyy", Locale.ENGLISH);
   private static final Pattern GPUS = Pattern.compile(":ngpus=(\\d{1,6})");
+  private static final Pattern CORES = Pattern.compile(":ncpus=(\\d{1,6})");
   private static final List<String> KEPT =
       List.of(
           "Job_Name",
@@ -42,7 +44,9 @@ record QstatJob(String id, Map<String, String> attributes) {
           "ctime",
           "stime",
           "mtime",
-          "obittime");
+          "obittime",
+          "Rerunable",
+          "interactive");
 
   /** Empty if the text is not JSON. */
   static Optional<List<QstatJob>> parse(String output) {
@@ -91,15 +95,34 @@ record QstatJob(String id, Map<String, String> attributes) {
                             attempt, get("Job_Name"), JobState.REQUEUED, submitMs, startMs)));
       }
     }
-    int gpus =
-        GPUS.matcher(get("exec_vnode"))
-            .results()
-            .mapToInt(count -> Integer.parseInt(count.group(1)))
-            .sum();
-    attempt(new AttemptKey(cluster, id, run, submitMs), gpus)
+
+    attempt(new AttemptKey(cluster, id, run, submitMs), granted(GPUS))
         .ifPresent(
-            attempt -> runs.add(new JobFacts(attempt, get("Job_Name"), state, startMs, endMs)));
+            attempt ->
+                runs.add(
+                    new JobFacts(attempt, get("Job_Name"), state, startMs, endMs).with(traits())));
     return runs;
+  }
+
+  /** Not one that is ending, whose state is running too. */
+  boolean isRunning() {
+    return get("job_state").equals("R");
+  }
+
+  /** PBS refuses to hold a subjob. */
+  private JobTraits traits() {
+    boolean isInteractive = !get("interactive").matches("|False|0");
+    boolean canRerun = get("Rerunable").equals("True") && !isInteractive;
+    return new JobTraits(
+        null, isInteractive, granted(CORES), canRerun && !id.contains("["), canRerun, true);
+  }
+
+  private int granted(Pattern resource) {
+    return resource
+        .matcher(get("exec_vnode"))
+        .results()
+        .mapToInt(count -> Integer.parseInt(count.group(1)))
+        .sum();
   }
 
   private Optional<Attempt> attempt(AttemptKey key, int gpus) {

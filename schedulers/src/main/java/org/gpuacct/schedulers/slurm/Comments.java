@@ -19,7 +19,8 @@ import org.gpuacct.schedulers.Site;
 final class Comments {
   private static final List<String> FIELDS = List.of("AdminComment", "Comment", "SystemComment");
   private static final Pattern OWN =
-      Pattern.compile("(gpu_pct=[\\d.]+ )?gpu_measured_pct=[\\d.]+( gpu_[a-z_]+=[\\d.]+){0,20}");
+      Pattern.compile(
+          "(gpu_pct=[\\d.]+ )?gpu_measured_pct=[\\d.]+( gpu_[a-z_]+=[\\d.]+){0,20}|gpuacct: [^\\n]*");
   private static final Pattern LABEL = Pattern.compile("\\d+([_+]\\d+)?");
 
   private final SlurmCommands commands;
@@ -58,6 +59,22 @@ final class Comments {
             .add("gpu_memory_peak_mib", summary.memoryPeakMib(), 0)
             .add("gpu_energy_joules", usage.energyJoules(), 0)
             .toList());
+  }
+
+  /** Leaves a line in the first comment of a queued job that holds nobody else's text. */
+  void explain(String label, String line) {
+    for (String name : List.of("Comment", "AdminComment")) {
+      String column = name.equals("Comment") ? "comment" : "admin_comment";
+      String old =
+          SlurmCommands.run(
+                  "squeue", "--all", "--noheader", "--jobs=" + label, "--Format=" + column + ":")
+              .out()
+              .strip();
+      if (JobTable.named(old) == null || OWN.matcher(old).matches()) {
+        SlurmCommands.run("scontrol", "update", "jobid=" + label, name + "=" + line);
+        return;
+      }
+    }
   }
 
   /** Returns false if slurmdbd has yet to hear of the attempt's end. */

@@ -12,6 +12,7 @@ import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.JobTraits;
 import org.gpuacct.schedulers.Pairs;
 import org.jspecify.annotations.Nullable;
 
@@ -26,12 +27,13 @@ final class JobTable {
   private static final List<String> SHARED =
       List.of("submit", "rawId", "label", "state", "start", "end", "uid", "user", "nodes", "tres");
   private static final List<String> QUEUE_ONLY =
-      List.of("run", "perNode", "perJob", "perTask", "tasks");
+      List.of("run", "perNode", "perJob", "perTask", "tasks", "batch", "requeue", "cores", "qos");
   private static final List<String> LAST = List.of("account", "partition", "name");
 
   static final String SQUEUE_FORMAT =
       "SubmitTime:|,JobID:|,JobArrayID:|,State:|,StartTime:|,EndTime:|,UserID:|,UserName:|,NumNodes:|,tres-alloc:|,"
-          + "RestartCnt:|,tres-per-node:|,tres-per-job:|,tres-per-task:|,NumTasks:|,Account:|,Partition:|,Name:|";
+          + "RestartCnt:|,tres-per-node:|,tres-per-job:|,tres-per-task:|,NumTasks:|,"
+          + "BatchFlag:|,Requeue:|,NumCPUs:|,QOS:|,Account:|,Partition:|,Name:|";
 
   /** Even for a parser, sacct cuts a time to its column's width. */
   static final String SACCT_FORMAT =
@@ -151,7 +153,23 @@ final class JobTable {
             named(row.apply("partition")),
             gpus,
             nodes);
-    return Optional.of(new JobFacts(attempt, row.apply("name"), state.get(), startMs, endMs));
+    return Optional.of(
+        new JobFacts(attempt, row.apply("name"), state.get(), startMs, endMs).with(traits(row)));
+  }
+
+  /** Slurm requeues a heterogeneous job whole, and cancels it whole through its first part. */
+  private static @Nullable JobTraits traits(UnaryOperator<String> row) {
+    if (row.apply("batch").isEmpty()) {
+      return null;
+    }
+    boolean isBatch = Pairs.count(row.apply("batch")) > 0;
+    JobTraits traits =
+        JobTraits.of(
+            named(row.apply("qos")),
+            !isBatch,
+            Pairs.count(row.apply("cores")),
+            isBatch && row.apply("requeue").equals("1"));
+    return row.apply("label").contains("+") ? traits.inseparable() : traits;
   }
 
   private static Optional<JobState> state(String text) {

@@ -17,10 +17,12 @@ import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.Phrasebook;
 import org.gpuacct.core.format.AccountTree;
 import org.gpuacct.core.host.HostProcess;
 import org.gpuacct.core.report.Summary;
 import org.gpuacct.schedulers.HookEvent;
+import org.gpuacct.schedulers.JobControl;
 import org.gpuacct.schedulers.Lineages;
 import org.gpuacct.schedulers.Pairs;
 import org.gpuacct.schedulers.Programs;
@@ -38,7 +40,16 @@ public final class Slurm implements Scheduler {
           Slurm::new,
           SlurmSetup::install,
           Slurm::currentJob,
-          /* choosesGpus= */ true);
+          /* choosesGpus= */ true,
+          new Phrasebook(
+              "--gpus={n}, or --gres=gpu:{n} on one node",
+              "--cpus-per-gpu={each}",
+              "--gres=gpu:TYPE:1, with its type from `sinfo -o %G`",
+              "scontrol release {job}",
+              "scancel {job}",
+              List.of()));
+
+  private static final Pattern CGROUP = Pattern.compile(".*?/(job_\\d+|s[0-9A-Z]{13})(?=/|$)");
 
   private static final Pattern RAW_ID = Pattern.compile("\\d{1,18}");
   private static final Pattern STEP = Pattern.compile("slurmstepd: \\[(\\d+)\\.");
@@ -84,6 +95,22 @@ public final class Slurm implements Scheduler {
   @Override
   public List<AccountTree.Account> accounts() {
     return Coordinators.read(cluster());
+  }
+
+  @Override
+  public Phrasebook phrases() {
+    return KIND.phrases()
+        .with(Tres.slices(SlurmCommands.run("sinfo", "--all", "--noheader", "--format=%G").out()));
+  }
+
+  @Override
+  public Optional<JobControl> control() {
+    return Optional.of(new SlurmControl(commands, comments));
+  }
+
+  @Override
+  public Optional<Pattern> jobCgroup() {
+    return Optional.of(CGROUP);
   }
 
   @Override

@@ -40,6 +40,7 @@ final class SlurmCommands {
                       name.startsWith("SQUEUE_")
                           || name.startsWith("SACCT_")
                           || name.startsWith("SCONTROL_")
+                          || name.startsWith("SCANCEL_")
                           || name.equals("SLURM_CLUSTERS"));
           environment.put("TZ", "UTC");
           environment.putAll(variables);

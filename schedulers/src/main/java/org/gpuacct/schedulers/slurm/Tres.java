@@ -2,9 +2,11 @@ package org.gpuacct.schedulers.slurm;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.gpuacct.core.Phrasebook;
 
 /** Counts the GPUs in Slurm's lists of resources. */
 final class Tres {
@@ -12,7 +14,24 @@ final class Tres {
   private static final Pattern REQUESTED =
       Pattern.compile("(?:gres[:/])?gpu(?::[^:=]+?)??(?:[:=](\\d{1,9}))?");
 
+  private static final Pattern SLICE = Pattern.compile("gpu:([\\w.-]*\\dg\\.(\\d{1,4})gb):");
+
   private Tres() {}
+
+  /** The MIG profiles among the nodes' resources, whose names hold their memory. */
+  static List<Phrasebook.GpuType> slices(String resources) {
+    return SLICE
+        .matcher(resources)
+        .results()
+        .map(
+            type ->
+                new Phrasebook.GpuType(
+                    "the slice " + type.group(1),
+                    Long.parseLong(type.group(2)) * 1_000_000_000,
+                    "--gres=gpu:" + type.group(1) + ":1"))
+        .distinct()
+        .toList();
+  }
 
   /** Typed entries repeat the plain one where both are tracked. */
   static int allocatedGpus(String tres) {

@@ -11,6 +11,7 @@ import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.JobTraits;
 import org.junit.jupiter.api.Test;
 
 /** On the output of a real OpenPBS. */
@@ -30,19 +31,20 @@ class QstatJobTest {
     assertThat(runs(recording("qstat-xf.json")))
         .containsExactly(
             new JobFacts(
-                new Attempt(
-                    new AttemptKey("head", "5.head", 0, 1_798_177_525_000L),
-                    "5.head",
-                    null,
-                    "alice",
-                    "physics",
-                    "workq",
-                    3,
-                    2),
-                "long",
-                JobState.COMPLETED,
-                1_798_177_525_000L,
-                1_798_177_573_000L));
+                    new Attempt(
+                        new AttemptKey("head", "5.head", 0, 1_798_177_525_000L),
+                        "5.head",
+                        null,
+                        "alice",
+                        "physics",
+                        "workq",
+                        3,
+                        2),
+                    "long",
+                    JobState.COMPLETED,
+                    1_798_177_525_000L,
+                    1_798_177_573_000L)
+                .with(JobTraits.of(null, false, 2, true)));
   }
 
   @Test

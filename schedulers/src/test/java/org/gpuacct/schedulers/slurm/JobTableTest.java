@@ -8,6 +8,8 @@ import java.util.Random;
 import java.util.stream.Collectors;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.JobTraits;
+import org.gpuacct.core.Phrasebook;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -76,12 +78,17 @@ class JobTableTest {
                 perJob,
                 perTask,
                 "5",
+                "1|0|4|normal",
                 "(null)",
                 "gpu",
                 "n")
             + "|\n";
 
     assertThat(table.fromSqueue(row).getFirst().attempt().gpuCount()).isEqualTo(expected);
+    assertThat(table.fromSqueue(row).getFirst().traits())
+        .isEqualTo(new JobTraits("normal", false, 4, false, false, true));
+    assertThat(table.fromSqueue(row.replace("|7|7|", "|7|7+0|")).getFirst().traits().canCancel())
+        .isFalse();
   }
 
   @Test
@@ -155,5 +162,14 @@ class JobTableTest {
           .as("seed %d", seed)
           .containsExactly(name, name);
     }
+  }
+
+  @Test
+  void findsTheSlicesOnOffer() {
+    assertThat(
+            Tres.slices(
+                "gpu:a100:4(S:0-1),gpu:a100_1g.10gb:7(S:0)\n(null)\ngpu:a100_1g.10gb:7,gpu:3g.40gb:2"))
+        .extracting(Phrasebook.GpuType::request)
+        .containsExactly("--gres=gpu:a100_1g.10gb:1", "--gres=gpu:3g.40gb:1");
   }
 }

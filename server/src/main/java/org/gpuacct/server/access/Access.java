@@ -6,8 +6,11 @@ import static java.util.Objects.requireNonNullElse;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.client.Refusal;
 import org.gpuacct.core.client.Route;
@@ -28,10 +31,12 @@ public final class Access {
   private static final long MANAGERS_KEEP_MS = 5 * 60_000;
 
   private static final int MAX_NAME_LENGTH = 256;
-  private static final Set<Right> USER = Set.of(Right.READ_JOBS, Right.READ_REPORTS, Right.NOTIFY);
+  private static final Set<Right> USER =
+      Set.of(Right.SNOOZE, Right.READ_JOBS, Right.READ_REPORTS, Right.NOTIFY);
   private static final Set<Right> SUPPORT =
-      Set.of(Right.READ_JOBS, Right.READ_REPORTS, Right.NOTIFY, Right.READ_CLUSTER);
-  private static final Set<Right> USER_ON_NODE = Set.of(Right.READ_JOBS, Right.NOTIFY);
+      Set.of(Right.SNOOZE, Right.READ_JOBS, Right.READ_REPORTS, Right.NOTIFY, Right.READ_CLUSTER);
+  private static final Set<Right> USER_ON_NODE =
+      Set.of(Right.SNOOZE, Right.READ_JOBS, Right.NOTIFY);
 
   private final Database database;
   private final Tokens tokens;
@@ -136,6 +141,15 @@ public final class Access {
         : new Caller(user, USER, reach.ownedBy(user, managedBy(user)), Sender.LOCAL);
   }
 
+  /** Everyone who can be listed, with the accounts that they manage. */
+  public Map<String, Set<AccountId>> managers() {
+    return Stream.concat(
+            database.read(tables -> tables.clusters().managers()).stream(),
+            roles.get().managers().stream().flatMap(manager -> Directory.users(manager.who())))
+        .distinct()
+        .collect(Collectors.toMap(user -> user, this::managedBy));
+  }
+
   private Set<AccountId> managedBy(String user) {
     List<Roles.Manager> configured =
         roles.get().managers().stream()
@@ -146,12 +160,11 @@ public final class Access {
           List<AccountId> tops =
               new ArrayList<>(
                   tables.clusters().managedBy(user, clocks.wallMs() - MANAGERS_KEEP_MS));
-          for (Roles.Manager manager : configured) {
-            for (String cluster :
-                manager.cluster() == null
-                    ? tables.clusters().names()
-                    : List.of(manager.cluster())) {
-              manager.accounts().forEach(account -> tops.add(new AccountId(cluster, account)));
+          for (AccountId known :
+              configured.isEmpty() ? List.<AccountId>of() : tables.clusters().accounts()) {
+            if (configured.stream()
+                .anyMatch(manager -> manager.manages(known.cluster(), known.name()))) {
+              tops.add(known);
             }
           }
           return tables.clusters().withSubAccounts(tops);

@@ -5,11 +5,13 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Native;
 
@@ -26,6 +28,7 @@ final class Directory {
 
   private static final int USERS_GID_OFFSET = 20;
   private static final int GROUPS_GID_OFFSET = 16;
+  private static final int GROUPS_MEMBERS_OFFSET = 24;
 
   private record Membership(String user, String group) {}
 
@@ -54,6 +57,28 @@ final class Directory {
                 name.startsWith("@")
                     ? isMember(new Membership(user, name.substring(1)))
                     : name.equals(user));
+  }
+
+  /** The users among some names. Of a group, only the members that the directory lists. */
+  static Stream<String> users(List<String> names) {
+    return names.stream()
+        .flatMap(
+            name -> name.startsWith("@") ? members(name.substring(1)).stream() : Stream.of(name));
+  }
+
+  private static List<String> members(String group) {
+    List<String> names = new ArrayList<>();
+    try (Arena arena = Arena.ofConfined()) {
+      entry(arena, "getgrnam_r", arena.allocateFrom(group).address())
+          .map(found -> found.get(ADDRESS, GROUPS_MEMBERS_OFFSET).reinterpret(MAX_ENTRY_BYTES))
+          .ifPresent(
+              list -> {
+                for (int i = 0; list.getAtIndex(ADDRESS, i).address() != 0; i++) {
+                  names.add(list.getAtIndex(ADDRESS, i).reinterpret(MAX_ENTRY_BYTES).getString(0));
+                }
+              });
+    }
+    return names;
   }
 
   private boolean isMember(Membership asked) {

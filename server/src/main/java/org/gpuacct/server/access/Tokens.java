@@ -39,7 +39,7 @@ public final class Tokens {
       @Nullable String named,
       @Nullable String nodes,
       ServerAddress server) {
-    String cluster = named != null ? named : onlyCluster();
+    String cluster = cluster(named, role);
     if (!NAME.matcher(name).matches() || !NAME.matcher(cluster).matches()) {
       throw new Refusal(
           Refusal.BAD_REQUEST,
@@ -126,8 +126,23 @@ public final class Tokens {
     return token;
   }
 
-  private String onlyCluster() {
+  /**
+   * A node with a mistyped cluster is told so when it joins. A login node would only see no job.
+   */
+  private String cluster(@Nullable String named, Token.Role role) {
     List<String> known = database.read(tables -> tables.clusters().names());
+    if (named != null && role == Token.Role.LOGIN && !known.isEmpty() && !known.contains(named)) {
+      throw new Refusal(
+          Refusal.NOT_FOUND,
+          "no agent has reported from a cluster "
+              + named
+              + " (so far: "
+              + String.join(", ", known)
+              + "); correct the name, or start one there first");
+    }
+    if (named != null) {
+      return named;
+    }
     if (known.size() != 1) {
       throw new Refusal(
           Refusal.BAD_REQUEST,

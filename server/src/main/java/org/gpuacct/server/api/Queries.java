@@ -19,7 +19,7 @@ import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.Scope;
 
 /** The routes that read jobs, nodes and reports. */
-record Queries(Jobs jobs, Nodes nodes, Reports reports, Clocks clocks) {
+public record Queries(Jobs jobs, Nodes nodes, Reports reports, Clocks clocks) {
   private static final long WEEK_MS = 7 * 24 * 3_600_000L;
 
   List<JobReport> list(Request request) {
@@ -83,11 +83,11 @@ record Queries(Jobs jobs, Nodes nodes, Reports reports, Clocks clocks) {
         request.limit(20));
   }
 
-  private Scope scope(Request request) {
+  Scope scope(Request request) {
     return reports.inCluster(request.caller().scope(), request.text("cluster"));
   }
 
-  private AttemptFilter filter(Request request) {
+  AttemptFilter filter(Request request) {
     Scope scope = scope(request);
     String account = request.text("account");
     return new AttemptFilter(
@@ -95,7 +95,7 @@ record Queries(Jobs jobs, Nodes nodes, Reports reports, Clocks clocks) {
         request.flag("mine")
             ? requireNonNullElse(request.caller().user(), "")
             : request.text("user"),
-        account == null ? null : reports.accountsNamed(scope, account),
+        account == null ? null : reports.accountFilter(scope, account),
         request.text("partition"),
         request.timeMs("since_ms"),
         request.timeMs("until_ms"),
@@ -103,7 +103,7 @@ record Queries(Jobs jobs, Nodes nodes, Reports reports, Clocks clocks) {
   }
 
   /** A period ends now at the latest, so that the one before it is as long. */
-  private AttemptFilter period(Request request) {
+  AttemptFilter period(Request request) {
     AttemptFilter filter = filter(request);
     long untilMs = Math.min(requireNonNullElse(filter.untilMs(), Long.MAX_VALUE), clocks.wallMs());
     long sinceMs = requireNonNullElse(filter.sinceMs(), untilMs - WEEK_MS);

@@ -51,6 +51,15 @@ record Request(Context context, Caller caller) {
     return value == null ? null : Long.valueOf(value);
   }
 
+  @Nullable Double percent(String name) {
+    String value = text(name);
+    if (value != null
+        && (!value.matches("\\d{1,2}(\\.\\d{1,6})?") || Double.parseDouble(value) == 0)) {
+      throw wrong(name, "must be a number above 0 and below 100");
+    }
+    return value == null ? null : Double.valueOf(value);
+  }
+
   @Nullable Long timeMs(String name) {
     return number(name, -LATEST_MS, LATEST_MS);
   }

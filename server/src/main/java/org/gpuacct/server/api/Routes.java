@@ -29,20 +29,13 @@ import org.gpuacct.core.format.FormatException;
 import org.gpuacct.core.format.Shipment;
 import org.gpuacct.core.format.Summaries;
 import org.gpuacct.core.format.Survey;
-import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Log;
-import org.gpuacct.core.report.Rates;
 import org.gpuacct.server.access.Access;
 import org.gpuacct.server.access.Caller;
 import org.gpuacct.server.access.Right;
-import org.gpuacct.server.access.Roles;
 import org.gpuacct.server.access.Tokens;
 import org.gpuacct.server.ingest.Ingest;
 import org.gpuacct.server.outbox.Outbox;
-import org.gpuacct.server.query.Jobs;
-import org.gpuacct.server.query.Nodes;
-import org.gpuacct.server.query.Reports;
-import org.gpuacct.server.store.Database;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.PropertyNamingStrategies;
 import tools.jackson.databind.json.JsonMapper;
@@ -61,25 +54,23 @@ public final class Routes {
   private final Ingest ingest;
   private final Outbox outbox;
   private final Queries queries;
+  private final PolicyCalls policy;
   private final JsonMapper json =
       JsonMapper.builder().propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE).build();
 
   public Routes(
-      Database database,
+      Access access,
+      Tokens tokens,
       Ingest ingest,
-      Supplier<Roles> roles,
-      Supplier<Rates> rates,
-      Clocks clocks) {
-    this.tokens = new Tokens(database, clocks);
-    this.access = new Access(database, tokens, roles, clocks);
+      Outbox outbox,
+      Queries queries,
+      PolicyCalls policy) {
+    this.access = access;
+    this.tokens = tokens;
     this.ingest = ingest;
-    this.outbox = new Outbox(database, clocks);
-    this.queries =
-        new Queries(
-            new Jobs(database, clocks),
-            new Nodes(database, clocks),
-            new Reports(database, rates, clocks),
-            clocks);
+    this.outbox = outbox;
+    this.queries = queries;
+    this.policy = policy;
   }
 
   void addTo(RoutesConfig routes, Supplier<ServerAddress> self) {
@@ -122,6 +113,13 @@ public final class Routes {
       case ACCOUNT -> new Action(Right.READ_REPORTS, queries::account);
       case WASTE -> new Action(Right.READ_REPORTS, queries::waste);
       case NO_GPU -> command(Right.NOTIFY, this::noGpu);
+      case POLICY -> new Action(Right.READ_JOBS, policy::report);
+      case SIMULATE -> new Action(Right.READ_CLUSTER, policy::simulate);
+      case SNOOZE -> new Action(Right.SNOOZE, policy::snooze);
+      case EXEMPT -> new Action(Right.ADMINISTER, policy::exempt);
+      case UNEXEMPT -> new Action(Right.ADMINISTER, policy::unexempt);
+      case RESUME -> new Action(Right.ADMINISTER, policy::resume);
+      case ORDERS -> new Action(Right.STEWARD, policy::orders);
       case TOKENS -> new Action(Right.ADMINISTER, _ -> tokens.list());
       case TOKEN_CREATE ->
           new Action(Right.ADMINISTER, request -> createToken(request, self.get()).encode());

@@ -7,6 +7,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.gpuacct.core.Allocation;
+import org.gpuacct.core.HostSample;
 import org.gpuacct.core.Sample;
 import org.gpuacct.core.client.Refusal;
 import org.gpuacct.core.format.Batch;
@@ -14,6 +15,7 @@ import org.gpuacct.core.format.Shipment;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Trouble;
 import org.gpuacct.server.access.Sender;
+import org.gpuacct.server.store.NodeTable;
 import org.gpuacct.server.store.Tables;
 
 /** Checks that a shipment is its sender's to send, and notes that the node is alive. */
@@ -43,6 +45,10 @@ final class Arrivals {
         otherNames.add(allocation.node());
       }
       batch.unassigned().forEach(use -> otherNames.add(use.node()));
+      for (HostSample sample : batch.hosts()) {
+        sender.checkCluster(sample.key().cluster());
+        otherNames.add(sample.node());
+      }
       for (Batch.Series series : batch.series()) {
         throughMs = series.samples().stream().mapToLong(Sample::endMs).reduce(throughMs, Math::max);
       }
@@ -55,6 +61,11 @@ final class Arrivals {
       tables.clusters().add(cluster);
     }
     long errorMs = shipment.sentMs() - receivedMs;
+    NodeTable.Node before = tables.nodes().find(sender.realm(), shipment.node()).orElseThrow();
+    if (before.intervalMs() > 0 && Math.abs(errorMs - before.clockErrorMs()) > MAX_CLOCK_ERROR_MS) {
+      // One of the two clocks has stepped, so a suspension may have been noted in the wrong place.
+      tables.pauses().restartOn(id, shipment.sentMs());
+    }
     tables
         .nodes()
         .setProgress(

@@ -70,6 +70,7 @@ public final class Ingest {
                   .forEach(
                       use -> tables.unassigned().put(use, tables.nodes().gpuId(nodeId, use.gpu())));
               batch.notices().forEach(notice -> add(tables, notice));
+              batch.hosts().forEach(totals::addHostSample);
               batch.series().stream()
                   .filter(series -> !series.samples().isEmpty())
                   .forEach(
@@ -100,9 +101,16 @@ public final class Ingest {
     survey.forgotten().forEach(key -> sender.checkCluster(key.cluster()));
     database.write(
         tables -> {
-          tables.clusters().stewardSpoke(survey.cluster(), clocks.wallMs());
+          long nowMs = clocks.wallMs();
+          long heardMs =
+              Math.min(nowMs, tables.clusters().stewardHeardMs(survey.cluster()).orElse(nowMs));
+          if (heardMs < nowMs && !tables.clusters().hasSteward(survey.cluster(), nowMs)) {
+            // Any job may have been suspended and resumed meanwhile.
+            tables.pauses().addToRunning(survey.cluster(), heardMs, nowMs);
+          }
+          tables.clusters().stewardSpoke(survey.cluster(), nowMs);
           for (JobFacts facts : survey.facts()) {
-            identities(tables).of(facts).ifPresent(id -> add(tables, id, facts));
+            identities(tables).of(facts).ifPresent(id -> add(tables, id, facts, heardMs));
           }
           survey.forgotten().forEach(key -> forget(tables, key));
         });
@@ -143,7 +151,7 @@ public final class Ingest {
   }
 
   private void add(Tables tables, Notice notice) {
-    if (tables.mails().add(notice, clocks.wallMs())) {
+    if (tables.messages().add(notice, clocks.wallMs())) {
       Log.say(notice.subject() + ": " + notice.text().strip().replaceAll("\n+", " "));
     }
   }
@@ -155,7 +163,7 @@ public final class Ingest {
     return id;
   }
 
-  private void add(Tables tables, long id, JobFacts facts) {
+  private void add(Tables tables, long id, JobFacts facts, long lastSurveyMs) {
     AttemptRow before = tables.attempts().get(id).orElseThrow();
     JobState said = before.schedulerState();
     // A run that is over stays so. Only the guess that it was over can be taken back.
@@ -163,6 +171,14 @@ public final class Ingest {
         !facts.state().isOver() && said != null && said.isOver() && said != JobState.ENDED;
     if (isOutdated || (facts.state().isOver() && !facts.isFirm() && isStillHeld(tables, id))) {
       return;
+    }
+    if (facts.state() == JobState.SUSPENDED && said != JobState.SUSPENDED) {
+      tables.pauses().open(id, lastSurveyMs);
+    } else if (facts.state() == JobState.RUNNING && said == JobState.SUSPENDED) {
+      tables.pauses().close(id, clocks.wallMs());
+    }
+    if (facts.traits() != null) {
+      tables.attempts().setTraits(id, facts.traits());
     }
     // Of a run that is not the job's latest, a scheduler may know only that it followed the submit.
     long startMs = Math.max(facts.startMs(), requireNonNullElse(before.schedulerStartMs(), 0L));

@@ -3,6 +3,7 @@ package org.gpuacct.server.ingest;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.List;
+import org.gpuacct.core.Action;
 import org.gpuacct.core.JobState;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptRow;
@@ -10,8 +11,6 @@ import org.gpuacct.server.store.Tables;
 
 /** Works out an attempt's state, start and end, and whether its figures are final. */
 final class Outcomes {
-  /** A steward reports every three intervals. */
-  private static final long STEWARD_SILENCE_MS = 5 * 60_000;
 
   private final Tables tables;
   private final long nowMs;
@@ -37,8 +36,7 @@ final class Outcomes {
             && (attempt.gpuCount() > 0
                 ? gpus.size() >= attempt.gpuCount()
                 : gpus.stream().map(AllocationRow::node).distinct().count() >= attempt.nodeCount());
-    boolean stewardIsSilent =
-        !tables.clusters().stewardSpokeSince(attempt.cluster(), nowMs - STEWARD_SILENCE_MS);
+    boolean stewardIsSilent = !tables.clusters().hasSteward(attempt.cluster(), nowMs);
     JobState said = attempt.schedulerState();
     boolean schedulerEnded = attempt.schedulerEndMs() != null;
 
@@ -62,6 +60,12 @@ final class Outcomes {
             || (allNodesDone && (schedulerEnded || stewardIsSilent));
     JobState state =
         said != null && said.isOver() ? said : isFinal ? JobState.ENDED : JobState.RUNNING;
+    // Some schedulers record a run that was stopped and held as one that was requeued.
+    if ((state == JobState.REQUEUED || state == JobState.ENDED)
+        && tables.log().of(attemptId).stream()
+            .anyMatch(entry -> entry.stoppedTheJob() && entry.action() == Action.HOLD)) {
+      state = JobState.HELD;
+    }
     tables
         .attempts()
         .setOutcome(attemptId, state, startMs, endMs, isFinal ? null : waitingSinceMs, isFinal);

@@ -8,7 +8,9 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import org.gpuacct.core.Allocation;
+import org.gpuacct.core.HostSample;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.Metric;
 import org.gpuacct.core.RunningSum;
 import org.gpuacct.core.Sample;
 import org.gpuacct.server.store.AllocationRow;
@@ -32,6 +34,9 @@ final class Totals {
   void addSamples(long gpuId, List<Sample> samples) {
     samples.sort(Comparator.comparingLong(Sample::startMs));
     tables.chunks().append(gpuId, samples);
+    if (samples.getLast().has(Metric.MEMORY_TOTAL_BYTES)) {
+      tables.nodes().setMemory(gpuId, samples.getLast().getOrZero(Metric.MEMORY_TOTAL_BYTES));
+    }
     for (AllocationRow row :
         tables
             .allocations()
@@ -42,6 +47,19 @@ final class Totals {
     }
   }
 
+  /** Where runs are not counted, it is the latest one that had begun on that node. */
+  void addHostSample(HostSample sample) {
+    tables.attempts().withRawId(sample.key().cluster(), sample.key().rawId()).reversed().stream()
+        .filter(attempt -> attempt.key().agreesWith(sample.key()))
+        .filter(
+            attempt ->
+                tables.allocations().of(attempt.id()).stream()
+                    .anyMatch(
+                        row -> row.node().equals(sample.node()) && row.startMs() < sample.endMs()))
+        .findFirst()
+        .ifPresent(attempt -> tables.hosts().add(attempt.id(), sample));
+  }
+
   /** Merges a node's word with what is stored. No order of the messages changes the result. */
   void addAllocation(AttemptRow attempt, Allocation told, long nodeId) {
     AllocationTable table = tables.allocations();
@@ -50,11 +68,9 @@ final class Totals {
             .find(attempt.id(), told.node(), told.slot())
             .orElseGet(() -> table.insert(attempt.id(), told.node(), told.slot(), told.startMs()));
     if (told.gpu() != null && before.gpuId() == null) {
-      table.setGpu(
-          before.id(),
-          tables.nodes().gpuId(nodeId, told.gpu()),
-          told.gpu().index(),
-          told.countsFromMs());
+      long gpuId = tables.nodes().gpuId(nodeId, told.gpu());
+      table.setGpu(before.id(), gpuId, told.gpu().index(), told.countsFromMs());
+      tables.pauses().anchor(attempt.id(), tables.nodes().ofGpu(gpuId).heardMs());
     }
     boolean betterEnd =
         told.endMs() != null

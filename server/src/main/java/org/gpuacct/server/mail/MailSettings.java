@@ -1,10 +1,50 @@
 package org.gpuacct.server.mail;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.gpuacct.core.Failure;
+import org.gpuacct.server.store.MessageTable;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Where mail goes.
+ * Where messages go.
  *
+ * @param isEnabled false where the webhook alone is used
+ * @param sendmail the program to use instead of SMTP
  * @param admin one address, or several with commas between them
+ * @param domain that of users whose names are no addresses
  */
-public record MailSettings(InetSocketAddress smtp, String from, String admin) {}
+public record MailSettings(
+    boolean isEnabled,
+    InetSocketAddress smtp,
+    boolean needsTls,
+    @Nullable Login login,
+    @Nullable Path sendmail,
+    String from,
+    String admin,
+    String domain,
+    @Nullable Webhook webhook) {
+
+  /** The secrets are in files of their own, since every user reads the configuration. */
+  public record Login(String user, Path passwordFile) {}
+
+  /** One of the two is set. */
+  public record Webhook(@Nullable String url, @Nullable Path urlFile) {}
+
+  /** The one on which a warning must have arrived. */
+  public MessageTable.Channel mainChannel() {
+    return isEnabled ? MessageTable.Channel.MAIL : MessageTable.Channel.WEBHOOK;
+  }
+
+  static String secret(Path file) {
+    try {
+      return new String(Files.readAllBytes(file), UTF_8).replace("\uFEFF", "").strip();
+    } catch (IOException e) {
+      throw new Failure(Failure.reason(e), e);
+    }
+  }
+}

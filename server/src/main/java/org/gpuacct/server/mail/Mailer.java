@@ -1,69 +1,138 @@
 package org.gpuacct.server.mail;
 
-import jakarta.mail.Message;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import jakarta.mail.MessagingException;
 import jakarta.mail.Session;
 import jakarta.mail.Transport;
+import jakarta.mail.internet.InternetAddress;
 import jakarta.mail.internet.MimeMessage;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
-import java.util.stream.Collectors;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.gpuacct.core.Failure;
-import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.client.Tls;
 import org.gpuacct.core.host.Log;
-import org.gpuacct.core.host.Trouble;
-import org.gpuacct.server.store.Database;
-import org.gpuacct.server.store.MailTable;
+import org.gpuacct.server.store.MessageTable;
+import org.jspecify.annotations.Nullable;
 
-/** Sends the mails that wait in the store, until the SMTP server has taken each. */
-public final class Mailer {
-  private static final long POLL_MS = 1_000;
-  private static final long RETRY_MS = 30_000;
-  private static final String TIME_LIMIT_MS = "20000";
+/** Sends mail, by SMTP or through the local sendmail. */
+public record Mailer(Supplier<MailSettings> source) implements Carrier {
+  private static final int TIME_LIMIT_MS = 20_000;
 
-  private final Database database;
-  private final MailSettings settings;
-  private final Clocks clocks;
-  private final Trouble trouble = new Trouble();
-
-  public Mailer(Database database, MailSettings settings, Clocks clocks) {
-    this.database = database;
-    this.settings = settings;
-    this.clocks = clocks;
+  @Override
+  public boolean isEnabled() {
+    return source.get().isEnabled();
   }
 
-  public long turn() {
-    for (MailTable.Row mail : database.read(tables -> tables.mails().waiting())) {
-      try {
-        send(mail);
-      } catch (MessagingException e) {
-        trouble.report(
-            "mail cannot be sent, and will be tried again ("
-                + Failure.reason(e)
-                + "); check mail.smtp, mail.from and mail.admin");
-        return RETRY_MS;
+  @Override
+  public void send(MessageTable.Delivery delivery) {
+    MailSettings settings = source.get();
+    try {
+      MimeMessage mail = new MimeMessage(Session.getInstance(properties(settings)));
+      mail.setFrom(settings.from());
+      mail.setRecipients(
+          MimeMessage.RecipientType.TO, recipients(delivery.message().userName(), settings));
+      mail.setSubject("gpuacct: " + Log.printable(delivery.message().subject()), "UTF-8");
+      mail.setHeader("Auto-Submitted", "auto-generated");
+      mail.setText(Carrier.body(delivery), "UTF-8");
+      mail.saveChanges();
+      mail.setHeader("Message-ID", "<" + Carrier.id(delivery) + "@" + settings.domain() + ">");
+      if (settings.sendmail() != null) {
+        pipe(mail, settings.sendmail());
+      } else {
+        transmit(mail, settings);
       }
-      database.write(tables -> tables.mails().setSent(mail.id(), clocks.wallMs()));
-      trouble.clear("mail can be sent again");
+    } catch (MessagingException | IOException e) {
+      throw new Failure(
+          Failure.reason(e).strip()
+              + (e.getCause() == null ? "" : ": " + Failure.reason(e.getCause()).strip()),
+          e);
     }
-    return POLL_MS;
   }
 
-  private void send(MailTable.Row mail) throws MessagingException {
-    Properties properties = new Properties();
-    properties.setProperty("mail.smtp.host", settings.smtp().getHostString());
-    properties.setProperty("mail.smtp.port", String.valueOf(settings.smtp().getPort()));
-    for (String limit : List.of("connectiontimeout", "timeout", "writetimeout")) {
-      properties.setProperty("mail.smtp." + limit, TIME_LIMIT_MS);
+  /** A user's name makes one address or none, whatever is in it. */
+  private static InternetAddress[] recipients(@Nullable String user, MailSettings settings)
+      throws MessagingException {
+    if (user == null) {
+      return InternetAddress.parse(settings.admin());
     }
-    MimeMessage message = new MimeMessage(Session.getInstance(properties));
-    message.setFrom(settings.from());
-    message.setRecipients(Message.RecipientType.TO, settings.admin());
-    message.setSubject("gpuacct: " + Log.printable(mail.subject()), "UTF-8");
-    message.setHeader("Auto-Submitted", "auto-generated");
-    message.setText(
-        mail.text().lines().map(Log::printable).collect(Collectors.joining("\n", "", "\n")),
-        "UTF-8");
-    Transport.send(message);
+    if (!user.matches("\\w[\\w.+$-]*(@[\\w.-]+)?")) {
+      throw new Failure("the user's name makes no mail address");
+    }
+    return new InternetAddress[] {
+      new InternetAddress(user.contains("@") ? user : user + "@" + settings.domain())
+    };
+  }
+
+  private static Properties properties(MailSettings settings) {
+    Properties properties = new Properties();
+    for (String limit : List.of("connectiontimeout", "timeout", "writetimeout")) {
+      properties.setProperty("mail.smtp." + limit, String.valueOf(TIME_LIMIT_MS));
+    }
+    // A server that hangs up at the farewell has taken the mail all the same.
+    properties.setProperty("mail.smtp.quitwait", "false");
+    properties.setProperty("mail.smtp.auth", String.valueOf(settings.login() != null));
+    if (settings.needsTls()) {
+      for (String flag :
+          List.of("starttls.enable", "starttls.required", "ssl.checkserveridentity")) {
+        properties.setProperty("mail.smtp." + flag, "true");
+      }
+      properties.put("mail.smtp.ssl.socketFactory", Tls.context(null).getSocketFactory());
+    }
+    return properties;
+  }
+
+  private static void transmit(MimeMessage mail, MailSettings settings) throws MessagingException {
+    MailSettings.Login login = settings.login();
+    try (Transport transport = mail.getSession().getTransport("smtp")) {
+      transport.connect(
+          settings.smtp().getHostString(),
+          settings.smtp().getPort(),
+          login == null ? null : login.user(),
+          login == null ? null : MailSettings.secret(login.passwordFile()));
+      transport.sendMessage(mail, mail.getAllRecipients());
+    }
+  }
+
+  private static void pipe(MimeMessage mail, Path sendmail) throws MessagingException, IOException {
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                sendmail.toString(),
+                "-i",
+                "-f",
+                ((InternetAddress) mail.getFrom()[0]).getAddress(),
+                "--"));
+    Stream.of(mail.getAllRecipients())
+        .forEach(to -> command.add(((InternetAddress) to).getAddress()));
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    mail.writeTo(bytes);
+    Process process =
+        new ProcessBuilder(command)
+            .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+            .redirectError(ProcessBuilder.Redirect.INHERIT)
+            .start();
+    // The limit also ends a write to a program that does not read.
+    CompletableFuture<Process> exit =
+        process
+            .onExit()
+            .orTimeout(TIME_LIMIT_MS, TimeUnit.MILLISECONDS)
+            .exceptionally(_ -> process.destroyForcibly());
+    try (OutputStream in = process.getOutputStream()) {
+      in.write(bytes.toString(UTF_8).replace("\r\n", "\n").getBytes(UTF_8));
+    }
+    int status = exit.join().onExit().join().exitValue();
+    if (status != 0) {
+      throw new Failure(sendmail + " ended with status " + status);
+    }
   }
 }

@@ -24,6 +24,7 @@ import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.NodeTable;
 import org.gpuacct.server.store.Scope;
 import org.gpuacct.server.store.Tables;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +41,10 @@ public final class Jobs {
   private final Database database;
   private final Clocks clocks;
 
-  public Jobs(Database database, Clocks clocks) {
+  private final Reviews reviews;
+
+  public Jobs(Database database, Reviews reviews, Clocks clocks) {
+    this.reviews = reviews;
     this.database = database;
     this.clocks = clocks;
   }
@@ -62,17 +66,25 @@ public final class Jobs {
   public List<JobReport> find(Scope scope, String job, @Nullable Integer attempt) {
     return database.read(
         tables -> {
-          List<AttemptRow> newestFirst = tables.attempts().named(job, scope, MAX_LISTED);
-          refuseIfAmbiguous(job, newestFirst);
-          Map<String, AttemptRow> parts = new LinkedHashMap<>();
-          for (AttemptRow row : newestFirst) {
-            if (isSameJob(newestFirst.getFirst(), row)
-                && (attempt == null || attempt == row.number())) {
-              parts.putIfAbsent(row.label(), row);
-            }
-          }
-          return reports(tables, List.copyOf(parts.values()), parts.size() == 1);
+          List<AttemptRow> parts = parts(tables, scope, job, attempt);
+          List<JobReport> reports = reports(tables, parts, parts.size() == 1);
+          return parts.size() == 1
+              ? List.of(reviews.add(tables, parts.getFirst(), reports.getFirst(), clocks.wallMs()))
+              : reports;
         });
+  }
+
+  public static List<AttemptRow> parts(
+      Tables tables, Scope scope, String job, @Nullable Integer attempt) {
+    List<AttemptRow> newestFirst = tables.attempts().named(job, scope, MAX_LISTED);
+    refuseIfAmbiguous(job, newestFirst);
+    Map<String, AttemptRow> parts = new LinkedHashMap<>();
+    for (AttemptRow row : newestFirst) {
+      if (isSameJob(newestFirst.getFirst(), row) && (attempt == null || attempt == row.number())) {
+        parts.putIfAbsent(row.label(), row);
+      }
+    }
+    return List.copyOf(parts.values());
   }
 
   /** The samples of one of an attempt's GPUs, as a run of chunks. */
@@ -134,16 +146,7 @@ public final class Jobs {
     long nowMs = clocks.wallMs();
     Present present = new Present(tables, nowMs);
     return attempts.stream()
-        .map(
-            attempt ->
-                report(
-                    attempt,
-                    held(
-                        tables.allocations().of(attempt.id()),
-                        nowMs,
-                        row -> isLive ? present.of(row) : null),
-                    tables.unassigned().msOnGpusOf(attempt.id()),
-                    nowMs))
+        .map(attempt -> report(tables, attempt, nowMs, row -> isLive ? present.of(row) : null))
         .toList();
   }
 
@@ -170,8 +173,10 @@ public final class Jobs {
         .toList();
   }
 
-  private static JobReport report(
-      AttemptRow attempt, List<HeldGpu> gpus, long othersMs, long nowMs) {
+  static JobReport report(
+      Tables tables, AttemptRow attempt, long nowMs, Function<AllocationRow, @Nullable Live> live) {
+    List<HeldGpu> gpus = held(tables.allocations().of(attempt.id()), nowMs, live);
+    long othersMs = tables.unassigned().msOnGpusOf(attempt.id());
     JobHeading heading =
         new JobHeading(
             attempt.id(),
@@ -193,7 +198,9 @@ public final class Jobs {
     if (row.endMs() != AllocationRow.OPEN) {
       return row.endMs();
     }
-    return row.summedUntilMs() > row.startMs() && nowMs - row.summedUntilMs() < FRESH_MS
+    return row.summedUntilMs() > row.startMs()
+            && nowMs - row.summedUntilMs()
+                < Math.max(FRESH_MS, NodeTable.staleAfterMs(row.intervalMs()))
         ? row.summedUntilMs()
         : nowMs;
   }

@@ -46,7 +46,7 @@ public final class Nodes {
   }
 
   private static List<NodeGpu> gpusOf(Present present, NodeTable.Node node) {
-    boolean isHeard = present.nowMsAt(node) - node.throughMs() <= Present.staleAfterMs(node);
+    boolean isHeard = node.clockMs(present.nowMs()) - node.throughMs() <= node.staleAfterMs();
     // A card that has been replaced gives way to the one with its number.
     Map<Integer, NodeTable.Card> cards = new TreeMap<>();
     Map<Integer, Long> latestMs = new HashMap<>();
@@ -81,7 +81,7 @@ public final class Nodes {
     List<AttemptRow> jobs =
         holders.stream().map(row -> tables.attempts().get(row.attemptId()).orElseThrow()).toList();
     List<String> strangers =
-        tables.unassigned().usersOn(card.id(), present.nowMsAt(node) - Present.staleAfterMs(node));
+        tables.unassigned().usersOn(card.id(), node.clockMs(present.nowMs()) - node.staleAfterMs());
     Live live =
         present.of(
             node,

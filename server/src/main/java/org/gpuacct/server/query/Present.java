@@ -15,16 +15,6 @@ record Present(Tables tables, long nowMs) {
   private static final long STEP_MS = 10_000;
   private static final int STEPS = 30;
 
-  /** How old a node's latest sample may be: one may be missing, and the next on its way. */
-  static long staleAfterMs(NodeTable.Node node) {
-    return 2 * node.intervalMs() + 5_000;
-  }
-
-  /** A node's clock may be wrong, so ages are taken on it. */
-  long nowMsAt(NodeTable.Node node) {
-    return nowMs + node.clockErrorMs();
-  }
-
   /** Null for an allocation that has ended. */
   @Nullable Live of(AllocationRow row) {
     if (row.endMs() != AllocationRow.OPEN) {
@@ -42,9 +32,9 @@ record Present(Tables tables, long nowMs) {
     if (latestMs == 0) {
       return Live.UNKNOWN;
     }
-    long ageMs = Math.max(0, nowMsAt(node) - latestMs);
-    boolean isStale = ageMs > staleAfterMs(node);
-    long untilMs = isStale ? nowMsAt(node) : latestMs;
+    long ageMs = Math.max(0, node.clockMs(nowMs) - latestMs);
+    boolean isStale = ageMs > node.staleAfterMs();
+    long untilMs = isStale ? node.clockMs(nowMs) : latestMs;
     List<Sample> samples =
         tables
             .chunks()

@@ -7,11 +7,11 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.gpuacct.core.Usage;
 import org.gpuacct.core.client.Refusal;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.report.AccountReport;
@@ -69,8 +69,20 @@ public final class Reports {
                                 : "--cluster takes " + String.join(", ", known)))));
   }
 
+  /** The scope hides others' jobs, so an owner may name any account, and learns nothing of it. */
+  public Set<AccountId> accountFilter(Scope scope, String name) {
+    return scope.owner() == null
+        ? accountsNamed(scope, name)
+        : database.read(
+            tables ->
+                tables
+                    .clusters()
+                    .withSubAccounts(
+                        matching(tables.clusters().accounts(), name, AccountId::name)));
+  }
+
   /** The accounts of a name and those below them. Someone else's is answered like none. */
-  public Set<AccountId> accountsNamed(Scope scope, String name) {
+  private Set<AccountId> accountsNamed(Scope scope, String name) {
     return database.read(
         tables -> {
           List<AccountId> found = matching(managed(tables, scope), name, AccountId::name);
@@ -155,6 +167,8 @@ public final class Reports {
           PeriodSums before =
               new PeriodSums(
                   tables, filter.during(sinceMs - lengthMs, sinceMs), division, clocks.wallMs());
+          Optional<Long> lateMs =
+              tables.attempts().earliestStartMs().filter(ms -> ms > sinceMs - lengthMs);
           boolean showsCoverage = filter.scope().owner() == null && sums.schedulerMs > 0;
           return new Ranking(
               instant(sinceMs),
@@ -165,15 +179,10 @@ public final class Reports {
               showsCoverage
                   ? Ranking.Coverage.of(sums.schedulerMs, sums.schedulerMeasuredMs)
                   : null,
-              tables
-                  .attempts()
-                  .earliestStartMs()
-                  .filter(ms -> ms > sinceMs - lengthMs)
-                  .map(Reports::instant)
-                  .orElse(null),
+              lateMs.map(Reports::instant).orElse(null),
               sums.groups.size(),
-              rows(sums, before).sorted(MOST_IDLE).limit(limit).toList(),
-              row(Group.ALL, sums.total, before.total));
+              rows(sums, lateMs.isEmpty() ? before : null).sorted(MOST_IDLE).limit(limit).toList(),
+              row(Group.ALL, sums.total, lateMs.isEmpty() ? before.total : null));
         });
   }
 
@@ -189,17 +198,16 @@ public final class Reports {
                 row(
                     group.getKey(),
                     group.getValue(),
-                    before == null ? null : before.groups.get(group.getKey())));
+                    before == null
+                        ? null
+                        : before.groups.getOrDefault(group.getKey(), new PeriodSums.Sum())));
   }
 
   private PeriodRow row(Group group, PeriodSums.Sum sum, PeriodSums.@Nullable Sum before) {
-    return PeriodRow.of(
-        group,
-        sum.jobs,
-        sum.heldMs,
-        sum.usage,
-        before == null ? Usage.NONE : before.usage,
-        rates.get());
+    // Who held nothing wasted nothing, while what was held and not measured is unknown.
+    Double idleBefore =
+        before == null ? null : before.heldMs == 0 ? Double.valueOf(0) : before.usage.idleSeconds();
+    return PeriodRow.of(group, sum.jobs, sum.heldMs, sum.usage, idleBefore, rates.get());
   }
 
   private static List<AccountId> managed(Tables tables, Scope scope) {

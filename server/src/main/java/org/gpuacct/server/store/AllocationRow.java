@@ -15,6 +15,7 @@ public record AllocationRow(
     @Nullable Integer gpuIndex,
     @Nullable String uuid,
     @Nullable String model,
+    long intervalMs,
     long startMs,
     long countsFromMs,
     @Nullable Long nodeEndMs,

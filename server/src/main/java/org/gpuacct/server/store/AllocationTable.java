@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
 /** The allocations and their totals. */
 public final class AllocationTable {
   static final String SELECT =
-      "SELECT a.*, g.uuid, g.model FROM allocations a LEFT JOIN gpus g ON g.id = a.gpu_id ";
+      "SELECT a.*, g.uuid, g.model, coalesce(n.interval_ms, 0) AS interval_ms FROM allocations a "
+          + "LEFT JOIN gpus g ON g.id = a.gpu_id LEFT JOIN nodes n ON n.id = g.node_id ";
 
   private final Handle handle;
 
@@ -82,7 +83,7 @@ public final class AllocationTable {
           summed_until_ms = :untilMs, idle_ms = :idleMs, measured_ms = :measuredMs, busy_us = :busyUs,
           bandwidth_measured_ms = :bandwidthMeasuredMs, bandwidth_busy_us = :bandwidthBusyUs,
           energy_measured_ms = :energyMeasuredMs, energy_estimated_ms = :energyEstimatedMs,
-          energy_millijoules = :energyMillijoules, dropped_readings = :droppedReadings,
+          energy_millijoules = :energyMillijoules, dropped_readings = :droppedReadings, throttled_ms = :throttledMs,
           memory_peak_bytes = :memoryPeakBytes, memory_total_bytes = :memoryTotalBytes,
           temperature_peak_celsius = :temperaturePeakCelsius
         WHERE id = :id

@@ -2,6 +2,8 @@ package org.gpuacct.server.store;
 
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.JobTraits;
+import org.jdbi.v3.core.mapper.Nested;
 import org.jspecify.annotations.Nullable;
 
 /** A row of {@code attempts}; the migration describes the columns. */
@@ -24,6 +26,7 @@ public record AttemptRow(
     @Nullable Long schedulerStartMs,
     @Nullable Long schedulerEndMs,
     boolean schedulerIsFirm,
+    @Nested JobTraits traits,
     JobState state,
     long startMs,
     @Nullable Long endMs,

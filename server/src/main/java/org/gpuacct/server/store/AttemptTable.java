@@ -7,6 +7,7 @@ import java.util.Optional;
 import java.util.function.BiConsumer;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.JobTraits;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.result.ResultIterator;
 import org.jspecify.annotations.Nullable;
@@ -112,6 +113,21 @@ public final class AttemptTable {
     return newest(new Where().and("cluster = ? AND scheduler_end_ms IS NULL", cluster), limit);
   }
 
+  public List<AttemptRow> unreported(int limit) {
+    return oldest(new Where().and("is_final AND NOT is_reported"), limit);
+  }
+
+  public List<AttemptRow> after(long id, AttemptFilter filter, int limit) {
+    return oldest(Where.of(filter).and("id > ?", id), limit);
+  }
+
+  private List<AttemptRow> oldest(Where where, int limit) {
+    return where
+        .select(handle, "SELECT * FROM attempts", "ORDER BY id LIMIT " + limit)
+        .mapTo(AttemptRow.class)
+        .list();
+  }
+
   public Optional<Long> earliestStartMs() {
     return handle.select("SELECT min(start_ms) FROM attempts").mapTo(Long.class).findOne();
   }
@@ -176,6 +192,22 @@ public final class AttemptTable {
         endMs,
         isFirm,
         id);
+  }
+
+  public void setTraits(long id, JobTraits traits) {
+    handle.execute(
+        "UPDATE attempts SET qos = ?, is_interactive = ?, cores = ?, can_hold = ?, can_requeue = ?, can_cancel = ? WHERE id = ?",
+        traits.qos(),
+        traits.isInteractive(),
+        traits.cores(),
+        traits.canHold(),
+        traits.canRequeue(),
+        traits.canCancel(),
+        id);
+  }
+
+  public void setReported(long id) {
+    handle.execute("UPDATE attempts SET is_reported = TRUE WHERE id = ?", id);
   }
 
   public void setOutcome(

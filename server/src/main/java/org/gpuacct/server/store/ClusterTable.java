@@ -5,14 +5,22 @@ import java.util.Collection;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.gpuacct.core.Attempt;
+import org.gpuacct.core.Phrasebook;
 import org.gpuacct.core.format.AccountTree;
+import org.gpuacct.core.format.Decoder;
+import org.gpuacct.core.format.Encoder;
+import org.gpuacct.core.format.Words;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.statement.Query;
 
 /** The clusters, their accounts, and the managers that their schedulers name. */
 public final class ClusterTable {
+  /** A steward reports every three intervals. */
+  private static final long STEWARD_SILENCE_MS = 5 * 60_000;
+
   private final Handle handle;
 
   ClusterTable(Handle handle) {
@@ -43,18 +51,42 @@ public final class ClusterTable {
     handle.execute("UPDATE clusters SET steward_heard_ms = ? WHERE name = ?", nowMs, cluster);
   }
 
-  public boolean stewardSpokeSince(String cluster, long sinceMs) {
+  public Optional<Long> stewardHeardMs(String cluster) {
     return handle
-        .select("SELECT 1 FROM clusters WHERE name = ? AND steward_heard_ms >= ?", cluster, sinceMs)
-        .mapTo(Integer.class)
-        .findOne()
+        .select("SELECT steward_heard_ms FROM clusters WHERE name = ?", cluster)
+        .mapTo(Long.class)
+        .findOne();
+  }
+
+  public boolean hasSteward(String cluster, long nowMs) {
+    return stewardHeardMs(cluster)
+        .filter(heardMs -> nowMs - heardMs <= STEWARD_SILENCE_MS)
         .isPresent();
+  }
+
+  public Phrasebook phrases(String cluster) {
+    return handle
+        .select("SELECT phrases FROM clusters WHERE name = ?", cluster)
+        .mapTo(byte[].class)
+        .findOne()
+        .map(bytes -> Words.readPhrases(new Decoder(bytes)))
+        .orElse(Phrasebook.NONE);
+  }
+
+  public List<String> managers() {
+    return handle.select("SELECT DISTINCT user_name FROM managers").mapTo(String.class).list();
   }
 
   /** An account that has gone keeps its place, since its jobs are still on record. */
   public void replace(AccountTree tree, long nowMs) {
     add(tree.cluster());
-    handle.execute("UPDATE clusters SET managers_ms = ? WHERE name = ?", nowMs, tree.cluster());
+    Encoder phrases = new Encoder();
+    Words.writePhrases(phrases, tree.phrases());
+    handle.execute(
+        "UPDATE clusters SET managers_ms = ?, phrases = ? WHERE name = ?",
+        nowMs,
+        phrases.toBytes(),
+        tree.cluster());
     handle.execute("DELETE FROM managers WHERE cluster = ?", tree.cluster());
     for (AccountTree.Account account : tree.accounts()) {
       handle.execute(

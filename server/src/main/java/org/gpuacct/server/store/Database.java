@@ -13,7 +13,6 @@ import org.flywaydb.core.api.FlywayException;
 import org.flywaydb.core.api.exception.FlywayValidateException;
 import org.gpuacct.core.Failure;
 import org.jdbi.v3.core.Jdbi;
-import org.jdbi.v3.core.mapper.reflect.ConstructorMapper;
 import org.sqlite.SQLiteConfig;
 import org.sqlite.SQLiteDataSource;
 
@@ -36,11 +35,14 @@ public final class Database implements AutoCloseable {
             AttemptRow.class,
             AllocationRow.class,
             OutboxTable.Row.class,
-            MailTable.Row.class,
+            MessageTable.Delivery.class,
+            HostTable.Row.class,
+            LogTable.Entry.class,
+            OrderTable.Row.class,
             NodeTable.Node.class,
             NodeTable.Card.class,
             TokenTable.Row.class)
-        .forEach(row -> jdbi.registerRowMapper(ConstructorMapper.factory(row)));
+        .forEach(row -> jdbi.registerRowMapper(row, new RecordMapper<>(row)));
   }
 
   public static Database open(Path folder) {
@@ -87,6 +89,13 @@ public final class Database implements AutoCloseable {
   public void write(Consumer<Tables> work) {
     synchronized (writeLock) {
       jdbi.useTransaction(handle -> work.accept(Tables.on(handle)));
+    }
+  }
+
+  /** Writes, and returns a result once that is committed. */
+  public <T> T change(Function<Tables, T> work) {
+    synchronized (writeLock) {
+      return jdbi.inTransaction(handle -> work.apply(Tables.on(handle)));
     }
   }
 

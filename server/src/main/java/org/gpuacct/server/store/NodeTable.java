@@ -1,7 +1,9 @@
 package org.gpuacct.server.store;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import org.gpuacct.core.Gpu;
 import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +19,22 @@ public final class NodeTable {
       long heardMs,
       long intervalMs,
       long clockErrorMs,
-      long throughMs) {}
+      long throughMs) {
+
+    /** Its clock may be wrong, so ages are taken on it. */
+    public long clockMs(long serverMs) {
+      return serverMs + clockErrorMs;
+    }
+
+    public long staleAfterMs() {
+      return NodeTable.staleAfterMs(intervalMs);
+    }
+  }
+
+  /** How old a latest sample may be: one may be missing, and the next on its way. */
+  public static long staleAfterMs(long intervalMs) {
+    return 2 * intervalMs + 5_000;
+  }
 
   /** A row of {@code gpus}. */
   public record Card(long id, String uuid, String model, int gpuIndex) {}
@@ -87,6 +104,25 @@ public final class NodeTable {
         .select("SELECT * FROM gpus WHERE node_id = ? ORDER BY gpu_index", nodeId)
         .mapTo(Card.class)
         .list();
+  }
+
+  public void setMemory(long gpuId, long totalBytes) {
+    handle.execute(
+        "UPDATE gpus SET memory_total_bytes = ? WHERE id = ? AND memory_total_bytes IS NOT ?",
+        totalBytes,
+        gpuId,
+        totalBytes);
+  }
+
+  /** The memory of each model on the nodes that have been heard since a time. */
+  public Map<String, Long> models(String cluster, long sinceMs) {
+    return handle
+        .select(
+            "SELECT model, min(memory_total_bytes) FROM gpus g JOIN nodes n ON n.id = g.node_id WHERE cluster = ? AND heard_ms >= ? AND memory_total_bytes > 0 GROUP BY model",
+            cluster,
+            sinceMs)
+        .map((row, _) -> Map.entry(row.getString(1), row.getLong(2)))
+        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 
   public long gpuId(long nodeId, Gpu gpu) {

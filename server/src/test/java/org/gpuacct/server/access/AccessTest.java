@@ -16,6 +16,8 @@ import java.nio.file.Path;
 import java.util.List;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.Phrasebook;
+import org.gpuacct.core.advice.AdviceSettings;
 import org.gpuacct.core.client.ServerAddress;
 import org.gpuacct.core.client.Token;
 import org.gpuacct.core.format.AccountTree;
@@ -24,6 +26,7 @@ import org.gpuacct.core.report.JobReport;
 import org.gpuacct.core.report.TokenReport;
 import org.gpuacct.server.Bench;
 import org.gpuacct.server.query.Jobs;
+import org.gpuacct.server.query.Reviews;
 import org.gpuacct.server.store.AttemptFilter;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -57,7 +60,8 @@ class AccessTest {
   }
 
   private List<JobReport> seenBy(Caller caller) {
-    return new Jobs(bench.database, bench.clocks).list(AttemptFilter.all(caller.scope()), 9);
+    return new Jobs(bench.database, new Reviews(() -> AdviceSettings.DEFAULT), bench.clocks)
+        .list(AttemptFilter.all(caller.scope()), 9);
   }
 
   @Test
@@ -127,7 +131,8 @@ class AccessTest {
             "c",
             List.of(
                 new AccountTree.Account("physics", null, List.of("carol")),
-                new AccountTree.Account("lattice", "physics", List.of()))));
+                new AccountTree.Account("lattice", "physics", List.of())),
+            Phrasebook.NONE));
 
     assertThat(seenBy(access.onThisHost("carol"))).extracting(JobReport::job).containsExactly("1");
     assertThat(seenBy(access.onThisHost("erin"))).extracting(JobReport::job).containsExactly("3");

@@ -23,6 +23,7 @@ import org.gpuacct.core.JobState;
 import org.gpuacct.core.Metric;
 import org.gpuacct.core.Sample;
 import org.gpuacct.core.Usage;
+import org.gpuacct.core.advice.AdviceSettings;
 import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.format.Shipment;
 import org.gpuacct.core.format.Summaries;
@@ -33,6 +34,7 @@ import org.gpuacct.core.report.Summary;
 import org.gpuacct.server.access.Sender;
 import org.gpuacct.server.outbox.Outbox;
 import org.gpuacct.server.query.Jobs;
+import org.gpuacct.server.query.Reviews;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.Scope;
@@ -57,7 +59,7 @@ class IngestTest {
   void open() {
     database = Database.open(folder);
     ingest = new Ingest(database, clocks, MINUTE);
-    jobs = new Jobs(database, clocks);
+    jobs = new Jobs(database, new Reviews(() -> AdviceSettings.DEFAULT), clocks);
   }
 
   private static Attempt attempt(String id, String user, int run, long submitMs, int gpus) {

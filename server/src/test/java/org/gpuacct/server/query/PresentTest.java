@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.gpuacct.core.Attempt;
+import org.gpuacct.core.advice.AdviceSettings;
 import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.format.Shipment;
 import org.gpuacct.core.report.GpuReport;
@@ -50,7 +51,7 @@ class PresentTest {
   }
 
   private List<Live> live() {
-    return new Jobs(bench.database, bench.clocks)
+    return new Jobs(bench.database, new Reviews(() -> AdviceSettings.DEFAULT), bench.clocks)
         .running(AttemptFilter.all(Scope.ALL), 9).getFirst().gpus().stream()
             .map(GpuReport::live)
             .toList();

@@ -18,6 +18,7 @@ import java.util.Set;
 import java.util.function.ToDoubleFunction;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.advice.AdviceSettings;
 import org.gpuacct.core.report.Group;
 import org.gpuacct.core.report.JobReport;
 import org.gpuacct.core.report.PeriodRow;
@@ -122,7 +123,8 @@ class ReportsTest {
     ran("3", "carol", 2, 10, 20, -1);
     bench.survey(
         attempt("c", "4", "dave", "physics", 2), JobState.COMPLETED, T + 10 * HOUR, T + 19 * HOUR);
-    ran("5", "alice", 0, 1, 6, 0);
+    ran("5", "alice", 0, 0, 5, 0);
+    ran("6", "carol", 2, 0, 5, -1);
 
     Ranking waste = reports.waste(hours(10, 20), List.of(Group.By.USER), null, 10);
 
@@ -134,11 +136,13 @@ class ReportsTest {
             PeriodRow::previousIdleGpuSeconds)
         .containsExactly(
             tuple("alice", 7200.0, 7200.0, 18_000.0),
-            tuple("bob", 36_000.0, 3600.0, null),
-            tuple("dave", 64_800.0, null, null),
+            tuple("bob", 36_000.0, 3600.0, 0.0),
+            tuple("dave", 64_800.0, null, 0.0),
             tuple("carol", 36_000.0, null, null));
     assertThat(waste.coverage()).isEqualTo(new Ranking.Coverage(40 * 3600, 12 * 3600, 30));
-    assertThat(waste.recordsBegin()).isEqualTo(Instant.ofEpochMilli(T + HOUR));
+    Ranking longer = reports.waste(hours(5, 20), List.of(Group.By.USER), null, 10);
+    assertThat(longer.recordsBegin()).isEqualTo(Instant.ofEpochMilli(T));
+    assertThat(longer.total().previousIdleGpuSeconds()).isNull();
     assertThat(reports.waste(hours(10, 20), List.of(Group.By.MODEL), null, 2).rows())
         .extracting(PeriodRow::model)
         .containsExactly("A100", "T4");
@@ -161,7 +165,7 @@ class ReportsTest {
     bench.survey(attempt("north", "7", "alice", null, 1), JobState.RUNNING, T, null);
     bench.survey(attempt("south", "7", "alice", null, 2), JobState.FAILED, T, T + HOUR);
     bench.survey(attempt("west", "7", "bob", null, 1), JobState.RUNNING, T, null);
-    Jobs jobs = new Jobs(bench.database, bench.clocks);
+    Jobs jobs = new Jobs(bench.database, new Reviews(() -> AdviceSettings.DEFAULT), bench.clocks);
     Scope alice = Scope.ALL.ownedBy("alice", Set.of());
 
     assertThatThrownBy(() -> jobs.find(alice, "7", null))

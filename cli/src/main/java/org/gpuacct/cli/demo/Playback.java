@@ -22,7 +22,7 @@ import org.gpuacct.gpus.GpuSource;
 import org.gpuacct.gpus.Reading;
 
 /** A node's past, played through the agent's own sampler and ledger on a clock that runs fast. */
-final class Replay {
+final class Playback {
   /** Longer than a live agent's, so that a week takes a second. */
   private static final long INTERVAL_MS = Timetable.MINUTE_MS;
 
@@ -40,7 +40,7 @@ final class Replay {
   private final String spoolId = Secrets.hex(12);
   private long sequence;
 
-  Replay(Timetable timetable, String node, ServerClient server) {
+  Playback(Timetable timetable, String node, ServerClient server) {
     this.timetable = timetable;
     this.node = node;
     this.server = server;

@@ -1,4 +1,4 @@
-package org.gpuacct.cli.view;
+package org.gpuacct.core.report;
 
 import java.math.BigDecimal;
 import java.time.Instant;
@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Figures as people read them. What is unknown is a dash. */
 public final class Units {
-  static final String UNKNOWN = "-";
+  public static final String UNKNOWN = "-";
   private static final DateTimeFormatter MINUTE =
       DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm", Locale.ROOT);
   private static final DateTimeFormatter SECOND =
@@ -28,7 +28,7 @@ public final class Units {
         : decimals(value < 100 ? Math.min(value, 99.9) : value, 1) + "%";
   }
 
-  static String bytes(@Nullable Long value) {
+  public static String bytes(@Nullable Long value) {
     if (value == null) {
       return UNKNOWN;
     }
@@ -37,11 +37,11 @@ public final class Units {
         : decimals(value / 0x1p30, 1) + " GiB";
   }
 
-  static String watts(@Nullable Double value) {
+  public static String watts(@Nullable Double value) {
     return value == null ? UNKNOWN : decimals(value, 0) + " W";
   }
 
-  static String energy(@Nullable Double joules) {
+  public static String energy(@Nullable Double joules) {
     if (joules == null) {
       return UNKNOWN;
     }
@@ -50,11 +50,11 @@ public final class Units {
         : decimals(joules / 3.6e6, 2) + " kWh";
   }
 
-  static String celsius(@Nullable Long value) {
+  public static String celsius(@Nullable Long value) {
     return value == null ? UNKNOWN : value + " C";
   }
 
-  static String gpuTime(double seconds) {
+  public static String gpuTime(double seconds) {
     return seconds < 360
         ? decimals(seconds, 1) + " GPU-seconds"
         : decimals(seconds / 3600, 2) + " GPU-hours";
@@ -74,15 +74,15 @@ public final class Units {
         : pair(whole / 86_400, "d", whole / 3600 % 24, "h");
   }
 
-  static String minute(@Nullable Instant time) {
+  public static String minute(@Nullable Instant time) {
     return time == null ? UNKNOWN : MINUTE.format(time.atZone(ZoneId.systemDefault()));
   }
 
-  static String second(Instant time) {
+  public static String second(Instant time) {
     return SECOND.format(time.atZone(ZoneId.systemDefault()));
   }
 
-  static String text(@Nullable Object value) {
+  public static String text(@Nullable Object value) {
     return value == null ? UNKNOWN : Log.printable(value.toString());
   }
 
@@ -91,7 +91,7 @@ public final class Units {
   }
 
   /** A figure without its unit, with the decimals that suit the largest of its column. */
-  static String amount(@Nullable Double value, double largest, int leastDecimals) {
+  public static String amount(@Nullable Double value, double largest, int leastDecimals) {
     return value == null
         ? UNKNOWN
         : decimals(
@@ -99,19 +99,43 @@ public final class Units {
             Math.max(leastDecimals, largest >= 10 ? 1 : largest >= 1 ? 2 : largest >= 0.1 ? 3 : 4));
   }
 
-  static String hours(@Nullable Double seconds, double largestSeconds) {
+  public static String hours(@Nullable Double seconds, double largestSeconds) {
     return amount(seconds == null ? null : seconds / 3600, largestSeconds / 3600, 1);
   }
 
-  static String count(long count, String noun) {
+  public static String count(long count, String noun) {
     return count + " " + noun + (count == 1 ? "" : "s");
   }
 
-  static String shortened(@Nullable String text, int length) {
+  public static String shortened(@Nullable String text, int length) {
     String safe = text(text);
     return safe.codePointCount(0, safe.length()) <= length
         ? safe
         : safe.substring(0, safe.offsetByCodePoints(0, length - 1)) + "+";
+  }
+
+  /** A paragraph, whose later lines are indented as far as its first. */
+  public static String wrapped(String lead, String paragraph, int width) {
+    StringBuilder lines = new StringBuilder();
+    StringBuilder line = new StringBuilder(lead);
+    for (String word : text(paragraph).split(" ", -1)) {
+      if (line.length() > lead.length() && line.length() > width - word.length()) {
+        lines.append(line.toString().stripTrailing()).append('\n');
+        line = new StringBuilder(" ".repeat(lead.length()));
+      }
+      line.append(word).append(' ');
+    }
+    return lines + line.toString().stripTrailing() + "\n";
+  }
+
+  /** For a command that people will paste into their shell. */
+  public static String shellWord(String word) {
+    return word.matches("[\\w.+-]+") ? word : "'" + text(word).replace("'", "'\\''") + "'";
+  }
+
+  /** With no zeros after the point. */
+  public static String number(double value) {
+    return BigDecimal.valueOf(value).stripTrailingZeros().toPlainString();
   }
 
   private static String decimals(double value, int count) {

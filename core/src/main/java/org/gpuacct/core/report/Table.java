@@ -1,4 +1,4 @@
-package org.gpuacct.cli.view;
+package org.gpuacct.core.report;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -7,23 +7,23 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Rows in aligned columns. */
-final class Table<T> {
+public final class Table<T> {
   private record Column<T>(String heading, boolean alignsRight, Function<T, String> cell) {}
 
   private final List<Column<T>> columns = new ArrayList<>();
 
-  Table<T> text(String heading, Function<T, String> cell) {
+  public Table<T> text(String heading, Function<T, String> cell) {
     columns.add(new Column<>(heading, false, cell));
     return this;
   }
 
-  Table<T> figure(String heading, Function<T, String> cell) {
+  public Table<T> figure(String heading, Function<T, String> cell) {
     columns.add(new Column<>(heading, true, cell));
     return this;
   }
 
   /** Leaves out the named columns, one after the other, until a line is no wider than given. */
-  Table<T> fit(List<T> rows, int width, List<String> expendable) {
+  public Table<T> fit(List<T> rows, int width, List<String> expendable) {
     for (String heading : expendable) {
       if (!fits(rows, width)) {
         columns.removeIf(column -> column.heading().equals(heading));
@@ -32,12 +32,12 @@ final class Table<T> {
     return this;
   }
 
-  boolean fits(List<T> rows, int width) {
+  public boolean fits(List<T> rows, int width) {
     return width == Integer.MAX_VALUE
         || render(rows).lines().allMatch(line -> width(line) <= width);
   }
 
-  String render(List<T> rows) {
+  public String render(List<T> rows) {
     List<StringBuilder> lines =
         Stream.generate(StringBuilder::new).limit(rows.size() + 1L).toList();
     for (Column<T> column : columns) {

@@ -1,0 +1,94 @@
+package org.gpuacct.cli.command;
+
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.gpuacct.cli.api.ServerApi;
+import org.gpuacct.cli.config.Moments;
+import org.gpuacct.core.client.Route;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "exempt",
+    description = "For admins: spare the jobs that have all that the flags name.",
+    sortOptions = false,
+    footer =
+        "%nExample: gpuacct policy exempt --job 1234 --until \"friday noon\" --reason \"live demo\"")
+final class ExemptCommand implements Callable<Integer> {
+  @Option(names = "--job", paramLabel = "ID", description = "One job, or all of an array.")
+  @Nullable String job;
+
+  @Option(names = "--user", paramLabel = "NAME", description = "A user's jobs.")
+  @Nullable String user;
+
+  @Option(names = "--account", paramLabel = "NAME", description = "An account's jobs.")
+  @Nullable String account;
+
+  @Option(
+      names = "--partition",
+      paramLabel = "NAME",
+      description = "The jobs of a partition or queue.")
+  @Nullable String partition;
+
+  @Option(
+      names = "--memory-above-pct",
+      paramLabel = "N",
+      description = "Jobs that have more than N percent of a GPU's memory in use.")
+  @Nullable String memoryPct;
+
+  @Option(
+      names = "--until",
+      paramLabel = "TIME",
+      description =
+          "When it lapses: 2026-03-01, \"friday noon\", or a span from now such as 3d (default: never).")
+  @Nullable String until;
+
+  @Option(
+      names = "--reason",
+      paramLabel = "TEXT",
+      required = true,
+      description = "Why. The jobs' owners can read it.")
+  String reason = "";
+
+  @Mixin ClusterOption cluster = new ClusterOption();
+
+  @Override
+  public Integer call() {
+    if (Stream.of(job, user, account, partition, memoryPct).allMatch(Objects::isNull)) {
+      throw new WrongCall("give --job, --user, --account, --partition or --memory-above-pct");
+    }
+    if (Stream.of(job, user, account, partition)
+        .anyMatch(name -> name != null && !name.matches("[^,\\s]([^,]*[^,\\s])?"))) {
+      throw new WrongCall("each flag takes one name; make an exemption for each");
+    }
+    Instant end =
+        until == null
+            ? null
+            : Moments.ahead(until, ZonedDateTime.now(ZoneId.systemDefault()))
+                .orElseThrow(
+                    () ->
+                        new WrongCall(
+                            "'"
+                                + until
+                                + "' is no time in the future, such as \"friday noon\", 2030-03-01 or 3d"));
+    ServerApi.connect()
+        .tell(
+            Route.EXEMPT,
+            cluster
+                .parameters()
+                .with("job", job)
+                .with("user", user)
+                .with("account", account)
+                .with("partition", partition)
+                .with("memory_above_pct", memoryPct)
+                .with("until_ms", end)
+                .with("reason", reason));
+    return 0;
+  }
+}

@@ -1,0 +1,59 @@
+package org.gpuacct.core.advice;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.gpuacct.core.Phrasebook;
+import org.gpuacct.core.report.Finding;
+import org.gpuacct.core.report.HostReport;
+import org.gpuacct.core.report.JobReport;
+import org.gpuacct.core.report.PolicyEvent;
+
+/**
+ * Works out a job's findings, the one that costs most first.
+ *
+ * @param types the GPUs and slices that its cluster has
+ */
+public record Advisor(AdviceSettings settings, Phrasebook phrases, List<Phrasebook.GpuType> types) {
+
+  /** Returns the report with the hosts and the findings in it. */
+  public JobReport review(
+      JobReport job, List<HostReport> hosts, Series series, List<PolicyEvent> events) {
+    List<Finding> findings =
+        findings(job, hosts, series).stream()
+            .sorted(
+                Comparator.comparingDouble(finding -> -requireNonNullElse(finding.gpuHours(), 0.0)))
+            .toList();
+    return job.reviewed(hosts, findings, events);
+  }
+
+  private List<Finding> findings(JobReport job, List<HostReport> hosts, Series series) {
+    boolean isShort = job.elapsedSeconds() * 1000 < settings.shortestMs();
+    if ((isShort && job.end() == null) || job.gpuSeconds() == 0) {
+      return List.of();
+    }
+    GpuFindings gpus = new GpuFindings(this, job);
+    Optional<Finding> only = gpus.poorlyMeasured().or(gpus::neverUsed);
+    if (only.isPresent() || isShort) {
+      return only.or(gpus::unused).stream().toList();
+    }
+    CourseFindings course = new CourseFindings(this, job, gpus.used(), hosts, series);
+    return Stream.of(
+            course.all().stream(),
+            gpus.unused().stream(),
+            gpus.lagging().stream(),
+            gpus.smaller(course.workingPct()).stream(),
+            gpus.nearMemoryLimit().stream(),
+            gpus.throttled().stream())
+        .flatMap(found -> found)
+        .toList();
+  }
+
+  /** The scheduler's words in brackets, if it has any. */
+  static String quoted(String phrase) {
+    return phrase.isEmpty() ? "" : " (" + phrase + ")";
+  }
+}

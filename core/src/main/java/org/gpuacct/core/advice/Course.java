@@ -1,0 +1,117 @@
+package org.gpuacct.core.advice;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.gpuacct.core.Metric;
+import org.gpuacct.core.RunningSum;
+import org.gpuacct.core.Sample;
+import org.gpuacct.core.Spell;
+import org.gpuacct.core.Usage;
+
+/**
+ * How a job went over time. Only the busiest GPU is read whole; the others are read where it shows
+ * something, to confirm it. That keeps a large, healthy job quick.
+ */
+final class Course {
+  private static final double EDGE_SHARE = 0.15;
+
+  /** A start may hold a short warm-up, and be idle all the same. */
+  private static final double EDGE_BELOW_PCT = 10;
+
+  /** A stretch that holds for all the GPUs that the job used, and their sum over it. */
+  record Stretch(Spell time, Usage usage) {}
+
+  private final Series series;
+  private final List<Integer> used;
+  private final AdviceSettings settings;
+  private final List<Sample> busiest;
+  private final Spell working;
+
+  /** Takes the positions of the GPUs that were used, the busiest first. */
+  Course(Series series, List<Integer> used, AdviceSettings settings) {
+    this.series = series;
+    this.used = used;
+    this.settings = settings;
+    this.busiest = series.of(used.getFirst(), 0, Long.MAX_VALUE);
+    this.working = working(busiest);
+  }
+
+  Optional<Stretch> idleStart() {
+    return edge(new Spell(busiest.getFirst().startMs(), working.startMs()));
+  }
+
+  Optional<Stretch> idleTail() {
+    return edge(new Spell(working.endMs(), busiest.getLast().endMs()));
+  }
+
+  /**
+   * The rank that the others wait for may have died, and be idle. Its usage is the busiest GPU's.
+   */
+  Optional<Stretch> stall() {
+    return Spell.stalled(busiest, settings.stallPowerPct()).stream()
+        .max(Comparator.comparingLong(Spell::lengthMs))
+        .filter(spell -> spell.lengthMs() >= settings.stallMs())
+        .filter(spell -> used.stream().skip(1).allMatch(position -> isStillIn(position, spell)))
+        .map(
+            spell ->
+                new Stretch(
+                    spell, Usage.of(Sample.within(busiest, spell.startMs(), spell.endMs()))));
+  }
+
+  Optional<SawTooth> sawTooth() {
+    return SawTooth.of(Sample.within(busiest, working.startMs(), working.endMs()));
+  }
+
+  private boolean isStillIn(int position, Spell spell) {
+    List<Sample> samples = series.of(position, 0, spell.endMs());
+    return Stream.concat(
+            Spell.stalled(samples, settings.stallPowerPct()).stream(),
+            Spell.idle(samples, RunningSum.IDLE_BELOW_PCT).stream())
+        .anyMatch(
+            own -> own.endMs() - Math.max(own.startMs(), spell.startMs()) >= spell.lengthMs() / 2);
+  }
+
+  private Optional<Stretch> edge(Spell time) {
+    if (time.lengthMs()
+        < Math.max(
+            (double) settings.idleEdgeMs(),
+            EDGE_SHARE * (busiest.getLast().endMs() - busiest.getFirst().startMs()))) {
+      return Optional.empty();
+    }
+    List<Usage> gpus =
+        used.stream()
+            .map(position -> Usage.of(series.of(position, time.startMs(), time.endMs())))
+            .toList();
+    return gpus.stream()
+            .allMatch(gpu -> requireNonNullElse(gpu.utilizationPct(), 100.0) < EDGE_BELOW_PCT)
+        ? Optional.of(new Stretch(time, gpus.stream().reduce(Usage.NONE, Usage::plus)))
+        : Optional.empty();
+  }
+
+  /** What is left once each end has lost the part that lies furthest below half the mean. */
+  private static Spell working(List<Sample> samples) {
+    double levelPermille = requireNonNullElse(Usage.of(samples).utilizationPct(), 0.0) * 5;
+    return new Spell(
+        firstAtWork(samples, levelPermille).startMs(),
+        firstAtWork(samples.reversed(), levelPermille).endMs());
+  }
+
+  private static Sample firstAtWork(List<Sample> samples, double levelPermille) {
+    Sample first = samples.getFirst();
+    double shortfall = 0;
+    double most = 0;
+    for (Sample sample : samples) {
+      if (shortfall > most) {
+        most = shortfall;
+        first = sample;
+      }
+      shortfall +=
+          (levelPermille - sample.getOrZero(Metric.UTILIZATION_PERMILLE)) * sample.measuredMs();
+    }
+    return first;
+  }
+}

@@ -1,0 +1,54 @@
+package org.gpuacct.core.report;
+
+import java.time.Instant;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Spares the jobs that have all that it names.
+ *
+ * @param id null for one in the configuration
+ * @param job an id as users write it; an array's stands for its tasks
+ * @param memoryAbovePct of any one of the job's GPUs, in use now
+ */
+public record Exemption(
+    @Nullable Long id,
+    @Nullable String cluster,
+    @Nullable String user,
+    @Nullable String account,
+    @Nullable String partition,
+    @Nullable String job,
+    @Nullable Double memoryAbovePct,
+    String reason,
+    @Nullable Instant until,
+    String by) {
+
+  /** Whether it would spare every job of a cluster, which a rule's scope is for. */
+  public boolean namesNothing() {
+    return user == null
+        && account == null
+        && partition == null
+        && job == null
+        && memoryAbovePct == null;
+  }
+
+  public String describeJobs() {
+    return Stream.of(
+            part("job ", job),
+            part("user ", user),
+            part("account ", account),
+            part("partition ", partition),
+            part(
+                "memory above ",
+                memoryAbovePct == null ? null : Units.number(memoryAbovePct) + "%"),
+            part("cluster ", cluster))
+        .flatMap(Optional::stream)
+        .collect(Collectors.joining(", "));
+  }
+
+  private static Optional<String> part(String label, @Nullable String value) {
+    return Optional.ofNullable(value).map(label::concat);
+  }
+}

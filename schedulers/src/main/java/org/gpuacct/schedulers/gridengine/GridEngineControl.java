@@ -1,0 +1,60 @@
+package org.gpuacct.schedulers.gridengine;
+
+import java.util.List;
+import java.util.function.Function;
+import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.format.Order;
+import org.gpuacct.schedulers.JobControl;
+import org.gpuacct.schedulers.Programs;
+
+/** Stops Grid Engine's jobs. That takes a manager's rights. */
+record GridEngineControl(Cell cell, Function<String, List<JobFacts>> running)
+    implements JobControl {
+  @Override
+  public List<JobFacts> current(AttemptKey key) {
+    return running.apply(key.rawId());
+  }
+
+  @Override
+  public void stop(JobFacts job, Order order) {
+    String id = job.attempt().label();
+    // The context is the whole array's, so a task's entry has its number.
+    String[] parts = id.split("\\.", 2);
+    cell.run(
+        "qalter",
+        "-ac",
+        "gpuacct"
+            + (parts.length > 1 ? "_" + parts[1] : "")
+            + "="
+            + order.reason().replaceFirst("^gpuacct: ", ""),
+        parts[0]);
+    switch (order.action()) {
+      case HOLD -> hold(id, order.ownerMayRelease() ? "u" : "s");
+      case REQUEUE -> reschedule(id);
+      case CANCEL -> cell.run("qdel", id).outOrFail();
+      case NOTIFY -> {}
+    }
+  }
+
+  /** A hold alone leaves a running job running. */
+  private void hold(String id, String type) {
+    cell.run("qhold", "-h", type, id).outOrFail();
+    try {
+      reschedule(id);
+    } catch (Failure e) {
+      cell.run("qrls", "-h", type, id);
+      throw e;
+    }
+  }
+
+  /** Without -f, qmod refuses a job that may not be rerun, and exits with 0 all the same. */
+  private void reschedule(String id) {
+    Programs.Result result = cell.run("qmod", "-rj", id);
+    String answer = (result.outOrFail() + result.err()).strip();
+    if (!answer.contains("Pushed rescheduling")) {
+      throw new Failure("qmod did not reschedule it: " + answer);
+    }
+  }
+}

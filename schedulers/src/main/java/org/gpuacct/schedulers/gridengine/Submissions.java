@@ -1,0 +1,99 @@
+package org.gpuacct.schedulers.gridengine;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.JobTraits;
+import org.gpuacct.schedulers.Pairs;
+import org.w3c.dom.Element;
+
+/**
+ * Whether jobs are interactive and may be rerun, which only {@code qstat -j} and their queues tell.
+ */
+final class Submissions {
+  private static final int IDS_PER_CALL = 200;
+
+  /** The types of qsh, qlogin, qrsh and qrlogin. */
+  private static final int INTERACTIVE = 0x02 | 0x04 | 0x08 | 0x10;
+
+  private record Submission(boolean isInteractive, boolean canRerun) {}
+
+  private final Cell cell;
+  private final Map<String, Submission> known = new HashMap<>();
+
+  Submissions(Cell cell) {
+    this.cell = cell;
+  }
+
+  /** Takes all running jobs, and asks only about the new ones. */
+  synchronized List<JobFacts> remembered(List<JobFacts> jobs) {
+    known.keySet().retainAll(jobs.stream().map(Submissions::key).collect(Collectors.toSet()));
+    ask(jobs.stream().filter(job -> !known.containsKey(key(job))).toList());
+    return jobs.stream().map(this::described).toList();
+  }
+
+  /** The owner may have changed it since. */
+  synchronized List<JobFacts> fresh(List<JobFacts> jobs) {
+    ask(jobs);
+    return jobs.stream().map(this::described).toList();
+  }
+
+  private JobFacts described(JobFacts job) {
+    Submission how = known.getOrDefault(key(job), new Submission(false, false));
+    return job.with(
+        JobTraits.of(
+            null, how.isInteractive(), requireNonNull(job.traits()).cores(), how.canRerun()));
+  }
+
+  private void ask(List<JobFacts> jobs) {
+    Map<String, List<JobFacts>> byNumber =
+        jobs.stream().collect(Collectors.groupingBy(Submissions::number));
+    List<String> numbers = List.copyOf(byNumber.keySet());
+    Map<String, Boolean> queues = new HashMap<>();
+    for (int from = 0; from < numbers.size(); from += IDS_PER_CALL) {
+      String ids =
+          String.join(",", numbers.subList(from, Math.min(numbers.size(), from + IDS_PER_CALL)));
+      String output = cell.run("qstat", "-xml", "-j", ids).out();
+      // The answer for jobs that have all just ended is not well-formed.
+      if (!output.contains("<JB_job_number>")) {
+        continue;
+      }
+      for (Element number : QstatXml.elements(QstatXml.document(output), "JB_job_number")) {
+        Element entry = (Element) number.getParentNode();
+        boolean isInteractive = (Pairs.count(QstatXml.text(entry, "JB_type")) & INTERACTIVE) != 0;
+        for (JobFacts job : byNumber.getOrDefault(number.getTextContent(), List.of())) {
+          boolean canRerun =
+              switch (QstatXml.text(entry, "JB_restart")) {
+                case "1", "true" -> true;
+                case "0" ->
+                    queues.computeIfAbsent(
+                        requireNonNullElse(job.attempt().partition(), ""), this::reruns);
+                default -> false;
+              };
+          known.put(key(job), new Submission(isInteractive, canRerun && !isInteractive));
+        }
+      }
+    }
+  }
+
+  /** A queue that has exceptions for some hosts counts as one that does not. */
+  private boolean reruns(String queue) {
+    return cell.run("qconf", "-sq", queue)
+        .out()
+        .lines()
+        .anyMatch(line -> line.matches("(?i)rerun\\s+TRUE\\s*"));
+  }
+
+  private static String number(JobFacts job) {
+    return job.attempt().label().split("\\.", 2)[0];
+  }
+
+  private static String key(JobFacts job) {
+    return number(job) + " " + job.attempt().partition();
+  }
+}

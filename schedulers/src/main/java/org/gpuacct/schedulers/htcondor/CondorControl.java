@@ -1,0 +1,60 @@
+package org.gpuacct.schedulers.htcondor;
+
+import java.util.List;
+import java.util.stream.Stream;
+import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.format.Order;
+import org.gpuacct.schedulers.JobControl;
+
+/**
+ * Stops HTCondor's jobs. The constraint names the run, so the schedd itself spares any later one.
+ */
+record CondorControl(String pool) implements JobControl {
+  @Override
+  public List<JobFacts> current(AttemptKey key) {
+    return Schedds.queued(pool, schedd(key), constraint(key));
+  }
+
+  @Override
+  public void stop(JobFacts job, Order order) {
+    AttemptKey key = job.attempt().key();
+    List<String> command =
+        switch (order.action()) {
+          case HOLD -> List.of("condor_hold", "-reason", order.reason());
+          case REQUEUE -> List.of("condor_vacate_job");
+          case CANCEL -> List.of("condor_rm", "-reason", order.reason());
+          case NOTIFY -> throw new Failure("a notice is no order");
+        };
+    CondorCommands.run(
+            Stream.concat(
+                    command.stream(),
+                    Stream.of("-name", schedd(key), "-constraint", constraint(key)))
+                .toList())
+        .outOrFail();
+  }
+
+  private static String constraint(AttemptKey key) {
+    String[] id = JobIds.jobId(key).split("\\.", 2);
+    if (id.length < 2 || key.run() == null) {
+      throw new Failure("the run of " + key.rawId() + " cannot be told");
+    }
+    return "ClusterId == "
+        + id[0]
+        + " && ProcId == "
+        + id[1]
+        + " && JobStatus == 2 && NumShadowStarts == "
+        + (key.run() + 1);
+  }
+
+  /** The name is from the job's ad, which its owner can edit, so it must be one of the pool's. */
+  private static String schedd(AttemptKey key) {
+    String name = key.rawId().substring(key.rawId().lastIndexOf('#') + 1);
+    if (CondorCommands.table(List.of("condor_status", "-schedd"), List.of("Name")).stream()
+        .noneMatch(ad -> name.equals(ad.get("Name")))) {
+      throw new Failure("the pool has no access point " + name);
+    }
+    return name;
+  }
+}

@@ -1,0 +1,44 @@
+package org.gpuacct.schedulers.pbs;
+
+import java.util.List;
+import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.format.Order;
+import org.gpuacct.schedulers.JobControl;
+
+/** Stops PBS's jobs. That takes a manager's rights on its server. */
+record PbsControl(String cluster, Qstat qstat) implements JobControl {
+  @Override
+  public List<JobFacts> current(AttemptKey key) {
+    return qstat.describe(List.of(key.rawId()), false).stream()
+        .filter(QstatJob::isRunning)
+        .flatMap(job -> job.runs(cluster, List.of()).stream())
+        .toList();
+  }
+
+  @Override
+  public void stop(JobFacts job, Order order) {
+    String id = job.attempt().key().rawId();
+    PbsConf.run("qmsg", List.of("-E", order.reason(), id));
+    switch (order.action()) {
+      case HOLD -> hold(id, order.ownerMayRelease() ? "u" : "s");
+      case REQUEUE -> PbsConf.run("qrerun", List.of(id)).outOrFail();
+      case CANCEL -> PbsConf.run("qdel", List.of(id)).outOrFail();
+      case NOTIFY -> {}
+    }
+    // Last, since qhold writes a comment of its own.
+    PbsConf.run("qalter", List.of("-W", "comment=\"" + order.reason() + "\"", id));
+  }
+
+  /** A hold alone leaves a running job running. */
+  private static void hold(String id, String type) {
+    PbsConf.run("qhold", List.of("-h", type, id)).outOrFail();
+    try {
+      PbsConf.run("qrerun", List.of(id)).outOrFail();
+    } catch (Failure e) {
+      PbsConf.run("qrls", List.of("-h", type, id));
+      throw e;
+    }
+  }
+}

@@ -1,0 +1,39 @@
+package org.gpuacct.schedulers.slurm;
+
+import java.util.List;
+import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.format.Order;
+import org.gpuacct.schedulers.JobControl;
+
+/** Stops Slurm's jobs, by their labels: a task's raw id may be that of its whole array. */
+record SlurmControl(SlurmCommands commands, Comments comments) implements JobControl {
+  @Override
+  public List<JobFacts> current(AttemptKey key) {
+    // Other states, such as a job that is already ending, are also read as running.
+    return commands.squeue("R", "--jobs=" + key.rawId());
+  }
+
+  @Override
+  public void stop(JobFacts job, Order order) {
+    String id = job.attempt().label();
+    if (!id.matches("\\d+(_\\d+)?")) {
+      throw new Failure("Slurm cannot stop " + id + " alone");
+    }
+    comments.explain(id, order.reason());
+    SlurmCommands.run("scontrol", "notify", id, order.reason());
+    switch (order.action()) {
+      case HOLD -> {
+        SlurmCommands.run("scontrol", "requeuehold", id).outOrFail();
+        if (!order.ownerMayRelease()) {
+          // Until then its owner could release it. It is held, whatever comes of this.
+          SlurmCommands.run("scontrol", "hold", id);
+        }
+      }
+      case REQUEUE -> SlurmCommands.run("scontrol", "requeue", id).outOrFail();
+      case CANCEL -> SlurmCommands.run("scancel", id).outOrFail();
+      case NOTIFY -> {}
+    }
+  }
+}

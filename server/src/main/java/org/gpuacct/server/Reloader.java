@@ -1,0 +1,49 @@
+package org.gpuacct.server;
+
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.host.Log;
+import org.gpuacct.core.host.Trouble;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps the site's rules in step with the file. */
+final class Reloader implements Supplier<SiteRules> {
+  private final Supplier<SiteRules> source;
+  private final Trouble trouble = new Trouble();
+  private volatile SiteRules rules;
+  private volatile @Nullable String refusal;
+  private SiteRules lastRead;
+
+  Reloader(Supplier<SiteRules> source) {
+    this.source = source;
+    rules = source.get();
+    lastRead = rules;
+  }
+
+  @Override
+  public SiteRules get() {
+    return rules;
+  }
+
+  Optional<String> refusal() {
+    return Optional.ofNullable(refusal);
+  }
+
+  /** A file must read the same twice, since one that is half written may lack its exemptions. */
+  void read() {
+    try {
+      SiteRules read = source.get();
+      refusal = null;
+      trouble.clear("the configuration is right again");
+      if (!read.equals(rules) && read.equals(lastRead)) {
+        rules = read;
+        Log.say("the changed configuration is in force");
+      }
+      lastRead = read;
+    } catch (Failure e) {
+      refusal = e.getMessage();
+      trouble.report("the old configuration stays in force: " + e.getMessage());
+    }
+  }
+}

@@ -1,0 +1,132 @@
+package org.gpuacct.server.policy;
+
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.gpuacct.core.Sample;
+import org.gpuacct.core.Spell;
+import org.gpuacct.core.Usage;
+import org.gpuacct.server.store.AllocationRow;
+import org.gpuacct.server.store.AttemptRow;
+import org.gpuacct.server.store.NodeTable;
+import org.gpuacct.server.store.Tables;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a running attempt's GPUs have been doing up to now, in its ages. A GPU whose latest sample
+ * is not fresh is neither idle nor stalled.
+ *
+ * @param idle the spell that lasts on as many GPUs as the rule asks for; null if none does
+ * @param stall the one in which some GPUs spin and the rest are idle
+ * @param ageMs now, which is later than the latest sample
+ * @param isCurrent whether no sample of an idle GPU is overdue
+ * @param memoryPct on the fullest GPU; null if any is unknown
+ */
+record Observation(
+    @Nullable Spell idle,
+    int idleGpus,
+    int gpus,
+    @Nullable Spell stall,
+    long ageMs,
+    boolean isCurrent,
+    @Nullable Double memoryPct) {
+  private static final long FIRST_LOOK_BACK_MS = 60_000;
+
+  /** A clock's error is known only to within the time that a shipment takes. */
+  private static final long CLOCK_SLACK_MS = 5_000;
+
+  private record Gpu(
+      @Nullable Spell idle,
+      @Nullable Spell stall,
+      long ageMs,
+      boolean isCurrent,
+      @Nullable Double memoryPct) {}
+
+  /** Also those that no node has told of, which can never be idle. */
+  static int gpuCount(AttemptRow attempt, List<AllocationRow> rows) {
+    return Math.max(attempt.gpuCount(), rows.size());
+  }
+
+  static Observation of(
+      Tables tables,
+      AttemptRow attempt,
+      List<AllocationRow> rows,
+      Rule rule,
+      PolicySettings settings,
+      long nowMs) {
+    List<AllocationRow> held =
+        rows.stream().filter(row -> row.endMs() == AllocationRow.OPEN).toList();
+    int count = gpuCount(attempt, rows) - (rows.size() - held.size());
+    List<Gpu> gpus =
+        held.stream().flatMap(row -> read(tables, row, rule, settings, nowMs).stream()).toList();
+    List<Spell> idle =
+        gpus.stream()
+            .flatMap(gpu -> Stream.ofNullable(gpu.idle()))
+            .filter(spell -> Conduct.counts(spell, rule))
+            .sorted(Comparator.comparingLong(Spell::startMs))
+            .toList();
+    List<Spell> still =
+        gpus.stream()
+            .flatMap(gpu -> Stream.ofNullable(gpu.stall() != null ? gpu.stall() : gpu.idle()))
+            .toList();
+    List<Double> memory = gpus.stream().flatMap(gpu -> Stream.ofNullable(gpu.memoryPct())).toList();
+    int needed = rule.idleGpus().of(count);
+    return new Observation(
+        idle.size() < needed ? null : shared(idle.subList(0, needed)),
+        idle.size(),
+        count,
+        still.size() == count && gpus.stream().anyMatch(gpu -> gpu.stall() != null)
+            ? shared(still)
+            : null,
+        gpus.stream().mapToLong(Gpu::ageMs).max().orElse(0),
+        gpus.stream().allMatch(gpu -> gpu.idle() == null || gpu.isCurrent()),
+        memory.isEmpty() || memory.size() < count ? null : Collections.max(memory));
+  }
+
+  private static Spell shared(List<Spell> spells) {
+    return new Spell(
+        spells.stream().mapToLong(Spell::startMs).max().orElseThrow(),
+        spells.stream().mapToLong(Spell::endMs).min().orElseThrow());
+  }
+
+  /** Looks back only as far as the present spell reaches, which for a busy GPU is nowhere. */
+  private static Optional<Gpu> read(
+      Tables tables, AllocationRow row, Rule rule, PolicySettings settings, long nowMs) {
+    Long gpuId = row.gpuId();
+    if (gpuId == null) {
+      return Optional.empty();
+    }
+    NodeTable.Node node = tables.nodes().ofGpu(gpuId);
+    long latestMs = tables.chunks().latestMs(gpuId);
+    long lagMs = node.clockMs(nowMs) - latestMs;
+    if (lagMs > node.staleAfterMs() || lagMs < -CLOCK_SLACK_MS || latestMs <= row.fromMs()) {
+      return Optional.empty();
+    }
+    for (long backMs = FIRST_LOOK_BACK_MS; ; backMs *= 8) {
+      long fromMs = Math.max(row.fromMs(), latestMs - backMs);
+      List<Sample> samples = tables.chunks().list(gpuId, fromMs, latestMs);
+      Conduct conduct = Conduct.of(samples, row, rule, settings);
+      Spell idle = lasting(conduct.idle(), latestMs - row.startMs());
+      Spell stall = lasting(conduct.stalled(), latestMs - row.startMs());
+      Spell present = idle != null ? idle : stall;
+      if (present == null || present.startMs() > fromMs - row.startMs() || fromMs == row.fromMs()) {
+        Usage last = Usage.of(Sample.within(samples, latestMs - node.staleAfterMs(), latestMs));
+        Long used = last.memoryPeakBytes();
+        Long total = last.memoryTotalBytes();
+        return Optional.of(
+            new Gpu(
+                idle,
+                stall,
+                Math.max(latestMs, node.clockMs(nowMs)) - row.startMs(),
+                lagMs < Math.max(node.intervalMs(), CLOCK_SLACK_MS),
+                used == null || total == null ? null : 100.0 * used / total));
+      }
+    }
+  }
+
+  private static @Nullable Spell lasting(List<Spell> spells, long untilAgeMs) {
+    return spells.isEmpty() || spells.getLast().endMs() < untilAgeMs ? null : spells.getLast();
+  }
+}

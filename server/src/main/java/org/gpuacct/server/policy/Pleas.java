@@ -1,0 +1,175 @@
+package org.gpuacct.server.policy;
+
+import static java.util.Objects.requireNonNull;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.function.Supplier;
+import org.gpuacct.core.client.Refusal;
+import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.report.Exemption;
+import org.gpuacct.core.report.Units;
+import org.gpuacct.server.query.Jobs;
+import org.gpuacct.server.store.AttemptFilter;
+import org.gpuacct.server.store.AttemptRow;
+import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.LogTable;
+import org.gpuacct.server.store.Scope;
+import org.gpuacct.server.store.Tables;
+
+/** What people can ask of the policy. Each goes on record, and returns a sentence for them. */
+public record Pleas(Database database, Supplier<PolicySettings> settings, Clocks clocks) {
+
+  /** Takes the scope of the jobs that the user may snooze. */
+  public String snooze(String user, Scope scope, String job, long spanMs, String reason) {
+    long nowMs = clocks.wallMs();
+    Instant until = Instant.ofEpochMilli(nowMs + spanMs);
+    return database.change(
+        tables -> {
+          List<AttemptRow> parts =
+              Jobs.parts(tables, scope, job, null).stream()
+                  .filter(part -> part.endMs() == null)
+                  .toList();
+          if (parts.isEmpty()) {
+            throw new Refusal(
+                Refusal.NOT_FOUND,
+                "no running GPU job "
+                    + job
+                    + " is on record"
+                    + (scope.owner() == null ? "" : " for " + user)
+                    + "; `gpuacct top` lists those that are");
+          }
+          for (AttemptRow part : parts) {
+            long beforeMs =
+                tables
+                    .exemptions()
+                    .snooze(part.id(), nowMs)
+                    .map(old -> requireNonNull(old.until()).toEpochMilli())
+                    .orElse(nowMs);
+            long addedMs = nowMs + spanMs - beforeMs;
+            long leftMs = snoozeLeftMs(tables, part, settings.get());
+            if (addedMs > leftMs) {
+              throw new Refusal(
+                  Refusal.FORBIDDEN,
+                  "a job may be snoozed for "
+                      + Units.span(settings.get().maxSnoozeMs() / 1e3)
+                      + " in all, and "
+                      + part.label()
+                      + " has "
+                      + Units.span((leftMs + beforeMs - nowMs) / 1e3)
+                      + " left; ask for less, or ask the admin for an exemption");
+            }
+            tables
+                .exemptions()
+                .put(
+                    new Exemption(
+                        null,
+                        part.cluster(),
+                        part.userName(),
+                        null,
+                        null,
+                        part.label(),
+                        null,
+                        reason,
+                        until,
+                        user),
+                    part.id());
+            tables
+                .log()
+                .add(
+                    LogTable.Entry.of(
+                        LogTable.Kind.SNOOZED,
+                        part.id(),
+                        addedMs,
+                        user,
+                        "for " + Units.span(spanMs / 1e3) + ": " + reason),
+                    nowMs);
+          }
+          return "no rule warns or stops "
+              + (parts.size() == 1
+                  ? "job " + parts.getFirst().label()
+                  : "the " + parts.size() + " running parts of " + job)
+              + " in the next "
+              + Units.span(spanMs / 1e3);
+        });
+  }
+
+  public String exempt(Exemption exemption) {
+    if (exemption.namesNothing()) {
+      throw new Refusal(
+          Refusal.BAD_REQUEST,
+          "an exemption needs a job, a user, an account, a partition or a share of memory");
+    }
+    if (exemption.until() != null && exemption.until().toEpochMilli() <= clocks.wallMs()) {
+      throw new Refusal(
+          Refusal.BAD_REQUEST,
+          "that exemption would have ended already; give a time in the future");
+    }
+    return database.change(
+        tables -> {
+          long id = tables.exemptions().put(exemption, null);
+          String text = "number " + id + ": " + Letters.describe(exemption);
+          tables
+              .log()
+              .add(
+                  LogTable.Entry.of(LogTable.Kind.EXEMPTED, null, 0, exemption.by(), text),
+                  clocks.wallMs());
+          long running =
+              tables.attempts().running(AttemptFilter.all(Scope.ALL), Integer.MAX_VALUE).stream()
+                  .filter(job -> new Exemptions(List.of(exemption)).of(job, null).isPresent())
+                  .count();
+          // A mistyped name spares nobody, which the admin should see at once.
+          return text
+              + (exemption.memoryAbovePct() != null
+                  ? ""
+                  : " (" + Units.count(running, "running job") + ")");
+        });
+  }
+
+  public String unexempt(String user, long id) {
+    return database.change(
+        tables -> {
+          Exemption ended =
+              tables
+                  .exemptions()
+                  .remove(id)
+                  .orElseThrow(
+                      () ->
+                          new Refusal(
+                              Refusal.NOT_FOUND,
+                              "no exemption has the number "
+                                  + id
+                                  + "; `gpuacct policy` lists them"));
+          String text = "number " + id + " (" + ended.describeJobs() + ") has ended";
+          tables
+              .log()
+              .add(
+                  LogTable.Entry.of(LogTable.Kind.UNEXEMPTED, null, 0, user, text),
+                  clocks.wallMs());
+          return text;
+        });
+  }
+
+  public String resume(String user) {
+    return database.change(
+        tables -> {
+          if (tables.log().trippedMs().isEmpty()) {
+            return "the cap has not tripped, so the policy is running";
+          }
+          String text = "the policy runs again, and the cap counts from now";
+          tables
+              .log()
+              .add(LogTable.Entry.of(LogTable.Kind.RESUMED, null, 0, user, text), clocks.wallMs());
+          return text;
+        });
+  }
+
+  static long snoozeLeftMs(Tables tables, AttemptRow attempt, PolicySettings settings) {
+    long usedMs =
+        tables.log().of(attempt.id()).stream()
+            .filter(entry -> entry.kind() == LogTable.Kind.SNOOZED)
+            .mapToLong(LogTable.Entry::spanMs)
+            .sum();
+    return Math.max(0, settings.maxSnoozeMs() - usedMs);
+  }
+}

@@ -1,0 +1,216 @@
+package org.gpuacct.server.policy;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.gpuacct.core.Action;
+import org.gpuacct.core.Gpu;
+import org.gpuacct.core.Metric;
+import org.gpuacct.core.Sample;
+import org.gpuacct.core.Usage;
+import org.gpuacct.core.client.Refusal;
+import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.report.Replay;
+import org.gpuacct.server.store.AllocationRow;
+import org.gpuacct.server.store.AttemptFilter;
+import org.gpuacct.server.store.AttemptRow;
+import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.Tables;
+import org.jspecify.annotations.Nullable;
+
+/** Replays rules over stored samples, by the spells that the live policy goes by. */
+public record Simulation(Database database, Supplier<PolicySettings> source, Clocks clocks) {
+  /** An answer covers as many jobs as can be read in this time, and says where to go on. */
+  private static final long TURN_MS = 5_000;
+
+  private static final int JOBS_PER_READ = 50;
+
+  /** One GPU's spell, from the age at which it has lasted for the window. */
+  private record Ripe(AllocationRow gpu, long fromAgeMs, long toAgeMs) {
+    boolean covers(long ageMs) {
+      return fromAgeMs <= ageMs && ageMs < toAgeMs;
+    }
+  }
+
+  public List<Rule> configured(@Nullable String name) {
+    List<Rule> all = source.get().rules();
+    List<Rule> named =
+        all.stream().filter(rule -> name == null || rule.name().equalsIgnoreCase(name)).toList();
+    if (named.isEmpty()) {
+      throw new Refusal(
+          Refusal.NOT_FOUND,
+          all.isEmpty()
+              ? "the server has no rule; try one out with --window 4h"
+              : "no rule is named "
+                  + name
+                  + "; there are "
+                  + all.stream().map(Rule::name).collect(Collectors.joining(", ")));
+    }
+    return named;
+  }
+
+  public Replay run(List<Rule> rules, AttemptFilter filter, long afterId) {
+    long startedMs = clocks.monotonicMs();
+    List<Replay.Hit> hits = new ArrayList<>();
+    boolean simulated = false;
+    int jobs = 0;
+    Long next = afterId;
+    while (next != null && clocks.monotonicMs() - startedMs < TURN_MS) {
+      long after = next;
+      next = null;
+      for (AttemptRow attempt :
+          database.read(tables -> tables.attempts().after(after, filter, JOBS_PER_READ))) {
+        List<AllocationRow> rows = database.read(tables -> tables.allocations().of(attempt.id()));
+        rules.forEach(
+            rule ->
+                database
+                    .read(tables -> hit(tables, attempt, rows, rule, filter))
+                    .ifPresent(hits::add));
+        simulated |=
+            rows.stream()
+                .anyMatch(
+                    row -> row.uuid() != null && row.uuid().startsWith(Gpu.SIMULATED_UUID_PREFIX));
+        jobs++;
+        next = attempt.id();
+        if (clocks.monotonicMs() - startedMs >= TURN_MS) {
+          break;
+        }
+      }
+    }
+    return new Replay(rules.stream().map(Rule::row).toList(), jobs, hits, simulated, next);
+  }
+
+  private Optional<Replay.Hit> hit(
+      Tables tables,
+      AttemptRow attempt,
+      List<AllocationRow> rows,
+      Rule rule,
+      AttemptFilter filter) {
+    PolicySettings settings = source.get();
+    int gpus = Observation.gpuCount(attempt, rows);
+    int needed = rule.idleGpus().of(gpus);
+    List<AllocationRow> candidates = rows.stream().filter(row -> mayHaveSpell(row, rule)).toList();
+    if (!rule.reach().covers(attempt, gpus)
+        || candidates.size() < needed
+        || Exemptions.inForce(tables, settings, clocks.wallMs())
+            .of(attempt, peakMemoryPct(rows))
+            .isPresent()) {
+      return Optional.empty();
+    }
+    Pauses pauses = new Pauses(tables.pauses().of(attempt.id()));
+    List<Ripe> ripe = new ArrayList<>();
+    int spare = candidates.size() - needed;
+    for (AllocationRow row : candidates) {
+      List<Ripe> own =
+          conduct(tables, row, rule).idle().stream()
+              .filter(spell -> Conduct.counts(spell, rule))
+              .map(
+                  spell ->
+                      new Ripe(
+                          row,
+                          pauses.afterMs(
+                              Math.max(spell.startMs(), rule.graceMs()), rule.windowMs()),
+                          spell.endMs()))
+              .filter(one -> one.fromAgeMs() < one.toAgeMs())
+              .toList();
+      ripe.addAll(own);
+      if (own.isEmpty() && --spare < 0) {
+        return Optional.empty();
+      }
+    }
+    return ripe.stream()
+        .map(Ripe::fromAgeMs)
+        .sorted()
+        .filter(ageMs -> ripe.stream().filter(one -> one.covers(ageMs)).count() >= needed)
+        .filter(
+            ageMs ->
+                attempt.startMs() + ageMs >= requireNonNull(filter.sinceMs())
+                    && attempt.startMs() + ageMs < requireNonNull(filter.untilMs()))
+        .findFirst()
+        .map(
+            ageMs ->
+                describe(
+                    tables,
+                    attempt,
+                    rows,
+                    rule,
+                    ageMs,
+                    ripe.stream().filter(one -> one.covers(ageMs)).map(Ripe::gpu).toList()));
+  }
+
+  private Replay.Hit describe(
+      Tables tables,
+      AttemptRow attempt,
+      List<AllocationRow> rows,
+      Rule rule,
+      long ageMs,
+      List<AllocationRow> idle) {
+    long laterBusyUs = 0;
+    long busyAgainMs = Long.MAX_VALUE;
+    for (AllocationRow row : rows) {
+      List<Sample> later = samples(tables, row, row.startMs() + ageMs);
+      laterBusyUs += Usage.of(later).busyUs();
+      busyAgainMs =
+          later.stream()
+              .filter(
+                  sample ->
+                      idle.contains(row)
+                          && sample.getOrZero(Metric.UTILIZATION_PERMILLE) >= 10 * rule.belowPct())
+              .mapToLong(Sample::startMs)
+              .reduce(busyAgainMs, Math::min);
+    }
+    boolean isStalled =
+        idle.size() < rows.size()
+            && rows.stream()
+                .filter(row -> !idle.contains(row))
+                .allMatch(
+                    row ->
+                        conduct(tables, row, rule).stalled().stream()
+                            .anyMatch(spell -> spell.startMs() <= ageMs && ageMs < spell.endMs()));
+    Action action = isStalled ? Action.NOTIFY : rule.actionOn(attempt.traits());
+    int gpus = Observation.gpuCount(attempt, rows);
+    long restMs = requireNonNullElse(attempt.endMs(), clocks.wallMs()) - attempt.startMs() - ageMs;
+    return new Replay.Hit(
+        rule.name(),
+        attempt.cluster(),
+        attempt.label(),
+        attempt.number(),
+        attempt.name(),
+        attempt.userName(),
+        gpus,
+        Instant.ofEpochSecond((attempt.startMs() + ageMs) / 1000),
+        action.word(),
+        action == Action.NOTIFY ? 0 : gpus * Math.max(0, restMs) / 1e3,
+        busyAgainMs == Long.MAX_VALUE ? null : Instant.ofEpochSecond(busyAgainMs / 1000),
+        laterBusyUs / 1e6);
+  }
+
+  /** Most GPUs' totals show that they have had too little idle time, and no sample need be read. */
+  private static boolean mayHaveSpell(AllocationRow row, Rule rule) {
+    return requireNonNullElse(row.usage().idleSeconds(), 0.0) * 1000
+        >= 0.9 * rule.windowMs() * (1 - rule.belowPct() / 100);
+  }
+
+  private Conduct conduct(Tables tables, AllocationRow row, Rule rule) {
+    return Conduct.of(samples(tables, row, 0), row, rule, source.get());
+  }
+
+  private static List<Sample> samples(Tables tables, AllocationRow row, long fromMs) {
+    return row.gpuId() == null
+        ? List.of()
+        : tables.chunks().list(row.gpuId(), Math.max(fromMs, row.fromMs()), row.endMs());
+  }
+
+  private static @Nullable Double peakMemoryPct(List<AllocationRow> rows) {
+    Usage sum = rows.stream().map(AllocationRow::usage).reduce(Usage.NONE, Usage::plus);
+    return sum.memoryPeakBytes() == null || sum.memoryTotalBytes() == null
+        ? null
+        : 100.0 * sum.memoryPeakBytes() / sum.memoryTotalBytes();
+  }
+}

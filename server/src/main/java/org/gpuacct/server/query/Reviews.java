@@ -1,0 +1,66 @@
+package org.gpuacct.server.query;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import org.gpuacct.core.Phrasebook;
+import org.gpuacct.core.advice.AdviceSettings;
+import org.gpuacct.core.advice.Advisor;
+import org.gpuacct.core.report.HostReport;
+import org.gpuacct.core.report.JobReport;
+import org.gpuacct.server.store.AllocationRow;
+import org.gpuacct.server.store.AttemptRow;
+import org.gpuacct.server.store.Tables;
+
+/** Adds to one job's report its hosts, its findings and what the policy did. */
+public record Reviews(Supplier<AdviceSettings> settings) {
+  private static final long NODES_KEPT_MS = 7 * 24 * 3_600_000L;
+
+  public JobReport of(Tables tables, AttemptRow attempt, long nowMs) {
+    return add(tables, attempt, Jobs.report(tables, attempt, nowMs, _ -> null), nowMs);
+  }
+
+  JobReport add(Tables tables, AttemptRow attempt, JobReport job, long nowMs) {
+    List<AllocationRow> rows = tables.allocations().of(attempt.id());
+    // A scheduler gives the cores of all nodes together.
+    int grantedCores = attempt.traits().cores() / Math.max(1, attempt.nodeCount());
+    return advisor(tables, attempt.cluster(), nowMs)
+        .review(
+            job,
+            tables.hosts().of(attempt.id()).stream()
+                .map(host -> HostReport.of(host.node(), host.usage(), grantedCores))
+                .toList(),
+            (position, fromMs, toMs) -> {
+              AllocationRow row = rows.get(position);
+              return tables
+                  .chunks()
+                  .list(
+                      requireNonNull(row.gpuId()),
+                      Math.max(fromMs, row.fromMs()),
+                      Math.min(toMs, row.endMs()));
+            },
+            tables.log().events(attempt.id()));
+  }
+
+  /** A site that names its types knows better than a model's name how to ask for them. */
+  private Advisor advisor(Tables tables, String cluster, long nowMs) {
+    AdviceSettings site = settings.get();
+    Phrasebook phrases = tables.clusters().phrases(cluster);
+    List<Phrasebook.GpuType> types = new ArrayList<>(site.types().getOrDefault(cluster, List.of()));
+    types.addAll(site.types().getOrDefault("", List.of()));
+    if (types.isEmpty()) {
+      types.addAll(phrases.slices());
+      tables
+          .nodes()
+          .models(cluster, nowMs - NODES_KEPT_MS)
+          .forEach(
+              (model, bytes) ->
+                  types.add(
+                      new Phrasebook.GpuType(
+                          model, bytes, phrases.model().replace("{model}", model))));
+    }
+    return new Advisor(site, phrases, types);
+  }
+}

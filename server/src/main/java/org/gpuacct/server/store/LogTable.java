@@ -1,0 +1,155 @@
+package org.gpuacct.server.store;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.gpuacct.core.Action;
+import org.gpuacct.core.report.PolicyEvent;
+import org.jdbi.v3.core.Handle;
+import org.jdbi.v3.core.statement.Query;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The policy's audit log. It is also all that the policy remembers, so a restart repeats nothing.
+ */
+public final class LogTable {
+  /** What happened. */
+  public enum Kind {
+    WARNED,
+    ACTED,
+    STALLED,
+    SPARED,
+    CALLED_OFF,
+    FAILED,
+    SNOOZED,
+    EXEMPTED,
+    UNEXEMPTED,
+    TRIPPED,
+    RESUMED
+  }
+
+  /** A row of {@code policy_log}; the migration describes the columns. */
+  public record Entry(
+      Kind kind,
+      @Nullable Long attemptId,
+      @Nullable String rule,
+      @Nullable Action action,
+      boolean isEnforced,
+      long ageMs,
+      long spanMs,
+      @Nullable Long messageId,
+      @Nullable Long heardAgeMs,
+      @Nullable String actor,
+      String text) {
+
+    /** One that no rule caused. */
+    public static Entry of(
+        Kind kind, @Nullable Long attemptId, long spanMs, @Nullable String actor, String text) {
+      return new Entry(kind, attemptId, null, null, true, 0, spanMs, null, null, actor, text);
+    }
+
+    public boolean stoppedTheJob() {
+      return kind == Kind.ACTED && isEnforced && action != Action.NOTIFY;
+    }
+  }
+
+  private static final String LAST =
+      "(SELECT coalesce(max(id), 0) FROM policy_log WHERE kind = '%s')";
+
+  private final Handle handle;
+
+  LogTable(Handle handle) {
+    this.handle = handle;
+  }
+
+  public void add(Entry entry, long nowMs) {
+    handle
+        .createUpdate(
+            """
+            INSERT INTO policy_log (at_ms, kind, attempt_id, rule, action, is_enforced, age_ms, span_ms, message_id, heard_age_ms, actor, text)
+            VALUES (:nowMs, :kind, :attemptId, :rule, :action, :isEnforced, :ageMs, :spanMs, :messageId, :heardAgeMs, :actor, :text)
+            """)
+        .bindMethods(entry)
+        .bind("nowMs", nowMs)
+        .execute();
+  }
+
+  /** Oldest first. */
+  public List<Entry> of(long attemptId) {
+    return handle
+        .select("SELECT * FROM policy_log WHERE attempt_id = ? ORDER BY id", attemptId)
+        .mapTo(Entry.class)
+        .list();
+  }
+
+  public void setHeard(long attemptId, long messageId, long ageMs) {
+    handle.execute(
+        "UPDATE policy_log SET heard_age_ms = ? WHERE attempt_id = ? AND message_id = ? AND heard_age_ms IS NULL",
+        ageMs,
+        attemptId,
+        messageId);
+  }
+
+  /** When the cap tripped, unless the policy has been resumed since. */
+  public Optional<Long> trippedMs() {
+    return handle
+        .select(
+            "SELECT at_ms FROM policy_log WHERE kind = 'TRIPPED' AND id > "
+                + LAST.formatted(Kind.RESUMED))
+        .mapTo(Long.class)
+        .findFirst();
+  }
+
+  /** How many jobs have been stopped since a time, and since the policy was last resumed. */
+  public int stopped(long sinceMs) {
+    return handle
+        .select(
+            "SELECT count(*) FROM policy_log WHERE kind = 'ACTED' AND is_enforced AND action <> 'NOTIFY' AND at_ms > ? AND id > "
+                + LAST.formatted(Kind.RESUMED),
+            sinceMs)
+        .mapTo(Integer.class)
+        .one();
+  }
+
+  /** The newest, oldest first. Those about no job are for a caller who sees all jobs. */
+  public List<PolicyEvent> events(AttemptFilter filter, boolean withGeneral, int limit) {
+    return events(
+            Where.of(filter)
+                .select(
+                    handle,
+                    "SELECT * FROM policy_log l LEFT JOIN attempts a ON a.id = l.attempt_id WHERE (attempt_id IS NULL AND "
+                        + withGeneral
+                        + ") OR EXISTS (SELECT 1 FROM attempts",
+                    "AND attempts.id = l.attempt_id) ORDER BY l.id DESC LIMIT " + limit))
+        .reversed();
+  }
+
+  public List<PolicyEvent> events(long attemptId) {
+    return events(
+        handle.select(
+            "SELECT * FROM policy_log l JOIN attempts a ON a.id = l.attempt_id WHERE a.id = ? ORDER BY l.id",
+            attemptId));
+  }
+
+  private static List<PolicyEvent> events(Query query) {
+    return query
+        .map(
+            (row, _) ->
+                new PolicyEvent(
+                    Instant.ofEpochSecond(row.getLong("at_ms") / 1000),
+                    row.getString("cluster"),
+                    row.getString("label"),
+                    row.getString("label") == null ? null : Integer.valueOf(row.getInt("number")),
+                    row.getString("user_name"),
+                    row.getString("rule"),
+                    row.getString("kind").toLowerCase(Locale.ROOT),
+                    row.getString("action") == null
+                        ? null
+                        : Action.valueOf(row.getString("action")).word(),
+                    row.getBoolean("is_enforced"),
+                    row.getString("actor"),
+                    row.getString("text")))
+        .list();
+  }
+}

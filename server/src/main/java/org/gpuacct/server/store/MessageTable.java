@@ -1,0 +1,134 @@
+package org.gpuacct.server.store;
+
+import java.util.List;
+import java.util.Optional;
+import org.gpuacct.core.Notice;
+import org.jdbi.v3.core.Handle;
+import org.jdbi.v3.core.mapper.Nested;
+import org.jspecify.annotations.Nullable;
+
+/** The messages to people, and how far each has got on each channel. */
+public final class MessageTable {
+  private static final long NOTICE_REPEAT_MS = 3_600_000;
+
+  /** A way to send. */
+  public enum Channel {
+    MAIL,
+    WEBHOOK
+  }
+
+  /**
+   * What to tell whom.
+   *
+   * @param topic what a later message would repeat
+   * @param userName null for the admins
+   */
+  public record Message(
+      String topic, String event, @Nullable String userName, String subject, String text) {}
+
+  /** A message that has not arrived on one channel. */
+  public record Delivery(
+      long id,
+      @Nested Message message,
+      long addedMs,
+      Channel channel,
+      @Nullable Long dueMs,
+      int tries,
+      @Nullable String error) {}
+
+  private static final String UNSENT =
+      "SELECT * FROM deliveries JOIN messages ON id = message_id WHERE NOT is_sent AND ";
+
+  private final Handle handle;
+
+  MessageTable(Handle handle) {
+    this.handle = handle;
+  }
+
+  /** Returns its id. A channel that is switched off drops its own delivery. */
+  public long add(Message message, long nowMs) {
+    long id =
+        handle
+            .select(
+                "INSERT INTO messages (topic, event, user_name, subject, text, added_ms) VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
+                message.topic(),
+                message.event(),
+                message.userName(),
+                message.subject(),
+                message.text(),
+                nowMs)
+            .mapTo(Long.class)
+            .one();
+    for (Channel channel : Channel.values()) {
+      handle.execute(
+          "INSERT INTO deliveries (message_id, channel, due_ms) VALUES (?, ?, 0)", id, channel);
+    }
+    return id;
+  }
+
+  /** Returns false if one with this subject waits, or is recent. */
+  public boolean add(Notice notice, long nowMs) {
+    String topic = "notice " + notice.subject();
+    boolean isNew =
+        latest(topic, nowMs - NOTICE_REPEAT_MS).isEmpty()
+            && handle
+                .select(UNSENT + "topic = ? AND due_ms IS NOT NULL", topic)
+                .mapTo(Delivery.class)
+                .findFirst()
+                .isEmpty();
+    if (isNew) {
+      add(new Message(topic, "notice", null, notice.subject(), notice.text()), nowMs);
+    }
+    return isNew;
+  }
+
+  public Optional<Long> latest(String topic, long sinceMs) {
+    return handle
+        .select("SELECT max(id) FROM messages WHERE topic = ? AND added_ms > ?", topic, sinceMs)
+        .mapTo(Long.class)
+        .findOne();
+  }
+
+  public boolean isSent(long id, Channel channel) {
+    return handle
+        .select("SELECT is_sent FROM deliveries WHERE message_id = ? AND channel = ?", id, channel)
+        .mapTo(Boolean.class)
+        .findOne()
+        .orElse(false);
+  }
+
+  public Optional<Delivery> due(Channel channel, long nowMs) {
+    return handle
+        .select(UNSENT + "channel = ? AND due_ms <= ? ORDER BY due_ms, id LIMIT 1", channel, nowMs)
+        .mapTo(Delivery.class)
+        .findOne();
+  }
+
+  public List<Delivery> failed(long sinceMs, int limit) {
+    return handle
+        .select(UNSENT + "tries > 0 AND added_ms > ? ORDER BY id DESC LIMIT ?", sinceMs, limit)
+        .mapTo(Delivery.class)
+        .list();
+  }
+
+  public void setSent(Delivery delivery) {
+    handle.execute(
+        "UPDATE deliveries SET is_sent = TRUE, due_ms = NULL WHERE message_id = ? AND channel = ?",
+        delivery.id(),
+        delivery.channel());
+  }
+
+  /** With no next try, it is given up. */
+  public void setFailed(Delivery delivery, String error, @Nullable Long dueMs) {
+    handle.execute(
+        "UPDATE deliveries SET tries = tries + 1, error = ?, due_ms = ? WHERE message_id = ? AND channel = ?",
+        error,
+        dueMs,
+        delivery.id(),
+        delivery.channel());
+  }
+
+  public void dropUnsent(Channel channel) {
+    handle.execute("DELETE FROM deliveries WHERE NOT is_sent AND channel = ?", channel);
+  }
+}

@@ -1,0 +1,494 @@
+package org.gpuacct.server.policy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
+import static org.gpuacct.server.Bench.HOUR;
+import static org.gpuacct.server.Bench.MINUTE;
+import static org.gpuacct.server.Bench.T;
+import static org.gpuacct.server.policy.Office.rule;
+
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.IntBinaryOperator;
+import java.util.stream.IntStream;
+import org.gpuacct.core.Action;
+import org.gpuacct.core.Allocation;
+import org.gpuacct.core.Attempt;
+import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.JobState;
+import org.gpuacct.core.JobTraits;
+import org.gpuacct.core.Metric;
+import org.gpuacct.core.Sample;
+import org.gpuacct.core.format.Batch;
+import org.gpuacct.core.format.Order;
+import org.gpuacct.core.report.Exemption;
+import org.gpuacct.core.report.PolicyEvent;
+import org.gpuacct.core.report.PolicyReport;
+import org.gpuacct.core.report.Replay;
+import org.gpuacct.server.Bench;
+import org.gpuacct.server.store.AttemptFilter;
+import org.gpuacct.server.store.Scope;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Minute by minute, with a sample for each. */
+class PolicyTest {
+  private static final int SPINNING = 101;
+
+  /** Its load is the percent by minute and GPU; below 0 it gives no sample. */
+  private static final class Job {
+    Attempt attempt;
+    IntBinaryOperator load;
+    JobState state = JobState.RUNNING;
+    JobTraits traits = JobTraits.of("normal", false, 4, true);
+    long memoryPct = 10;
+    int firstGpu;
+    JobState told;
+  }
+
+  @AutoClose private Bench bench;
+  private Office office;
+  private final List<Job> jobs = new ArrayList<>();
+  private final List<Allocation> granted = new ArrayList<>();
+  private final List<String> stops = new ArrayList<>();
+  private final List<String> mails = new ArrayList<>();
+  private Order.Outcome outcome = Order.Outcome.DONE;
+  private int minute;
+
+  @BeforeEach
+  void open(@TempDir Path folder) {
+    bench = new Bench(folder);
+    office = new Office(bench);
+  }
+
+  private Job start(String id, int gpus, IntBinaryOperator load) {
+    Job job = new Job();
+    job.attempt =
+        new Attempt(
+            new AttemptKey("c", id, 0, T),
+            id,
+            id.contains("_") ? id.split("_", 2)[0] : null,
+            "alice",
+            "physics",
+            "gpu",
+            gpus,
+            1);
+    job.load = load;
+    job.firstGpu = 8 * jobs.size();
+    jobs.add(job);
+    IntStream.range(0, gpus)
+        .forEach(gpu -> granted.add(Bench.held(job.attempt, "n", job.firstGpu + gpu, T, null)));
+    return job;
+  }
+
+  private void runUntil(int end) {
+    announce();
+    while (minute < end) {
+      bench.clocks.advance(MINUTE);
+      bench.send(
+          "n",
+          List.of(),
+          jobs.stream()
+              .filter(job -> !job.state.isOver() && job.load.applyAsInt(minute, 0) >= 0)
+              .flatMap(
+                  job ->
+                      IntStream.range(0, job.attempt.gpuCount()).mapToObj(gpu -> series(job, gpu)))
+              .toArray(Batch.Series[]::new));
+      minute++;
+      bench.survey(
+          jobs.stream()
+              .filter(job -> !job.state.isOver() && job.state != job.told)
+              .map(job -> new JobFacts(job.attempt, "name", job.state, T, null).with(job.traits))
+              .toArray(JobFacts[]::new));
+      jobs.forEach(job -> job.told = job.state);
+      office.work(this::stop);
+      office.mails.stream()
+          .skip(mails.size())
+          .toList()
+          .forEach(mail -> mails.add(minute + " " + mail.message().subject()));
+      // Nothing may depend on what a process remembers.
+      if (minute % 7 == 0) {
+        office.restart();
+      }
+    }
+  }
+
+  private void announce() {
+    bench.send("n", granted);
+    granted.clear();
+  }
+
+  private Batch.Series series(Job job, int gpu) {
+    long pct = job.load.applyAsInt(minute, gpu);
+    return new Batch.Series(
+        Bench.gpu("n", job.firstGpu + gpu),
+        List.of(
+            Sample.over(T + minute * MINUTE, T + (minute + 1) * MINUTE)
+                .set(Metric.UTILIZATION_PERMILLE, 10 * Math.min(pct, 100))
+                .set(Metric.ENERGY_MILLIJOULES, (pct == SPINNING ? 70 : 60 + 3 * pct) * MINUTE)
+                .set(Metric.POWER_LIMIT_MILLIWATTS, 400_000L)
+                .set(Metric.MEMORY_USED_BYTES, job.memoryPct)
+                .set(Metric.MEMORY_TOTAL_BYTES, 100L)
+                .build()));
+  }
+
+  private Order.Outcome stop(Order order) {
+    if (outcome != Order.Outcome.FAILED) {
+      stops.add(minute + " " + order.action().word() + " " + order.key().rawId());
+      Job job =
+          jobs.stream()
+              .filter(one -> one.attempt.key().equals(order.key()))
+              .findFirst()
+              .orElseThrow();
+      job.state = JobState.REQUEUED;
+      bench.survey(new JobFacts(job.attempt, "name", job.state, T, bench.clocks.wallMs()));
+    }
+    return outcome;
+  }
+
+  private List<String> log() {
+    return office.status(Scope.ALL).log().stream()
+        .map(event -> event.event() + (event.enforced() ? "" : "?") + " " + event.job())
+        .toList();
+  }
+
+  private static Rule with(
+      Rule rule,
+      boolean isFromStart,
+      Rule.Quorum gpus,
+      long graceMs,
+      Rule.Reach reach,
+      boolean cancelsOthers,
+      boolean isEnforced) {
+    return new Rule(
+        rule.name(),
+        rule.windowMs(),
+        isFromStart,
+        1,
+        gpus,
+        graceMs,
+        reach,
+        rule.warningsMs(),
+        rule.action(),
+        cancelsOthers,
+        false,
+        isEnforced,
+        "");
+  }
+
+  /**
+   * C32 and C38. A warning is seen to have arrived a turn later, and an order waits for a sample.
+   */
+  @Test
+  void countsFromTheLastActivityAndNeverCountsSilence() {
+    office.rules = List.of(rule(2 * HOUR, Action.CANCEL, HOUR));
+    start("1", 1, (at, _) -> at < 5 ? 90 : 0);
+    start("2", 1, (at, _) -> at < 5 || at >= 185 ? 90 : -1);
+    start("3", 1, (at, _) -> at % 50 == 0 ? 1 : 0);
+    runUntil(190);
+
+    assertThat(stops).containsExactly("127 cancel 1");
+    assertThat(mails)
+        .containsExactly(
+            "65 job 1 will be cancelled in 1h for idle GPUs",
+            "127 job 1 was cancelled for idle GPUs");
+    assertThat(office.mails.getFirst().message().text())
+        .contains("gpuacct policy snooze 1 2h --reason", "Long idle tail", "Ask the helpdesk.");
+  }
+
+  @Test
+  void aRuleOnlyRecordsUntilItIsEnforcedAndThenWarnsAfresh() {
+    Rule rule = rule(20 * MINUTE, Action.HOLD, 10 * MINUTE, 5 * MINUTE);
+    office.rules = List.of(with(rule, false, Rule.Quorum.ALL, 0, Rule.Reach.ALL, false, false));
+    start("1", 1, (_, _) -> 0);
+    runUntil(40);
+    assertThat(log()).containsExactly("warned? 1", "warned? 1", "acted? 1");
+    assertThat(mails).isEmpty();
+
+    office.rules = List.of(rule);
+    runUntil(60);
+    assertThat(mails).extracting(mail -> mail.split(" ", 2)[0]).containsExactly("41", "47", "54");
+    assertThat(stops).containsExactly("54 hold 1");
+  }
+
+  @Test
+  void noActionComesBeforeItsWarningHasBeenSent() {
+    office.rules = List.of(rule(20 * MINUTE, Action.HOLD, 10 * MINUTE));
+    office.isMailDown = true;
+    start("1", 1, (_, _) -> 0);
+    runUntil(40);
+    assertThat(office.status(Scope.ALL).atRisk())
+        .extracting(PolicyReport.Risk::status)
+        .containsExactly("warning is not delivered yet");
+    assertThat(office.status(Scope.ALL).deliveries())
+        .extracting(PolicyReport.Delivery::error)
+        .containsExactly("refused");
+
+    office.isMailDown = false;
+    runUntil(70);
+    assertThat(stops)
+        .containsExactly((Integer.parseInt(mails.getFirst().split(" ", 2)[0]) + 12) + " hold 1");
+  }
+
+  /** C33. */
+  @Test
+  void memoryInUseSparesAJobOnlyWhereTheSiteSaysSo() {
+    office.rules =
+        List.of(
+            new Rule(
+                "low",
+                10 * MINUTE,
+                false,
+                5,
+                Rule.Quorum.ALL,
+                0,
+                Rule.Reach.ALL,
+                List.of(),
+                Action.HOLD,
+                false,
+                false,
+                true,
+                ""));
+    office.exemptions =
+        List.of(
+            new Exemption(
+                null,
+                null,
+                null,
+                null,
+                null,
+                null,
+                90.0,
+                "inference servers",
+                null,
+                "the configuration"));
+    start("1", 1, (_, _) -> 3).memoryPct = 95;
+    runUntil(20);
+    assertThat(office.status(Scope.ALL).atRisk())
+        .extracting(PolicyReport.Risk::status)
+        .containsExactly("spared: inference servers");
+    assertThat(log()).containsExactly("spared 1");
+
+    office.exemptions = List.of();
+    runUntil(25);
+    assertThat(stops).containsExactly("22 hold 1");
+  }
+
+  /** C35. */
+  @Test
+  void aSnoozeBuysTimeUpToTheCap() {
+    office.rules = List.of(rule(30 * MINUTE, Action.HOLD));
+    start("1", 1, (at, _) -> at < 90 ? 0 : 90);
+    start("2", 1, (_, _) -> 0);
+    announce();
+    Scope own = Scope.ALL.ownedBy("alice", Set.of());
+    office.pleas.snooze("alice", own, "1", 2 * HOUR, "start-up");
+    office.pleas.snooze("alice", own, "2", 2 * HOUR, "start-up");
+    runUntil(100);
+    assertThatThrownBy(() -> office.pleas.snooze("alice", own, "2", 2 * HOUR, "more"))
+        .hasMessageContaining("1h20m left");
+    assertThatThrownBy(
+            () -> office.pleas.snooze("bob", Scope.ALL.ownedBy("bob", Set.of()), "2", HOUR, "x"))
+        .hasMessageContaining("no running GPU job 2");
+    runUntil(125);
+
+    assertThat(stops).singleElement().asString().matches("12[12] hold 2");
+    assertThat(office.status(own).log().getFirst())
+        .extracting(PolicyEvent::by, PolicyEvent::text)
+        .containsExactly("alice", "for 2h: start-up");
+    assertThat(office.status(Scope.ALL.ownedBy("bob", Set.of())).log()).isEmpty();
+  }
+
+  /** C36. */
+  @Test
+  void anExemptionLapsesAndAFreshWarningComesFirst() {
+    office.rules = List.of(rule(20 * MINUTE, Action.HOLD, 10 * MINUTE));
+    start("1_1", 1, (_, _) -> 0);
+    runUntil(15);
+    office.pleas.exempt(
+        new Exemption(
+            null,
+            null,
+            null,
+            null,
+            null,
+            "1",
+            null,
+            "demo",
+            Instant.ofEpochMilli(T + HOUR),
+            "erin"));
+    runUntil(59);
+    assertThat(office.status(Scope.ALL).exemptions())
+        .extracting(Exemption::by, Exemption::reason)
+        .containsExactly(tuple("erin", "demo"));
+    runUntil(80);
+
+    assertThat(mails).extracting(mail -> mail.split(" ", 2)[0]).containsExactly("10", "60", "72");
+    assertThat(office.status(Scope.ALL).exemptions()).isEmpty();
+  }
+
+  /** C34 and C37. */
+  @Test
+  void partlyIdleJobsAreTheSitesChoiceAndAStalledOneIsOnlyNotified() {
+    office.rules = List.of(rule(10 * MINUTE, Action.HOLD));
+    start("1", 8, (_, gpu) -> gpu < 2 ? 90 : 0);
+    start("2", 2, (_, _) -> SPINNING);
+    start("3", 2, (_, gpu) -> gpu == 0 ? SPINNING : 0);
+    start("4", 2, (at, gpu) -> at / 8 % 2 == gpu ? 90 : 0);
+    runUntil(30);
+    assertThat(log()).containsExactlyInAnyOrder("stalled 2", "stalled 3");
+
+    office.rules =
+        List.of(
+            with(
+                rule(10 * MINUTE, Action.HOLD),
+                false,
+                new Rule.Quorum(0, 50),
+                0,
+                Rule.Reach.ALL,
+                false,
+                true));
+    runUntil(60);
+    assertThat(stops).containsExactly("32 hold 1");
+  }
+
+  @Test
+  void aJobThatCannotBeRerunIsNotifiedOrCancelledAsTheRuleSays() {
+    office.rules = List.of(rule(10 * MINUTE, Action.HOLD, 5 * MINUTE));
+    start("1", 1, (_, _) -> 0).traits = JobTraits.of(null, true, 1, false);
+    start("2", 1, (_, _) -> 0).traits = JobTraits.of(null, false, 1, true).inseparable();
+    runUntil(30);
+    assertThat(mails)
+        .containsExactlyInAnyOrder(
+            "10 job 1 is not using its GPUs", "10 job 2 is not using its GPUs");
+
+    office.rules =
+        List.of(
+            with(office.rules.getFirst(), false, Rule.Quorum.ALL, 0, Rule.Reach.ALL, true, true));
+    runUntil(50);
+    assertThat(stops).containsExactly("38 cancel 1");
+  }
+
+  @Test
+  void scopeGraceAndAWindowFromTheStart() {
+    Rule.Reach reach =
+        new Rule.Reach(
+            List.of("C"), List.of("gpu"), List.of("normal"), List.of("physics"), 1, 1, false);
+    office.rules =
+        List.of(
+            with(
+                rule(10 * MINUTE, Action.REQUEUE),
+                true,
+                Rule.Quorum.ALL,
+                5 * MINUTE,
+                reach,
+                false,
+                true));
+    start("1", 1, (at, _) -> at < 4 ? 90 : 0);
+    start("2", 1, (at, _) -> at < 7 ? 90 : 0);
+    start("3", 2, (_, _) -> 0);
+    start("4", 1, (_, _) -> 0).traits = JobTraits.of("long", false, 1, true);
+    start("5", 1, (_, _) -> 0).traits = JobTraits.of("normal", true, 1, true);
+    runUntil(30);
+
+    assertThat(stops).containsExactly("16 requeue 1");
+  }
+
+  @Test
+  void suspendedTimeDoesNotCount() {
+    office.rules = List.of(rule(10 * MINUTE, Action.HOLD));
+    Job job = start("1", 1, (_, _) -> 0);
+    runUntil(5);
+    job.state = JobState.SUSPENDED;
+    runUntil(35);
+    job.state = JobState.RUNNING;
+    runUntil(50);
+
+    assertThat(stops).containsExactly("42 hold 1");
+  }
+
+  @Test
+  void aJobThatWakesAtTheLastMomentIsLeftAlone() {
+    office.rules = List.of(rule(10 * MINUTE, Action.HOLD));
+    start("1", 1, (at, _) -> at < 10 ? 0 : 90);
+    runUntil(15);
+
+    assertThat(log()).containsExactly("called_off 1");
+  }
+
+  @Test
+  void aFailedOrderIsTriedAgainAndALostReceiptRepeatsNothing() {
+    office.rules = List.of(rule(10 * MINUTE, Action.HOLD));
+    start("1", 1, (_, _) -> 0);
+    outcome = Order.Outcome.FAILED;
+    runUntil(15);
+    assertThat(mails).containsExactly("11 An idle job on c could not be held");
+
+    outcome = null;
+    runUntil(30);
+    assertThat(stops).hasSize(1);
+    assertThat(log()).containsExactly("failed 1", "acted 1");
+  }
+
+  @Test
+  @Tag("slow")
+  void aThousandIdleTasksMakeOneMailAndTripTheCap() {
+    office.rules = List.of(rule(2 * MINUTE, Action.HOLD, MINUTE));
+    IntStream.range(0, 1000)
+        .forEach(task -> start("7_" + task, 1, (at, _) -> at < task / 999 ? 90 : 0));
+    runUntil(5);
+    assertThat(stops).hasSize(10);
+    assertThat(office.mails)
+        .extracting(mail -> mail.message().event())
+        .containsExactly("warning", "action", "notice");
+    assertThat(office.mails.getFirst().message().text())
+        .containsIgnoringWhitespaces("and 988 more");
+    assertThat(office.mails.getLast().message().text()).contains("gpuacct policy resume");
+
+    office.cap = 3;
+    office.pleas.resume("root");
+    runUntil(7);
+    assertThat(stops).hasSize(13);
+    assertThat(office.status(Scope.ALL).tripped()).isNotNull();
+  }
+
+  @Test
+  void aSimulationTellsWhatWouldHaveBeenWonAndWhatWorkedAgain() {
+    start("1", 2, (at, _) -> at < 5 ? 90 : 0);
+    start("2", 1, (at, _) -> at < 30 ? 0 : 50);
+    start("3", 1, (at, _) -> at % 15 == 0 ? -1 : 0);
+    start("4", 2, (_, gpu) -> 90 * gpu);
+    runUntil(40);
+
+    Replay replay =
+        new Simulation(bench.database, office::settings, bench.clocks)
+            .run(
+                List.of(rule(20 * MINUTE, Action.HOLD)),
+                AttemptFilter.all(Scope.ALL).during(T, T + HOUR),
+                0);
+    assertThat(replay.hits())
+        .extracting(
+            Replay.Hit::job,
+            Replay.Hit::time,
+            Replay.Hit::wonGpuSeconds,
+            Replay.Hit::busyAgain,
+            Replay.Hit::laterBusyGpuSeconds)
+        .containsExactly(
+            tuple("1", Instant.ofEpochMilli(T + 25 * MINUTE), 1800.0, null, 0.0),
+            tuple(
+                "2",
+                Instant.ofEpochMilli(T + 20 * MINUTE),
+                1200.0,
+                Instant.ofEpochMilli(T + 30 * MINUTE),
+                300.0));
+    assertThat(log()).isEmpty();
+  }
+}
