@@ -64,10 +64,10 @@
         <configuration>
           <argLine>--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1</argLine>
           <!-- The tests mostly wait for schedulers, each in namespaces of its own. -->
-          <forkCount>2</forkCount>
-          <!-- That starts the longest early, so that both forks end together. -->
+          <forkCount>3</forkCount>
+          <!-- That starts the longest early, so that the forks end together. -->
           <runOrder>alphabetical</runOrder>
-          <systemPropertyVariables><checkout>${maven.multiModuleProjectDirectory}</checkout></systemPropertyVariables>
+          <systemPropertyVariables><checkout>${maven.multiModuleProjectDirectory}</checkout><junit.jupiter.execution.parallel.enabled>true</junit.jupiter.execution.parallel.enabled></systemPropertyVariables>
         </configuration>
       </plugin>
       <plugin>

@@ -227,7 +227,8 @@ CREATE INDEX deliveries_unsent ON deliveries (channel, due_ms) WHERE NOT is_sent
 CREATE TABLE pauses (
   attempt_id   BIGINT NOT NULL REFERENCES attempts,
   start_age_ms BIGINT NOT NULL,
-  end_age_ms   BIGINT NOT NULL -- the largest number while it lasts
+  end_age_ms   BIGINT NOT NULL, -- the largest number while it lasts
+  is_certain   BOOLEAN NOT NULL
 );
 CREATE INDEX pauses_by_attempt ON pauses (attempt_id);
 
@@ -243,6 +244,7 @@ CREATE TABLE policy_log (
   span_ms      BIGINT NOT NULL, -- a warning's lead, or the time that a snooze added
   message_id   BIGINT REFERENCES messages,
   heard_age_ms BIGINT, -- by when the message had been delivered
+  is_void      BOOLEAN NOT NULL DEFAULT FALSE, -- a warning whose owner has since been told otherwise
   actor        TEXT,
   text         TEXT NOT NULL
 );

@@ -1,12 +1,10 @@
 package org.gpuacct.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -61,7 +59,7 @@ class Cluster implements AutoCloseable {
       String onNode)
       throws IOException {
     Needs.root();
-    Needs.programs("ip", "nsenter");
+    Needs.programs("ip", "nsenter", "curl");
     FakeNvml.library();
     shell = new Shell(folder);
     root = Files.createDirectory(folder.resolve("cluster"));
@@ -227,18 +225,26 @@ class Cluster implements AutoCloseable {
     return daemons.get(node + command).err();
   }
 
-  /** Asks as the user until the answer meets a condition. */
+  /**
+   * Asks as the user until the answer meets a condition: with curl at first, which costs no JVM.
+   */
   JsonNode awaitJob(String user, String arguments, Predicate<JsonNode> condition) {
+    String query = arguments.replace(" --attempt ", " --data attempt=").replace(" --save", "");
     AtomicReference<JsonNode> job = new AtomicReference<>();
-    await()
-        .atMost(Shell.PATIENCE)
-        .pollDelay(Duration.ZERO)
-        .pollInterval(Duration.ofMillis(500))
-        .untilAsserted(
-            () -> {
-              job.set(as(user, "gpuacct job --format json " + arguments).json());
-              assertThat(job.get()).as(this::logs).matches(actual -> condition.test(job.get()));
-            });
+    Shell.eventually(
+        () -> {
+          JsonNode parts =
+              as(
+                      user,
+                      "curl -sG --fail-with-body --unix-socket /run/gpuacct/server.sock http://localhost/api/v1/job --data-urlencode id="
+                          + query)
+                  .json();
+          assertThat(parts)
+              .as(this::logs)
+              .matches(_ -> condition.test(parts.size() == 1 ? parts.get(0) : parts));
+          job.set(as(user, "gpuacct job --format json " + arguments).json());
+          assertThat(job.get()).as(this::logs).matches(_ -> condition.test(job.get()));
+        });
     return job.get();
   }
 

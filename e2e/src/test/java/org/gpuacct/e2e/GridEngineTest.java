@@ -443,21 +443,35 @@ class GridEngineTest {
     // It comes before the held job has died, and must not use up the admin's mail of this hour.
     cell.asRoot("touch /var/lib/gpuacct/agent/shortage").ok();
 
+    // With full reports this rare, the next job's come first, and qmaster forgets to kill the held
+    // one.
+    reportEvery(300);
     try (PolicyTrial trial = new PolicyTrial(cell, 10, 2, "")) {
       trial.awaitWarnedAndHeld("alice", idle);
       assertThat(cell.as("alice", "qstat").ok()).contains(" hRq ");
       assertThat(cell.as("alice", "qstat -j " + idle).ok()).contains("gpuacct=held by rule idle");
       assertThat(gpus(next)).isEqualTo(freed);
+      reportEvery(5);
+      assertThat(cell.as("alice", "qstat").ok()).contains(" hRq ");
 
       // By its queue's default, that one may not be rerun.
       trial.awaitMail("job " + next + " is not using its GPUs");
       assertThat(cell.as("carol", "qstat").ok()).containsPattern(" R?r ");
       trial.areLeftAlone(busy, bursty, unread);
     } finally {
+      reportEvery(5);
       cell.asRoot("qdel -u '*'; rm -r /run/cluster/tmp/using.* /var/lib/gpuacct/agent/shortage");
       awaitEmptyQueue();
       cell.driver("node1").quirks(lost, "");
       cell.driver("node1").plugIn(2, 3, 0, 1);
     }
+  }
+
+  private static void reportEvery(int seconds) {
+    cell.asRoot(
+            "cd /run/cluster/tmp; qconf -sconf | sed '/^#/d; s/^load_report_time .*/load_report_time "
+                + seconds
+                + "/' >global; qconf -Mconf global")
+        .ok();
   }
 }

@@ -37,6 +37,7 @@ record RouteWalk(Hosts hosts, JsonNode job) {
           Route.ENDPOINT,
           Route.EXEMPT,
           Route.UNEXEMPT,
+          Route.PAUSE,
           Route.RESUME);
 
   private static Set<Route> plus(Set<Route> routes, Route... more) {
@@ -109,7 +110,8 @@ record RouteWalk(Hosts hosts, JsonNode job) {
         assertThat(status)
             .as(who)
             .isEqualTo(
-                route.method().equals("GET") || route == Route.NO_GPU || route == Route.RESUME
+                route.method().equals("GET")
+                        || Set.of(Route.NO_GPU, Route.PAUSE, Route.RESUME).contains(route)
                     ? "200"
                     : "400");
       }

@@ -15,9 +15,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Disk;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -108,12 +110,22 @@ final class Shell implements AutoCloseable {
     }
   }
 
+  /** It rests twice as long as a look took, or waiting tests would take all the CPU time. */
   static void eventually(org.awaitility.core.ThrowingRunnable assertion) {
+    AtomicLong lookMs = new AtomicLong();
     await()
         .atMost(PATIENCE)
         .pollDelay(Duration.ZERO)
-        .pollInterval(Duration.ofMillis(100))
-        .untilAsserted(assertion);
+        .pollInterval((_, _) -> Duration.ofMillis(Math.clamp(2 * lookMs.get(), 100, 1_500)))
+        .untilAsserted(
+            () -> {
+              long startMs = Clocks.SYSTEM.monotonicMs();
+              try {
+                assertion.run();
+              } finally {
+                lookMs.set(Clocks.SYSTEM.monotonicMs() - startMs);
+              }
+            });
   }
 
   /** The numbers in a text of NAME=VALUE or NAME = VALUE. */

@@ -80,7 +80,13 @@ class SlurmPolicyTest {
               assertThat(slurm.logs()).contains("the old configuration stays in force", "line 9"));
       assertThat(slurm.asRoot("gpuacct policy").out())
           .contains("hold jobs", "from before the last change");
-      assertThat(trial.mails()).isEqualTo(mails);
+      trial.awaitMail("The changed configuration was refused");
+      assertThat(trial.mails().substring(mails.length())).containsOnlyOnce("Subject:");
+
+      // The brakes work while the file cannot even be parsed.
+      slurm.configure("enforce = False");
+      assertThat(slurm.as("carol", "gpuacct policy snooze " + fixed + " 1h --reason x").err())
+          .contains("warning: ", "no rule warns or stops");
     }
   }
 

@@ -5,15 +5,28 @@ import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.format.Order;
+import org.gpuacct.core.host.Log;
 
 /** How a steward stops a job. Calls throw a {@link Failure} with the scheduler's own words. */
 public interface JobControl {
   /** What the controller says at this moment of the jobs with this id, with their traits. */
   List<JobFacts> current(AttemptKey key);
 
+  /** Writes a line into a running job's output, where the scheduler can. */
+  default void tell(JobFacts job, String line) {}
+
   /**
-   * Stops this one job, so that its GPUs come free, and leaves the reason where its owner will
-   * look. Where that fails, the job runs on as it was.
+   * Stops this one job at once, so that its GPUs come free, and then leaves the reason where its
+   * owner will look. Where that fails, the job runs on as it was.
    */
   void stop(JobFacts job, Order order);
+
+  /** Once a job is stopped, no fault may make it seem that it was not. */
+  static void afterwards(Runnable step) {
+    try {
+      step.run();
+    } catch (Failure e) {
+      Log.say("a job was stopped, and its record not completed: " + e.getMessage());
+    }
+  }
 }

@@ -1,8 +1,10 @@
 package org.gpuacct.server;
 
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.Notice;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.core.host.Trouble;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +16,7 @@ final class Reloader implements Supplier<SiteRules> {
   private volatile SiteRules rules;
   private volatile @Nullable String refusal;
   private SiteRules lastRead;
+  private @Nullable String told;
 
   Reloader(Supplier<SiteRules> source) {
     this.source = source;
@@ -31,7 +34,7 @@ final class Reloader implements Supplier<SiteRules> {
   }
 
   /** A file must read the same twice, since one that is half written may lack its exemptions. */
-  void read() {
+  void read(Consumer<Notice> admin) {
     try {
       SiteRules read = source.get();
       refusal = null;
@@ -42,7 +45,14 @@ final class Reloader implements Supplier<SiteRules> {
       }
       lastRead = read;
     } catch (Failure e) {
-      refusal = e.getMessage();
+      if (Failure.reason(e).equals(refusal) && !Failure.reason(e).equals(told)) {
+        told = refusal;
+        admin.accept(
+            new Notice(
+                "The changed configuration was refused",
+                "The old rules are still in force, since " + Failure.reason(e)));
+      }
+      refusal = Failure.reason(e);
       trouble.report("the old configuration stays in force: " + e.getMessage());
     }
   }

@@ -81,7 +81,7 @@ public final class Server implements AutoCloseable {
 
     workers =
         List.of(
-            every(RELOAD_EVERY_MS, "reading of the configuration", site::read),
+            every(RELOAD_EVERY_MS, "reading of the configuration", () -> site.read(ingest::accept)),
             every(RELOAD_EVERY_MS, "reading of the certificate", listener::reload),
             every(FINISH_EVERY_MS, "closing of jobs", ingest::finishWaiting),
             every(SEAL_EVERY_MS, "sealing of chunks", ingest::sealChunks),

@@ -46,14 +46,14 @@ public final class Enforcer {
     return order.isEmpty() ? POLL_MS : 0;
   }
 
-  public static Order.Receipt carryOut(
-      Order order, JobControl control, Clocks clocks, long askedMs) {
+  /** Nothing that could be slow lies between the last check and the command that stops the job. */
+  static Order.Receipt carryOut(Order order, JobControl control, Clocks clocks, long askedMs) {
     try {
-      JobFacts job =
-          control.current(order.key()).stream()
-              .filter(facts -> isOf(order, facts))
-              .findFirst()
-              .orElse(null);
+      if (order.isFirstTry()) {
+        current(order, control)
+            .ifPresent(job -> control.tell(job, "gpuacct: about to be " + order.reason()));
+      }
+      JobFacts job = current(order, control).orElse(null);
       if (job == null || job.state() != JobState.RUNNING) {
         return declined(order, "the scheduler no longer has this attempt as running");
       }
@@ -72,10 +72,14 @@ public final class Enforcer {
     }
   }
 
-  private static boolean isOf(Order order, JobFacts job) {
-    return job.attempt().key().agreesWith(order.key())
-        && job.attempt().user().equals(order.user())
-        && job.startMs() == order.startMs();
+  private static Optional<JobFacts> current(Order order, JobControl control) {
+    return control.current(order.key()).stream()
+        .filter(
+            job ->
+                job.attempt().key().agreesWith(order.key())
+                    && job.attempt().user().equals(order.user())
+                    && job.startMs() == order.startMs())
+        .findFirst();
   }
 
   private static Order.Receipt declined(Order order, String why) {

@@ -28,7 +28,7 @@ public final class ServerApi {
   }
 
   public static ServerApi connect() {
-    return new ServerApi(Config.load().endpoint());
+    return new ServerApi(Config.findServer());
   }
 
   public <T> T object(Route route, QueryString parameters, Class<T> type) {

@@ -27,7 +27,10 @@ final class ExemptCommand implements Callable<Integer> {
   @Option(names = "--user", paramLabel = "NAME", description = "A user's jobs.")
   @Nullable String user;
 
-  @Option(names = "--account", paramLabel = "NAME", description = "An account's jobs.")
+  @Option(
+      names = "--account",
+      paramLabel = "NAME",
+      description = "The jobs of an account, and of those below it.")
   @Nullable String account;
 
   @Option(
@@ -63,10 +66,7 @@ final class ExemptCommand implements Callable<Integer> {
     if (Stream.of(job, user, account, partition, memoryPct).allMatch(Objects::isNull)) {
       throw new WrongCall("give --job, --user, --account, --partition or --memory-above-pct");
     }
-    if (Stream.of(job, user, account, partition)
-        .anyMatch(name -> name != null && !name.matches("[^,\\s]([^,]*[^,\\s])?"))) {
-      throw new WrongCall("each flag takes one name; make an exemption for each");
-    }
+
     Instant end =
         until == null
             ? null

@@ -72,7 +72,7 @@ final class PickCommand implements Callable<Integer> {
 
   private static void tellAdmin(String text) {
     try {
-      new ServerClient(Config.load().endpoint()).send(Route.NO_GPU, text.getBytes(UTF_8));
+      new ServerClient(Config.findServer()).send(Route.NO_GPU, text.getBytes(UTF_8));
     } catch (Failure e) {
       Log.say("the admin was not told: " + e.getMessage());
     }

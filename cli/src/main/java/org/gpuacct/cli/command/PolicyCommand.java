@@ -23,6 +23,7 @@ import picocli.CommandLine.Parameters;
       SimulateCommand.class,
       ExemptCommand.class,
       PolicyCommand.Unexempt.class,
+      PolicyCommand.Pause.class,
       PolicyCommand.Resume.class
     },
     footer = "%nExample: gpuacct policy snooze 1234 2h --reason \"loading data\"")
@@ -39,18 +40,18 @@ final class PolicyCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    Config config = Config.load();
+
     QueryString parameters = whose.parameters().with("limit", LimitCheck.of(limit));
     try {
       Terminal.OUT.print(
           PolicyView.render(
-              new ServerApi(config.endpoint()).object(Route.POLICY, parameters, PolicyReport.class),
+              ServerApi.connect().object(Route.POLICY, parameters, PolicyReport.class),
               output.format));
     } catch (Failure e) {
-      config.rules(); // A wrong rule may be why no server runs.
+      Config.load().rules(); // A wrong rule may be why no server runs.
       throw e;
     }
-    config.rules(); // The server may not have read the file yet.
+    Config.load().rules(); // The server may not have read the file yet.
     return 0;
   }
 
@@ -66,9 +67,18 @@ final class PolicyCommand implements Callable<Integer> {
     }
   }
 
+  @Command(name = "pause", description = "For admins: stop all warnings and actions at once.")
+  static final class Pause implements Callable<Integer> {
+    @Override
+    public Integer call() {
+      ServerApi.connect().tell(Route.PAUSE, QueryString.NONE);
+      return 0;
+    }
+  }
+
   @Command(
       name = "resume",
-      description = "For admins: let the policy act again after its cap has tripped.")
+      description = "For admins: let the policy act again after a pause or a tripped cap.")
   static final class Resume implements Callable<Integer> {
     @Override
     public Integer call() {

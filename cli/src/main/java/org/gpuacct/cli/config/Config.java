@@ -4,11 +4,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 import org.gpuacct.agent.AgentSettings;
+import org.gpuacct.core.Failure;
 import org.gpuacct.core.advice.AdviceSettings;
 import org.gpuacct.core.client.Endpoint;
 import org.gpuacct.core.client.LocalEndpoint;
 import org.gpuacct.core.client.RemoteEndpoint;
 import org.gpuacct.core.client.ServerAddress;
+import org.gpuacct.core.host.Log;
 import org.gpuacct.schedulers.Site;
 import org.gpuacct.server.ServerSettings;
 import org.gpuacct.server.SiteRules;
@@ -63,6 +65,20 @@ public record Config(
             file.text("write_back.field").orElse(null)));
   }
 
+  /** The server goes on by its old rules while the file is wrong, so it must stay within reach. */
+  public static Endpoint findServer() {
+    try {
+      return load().endpoint();
+    } catch (Failure e) {
+      LocalEndpoint usual = new LocalEndpoint(Home.find().socket());
+      if (!usual.answers()) {
+        throw e;
+      }
+      Log.say("warning: " + e.getMessage());
+      return usual;
+    }
+  }
+
   /** Read only when asked for, so that a wrong rule stops no agent, and no owner from snoozing. */
   public SiteRules rules() {
     AdviceSettings advice = advice();
@@ -92,7 +108,7 @@ public record Config(
   }
 
   /** Where commands ask: at the socket if a server or an agent answers there, and else by MUNGE. */
-  public Endpoint endpoint() {
+  private Endpoint endpoint() {
     LocalEndpoint local = new LocalEndpoint(socket);
     return network.url() == null || local.answers()
         ? local

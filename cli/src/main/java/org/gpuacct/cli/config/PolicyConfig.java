@@ -7,7 +7,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.gpuacct.core.Action;
 import org.gpuacct.core.RunningSum;
 import org.gpuacct.core.advice.AdviceSettings;
@@ -186,14 +185,12 @@ final class PolicyConfig {
                             .map(Instant::ofEpochMilli))
                 .orElse(null),
             "the configuration");
-    if (exemption.namesNothing()) {
-      throw table.fault(
-          "exempt", "exempts nobody; add a user, account, partition, job or memory_above_pct");
-    }
-    if (Stream.of(exemption.user(), exemption.account(), exemption.partition(), exemption.job())
-        .anyMatch(name -> name != null && name.contains(","))) {
-      throw table.fault("exempt", "lists several names; give each an [[exempt]] of its own");
-    }
+    exemption
+        .fault()
+        .ifPresent(
+            fault -> {
+              throw table.fault("exempt", fault);
+            });
     return exemption;
   }
 }

@@ -49,6 +49,7 @@ public final class PolicyView {
                   .map(Action::participle)
                   .findFirst()
                   .orElse("acted on");
+          case "tripped" -> event.by() == null ? "cap tripped" : "paused";
           case "stalled" -> "notified of a stall";
           case "failed" -> "could not " + event.action();
           default -> event.event().replace('_', ' ');
@@ -70,7 +71,7 @@ public final class PolicyView {
                     "",
                     "STOPPED since "
                         + Units.minute(policy.tripped())
-                        + ": the cap on actions has tripped. Nobody is warned or stopped until an admin runs `gpuacct policy resume`.")
+                        + ", by the cap on actions or an admin. Nobody is warned or stopped until an admin runs `gpuacct policy resume`.")
                 + "\n")
         + (policy.refusedConfiguration() == null
             ? ""

@@ -18,6 +18,7 @@ public enum Route {
   SNOOZE("POST", "policy/snooze"),
   EXEMPT("POST", "policy/exempt"),
   UNEXEMPT("POST", "policy/unexempt"),
+  PAUSE("POST", "policy/pause"),
   RESUME("POST", "policy/resume"),
   TOKENS("GET", "tokens"),
   TOKEN_CREATE("POST", "tokens/create"),

@@ -9,7 +9,7 @@ import org.gpuacct.core.AttemptKey;
  * The server's word to a steward to stop one attempt, which it has just found idle still.
  *
  * @param startMs the scheduler's own, which tells runs apart where nothing else does
- * @param reason a line for the job's owner, of letters, digits, blanks and {@code .:%-_}
+ * @param reason such as "held by rule idle because …", of letters, digits, blanks and {@code .:%-_}
  */
 public record Order(
     long id,
@@ -18,8 +18,13 @@ public record Order(
     long startMs,
     Action action,
     boolean ownerMayRelease,
+    boolean isFirstTry,
     String reason) {
   private static final int VERSION = 1;
+
+  public String comment() {
+    return "gpuacct: " + reason;
+  }
 
   /** What came of an order. */
   public enum Outcome {
@@ -61,6 +66,7 @@ public record Order(
               .number(order.startMs)
               .text(order.action.name())
               .flag(order.ownerMayRelease)
+              .flag(order.isFirstTry)
               .text(order.reason);
         });
     return out.toBytes();
@@ -76,6 +82,7 @@ public record Order(
                 in.text(),
                 in.number(),
                 in.word(Action.class),
+                in.flag(),
                 in.flag(),
                 in.text()))
         : Optional.empty();

@@ -25,13 +25,25 @@ public record Exemption(
     @Nullable Instant until,
     String by) {
 
-  /** Whether it would spare every job of a cluster, which a rule's scope is for. */
-  public boolean namesNothing() {
-    return user == null
+  /** Why it would spare every job, or none of those that its author had in mind. */
+  public Optional<String> fault() {
+    if (user == null
         && account == null
         && partition == null
         && job == null
-        && memoryAbovePct == null;
+        && memoryAbovePct == null) {
+      return Optional.of(
+          "exempts nobody; name a job, a user, an account, a partition or a share of memory");
+    }
+    return Stream.of(user, account, partition, job)
+        .flatMap(Stream::ofNullable)
+        .filter(name -> name.matches("|@.*|.*([,*\\s]|_\\[).*"))
+        .findFirst()
+        .map(
+            name ->
+                "names '"
+                    + name
+                    + "', which is no single name; make an exemption for each, and give an array by its bare id");
   }
 
   public String describeJobs() {

@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,6 +20,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
@@ -63,6 +65,8 @@ public final class GridEngine implements Scheduler {
 
   /** qstat also lists a job as running while a prolog is sending it back to the queue. */
   private static final long SETTLED_MS = 5_000;
+
+  private static final long WANTED_MS = 60_000;
 
   private final Site site;
   private final Cell cell = Cell.find();
@@ -156,9 +160,17 @@ public final class GridEngine implements Scheduler {
 
   @Override
   public List<JobFacts> runningOn(String name) {
-    return !name.equals(node)
-        ? List.of()
-        : running(complex(), "*@" + node, id -> !leased(id).isEmpty());
+    if (!name.equals(node)) {
+      return List.of();
+    }
+    Set<String> unlisted =
+        Leases.all().stream()
+            .flatMap(lease -> Stream.ofNullable(lease.job()))
+            .collect(Collectors.toCollection(HashSet::new));
+    List<JobFacts> jobs = running(complex(), "*@" + node, id -> !leased(id).isEmpty());
+    jobs.forEach(job -> unlisted.remove(job.attempt().label()));
+    new Leftovers(cell, this).end(unlisted);
+    return jobs;
   }
 
   @Override
@@ -239,10 +251,15 @@ public final class GridEngine implements Scheduler {
     return jobs;
   }
 
-  /** A shepherd that is killed runs no epilog, and its leases end with it. */
+  /**
+   * A shepherd that is killed runs no epilog, and its leases end with it. And where qmaster sends a
+   * job that finds no GPU, it may take another for gone.
+   */
   @Override
   public boolean seemsOver(AttemptKey key) {
-    return leased(key.rawId()).isEmpty();
+    return leased(key.rawId()).isEmpty()
+        || Clocks.SYSTEM.wallMs() - site.folder().resolve("wanted").toFile().lastModified()
+            < WANTED_MS;
   }
 
   @Override

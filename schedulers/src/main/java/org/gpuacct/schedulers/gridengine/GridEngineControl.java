@@ -20,22 +20,17 @@ record GridEngineControl(Cell cell, Function<String, List<JobFacts>> running)
   @Override
   public void stop(JobFacts job, Order order) {
     String id = job.attempt().label();
-    // The context is the whole array's, so a task's entry has its number.
-    String[] parts = id.split("\\.", 2);
-    cell.run(
-        "qalter",
-        "-ac",
-        "gpuacct"
-            + (parts.length > 1 ? "_" + parts[1] : "")
-            + "="
-            + order.reason().replaceFirst("^gpuacct: ", ""),
-        parts[0]);
+
     switch (order.action()) {
       case HOLD -> hold(id, order.ownerMayRelease() ? "u" : "s");
       case REQUEUE -> reschedule(id);
       case CANCEL -> cell.run("qdel", id).outOrFail();
       case NOTIFY -> {}
     }
+    JobControl.afterwards(
+        () ->
+            cell.run(
+                "qalter", "-ac", Leftovers.mark(id) + "=" + order.reason(), id.split("\\.", 2)[0]));
   }
 
   /** A hold alone leaves a running job running. */

@@ -14,7 +14,13 @@ import org.gpuacct.schedulers.JobControl;
 record CondorControl(String pool) implements JobControl {
   @Override
   public List<JobFacts> current(AttemptKey key) {
-    return Schedds.queued(pool, schedd(key), constraint(key));
+    // The name is from the job's ad, which its owner can edit, so it must be one of the pool's.
+    String name = schedd(key);
+    if (CondorCommands.table(List.of("condor_status", "-schedd"), List.of("Name")).stream()
+        .noneMatch(ad -> name.equals(ad.get("Name")))) {
+      throw new Failure("the pool has no access point " + name);
+    }
+    return Schedds.queued(pool, name, constraint(key));
   }
 
   @Override
@@ -22,9 +28,9 @@ record CondorControl(String pool) implements JobControl {
     AttemptKey key = job.attempt().key();
     List<String> command =
         switch (order.action()) {
-          case HOLD -> List.of("condor_hold", "-reason", order.reason());
+          case HOLD -> List.of("condor_hold", "-reason", order.comment());
           case REQUEUE -> List.of("condor_vacate_job");
-          case CANCEL -> List.of("condor_rm", "-reason", order.reason());
+          case CANCEL -> List.of("condor_rm", "-reason", order.comment());
           case NOTIFY -> throw new Failure("a notice is no order");
         };
     CondorCommands.run(
@@ -48,13 +54,7 @@ record CondorControl(String pool) implements JobControl {
         + (key.run() + 1);
   }
 
-  /** The name is from the job's ad, which its owner can edit, so it must be one of the pool's. */
   private static String schedd(AttemptKey key) {
-    String name = key.rawId().substring(key.rawId().lastIndexOf('#') + 1);
-    if (CondorCommands.table(List.of("condor_status", "-schedd"), List.of("Name")).stream()
-        .noneMatch(ad -> name.equals(ad.get("Name")))) {
-      throw new Failure("the pool has no access point " + name);
-    }
-    return name;
+    return key.rawId().substring(key.rawId().lastIndexOf('#') + 1);
   }
 }

@@ -18,17 +18,22 @@ record PbsControl(String cluster, Qstat qstat) implements JobControl {
   }
 
   @Override
+  public void tell(JobFacts job, String line) {
+    PbsConf.run("qmsg", List.of("-E", line, job.attempt().key().rawId()));
+  }
+
+  @Override
   public void stop(JobFacts job, Order order) {
     String id = job.attempt().key().rawId();
-    PbsConf.run("qmsg", List.of("-E", order.reason(), id));
+
     switch (order.action()) {
       case HOLD -> hold(id, order.ownerMayRelease() ? "u" : "s");
       case REQUEUE -> PbsConf.run("qrerun", List.of(id)).outOrFail();
       case CANCEL -> PbsConf.run("qdel", List.of(id)).outOrFail();
       case NOTIFY -> {}
     }
-    // Last, since qhold writes a comment of its own.
-    PbsConf.run("qalter", List.of("-W", "comment=\"" + order.reason() + "\"", id));
+    JobControl.afterwards(
+        () -> PbsConf.run("qalter", List.of("-W", "comment=\"" + order.comment() + "\"", id)));
   }
 
   /** A hold alone leaves a running job running. */

@@ -1,6 +1,7 @@
 package org.gpuacct.schedulers.slurm;
 
 import java.util.List;
+import org.gpuacct.core.Action;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
@@ -16,24 +17,30 @@ record SlurmControl(SlurmCommands commands, Comments comments) implements JobCon
   }
 
   @Override
+  public void tell(JobFacts job, String line) {
+    SlurmCommands.run("scontrol", "notify", job.attempt().label(), line);
+  }
+
+  @Override
   public void stop(JobFacts job, Order order) {
     String id = job.attempt().label();
     if (!id.matches("\\d+(_\\d+)?")) {
       throw new Failure("Slurm cannot stop " + id + " alone");
     }
-    comments.explain(id, order.reason());
-    SlurmCommands.run("scontrol", "notify", id, order.reason());
+
     switch (order.action()) {
-      case HOLD -> {
-        SlurmCommands.run("scontrol", "requeuehold", id).outOrFail();
-        if (!order.ownerMayRelease()) {
-          // Until then its owner could release it. It is held, whatever comes of this.
-          SlurmCommands.run("scontrol", "hold", id);
-        }
-      }
+      case HOLD -> SlurmCommands.run("scontrol", "requeuehold", id).outOrFail();
       case REQUEUE -> SlurmCommands.run("scontrol", "requeue", id).outOrFail();
       case CANCEL -> SlurmCommands.run("scancel", id).outOrFail();
       case NOTIFY -> {}
     }
+    JobControl.afterwards(
+        () -> {
+          // Until this, its owner could release it.
+          if (order.action() == Action.HOLD && !order.ownerMayRelease()) {
+            SlurmCommands.run("scontrol", "hold", id).outOrFail();
+          }
+          comments.explain(id, order.comment());
+        });
   }
 }

@@ -159,6 +159,7 @@ report_shortage() {
     text+="GPU ${index_of[$uuid]} ($uuid): ${holder_of[$uuid]-free}|"
   done
   ((${#uuids[@]} > 0)) || text+="No GPU is known there; start gpuacct's agent.|"
+  touch "$folder/wanted"
   if [[ -z $(find "$folder/shortage" -mmin -60 2>/dev/null) ]]; then
     tell shortage "subject=No GPU is free on $HOSTNAME" "text=$text"
     touch "$folder/shortage"

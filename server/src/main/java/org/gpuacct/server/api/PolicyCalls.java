@@ -91,6 +91,10 @@ public record PolicyCalls(
     return pleas.unexempt(user(request), requireNonNull(request.number("id", 0, Long.MAX_VALUE)));
   }
 
+  String pause(Request request) {
+    return pleas.pause(user(request));
+  }
+
   String resume(Request request) {
     return pleas.resume(user(request));
   }

@@ -118,6 +118,7 @@ public final class Routes {
       case SNOOZE -> new Action(Right.SNOOZE, policy::snooze);
       case EXEMPT -> new Action(Right.ADMINISTER, policy::exempt);
       case UNEXEMPT -> new Action(Right.ADMINISTER, policy::unexempt);
+      case PAUSE -> new Action(Right.ADMINISTER, policy::pause);
       case RESUME -> new Action(Right.ADMINISTER, policy::resume);
       case ORDERS -> new Action(Right.STEWARD, policy::orders);
       case TOKENS -> new Action(Right.ADMINISTER, _ -> tokens.list());

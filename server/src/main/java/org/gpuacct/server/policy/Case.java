@@ -91,6 +91,7 @@ record Case(
         spanMs,
         messageId,
         heardAgeMs,
+        false,
         null,
         text);
   }

@@ -9,10 +9,11 @@ import org.gpuacct.server.store.Tables;
 import org.jspecify.annotations.Nullable;
 
 /** The exemptions that are in force at one moment, without the snoozes. */
-record Exemptions(List<Exemption> all) {
+record Exemptions(Tables tables, List<Exemption> all) {
 
   static Exemptions inForce(Tables tables, PolicySettings settings, long nowMs) {
     return new Exemptions(
+        tables,
         Stream.concat(
                 settings.exemptions().stream()
                     .filter(one -> one.until() == null || one.until().toEpochMilli() > nowMs),
@@ -27,7 +28,7 @@ record Exemptions(List<Exemption> all) {
             one ->
                 is(one.cluster(), job.cluster())
                     && is(one.user(), job.userName())
-                    && is(one.account(), job.account())
+                    && isIn(one.account(), job)
                     && is(one.partition(), job.partitionName()))
         .filter(
             one ->
@@ -40,6 +41,12 @@ record Exemptions(List<Exemption> all) {
                     || memoryPct == null
                     || memoryPct > one.memoryAbovePct())
         .findFirst();
+  }
+
+  private boolean isIn(@Nullable String account, AttemptRow job) {
+    return is(account, job.account())
+        || tables.clusters().accountsAbove(job.cluster(), job.account()).stream()
+            .anyMatch(above -> is(account, above));
   }
 
   private static boolean is(@Nullable String wanted, @Nullable String actual) {

@@ -22,7 +22,7 @@ import org.gpuacct.server.store.Tables;
  * job.
  */
 record Letters(Supplier<PolicySettings> settings, Reviews reviews, Clocks clocks) {
-  private static final long ARRAY_QUIET_MS = 24 * 3_600_000L;
+  private static final long HOUR_MS = 3_600_000;
   private static final long USUAL_SNOOZE_MS = 2 * 3_600_000L;
   private static final int MOST_NAMED = 10;
 
@@ -140,7 +140,9 @@ record Letters(Supplier<PolicySettings> settings, Reviews reviews, Clocks clocks
         + exemption.reason();
   }
 
-  /** An array's mail stands for its other tasks too, unless this one has had it already. */
+  /**
+   * For a day, an array's mail stands for the tasks that start up to an hour after it, once each.
+   */
   private long send(
       Tables tables,
       AttemptRow attempt,
@@ -159,7 +161,7 @@ record Letters(Supplier<PolicySettings> settings, Reviews reviews, Clocks clocks
     long nowMs = clocks.wallMs();
     return tables
         .messages()
-        .latest(topic, nowMs - ARRAY_QUIET_MS)
+        .latest(topic, Math.clamp(attempt.startMs() - HOUR_MS, nowMs - 24 * HOUR_MS, nowMs))
         .filter(
             id ->
                 tables.log().of(attempt.id()).stream()
@@ -215,7 +217,7 @@ record Letters(Supplier<PolicySettings> settings, Reviews reviews, Clocks clocks
     return Letter.paragraph(
         "The same goes for every other job of "
             + attempt.parent()
-            + " that sits idle in the next 24 hours, with no further mail"
+            + " that runs now or starts within an hour, if it sits idle, with no further mail for a day"
             + (labels.isEmpty()
                 ? ""
                 : "; so far "

@@ -6,6 +6,8 @@ import static java.util.Objects.requireNonNullElse;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.function.Supplier;
+import org.gpuacct.core.Action;
+import org.gpuacct.core.JobState;
 import org.gpuacct.core.Notice;
 import org.gpuacct.core.format.Order;
 import org.gpuacct.core.host.Clocks;
@@ -68,7 +70,9 @@ public final class OrderDesk {
     long nowMs = clocks.wallMs();
     AttemptRow attempt = tables.attempts().get(order.attemptId()).orElseThrow();
     if (order.handed() != null && attempt.endMs() != null) {
-      done(tables, order, order.handed() + "; the steward gave no receipt, and the job has ended");
+      if (attempt.isFinal()) {
+        conclude(tables, order, attempt.state());
+      }
       return Optional.empty();
     }
     Case job =
@@ -91,13 +95,12 @@ public final class OrderDesk {
             .filter(one -> one.action() == order.action() && Verdict.on(one) instanceof Verdict.Act)
             .orElse(null);
     if (job == null) {
-      tables.orders().remove(order.id());
-      log(
+      callOff(
           tables,
           order,
-          LogTable.Kind.CALLED_OFF,
-          null,
-          "at the last look, the rule no longer applied");
+          tables.log().trippedMs().isPresent()
+              ? "the policy is stopped"
+              : "at the last look, the rule no longer applied");
       return Optional.empty();
     }
     // A shipment that was held up on its way looks fresh, so one more sample must bear it out.
@@ -118,8 +121,8 @@ public final class OrderDesk {
             requireNonNullElse(attempt.schedulerStartMs(), 0L),
             order.action(),
             job.rule().ownerMayRelease(),
-            "gpuacct: "
-                + order.action().participle()
+            order.tries() == 0,
+            order.action().participle()
                 + " by rule "
                 + order.rule()
                 + " at "
@@ -153,6 +156,22 @@ public final class OrderDesk {
               + Letter.paragraph(
                   "It will be tried again while the job stays idle. Check that the steward has the scheduler's operator rights."));
     }
+  }
+
+  /** With no receipt, only the way in which the job ended tells whether it was stopped. */
+  private void conclude(Tables tables, OrderTable.Row order, JobState state) {
+    if (order.action() == Action.CANCEL
+        ? state == JobState.CANCELLED
+        : state == JobState.HELD || state == JobState.REQUEUED) {
+      done(tables, order, requireNonNull(order.handed()));
+    } else {
+      callOff(tables, order, "the steward gave no receipt, and the job's state is " + state.word());
+    }
+  }
+
+  private void callOff(Tables tables, OrderTable.Row order, String why) {
+    tables.orders().remove(order.id());
+    log(tables, order, LogTable.Kind.CALLED_OFF, null, why);
   }
 
   private void done(Tables tables, OrderTable.Row order, String grounds) {
@@ -219,6 +238,7 @@ public final class OrderDesk {
                 0,
                 messageId,
                 null,
+                false,
                 null,
                 text),
             clocks.wallMs());

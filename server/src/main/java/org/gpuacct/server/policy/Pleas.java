@@ -74,6 +74,7 @@ public record Pleas(Database database, Supplier<PolicySettings> settings, Clocks
                         until,
                         user),
                     part.id());
+            tables.log().voidWarnings(part.id());
             tables
                 .log()
                 .add(
@@ -85,7 +86,16 @@ public record Pleas(Database database, Supplier<PolicySettings> settings, Clocks
                         "for " + Units.span(spanMs / 1e3) + ": " + reason),
                     nowMs);
           }
-          return "no rule warns or stops "
+          boolean isLate =
+              tables.orders().of(parts.getFirst().cluster()).stream()
+                  .anyMatch(
+                      order ->
+                          order.handed() != null
+                              && parts.stream().anyMatch(part -> part.id() == order.attemptId()));
+          return (isLate
+                  ? "the order to stop it has just gone out; unless that is carried out, "
+                  : "")
+              + "no rule warns or stops "
               + (parts.size() == 1
                   ? "job " + parts.getFirst().label()
                   : "the " + parts.size() + " running parts of " + job)
@@ -95,11 +105,12 @@ public record Pleas(Database database, Supplier<PolicySettings> settings, Clocks
   }
 
   public String exempt(Exemption exemption) {
-    if (exemption.namesNothing()) {
-      throw new Refusal(
-          Refusal.BAD_REQUEST,
-          "an exemption needs a job, a user, an account, a partition or a share of memory");
-    }
+    exemption
+        .fault()
+        .ifPresent(
+            fault -> {
+              throw new Refusal(Refusal.BAD_REQUEST, "that " + fault);
+            });
     if (exemption.until() != null && exemption.until().toEpochMilli() <= clocks.wallMs()) {
       throw new Refusal(
           Refusal.BAD_REQUEST,
@@ -116,7 +127,8 @@ public record Pleas(Database database, Supplier<PolicySettings> settings, Clocks
                   clocks.wallMs());
           long running =
               tables.attempts().running(AttemptFilter.all(Scope.ALL), Integer.MAX_VALUE).stream()
-                  .filter(job -> new Exemptions(List.of(exemption)).of(job, null).isPresent())
+                  .filter(
+                      job -> new Exemptions(tables, List.of(exemption)).of(job, null).isPresent())
                   .count();
           // A mistyped name spares nobody, which the admin should see at once.
           return text
@@ -150,12 +162,26 @@ public record Pleas(Database database, Supplier<PolicySettings> settings, Clocks
         });
   }
 
+  public String pause(String user) {
+    String text = "nobody is warned or stopped until `gpuacct policy resume`";
+    database.write(
+        tables ->
+            tables
+                .log()
+                .add(
+                    LogTable.Entry.of(LogTable.Kind.TRIPPED, null, 0, user, text),
+                    clocks.wallMs()));
+    return text;
+  }
+
+  /** Owners were told meanwhile that nobody would be stopped, so they are warned afresh. */
   public String resume(String user) {
     return database.change(
         tables -> {
           if (tables.log().trippedMs().isEmpty()) {
-            return "the cap has not tripped, so the policy is running";
+            return "the policy is running already";
           }
+          tables.log().voidWarnings(null);
           String text = "the policy runs again, and the cap counts from now";
           tables
               .log()

@@ -65,7 +65,9 @@ public record Status(
                               || running.stream()
                                   .anyMatch(
                                       job ->
-                                          new Exemptions(List.of(one)).of(job, null).isPresent()))
+                                          new Exemptions(tables, List.of(one))
+                                              .of(job, null)
+                                              .isPresent()))
                   .toList();
           return new PolicyReport(
               settings.rules().stream().map(Rule::row).toList(),
@@ -94,7 +96,7 @@ public record Status(
         switch (Verdict.on(job)) {
           case Verdict.Spare spare -> new Outlook(null, "spared: " + spare.exemption().reason());
           case Verdict _ when isTripped && job.rule().isEnforced() ->
-              new Outlook(null, "the cap has tripped");
+              new Outlook(null, "the policy is stopped");
           case Verdict.Wait wait ->
               new Outlook(
                   wait.actionMs(),
@@ -102,6 +104,7 @@ public record Status(
                           .anyMatch(
                               entry ->
                                   entry.kind() == LogTable.Kind.WARNED
+                                      && !entry.isVoid()
                                       && entry.ageMs() > idle.startMs()
                                       && job.rule().name().equals(entry.rule()))
                       ? "warned"

@@ -58,9 +58,8 @@ sealed interface Verdict {
       return new Rest();
     }
     List<LogTable.Entry> warnings =
-        said.reversed().stream()
-            .takeWhile(entry -> entry.kind() != LogTable.Kind.SPARED)
-            .filter(entry -> entry.kind() == LogTable.Kind.WARNED)
+        said.stream()
+            .filter(entry -> entry.kind() == LogTable.Kind.WARNED && !entry.isVoid())
             .toList();
     List<Long> leadsMs = job.action() == Action.NOTIFY ? List.of() : job.rule().warningsMs();
     long restMs =

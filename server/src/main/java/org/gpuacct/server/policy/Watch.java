@@ -135,16 +135,18 @@ public final class Watch {
       boolean isEnforced = job.rule().isEnforced();
       switch (step.verdict()) {
         case Verdict.Rest _, Verdict.Wait _ -> {}
-        case Verdict.Spare spare ->
-            tables
-                .log()
-                .add(
-                    job.entry(
-                        LogTable.Kind.SPARED,
-                        0,
-                        null,
-                        job.grounds() + "; " + Letters.describe(spare.exemption())),
-                    nowMs);
+        case Verdict.Spare spare -> {
+          tables.log().voidWarnings(job.attempt().id());
+          tables
+              .log()
+              .add(
+                  job.entry(
+                      LogTable.Kind.SPARED,
+                      0,
+                      null,
+                      job.grounds() + "; " + Letters.describe(spare.exemption())),
+                  nowMs);
+        }
         case Verdict.AwaitDelivery(long messageId) ->
             tables.log().setHeard(job.attempt().id(), messageId, job.seen().ageMs());
         case Verdict.Warn(long leadMs) -> {
@@ -163,7 +165,10 @@ public final class Watch {
                           + Units.span(leadMs / 1e3)),
                   nowMs);
         }
-        case Verdict.Act _ when isEnforced && job.action() != Action.NOTIFY ->
+        case Verdict.Act _ when isEnforced && job.action() != Action.NOTIFY -> {
+          // A receipt may have come since the case was read.
+          if (tables.log().of(job.attempt().id()).stream()
+              .noneMatch(LogTable.Entry::stoppedTheJob)) {
             tables
                 .orders()
                 .add(
@@ -171,6 +176,8 @@ public final class Watch {
                     job.rule().name(),
                     job.action(),
                     requireNonNull(job.seen().idle()).endMs());
+          }
+        }
         case Verdict.Act _ -> tell(tables, job, LogTable.Kind.ACTED, jobs);
         case Verdict.TellOfStall _ -> tell(tables, job, LogTable.Kind.STALLED, jobs);
       }

@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.gpuacct.core.Phrasebook;
 import org.gpuacct.core.advice.AdviceSettings;
 import org.gpuacct.core.advice.Advisor;
+import org.gpuacct.core.report.Finding;
 import org.gpuacct.core.report.HostReport;
 import org.gpuacct.core.report.JobReport;
 import org.gpuacct.server.store.AllocationRow;
@@ -18,6 +20,16 @@ import org.gpuacct.server.store.Tables;
 public record Reviews(Supplier<AdviceSettings> settings) {
   private static final long NODES_KEPT_MS = 7 * 24 * 3_600_000L;
 
+  /** The rest would blame its owner for the time in which a job was not allowed to work. */
+  private static final List<String> DESPITE_SUSPENSION =
+      Stream.of(
+              Finding.Kind.POORLY_MEASURED,
+              Finding.Kind.UNUSED_GPUS,
+              Finding.Kind.NEAR_MEMORY_LIMIT,
+              Finding.Kind.THROTTLED)
+          .map(Finding.Kind::word)
+          .toList();
+
   public JobReport of(Tables tables, AttemptRow attempt, long nowMs) {
     return add(tables, attempt, Jobs.report(tables, attempt, nowMs, _ -> null), nowMs);
   }
@@ -26,22 +38,32 @@ public record Reviews(Supplier<AdviceSettings> settings) {
     List<AllocationRow> rows = tables.allocations().of(attempt.id());
     // A scheduler gives the cores of all nodes together.
     int grantedCores = attempt.traits().cores() / Math.max(1, attempt.nodeCount());
-    return advisor(tables, attempt.cluster(), nowMs)
-        .review(
-            job,
-            tables.hosts().of(attempt.id()).stream()
-                .map(host -> HostReport.of(host.node(), host.usage(), grantedCores))
+    JobReport reviewed =
+        advisor(tables, attempt.cluster(), nowMs)
+            .review(
+                job,
+                tables.hosts().of(attempt.id()).stream()
+                    .map(host -> HostReport.of(host.node(), host.usage(), grantedCores))
+                    .toList(),
+                (position, fromMs, toMs) -> {
+                  AllocationRow row = rows.get(position);
+                  return tables
+                      .chunks()
+                      .list(
+                          requireNonNull(row.gpuId()),
+                          Math.max(fromMs, row.fromMs()),
+                          Math.min(toMs, row.endMs()));
+                },
+                tables.log().events(attempt.id()));
+    long elapsedMs = Math.round(job.elapsedSeconds() * 1000);
+    return tables.pauses().suspendedMs(attempt.id(), elapsedMs) * 10 < elapsedMs
+        ? reviewed
+        : reviewed.reviewed(
+            requireNonNull(reviewed.hosts()),
+            requireNonNull(reviewed.findings()).stream()
+                .filter(finding -> DESPITE_SUSPENSION.contains(finding.kind()))
                 .toList(),
-            (position, fromMs, toMs) -> {
-              AllocationRow row = rows.get(position);
-              return tables
-                  .chunks()
-                  .list(
-                      requireNonNull(row.gpuId()),
-                      Math.max(fromMs, row.fromMs()),
-                      Math.min(toMs, row.endMs()));
-            },
-            tables.log().events(attempt.id()));
+            requireNonNull(reviewed.policy()));
   }
 
   /** A site that names its types knows better than a model's name how to ask for them. */

@@ -15,6 +15,7 @@ import org.gpuacct.core.format.Encoder;
 import org.gpuacct.core.format.Words;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.statement.Query;
+import org.jspecify.annotations.Nullable;
 
 /** The clusters, their accounts, and the managers that their schedulers name. */
 public final class ClusterTable {
@@ -115,6 +116,16 @@ public final class ClusterTable {
             "SELECT cluster, account FROM managers JOIN clusters ON name = cluster WHERE user_name = ? AND managers_ms >= ?",
             user,
             sinceMs));
+  }
+
+  public List<String> accountsAbove(String cluster, @Nullable String account) {
+    return handle
+        .select(
+            "WITH RECURSIVE above (name) AS (VALUES (?) UNION SELECT parent FROM accounts JOIN above USING (name) WHERE cluster = ?) SELECT name FROM above WHERE name IS NOT NULL",
+            account,
+            cluster)
+        .mapTo(String.class)
+        .list();
   }
 
   public Set<AccountId> withSubAccounts(Collection<AccountId> tops) {

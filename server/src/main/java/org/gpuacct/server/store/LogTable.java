@@ -40,13 +40,15 @@ public final class LogTable {
       long spanMs,
       @Nullable Long messageId,
       @Nullable Long heardAgeMs,
+      boolean isVoid,
       @Nullable String actor,
       String text) {
 
     /** One that no rule caused. */
     public static Entry of(
         Kind kind, @Nullable Long attemptId, long spanMs, @Nullable String actor, String text) {
-      return new Entry(kind, attemptId, null, null, true, 0, spanMs, null, null, actor, text);
+      return new Entry(
+          kind, attemptId, null, null, true, 0, spanMs, null, null, false, actor, text);
     }
 
     public boolean stoppedTheJob() {
@@ -91,7 +93,16 @@ public final class LogTable {
         messageId);
   }
 
-  /** When the cap tripped, unless the policy has been resumed since. */
+  /** Of one attempt or, with none, of all that run. */
+  public void voidWarnings(@Nullable Long attemptId) {
+    handle.execute(
+        "UPDATE policy_log SET is_void = TRUE WHERE kind = 'WARNED' AND attempt_id IN (SELECT id FROM attempts WHERE end_ms IS NULL AND id = coalesce(?, id))",
+        attemptId);
+  }
+
+  /**
+   * When the cap tripped or an admin paused the policy, unless the policy has been resumed since.
+   */
   public Optional<Long> trippedMs() {
     return handle
         .select(

@@ -28,9 +28,20 @@ public final class PauseTable {
         .list();
   }
 
+  /** For how long the scheduler said that it was suspended, up to an age. */
+  public long suspendedMs(long attemptId, long ageMs) {
+    return handle
+        .select(
+            "SELECT coalesce(sum(max(0, min(end_age_ms, ?) - max(start_age_ms, 0))), 0) FROM pauses WHERE attempt_id = ? AND is_certain",
+            ageMs,
+            attemptId)
+        .mapTo(Long.class)
+        .one();
+  }
+
   public void open(long attemptId, long fromMs) {
     handle.execute(
-        "INSERT INTO pauses SELECT id, ? - " + START_MS + ", ? FROM attempts WHERE id = ?",
+        "INSERT INTO pauses SELECT id, ? - " + START_MS + ", ?, TRUE FROM attempts WHERE id = ?",
         fromMs,
         Long.MAX_VALUE,
         attemptId);
@@ -60,7 +71,9 @@ public final class PauseTable {
         "UPDATE pauses SET start_age_ms = 0 WHERE attempt_id IN (SELECT attempt_id" + held + ")",
         nodeId);
     handle.execute(
-        "INSERT INTO pauses SELECT DISTINCT attempt_id, 0, ? - start_ms" + held, nodeMs, nodeId);
+        "INSERT INTO pauses SELECT DISTINCT attempt_id, 0, ? - start_ms, FALSE" + held,
+        nodeMs,
+        nodeId);
   }
 
   /** Until a node has told of an attempt, its age is a guess. Now its pauses cover all its past. */
@@ -80,7 +93,7 @@ public final class PauseTable {
             + START_MS
             + ", ? - "
             + START_MS
-            + " FROM attempts WHERE cluster = ? AND end_ms IS NULL",
+            + ", FALSE FROM attempts WHERE cluster = ? AND end_ms IS NULL",
         fromMs,
         toMs,
         cluster);

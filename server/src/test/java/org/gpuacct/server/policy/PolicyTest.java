@@ -1,13 +1,5 @@
 package org.gpuacct.server.policy;
 
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.tuple;
-import static org.gpuacct.server.Bench.HOUR;
-import static org.gpuacct.server.Bench.MINUTE;
-import static org.gpuacct.server.Bench.T;
-import static org.gpuacct.server.policy.Office.rule;
-
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -23,7 +15,10 @@ import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.JobTraits;
 import org.gpuacct.core.Metric;
+import org.gpuacct.core.Phrasebook;
 import org.gpuacct.core.Sample;
+import org.gpuacct.core.advice.AdviceSettings;
+import org.gpuacct.core.format.AccountTree;
 import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.format.Order;
 import org.gpuacct.core.report.Exemption;
@@ -31,6 +26,9 @@ import org.gpuacct.core.report.PolicyEvent;
 import org.gpuacct.core.report.PolicyReport;
 import org.gpuacct.core.report.Replay;
 import org.gpuacct.server.Bench;
+import org.gpuacct.server.access.Sender;
+import org.gpuacct.server.query.Jobs;
+import org.gpuacct.server.query.Reviews;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.Scope;
 import org.junit.jupiter.api.AutoClose;
@@ -38,6 +36,14 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
+import static org.gpuacct.server.Bench.HOUR;
+import static org.gpuacct.server.Bench.MINUTE;
+import static org.gpuacct.server.Bench.T;
+import static org.gpuacct.server.policy.Office.rule;
+
 
 /** Minute by minute, with a sample for each. */
 class PolicyTest {
@@ -109,6 +115,7 @@ class PolicyTest {
               .map(job -> new JobFacts(job.attempt, "name", job.state, T, null).with(job.traits))
               .toArray(JobFacts[]::new));
       jobs.forEach(job -> job.told = job.state);
+      bench.ingest.finishWaiting();
       office.work(this::stop);
       office.mails.stream()
           .skip(mails.size())
@@ -409,6 +416,12 @@ class PolicyTest {
     runUntil(5);
     job.state = JobState.SUSPENDED;
     runUntil(35);
+    assertThat(
+            new Jobs(bench.database, new Reviews(() -> AdviceSettings.DEFAULT), bench.clocks)
+                .find(Scope.ALL, "1", null)
+                .getFirst()
+                .findings())
+        .isEmpty();
     job.state = JobState.RUNNING;
     runUntil(50);
 
@@ -455,7 +468,10 @@ class PolicyTest {
 
     office.cap = 3;
     office.pleas.resume("root");
-    runUntil(7);
+    runUntil(9);
+    assertThat(office.mails)
+        .extracting(mail -> mail.message().event())
+        .containsExactly("warning", "action", "notice", "warning", "notice");
     assertThat(stops).hasSize(13);
     assertThat(office.status(Scope.ALL).tripped()).isNotNull();
   }
@@ -490,5 +506,43 @@ class PolicyTest {
                 Instant.ofEpochMilli(T + 30 * MINUTE),
                 300.0));
     assertThat(log()).isEmpty();
+  }
+
+  @Test
+  void afterAPauseTheOwnerIsWarnedAfresh() {
+    office.rules = List.of(rule(20 * MINUTE, Action.HOLD, 10 * MINUTE));
+    start("1", 1, (_, _) -> 0);
+    runUntil(15);
+    office.pleas.pause("root");
+    runUntil(40);
+    office.pleas.resume("root");
+    runUntil(60);
+
+    assertThat(mails).extracting(mail -> mail.split(" ", 2)[0]).containsExactly("10", "41", "53");
+  }
+
+  @Test
+  void anExemptAccountCoversThoseBelowIt() {
+    office.rules = List.of(rule(5 * MINUTE, Action.HOLD));
+    bench.ingest.accept(
+        Sender.LOCAL,
+        new AccountTree(
+            "c",
+            List.of(
+                new AccountTree.Account("physics", "science", List.of()),
+                new AccountTree.Account("science", "root", List.of())),
+            Phrasebook.NONE));
+    office.pleas.exempt(
+        new Exemption(null, null, null, "root", null, null, null, "why", null, "erin"));
+    start("1", 1, (_, _) -> 0);
+    runUntil(10);
+
+    assertThat(log()).containsExactly("exempted null", "spared 1");
+    assertThatThrownBy(
+            () ->
+                office.pleas.exempt(
+                    new Exemption(
+                        null, null, "@staff", null, null, null, null, "why", null, "erin")))
+        .hasMessageContaining("no single name");
   }
 }

@@ -29,6 +29,8 @@ import org.gpuacct.server.access.Sender;
 import org.gpuacct.server.store.MessageTable;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -38,6 +40,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * the server stops and its clock steps, mail is refused and receipts are lost.
  */
 @Tag("slow")
+@Execution(ExecutionMode.CONCURRENT)
 class PolicyUnderFaultsTest {
   private static final int WINDOW = 4;
   private static final int LEAD = 2;

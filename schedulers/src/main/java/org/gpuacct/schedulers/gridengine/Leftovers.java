@@ -1,0 +1,52 @@
+package org.gpuacct.schedulers.gridengine;
+
+import java.util.Collection;
+import org.gpuacct.core.host.HostProcess;
+import org.gpuacct.core.host.Log;
+import org.gpuacct.schedulers.Scheduler;
+
+/**
+ * Ends the runs that the policy has had rescheduled, and that Grid Engine has left running. qmaster
+ * kills such a run when the host next reports on it, and forgets to once other jobs' reports have
+ * come first. The run would then keep its GPUs for good, with its slot given away.
+ */
+record Leftovers(Cell cell, Scheduler scheduler) {
+
+  /**
+   * The name of the entry in a job's context that says why it was stopped. It is the whole array's.
+   */
+  static String mark(String id) {
+    return "gpuacct" + (id.contains(".") ? "_" + id.split("\\.", 2)[1] : "");
+  }
+
+  /**
+   * Takes the jobs that had a lease before qmaster was asked, and that it did not list on this
+   * host.
+   */
+  void end(Collection<String> unlisted) {
+    for (String id : unlisted) {
+      if (isMarked(id)) {
+        Log.say("ending what is left of job " + id + ", which Grid Engine has taken off this host");
+        scheduler
+            .jobsOf(
+                ProcessHandle.allProcesses()
+                    .flatMap(process -> HostProcess.of(process.pid()).stream())
+                    .filter(process -> !process.name().equals("sge_shepherd"))
+                    .toList())
+            .forEach(
+                (processId, job) ->
+                    ProcessHandle.of(processId)
+                        .filter(_ -> job.equals(id))
+                        .ifPresent(ProcessHandle::destroyForcibly));
+      }
+    }
+  }
+
+  private boolean isMarked(String id) {
+    String output = cell.run("qstat", "-xml", "-j", id.split("\\.", 2)[0]).out();
+    return output.contains("<JB_job_number>")
+        && QstatXml.elements(QstatXml.document(output), "JB_context").stream()
+            .flatMap(context -> QstatXml.elements(context, "VA_variable").stream())
+            .anyMatch(name -> name.getTextContent().equals(mark(id)));
+  }
+}
