@@ -443,9 +443,10 @@ class GridEngineTest {
     // It comes before the held job has died, and must not use up the admin's mail of this hour.
     cell.asRoot("touch /var/lib/gpuacct/agent/shortage").ok();
 
-    // With full reports this rare, the next job's come first, and qmaster forgets to kill the held
+    // With full reports this rare, the next job's tend to come first, and qmaster forgets to kill
+    // the held
     // one.
-    reportEvery(300);
+    reportEvery(15);
     try (PolicyTrial trial = new PolicyTrial(cell, 10, 2, "")) {
       trial.awaitWarnedAndHeld("alice", idle);
       assertThat(cell.as("alice", "qstat").ok()).contains(" hRq ");

@@ -147,7 +147,10 @@ class SlurmPolicyTest {
           .isRefusal(1, "only an admin");
       assertThat(
               slurm
-                  .asRoot("gpuacct policy exempt --user alice --until 'friday noon' --reason demo")
+                  .asRoot(
+                      "gpuacct policy exempt --job "
+                          + snoozed
+                          + " --until 'friday noon' --reason demo")
                   .err())
           .contains("1 running job");
       assertThat(slurm.as("alice", "gpuacct policy").ok())

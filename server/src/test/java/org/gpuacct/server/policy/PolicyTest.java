@@ -1,5 +1,13 @@
 package org.gpuacct.server.policy;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
+import static org.gpuacct.server.Bench.HOUR;
+import static org.gpuacct.server.Bench.MINUTE;
+import static org.gpuacct.server.Bench.T;
+import static org.gpuacct.server.policy.Office.rule;
+
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -36,14 +44,6 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.tuple;
-import static org.gpuacct.server.Bench.HOUR;
-import static org.gpuacct.server.Bench.MINUTE;
-import static org.gpuacct.server.Bench.T;
-import static org.gpuacct.server.policy.Office.rule;
-
 
 /** Minute by minute, with a sample for each. */
 class PolicyTest {
