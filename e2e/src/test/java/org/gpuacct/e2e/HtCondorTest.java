@@ -202,7 +202,8 @@ class HtCondorTest {
   @Test
   void usageOutlastsAReconfigARestartOfTheAgentAndAGpuThatHangs() {
     String id = submit("alice", 2, "6000 100 80 2000", STATIC_SLOT) + ".0";
-    assertThat(awaitSlot(id)).containsKeys("DeviceGPUsAverageUsage", "GPUsMemoryUsage");
+    Shell.eventually(
+        () -> assertThat(awaitSlot(id)).containsKeys("DeviceGPUsAverageUsage", "GPUsMemoryUsage"));
     assertThat(awaitAd("condor_q " + id, "GPUsAverageUsage"))
         .containsEntry("GPUsMemoryUsage", 2000.0);
 

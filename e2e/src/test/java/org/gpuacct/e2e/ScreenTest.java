@@ -63,14 +63,14 @@ class ScreenTest {
             await(
                 "5 jobs on 15 simulated GPUs",
                 "sim02  # # # # # i i i",
-                "___  idle ",
+                "idle 1h3",
                 "███",
                 "q quit"))
         .doesNotContain("MODEL", "notebook");
     tmux("send", "s", "s");
-    assertThat(await("by idle")).containsSubsequence("notebook", "slow-loader");
+    assertThat(await("by idle")).containsSubsequence("notebook", "forgot-ddp", "slow-loader");
     tmux("send", "Down", "Enter");
-    await("2-minute rolling mean", "Memory used", "+----------+");
+    await("forgot-ddp", "2-minute rolling mean", "Memory used", "-----+-----");
     tmux("send", "Escape");
     await("by idle");
     tmux("resize-window", "-x", "200", "-y", "50");

@@ -105,17 +105,16 @@ final class Track {
     Long totalBytes = null;
     Long celsius = null;
     long dropped = 0;
-    if (!looks.isEmpty()) {
-      sample
-          .set(Metric.POWER_LIMIT_MILLIWATTS, powerLimitMilliwatts)
-          .set(Metric.THROTTLED, isThrottled ? 1L : null);
-    }
+
     while (!looks.isEmpty() && looks.getFirst().atMs() <= looksUntilMs + LOOK_DELAY_MS) {
       Look look = looks.removeFirst();
       usedBytes = Usage.highest(usedBytes, look.usedBytes());
       totalBytes = Usage.highest(totalBytes, look.totalBytes());
       celsius = Usage.highest(celsius, look.celsius());
       dropped += look.dropped();
+      sample
+          .set(Metric.POWER_LIMIT_MILLIWATTS, powerLimitMilliwatts)
+          .set(Metric.THROTTLED, isThrottled ? 1L : null);
     }
     return sample
         .set(Metric.MEMORY_USED_BYTES, usedBytes)
