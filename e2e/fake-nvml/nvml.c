@@ -3,8 +3,9 @@
  * constant or symbol in the binding fails a test. The folder named by FAKE_NVML describes the node:
  *
  *   gpus          a line for each GPU, in NVML's order: MINOR UUID
- *   load.MINOR    lines of FROM_MS PERIOD_MS BUSY_MS MEMORY_MIB, in order of time. From FROM_MS on,
- *                 the GPU is busy for the first BUSY_MS of each period. It draws 60 W, or 360 W.
+ *   load.MINOR    loads, each FROM_MS PERIOD_MS BUSY_MS MEMORY_MIB. From FROM_MS on, the GPU is busy
+ *                 for the first BUSY_MS of each period, whatever earlier loads had planned for that
+ *                 time. It draws 60 W, or 360 W.
  *   pids.MINOR    the ids of the processes that use it; those that have ended are left out
  *   quirks.MINOR  any of: lost, hang, crash, no-ring, no-energy, no-utilization, nonsense, old, hot
  *
@@ -66,10 +67,11 @@ static void refresh(nvmlDevice_t gpu) {
   if (file) fclose(file);
   gpu->load_count = 0;
   if (!(file = open_file("%s/load.%u", gpu->minor))) return;
-  for (struct load *next = gpu->loads; gpu->load_count < MAX_LOADS; next++, gpu->load_count++) {
-    if (fscanf(file, "%lld %lld %lld %lld", &next->from_ms, &next->period_ms, &next->busy_ms,
-               &next->memory_mib) != 4)
-      break;
+  struct load next;
+  while (gpu->load_count < MAX_LOADS && fscanf(file, "%lld %lld %lld %lld", &next.from_ms,
+                                               &next.period_ms, &next.busy_ms, &next.memory_mib) == 4) {
+    while (gpu->load_count && gpu->loads[gpu->load_count - 1].from_ms > next.from_ms) gpu->load_count--;
+    gpu->loads[gpu->load_count++] = next;
   }
   fclose(file);
 }

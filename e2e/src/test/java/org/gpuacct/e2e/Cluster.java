@@ -1,7 +1,5 @@
 package org.gpuacct.e2e;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,7 +11,9 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.gpuacct.core.host.Disk;
+import static org.assertj.core.api.Assertions.assertThat;
 import tools.jackson.databind.JsonNode;
+
 
 /**
  * A scheduler in namespaces of its own, with a copy of gpuacct's build. Each node has 8 GPUs, and
@@ -32,7 +32,9 @@ class Cluster implements AutoCloseable {
       node=$1 minors=$2 bursts=$3 period_ms=$4 busy_ms=$5 memory_mib=$6
       append() { for minor in $minors; do echo "$2" >>"/run/cluster/$node/driver/$1.$minor"; done; }
       append pids $$
-      append load "$(date +%s%3N) $period_ms $busy_ms $memory_mib"
+      # The end is written ahead, so that a busy host, where sleep is late, changes no figure.
+      now_ms=$(date +%s%3N)
+      append load "$now_ms $period_ms $busy_ms $memory_mib $((now_ms + bursts * period_ms)) 1 0 $memory_mib"
       trap 'append load "$(date +%s%3N) 1 0 0"' EXIT
       sleep "$((bursts * period_ms))e-3" & wait
       """;
