@@ -7,5 +7,6 @@
 
   <dependencies>
     <dependency><groupId>org.gpuacct</groupId><artifactId>gpuacct-core</artifactId><version>${project.version}</version></dependency>
+  <dependency><groupId>tools.jackson.core</groupId><artifactId>jackson-databind</artifactId></dependency>
   </dependencies>
 </project>

@@ -64,8 +64,42 @@ build_fake_nvml() {
     echo "gpuacct: the fake NVML needs gcc and NVIDIA's nvml.h (CUDA 12.9 or later): install micromamba, or name its folder in NVML_INCLUDE"
     return 0
   fi
-  gcc -shared -fPIC -O2 -Wall -Wextra -Werror -isystem "$include" \
-    -o "$folder/libnvidia-ml.so.1" "$checkout/e2e/fake-nvml/nvml.c"
+  compile_fake "$folder" libnvidia-ml.so.1 OLD_DRIVER -isystem "$include" "$checkout/e2e/fake-nvml/nvml.c"
+}
+
+# compile_fake FOLDER LIBRARY MACRO ARGUMENT...: leaves it in FOLDER, and with MACRO in FOLDER/old.
+compile_fake() {
+  local gcc=(gcc -shared -fPIC -O2 -Wall -Wextra -Werror "${@:4}")
+  mkdir -p "$1/old"
+  "${gcc[@]}" -o "$1/$2" && "${gcc[@]}" "-D$3" -o "$1/old/$2"
+}
+
+# Prints the folder that has level_zero/zes_api.h. Only the headers of Debian's package are
+# unpacked, since with its library installed every probe on this machine would load that.
+level_zero_include() {
+  local own=$checkout/.build/level-zero-header folder
+  for folder in "${LEVEL_ZERO_INCLUDE-}" "$own/usr/include" /usr/include; do
+    [[ ! -e $folder/level_zero/zes_api.h ]] || { echo "$folder" && return; }
+  done
+  type -P apt-get >/dev/null || return 1
+  echo "gpuacct: unpacking Debian's libze-dev into $own" >&2
+  mkdir -p "$own"
+  (
+    cd "$own" || exit
+    apt-get -qq download libze-dev 2>/dev/null || { apt-get -qq update && apt-get -qq download libze-dev; } || exit
+    dpkg-deb --extract libze-dev_*.deb .
+  ) >&2 && echo "$own/usr/include"
+}
+
+# Leaves .build/fake-level-zero/libze_loader.so.1, or says why not.
+build_fake_level_zero() {
+  local include folder=$checkout/.build/fake-level-zero
+  rm -rf "$folder"
+  if ! type -P gcc >/dev/null || ! include=$(level_zero_include); then
+    echo "gpuacct: the fake Level Zero needs gcc and Intel's level_zero/zes_api.h: name the folder above it in LEVEL_ZERO_INCLUDE"
+    return 0
+  fi
+  compile_fake "$folder" libze_loader.so.1 OLD_LOADER -isystem "$include" "$checkout/e2e/fake-level-zero/loader.c"
 }
 
 # Leaves .build/htcondor, unless HTCONDOR names another folder from unpack-htcondor.

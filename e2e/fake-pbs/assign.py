@@ -1,12 +1,15 @@
 """Leaves the file in which the cgroups hook names a job's GPUs, which needs cgroup v1 to run.
 
 A job named `unassigned` gets none, and one named `numbered` minor numbers, as from older hooks.
+One named `amd` or `intel` gets one GPU in that vendor's variable, as from a site's own hook.
 """
 
 import fcntl
 import os
 
 import pbs
+
+OTHER_VENDORS = {"amd": "ROCR_VISIBLE_DEVICES=2", "intel": "ZE_AFFINITY_MASK=3"}
 
 job = pbs.event().job
 node = pbs.get_local_nodename()
@@ -16,6 +19,9 @@ with open(aux + ".lock", "w") as lock:
     if pbs.event().type == pbs.EXECJOB_END:
         if os.path.exists(aux + job.id + ".env"):
             os.remove(aux + job.id + ".env")
+    elif str(job.Job_Name) in OTHER_VENDORS:
+        with open(aux + job.id + ".env", "w") as file:
+            file.write(OTHER_VENDORS[str(job.Job_Name)])
     elif str(job.Job_Name) != "unassigned":
         taken = set()
         for name in os.listdir(aux):

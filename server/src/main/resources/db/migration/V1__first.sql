@@ -58,8 +58,26 @@ CREATE TABLE gpus (
   model     TEXT NOT NULL,
   gpu_index INTEGER NOT NULL,
   memory_total_bytes BIGINT,
-  UNIQUE (node_id, uuid)
+  vendor     TEXT NOT NULL,
+  slice      INTEGER,
+  limitation TEXT, -- why it never gives a utilization
+  lane       INTEGER NOT NULL, -- above 0, its samples are the part of one of those who share it
+  UNIQUE (node_id, uuid, lane)
 );
+
+CREATE TABLE faults (
+  node_id   BIGINT NOT NULL REFERENCES nodes,
+  at_ms     BIGINT NOT NULL,
+  uuid      TEXT,
+  gpu_index INTEGER,
+  slice     INTEGER,
+  kind      TEXT NOT NULL,
+  code      BIGINT,
+  hardware  BOOLEAN NOT NULL,
+  text      TEXT NOT NULL
+);
+CREATE INDEX faults_by_gpu ON faults (uuid, at_ms);
+CREATE INDEX faults_by_time ON faults (at_ms);
 
 CREATE TABLE attempts (
   id                 INTEGER PRIMARY KEY,
@@ -114,6 +132,9 @@ CREATE TABLE allocations (
   gpu_id                   BIGINT REFERENCES gpus,
   gpu_index                INTEGER,
   start_ms                 BIGINT NOT NULL,
+  share                    REAL NOT NULL, -- of the card
+  is_shared                BOOLEAN NOT NULL,
+  counted                  INTEGER NOT NULL, -- how many of the scheduler's GPUs it stands for
   counts_from_ms           BIGINT NOT NULL, -- later than the start for a GPU found by its processes
   node_end_ms              BIGINT,
   end_observed             BOOLEAN NOT NULL,
@@ -125,6 +146,12 @@ CREATE TABLE allocations (
   busy_us                  BIGINT NOT NULL DEFAULT 0,
   bandwidth_measured_ms    BIGINT NOT NULL DEFAULT 0,
   bandwidth_busy_us        BIGINT NOT NULL DEFAULT 0,
+  sm_measured_ms           BIGINT NOT NULL DEFAULT 0,
+  sm_busy_us               BIGINT NOT NULL DEFAULT 0,
+  tensor_measured_ms       BIGINT NOT NULL DEFAULT 0,
+  tensor_busy_us           BIGINT NOT NULL DEFAULT 0,
+  yielded_us               BIGINT NOT NULL DEFAULT 0,
+  undivided_ms             BIGINT NOT NULL DEFAULT 0,
   energy_measured_ms       BIGINT NOT NULL DEFAULT 0,
   energy_estimated_ms      BIGINT NOT NULL DEFAULT 0,
   energy_millijoules       BIGINT NOT NULL DEFAULT 0,

@@ -5,11 +5,13 @@ import java.math.BigDecimal;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import org.gpuacct.agent.ledger.Bookkeeper;
+import org.gpuacct.agent.ledger.Divider;
 import org.gpuacct.agent.ledger.EventFolder;
 import org.gpuacct.agent.ledger.HostMeters;
 import org.gpuacct.agent.ledger.Ledger;
+import org.gpuacct.agent.pause.PausableGpus;
+import org.gpuacct.agent.pause.Pause;
 import org.gpuacct.agent.relay.Relay;
 import org.gpuacct.agent.sampler.Cards;
 import org.gpuacct.agent.sampler.Inventory;
@@ -26,9 +28,6 @@ import org.gpuacct.agent.steward.Steward;
 import org.gpuacct.agent.tally.Recorder;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Failure;
-import org.gpuacct.core.HostSample;
-import org.gpuacct.core.Notice;
-import org.gpuacct.core.UnassignedUse;
 import org.gpuacct.core.client.Endpoint;
 import org.gpuacct.core.client.ServerClient;
 import org.gpuacct.core.format.Batch;
@@ -38,7 +37,7 @@ import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.core.host.Worker;
 import org.gpuacct.gpus.GpuSource;
-import org.gpuacct.gpus.Reading;
+import org.gpuacct.gpus.Vendors;
 import org.gpuacct.gpus.probe.ProbedGpus;
 import org.gpuacct.schedulers.NodeRecords;
 import org.gpuacct.schedulers.Scheduler;
@@ -56,6 +55,7 @@ public final class Agent implements AutoCloseable {
   private final Sampler sampler;
   private final Checkpoint checkpoint;
   private final @Nullable Recorder recorder;
+  private final Divider divider;
   private final SamplingLoop sampling;
   private final Bookkeeper bookkeeper;
   private final Worker steward;
@@ -88,18 +88,27 @@ public final class Agent implements AutoCloseable {
         records == null
             ? null
             : new Recorder(records, folder.resolve("tallies"), timeline, intervalMs);
-    sampling = new SamplingLoop(source, sampler, cards, timeline, this::afterLook);
+    divider = new Divider(timeline, this::publishParts);
+    sampling =
+        new SamplingLoop(
+            new PausableGpus(source, new Pause(folder), clocks),
+            sampler,
+            cards,
+            timeline,
+            this::afterLook);
     bookkeeper =
         new Bookkeeper(
             new EventFolder(settings.site().events(), timeline),
             scheduler,
             new Ledger(scheduler, nodes, timeline, cards, this::publish),
-            new HostMeters(scheduler, intervalMs, this::reportHosts),
+            cards,
+            divider,
+            new HostMeters(scheduler, intervalMs, samples -> ship(Batch.ofHosts(samples))),
             new StateFile(folder.resolve("ledger")),
             sampling,
             timeline,
             intervalMs,
-            this::report);
+            (unassigned, notices) -> ship(Batch.ofReports(unassigned, notices)));
     steward =
         new Worker(
             "steward",
@@ -149,32 +158,40 @@ public final class Agent implements AutoCloseable {
     }
   }
 
-  private void afterLook(List<Reading> readings, List<Batch.Series> series) {
-    List<byte[]> batches = series.isEmpty() ? List.of() : List.of(spool.seal(series, List.of()));
+  private void afterLook(SamplingLoop.Look look) {
+    List<Batch.Series> series = look.series();
+    List<byte[]> batches =
+        series.isEmpty() && look.faults().isEmpty()
+            ? List.of()
+            : List.of(spool.seal(Batch.ofSamples(series, look.faults())));
     checkpoint.save(sampler, batches);
     if (recorder != null) {
       recorder.afterLook(series, sampler);
     }
     batches.forEach(shipper::submit);
+    divider.add(look.readings(), look.depth(), series);
     bookkeeper.afterLook();
     if (!series.isEmpty()) {
-      inventory.update(readings, timeline.nowMs());
+      inventory.update(look.readings(), timeline.nowMs());
     }
   }
 
-  private void report(List<UnassignedUse> unassigned, List<Notice> notices) {
-    shipper.submit(spool.seal(List.of(), List.of(), unassigned, notices, List.of()));
+  private void ship(Batch batch) {
+    shipper.submit(spool.seal(batch));
   }
 
-  private void reportHosts(List<HostSample> samples) {
-    shipper.submit(spool.seal(List.of(), List.of(), List.of(), List.of(), samples));
+  private void publishParts(List<Batch.Series> parts) {
+    if (recorder != null) {
+      recorder.addParts(parts);
+    }
+    ship(Batch.ofSamples(parts, List.of()));
   }
 
   private void publish(List<Allocation> allocations) {
     if (recorder != null) {
       recorder.add(allocations);
     }
-    shipper.submit(spool.seal(List.of(), allocations));
+    ship(Batch.ofAllocations(allocations));
   }
 
   public static Agent start(
@@ -199,7 +216,7 @@ public final class Agent implements AutoCloseable {
     Agent agent =
         start(
             settings,
-            new ProbedGpus(Clocks.SYSTEM, Map.of()),
+            ProbedGpus.forAgent(Clocks.SYSTEM, Vendors.exporter(settings.exporter())),
             scheduler.connect().apply(settings.site()),
             Clocks.SYSTEM);
     Log.say(

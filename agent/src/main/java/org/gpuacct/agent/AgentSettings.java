@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param token the file with this host's token; null on the server's own host
  * @param node the scheduler's name for this host; null to ask the scheduler
+ * @param exporter the URL of the site's exporter, for what the driver does not tell
  */
 public record AgentSettings(
     Site site,
@@ -25,6 +26,7 @@ public record AgentSettings(
     long intervalMs,
     long spoolLimitBytes,
     @Nullable String node,
+    @Nullable String exporter,
     boolean steward) {
 
   Endpoint server() {
@@ -41,6 +43,7 @@ public record AgentSettings(
         String.valueOf(intervalMs),
         String.valueOf(spoolLimitBytes),
         requireNonNullElse(node, ""),
+        requireNonNullElse(exporter, ""),
         String.valueOf(steward));
   }
 
@@ -52,6 +55,7 @@ public record AgentSettings(
         Optional.ofNullable(optional(words.next())).map(Path::of).orElse(null),
         Long.parseLong(words.next()),
         Long.parseLong(words.next()),
+        optional(words.next()),
         optional(words.next()),
         Boolean.parseBoolean(words.next()));
   }

@@ -20,4 +20,11 @@ public record Allocation(
     long startMs,
     long countsFromMs,
     @Nullable Long endMs,
-    boolean endObserved) {}
+    boolean endObserved,
+    Portion portion) {
+
+  /** Of the card. */
+  public double share() {
+    return portion.share() * (gpu == null ? 1 : gpu.share());
+  }
+}

@@ -16,9 +16,19 @@ public enum Metric {
   MEMORY_TOTAL_BYTES("memtot"),
   /** The share of time in which memory was read or written. */
   BANDWIDTH_PERMILLE("membw"),
+  /** The mean share of the multiprocessors that had work. */
+  SM_PERMILLE("sm"),
+  /** The same for the tensor cores. */
+  TENSOR_PERMILLE("tensor"),
   ENERGY_MILLIJOULES("energy"),
-  /** 1 where the energy is power times time, for want of a counter. */
+  /**
+   * {@link #FROM_POWER} or {@link #FROM_CARD}; absent where a counter of its own gave the energy.
+   */
   ENERGY_ESTIMATED("est"),
+  /** On a shared GPU: the time without work of its own that was not its to use anyway. */
+  YIELDED_PERMILLE("yield"),
+  /** 1 where a shared GPU did work whose job could not be told, and each got some by its share. */
+  UNDIVIDED("undiv"),
   TEMPERATURE_CELSIUS("temp"),
   POWER_LIMIT_MILLIWATTS("plimit"),
   /** 1 where heat or the power supply slowed the clocks. The ordinary power cap does not count. */
@@ -27,6 +37,12 @@ public enum Metric {
   DROPPED_READINGS("drop");
 
   public static final List<Metric> ALL = List.of(values());
+
+  /** The energy is power times time, for want of a counter. */
+  public static final long FROM_POWER = 1;
+
+  /** The energy is a share of the card's, so it tells little of what this GPU did. */
+  public static final long FROM_CARD = 2;
 
   private final String storedName;
 

@@ -35,6 +35,7 @@ public record RunningSum(Usage usage, long untilMs, long idleMs) {
     Usage sum = usage.plus(Usage.of(sample));
     boolean isIdle =
         sample.measuredMs() > 0
+            && !sample.has(Metric.UNDIVIDED)
             && sample.getOrZero(Metric.UTILIZATION_PERMILLE) < 10 * IDLE_BELOW_PCT;
     if (sample.endMs() <= untilMs) {
       // A late sample can only shorten the spell.

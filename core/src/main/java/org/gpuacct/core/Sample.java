@@ -28,6 +28,13 @@ public final class Sample {
     return new Builder(startMs, endMs);
   }
 
+  /** Starts another with the same span and values. */
+  public Builder toBuilder() {
+    Builder copy = new Builder(startMs, endMs);
+    System.arraycopy(values, 0, copy.values, 0, values.length);
+    return copy;
+  }
+
   public long startMs() {
     return startMs;
   }
@@ -53,7 +60,12 @@ public final class Sample {
   }
 
   public boolean isBlank() {
-    return Metric.ALL.stream().noneMatch(this::has);
+    for (long value : values) {
+      if (value != UNKNOWN) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** The time for which the utilization is known. */

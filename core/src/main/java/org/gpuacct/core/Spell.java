@@ -39,6 +39,7 @@ public record Spell(long startMs, long endMs) {
           Long limit = sample.get(Metric.POWER_LIMIT_MILLIWATTS);
           return sample.getOrZero(Metric.UTILIZATION_PERMILLE) >= SPINNING_PERMILLE
               && sample.getOrZero(Metric.BANDWIDTH_PERMILLE) <= STILL_BANDWIDTH_PERMILLE
+              && sample.getOrZero(Metric.ENERGY_ESTIMATED) != Metric.FROM_CARD
               && watts(sample) > 0
               && watts(sample) <= (limit == null ? peakWatts : limit / 1e3) * powerPct / 100;
         },
@@ -86,7 +87,8 @@ public record Spell(long startMs, long endMs) {
 
   private static boolean isWhole(Sample sample) {
     return sample.measuredMs() * 100 >= sample.durationMs() * (100 - UNMEASURED_PCT)
-        && sample.getOrZero(Metric.DROPPED_READINGS) == 0;
+        && sample.getOrZero(Metric.DROPPED_READINGS) == 0
+        && !sample.has(Metric.UNDIVIDED);
   }
 
   private static double watts(Sample sample) {

@@ -12,6 +12,12 @@ public record Usage(
     long busyUs,
     long bandwidthMeasuredMs,
     long bandwidthBusyUs,
+    long smMeasuredMs,
+    long smBusyUs,
+    long tensorMeasuredMs,
+    long tensorBusyUs,
+    long yieldedUs,
+    long undividedMs,
     long energyMeasuredMs,
     long energyEstimatedMs,
     long energyMillijoules,
@@ -21,21 +27,30 @@ public record Usage(
     @Nullable Long memoryTotalBytes,
     @Nullable Long temperaturePeakCelsius) {
 
-  public static final Usage NONE = new Usage(0, 0, 0, 0, 0, 0, 0, 0, 0, null, null, null);
+  public static final Usage NONE =
+      new Usage(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, null, null, null);
 
   public static Usage of(Sample sample) {
-    long bandwidthMs = sample.has(Metric.BANDWIDTH_PERMILLE) ? sample.durationMs() : 0;
-    long energyMs = sample.has(Metric.ENERGY_MILLIJOULES) ? sample.durationMs() : 0;
+    long bandwidthMs = msWith(sample, Metric.BANDWIDTH_PERMILLE);
+    long smMs = msWith(sample, Metric.SM_PERMILLE);
+    long tensorMs = msWith(sample, Metric.TENSOR_PERMILLE);
+    long energyMs = msWith(sample, Metric.ENERGY_MILLIJOULES);
     return new Usage(
         sample.measuredMs(),
         sample.measuredMs() * sample.getOrZero(Metric.UTILIZATION_PERMILLE),
         bandwidthMs,
         bandwidthMs * sample.getOrZero(Metric.BANDWIDTH_PERMILLE),
+        smMs,
+        smMs * sample.getOrZero(Metric.SM_PERMILLE),
+        tensorMs,
+        tensorMs * sample.getOrZero(Metric.TENSOR_PERMILLE),
+        sample.measuredMs() * sample.getOrZero(Metric.YIELDED_PERMILLE),
+        msWith(sample, Metric.UNDIVIDED),
         energyMs,
         sample.has(Metric.ENERGY_ESTIMATED) ? energyMs : 0,
         sample.getOrZero(Metric.ENERGY_MILLIJOULES),
         sample.getOrZero(Metric.DROPPED_READINGS),
-        sample.has(Metric.THROTTLED) ? sample.durationMs() : 0,
+        msWith(sample, Metric.THROTTLED),
         sample.get(Metric.MEMORY_USED_BYTES),
         sample.get(Metric.MEMORY_TOTAL_BYTES),
         sample.get(Metric.TEMPERATURE_CELSIUS));
@@ -55,6 +70,12 @@ public record Usage(
         busyUs + other.busyUs,
         bandwidthMeasuredMs + other.bandwidthMeasuredMs,
         bandwidthBusyUs + other.bandwidthBusyUs,
+        smMeasuredMs + other.smMeasuredMs,
+        smBusyUs + other.smBusyUs,
+        tensorMeasuredMs + other.tensorMeasuredMs,
+        tensorBusyUs + other.tensorBusyUs,
+        yieldedUs + other.yieldedUs,
+        undividedMs + other.undividedMs,
         energyMeasuredMs + other.energyMeasuredMs,
         energyEstimatedMs + other.energyEstimatedMs,
         energyMillijoules + other.energyMillijoules,
@@ -65,21 +86,59 @@ public record Usage(
         highest(temperaturePeakCelsius, other.temperaturePeakCelsius));
   }
 
+  /** In time of whole cards, for a share of one. The means and the energy stay as they are. */
+  public Usage weighted(double share) {
+    if (share == 1) {
+      return this;
+    }
+    return new Usage(
+        weighted(measuredMs, share),
+        weighted(busyUs, measuredMs, share),
+        weighted(bandwidthMeasuredMs, share),
+        weighted(bandwidthBusyUs, bandwidthMeasuredMs, share),
+        weighted(smMeasuredMs, share),
+        weighted(smBusyUs, smMeasuredMs, share),
+        weighted(tensorMeasuredMs, share),
+        weighted(tensorBusyUs, tensorMeasuredMs, share),
+        weighted(yieldedUs, measuredMs, share),
+        weighted(undividedMs, share),
+        weighted(energyMeasuredMs, share),
+        weighted(energyEstimatedMs, share),
+        energyMillijoules,
+        droppedReadings,
+        weighted(throttledMs, share),
+        memoryPeakBytes,
+        memoryTotalBytes,
+        temperaturePeakCelsius);
+  }
+
+  public static long weighted(long ms, double share) {
+    return Math.round(ms * share);
+  }
+
   public @Nullable Double busySeconds() {
     return measuredMs == 0 ? null : busyUs / 1e6;
   }
 
-  /** The measured time in which no kernel ran. */
+  /** The measured time in which no kernel ran, though one could have. */
   public @Nullable Double idleSeconds() {
-    return measuredMs == 0 ? null : (measuredMs * 1000 - busyUs) / 1e6;
+    return measuredMs == 0 ? null : Math.max(0, measuredMs * 1000 - busyUs - yieldedUs) / 1e6;
   }
 
   public @Nullable Double utilizationPct() {
-    return measuredMs == 0 ? null : busyUs / 10.0 / measuredMs;
+    return pct(busyUs, measuredMs);
   }
 
   public @Nullable Double bandwidthPct() {
-    return bandwidthMeasuredMs == 0 ? null : bandwidthBusyUs / 10.0 / bandwidthMeasuredMs;
+    return pct(bandwidthBusyUs, bandwidthMeasuredMs);
+  }
+
+  public @Nullable Double smPct() {
+    return pct(smBusyUs, smMeasuredMs);
+  }
+
+  public @Nullable Double tensorPct() {
+    return pct(tensorBusyUs, tensorMeasuredMs);
   }
 
   public @Nullable Double energyJoules() {
@@ -93,5 +152,18 @@ public record Usage(
   /** The higher of two values, either of which may be unknown. */
   public static @Nullable Long highest(@Nullable Long a, @Nullable Long b) {
     return a == null || (b != null && b > a) ? b : a;
+  }
+
+  private static @Nullable Double pct(long partUs, long wholeMs) {
+    return wholeMs == 0 ? null : partUs / 10.0 / wholeMs;
+  }
+
+  private static long msWith(Sample sample, Metric metric) {
+    return sample.has(metric) ? sample.durationMs() : 0;
+  }
+
+  /** It follows the rounding of the whole, so that 100 % stays 100 %. */
+  private static long weighted(long partUs, long wholeMs, double share) {
+    return wholeMs == 0 ? 0 : Math.round((double) partUs / wholeMs * weighted(wholeMs, share));
   }
 }

@@ -1,8 +1,11 @@
 package org.gpuacct.e2e;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -11,9 +14,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.gpuacct.core.host.Disk;
-import static org.assertj.core.api.Assertions.assertThat;
 import tools.jackson.databind.JsonNode;
-
 
 /**
  * A scheduler in namespaces of its own, with a copy of gpuacct's build. Each node has 8 GPUs, and
@@ -22,8 +23,7 @@ import tools.jackson.databind.JsonNode;
  */
 class Cluster implements AutoCloseable {
   /** Variables that give a command node1's driver. */
-  static final String DRIVER =
-      "LD_LIBRARY_PATH=/run/cluster/lib FAKE_NVML=/run/cluster/node1/driver ";
+  static final String DRIVER = driverOf("node1");
 
   /** Loads GPUs as a program would: BURSTS times BUSY_MS in each PERIOD_MS. */
   private static final String LOAD =
@@ -137,6 +137,20 @@ class Cluster implements AutoCloseable {
     return new FakeNvml(root.resolve(node + "/driver"));
   }
 
+  /** Node1's other GPUs. Intel's need their library, which no node has until this is called. */
+  FakeHost otherVendors() throws IOException {
+    Files.copy(
+        FakeHost.levelZero(),
+        root.resolve("lib/libze_loader.so.1"),
+        StandardCopyOption.REPLACE_EXISTING);
+    return new FakeHost(root.resolve("node1/host"));
+  }
+
+  private static String driverOf(String node) {
+    return "LD_LIBRARY_PATH=/run/cluster/lib FAKE_NVML=@/driver GPUACCT_HOST_ROOT=@/host FAKE_LEVEL_ZERO=@/host/level-zero "
+        .replace("@", "/run/cluster/" + node);
+  }
+
   /** What is at /run/cluster inside. */
   Path root() {
     return root;
@@ -192,14 +206,15 @@ class Cluster implements AutoCloseable {
               + "\"\n[server]\nsocket = \"/run/gpuacct/server.sock\"\n");
       home = "GPUACCT_HOME=/run/cluster/" + node;
     }
+    // A hook waits under 2 s for the agent, which the other tests' commands must not starve.
     Shell.Running daemon =
         shell.start(
             enter,
             "bash",
             "-c",
-            "exec env LD_LIBRARY_PATH=/run/cluster/lib FAKE_NVML=/run/cluster/"
-                + node
-                + "/driver PBS_MOM_HOME=/run/cluster/"
+            "exec nice -n -5 env "
+                + driverOf(node)
+                + "PBS_MOM_HOME=/run/cluster/"
                 + node
                 + "/pbs "
                 + home

@@ -64,11 +64,15 @@ class DaemonTest {
     driver.quirks(1, "hang");
     Shell.eventually(
         () -> assertThat(up.err()).contains("GPU 1 cannot be read (a call to the driver hangs)"));
-    List<ProcessHandle> probes = up.process().children().toList();
-    assertThat(probes).hasSize(1);
-    assertThat(Disk.list(Path.of("/proc/" + probes.getFirst().pid() + "/task")))
-        .filteredOn(task -> Shell.read(task.resolve("comm")).startsWith("gpu-"))
-        .hasSize(3);
+    // A second probe may be trying the lost GPU just now.
+    Shell.eventually(
+        () -> {
+          List<ProcessHandle> probes = up.process().children().toList();
+          assertThat(probes).hasSize(1);
+          assertThat(Disk.list(Path.of("/proc/" + probes.getFirst().pid() + "/task")))
+              .filteredOn(task -> Shell.read(task.resolve("comm")).startsWith("NVIDIA GPU"))
+              .hasSize(3);
+        });
 
     driver.quirks(1, "");
     Shell.eventually(() -> assertThat(up.err()).contains("GPU 1 answers again"));

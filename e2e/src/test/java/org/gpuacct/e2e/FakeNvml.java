@@ -45,6 +45,29 @@ record FakeNvml(Path folder) {
             + "\n");
   }
 
+  /**
+   * Cuts a card into slices of these sizes. Their instances count from 1, each with a compute
+   * instance 0.
+   */
+  void slice(int minor, int... sizes) {
+    StringBuilder slices = new StringBuilder();
+    for (int i = 0; i < sizes.length; i++) {
+      slices.append(
+          "%s %d 0 %d %3$d\n".formatted(sliceUuid(minor, i + 1, sizes[i]), i + 1, sizes[i]));
+      write("load." + minor + "-" + (i + 1), "");
+      write("pids." + minor + "-" + (i + 1), "");
+    }
+    write("slices." + minor, slices.toString());
+  }
+
+  String sliceUuid(int minor, int instance, int size) {
+    return "MIG-%d000000%d-1111-2222-3333-%012d".formatted(minor, instance, size);
+  }
+
+  void write(String file, String text) {
+    Shell.write(folder.resolve(file), text);
+  }
+
   void quirks(int minor, String quirks) {
     Shell.write(folder.resolve("quirks." + minor), quirks);
   }

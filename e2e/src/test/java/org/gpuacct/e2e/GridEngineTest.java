@@ -418,7 +418,8 @@ class GridEngineTest {
 
   @Test
   void setupNamesWhatWouldDefeatIsolationAndCanLeaveItOff() {
-    assertThat(cell.asRoot("GPUACCT_HOME=/run/other gpuacct setup gridengine").err())
+    assertThat(
+            cell.asRoot(Cluster.DRIVER + "GPUACCT_HOME=/run/other gpuacct setup gridengine").err())
         .contains("NVreg_ModifyDeviceFiles=0", "admin_user sgeadmin", "qrsh -inherit");
 
     cell.asRoot("gpuacct setup gridengine --no-isolation; chmod 666 /dev/nvidia[0-3]").ok();

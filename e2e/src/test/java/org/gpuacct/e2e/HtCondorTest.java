@@ -43,11 +43,7 @@ class HtCondorTest {
     if (pool != null) {
       return;
     }
-    Path programs =
-        Path.of(
-            requireNonNullElse(
-                System.getenv("HTCONDOR"), Needs.CHECKOUT.resolve(".build/htcondor").toString()));
-    Needs.that(Files.isDirectory(programs), "HTCondor, which ./check unpacks as root on Debian");
+
     // The manual's own expression, for jobs that ask for it, with 8 seconds for 4 hours.
     String hold =
         Shell.read(Needs.CHECKOUT.resolve("docs/htcondor.md"))
@@ -78,9 +74,18 @@ class HtCondorTest {
             .formatted(hold);
     pool =
         new Cluster(
-            folder, "htcondor", Map.of("HTCONDOR", programs.toString()), 1, "10s", configure, "");
+            folder, "htcondor", Map.of("HTCONDOR", programs().toString()), 1, "10s", configure, "");
     Shell.write(pool.root().resolve("bin/burn"), BURN);
     pool.start("node1", UP);
+  }
+
+  static Path programs() {
+    Path programs =
+        Path.of(
+            requireNonNullElse(
+                System.getenv("HTCONDOR"), Needs.CHECKOUT.resolve(".build/htcondor").toString()));
+    Needs.that(Files.isDirectory(programs), "HTCondor, which ./check unpacks as root on Debian");
+    return programs;
   }
 
   @AfterEach

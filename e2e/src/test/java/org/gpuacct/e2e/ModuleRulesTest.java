@@ -63,6 +63,8 @@ class ModuleRulesTest {
   @ParameterizedTest
   @CsvSource({
     "org.gpuacct.gpus.nvidia, Vendors",
+    "org.gpuacct.gpus.amd, Vendors",
+    "org.gpuacct.gpus.intel, Vendors",
     "org.gpuacct.schedulers.slurm, Schedulers",
     "org.gpuacct.schedulers.pbs, Schedulers",
     "org.gpuacct.schedulers.gridengine, Schedulers",

@@ -23,6 +23,15 @@ import tools.jackson.databind.JsonNode;
 abstract class PbsCases {
   private static final String STEWARD = "agent --steward";
 
+  static final String ASSIGNING_HOOK =
+      """
+      qmgr <<END
+      create hook assign
+      set hook assign event="execjob_begin,execjob_end", order=100
+      import hook assign application/x-python default $CLUSTERS/../fake-pbs/assign.py
+      END
+      """;
+
   /** Takes MILLISECONDS, and then NODE:BUSY_PCT for each node whose assigned GPUs are to work. */
   private static final String BURN =
       """
@@ -51,12 +60,8 @@ abstract class PbsCases {
       return;
     }
     String configure =
-        """
-        qmgr <<END
-        create hook assign
-        set hook assign event="execjob_begin,execjob_end", order=100
-        import hook assign application/x-python default $CLUSTERS/../fake-pbs/assign.py
-        END
+        ASSIGNING_HOOK
+            + """
         gpuacct setup pbs | qmgr -a
         gpuacct setup pbs | qmgr -a
         qmgr -c 'set hook gpuacct event-=exechost_periodic'

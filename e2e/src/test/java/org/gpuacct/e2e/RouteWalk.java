@@ -23,7 +23,8 @@ record RouteWalk(Hosts hosts, JsonNode job) {
   static final Set<Route> ON_NODE = plus(JOBS, Route.NO_GPU, Route.SNOOZE);
   static final Set<Route> USER = plus(ON_NODE, Route.ACCOUNTS, Route.WASTE);
   static final Set<Route> MANAGER = plus(USER, Route.ACCOUNT);
-  static final Set<Route> SUPPORT = plus(MANAGER, Route.NODES, Route.UNASSIGNED, Route.SIMULATE);
+  static final Set<Route> SUPPORT =
+      plus(MANAGER, Route.NODES, Route.UNASSIGNED, Route.FAULTS, Route.SIMULATE);
   static final Set<Route> NODE = plus(JOBS, Route.BATCHES);
   static final Set<Route> STEWARD =
       plus(NODE, Route.SURVEY, Route.ACCOUNT_TREE, Route.QUESTIONS, Route.SUMMARIES, Route.ORDERS);

@@ -1,7 +1,13 @@
 package org.gpuacct.gpus;
 
-/** Reads one GPU through its vendor's library, on a thread of its own. */
+import java.util.List;
+
+/** Reads one card through its vendor's library, on a thread of its own. */
 public interface GpuReader {
-  /** Throws a {@link org.gpuacct.core.Failure} if the GPU gives nothing at all. */
-  Reading read(boolean withProcesses);
+  /**
+   * Returns a reading of the card, or one of each slice that it has now.
+   *
+   * @throws Failure if the card gives nothing at all
+   */
+  List<Reading> read(Depth depth);
 }

@@ -1,6 +1,7 @@
 package org.gpuacct.gpus;
 
 import java.util.List;
+import org.gpuacct.core.GpuFault;
 
 /** The GPUs of a node. One thread reads them. */
 public interface GpuSource extends AutoCloseable {
@@ -9,12 +10,26 @@ public interface GpuSource extends AutoCloseable {
    *
    * @throws Failure while there is no driver to ask
    */
-  List<Reading> read(boolean withProcesses);
+  List<Reading> read(Depth depth);
 
   default List<Reading> read() {
-    return read(false);
+    return read(Depth.QUICK);
+  }
+
+  /** What has gone wrong since the last call, on the monotonic clock. */
+  default List<GpuFault> takeFaults() {
+    return List.of();
+  }
+
+  /**
+   * Lets go of the drivers until the next look. Returns false while a call that hangs holds one.
+   */
+  default boolean release() {
+    return true;
   }
 
   @Override
-  void close();
+  default void close() {
+    release();
+  }
 }

@@ -1,37 +1,217 @@
 package org.gpuacct.gpus;
 
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import org.gpuacct.core.Gpu;
+import org.gpuacct.core.format.Decoder;
+import org.gpuacct.core.format.Encoder;
+import org.gpuacct.core.format.Words;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One look at a GPU. Times are on the monotonic clock, and what the driver did not give is null.
- *
- * @param utilization what the driver has recorded since the last look
- * @param bandwidth the same, for the time spent reading and writing memory
- * @param energyMillijoules a counter, which restarts with the driver
- * @param isThrottled by heat or the power supply. This and the limit are read with the processes
- * @param processIds those that compute on it; null unless they were asked for
+ * One look at a GPU, which its reader fills in. Times are on the monotonic clock. What the driver
+ * did not give, or gave an impossible value for, is absent.
  */
-public record Reading(
-    Gpu gpu,
-    long atMs,
-    Activity utilization,
-    Activity bandwidth,
-    @Nullable Long energyMillijoules,
-    @Nullable Long powerMilliwatts,
-    @Nullable Long memoryUsedBytes,
-    @Nullable Long memoryTotalBytes,
-    @Nullable Long temperatureCelsius,
-    @Nullable Long powerLimitMilliwatts,
-    boolean isThrottled,
-    @Nullable List<Long> processIds) {
+public final class Reading {
+  private final Identity identity;
+  private final long atMs;
+  private final Map<Feature, Long> values = new EnumMap<>(Feature.class);
+  private final Map<Feature, List<Window>> windows = new EnumMap<>(Feature.class);
+  private final Map<Feature, String> gaps = new EnumMap<>(Feature.class);
+  private List<GpuProcess> processes = List.of();
+  private List<Xid> xids = List.of();
+  private boolean hasPowerOfCard;
 
-  /**
-   * A share of time, in thousandths or {@link Window#IMPOSSIBLE}.
-   *
-   * @param ring the driver's own windows, oldest first; empty where it keeps none
-   * @param glancePermille the latest value, to fall back on
-   */
-  public record Activity(List<Window> ring, @Nullable Long glancePermille) {}
+  /** An error that the driver reported, by its number. */
+  public record Xid(long code, boolean isHardware, String meaning) {}
+
+  public Reading(Identity identity, long atMs) {
+    this.identity = identity;
+    this.atMs = atMs;
+  }
+
+  public Identity identity() {
+    return identity;
+  }
+
+  public Gpu gpu() {
+    return identity.gpu();
+  }
+
+  public long atMs() {
+    return atMs;
+  }
+
+  /** For a share of time, it is the latest value, which may be {@link Window#IMPOSSIBLE}. */
+  public @Nullable Long get(Feature feature) {
+    return values.get(feature);
+  }
+
+  /** What the driver has recorded of a share of time since the last look, oldest first. */
+  public List<Window> windows(Feature feature) {
+    return windows.getOrDefault(feature, List.of());
+  }
+
+  public boolean has(Feature feature) {
+    return values.getOrDefault(feature, Window.IMPOSSIBLE) != Window.IMPOSSIBLE
+        || windows(feature).stream().anyMatch(window -> window.value() != Window.IMPOSSIBLE);
+  }
+
+  /** Why a feature is missing, if the reader knows. */
+  public Optional<String> gap(Feature feature) {
+    return Optional.ofNullable(gaps.get(feature));
+  }
+
+  /** Those that compute on it; null if they were not listed. */
+  public @Nullable List<GpuProcess> processes() {
+    return values.containsKey(Feature.PROCESSES) ? processes : null;
+  }
+
+  public List<Xid> xids() {
+    return xids;
+  }
+
+  /** Whether its power and energy are a share of what the whole card reports. */
+  public boolean hasPowerOfCard() {
+    return hasPowerOfCard;
+  }
+
+  /** Drivers return nonsense with a good status. Clamping it would make an idle GPU look busy. */
+  public Reading set(Feature feature, @Nullable Long value) {
+    if (value != null && feature.canBe(value)) {
+      values.put(feature, value);
+    } else if (value != null) {
+      miss(feature, "the driver gave an impossible value");
+      if (feature.isShareOfTime()) {
+        values.put(feature, Window.IMPOSSIBLE);
+      }
+    }
+    return this;
+  }
+
+  public Reading setFlag(Feature feature, boolean value) {
+    return set(feature, value ? 1L : 0L);
+  }
+
+  /** Each vouches for the other. */
+  public Reading setMemory(@Nullable Long usedBytes, @Nullable Long totalBytes) {
+    boolean areAtOdds =
+        totalBytes != null && (totalBytes <= 0 || (usedBytes != null && usedBytes > totalBytes));
+    return set(Feature.MEMORY_USED_BYTES, areAtOdds ? Long.valueOf(-1) : usedBytes)
+        .set(Feature.MEMORY_TOTAL_BYTES, areAtOdds ? Long.valueOf(-1) : totalBytes);
+  }
+
+  /** Where the GPU has no figure of its own. Call it after {@link #setProcesses}. */
+  public Reading setMemoryOfProcesses(@Nullable Long totalBytes) {
+    long usedBytes = 0;
+    boolean isKnown = processes() != null;
+    for (GpuProcess process : processes) {
+      isKnown &= process.memoryBytes() != null;
+      usedBytes += requireNonNullElse(process.memoryBytes(), 0L);
+    }
+    return setMemory(isKnown ? Long.valueOf(usedBytes) : null, totalBytes);
+  }
+
+  public Reading addWindows(Feature feature, List<Window> recorded) {
+    if (!recorded.isEmpty()) {
+      windows.put(feature, recorded);
+    }
+    return this;
+  }
+
+  public Reading setProcesses(List<GpuProcess> listed) {
+    if (!listed.stream().allMatch(GpuProcess::isPlausible)) {
+      return miss(Feature.PROCESSES, "the driver's list is garbled");
+    }
+    processes = listed;
+    return setFlag(Feature.PROCESSES, true);
+  }
+
+  public Reading setXids(List<Xid> reported) {
+    xids = reported;
+    return this;
+  }
+
+  public Reading miss(Feature feature, String why) {
+    gaps.putIfAbsent(feature, why);
+    return this;
+  }
+
+  /** Takes over what only a whole card reports. Its power counts once, as a share for each part. */
+  public Reading inherit(Reading card, double share) {
+    hasPowerOfCard = true;
+    for (Feature feature :
+        List.of(
+            Feature.POWER_MILLIWATTS, Feature.ENERGY_MILLIJOULES, Feature.POWER_LIMIT_MILLIWATTS)) {
+      values.remove(feature);
+      take(card, feature, share);
+    }
+    for (Feature feature :
+        List.of(
+            Feature.TEMPERATURE_CELSIUS,
+            Feature.THROTTLING,
+            Feature.ECC_ERRORS,
+            Feature.XID_EVENTS)) {
+      if (!values.containsKey(feature)) {
+        take(card, feature, 1);
+      }
+    }
+    return this;
+  }
+
+  /** Whether the GPU gave no figure at all. */
+  public boolean isBlank() {
+    return windows.isEmpty()
+        && !values.containsKey(Feature.UTILIZATION)
+        && !values.containsKey(Feature.MEMORY_USED_BYTES)
+        && !values.containsKey(Feature.POWER_MILLIWATTS)
+        && !values.containsKey(Feature.ENERGY_MILLIJOULES);
+  }
+
+  /** Both ends are one build, so positions can stand for the features. */
+  @SuppressWarnings("EnumOrdinal")
+  public void write(Encoder out, boolean withGaps) {
+    Words.writeGpu(out, gpu());
+    out.list(identity.aliases(), Encoder::text).text(identity.unit()).flag(identity.isIntegrated());
+    out.number(atMs).flag(hasPowerOfCard);
+    for (Feature feature : Feature.ALL) {
+      out.optionalNumber(values.get(feature)).list(windows(feature), Window::write);
+      out.optionalText(withGaps ? gaps.get(feature) : null);
+    }
+    out.list(
+        processes, (one, p) -> one.number(p.id()).optionalNumber(p.memoryBytes()).number(p.work()));
+    out.list(xids, (one, xid) -> one.number(xid.code()).flag(xid.isHardware()).text(xid.meaning()));
+  }
+
+  public static Reading read(Decoder in) {
+    Reading reading =
+        new Reading(
+            new Identity(Words.readGpu(in), in.list(Decoder::text), in.text(), in.flag()),
+            in.number());
+    reading.hasPowerOfCard = in.flag();
+    for (Feature feature : Feature.ALL) {
+      if (in.flag()) {
+        reading.values.put(feature, in.number());
+      }
+      reading.addWindows(feature, in.list(Window::read));
+      if (in.flag()) {
+        reading.miss(feature, in.text());
+      }
+    }
+    reading.processes =
+        in.list(one -> new GpuProcess(one.number(), one.optionalNumber(), one.number()));
+    return reading.setXids(in.list(one -> new Xid(one.number(), one.flag(), one.text())));
+  }
+
+  private void take(Reading card, Feature feature, double share) {
+    Long value = card.get(feature);
+    if (value != null) {
+      values.put(feature, (long) (value * share));
+    }
+    card.gap(feature).ifPresent(why -> miss(feature, why));
+  }
 }

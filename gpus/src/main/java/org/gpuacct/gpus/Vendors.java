@@ -1,46 +1,98 @@
 package org.gpuacct.gpus;
 
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.stream.Collectors;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.gpus.nvidia.CudaVisibility;
-import org.gpuacct.gpus.nvidia.DeviceFiles;
-import org.gpuacct.gpus.nvidia.NvidiaGpu;
+import org.gpuacct.core.Failure;
+import org.gpuacct.gpus.amd.Amd;
+import org.gpuacct.gpus.intel.Intel;
+import org.gpuacct.gpus.nvidia.Nvidia;
+import org.jspecify.annotations.Nullable;
 
 /** The vendors whose GPUs can be read. */
 public final class Vendors {
+  public static final List<Vendor> ALL = List.of(new Nvidia(), new Amd(), new Intel());
+
   private Vendors() {}
 
-  /** Loads the drivers into this process, and returns a reader for each GPU. */
-  public static List<GpuReader> open(Clocks clocks) {
-    return NvidiaGpu.all(clocks);
+  /** What a probe's environment needs to read a site's exporter. */
+  public static Map<String, String> exporter(@Nullable String url) {
+    return url == null ? Map.of() : Map.of(Nvidia.EXPORTER_VARIABLE, url);
   }
 
-  /** The variable that limits a program to some GPUs. */
-  public static String visibilityVariable() {
-    return CudaVisibility.VARIABLE;
+  /** Those that have any of these GPUs, each with its own. */
+  public static Map<Vendor, List<Identity>> of(Collection<Identity> gpus) {
+    Map<Vendor, List<Identity>> present = new LinkedHashMap<>();
+    for (Vendor vendor : ALL) {
+      List<Identity> own =
+          gpus.stream().filter(gpu -> gpu.gpu().vendor().equals(vendor.name())).toList();
+      if (!own.isEmpty()) {
+        present.put(vendor, own);
+      }
+    }
+    return present;
   }
 
-  /** Its value for the given GPUs. */
-  public static String visibility(List<Gpu> gpus) {
-    return gpus.stream().map(Gpu::uuid).collect(Collectors.joining(","));
+  /** Whether an environment says which GPUs to use. */
+  public static boolean limits(List<Identity> gpus, Map<String, String> environment) {
+    return of(gpus).keySet().stream()
+        .anyMatch(vendor -> environment.containsKey(vendor.visibility().variable()));
   }
 
-  /** The number that stands for a GPU in that variable, among those that a process can open. */
-  public static int number(Gpu gpu, List<Gpu> accessible, Map<String, String> environment) {
-    return CudaVisibility.number(gpu, accessible, environment);
+  /**
+   * The GPUs that a program started with this environment would use. Where it names some of one
+   * vendor's, another's are not meant unless it names them too.
+   */
+  public static List<Identity> visible(List<Identity> gpus, Map<String, String> environment) {
+    Map<Vendor, List<Identity>> present = of(gpus);
+    List<Identity> named = new ArrayList<>();
+    List<Identity> unmentioned = new ArrayList<>();
+    List<String> variables = new ArrayList<>();
+    present.forEach(
+        (vendor, own) ->
+            vendor
+                .visibility()
+                .filter(own, environment, present.size() == 1)
+                .ifPresentOrElse(
+                    listed -> {
+                      named.addAll(listed);
+                      variables.add(vendor.visibility().variable());
+                    },
+                    () ->
+                        own.stream().filter(gpu -> gpu.isForJobs(gpus)).forEach(unmentioned::add)));
+    if (named.isEmpty() && unmentioned.isEmpty() && !variables.isEmpty()) {
+      String variable = variables.getFirst();
+      throw new Failure(
+          (environment.containsKey(variable)
+                  ? variable + "=" + environment.get(variable)
+                  : "the variable that lists the visible devices")
+              + " names none of this machine's GPUs; correct it or unset it");
+    }
+    return named.isEmpty() ? unmentioned : named;
   }
 
-  /** What in this host's drivers would open device files that have been closed. */
-  public static Optional<String> isolationWarning() {
-    return DeviceFiles.resetWarning();
+  /** The variables that limit a program to some of the GPUs that it can open. */
+  public static Map<String, String> limitTo(
+      List<Identity> chosen, List<Identity> gpus, Map<String, String> environment) {
+    Map<String, String> variables = new LinkedHashMap<>();
+    of(gpus)
+        .forEach(
+            (vendor, own) ->
+                variables.putAll(
+                    vendor
+                        .visibility()
+                        .limitTo(
+                            chosen.stream().filter(own::contains).toList(), own, environment)));
+    return variables;
   }
 
-  /** The GPUs that a program started with this environment would use. */
-  public static List<Gpu> visible(List<Gpu> gpus, Map<String, String> environment) {
-    return CudaVisibility.filter(gpus, environment);
+  /** The number that stands for a GPU in its vendor's variable. */
+  public static int number(Identity gpu, List<Identity> gpus, Map<String, String> environment) {
+    Vendor vendor = of(List.of(gpu)).keySet().iterator().next();
+    return vendor.visibility().number(gpu, requireNonNull(of(gpus).get(vendor)), environment);
   }
 }

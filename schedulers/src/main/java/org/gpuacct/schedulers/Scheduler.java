@@ -8,6 +8,7 @@ import java.util.regex.Pattern;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.Phrasebook;
+import org.gpuacct.core.Portion;
 import org.gpuacct.core.format.AccountTree;
 import org.gpuacct.core.host.HostProcess;
 import org.gpuacct.core.report.Summary;
@@ -102,11 +103,20 @@ public interface Scheduler extends AutoCloseable {
   /**
    * A GPU as the scheduler knows it.
    *
-   * @param name its device file, or its UUID or the start of that; null where that is unknown
+   * @param names to try in turn: a device file, a UUID or its start, a PCI address, or a vendor's
+   *     variable with a value. Commas join those that must all fit. Empty where it is unknown
    */
-  record Device(String slot, @Nullable String name) {
+  record Device(String slot, List<String> names, Portion portion) {
     /** The name of a GPU that the scheduler has only counted, leaving the choice to the job. */
     public static final String ANY = "*";
+
+    public Device(String slot, @Nullable String name) {
+      this(slot, name == null ? List.of() : List.of(name), Portion.WHOLE);
+    }
+
+    public boolean isAny() {
+      return names.contains(ANY);
+    }
   }
 
   /**

@@ -10,6 +10,7 @@ import org.gpuacct.core.Gpu;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.Metric;
+import org.gpuacct.core.Portion;
 import org.gpuacct.core.Sample;
 import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.format.Shipment;
@@ -52,7 +53,8 @@ public final class Bench implements AutoCloseable {
         startMs,
         startMs,
         endMs,
-        endMs != null);
+        endMs != null,
+        Portion.WHOLE);
   }
 
   /** At 200 W. A negative share is no reading of the utilization. */

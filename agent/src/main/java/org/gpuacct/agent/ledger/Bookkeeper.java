@@ -7,6 +7,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiConsumer;
+import org.gpuacct.agent.sampler.Cards;
 import org.gpuacct.agent.sampler.SamplingLoop;
 import org.gpuacct.agent.sampler.Timeline;
 import org.gpuacct.core.Failure;
@@ -31,6 +32,8 @@ public final class Bookkeeper implements AutoCloseable {
   private final EventFolder folder;
   private final Scheduler scheduler;
   private final Ledger ledger;
+  private final Cards cards;
+  private final Divider divider;
   private final HostMeters hosts;
   private final StateFile ledgerFile;
   private final SamplingLoop sampling;
@@ -48,6 +51,8 @@ public final class Bookkeeper implements AutoCloseable {
       EventFolder folder,
       Scheduler scheduler,
       Ledger ledger,
+      Cards cards,
+      Divider divider,
       HostMeters hosts,
       StateFile ledgerFile,
       SamplingLoop sampling,
@@ -57,6 +62,8 @@ public final class Bookkeeper implements AutoCloseable {
     this.folder = folder;
     this.scheduler = scheduler;
     this.ledger = ledger;
+    this.cards = cards;
+    this.divider = divider;
     this.hosts = hosts;
     this.ledgerFile = ledgerFile;
     this.sampling = sampling;
@@ -78,9 +85,11 @@ public final class Bookkeeper implements AutoCloseable {
     keeper.start();
   }
 
-  /** A search for a job's cards goes by the processes of each look. */
+  /**
+   * A search for a job's cards, and the division of shared ones, go by the processes of each look.
+   */
   public void afterLook() {
-    if (ledger.isSearching()) {
+    if (cards.depth().isFull()) {
       keeper.wake();
     }
   }
@@ -126,6 +135,8 @@ public final class Bookkeeper implements AutoCloseable {
     if (!unassigned.isEmpty()) {
       report.accept(unassigned, List.of());
     }
+    EventFolder.Event next = events.peek();
+    ledger.divide(divider, next == null ? Long.MAX_VALUE : next.atMs());
     ledgerFile.save(ledger.save());
     hosts.look(ledger.holdings(), timeline.nowMs());
     if (ledger.isEmpty()) {
@@ -150,10 +161,12 @@ public final class Bookkeeper implements AutoCloseable {
       Log.say("ignoring the event " + file.file() + ": " + e.getMessage());
       return;
     }
-    if (event.kind() == HookEvent.Kind.RELEASE) {
-      // The server takes a release to mean that the node has nothing more to send.
+    // The server takes a release to mean that the node has nothing more to send.
+    // And a site's prolog may have cut the slices for this very job.
+    if (event.kind() == HookEvent.Kind.RELEASE || cards.hasSlices()) {
       sampling.awaitDelivered(file.atMs());
     }
+    ledger.divide(divider, file.atMs());
     ledger.apply(event, file.atMs());
   }
 }

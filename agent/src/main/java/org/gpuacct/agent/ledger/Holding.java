@@ -3,11 +3,13 @@ package org.gpuacct.agent.ledger;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.ToIntFunction;
 import org.gpuacct.agent.sampler.Cards;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Gpu;
+import org.gpuacct.core.Portion;
 import org.gpuacct.core.format.Decoder;
 import org.gpuacct.core.format.Encoder;
 import org.gpuacct.core.format.Words;
@@ -21,10 +23,18 @@ import org.jspecify.annotations.Nullable;
  */
 record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boolean confirmed) {
 
-  /** One of them: the scheduler's word for it, and the card, once the driver has told. */
-  record Slot(Scheduler.Device device, @Nullable Gpu gpu, long countsFromMs) {
+  /** One of them: the scheduler's word for it, and the GPU, once the driver has told. */
+  record Slot(Scheduler.Device device, @Nullable Gpu gpu, long countsFromMs, int lane) {
+    Slot(Scheduler.Device device, long startMs) {
+      this(device, null, startMs, 0);
+    }
+
     boolean isSought() {
-      return gpu == null && Scheduler.Device.ANY.equals(device.name());
+      return gpu == null && device.isAny();
+    }
+
+    boolean isOn(Gpu other) {
+      return gpu != null && gpu.uuid().equals(other.uuid());
     }
   }
 
@@ -32,17 +42,39 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
     return node.equals(otherNode) && attempt.key().agreesWith(key);
   }
 
+  /** As the scheduler granted them, without the further slices of a card that it granted whole. */
+  List<Scheduler.Device> devices() {
+    return slots.stream()
+        .map(Slot::device)
+        .filter(device -> device.portion().counted() > 0)
+        .toList();
+  }
+
   List<String> slotNames() {
-    return slots.stream().map(slot -> slot.device().slot()).toList();
+    return devices().stream().map(Scheduler.Device::slot).toList();
   }
 
-  boolean sharesSlotWith(Holding other) {
-    return node.equals(other.node) && !Collections.disjoint(slotNames(), other.slotNames());
+  /** Whether the two cannot both be true at one time. */
+  boolean collidesWith(Holding other) {
+    return node.equals(other.node)
+        && !(isShared() && other.isShared())
+        && !Collections.disjoint(slotNames(), other.slotNames());
   }
 
+  boolean isShared() {
+    return slots.stream().anyMatch(slot -> slot.device().portion().isShared());
+  }
+
+  /** Or another tile of it, since a process is listed on all that one device file opens. */
   boolean has(Gpu gpu) {
     return slots.stream()
-        .anyMatch(slot -> slot.gpu() != null && slot.gpu().uuid().equals(gpu.uuid()));
+        .anyMatch(
+            slot ->
+                slot.isOn(gpu)
+                    || (slot.gpu() != null
+                        && gpu.slice() != null
+                        && gpu.deviceFile() != null
+                        && gpu.deviceFile().equals(slot.gpu().deviceFile())));
   }
 
   boolean isJob(@Nullable String id) {
@@ -54,23 +86,44 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
   }
 
   boolean isAssigned() {
-    return slots.stream().noneMatch(slot -> Scheduler.Device.ANY.equals(slot.device().name()));
+    return slots.stream().noneMatch(slot -> slot.device().isAny());
   }
 
   long soughtCount() {
     return slots.stream().filter(Slot::isSought).count();
   }
 
-  Holding withGpus(Cards cards) {
-    List<Slot> identified =
-        slots.stream()
-            .map(
-                slot ->
-                    slot.gpu() != null || slot.device().name() == null
-                        ? slot
-                        : new Slot(
-                            slot.device(), cards.named(slot.device().name()), slot.countsFromMs()))
-            .toList();
+  /** Names the GPUs that it can. Takes what gives a shared one its lane. */
+  Holding withGpus(Cards cards, ToIntFunction<Gpu> lanes) {
+    List<Slot> identified = new ArrayList<>();
+    for (Slot slot : slots) {
+      Scheduler.Device device = slot.device();
+      List<Gpu> found =
+          slot.gpu() != null
+              ? List.of()
+              : device.names().stream()
+                  .map(cards::named)
+                  .filter(gpus -> !gpus.isEmpty())
+                  .findFirst()
+                  .orElse(List.of());
+      if (found.isEmpty()) {
+        identified.add(slot);
+      }
+      for (int i = 0; i < found.size(); i++) {
+        Portion portion = device.portion();
+        identified.add(
+            new Slot(
+                i == 0
+                    ? device
+                    : new Scheduler.Device(
+                        device.slot() + "+" + i,
+                        device.names(),
+                        new Portion(portion.share(), 0, 0)),
+                found.get(i),
+                slot.countsFromMs(),
+                portion.isShared() ? lanes.applyAsInt(found.get(i)) : 0));
+      }
+    }
     return new Holding(attempt, node, startMs, identified, confirmed);
   }
 
@@ -78,10 +131,10 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
   Holding withFound(Gpu gpu, long countsFromMs) {
     List<Slot> filled = new ArrayList<>(slots);
     slots.stream()
-        .filter(slot -> slot.isSought() && !has(gpu))
+        .filter(slot -> slot.isSought() && slots.stream().noneMatch(other -> other.isOn(gpu)))
         .findFirst()
         .ifPresent(
-            slot -> filled.set(slots.indexOf(slot), new Slot(slot.device(), gpu, countsFromMs)));
+            slot -> filled.set(slots.indexOf(slot), new Slot(slot.device(), gpu, countsFromMs, 0)));
     return new Holding(attempt, node, startMs, filled, confirmed);
   }
 
@@ -98,7 +151,8 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
                     startMs,
                     Math.max(startMs, slot.countsFromMs()),
                     notBeforeStartMs,
-                    endObserved))
+                    endObserved,
+                    slot.device().portion().inLane(slot.lane())))
         .toList();
   }
 
@@ -109,9 +163,10 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
         .list(
             holding.slots,
             (one, slot) -> {
-              one.text(slot.device().slot()).optionalText(slot.device().name());
+              one.text(slot.device().slot()).list(slot.device().names(), Encoder::text);
+              Words.writePortion(one, slot.device().portion());
               Words.writeOptionalGpu(one, slot.gpu());
-              one.number(slot.countsFromMs());
+              one.number(slot.countsFromMs()).number(slot.lane());
             });
     out.flag(holding.confirmed);
   }
@@ -124,9 +179,11 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
         in.list(
             one ->
                 new Slot(
-                    new Scheduler.Device(one.text(), one.optionalText()),
+                    new Scheduler.Device(
+                        one.text(), one.list(Decoder::text), Words.readPortion(one)),
                     Words.readOptionalGpu(one),
-                    one.number())),
+                    one.number(),
+                    one.integer())),
         in.flag());
   }
 }

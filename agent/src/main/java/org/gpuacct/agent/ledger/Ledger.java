@@ -23,6 +23,7 @@ import org.gpuacct.core.UnassignedUse;
 import org.gpuacct.core.format.Decoder;
 import org.gpuacct.core.format.Encoder;
 import org.gpuacct.core.host.Trouble;
+import org.gpuacct.gpus.Depth;
 import org.gpuacct.schedulers.HookEvent;
 import org.gpuacct.schedulers.Scheduler;
 
@@ -50,6 +51,8 @@ public final class Ledger {
   private final Map<AttemptKey, Search> searches = new HashMap<>();
   private final Trouble schedulerTrouble = new Trouble();
   private final Map<String, Long> releasedMs = new HashMap<>();
+  private final Lanes lanes = new Lanes();
+  private final Owners owners;
   private final Strangers strangers;
   private boolean inDoubt = true;
   private long checkedMs;
@@ -61,7 +64,8 @@ public final class Ledger {
       Cards cards,
       Consumer<List<Allocation>> publish) {
     this.scheduler = scheduler;
-    this.strangers = new Strangers(scheduler);
+    this.owners = new Owners(scheduler);
+    this.strangers = new Strangers(owners);
     this.nodes.addAll(nodes);
     this.timeline = timeline;
     this.cards = cards;
@@ -123,7 +127,7 @@ public final class Ledger {
     long nowMs = timeline.nowMs();
     try {
       if (!processes.isEmpty()) {
-        strangers.identify(processes, nowMs);
+        owners.identify(processes.values().stream().flatMap(List::stream).toList(), nowMs);
       }
     } catch (Failure e) {
       doubt(e);
@@ -131,10 +135,10 @@ public final class Ledger {
     for (Holding held : List.copyOf(holdings)) {
       Holding known =
           held.soughtCount() == 0
-              ? held.withGpus(cards)
+              ? withGpus(held)
               : searches
                   .computeIfAbsent(held.attempt().key(), _ -> new Search())
-                  .look(held, processes, strangers.processesOf(held), nowMs);
+                  .look(held, processes, owners.processesOf(held), nowMs);
       if (!known.equals(held)) {
         open(known);
       }
@@ -146,7 +150,8 @@ public final class Ledger {
                 .filter(held -> held.soughtCount() > 0)
                 .map(held -> held.attempt().key())
                 .toList());
-    cards.setWantsProcesses(!searches.isEmpty());
+    cards.setDepth(
+        hasSharedGpus() ? Depth.PER_PROCESS : searches.isEmpty() ? Depth.QUICK : Depth.FULL);
     List<UnassignedUse> uses =
         strangers.look(processes, holdings, nodes.iterator().next(), nowMs, checkedMs);
     inDoubt |=
@@ -156,9 +161,17 @@ public final class Ledger {
     return uses;
   }
 
-  /** Any thread may ask. */
-  public boolean isSearching() {
-    return cards.wantsProcesses();
+  /** Gives those who share a GPU their parts of its samples up to a time. */
+  public void divide(Divider divider, long untilMs) {
+    try {
+      divider.divide(holdings, owners, untilMs);
+    } catch (Failure e) {
+      doubt(e);
+    }
+  }
+
+  private boolean hasSharedGpus() {
+    return holdings.stream().anyMatch(Holding::isShared);
   }
 
   public byte[] save() {
@@ -194,7 +207,7 @@ public final class Ledger {
               && earlier.attempt().key().rawId().equals(event.attempt().key().rawId());
       if (sameId && !earlier.isOf(event.node(), granted.attempt().key())) {
         close(earlier, atMs, false);
-      } else if (!sameId && earlier.sharesSlotWith(granted)) {
+      } else if (!sameId && earlier.collidesWith(granted)) {
         inDoubt = true; // Either its release was missed, or the two share the GPU.
       }
     }
@@ -285,8 +298,7 @@ public final class Ledger {
     }
     List<Scheduler.Device> devices =
         scheduler.devices(node, key, known.map(Holding::slotNames).orElse(List.of()));
-    if (known.isPresent()
-        && devices.equals(known.get().slots().stream().map(Holding.Slot::device).toList())) {
+    if (known.isPresent() && devices.equals(known.get().devices())) {
       open(new Holding(job.attempt(), node, known.get().startMs(), known.get().slots(), true));
     } else if (!devices.isEmpty()) {
       open(
@@ -313,7 +325,7 @@ public final class Ledger {
             .filter(endMs -> endMs >= held.startMs() - CLOCK_SLACK_MS);
     LongStream successorsMs =
         holdings.stream()
-            .filter(held::sharesSlotWith)
+            .filter(held::collidesWith)
             .mapToLong(Holding::startMs)
             .filter(startMs -> startMs > held.startMs());
     close(
@@ -324,14 +336,22 @@ public final class Ledger {
 
   private void open(Holding holding) {
     holdings.removeIf(held -> held.isOf(holding.node(), holding.attempt().key()));
-    Holding identified = withWholeNode(holding.withGpus(cards));
+    Holding identified = withWholeNode(withGpus(holding));
     holdings.add(identified);
     publish.accept(identified.allocations(null, false));
   }
 
   private void close(Holding holding, long endMs, boolean observed) {
     holdings.remove(holding);
-    publish.accept(holding.withGpus(cards).allocations(endMs, observed));
+    Holding identified = withGpus(holding);
+    lanes.free(identified, endMs);
+    publish.accept(identified.allocations(endMs, observed));
+  }
+
+  private Holding withGpus(Holding holding) {
+    return holding.hasUnknownGpu()
+        ? holding.withGpus(cards, gpu -> lanes.choose(gpu, holding.startMs(), holdings))
+        : holding;
   }
 
   private void doubt(Failure cause) {
@@ -351,7 +371,7 @@ public final class Ledger {
         attempt,
         node,
         startMs,
-        devices.stream().map(device -> new Holding.Slot(device, null, startMs)).toList(),
+        devices.stream().map(device -> new Holding.Slot(device, startMs)).toList(),
         confirmed);
   }
 }

@@ -5,31 +5,23 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
-import java.util.stream.Collectors;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.UnassignedUse;
-import org.gpuacct.core.host.HostProcess;
 import org.gpuacct.core.host.Leases;
-import org.gpuacct.schedulers.Scheduler;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the processes that run on a GPU which their job, or their user, does not hold. */
 final class Strangers {
   private static final long SHORTEST_MS = 2_000;
 
-  /** Whose a process is. */
-  private record Owner(String user, long uid, @Nullable String job, String program, long askedMs) {}
-
   private record Visit(Gpu gpu, String user, @Nullable String job) {}
 
-  private final Scheduler scheduler;
-  private final Map<Long, Owner> owners = new HashMap<>();
+  private final Owners owners;
   private final Map<Visit, Long> sinceMs = new HashMap<>();
   private boolean hasMetUnknownJob;
 
-  Strangers(Scheduler scheduler) {
-    this.scheduler = scheduler;
+  Strangers(Owners owners) {
+    this.owners = owners;
   }
 
   /** Whether the last look met a job on a GPU that the ledger may not have heard of yet. */
@@ -49,11 +41,11 @@ final class Strangers {
       String node,
       long nowMs,
       long checkedMs) {
-    Map<Visit, Owner> visits = new HashMap<>();
+    Map<Visit, Owners.Owner> visits = new HashMap<>();
     processes.forEach(
         (gpu, ids) ->
             ids.stream()
-                .map(owners::get)
+                .map(owners::of)
                 .filter(Objects::nonNull)
                 .filter(owner -> !belongs(owner, gpu, holdings))
                 .forEach(
@@ -64,7 +56,7 @@ final class Strangers {
 
     hasMetUnknownJob = false;
     List<UnassignedUse> uses = new ArrayList<>();
-    for (Map.Entry<Visit, Owner> entry : visits.entrySet()) {
+    for (Map.Entry<Visit, Owners.Owner> entry : visits.entrySet()) {
       Visit visit = entry.getKey();
       long startMs = sinceMs.computeIfAbsent(visit, _ -> nowMs);
       if (visit.job() != null
@@ -86,40 +78,7 @@ final class Strangers {
     return uses;
   }
 
-  /** A job's own processes among those of the latest look. */
-  Set<Long> processesOf(Holding held) {
-    return owners.entrySet().stream()
-        .filter(process -> held.isJob(process.getValue().job()))
-        .map(Map.Entry::getKey)
-        .collect(Collectors.toSet());
-  }
-
-  /**
-   * Takes a look's processes. The scheduler is asked of those that are new, or in no job so far.
-   */
-  void identify(Map<Gpu, List<Long>> processes, long nowMs) {
-    Set<Long> ids = processes.values().stream().flatMap(List::stream).collect(Collectors.toSet());
-    owners.keySet().retainAll(ids);
-    owners
-        .values()
-        .removeIf(
-            owner ->
-                owner.job() == null && owner.uid() != 0 && nowMs - owner.askedMs() >= SHORTEST_MS);
-    List<HostProcess> fresh =
-        ids.stream()
-            .filter(id -> !owners.containsKey(id))
-            .flatMap(id -> HostProcess.of(id).stream())
-            .toList();
-    Map<Long, String> jobs = fresh.isEmpty() ? Map.of() : scheduler.jobsOf(fresh);
-    fresh.forEach(
-        process ->
-            owners.put(
-                process.id(),
-                new Owner(
-                    process.user(), process.uid(), jobs.get(process.id()), process.name(), nowMs)));
-  }
-
-  private static boolean belongs(Owner owner, Gpu gpu, List<Holding> holdings) {
+  private static boolean belongs(Owners.Owner owner, Gpu gpu, List<Holding> holdings) {
     List<Holding> holders = holdings.stream().filter(held -> held.has(gpu)).toList();
     String job = owner.job();
     boolean holds =
@@ -136,6 +95,7 @@ final class Strangers {
         || (holders.isEmpty()
             && Leases.all().stream()
                 .anyMatch(
-                    lease -> lease.uuid().equals(gpu.uuid()) && lease.user().equals(owner.user())));
+                    lease ->
+                        gpu.uuid().startsWith(lease.uuid()) && lease.user().equals(owner.user())));
   }
 }

@@ -1,5 +1,6 @@
 package org.gpuacct.agent.sampler;
 
+import org.gpuacct.gpus.Feature;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.Window;
 
@@ -11,22 +12,34 @@ final class ActivitySignal {
   /** A glance is not taken to stand for more than the time between two regular looks. */
   private static final long LONGEST_GLANCE_MS = 5_000;
 
+  private final Feature feature;
   private final Signal signal = new Signal(/* isShareOfTime= */ true);
   private boolean ringIsSilent = true;
   private boolean livesOnGlances;
 
-  /** Returns how many impossible values were dropped. */
-  int add(Reading.Activity activity, long atMs, long offsetMs) {
+  ActivitySignal(Feature feature) {
+    this.feature = feature;
+  }
+
+  /**
+   * Returns how many impossible values were dropped.
+   *
+   * @param longestMs in a longer window, as across a hang, nobody knows which job did the work
+   */
+  int add(Reading reading, long offsetMs, long longestMs) {
+    long atMs = reading.atMs() + offsetMs;
     int dropped = 0;
-    for (Window window : activity.ring()) {
-      if (signal.add(window.startMs() + offsetMs, window.endMs() + offsetMs, window.value())
+    for (Window window : reading.windows(feature)) {
+      if (window.endMs() - window.startMs() <= longestMs
+          && signal.add(window.startMs() + offsetMs, window.endMs() + offsetMs, window.value())
           && window.value() == Window.IMPOSSIBLE) {
         dropped++;
       }
     }
     long unknownMs = atMs - signal.untilMs();
-    ringIsSilent = unknownMs > RING_SILENCE_MS || (ringIsSilent && activity.ring().isEmpty());
-    Long glance = activity.glancePermille();
+    ringIsSilent =
+        unknownMs > RING_SILENCE_MS || (ringIsSilent && reading.windows(feature).isEmpty());
+    Long glance = reading.get(feature);
     livesOnGlances = ringIsSilent && glance != null;
     if (ringIsSilent && glance != null) {
       signal.add(unknownMs <= LONGEST_GLANCE_MS ? signal.untilMs() : atMs - 1, atMs, glance);

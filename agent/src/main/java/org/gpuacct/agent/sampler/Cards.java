@@ -1,45 +1,73 @@
 package org.gpuacct.agent.sampler;
 
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.gpuacct.core.Gpu;
-import org.jspecify.annotations.Nullable;
+import org.gpuacct.gpus.Depth;
+import org.gpuacct.gpus.GpuProcess;
+import org.gpuacct.gpus.Identity;
+import org.gpuacct.gpus.Reading;
 
 /** The GPUs that the driver has told of, for the threads that do not look at them themselves. */
 public final class Cards {
-  private final Map<String, Gpu> byUuid = new LinkedHashMap<>();
+  private final Map<String, List<Identity>> byCard = new LinkedHashMap<>();
   private final Map<Gpu, List<Long>> processIds = new LinkedHashMap<>();
-  private volatile boolean wantsProcesses;
+  private volatile Depth depth = Depth.QUICK;
 
-  /** Takes a look's word on one GPU. Its processes are null where they were not listed. */
-  public synchronized void note(Gpu gpu, @Nullable List<Long> processes) {
-    byUuid.put(gpu.uuid(), gpu);
-    if (processes != null) {
-      processIds.put(gpu, processes);
+  /**
+   * Takes a look's readings. A card keeps its slices while it is silent, and has no others once it
+   * speaks.
+   */
+  public synchronized void note(List<Reading> readings) {
+    String card = "";
+    List<Identity> slices = new ArrayList<>();
+    for (Reading reading : readings) {
+      if (!reading.gpu().card().equals(card)) {
+        card = reading.gpu().card();
+        slices = new ArrayList<>();
+        byCard.put(card, slices);
+      }
+      if (!slices.contains(reading.identity())) {
+        slices.add(reading.identity());
+      }
+      List<GpuProcess> processes = reading.processes();
+      if (processes != null) {
+        processIds.put(reading.gpu(), processes.stream().map(GpuProcess::id).toList());
+      }
     }
   }
 
-  public synchronized List<Gpu> all() {
-    return List.copyOf(byUuid.values());
+  public List<Gpu> all() {
+    return identities().stream().map(Identity::gpu).toList();
   }
 
-  /** The one card that has this device file, or whose UUID starts so. */
-  public @Nullable Gpu named(String name) {
+  public boolean hasSlices() {
+    return all().stream().anyMatch(gpu -> gpu.slice() != null);
+  }
+
+  /**
+   * The GPU that answers to a name, or to each of several with commas between them. A card's name
+   * gives all its slices, and one that fits several cards nothing.
+   */
+  public List<Gpu> named(String names) {
     List<Gpu> found =
-        all().stream()
-            .filter(gpu -> name.equals(gpu.deviceFile()) || gpu.uuid().startsWith(name))
+        identities().stream()
+            .filter(gpu -> Stream.of(names.split(",", -1)).allMatch(gpu::answersTo))
+            .map(Identity::gpu)
             .toList();
-    return found.size() == 1 ? found.getFirst() : null;
+    return found.stream().map(Gpu::card).distinct().count() == 1 ? found : List.of();
   }
 
   /** Listing processes costs the driver time, so it is done at every look only on request. */
-  public void setWantsProcesses(boolean wanted) {
-    wantsProcesses = wanted;
+  public void setDepth(Depth wanted) {
+    depth = wanted;
   }
 
-  public boolean wantsProcesses() {
-    return wantsProcesses;
+  public Depth depth() {
+    return depth;
   }
 
   /** The lists that have come since the last call. */
@@ -47,5 +75,9 @@ public final class Cards {
     Map<Gpu, List<Long>> taken = new LinkedHashMap<>(processIds);
     processIds.clear();
     return taken;
+  }
+
+  private synchronized List<Identity> identities() {
+    return byCard.values().stream().flatMap(List::stream).toList();
   }
 }

@@ -46,14 +46,16 @@ final class EnergySignal {
   }
 
   /** A span that is only partly known gets no energy, which would make its mean power too low. */
-  void take(long fromMs, long toMs, Sample.Builder sample) {
+  void take(long fromMs, long toMs, boolean isOfCard, Sample.Builder sample) {
     Signal.Integral counted = countedMicrowatts.take(fromMs, toMs);
     Signal.Integral estimated = estimatedMicrowatts.take(fromMs, toMs);
     long knownMs = counted.knownMs() + estimated.knownMs();
     if (knownMs > 0 && knownMs >= toMs - fromMs - EDGE_TOLERANCE_MS) {
       sample.set(
           Metric.ENERGY_MILLIJOULES, Math.round((counted.valueMs() + estimated.valueMs()) / 1e6));
-      sample.set(Metric.ENERGY_ESTIMATED, estimated.knownMs() > 0 ? 1L : null);
+      if (isOfCard || estimated.knownMs() > 0) {
+        sample.set(Metric.ENERGY_ESTIMATED, isOfCard ? Metric.FROM_CARD : Metric.FROM_POWER);
+      }
     }
   }
 

@@ -5,27 +5,80 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import org.gpuacct.core.Gpu;
 import org.gpuacct.core.format.StateFile;
+import org.gpuacct.gpus.GpuProcess;
+import org.gpuacct.gpus.Identity;
 import org.gpuacct.gpus.Reading;
+import org.gpuacct.gpus.Vendor;
 import org.gpuacct.gpus.Vendors;
+import org.gpuacct.gpus.Visibility;
+import org.gpuacct.schedulers.Pairs;
 
 /**
  * The file from which a prolog learns the host's GPUs, so that it needs neither driver nor agent.
+ * Its first line has each vendor's variable with the value that hides all. Each other line is one
+ * GPU that can be handed out, in the driver's order.
  */
 public final class Inventory {
   private static final long SICK_AFTER_MS = 5_000;
+  private static final String HEAD = "version=1";
+
+  /**
+   * A line, but for its state.
+   *
+   * @param word what stands for it in its variable; a dash if only numbers do
+   * @param numbers how many of them it takes up there
+   */
+  private record Line(
+      String uuid,
+      String file,
+      int index,
+      String variable,
+      String word,
+      int numbers,
+      boolean canClose) {
+    static Line of(String[] words) {
+      return new Line(
+          words[0],
+          words[1],
+          Pairs.count(words[2]),
+          words[4],
+          words[5],
+          Pairs.count(words[6]),
+          Boolean.parseBoolean(words[7]));
+    }
+
+    String text(String state) {
+      return String.join(
+          " ",
+          uuid,
+          file,
+          String.valueOf(index),
+          state,
+          variable,
+          word,
+          String.valueOf(numbers),
+          String.valueOf(canClose));
+    }
+
+    boolean givesWayTo(Line other) {
+      return variable.equals(other.variable)
+          && (index == other.index || (!file.equals("-") && file.equals(other.file)));
+    }
+  }
+
+  private record Answer(long atMs, String state) {}
 
   private final StateFile file;
-  private final Map<String, String> linesByUuid = new LinkedHashMap<>();
-  private final Map<String, Long> answeredMs = new HashMap<>();
-  private final Set<String> busy = new HashSet<>();
+  private final Map<String, Line> lines = new LinkedHashMap<>();
+  private final Map<String, Answer> answers = new HashMap<>();
+  private List<Identity> listed = List.of();
 
   /** A GPU that was listed before and does not answer now stays listed, as sick. */
   public Inventory(Path folder) throws IOException {
@@ -36,10 +89,8 @@ public final class Inventory {
                 .lines()
                 .skip(1)
                 .map(line -> line.split(" ", -1))
-                .filter(words -> words.length == 4)
-                .forEach(
-                    words ->
-                        linesByUuid.put(words[0], String.join(" ", words[0], words[1], words[2]))));
+                .filter(words -> words.length == 8)
+                .forEach(words -> lines.put(words[0], Line.of(words))));
   }
 
   /** With no reading at all, the fault is more likely this process's than that of every GPU. */
@@ -47,35 +98,72 @@ public final class Inventory {
     if (readings.isEmpty()) {
       return;
     }
+    List<Identity> gpus = readings.stream().map(Reading::identity).toList();
+    if (!gpus.equals(listed)) {
+      listed = gpus;
+      Vendors.of(gpus).forEach((vendor, own) -> list(vendor.visibility(), own));
+    }
     for (Reading reading : readings) {
-      Gpu gpu = reading.gpu();
-      String deviceFile = requireNonNullElse(gpu.deviceFile(), "-");
-      if (answeredMs.put(gpu.uuid(), nowMs) == null) {
-        // It may have taken the place of a card that is gone.
-        linesByUuid
-            .entrySet()
-            .removeIf(
-                line ->
-                    line.getValue().contains(" " + deviceFile + " ")
-                        && !answeredMs.containsKey(line.getKey()));
-        linesByUuid.remove(gpu.uuid());
-        linesByUuid.put(gpu.uuid(), gpu.uuid() + " " + deviceFile + " " + gpu.index());
+      List<GpuProcess> processes = reading.processes();
+      Answer before = answers.get(reading.identity().unit());
+      boolean isBusy =
+          processes == null
+              ? before != null && before.state().equals("busy")
+              : !processes.isEmpty();
+      answers.put(
+          reading.identity().unit(),
+          new Answer(
+              nowMs,
+              !reading.identity().isForJobs(gpus) ? "integrated" : isBusy ? "busy" : "idle"));
+    }
+    StringBuilder head = new StringBuilder(HEAD);
+    StringBuilder body = new StringBuilder();
+    for (Vendor vendor : Vendors.ALL) {
+      Visibility visibility = vendor.visibility();
+      int length = body.length();
+      for (Line line : lines.values()) {
+        if (line.variable().equals(visibility.variable())) {
+          Answer answer = answers.get(line.uuid());
+          body.append(
+                  line.text(
+                      answer == null || nowMs - answer.atMs() > SICK_AFTER_MS
+                          ? "sick"
+                          : answer.state()))
+              .append('\n');
+        }
       }
-      if (reading.processIds() != null) {
-        boolean _ = reading.processIds().isEmpty() ? busy.remove(gpu.uuid()) : busy.add(gpu.uuid());
+      if (body.length() > length) {
+        head.append(' ').append(visibility.variable()).append('=').append(visibility.none());
       }
     }
-    StringBuilder text =
-        new StringBuilder("version=1 ").append(Vendors.visibilityVariable()).append('\n');
-    linesByUuid.forEach(
-        (uuid, line) -> {
-          Long lastMs = answeredMs.get(uuid);
-          text.append(line)
-              .append(
-                  lastMs == null || nowMs - lastMs > SICK_AFTER_MS
-                      ? " sick\n"
-                      : busy.contains(uuid) ? " busy\n" : " idle\n");
-        });
-    file.save(text.toString().getBytes(UTF_8));
+    file.save(head.append('\n').append(body).toString().getBytes(UTF_8));
+  }
+
+  private void list(Visibility visibility, List<Identity> gpus) {
+    Map<String, Line> present = new LinkedHashMap<>();
+    for (Identity gpu : gpus) {
+      present.put(
+          gpu.unit(),
+          new Line(
+              gpu.unit(),
+              requireNonNullElse(gpu.gpu().deviceFile(), "-"),
+              gpu.gpu().index(),
+              visibility.variable(),
+              visibility.fixedWord(gpu).orElse("-"),
+              (int)
+                  gpus.stream().distinct().filter(other -> other.unit().equals(gpu.unit())).count(),
+              visibility.canCloseDeviceFiles()));
+    }
+    // A card may have been replaced, or sliced anew.
+    List<Line> all = new ArrayList<>(present.values());
+    lines.values().stream()
+        .filter(
+            old ->
+                !present.containsKey(old.uuid())
+                    && present.values().stream().noneMatch(old::givesWayTo))
+        .forEach(all::add);
+    all.sort(Comparator.comparingInt(Line::index));
+    lines.clear();
+    all.forEach(line -> lines.put(line.uuid(), line));
   }
 }

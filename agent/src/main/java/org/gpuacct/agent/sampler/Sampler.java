@@ -91,6 +91,9 @@ public final class Sampler {
       sampledThroughMs = blank ? Math.max(cutMs, nowMs - MAX_CATCH_UP_MS) : cutMs;
       cutsMs.headSet(sampledThroughMs, true).clear();
     }
+    if (!samples.isEmpty()) {
+      tracks.values().removeIf(track -> track.isGone(nowMs));
+    }
     List<Batch.Series> series = new ArrayList<>();
     samples.forEach((gpu, ofGpu) -> series.add(new Batch.Series(gpu, ofGpu)));
     return series;

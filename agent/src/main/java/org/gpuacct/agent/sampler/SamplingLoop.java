@@ -3,12 +3,14 @@ package org.gpuacct.agent.sampler;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.GpuFault;
 import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Trouble;
 import org.gpuacct.core.host.Worker;
+import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.GpuSource;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.probe.ProbedGpus;
@@ -17,27 +19,27 @@ import org.gpuacct.gpus.probe.ProbedGpus;
 public final class SamplingLoop implements AutoCloseable {
   private static final long DELIVERY_LIMIT_MS = 3_000;
 
+  /**
+   * What came of one look. Its samples are those that it completed, and its faults are on the
+   * timeline.
+   */
+  public record Look(
+      List<Reading> readings, Depth depth, List<Batch.Series> series, List<GpuFault> faults) {}
+
   private final GpuSource source;
   private final Sampler sampler;
   private final Cards cards;
   private final Timeline timeline;
-  private final BiConsumer<List<Reading>, List<Batch.Series>> afterLook;
+  private final Consumer<Look> afterLook;
   private final Trouble driverTrouble = new Trouble();
 
   private final Queue<Long> newCutsMs = new ConcurrentLinkedQueue<>();
   private final Worker worker = new Worker("sampler", this::look);
   private long deliveredThroughMs;
 
-  /**
-   * Calls back after every look, on the loop's thread, with its readings and the samples that it
-   * completed.
-   */
+  /** Calls back after every look, on the loop's thread. */
   public SamplingLoop(
-      GpuSource source,
-      Sampler sampler,
-      Cards cards,
-      Timeline timeline,
-      BiConsumer<List<Reading>, List<Batch.Series>> afterLook) {
+      GpuSource source, Sampler sampler, Cards cards, Timeline timeline, Consumer<Look> afterLook) {
     this.source = source;
     this.sampler = sampler;
     this.cards = cards;
@@ -79,12 +81,19 @@ public final class SamplingLoop implements AutoCloseable {
   }
 
   private long look() {
-    List<Reading> readings = read();
-    readings.forEach(reading -> cards.note(reading.gpu(), reading.processIds()));
+    Depth depth =
+        cards.depth() == Depth.QUICK && sampler.isSampleDue() ? Depth.FULL : cards.depth();
+    List<Reading> readings = read(depth);
+    List<GpuFault> faults = source.takeFaults();
+    faults =
+        faults.isEmpty()
+            ? faults
+            : faults.stream().map(fault -> fault.shifted(timeline.offsetMs())).toList();
+    cards.note(readings);
     for (Long cutMs; (cutMs = newCutsMs.poll()) != null; ) {
       sampler.cutAt(cutMs);
     }
-    afterLook.accept(readings, sampler.add(readings));
+    afterLook.accept(new Look(readings, depth, sampler.add(readings), faults));
     synchronized (this) {
       deliveredThroughMs = sampler.sampledThroughMs();
       notifyAll();
@@ -92,9 +101,9 @@ public final class SamplingLoop implements AutoCloseable {
     return sampler.msUntilNextLook();
   }
 
-  private List<Reading> read() {
+  private List<Reading> read(Depth depth) {
     try {
-      List<Reading> readings = source.read(cards.wantsProcesses() || sampler.isSampleDue());
+      List<Reading> readings = source.read(depth);
       driverTrouble.clear("the GPUs can be read now");
       return readings;
     } catch (Failure e) {

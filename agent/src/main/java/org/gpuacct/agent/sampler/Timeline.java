@@ -22,7 +22,7 @@ public final class Timeline {
   }
 
   /** What to add to a time of the monotonic clock. */
-  long offsetMs() {
+  public long offsetMs() {
     return offsetMs;
   }
 

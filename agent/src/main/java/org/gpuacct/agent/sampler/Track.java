@@ -2,6 +2,8 @@ package org.gpuacct.agent.sampler;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.EnumMap;
+import java.util.Map;
 import java.util.Optional;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.Metric;
@@ -10,6 +12,7 @@ import org.gpuacct.core.Usage;
 import org.gpuacct.core.format.Decoder;
 import org.gpuacct.core.format.Encoder;
 import org.gpuacct.core.format.Words;
+import org.gpuacct.gpus.Feature;
 import org.gpuacct.gpus.Reading;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +24,8 @@ final class Track {
   /** A GPU that has been silent for longer is not waited for. */
   private static final long SILENCE_MS = 5_000;
 
+  private static final long GONE_MS = 5 * 60_000;
+
   /** The values that hold for a moment only. */
   private record Look(
       long atMs,
@@ -29,8 +34,16 @@ final class Track {
       @Nullable Long celsius,
       int dropped) {}
 
-  private final ActivitySignal utilization = new ActivitySignal();
-  private final ActivitySignal bandwidth = new ActivitySignal();
+  private final ActivitySignal utilization = new ActivitySignal(Feature.UTILIZATION);
+
+  /** The other shares of time, for which no sample waits. */
+  private final Map<Metric, ActivitySignal> activities =
+      new EnumMap<>(
+          Map.of(
+              Metric.BANDWIDTH_PERMILLE, new ActivitySignal(Feature.MEMORY_BANDWIDTH),
+              Metric.SM_PERMILLE, new ActivitySignal(Feature.SM_ACTIVITY),
+              Metric.TENSOR_PERMILLE, new ActivitySignal(Feature.TENSOR_ACTIVITY)));
+
   private final EnergySignal energy = new EnergySignal();
   private final Deque<Look> looks = new ArrayDeque<>();
   private Gpu gpu;
@@ -39,6 +52,7 @@ final class Track {
   private @Nullable Long powerLimitMilliwatts;
 
   private boolean isThrottled;
+  private boolean hasPowerOfCard;
   private long lastAtMs;
 
   Track(Gpu gpu) {
@@ -51,21 +65,36 @@ final class Track {
 
   void add(Reading reading, long offsetMs, long longestGapMs) {
     gpu = reading.gpu();
-    if (reading.powerLimitMilliwatts() != null || reading.processIds() != null) {
-      powerLimitMilliwatts = reading.powerLimitMilliwatts();
-      isThrottled = reading.isThrottled();
+    Long throttling = reading.get(Feature.THROTTLING);
+    if (reading.has(Feature.POWER_LIMIT_MILLIWATTS) || throttling != null) {
+      powerLimitMilliwatts = reading.get(Feature.POWER_LIMIT_MILLIWATTS);
+      isThrottled = throttling != null && throttling > 0;
     }
+    hasPowerOfCard = reading.hasPowerOfCard();
     lastAtMs = reading.atMs() + offsetMs;
-    int dropped = utilization.add(reading.utilization(), lastAtMs, offsetMs);
-    bandwidth.add(reading.bandwidth(), lastAtMs, offsetMs);
-    energy.add(lastAtMs, reading.energyMillijoules(), reading.powerMilliwatts(), longestGapMs);
+    int dropped = utilization.add(reading, offsetMs, longestGapMs);
+    for (ActivitySignal activity : activities.values()) {
+      activity.add(reading, offsetMs, longestGapMs);
+    }
+    energy.add(
+        lastAtMs,
+        reading.get(Feature.ENERGY_MILLIJOULES),
+        reading.get(Feature.POWER_MILLIWATTS),
+        longestGapMs);
     looks.add(
         new Look(
             lastAtMs,
-            reading.memoryUsedBytes(),
-            reading.memoryTotalBytes(),
-            reading.temperatureCelsius(),
+            reading.get(Feature.MEMORY_USED_BYTES),
+            reading.get(Feature.MEMORY_TOTAL_BYTES),
+            reading.get(Feature.TEMPERATURE_CELSIUS),
             dropped));
+  }
+
+  /** As a slice that no longer exists is. */
+  boolean isGone(long nowMs) {
+    return looks.isEmpty()
+        && nowMs - utilization.signal().untilMs() > GONE_MS
+        && nowMs - lastAtMs > GONE_MS;
   }
 
   /** Whether another look would tell more about the time up to a cut. */
@@ -99,8 +128,10 @@ final class Track {
     long unmeasuredMs = toMs - fromMs - busy.knownMs();
     sample.set(Metric.UTILIZATION_PERMILLE, busy.mean());
     sample.set(Metric.UNMEASURED_MS, busy.knownMs() > 0 && unmeasuredMs > 0 ? unmeasuredMs : null);
-    sample.set(Metric.BANDWIDTH_PERMILLE, bandwidth.signal().take(fromMs, toMs).mean());
-    energy.take(fromMs, toMs, sample);
+    for (Map.Entry<Metric, ActivitySignal> activity : activities.entrySet()) {
+      sample.set(activity.getKey(), activity.getValue().signal().take(fromMs, toMs).mean());
+    }
+    energy.take(fromMs, toMs, hasPowerOfCard, sample);
     Long usedBytes = null;
     Long totalBytes = null;
     Long celsius = null;
@@ -127,7 +158,9 @@ final class Track {
   static void save(Encoder out, Track track) {
     Words.writeGpu(out, track.gpu);
     track.utilization.signal().save(out);
-    track.bandwidth.signal().save(out);
+    for (ActivitySignal activity : track.activities.values()) {
+      activity.signal().save(out);
+    }
     track.energy.save(out);
     out.list(
         track.looks,
@@ -142,7 +175,9 @@ final class Track {
   static Track restore(Decoder in) {
     Track track = new Track(Words.readGpu(in));
     track.utilization.signal().restore(in);
-    track.bandwidth.signal().restore(in);
+    for (ActivitySignal activity : track.activities.values()) {
+      activity.signal().restore(in);
+    }
     track.energy.restore(in);
     track.looks.addAll(
         in.list(

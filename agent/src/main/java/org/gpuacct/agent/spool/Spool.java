@@ -10,11 +10,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
-import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Failure;
-import org.gpuacct.core.HostSample;
-import org.gpuacct.core.Notice;
-import org.gpuacct.core.UnassignedUse;
 import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.Secrets;
@@ -65,17 +61,8 @@ public final class Spool {
   }
 
   /** Gives a batch its key. It is not in the spool until it is appended. */
-  public byte[] seal(List<Batch.Series> series, List<Allocation> allocations) {
-    return seal(series, allocations, List.of(), List.of(), List.of());
-  }
-
-  public synchronized byte[] seal(
-      List<Batch.Series> series,
-      List<Allocation> allocations,
-      List<UnassignedUse> unassigned,
-      List<Notice> notices,
-      List<HostSample> hosts) {
-    return new Batch(id, nextSequence++, series, allocations, unassigned, notices, hosts).encode();
+  public synchronized byte[] seal(Batch content) {
+    return content.keyed(id, nextSequence++).encode();
   }
 
   /** While the disk is full, the newest batches wait in memory, and are shipped from there. */
@@ -168,18 +155,9 @@ public final class Spool {
       Batch batch = Batch.decode(bytes);
       if (!batch.allocations().isEmpty()
           || !batch.unassigned().isEmpty()
-          || !batch.notices().isEmpty()) {
-        kept.writeBytes(
-            Segment.frame(
-                new Batch(
-                        batch.spoolId(),
-                        batch.sequence(),
-                        List.of(),
-                        batch.allocations(),
-                        batch.unassigned(),
-                        batch.notices(),
-                        List.of())
-                    .encode()));
+          || !batch.notices().isEmpty()
+          || !batch.faults().isEmpty()) {
+        kept.writeBytes(Segment.frame(batch.withoutSamples().encode()));
       }
     }
     return kept.toByteArray();

@@ -45,6 +45,12 @@ public final class Recorder implements AutoCloseable {
     }
   }
 
+  /** Takes the samples of those who share a GPU. */
+  public void addParts(List<Batch.Series> parts) {
+    tallies.addSamples(parts);
+    worker.wake();
+  }
+
   public void add(List<Allocation> allocations) {
     tallies.add(allocations);
     worker.wake();

@@ -10,12 +10,12 @@ import java.util.stream.Stream;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.Sample;
-import org.gpuacct.core.Usage;
 import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.format.Decoder;
 import org.gpuacct.core.format.Encoder;
 import org.gpuacct.core.report.Summary;
 import org.gpuacct.schedulers.NodeRecords;
+import org.jspecify.annotations.Nullable;
 
 /** Adds up the same samples and allocations that the server is sent, for the jobs that are here. */
 public final class Tallies {
@@ -42,8 +42,15 @@ public final class Tallies {
    * @param preview what is known of the samples that are not complete yet
    */
   public synchronized void add(List<Batch.Series> series, List<Batch.Series> preview) {
+    addSamples(series);
+    previews.clear();
+    preview.forEach(one -> previews.put(key(one.gpu(), one.lane()), one.samples()));
+  }
+
+  public synchronized void addSamples(List<Batch.Series> series) {
     for (Batch.Series one : series) {
-      List<Sample> samples = recent.computeIfAbsent(one.gpu().uuid(), _ -> new ArrayList<>());
+      List<Sample> samples =
+          recent.computeIfAbsent(key(one.gpu(), one.lane()), _ -> new ArrayList<>());
       samples.addAll(one.samples());
       long oldestMs = samples.getLast().endMs() - REACH_MS - KEEP_ENDED_MS;
       while (samples.getFirst().endMs() < oldestMs) {
@@ -51,8 +58,6 @@ public final class Tallies {
       }
     }
     tallies.replaceAll(tally -> series.isEmpty() ? tally : tally.plus(unadded(tally, SETTLE_MS)));
-    previews.clear();
-    preview.forEach(one -> previews.put(one.gpu().uuid(), one.samples()));
   }
 
   public synchronized void add(List<Allocation> allocations) {
@@ -113,7 +118,7 @@ public final class Tallies {
 
   /** The samples that a tally lacks, but for those of the last so many milliseconds. */
   private List<Sample> unadded(Tally tally, long sparedMs) {
-    List<Sample> samples = recent.getOrDefault(uuid(tally), List.of());
+    List<Sample> samples = recent.getOrDefault(key(tally), List.of());
     int from = samples.size();
     while (from > 0 && samples.get(from - 1).endMs() > tally.untilMs()) {
       from--;
@@ -130,7 +135,7 @@ public final class Tallies {
     return tally
         .plus(unadded(tally, 0))
         .plus(
-            previews.getOrDefault(uuid(tally), List.of()).stream()
+            previews.getOrDefault(key(tally), List.of()).stream()
                 .filter(sample -> sample.startMs() >= tally.allocation().startMs())
                 .toList());
   }
@@ -141,17 +146,24 @@ public final class Tallies {
     long untilMs = requireNonNullElse(first.endMs(), nowMs - lastMs < FRESH_MS ? lastMs : nowMs);
     return new NodeRecords.Entry(
         first.attempt(),
-        new Summary(
-            gpus.size(),
-            gpus.size() * Math.max(0, untilMs - first.startMs()),
-            gpus.stream().map(tally -> tally.sum().usage()).reduce(Usage.NONE, Usage::plus)),
+        gpus.stream()
+            .map(
+                tally ->
+                    Summary.of(
+                        tally.allocation().share(),
+                        Math.max(0, untilMs - first.startMs()),
+                        tally.sum().usage()))
+            .reduce(Summary.NONE, Summary::plus),
         untilMs,
         gpus.stream().mapToLong(tally -> tally.sum().idleMsAt(untilMs)).min().orElseThrow(),
         first.endMs() != null);
   }
 
-  private static String uuid(Tally tally) {
-    Gpu gpu = tally.allocation().gpu();
-    return gpu == null ? "" : gpu.uuid();
+  private static String key(Tally tally) {
+    return key(tally.allocation().gpu(), tally.allocation().portion().lane());
+  }
+
+  private static String key(@Nullable Gpu gpu, int lane) {
+    return gpu == null ? "" : gpu.uuid() + " " + lane;
   }
 }

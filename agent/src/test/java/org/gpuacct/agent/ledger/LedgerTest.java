@@ -18,6 +18,10 @@ import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.host.HostProcess;
 import org.gpuacct.core.host.ManualClocks;
+import org.gpuacct.gpus.Depth;
+import org.gpuacct.gpus.GpuProcess;
+import org.gpuacct.gpus.Identity;
+import org.gpuacct.gpus.Reading;
 import org.gpuacct.schedulers.HookEvent;
 import org.gpuacct.schedulers.Scheduler;
 import org.gpuacct.schedulers.local.Local;
@@ -66,7 +70,14 @@ class LedgerTest {
 
   @BeforeEach
   void loadDriver() {
-    cards.note(GPU, null);
+    note(GPU, List.of());
+  }
+
+  private void note(Gpu gpu, List<Long> processIds) {
+    cards.note(
+        List.of(
+            new Reading(new Identity(gpu, List.of()), 0)
+                .setProcesses(processIds.stream().map(id -> new GpuProcess(id, 0L, 0)).toList())));
   }
 
   private Ledger newLedger() {
@@ -191,14 +202,14 @@ class LedgerTest {
   @Test
   void aGpuFoundByItsProcessesCountsFromWhenOthersLeftIt() {
     deviceName = Scheduler.Device.ANY;
-    cards.note(new Gpu("GPU-2", "model", 3, "/dev/nvidia1"), null);
+    note(new Gpu("GPU-2", "model", 3, "/dev/nvidia1"), List.of());
     long startMs = clocks.wallMs();
     hook(HookEvent.Kind.GRANT, "7", startMs);
 
     for (List<Long> processes :
         List.of(List.of(1L), List.of(1L, OWN_PROCESS), List.<Long>of(), List.of(OWN_PROCESS))) {
       assertThat(latest("7").gpu()).isNull();
-      cards.note(GPU, processes);
+      note(GPU, processes);
       ledger.checkGpus();
       clocks.advance(1_000);
     }
@@ -206,6 +217,6 @@ class LedgerTest {
     assertThat(latest("7"))
         .extracting(Allocation::gpu, Allocation::startMs, Allocation::countsFromMs)
         .containsExactly(GPU, startMs, startMs + 2_000);
-    assertThat(ledger.isSearching()).isFalse();
+    assertThat(cards.depth()).isEqualTo(Depth.QUICK);
   }
 }

@@ -15,6 +15,8 @@ import org.gpuacct.core.Gpu;
 import org.gpuacct.core.Sample;
 import org.gpuacct.core.Usage;
 import org.gpuacct.core.host.ManualClocks;
+import org.gpuacct.gpus.Feature;
+import org.gpuacct.gpus.Identity;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.Window;
 import org.junit.jupiter.api.Test;
@@ -47,20 +49,12 @@ class SamplerTest {
         ring.add(new Window(drainedMs, drainedMs + WINDOW_MS, permilleAt.applyAsLong(drainedMs)));
       }
     }
-    Reading.Activity activity = new Reading.Activity(ring, permilleAt.applyAsLong(nowMs));
-    return new Reading(
-        GPU,
-        nowMs,
-        activity,
-        activity,
-        counterAt.apply(nowMs),
-        200_000L,
-        1L << 30,
-        80L << 30,
-        50L,
-        null,
-        false,
-        null);
+    return new Reading(new Identity(GPU, List.of()), nowMs)
+        .addWindows(Feature.UTILIZATION, ring)
+        .set(Feature.UTILIZATION, permilleAt.applyAsLong(nowMs))
+        .set(Feature.ENERGY_MILLIJOULES, counterAt.apply(nowMs))
+        .set(Feature.POWER_MILLIWATTS, 200_000L)
+        .setMemory(1L << 30, 80L << 30);
   }
 
   private void runUntil(long monotonicMs) {

@@ -15,6 +15,7 @@ import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.Notice;
+import org.gpuacct.core.Portion;
 import org.gpuacct.core.Sample;
 import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.host.Disk;
@@ -28,11 +29,12 @@ class SpoolTest {
           new Attempt(new AttemptKey("c", "1", 0, 1L), "1", null, "alice", null, null, 1, 1),
           "n",
           "0",
-          null,
+          GPU,
           1,
           1,
           null,
-          false);
+          false,
+          Portion.WHOLE);
 
   @TempDir Path folder;
 
@@ -40,7 +42,9 @@ class SpoolTest {
     for (int i = 0; i < count; i++) {
       spool.append(
           spool.seal(
-              List.of(new Batch.Series(GPU, List.of(Sample.over(i, i + 1).build()))), List.of()));
+              Batch.ofSamples(
+                  List.of(new Batch.Series(GPU, List.of(Sample.over(i, i + 1).build()))),
+                  List.of())));
     }
   }
 
@@ -83,9 +87,8 @@ class SpoolTest {
   @Test
   void atItsLimitItDropsTheOldestSamplesAndKeepsAllocations() throws IOException {
     Spool spool = new Spool(folder, 1 << 20);
-    spool.append(spool.seal(List.of(), List.of(ALLOCATION)));
-    spool.append(
-        spool.seal(List.of(), List.of(), List.of(), List.of(new Notice("kept", "too")), List.of()));
+    spool.append(spool.seal(Batch.ofAllocations(List.of(ALLOCATION))));
+    spool.append(spool.seal(Batch.ofReports(List.of(), List.of(new Notice("kept", "too")))));
     appendSamples(spool, 199);
 
     assertThat(Disk.list(folder).stream().mapToLong(file -> file.toFile().length()).sum())

@@ -10,6 +10,7 @@ import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.Metric;
+import org.gpuacct.core.Portion;
 import org.gpuacct.core.Sample;
 import org.gpuacct.core.Usage;
 import org.gpuacct.core.format.Batch;
@@ -26,7 +27,8 @@ class TalliesTest {
   private Tallies tallies = new Tallies();
 
   private static Allocation held(Gpu gpu, long startMs, Long endMs) {
-    return new Allocation(ATTEMPT, "n", gpu.uuid(), gpu, startMs, startMs, endMs, endMs != null);
+    return new Allocation(
+        ATTEMPT, "n", gpu.uuid(), gpu, startMs, startMs, endMs, endMs != null, Portion.WHOLE);
   }
 
   private static Sample sample(long startMs, long endMs, Long permille) {

@@ -18,6 +18,7 @@ import picocli.CommandLine.Option;
       "Away from the server's host it needs a token in /etc/gpuacct/token. With a login node's, it only vouches for this host's users, and needs no root."
     },
     sortOptions = false,
+    subcommands = {PauseCommand.class, PauseCommand.Resume.class},
     footer = "%nExample: sudo gpuacct agent --scheduler slurm --steward")
 final class AgentCommand implements Callable<Integer> {
   @Mixin SchedulerOption scheduler = new SchedulerOption();

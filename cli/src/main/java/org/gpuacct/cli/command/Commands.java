@@ -24,6 +24,8 @@ public final class Commands {
     commands.put("pick", PickCommand.class);
     commands.put("report", ReportCommand.class);
     commands.put("unassigned", UnassignedCommand.class);
+    commands.put("faults", FaultsCommand.class);
+    commands.put("doctor", DoctorCommand.class);
     commands.put("setup", SetupCommand.class);
     commands.put("token", TokenCommand.class);
     commands.put("up", UpCommand.class);

@@ -10,11 +10,10 @@ import org.gpuacct.cli.pick.CallingShell;
 import org.gpuacct.cli.pick.Picker;
 import org.gpuacct.cli.view.Terminal;
 import org.gpuacct.core.Failure;
-import org.gpuacct.core.Gpu;
 import org.gpuacct.core.client.Route;
 import org.gpuacct.core.client.ServerClient;
 import org.gpuacct.core.host.Log;
-import org.gpuacct.gpus.Vendors;
+import org.gpuacct.gpus.Identity;
 import org.gpuacct.schedulers.Schedulers;
 import org.gpuacct.schedulers.local.Local;
 import org.jspecify.annotations.Nullable;
@@ -41,20 +40,37 @@ final class PickCommand implements Callable<Integer> {
       description = "Print CUDA's number for one GPU instead, as get_CUDA_VISIBLE_DEVICES does.")
   boolean number;
 
+  @Option(
+      names = "--env",
+      description =
+          "Print the vendor's variable with its value instead, as in `export $(gpuacct pick --env)`. Intel's GPUs and AMD's partitions need this.")
+  boolean env;
+
   @Override
   public Integer call() {
     if (count != null && (count < 1 || (number && count > 1))) {
       throw new WrongCall(number ? "--number is for one GPU" : "--gpus must be at least 1");
     }
+    if (number && env) {
+      throw new WrongCall("give either --number or --env");
+    }
     Optional<String> job = Schedulers.currentJob(System.getenv());
     try {
       Picker picker = new Picker();
-      List<Gpu> gpus =
+      List<Identity> gpus =
           picker.pick(
               number ? Integer.valueOf(1) : count, () -> CallingShell.find(job.isPresent()));
-      Terminal.OUT.print(
-          (number ? String.valueOf(picker.number(gpus.getFirst())) : Vendors.visibility(gpus))
-              + "\n");
+      if (env) {
+        picker
+            .environment(gpus)
+            .forEach((name, value) -> Terminal.OUT.print(name + "=" + value + "\n"));
+      } else {
+        Terminal.OUT.print(
+            (number
+                    ? String.valueOf(picker.number(gpus.getFirst()))
+                    : String.join(",", Picker.units(gpus)))
+                + "\n");
+      }
       return 0;
     } catch (Failure e) {
       job.ifPresent(

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -76,14 +77,14 @@ public final class RunCommand implements Callable<Integer> {
     }
     Config config = Config.load();
     AdviceSettings advice = config.advice();
-    Map<String, String> picked =
-        gpus == null
-            ? Map.of()
-            : Map.of(
-                Vendors.visibilityVariable(),
-                Vendors.visibility(new Picker().pick(gpus, HostProcess::self)));
-    try (Recording recording =
-        Recording.start(config.intervalMs(), picked.isEmpty() ? System.getenv() : picked)) {
+    Map<String, String> picked = Map.of();
+    if (gpus != null) {
+      Picker picker = new Picker();
+      picked = picker.environment(picker.pick(gpus, HostProcess::self));
+    }
+    Map<String, String> environment = new HashMap<>(System.getenv());
+    environment.putAll(picked);
+    try (Recording recording = Recording.start(config, all -> Vendors.visible(all, environment))) {
       Child.Exit exit = child.run(picked);
       if (exit.started()) {
         report(

@@ -3,6 +3,7 @@ package org.gpuacct.cli.command;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
+import java.util.List;
 import java.util.concurrent.Callable;
 import org.gpuacct.agent.sampler.Inventory;
 import org.gpuacct.cli.config.Config;
@@ -10,6 +11,7 @@ import org.gpuacct.cli.view.Terminal;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.Log;
+import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.Vendors;
 import org.gpuacct.gpus.probe.ProbedGpus;
 import org.gpuacct.schedulers.Schedulers;
@@ -69,12 +71,16 @@ final class SetupCommand implements Callable<Integer> {
   /** With a list of the GPUs, the hook works before any agent has run. */
   private static void prepareHandOut(Site site) {
     try {
-      new Inventory(site.folder()).update(ProbedGpus.glance(), 0);
+      List<Reading> readings = ProbedGpus.glance();
+      new Inventory(site.folder()).update(readings, 0);
+      Vendors.of(readings.stream().map(Reading::identity).toList()).keySet().stream()
+          .flatMap(vendor -> vendor.visibility().isolationWarning().stream())
+          .filter(_ -> site.isolate())
+          .forEach(Log::say);
     } catch (Failure | IOException e) {
       Log.say(
           "the GPUs cannot be listed, so jobs get none until an agent has listed them: "
               + Failure.reason(e));
     }
-    Vendors.isolationWarning().filter(_ -> site.isolate()).ifPresent(Log::say);
   }
 }

@@ -1,7 +1,5 @@
 package org.gpuacct.cli.command;
 
-import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.Callable;
 import org.gpuacct.cli.api.ServerApi;
@@ -9,12 +7,10 @@ import org.gpuacct.cli.view.Format;
 import org.gpuacct.cli.view.Terminal;
 import org.gpuacct.cli.view.UnassignedList;
 import org.gpuacct.core.client.Route;
-import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.core.report.UnassignedReport;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 
 @Command(
     name = "unassigned",
@@ -23,24 +19,13 @@ import picocli.CommandLine.Option;
     sortOptions = false,
     footer = "%nExample: sudo gpuacct unassigned --since 1d")
 final class UnassignedCommand implements Callable<Integer> {
-  @Option(
-      names = "--since",
-      paramLabel = "TIME",
-      converter = Moment.class,
-      description = "A date, a time, or a span back from now (default: 7d).")
-  Instant since = Instant.ofEpochMilli(Clocks.SYSTEM.wallMs()).minus(Duration.ofDays(7));
-
-  @Mixin ClusterOption cluster = new ClusterOption();
+  @Mixin RecentOptions recent = new RecentOptions();
   @Mixin FormatOption output = new FormatOption();
 
   @Override
   public Integer call() {
     List<UnassignedReport> uses =
-        ServerApi.connect()
-            .list(
-                Route.UNASSIGNED,
-                cluster.parameters().with("since_ms", since),
-                UnassignedReport[].class);
+        ServerApi.connect().list(Route.UNASSIGNED, recent.parameters(), UnassignedReport[].class);
     if (uses.isEmpty() && output.format == Format.TABLE) {
       Log.say("no unassigned use is on record for that time");
     } else {

@@ -30,6 +30,7 @@ public record Config(
     @Nullable String node,
     long spoolLimitBytes,
     @Nullable Path token,
+    @Nullable String exporter,
     Network network,
     @Nullable String pin,
     Path socket,
@@ -50,6 +51,18 @@ public record Config(
         file.number("agent.spool_limit_mb", 1, 1_000_000).orElse(256L) << 20,
         file.file("agent.token_file")
             .or(() -> Optional.of(home.configFile().resolveSibling("token")).filter(Files::exists))
+            .orElse(null),
+        file.parsed(
+                "agent.dcgm_exporter",
+                "a URL such as \"http://localhost:9400/metrics\"",
+                text ->
+                    Optional.of(text.contains("://") ? text : "http://" + text)
+                        .filter(url -> url.matches("https?://[\\w.:\\[\\]-]+(/\\S*)?"))
+                        .map(
+                            url ->
+                                url.matches("\\w+://[^/]+/?")
+                                    ? url.replaceFirst("/?$", "/metrics")
+                                    : url))
             .orElse(null),
         network(file),
         file.parsed(
@@ -99,7 +112,14 @@ public record Config(
   /** An agent with no token uses the server's socket. */
   public AgentSettings agent(boolean steward, boolean withToken) {
     return new AgentSettings(
-        site, socket, withToken ? token : null, intervalMs, spoolLimitBytes, node, steward);
+        site,
+        socket,
+        withToken ? token : null,
+        intervalMs,
+        spoolLimitBytes,
+        node,
+        exporter,
+        steward);
   }
 
   public ServerSettings server() {

@@ -14,7 +14,7 @@ final class Keys {
 
   private static List<String> all() {
     List<String> keys = new ArrayList<>();
-    add(keys, "agent", "interval node spool_limit_mb token_file");
+    add(keys, "agent", "interval node spool_limit_mb token_file dcgm_exporter");
     add(keys, "server", "listen socket final_after url pin certificate key");
     add(keys, "write_back", "enabled field");
     add(keys, "mail", "enabled smtp starttls user password_file sendmail from admin domain");
@@ -30,7 +30,7 @@ final class Keys {
     add(keys, "exempt", "cluster user account partition job memory_above_pct reason until");
     add(keys, "advice", "min_duration min_measured_pct idle_edge starved_below_pct low_below_pct");
     add(keys, "advice", "lag_points smaller_below_pct memory_above_pct throttled_above_pct");
-    add(keys, "advice", "stall stall_power_pct");
+    add(keys, "advice", "stall stall_power_pct sm_below_pct");
     add(keys, "gpu_type", "name memory_gib request cluster");
     for (Finding.Kind kind : Finding.Kind.values()) {
       add(keys, "advice.links", kind.word());

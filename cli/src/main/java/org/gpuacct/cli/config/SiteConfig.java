@@ -47,6 +47,7 @@ final class SiteConfig {
         file.spanMs("advice.idle_edge", 1, WEEK_SECONDS).orElse(usual.idleEdgeMs()),
         file.percent("advice.starved_below_pct").orElse(usual.starvedBelowPct()),
         file.percent("advice.low_below_pct").orElse(usual.lowBelowPct()),
+        file.percent("advice.sm_below_pct").orElse(usual.smBelowPct()),
         file.percent("advice.lag_points").orElse(usual.lagPoints()),
         file.percent("advice.smaller_below_pct").orElse(usual.smallerBelowPct()),
         file.percent("advice.memory_above_pct").orElse(usual.memoryAbovePct()),

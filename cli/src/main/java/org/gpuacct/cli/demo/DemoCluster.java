@@ -90,6 +90,7 @@ public final class DemoCluster implements AutoCloseable {
                   config.intervalMs(),
                   config.spoolLimitBytes(),
                   node,
+                  null,
                   agents.isEmpty());
           agents.add(
               Agent.start(

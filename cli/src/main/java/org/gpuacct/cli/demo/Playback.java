@@ -51,7 +51,7 @@ final class Playback {
     List<Reading> first = gpus.read();
     sampler.add(first);
     Cards cards = new Cards();
-    first.forEach(reading -> cards.note(reading.gpu(), null));
+    cards.note(first);
     ledger =
         new Ledger(
             new SimulatedScheduler(timetable, node, clocks),

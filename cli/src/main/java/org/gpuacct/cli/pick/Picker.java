@@ -4,15 +4,19 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.gpuacct.core.Failure;
-import org.gpuacct.core.Gpu;
 import org.gpuacct.core.host.HostProcess;
 import org.gpuacct.core.host.Leases;
+import org.gpuacct.core.report.Units;
+import org.gpuacct.gpus.GpuProcess;
+import org.gpuacct.gpus.Identity;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.Vendors;
 import org.gpuacct.gpus.probe.ProbedGpus;
@@ -23,86 +27,116 @@ import org.jspecify.annotations.Nullable;
 /** Chooses GPUs for the caller, among those that it can open. */
 public final class Picker {
   private final List<Reading> readings = ProbedGpus.glance();
-  private final List<Gpu> gpus = readings.stream().map(Reading::gpu).toList();
+  private final List<Identity> gpus = readings.stream().map(Reading::identity).toList();
   private final HostProcess self = HostProcess.self();
 
   /**
-   * The GPUs that the caller's job was given, or else free ones, which are leased to the holder.
+   * The GPUs that the caller's job was given, or else free ones, which are leased to the holder. A
+   * card counts as one where no job can have a tile of it alone.
    */
-  public List<Gpu> pick(@Nullable Integer count, Supplier<HostProcess> holder) {
-    List<Gpu> given = givenToJob();
+  public List<Identity> pick(@Nullable Integer count, Supplier<HostProcess> holder) {
+    List<Identity> given = givenToJob();
     if (given.isEmpty()) {
-      List<Gpu> visible = Vendors.visible(gpus, System.getenv());
-      return withUuids(
+      List<Identity> visible = Vendors.visible(gpus, System.getenv());
+      return inUnits(
+          gpus,
           Leases.take(
               holder.get(), leases -> choose(visible, requireNonNullElse(count, 1), leases)));
     }
-    if (count != null && count > given.size()) {
+    List<String> units = units(given);
+    if (count != null && count > units.size()) {
       throw new Failure(
           "this job was given "
-              + given.size()
+              + units.size()
               + " GPUs, not "
               + count
               + "; ask the scheduler for more");
     }
-    return given.subList(0, requireNonNullElse(count, given.size()));
+    return inUnits(given, units.subList(0, requireNonNullElse(count, units.size())));
   }
 
-  public int number(Gpu gpu) {
+  public static List<String> units(List<Identity> gpus) {
+    return gpus.stream().map(Identity::unit).distinct().toList();
+  }
+
+  public int number(Identity gpu) {
     return Vendors.number(gpu, gpus, System.getenv());
   }
 
-  private List<Gpu> givenToJob() {
+  /** The variables that limit a program to some of them. */
+  public Map<String, String> environment(List<Identity> chosen) {
+    return Vendors.limitTo(chosen, gpus, System.getenv());
+  }
+
+  private List<Identity> givenToJob() {
     Set<Long> ancestors =
         self.lineage().stream().map(HostProcess::parentId).collect(Collectors.toSet());
-    List<Gpu> leased =
-        withUuids(
+    List<Identity> leased =
+        inUnits(
+            gpus,
             Leases.all().stream()
                 .filter(lease -> lease.job() != null && ancestors.contains(lease.processId()))
                 .map(Leases.Lease::uuid)
                 .toList());
     boolean schedulerChose =
-        Schedulers.choseGpus(System.getenv())
-            && System.getenv(Vendors.visibilityVariable()) != null;
+        Schedulers.choseGpus(System.getenv()) && Vendors.limits(gpus, System.getenv());
     return leased.isEmpty() && schedulerChose ? Vendors.visible(gpus, System.getenv()) : leased;
   }
 
-  /** One on which the caller's own processes run is taken last. */
-  private List<String> choose(List<Gpu> visible, int count, List<Leases.Lease> leases) {
-    List<String> free = new ArrayList<>();
-    List<String> taken = new ArrayList<>();
+  /**
+   * One on which the caller's own processes run is taken last. No program uses two vendors' at
+   * once.
+   */
+  private List<String> choose(List<Identity> visible, int count, List<Leases.Lease> leases) {
+    List<Identity> free = new ArrayList<>();
+    Set<String> taken = new LinkedHashSet<>();
     for (Reading reading :
         readings.stream().sorted(Comparator.comparing(one -> !processes(one).isEmpty())).toList()) {
-      Gpu gpu = reading.gpu();
+      Identity gpu = reading.identity();
       Optional<String> holder =
           leases.stream()
-              .filter(lease -> lease.uuid().equals(gpu.uuid()))
+              .filter(lease -> lease.uuid().equals(gpu.unit()))
               .map(Leases.Lease::holder)
               .findFirst()
               .or(() -> stranger(reading));
       if (visible.contains(gpu)) {
-        holder.ifPresentOrElse(
-            who -> taken.add("GPU " + gpu.index() + ": " + who), () -> free.add(gpu.uuid()));
+        String label = Units.gpu(gpu.gpu().index(), gpu.gpu().sliceNumber());
+        holder.ifPresentOrElse(who -> taken.add("GPU " + label + ": " + who), () -> free.add(gpu));
       }
     }
-    if (free.size() < count) {
+    List<List<String>> byVendor = Vendors.of(free).values().stream().map(Picker::units).toList();
+    int most = byVendor.stream().mapToInt(List::size).max().orElse(0);
+    if (most < count) {
       throw new Failure(
-          (free.isEmpty()
+          (most == 0
                   ? "no GPU is free"
-                  : "only " + free.size() + " of " + count + " GPUs are free")
+                  : "only "
+                      + most
+                      + " of "
+                      + count
+                      + " GPUs"
+                      + (byVendor.size() > 1 ? " of one vendor" : "")
+                      + " are free")
               + " on "
               + Local.hostName()
               + (taken.isEmpty() ? "" : " (" + String.join("; ", taken) + ")")
-              + (visible.size() < gpus.size()
-                  ? "; unset " + Vendors.visibilityVariable() + ", which hides the others"
+              + (Vendors.limits(gpus, System.getenv()) && visible.size() < gpus.size()
+                  ? "; unset "
+                      + String.join(" and ", environment(gpus).keySet())
+                      + ", which hides the others"
                   : "; try again later, or ask for fewer"));
     }
-    return free.subList(0, count);
+    return byVendor.stream()
+        .filter(units -> units.size() >= count)
+        .findFirst()
+        .orElseThrow()
+        .subList(0, count);
   }
 
   /** A process that cannot be seen is someone else's, or in a container. */
   private Optional<String> stranger(Reading reading) {
     return processes(reading).stream()
+        .map(GpuProcess::id)
         .filter(id -> HostProcess.of(id).filter(process -> process.uid() == self.uid()).isEmpty())
         .map(
             id ->
@@ -112,11 +146,11 @@ public final class Picker {
         .findFirst();
   }
 
-  private static List<Long> processes(Reading reading) {
-    return requireNonNullElse(reading.processIds(), List.of());
+  private static List<GpuProcess> processes(Reading reading) {
+    return requireNonNullElse(reading.processes(), List.of());
   }
 
-  private List<Gpu> withUuids(List<String> uuids) {
-    return gpus.stream().filter(gpu -> uuids.contains(gpu.uuid())).toList();
+  private static List<Identity> inUnits(List<Identity> gpus, List<String> units) {
+    return gpus.stream().filter(gpu -> units.contains(gpu.unit())).toList();
   }
 }

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import java.util.ArrayList;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -125,7 +124,7 @@ public final class Plots {
                     Log.printable(
                         (oneNode ? "" : gpus.get(i).node() + " ")
                             + "GPU "
-                            + Objects.toString(gpus.get(i).index(), "?")),
+                            + (gpus.get(i).index() == null ? "?" : gpus.get(i).label())),
                     indexes.size() == gpus.size() ? MARKS.charAt(indexes.get(i)) : (char) ('a' + i),
                     curves.get(i)))
         .toList();

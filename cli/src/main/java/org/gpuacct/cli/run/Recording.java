@@ -5,14 +5,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.gpuacct.agent.sampler.Cards;
 import org.gpuacct.agent.sampler.Sampler;
 import org.gpuacct.agent.sampler.SamplingLoop;
 import org.gpuacct.agent.sampler.Timeline;
+import org.gpuacct.cli.config.Config;
 import org.gpuacct.cli.view.SampledJob;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.Gpu;
+import org.gpuacct.core.GpuFault;
 import org.gpuacct.core.HostUsage;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.Sample;
@@ -21,11 +24,13 @@ import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.HostProcess;
 import org.gpuacct.core.host.JobMeter;
+import org.gpuacct.core.report.FaultReport;
 import org.gpuacct.core.report.HeldGpu;
 import org.gpuacct.core.report.HostReport;
 import org.gpuacct.core.report.JobHeading;
 import org.gpuacct.core.report.JobReport;
 import org.gpuacct.gpus.GpuSource;
+import org.gpuacct.gpus.Identity;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.Vendors;
 import org.gpuacct.gpus.probe.ProbeMain;
@@ -36,32 +41,34 @@ import org.gpuacct.schedulers.local.Local;
 public final class Recording implements AutoCloseable {
   private final Timeline timeline = new Timeline(Clocks.SYSTEM);
   private final Map<String, List<Sample>> samplesByUuid = new HashMap<>();
+  private final List<Identity> identities;
   private final List<Gpu> gpus;
 
   private final SamplingLoop sampling;
   private final long startMs;
   private final JobMeter meter;
 
+  private final List<GpuFault> faults = new ArrayList<>();
   private HostUsage host = HostUsage.NONE;
 
-  private Recording(GpuSource source, long intervalMs, Map<String, String> environment) {
-
+  private Recording(GpuSource source, long intervalMs, UnaryOperator<List<Identity>> choice) {
     Sampler sampler = new Sampler(timeline, intervalMs);
     List<Reading> first = source.read();
     if (first.isEmpty()) {
       throw new Failure(
-          "no GPU can be read, so the command was not started; check that nvidia-smi works");
+          "no GPU can be read, so the command was not started; `gpuacct doctor` says why");
     }
-    gpus = Vendors.visible(first.stream().map(Reading::gpu).toList(), environment);
-    keep(sampler.add(first));
+    identities = choice.apply(first.stream().map(Reading::identity).toList());
+    gpus = identities.stream().map(Identity::gpu).toList();
+    keep(sampler.add(first), List.of());
     sampling =
         new SamplingLoop(
             source,
             sampler,
             new Cards(),
             timeline,
-            (_, series) -> {
-              keep(series);
+            look -> {
+              keep(look.series(), look.faults());
               measureHost();
             });
     startMs = timeline.nowMs();
@@ -70,8 +77,17 @@ public final class Recording implements AutoCloseable {
     sampling.start();
   }
 
-  public static Recording start(long intervalMs, Map<String, String> environment) {
-    return new Recording(new ProbedGpus(Clocks.SYSTEM, Map.of()), intervalMs, environment);
+  /** Takes what chooses among the GPUs that can be read. */
+  public static Recording start(Config config, UnaryOperator<List<Identity>> choice) {
+    return new Recording(
+        ProbedGpus.forCommand(Clocks.SYSTEM, Vendors.exporter(config.exporter())),
+        config.intervalMs(),
+        choice);
+  }
+
+  /** In the order of the report's rows. */
+  public List<Identity> gpus() {
+    return identities;
   }
 
   public SampledJob finish(String name, JobState state) {
@@ -84,13 +100,8 @@ public final class Recording implements AutoCloseable {
         IntStream.range(0, gpus.size())
             .mapToObj(
                 i ->
-                    new HeldGpu(
-                        Local.hostName(),
-                        gpus.get(i).index(),
-                        gpus.get(i).uuid(),
-                        gpus.get(i).model(),
-                        endMs - startMs,
-                        Usage.of(samples.get(i))))
+                    HeldGpu.of(
+                        Local.hostName(), gpus.get(i), endMs - startMs, Usage.of(samples.get(i))))
             .toList();
     JobHeading heading =
         JobHeading.standalone(
@@ -101,7 +112,8 @@ public final class Recording implements AutoCloseable {
             startMs,
             endMs);
     return new SampledJob(
-        JobReport.of(heading, held, 0).reviewed(hosts(), List.of(), List.of()), samples::get);
+        JobReport.of(heading, held, 0, 0, faults()).reviewed(hosts(), List.of(), List.of()),
+        samples::get);
   }
 
   @Override
@@ -109,7 +121,15 @@ public final class Recording implements AutoCloseable {
     sampling.close();
   }
 
-  private synchronized void keep(List<Batch.Series> completed) {
+  private synchronized List<FaultReport> faults() {
+    return faults.stream()
+        .filter(fault -> fault.gpu() != null && gpus.contains(fault.gpu()))
+        .map(fault -> FaultReport.of(Local.hostName(), fault))
+        .toList();
+  }
+
+  private synchronized void keep(List<Batch.Series> completed, List<GpuFault> met) {
+    faults.addAll(met);
     completed.forEach(
         series ->
             samplesByUuid

@@ -13,7 +13,7 @@ import tools.jackson.dataformat.csv.CsvMapper;
 import tools.jackson.dataformat.csv.CsvWriteFeature;
 
 /** Writes CSV in which an unknown value is an empty cell, and text is never a formula. */
-final class Csv implements AutoCloseable {
+public final class Csv implements AutoCloseable {
   private final SequenceWriter rows;
 
   Csv(Writer out) {
@@ -27,7 +27,7 @@ final class Csv implements AutoCloseable {
   }
 
   /** A row for each record. The blank one gives an empty list its header too. */
-  static <T> String of(T blank, List<T> records) {
+  public static <T> String of(T blank, List<T> records) {
     StringWriter text = new StringWriter();
     try (Csv csv = new Csv(text)) {
       csv.row(Json.scalars(blank).keySet().stream());

@@ -10,6 +10,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.gpuacct.core.Usage;
 import org.gpuacct.core.host.Log;
+import org.gpuacct.core.report.FaultReport;
 import org.gpuacct.core.report.Finding;
 import org.gpuacct.core.report.GpuReport;
 import org.gpuacct.core.report.HeldGpu;
@@ -36,6 +37,7 @@ public final class JobView {
               + (job.gpus().isEmpty() ? "" : "\n" + gpus(job.gpus()))
               + hosts(job)
               + notes(job)
+              + faults(job)
               + policy(job)
               + findings(job);
       case JSON -> Json.write(job);
@@ -63,16 +65,41 @@ public final class JobView {
         + line(
             "Held",
             job.gpuCount()
-                + (job.gpuCount() == 1 ? " GPU, " : " GPUs, ")
+                + (job.gpuCount() == 1 ? " GPU" : " GPUs")
+                + cards(job)
+                + ", "
                 + Units.gpuTime(job.gpuSeconds()))
         + line(
             "Utilization",
             Units.percent(job.utilizationPct())
                 + (busySeconds == null ? "" : " (" + Units.gpuTime(busySeconds) + " busy)"))
+        + activity(job)
         + now(job)
         + line("Measured", Units.percent(job.measuredPct()) + " of the time held")
         + line("Peak memory", Units.bytes(job.memoryPeakBytes()))
         + line("Energy", Units.energy(job.energyJoules()) + energyCaveats(job));
+  }
+
+  /** Slices and shares count by their part of a card. */
+  private static String cards(JobReport job) {
+    double cards = allGpus(job).mapToDouble(GpuReport::share).sum();
+    return cards == job.gpuCount()
+        ? ""
+        : " ("
+            + (job.shared() ? "shared, " : "")
+            + Units.number(Math.round(cards * 100) / 100.0)
+            + (cards > 1.005 ? " cards)" : " of a card)");
+  }
+
+  private static String activity(JobReport job) {
+    return job.smActivityPct() == null && job.tensorActivityPct() == null
+        ? ""
+        : line(
+            "Activity",
+            Units.percent(job.smActivityPct())
+                + " of the SMs, "
+                + Units.percent(job.tensorActivityPct())
+                + " of the tensor cores");
   }
 
   private static String now(JobReport job) {
@@ -102,7 +129,11 @@ public final class JobView {
     return (job.energyJoules() != null && job.energyMeasuredPct() < 99
             ? ", over " + Units.percent(job.energyMeasuredPct()) + " of the time held"
             : "")
-        + (job.energyEstimated() ? ", estimated from power readings" : "");
+        + (!job.energyEstimated()
+            ? ""
+            : job.gpus().stream().anyMatch(gpu -> gpu.share() < 1)
+                ? ", estimated as a share of the card's"
+                : ", estimated from power readings or a counter that two dies share");
   }
 
   private static String line(String label, String value) {
@@ -114,9 +145,15 @@ public final class JobView {
     if (gpus.stream().anyMatch(gpu -> gpu.node() != null)) {
       table.text("NODE", gpu -> Units.text(gpu.node()));
     }
+    table.figure("GPU", GpuReport::label);
+    if (gpus.stream().anyMatch(gpu -> gpu.share() < 1)) {
+      table.figure("SHARE", gpu -> Units.amount(gpu.share(), 1, 2));
+    }
+    table.figure("UTIL", gpu -> Units.percent(gpu.utilizationPct()));
+    if (gpus.stream().anyMatch(gpu -> gpu.smActivityPct() != null)) {
+      table.figure("SM", gpu -> Units.percent(gpu.smActivityPct()));
+    }
     table
-        .figure("GPU", gpu -> Units.text(gpu.index()))
-        .figure("UTIL", gpu -> Units.percent(gpu.utilizationPct()))
         .figure("PEAK MEM", gpu -> Units.bytes(gpu.memoryPeakBytes()))
         .figure("MEM BW", gpu -> Units.percent(gpu.memoryBandwidthPct()))
         .figure("POWER", gpu -> Units.watts(gpu.powerMeanWatts()))
@@ -143,6 +180,29 @@ public final class JobView {
                         (host.memoryEstimated() ? "about " : "")
                             + Units.bytes(host.memoryPeakBytes()))
                 .render(hosts);
+  }
+
+  private static String faults(JobReport job) {
+    List<FaultReport> faults = job.faults();
+    return faults.isEmpty()
+        ? ""
+        : "\nFaults\n"
+            + faults.stream()
+                .limit(EVENTS_SHOWN)
+                .map(
+                    fault ->
+                        Units.wrapped(
+                            "* ",
+                            Units.minute(fault.time())
+                                + " "
+                                + fault.node()
+                                + " GPU "
+                                + Units.gpu(fault.index(), fault.slice())
+                                + ": "
+                                + fault.text(),
+                            textWidth()))
+                .collect(Collectors.joining())
+            + (faults.size() > EVENTS_SHOWN ? "--format json lists more.\n" : "");
   }
 
   private static String policy(JobReport job) {
@@ -195,6 +255,26 @@ public final class JobView {
               + " of its GPUs ("
               + LiveView.staleness(stale.getFirst())
               + "): that time is unmeasured, not idle.");
+    }
+    job.gpus().stream()
+        .filter(gpu -> gpu.utilizationPct() == null)
+        .flatMap(gpu -> Stream.ofNullable(gpu.limitation()))
+        .distinct()
+        .forEach(
+            why ->
+                notes.add(
+                    Units.wrapped("", "Utilization is unknown: " + why + ".", textWidth())
+                        .stripTrailing()));
+    if (job.shared()) {
+      double undividedSeconds =
+          job.gpus().stream().mapToDouble(GpuReport::undividedSeconds).max().orElse(0);
+      notes.add(
+          "Other jobs may share its GPUs. These figures are the part of its own processes."
+              + (undividedSeconds < 1
+                  ? ""
+                  : "\nFor "
+                      + Units.span(undividedSeconds)
+                      + " the work could not be told by job, and is divided by the shares."));
     }
     if (job.othersGpuSeconds() > 0) {
       notes.add(

@@ -149,7 +149,7 @@ public final class LiveView {
   private static Table<GpuReport> columns(List<GpuReport> gpus, Canvas canvas, int stepsPerCell) {
     return new Table<GpuReport>()
         .text("NODE", gpu -> Units.text(gpu.node()))
-        .figure("GPU", gpu -> Units.text(gpu.index()))
+        .figure("GPU", GpuReport::label)
         .figure("UTIL", gpu -> Units.percent(live(gpu).utilizationPct()))
         .figure("MEMORY", gpu -> Units.bytes(live(gpu).memoryUsedBytes()))
         .figure("TOTAL", gpu -> Units.bytes(gpu.memoryTotalBytes()))

@@ -113,7 +113,7 @@ public final class NodeView {
     List<String> lines =
         table
             .text("NODE", gpu -> Units.text(gpu.node()))
-            .figure("GPU", gpu -> Units.text(gpu.index()))
+            .figure("GPU", NodeGpu::label)
             .text("STATE", NodeView::state)
             .text("JOB", gpu -> names(gpu.jobs()))
             .text("USER", gpu -> names(gpu.users()))
@@ -140,7 +140,7 @@ public final class NodeView {
     }
     return gpus.stream()
         .filter(gpu -> look(gpu).isTrouble())
-        .map(gpu -> "GPU " + gpu.index() + " " + state(gpu))
+        .map(gpu -> "GPU " + gpu.label() + " " + state(gpu))
         .collect(Collectors.joining(", "));
   }
 
@@ -171,7 +171,8 @@ public final class NodeView {
     try (Csv csv = new Csv(text)) {
       csv.row(
           Stream.concat(
-              Stream.of("cluster", "node", "index", "uuid", "model", "state", "jobs", "users"),
+              Stream.of(
+                  "cluster", "node", "index", "slice", "uuid", "model", "state", "jobs", "users"),
               Json.scalars(Live.UNKNOWN).keySet().stream()));
       gpus.forEach(
           gpu ->
@@ -181,6 +182,7 @@ public final class NodeView {
                           gpu.cluster(),
                           gpu.node(),
                           gpu.index(),
+                          gpu.slice(),
                           gpu.uuid(),
                           gpu.model(),
                           gpu.state(),

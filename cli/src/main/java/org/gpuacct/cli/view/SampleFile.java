@@ -39,7 +39,11 @@ public final class SampleFile {
           "memory_bandwidth_pct",
           "power_mean_watts",
           "energy_joules",
-          "temperature_celsius");
+          "temperature_celsius",
+          "sm_activity_pct",
+          "tensor_activity_pct",
+          "slice",
+          "share");
   private static final DateTimeFormatter MILLISECOND =
       new java.time.format.DateTimeFormatterBuilder().appendInstant(3).toFormatter(Locale.ROOT);
 
@@ -98,7 +102,11 @@ public final class SampleFile {
                 row.memoryBandwidthPct(),
                 row.powerMeanWatts(),
                 row.energyJoules(),
-                row.temperaturePeakCelsius()));
+                row.temperaturePeakCelsius(),
+                row.smActivityPct(),
+                row.tensorActivityPct(),
+                gpu.slice(),
+                gpu.share()));
       }
     }
   }

@@ -45,6 +45,7 @@ class ConfigTest {
                 10_000,
                 256L << 20,
                 null,
+                null,
                 false));
     assertThat(config.network())
         .isEqualTo(

@@ -18,6 +18,7 @@ public record AdviceSettings(
     long idleEdgeMs,
     double starvedBelowPct,
     double lowBelowPct,
+    double smBelowPct,
     double lagPoints,
     double smallerBelowPct,
     double memoryAbovePct,
@@ -28,7 +29,7 @@ public record AdviceSettings(
     Map<String, List<Phrasebook.GpuType>> types) {
   public static final AdviceSettings DEFAULT =
       new AdviceSettings(
-          300_000, 90, 180_000, 70, 25, 20, 50, 95, 10, 600_000, 30, Map.of(), Map.of());
+          300_000, 90, 180_000, 70, 25, 15, 20, 50, 95, 10, 600_000, 30, Map.of(), Map.of());
 
   Finding finding(
       Finding.Kind kind,

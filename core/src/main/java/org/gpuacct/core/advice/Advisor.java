@@ -37,13 +37,15 @@ public record Advisor(AdviceSettings settings, Phrasebook phrases, List<Phrasebo
     }
     GpuFindings gpus = new GpuFindings(this, job);
     Optional<Finding> only = gpus.poorlyMeasured().or(gpus::neverUsed);
-    if (only.isPresent() || isShort) {
+    // On a shared GPU, a low figure may be all that the other jobs left.
+    if (only.isPresent() || isShort || job.shared()) {
       return only.or(gpus::unused).stream().toList();
     }
     CourseFindings course = new CourseFindings(this, job, gpus.used(), hosts, series);
     return Stream.of(
             course.all().stream(),
             gpus.unused().stream(),
+            gpus.smallKernels(course.workingPct()).stream(),
             gpus.lagging().stream(),
             gpus.smaller(course.workingPct()).stream(),
             gpus.nearMemoryLimit().stream(),

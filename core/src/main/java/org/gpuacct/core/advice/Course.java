@@ -11,6 +11,7 @@ import org.gpuacct.core.RunningSum;
 import org.gpuacct.core.Sample;
 import org.gpuacct.core.Spell;
 import org.gpuacct.core.Usage;
+import org.gpuacct.core.report.GpuReport;
 
 /**
  * How a job went over time. Only the busiest GPU is read whole; the others are read where it shows
@@ -26,13 +27,15 @@ final class Course {
   record Stretch(Spell time, Usage usage) {}
 
   private final Series series;
+  private final List<GpuReport> gpus;
   private final List<Integer> used;
   private final AdviceSettings settings;
   private final List<Sample> busiest;
   private final Spell working;
 
   /** Takes the positions of the GPUs that were used, the busiest first. */
-  Course(Series series, List<Integer> used, AdviceSettings settings) {
+  Course(Series series, List<GpuReport> gpus, List<Integer> used, AdviceSettings settings) {
+    this.gpus = gpus;
     this.series = series;
     this.used = used;
     this.settings = settings;
@@ -82,13 +85,16 @@ final class Course {
             EDGE_SHARE * (busiest.getLast().endMs() - busiest.getFirst().startMs()))) {
       return Optional.empty();
     }
-    List<Usage> gpus =
+    List<Usage> sums =
         used.stream()
-            .map(position -> Usage.of(series.of(position, time.startMs(), time.endMs())))
+            .map(
+                position ->
+                    Usage.of(series.of(position, time.startMs(), time.endMs()))
+                        .weighted(gpus.get(position).share()))
             .toList();
-    return gpus.stream()
+    return sums.stream()
             .allMatch(gpu -> requireNonNullElse(gpu.utilizationPct(), 100.0) < EDGE_BELOW_PCT)
-        ? Optional.of(new Stretch(time, gpus.stream().reduce(Usage.NONE, Usage::plus)))
+        ? Optional.of(new Stretch(time, sums.stream().reduce(Usage.NONE, Usage::plus)))
         : Optional.empty();
   }
 

@@ -37,7 +37,7 @@ final class CourseFindings {
     this.advisor = advisor;
     this.job = job;
     this.hosts = hosts;
-    course = new Course(series, used, advisor.settings());
+    course = new Course(series, job.gpus(), used, advisor.settings());
     start = course.idleStart();
     tail = course.idleTail();
     usedCount = used.size();

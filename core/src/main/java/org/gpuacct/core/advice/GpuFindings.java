@@ -43,7 +43,10 @@ record GpuFindings(Advisor advisor, JobReport job) {
                 : "; the gaps are on " + names(poor))
             + ".",
         null,
-        "Nothing here says that the job is idle. On a cluster, tell the admin if this keeps happening.");
+        "Nothing here says that the job is idle."
+            + (!poor.isEmpty() && poor.stream().allMatch(gpu -> gpu.limitation() != null)
+                ? ""
+                : " On a cluster, tell the admin if this keeps happening."));
   }
 
   Optional<Finding> neverUsed() {
@@ -93,6 +96,30 @@ record GpuFindings(Advisor advisor, JobReport job) {
             + ", or start a process on each one.");
   }
 
+  /** One small kernel reads as 100 % busy. */
+  Optional<Finding> smallKernels(double workingPct) {
+    Double smShare = smShare();
+    if (smShare == null
+        || workingPct < settings().lowBelowPct()
+        || 100 * smShare >= settings().smBelowPct()) {
+      return Optional.empty();
+    }
+    Double tensorPct = job.tensorActivityPct();
+    return found(
+        Finding.Kind.SMALL_KERNELS,
+        "Busy, with kernels that fill little of the GPU",
+        "Utilization was "
+            + Units.percent(job.utilizationPct())
+            + ", but SM activity only "
+            + Units.percent(job.smActivityPct())
+            + (tensorPct == null ? "." : " and tensor activity " + Units.percent(tensorPct) + "."),
+        requireNonNullElse(job.busyGpuSeconds(), 0.0) * (1 - smShare),
+        "Use larger batches, or run several processes on each GPU."
+            + (tensorPct != null && tensorPct < RunningSum.IDLE_BELOW_PCT
+                ? " If it multiplies matrices, mixed precision would put the tensor cores to work."
+                : ""));
+  }
+
   Optional<Finding> lagging() {
     List<GpuReport> working = used().stream().map(job.gpus()::get).toList();
     if (working.size() < 2) {
@@ -123,7 +150,8 @@ record GpuFindings(Advisor advisor, JobReport job) {
             .mapToLong(gpu -> requireNonNullElse(gpu.memoryTotalBytes(), 0L))
             .min()
             .orElse(0);
-    if (peakBytes == null || workingPct >= settings().smallerBelowPct()) {
+    if (peakBytes == null
+        || workingPct * requireNonNullElse(smShare(), 1.0) >= settings().smallerBelowPct()) {
       return Optional.empty();
     }
     return advisor.types().stream()
@@ -143,7 +171,10 @@ record GpuFindings(Advisor advisor, JobReport job) {
                         + Units.bytes(totalBytes)
                         + ", at "
                         + Units.percent(workingPct)
-                        + " utilization.",
+                        + " utilization"
+                        + (job.smActivityPct() == null
+                            ? "."
+                            : " and " + Units.percent(job.smActivityPct()) + " SM activity."),
                     job.gpuSeconds()
                         * used().size()
                         / job.gpuCount()
@@ -179,7 +210,8 @@ record GpuFindings(Advisor advisor, JobReport job) {
     List<GpuReport> slow =
         where(
             gpu ->
-                gpu.throttledSeconds() > gpu.gpuSeconds() * settings().throttledAbovePct() / 100);
+                gpu.throttledSeconds() * gpu.share()
+                    > gpu.gpuSeconds() * settings().throttledAbovePct() / 100);
     double seconds = slow.stream().mapToDouble(GpuReport::throttledSeconds).sum();
     return slow.isEmpty()
         ? Optional.empty()
@@ -196,7 +228,7 @@ record GpuFindings(Advisor advisor, JobReport job) {
                     .map(peak -> ", at up to " + Units.celsius(peak))
                     .orElse("")
                 + ".",
-            seconds,
+            slow.stream().mapToDouble(gpu -> gpu.throttledSeconds() * gpu.share()).sum(),
             "That is the machine's fault and not the job's. Send this report to its admin.");
   }
 
@@ -217,10 +249,22 @@ record GpuFindings(Advisor advisor, JobReport job) {
     return measuredSeconds(gpu) * pct(gpu) / 100;
   }
 
+  /** How much of a GPU the job's kernels filled while they ran. */
+  private @Nullable Double smShare() {
+    Double smPct = job.smActivityPct();
+    double pct = requireNonNullElse(job.utilizationPct(), 0.0);
+    return smPct == null
+            || pct == 0
+            || job.gpus().stream().anyMatch(gpu -> gpu.smActivityPct() == null)
+        ? null
+        : Math.min(1, smPct / pct);
+  }
+
   /** Beside a GPU that did much more, a long job's blips may add up to more. */
   private boolean isUnused(GpuReport gpu) {
     return pct(gpu) < RunningSum.IDLE_BELOW_PCT
-        && (busySeconds(gpu) < BLIP_SECONDS
+        && gpu.undividedSeconds() == 0
+        && (busySeconds(gpu) / gpu.share() < BLIP_SECONDS
             || job.gpus().stream().anyMatch(other -> pct(other) > 50 * pct(gpu)));
   }
 
@@ -229,7 +273,7 @@ record GpuFindings(Advisor advisor, JobReport job) {
     return (gpus.size() == 1 ? "GPU " : "GPUs ")
         + gpus.stream()
             .limit(MOST_NAMED)
-            .map(gpu -> (isOneNode ? "" : gpu.node() + ":") + Units.text(gpu.index()))
+            .map(gpu -> (isOneNode ? "" : gpu.node() + ":") + gpu.label())
             .collect(Collectors.joining(", "))
         + (gpus.size() > MOST_NAMED ? " and " + (gpus.size() - MOST_NAMED) + " more" : "");
   }

@@ -9,6 +9,7 @@ public enum Route {
   TOP("GET", "top"),
   NODES("GET", "nodes"),
   UNASSIGNED("GET", "unassigned"),
+  FAULTS("GET", "faults"),
   ACCOUNTS("GET", "accounts"),
   ACCOUNT("GET", "account"),
   WASTE("GET", "waste"),

@@ -46,6 +46,15 @@ public final class Decoder {
     return (int) number();
   }
 
+  /** A part of a whole: above 0, and 1 at most. */
+  public double share() {
+    double share = Double.longBitsToDouble(number());
+    if (share > 0 && share <= 1) {
+      return share;
+    }
+    throw new FormatException("a share is " + share);
+  }
+
   public boolean flag() {
     return number() != 0;
   }

@@ -24,6 +24,10 @@ public final class Encoder {
     return this;
   }
 
+  public Encoder real(double value) {
+    return number(Double.doubleToLongBits(value));
+  }
+
   public Encoder flag(boolean value) {
     return number(value ? 1 : 0);
   }

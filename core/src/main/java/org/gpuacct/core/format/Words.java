@@ -4,12 +4,14 @@ import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Gpu;
+import org.gpuacct.core.GpuFault;
 import org.gpuacct.core.HostSample;
 import org.gpuacct.core.HostUsage;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.JobTraits;
 import org.gpuacct.core.Phrasebook;
+import org.gpuacct.core.Portion;
 import org.gpuacct.core.UnassignedUse;
 import org.gpuacct.core.Usage;
 import org.jspecify.annotations.Nullable;
@@ -20,10 +22,46 @@ public final class Words {
 
   public static void writeGpu(Encoder out, Gpu gpu) {
     out.text(gpu.uuid()).text(gpu.model()).number(gpu.index()).optionalText(gpu.deviceFile());
+    out.text(gpu.vendor()).flag(gpu.slice() != null);
+    if (gpu.slice() != null) {
+      out.number(gpu.slice().number()).real(gpu.slice().share());
+    }
+    out.optionalText(gpu.limitation());
   }
 
   public static Gpu readGpu(Decoder in) {
-    return new Gpu(in.text(), in.text(), in.integer(), in.optionalText());
+    return new Gpu(
+        in.text(),
+        in.text(),
+        in.integer(),
+        in.optionalText(),
+        in.text(),
+        in.flag() ? new Gpu.Slice(in.integer(), in.share()) : null,
+        in.optionalText());
+  }
+
+  public static void writePortion(Encoder out, Portion portion) {
+    out.real(portion.share()).number(portion.lane()).number(portion.counted());
+  }
+
+  public static Portion readPortion(Decoder in) {
+    return new Portion(in.share(), in.integer(), in.integer());
+  }
+
+  static void writeFault(Encoder out, GpuFault fault) {
+    writeOptionalGpu(out, fault.gpu());
+    out.number(fault.atMs()).text(fault.kind().name()).optionalNumber(fault.code());
+    out.flag(fault.isHardware()).text(fault.text());
+  }
+
+  static GpuFault readFault(Decoder in) {
+    return new GpuFault(
+        readOptionalGpu(in),
+        in.number(),
+        in.word(GpuFault.Kind.class),
+        in.optionalNumber(),
+        in.flag(),
+        in.text());
   }
 
   public static void writeOptionalGpu(Encoder out, @Nullable Gpu gpu) {
@@ -75,6 +113,7 @@ public final class Words {
         .number(allocation.countsFromMs())
         .optionalNumber(allocation.endMs())
         .flag(allocation.endObserved());
+    writePortion(out, allocation.portion());
   }
 
   public static Allocation readAllocation(Decoder in) {
@@ -86,7 +125,8 @@ public final class Words {
         in.number(),
         in.number(),
         in.optionalNumber(),
-        in.flag());
+        in.flag(),
+        readPortion(in));
   }
 
   static void writeFacts(Encoder out, JobFacts facts) {
@@ -121,6 +161,9 @@ public final class Words {
   public static void writeUsage(Encoder out, Usage usage) {
     out.number(usage.measuredMs()).number(usage.busyUs());
     out.number(usage.bandwidthMeasuredMs()).number(usage.bandwidthBusyUs());
+    out.number(usage.smMeasuredMs()).number(usage.smBusyUs());
+    out.number(usage.tensorMeasuredMs()).number(usage.tensorBusyUs());
+    out.number(usage.yieldedUs()).number(usage.undividedMs());
     out.number(usage.energyMeasuredMs()).number(usage.energyEstimatedMs());
     out.number(usage.energyMillijoules())
         .number(usage.droppedReadings())
@@ -131,6 +174,12 @@ public final class Words {
 
   public static Usage readUsage(Decoder in) {
     return new Usage(
+        in.number(),
+        in.number(),
+        in.number(),
+        in.number(),
+        in.number(),
+        in.number(),
         in.number(),
         in.number(),
         in.number(),

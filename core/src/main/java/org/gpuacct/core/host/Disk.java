@@ -77,4 +77,12 @@ public final class Disk {
     }
     return lock;
   }
+
+  /** Whether a process has taken a folder. Trying the lock could keep one from starting. */
+  public static boolean isClaimed(Path folder) throws IOException {
+    Path lock = folder.resolve("lock");
+    return Files.exists(lock)
+        && Files.readString(Path.of("/proc/locks"))
+            .contains(":" + Files.getAttribute(lock, "unix:ino") + " ");
+  }
 }

@@ -100,6 +100,19 @@ public record HostProcess(
     }
   }
 
+  /**
+   * Whether its working folder is this one or a level below, as root sees it. In its own mounts, a
+   * process can give any folder any path.
+   */
+  public boolean worksIn(Path folder) {
+    try {
+      Path own = Path.of("/proc/" + id, "cwd");
+      return Files.isSameFile(own, folder) || Files.isSameFile(own.resolve(".."), folder);
+    } catch (IOException hidden) {
+      return false;
+    }
+  }
+
   /** The number where the name cannot be told. */
   public String user() {
     try {

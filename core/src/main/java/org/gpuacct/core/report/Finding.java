@@ -27,6 +27,7 @@ public record Finding(
     IDLE_TAIL,
     STARVED,
     LOW_USE,
+    SMALL_KERNELS,
     LAGGING_GPU,
     SMALLER_GPU,
     NEAR_MEMORY_LIMIT,

@@ -6,6 +6,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * One GPU's row of a {@link JobReport}.
  *
+ * @param share of its card, by which {@code gpuSeconds} counts
+ * @param undividedSeconds for how long it was shared and its work could not be told by job
  * @param live null unless the job holds it now, and in a list of jobs
  */
 public record GpuReport(
@@ -23,6 +25,13 @@ public record GpuReport(
     @Nullable Double energyJoules,
     @Nullable Long temperaturePeakCelsius,
     double throttledSeconds,
+    @Nullable Double smActivityPct,
+    @Nullable Double tensorActivityPct,
+    @Nullable Integer slice,
+    double share,
+    boolean shared,
+    double undividedSeconds,
+    @Nullable String limitation,
     @Nullable Live live) {
 
   public static GpuReport of(HeldGpu gpu) {
@@ -32,7 +41,7 @@ public record GpuReport(
         gpu.index(),
         gpu.uuid(),
         gpu.model(),
-        gpu.heldMs() / 1e3,
+        Usage.weighted(gpu.heldMs(), gpu.part().share()) / 1e3,
         Figures.rounded(usage.utilizationPct()),
         Figures.percent(usage.measuredMs(), gpu.heldMs()),
         usage.memoryPeakBytes(),
@@ -42,6 +51,17 @@ public record GpuReport(
         usage.energyJoules(),
         usage.temperaturePeakCelsius(),
         usage.throttledMs() / 1e3,
+        Figures.rounded(usage.smPct()),
+        Figures.rounded(usage.tensorPct()),
+        gpu.part().slice(),
+        gpu.part().share(),
+        gpu.part().isShared(),
+        usage.undividedMs() / 1e3,
+        gpu.part().limitation(),
         gpu.live());
+  }
+
+  public String label() {
+    return Units.gpu(index, slice);
   }
 }

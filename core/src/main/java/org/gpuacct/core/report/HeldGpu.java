@@ -1,5 +1,6 @@
 package org.gpuacct.core.report;
 
+import org.gpuacct.core.Gpu;
 import org.gpuacct.core.Usage;
 import org.jspecify.annotations.Nullable;
 
@@ -9,9 +10,22 @@ public record HeldGpu(
     @Nullable Integer index,
     @Nullable String uuid,
     @Nullable String model,
+    Part part,
     long heldMs,
     Usage usage,
     @Nullable Live live) {
+
+  /**
+   * How much of a card it is.
+   *
+   * @param isShared whether other jobs may be on the same GPU
+   * @param limitation why it never gives a utilization
+   */
+  public record Part(
+      @Nullable Integer slice, double share, boolean isShared, @Nullable String limitation) {
+    public static final Part WHOLE = new Part(null, 1, false, null);
+  }
+
   public HeldGpu(
       @Nullable String node,
       @Nullable Integer index,
@@ -19,6 +33,11 @@ public record HeldGpu(
       @Nullable String model,
       long heldMs,
       Usage usage) {
-    this(node, index, uuid, model, heldMs, usage, null);
+    this(node, index, uuid, model, Part.WHOLE, heldMs, usage, null);
+  }
+
+  public static HeldGpu of(String node, Gpu gpu, long heldMs, Usage usage) {
+    Part part = new Part(gpu.sliceNumber(), gpu.share(), false, gpu.limitation());
+    return new HeldGpu(node, gpu.index(), gpu.uuid(), gpu.model(), part, heldMs, usage, null);
   }
 }

@@ -25,27 +25,35 @@ public record JobReport(
     @Nullable Double idleGpuSeconds,
     @Nullable Double utilizationPct,
     double measuredPct,
+    @Nullable Double smActivityPct,
+    @Nullable Double tensorActivityPct,
     @Nullable Long memoryPeakBytes,
     @Nullable Double energyJoules,
     double energyMeasuredPct,
     boolean energyEstimated,
     long droppedReadings,
     double othersGpuSeconds,
+    boolean shared,
     boolean simulated,
     @Nullable Long recordId,
     List<GpuReport> gpus,
+    List<FaultReport> faults,
     @Nullable List<HostReport> hosts,
     @Nullable List<Finding> findings,
     @Nullable List<PolicyEvent> policy) {
 
   /** Adds up a job. Its unseen GPUs, of which no node told, count as held and unmeasured. */
   public static JobReport of(JobHeading heading, List<HeldGpu> gpus, int unseenGpuCount) {
-    return of(heading, gpus, unseenGpuCount, 0);
+    return of(heading, gpus, unseenGpuCount, 0, List.of());
   }
 
-  /** The same, with the time that others spent on its GPUs. */
+  /** The same, with the time that others spent on its GPUs, and the faults that hit them. */
   public static JobReport of(
-      JobHeading heading, List<HeldGpu> gpus, int unseenGpuCount, long othersMs) {
+      JobHeading heading,
+      List<HeldGpu> gpus,
+      int unseenGpuCount,
+      long othersMs,
+      List<FaultReport> faults) {
     long elapsedMs = Math.max(0, heading.untilMs() - heading.startMs());
     Summary summary = Summary.of(gpus).plusUnseen(unseenGpuCount, elapsedMs);
     long heldMs = summary.heldMs();
@@ -59,8 +67,8 @@ public record JobReport(
         heading.partition(),
         heading.cluster(),
         heading.state().word(),
-        toSecond(heading.startMs()),
-        heading.isFinal() ? toSecond(heading.untilMs()) : null,
+        Units.toSecond(heading.startMs()),
+        heading.isFinal() ? Units.toSecond(heading.untilMs()) : null,
         elapsedMs / 1e3,
         summary.gpuCount(),
         heldMs / 1e3,
@@ -68,17 +76,21 @@ public record JobReport(
         Figures.rounded(usage.idleSeconds()),
         Figures.rounded(usage.utilizationPct()),
         summary.measuredPct(),
+        Figures.rounded(usage.smPct()),
+        Figures.rounded(usage.tensorPct()),
         usage.memoryPeakBytes(),
         usage.energyJoules(),
         Figures.percent(usage.energyMeasuredMs(), heldMs),
         usage.energyEstimatedMs() > 0,
         usage.droppedReadings(),
         Math.min(othersMs, heldMs) / 1e3,
+        gpus.stream().anyMatch(gpu -> gpu.part().isShared()),
         gpus.stream()
             .anyMatch(
                 gpu -> gpu.uuid() != null && gpu.uuid().startsWith(Gpu.SIMULATED_UUID_PREFIX)),
         heading.recordId(),
         gpus.stream().map(GpuReport::of).toList(),
+        faults,
         null,
         null,
         null);
@@ -104,21 +116,21 @@ public record JobReport(
         idleGpuSeconds,
         utilizationPct,
         measuredPct,
+        smActivityPct,
+        tensorActivityPct,
         memoryPeakBytes,
         energyJoules,
         energyMeasuredPct,
         energyEstimated,
         droppedReadings,
         othersGpuSeconds,
+        shared,
         simulated,
         recordId,
         gpus,
+        faults,
         used,
         found,
         events);
-  }
-
-  private static Instant toSecond(long ms) {
-    return Instant.ofEpochSecond(Math.floorDiv(ms, 1000));
   }
 }

@@ -14,12 +14,17 @@ public record NodeGpu(
     @Nullable String cluster,
     String node,
     @Nullable Integer index,
+    @Nullable Integer slice,
     @Nullable String uuid,
     @Nullable String model,
     String state,
     List<String> jobs,
     List<String> users,
     Live live) {
+  public String label() {
+    return Units.gpu(index, slice);
+  }
+
   /** What can be said of a GPU. */
   public enum State {
     BUSY,

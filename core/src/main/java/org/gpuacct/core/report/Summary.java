@@ -6,11 +6,21 @@ import org.jspecify.annotations.Nullable;
 
 /** An attempt's totals, or those of its part on one node. */
 public record Summary(int gpuCount, long heldMs, Usage usage) {
+  public static final Summary NONE = new Summary(0, 0, Usage.NONE);
+
+  /** One GPU's. Its time counts by its share of the card. */
+  public static Summary of(double share, long heldMs, Usage usage) {
+    return new Summary(1, Usage.weighted(heldMs, share), usage.weighted(share));
+  }
+
   public static Summary of(List<HeldGpu> gpus) {
-    return new Summary(
-        gpus.size(),
-        gpus.stream().mapToLong(HeldGpu::heldMs).sum(),
-        gpus.stream().map(HeldGpu::usage).reduce(Usage.NONE, Usage::plus));
+    return gpus.stream()
+        .map(gpu -> of(gpu.part().share(), gpu.heldMs(), gpu.usage()))
+        .reduce(NONE, Summary::plus);
+  }
+
+  public Summary plus(Summary other) {
+    return new Summary(gpuCount + other.gpuCount, heldMs + other.heldMs, usage.plus(other.usage));
   }
 
   /** Adds GPUs of which no node told. They count as held and unmeasured. */

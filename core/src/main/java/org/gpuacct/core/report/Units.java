@@ -74,6 +74,16 @@ public final class Units {
         : pair(whole / 86_400, "d", whole / 3600 % 24, "h");
   }
 
+  /** Reports give times to the second. */
+  public static Instant toSecond(long ms) {
+    return Instant.ofEpochSecond(Math.floorDiv(ms, 1000));
+  }
+
+  /** A card's number, and after a point the slice's. */
+  public static String gpu(@Nullable Integer index, @Nullable Integer slice) {
+    return text(index) + (slice == null ? "" : "." + slice);
+  }
+
   public static String minute(@Nullable Instant time) {
     return time == null ? UNKNOWN : MINUTE.format(time.atZone(ZoneId.systemDefault()));
   }

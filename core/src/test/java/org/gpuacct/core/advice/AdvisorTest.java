@@ -94,6 +94,29 @@ class AdvisorTest {
     assertThat(findings(BUSY, BUSY, minute -> minute < 4 ? 0 : 88)).isEmpty();
   }
 
+  @Test
+  void oneSmallKernelIsNotPraisedAsBusy() {
+    change = sample -> sample.set(Metric.SM_PERMILLE, 20L).set(Metric.TENSOR_PERMILLE, 0L);
+    isOnly(findings(_ -> 100), "small_kernels", 0.98, "SM activity only 2.0%", "mixed precision");
+    change = sample -> sample.set(Metric.SM_PERMILLE, 600L).set(Metric.TENSOR_PERMILLE, 0L);
+    assertThat(findings(_ -> 100)).isEmpty();
+  }
+
+  @Test
+  void aBusySliceOfAQuietCardIsNotStalled() {
+    change =
+        sample ->
+            sample.set(Metric.BANDWIDTH_PERMILLE, 0L).set(Metric.ENERGY_MILLIJOULES, 700_000L);
+    assertThat(findings(_ -> 100)).extracting(Finding::kind).containsExactly("stalled");
+    change =
+        sample ->
+            sample
+                .set(Metric.BANDWIDTH_PERMILLE, 0L)
+                .set(Metric.ENERGY_MILLIJOULES, 700_000L)
+                .set(Metric.ENERGY_ESTIMATED, Metric.FROM_CARD);
+    assertThat(findings(_ -> 100)).isEmpty();
+  }
+
   /** C12 and C38. */
   @Test
   void aPoorlyMeasuredJobSaysOnlyThat() {

@@ -10,17 +10,20 @@ import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Gpu;
+import org.gpuacct.core.GpuFault;
 import org.gpuacct.core.HostSample;
 import org.gpuacct.core.HostUsage;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.Metric;
+import org.gpuacct.core.Portion;
 import org.gpuacct.core.RandomSamples;
 import org.gpuacct.core.Sample;
 import org.junit.jupiter.api.Test;
 
 class FormatsTest {
-  private static final Gpu GPU = new Gpu("GPU-1", "Modèle", 3, null);
+  private static final Gpu GPU =
+      new Gpu("GPU-1", "Modèle", 3, null, "AMD", new Gpu.Slice(1, 3 / 7.0), "blind");
   private static final Attempt ATTEMPT =
       new Attempt(new AttemptKey("c", "5", 0, null), "4_1", "4", "alice", null, "gpu", 2, 1);
 
@@ -28,13 +31,16 @@ class FormatsTest {
     return new Batch(
         "spool",
         random.nextLong(1L << 40),
-        List.of(new Batch.Series(GPU, RandomSamples.series(random, random.nextInt(60)))),
+        List.of(new Batch.Series(GPU, 2, RandomSamples.series(random, random.nextInt(60)))),
         List.of(
-            new Allocation(ATTEMPT, "n1", "0", GPU, 1, 2, null, false),
-            new Allocation(ATTEMPT, "n1", "1", null, 1, 1, 2L, true)),
+            new Allocation(ATTEMPT, "n1", "0", GPU, 1, 2, null, false, new Portion(1.0 / 3, 2, 1)),
+            new Allocation(ATTEMPT, "n1", "1", null, 1, 1, 2L, true, Portion.WHOLE)),
         List.of(),
         List.of(),
-        List.of(new HostSample(ATTEMPT.key(), "n1", 9, new HostUsage(8, 7, 6, 5, true))));
+        List.of(new HostSample(ATTEMPT.key(), "n1", 9, new HostUsage(8, 7, 6, 5, true))),
+        List.of(
+            new GpuFault(GPU, 4, GpuFault.Kind.XID, 79L, true, "gone"),
+            new GpuFault(null, 5, GpuFault.Kind.UNREADABLE, null, false, "")));
   }
 
   @Test

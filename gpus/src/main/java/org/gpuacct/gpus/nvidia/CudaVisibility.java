@@ -1,63 +1,73 @@
 package org.gpuacct.gpus.nvidia;
 
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.gpuacct.core.Failure;
-import org.gpuacct.core.Gpu;
+import org.gpuacct.gpus.Identity;
+import org.gpuacct.gpus.Sysfs;
+import org.gpuacct.gpus.Visibility;
 
 /** Which GPUs {@code CUDA_VISIBLE_DEVICES} lets through. */
-public final class CudaVisibility {
-  public static final String VARIABLE = "CUDA_VISIBLE_DEVICES";
-
-  private CudaVisibility() {}
-
-  /** Takes the GPUs that this process can open, in order. CUDA numbers only those. */
-  public static List<Gpu> filter(List<Gpu> gpus, Map<String, String> environment) {
-    String listed = environment.get(VARIABLE);
-    if (listed == null) {
-      return gpus;
-    }
-    Set<Gpu> visible = new LinkedHashSet<>();
-    boolean byNumber = false;
-    for (String entry : listed.split(",", -1)) {
-      String id = entry.strip();
-      List<Gpu> matches =
-          gpus.stream()
-              .filter(
-                  gpu ->
-                      id.equals(String.valueOf(gpus.indexOf(gpu)))
-                          || (id.startsWith("GPU-") && gpu.uuid().startsWith(id)))
-              .toList();
-      if (matches.size() != 1) {
-        break; // CUDA, too, ignores the list from its first bad entry on.
-      }
-      visible.add(matches.getFirst());
-      byNumber |= !id.startsWith("GPU-");
-    }
-    if (visible.isEmpty()) {
-      throw new Failure(
-          VARIABLE + "=" + listed + " names none of this machine's GPUs; correct it or unset it");
-    }
-    if (byNumber && visible.size() < gpus.size()) {
-      checkOrder(gpus, environment);
-    }
-    return List.copyOf(visible);
+final class CudaVisibility implements Visibility {
+  @Override
+  public String variable() {
+    return "CUDA_VISIBLE_DEVICES";
   }
 
-  public static int number(Gpu gpu, List<Gpu> gpus, Map<String, String> environment) {
+  @Override
+  public Optional<String> fixedWord(Identity gpu) {
+    return Optional.of(gpu.gpu().uuid());
+  }
+
+  @Override
+  public Optional<List<Identity>> filter(
+      List<Identity> gpus, Map<String, String> environment, boolean isOnlyVendor) {
+    String value = environment.get(variable());
+    if (value == null) {
+      return Optional.empty();
+    }
+    List<Identity> visible = Visibility.listed(value, gpus);
+    boolean isByNumber =
+        Stream.of(value.split(",", -1)).limit(visible.size()).anyMatch(id -> !id.contains("-"));
+    if (isByNumber && visible.size() < gpus.size()) {
+      checkOrder(gpus, environment);
+    }
+    return Optional.of(visible);
+  }
+
+  @Override
+  public int number(Identity gpu, List<Identity> gpus, Map<String, String> environment) {
     checkOrder(gpus, environment);
     return gpus.indexOf(gpu);
   }
 
+  @Override
+  public Optional<String> isolationWarning() {
+    String modifies =
+        Sysfs.pairs(Sysfs.at("/proc/driver/nvidia"), "params", ':').get("ModifyDeviceFiles");
+    if (modifies == null) {
+      return Optional.of(
+          "isolation needs the NVIDIA driver to be loaded with NVreg_ModifyDeviceFiles=0, which cannot be checked here");
+    }
+    return modifies.equals("0")
+        ? Optional.empty()
+        : Optional.of(
+            "warning: the NVIDIA driver opens its device files to all again whenever it is used, which defeats isolation; load it with NVreg_ModifyDeviceFiles=0");
+  }
+
   /** CUDA counts from the fastest card and NVML in PCI order. With one model, the two agree. */
-  private static void checkOrder(List<Gpu> gpus, Map<String, String> environment) {
-    if (gpus.stream().map(Gpu::model).distinct().count() > 1
+  private void checkOrder(List<Identity> gpus, Map<String, String> environment) {
+    if (gpus.size() > 1 && gpus.stream().anyMatch(gpu -> gpu.gpu().slice() != null)) {
+      throw new Failure(
+          "the numbers in " + variable() + " do not tell which slices CUDA will use; list UUIDs");
+    }
+    if (gpus.stream().map(gpu -> gpu.gpu().model()).distinct().count() > 1
         && !"PCI_BUS_ID".equals(environment.get("CUDA_DEVICE_ORDER"))) {
       throw new Failure(
           "with several GPU models, the numbers in "
-              + VARIABLE
+              + variable()
               + " do not tell which cards CUDA will use; set CUDA_DEVICE_ORDER=PCI_BUS_ID, or list UUIDs");
     }
   }

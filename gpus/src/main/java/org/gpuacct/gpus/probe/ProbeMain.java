@@ -1,30 +1,45 @@
 package org.gpuacct.gpus.probe;
 
+import java.io.DataInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
-import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Native;
+import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.GpuReader;
 import org.gpuacct.gpus.Reading;
+import org.gpuacct.gpus.Vendor;
 import org.gpuacct.gpus.Vendors;
 
-/** The probe: it reads all GPUs for each byte on its input, and ends when its parent does. */
+/** The probe: it reads the GPUs for each request on its input, and ends when its parent does. */
 public final class ProbeMain {
   /** Starts the answers. The JVM may have printed before it. */
   static final int GREETING = 0;
 
-  static final int WITH_PROCESSES = 1;
-
-  private static final long FIRST_ROUND_LIMIT_MS = 4_000;
   private static final long ROUND_LIMIT_MS = 400;
+  private static final long FIRST_READING_LIMIT_MS = 4_000;
 
-  private ProbeMain() {}
+  /** How often to look for a driver that was not there. */
+  private static final long SEARCH_EVERY_MS = 120_000;
+
+  private final OutputStream answers;
+  private final List<ReaderThread> drivers = new ArrayList<>();
+  private final Map<String, List<ReaderThread>> cardsByDriver = new ConcurrentHashMap<>();
+  private long searchedMs = Clocks.SYSTEM.monotonicMs();
+
+  private ProbeMain(OutputStream answers) {
+    this.answers = answers;
+    for (Vendor vendor : Vendors.ALL) {
+      drivers.add(new ReaderThread(vendor.name(), _ -> open(vendor)));
+    }
+  }
 
   public static void main(String[] arguments) throws InterruptedException {
     // Ctrl-C reaches the whole process group, and the parent still wants a last reading then.
@@ -33,7 +48,11 @@ public final class ProbeMain {
       // Libraries print banners, which must not land among the answers.
       Native.libc("dup2", 2, 1);
       answers.write(GREETING);
-      serve(answers);
+      ProbeMain probe = new ProbeMain(answers);
+      DataInputStream requests = new DataInputStream(System.in);
+      while (true) {
+        probe.answer(Request.decode(Frames.read(requests)));
+      }
     } catch (IOException parentIsGone) {
       // Nobody is left to tell.
     }
@@ -41,26 +60,70 @@ public final class ProbeMain {
     Native.libc("_exit", 0);
   }
 
-  private static void serve(OutputStream answers) throws IOException, InterruptedException {
-    List<ReaderThread> threads = new ArrayList<>();
-    try {
-      for (GpuReader reader : Vendors.open(Clocks.SYSTEM)) {
-        threads.add(ReaderThread.start(threads.size(), reader));
+  private List<Reading> open(Vendor vendor) {
+    List<ReaderThread> cards = new ArrayList<>();
+    for (GpuReader reader : vendor.open(Clocks.SYSTEM)) {
+      cards.add(new ReaderThread(vendor.name() + " GPU " + cards.size(), reader));
+    }
+    cardsByDriver.put(vendor.name(), cards);
+    return List.of();
+  }
+
+  private void answer(Request request) throws IOException, InterruptedException {
+    boolean isSearchDue = Clocks.SYSTEM.monotonicMs() - searchedMs > SEARCH_EVERY_MS;
+    searchedMs = isSearchDue ? Clocks.SYSTEM.monotonicMs() : searchedMs;
+    List<ReaderThread> wanted = new ArrayList<>();
+    List<ReaderThread> starting = new ArrayList<>();
+    for (ReaderThread driver : drivers) {
+      if (request.wants(driver.name())) {
+        wanted.add(driver);
+        if (!driver.wasAsked()
+            || (isSearchDue && driver.collect().status() == Outcome.Status.OUT_OF_REACH)) {
+          starting.add(driver);
+        }
       }
-    } catch (Failure e) {
-      new Answer(Failure.reason(e), List.of(), List.of()).writeTo(answers);
+    }
+    run(starting, request, request.patienceMs());
+    List<Outcome> outcomes = new ArrayList<>();
+    List<ReaderThread> cards = new ArrayList<>();
+    for (ReaderThread driver : wanted) {
+      Outcome outcome = driver.collect();
+      outcomes.add(outcome);
+      for (ReaderThread card : cardsByDriver.getOrDefault(driver.name(), List.of())) {
+        if (request.wants(card.name())) {
+          cards.add(card);
+        }
+      }
+    }
+    run(cards, request, Math.min(request.patienceMs(), FIRST_READING_LIMIT_MS));
+    for (ReaderThread card : cards) {
+      outcomes.add(card.collect());
+    }
+    Frames.write(answers, Outcome.encode(outcomes, request.depth() == Depth.PER_PROCESS));
+  }
+
+  private void run(List<ReaderThread> threads, Request request, long firstLimitMs)
+      throws IOException, InterruptedException {
+    if (!request.isOneByOne()) {
+      runTogether(threads, request.depth(), firstLimitMs);
       return;
     }
-    long limitMs = FIRST_ROUND_LIMIT_MS;
-    for (int request; (request = System.in.read()) >= 0; limitMs = ROUND_LIMIT_MS) {
-      boolean withProcesses = request == WITH_PROCESSES;
-      CountDownLatch done = new CountDownLatch(threads.size());
-      threads.forEach(thread -> thread.ask(done, withProcesses));
-      boolean _ = done.await(limitMs, TimeUnit.MILLISECONDS);
-      List<Reading> readings = new ArrayList<>();
-      List<Answer.Fault> faults = new ArrayList<>();
-      threads.forEach(thread -> thread.collect(readings, faults));
-      new Answer(null, readings, faults).writeTo(answers);
+    for (ReaderThread thread : threads) {
+      Frames.write(
+          answers,
+          Outcome.encode(List.of(new Outcome(thread.name(), Outcome.Status.ENTERED, "")), false));
+      runTogether(List.of(thread), request.depth(), firstLimitMs);
     }
+  }
+
+  private static void runTogether(List<ReaderThread> threads, Depth depth, long firstLimitMs)
+      throws InterruptedException {
+    CountDownLatch done = new CountDownLatch(threads.size());
+    long limitMs = ROUND_LIMIT_MS;
+    for (ReaderThread thread : threads) {
+      limitMs = thread.wasAsked() ? limitMs : firstLimitMs;
+      thread.ask(done, depth);
+    }
+    boolean _ = done.await(limitMs, TimeUnit.MILLISECONDS);
   }
 }

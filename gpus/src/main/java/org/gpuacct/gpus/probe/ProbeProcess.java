@@ -4,25 +4,38 @@ import java.io.DataInputStream;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.format.FormatException;
 import org.gpuacct.core.host.LeanJvm;
+import org.jspecify.annotations.Nullable;
 
 /** One life of the probe, seen from its parent. */
 final class ProbeProcess {
-  private static final Answer ENDED =
-      new Answer(
-          "the process that reads the GPUs ended; check that the driver works",
-          List.of(),
-          List.of());
   private static final long START_LIMIT_S = 60;
   private static final long ANSWER_LIMIT_S = 5;
 
+  /** It has crashed, or has stopped answering. */
+  static final class Ended extends Failure {
+    private static final long serialVersionUID = 1;
+
+    /** The card or driver that it was reading alone. */
+    final @Nullable String culprit;
+
+    Ended(String message, @Nullable String culprit) {
+      super(message);
+      this.culprit = culprit;
+    }
+  }
+
   private final Process process;
-  private final BlockingQueue<Answer> answers = new LinkedBlockingQueue<>();
+
+  /** An empty one says that no more will come. */
+  private final BlockingQueue<Optional<List<Outcome>>> answers = new LinkedBlockingQueue<>();
+
   private boolean hasAnswered;
 
   private ProbeProcess(Process process) {
@@ -46,23 +59,29 @@ final class ProbeProcess {
     }
   }
 
-  Answer ask(boolean withProcesses) {
+  List<Outcome> ask(Request request) {
     try {
-      process.getOutputStream().write(withProcesses ? ProbeMain.WITH_PROCESSES : 0);
-      process.getOutputStream().flush();
+      Frames.write(process.getOutputStream(), request.encode());
     } catch (IOException ended) {
       // The queue holds its last word.
     }
     try {
-      Answer answer = answers.poll(hasAnswered ? ANSWER_LIMIT_S : START_LIMIT_S, TimeUnit.SECONDS);
-      if (answer == null) {
-        throw new Failure("the GPU driver does not answer; check the kernel's log");
+      for (String entered = null; ; ) {
+        Optional<List<Outcome>> answer =
+            answers.poll(hasAnswered ? ANSWER_LIMIT_S : START_LIMIT_S, TimeUnit.SECONDS);
+        if (answer == null) {
+          throw new Ended("the GPU driver does not answer; check the kernel's log", entered);
+        }
+        if (answer.isEmpty()) {
+          throw new Ended(
+              "the process that reads the GPUs ended; check that the driver works", entered);
+        }
+        if (answer.get().isEmpty() || answer.get().getFirst().status() != Outcome.Status.ENTERED) {
+          hasAnswered = true;
+          return answer.get();
+        }
+        entered = answer.get().getFirst().name();
       }
-      if (answer.driverFault() != null) {
-        throw new Failure(answer.driverFault());
-      }
-      hasAnswered = true;
-      return answer;
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new Failure("reading the GPUs was interrupted", e);
@@ -77,15 +96,17 @@ final class ProbeProcess {
   void stop() {
     try {
       process.getOutputStream().close();
-      if (process.waitFor(1, TimeUnit.SECONDS)) {
-        return;
-      }
     } catch (IOException ended) {
-      // The kill below finds nothing to do.
+      // There is nothing left to wait for.
+    }
+    try {
+      if (!process.waitFor(1, TimeUnit.SECONDS)) {
+        boolean _ = process.destroyForcibly().waitFor(200, TimeUnit.MILLISECONDS);
+      }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
+      process.destroyForcibly();
     }
-    process.destroyForcibly();
   }
 
   private void listen() {
@@ -94,10 +115,10 @@ final class ProbeProcess {
         // Skips what the JVM printed.
       }
       while (true) {
-        answers.add(Answer.readFrom(in));
+        answers.add(Optional.of(Outcome.decode(Frames.read(in))));
       }
     } catch (IOException | FormatException e) {
-      answers.add(ENDED);
+      answers.add(Optional.empty());
     }
   }
 }

@@ -1,11 +1,13 @@
 package org.gpuacct.gpus.probe;
 
-import java.util.HashMap;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.GpuFault;
 import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Trouble;
+import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.GpuSource;
 import org.gpuacct.gpus.Reading;
 import org.jspecify.annotations.Nullable;
@@ -14,72 +16,193 @@ import org.jspecify.annotations.Nullable;
 public final class ProbedGpus implements GpuSource {
   public static final long RETRY_MS = 30_000;
 
-  private final Clocks clocks;
-  private final Map<String, String> extraEnvironment;
-  private final Map<Integer, Trouble> troubles = new HashMap<>();
-  private @Nullable ProbeProcess probe;
-  private @Nullable Failure failure;
-  private long startedMs;
+  /** A driver may take long to start. An agent goes on without it, and a command cannot. */
+  private static final long AGENTS_PATIENCE_MS = 1_000;
 
-  public ProbedGpus(Clocks clocks, Map<String, String> extraEnvironment) {
+  private static final long COMMANDS_PATIENCE_MS = 15_000;
+
+  /** For so long after a crash, cards are read one by one. */
+  private static final long WARY_MS = 60 * 60_000;
+
+  /** Restarts in one look. Each but the first leaves out one more card. */
+  private static final int MAX_RESTARTS = 64;
+
+  /** A probe that outlived its kill, and the cards whose calls keep it in the kernel. */
+  private record Undead(ProbeProcess probe, List<String> stuck) {}
+
+  private final Clocks clocks;
+  private final Map<String, String> environment;
+  private final long patienceMs;
+  private final Ward ward;
+  private final FaultLog faults = new FaultLog();
+  private final List<Undead> undead = new ArrayList<>();
+  private @Nullable ProbeProcess probe;
+  private List<Outcome> latest = List.of();
+  private @Nullable Failure failure;
+  private long failedMs;
+  private long waryUntilMs = Long.MIN_VALUE;
+
+  private ProbedGpus(Clocks clocks, Map<String, String> environment, long patienceMs) {
     this.clocks = clocks;
-    this.extraEnvironment = extraEnvironment;
+    this.environment = environment;
+    this.patienceMs = patienceMs;
+    this.ward = new Ward(clocks, environment);
+  }
+
+  /** Takes variables to add to the probe's environment. */
+  public static ProbedGpus forAgent(Clocks clocks, Map<String, String> environment) {
+    return new ProbedGpus(clocks, environment, AGENTS_PATIENCE_MS);
+  }
+
+  public static ProbedGpus forCommand(Clocks clocks, Map<String, String> environment) {
+    return new ProbedGpus(clocks, environment, COMMANDS_PATIENCE_MS);
   }
 
   /**
    * One look, with processes, at the GPUs that this process can read. The others pass in silence.
    */
   public static List<Reading> glance() {
-    ProbeProcess probe = ProbeProcess.start(Map.of());
-    try {
-      return probe.ask(/* withProcesses= */ true).readings();
-    } finally {
-      probe.stop();
+    try (ProbedGpus gpus = forCommand(Clocks.SYSTEM, Map.of())) {
+      return readings(gpus.look(Depth.FULL));
     }
   }
 
   @Override
-  public List<Reading> read(boolean withProcesses) {
-    // A probe that is stuck in the kernel outlives its kill. It gets no successor until it is gone.
-    if (failure != null
-        && (clocks.monotonicMs() - startedMs < RETRY_MS || (probe != null && probe.isAlive()))) {
+  public List<Reading> read(Depth depth) {
+    List<Outcome> outcomes = look(depth);
+    for (Outcome outcome : outcomes) {
+      faults.note(outcome, clocks.monotonicMs());
+    }
+    return readings(outcomes);
+  }
+
+  /** Tells of every driver and card, also of those that give nothing. */
+  public List<Outcome> look(Depth depth) {
+    if (failure != null && clocks.monotonicMs() - failedMs < RETRY_MS) {
       throw failure;
     }
     try {
-      if (probe == null || failure != null) {
-        startedMs = clocks.monotonicMs();
-        probe = ProbeProcess.start(extraEnvironment);
-        failure = null;
+      if (ward.attend()) {
+        retire();
       }
-      Answer answer = probe.ask(withProcesses);
-      for (Reading reading : answer.readings()) {
-        trouble(reading.gpu().index()).clear("GPU " + reading.gpu().index() + " answers again");
-      }
-      for (Answer.Fault fault : answer.faults()) {
-        trouble(fault.index())
-            .report(
-                "GPU "
-                    + fault.index()
-                    + " cannot be read ("
-                    + fault.reason()
-                    + "); its time counts as unmeasured");
-      }
-      return answer.readings();
+      latest = new ArrayList<>(ask(depth));
+      latest.forEach(ward::note);
+      latest.addAll(ward.crashed());
+      checkAnyDriverRuns();
+      failure = null;
+      return latest;
     } catch (Failure e) {
       failure = e;
-      close();
+      failedMs = clocks.monotonicMs();
+      retire();
+      boolean _ = ward.release();
       throw e;
     }
   }
 
   @Override
-  public void close() {
-    if (probe != null) {
-      probe.stop();
+  public List<GpuFault> takeFaults() {
+    return faults.take();
+  }
+
+  @Override
+  public boolean release() {
+    retire();
+    failure = null;
+    undead.removeIf(one -> !one.probe().isAlive());
+    return ward.release() && undead.isEmpty();
+  }
+
+  /**
+   * The driver's ring and counters bridge a restart, so a crash costs the healthy cards nothing.
+   */
+  private List<Outcome> ask(Depth depth) {
+    for (int restarts = 0; ; restarts++) {
+      undead.removeIf(one -> !one.probe().isAlive());
+      if (probe == null && undead.size() > 1) {
+        throw new Failure(
+            "two processes that read the GPUs are stuck in the driver; reset the GPU or reboot");
+      }
+      probe = probe == null ? ProbeProcess.start(environment) : probe;
+      List<String> skipped = new ArrayList<>();
+      ward.crashed().forEach(outcome -> skipped.add(outcome.name()));
+      undead.forEach(one -> skipped.addAll(one.stuck()));
+      try {
+        return probe.ask(
+            new Request(depth, patienceMs, clocks.monotonicMs() < waryUntilMs, skipped, null));
+      } catch (ProbeProcess.Ended e) {
+        retire();
+        waryUntilMs = clocks.monotonicMs() + WARY_MS;
+        if (e.culprit != null) {
+          ward.note(
+              new Outcome(e.culprit, Outcome.Status.CRASHED, "the driver's library crashes on it"));
+        }
+        if (restarts >= (e.culprit == null ? 1 : MAX_RESTARTS)) {
+          throw e;
+        }
+      }
     }
   }
 
-  private Trouble trouble(int index) {
-    return troubles.computeIfAbsent(index, _ -> new Trouble());
+  private void retire() {
+    if (probe != null) {
+      probe.stop();
+      if (probe.isAlive()) {
+        undead.add(
+            new Undead(
+                probe,
+                latest.stream()
+                    .filter(
+                        outcome ->
+                            outcome.status() == Outcome.Status.HANGS
+                                || outcome.status() == Outcome.Status.BUSY)
+                    .map(Outcome::name)
+                    .toList()));
+      }
+    }
+    probe = null;
+  }
+
+  /** With none, the probe would only take memory. */
+  private void checkAnyDriverRuns() {
+    for (Outcome outcome : latest) {
+      if (!outcome.isOfDriver()
+          || outcome.status() == Outcome.Status.BUSY
+          || outcome.status() == Outcome.Status.HANGS) {
+        return;
+      }
+    }
+    if (latest.stream().anyMatch(outcome -> outcome.status() == Outcome.Status.READ)
+        || !undead.isEmpty()) {
+      return;
+    }
+    throw new Failure(
+        latest.stream()
+            .filter(Outcome::isFault)
+            .map(
+                outcome ->
+                    outcome.status() == Outcome.Status.CRASHED
+                        ? "the "
+                            + outcome.name()
+                            + " driver's library crashes as it starts; check the driver"
+                        : outcome.reason())
+            .findFirst()
+            .orElseGet(
+                () ->
+                    latest.stream()
+                        .map(Outcome::reason)
+                        .collect(
+                            Collectors.joining(
+                                ", ",
+                                "no GPU was found: ",
+                                "; install the driver, or add its folder to LD_LIBRARY_PATH"))));
+  }
+
+  private static List<Reading> readings(List<Outcome> outcomes) {
+    List<Reading> readings = new ArrayList<>();
+    for (Outcome outcome : outcomes) {
+      readings.addAll(outcome.readings());
+    }
+    return readings;
   }
 }

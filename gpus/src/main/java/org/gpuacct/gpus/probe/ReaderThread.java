@@ -5,54 +5,76 @@ import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Clocks;
+import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.GpuReader;
+import org.gpuacct.gpus.OutOfReach;
 import org.gpuacct.gpus.Reading;
 import org.jspecify.annotations.Nullable;
 
-/** The one thread that calls the driver for a GPU. A call that hangs gets no second behind it. */
+/**
+ * The one thread that calls a driver for a card, or starts it. A call that hangs gets no second
+ * behind it.
+ */
 final class ReaderThread {
   private static final long STUCK_MS = 5_000;
 
-  private final int index;
+  private final String name;
   private final GpuReader reader;
   private final List<Reading> readings = new ArrayList<>();
-  private @Nullable String fault;
+  private @Nullable RuntimeException fault;
   private @Nullable CountDownLatch round;
   private long askedMs;
-  private volatile boolean withProcesses;
+  private boolean wasAsked;
+  private volatile Depth depth = Depth.QUICK;
 
-  private ReaderThread(int index, GpuReader reader) {
-    this.index = index;
+  ReaderThread(String name, GpuReader reader) {
+    this.name = name;
     this.reader = reader;
   }
 
-  static ReaderThread start(int index, GpuReader reader) {
-    ReaderThread thread = new ReaderThread(index, reader);
-    Thread.ofPlatform().name("gpu-" + index).daemon().start(thread::serve);
-    return thread;
+  String name() {
+    return name;
   }
 
-  /** Counts the latch down when the GPU has been read, or at once if it is still being read. */
-  synchronized void ask(CountDownLatch done, boolean processes) {
+  synchronized boolean wasAsked() {
+    return wasAsked;
+  }
+
+  /** Counts the latch down when the card has been read, or at once if it is still being read. */
+  synchronized void ask(CountDownLatch done, Depth wanted) {
     if (round != null) {
       done.countDown();
       return;
     }
+    if (!wasAsked) {
+      Thread.ofPlatform().name(name).daemon().start(this::serve);
+    }
+    wasAsked = true;
     round = done;
-    withProcesses = processes;
+    depth = wanted;
     askedMs = Clocks.SYSTEM.monotonicMs();
     notifyAll();
   }
 
   /** Hands over what has come since the last time, so that a late reading is not lost. */
-  synchronized void collect(List<Reading> allReadings, List<Answer.Fault> faults) {
-    allReadings.addAll(readings);
-    readings.clear();
-    if (round != null && Clocks.SYSTEM.monotonicMs() - askedMs > STUCK_MS) {
-      faults.add(new Answer.Fault(index, "a call to the driver hangs"));
-    } else if (fault != null) {
-      faults.add(new Answer.Fault(index, fault));
+  synchronized Outcome collect() {
+    if (!readings.isEmpty()) {
+      Outcome read = new Outcome(name, Outcome.Status.READ, "", List.copyOf(readings));
+      readings.clear();
+      return read;
     }
+    if (round != null && Clocks.SYSTEM.monotonicMs() - askedMs > STUCK_MS) {
+      return new Outcome(name, Outcome.Status.HANGS, "a call to the driver hangs");
+    }
+    if (fault != null) {
+      return new Outcome(
+          name,
+          fault instanceof OutOfReach ? Outcome.Status.OUT_OF_REACH : Outcome.Status.FAILED,
+          Failure.reason(fault));
+    }
+    return round == null
+        ? new Outcome(name, Outcome.Status.READ, "")
+        : new Outcome(name, Outcome.Status.BUSY, "the driver does not answer");
   }
 
   private void serve() {
@@ -60,9 +82,9 @@ final class ReaderThread {
       while (true) {
         CountDownLatch done = awaitRound();
         try {
-          finish(List.of(reader.read(withProcesses)), null);
+          finish(reader.read(depth), null);
         } catch (RuntimeException e) {
-          finish(List.of(), Failure.reason(e));
+          finish(List.of(), e);
         }
         done.countDown();
       }
@@ -78,9 +100,9 @@ final class ReaderThread {
     return round;
   }
 
-  private synchronized void finish(List<Reading> read, @Nullable String reason) {
+  private synchronized void finish(List<Reading> read, @Nullable RuntimeException cause) {
     readings.addAll(read);
-    fault = reason;
+    fault = cause;
     round = null;
   }
 }

@@ -5,7 +5,10 @@ import java.util.List;
 import java.util.function.BiFunction;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.host.Clocks;
+import org.gpuacct.gpus.Depth;
+import org.gpuacct.gpus.Feature;
 import org.gpuacct.gpus.GpuSource;
+import org.gpuacct.gpus.Identity;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.Window;
 
@@ -50,7 +53,7 @@ public final class SimulatedGpus implements GpuSource {
   }
 
   @Override
-  public List<Reading> read(boolean withProcesses) {
+  public List<Reading> read(Depth depth) {
     long nowMs = clocks.monotonicMs();
     long toWallMs = clocks.wallMs() - nowMs;
     List<Reading> readings = new ArrayList<>();
@@ -66,24 +69,18 @@ public final class SimulatedGpus implements GpuSource {
       }
       Load load = loadAtWallMs.apply(gpus.get(i), nowMs + toWallMs - 1);
       readings.add(
-          new Reading(
-              gpus.get(i),
-              nowMs,
-              new Reading.Activity(utilization, load.utilizationPermille()),
-              new Reading.Activity(bandwidth, load.bandwidthPermille()),
-              energyMillijoules[i],
-              load.powerWatts() * 1000,
-              load.memoryBytes(),
-              MEMORY_TOTAL_BYTES,
-              25 + load.powerWatts() / 14,
-              POWER_LIMIT_MILLIWATTS,
-              false,
-              null));
+          new Reading(new Identity(gpus.get(i), List.of()), nowMs)
+              .addWindows(Feature.UTILIZATION, utilization)
+              .set(Feature.UTILIZATION, load.utilizationPermille())
+              .addWindows(Feature.MEMORY_BANDWIDTH, bandwidth)
+              .set(Feature.MEMORY_BANDWIDTH, load.bandwidthPermille())
+              .set(Feature.ENERGY_MILLIJOULES, energyMillijoules[i])
+              .set(Feature.POWER_MILLIWATTS, load.powerWatts() * 1000)
+              .set(Feature.POWER_LIMIT_MILLIWATTS, POWER_LIMIT_MILLIWATTS)
+              .set(Feature.TEMPERATURE_CELSIUS, 25 + load.powerWatts() / 14)
+              .setMemory(load.memoryBytes(), MEMORY_TOTAL_BYTES));
     }
     readThroughMs = nowMs;
     return readings;
   }
-
-  @Override
-  public void close() {}
 }

@@ -9,7 +9,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.gpuacct.schedulers.Programs;
+import org.gpuacct.core.host.Programs;
 
 /** A Grid Engine installation: its folder, and its programs. */
 record Cell(Path root, String name) {

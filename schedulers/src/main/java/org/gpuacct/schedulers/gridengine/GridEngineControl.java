@@ -6,8 +6,8 @@ import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.format.Order;
+import org.gpuacct.core.host.Programs;
 import org.gpuacct.schedulers.JobControl;
-import org.gpuacct.schedulers.Programs;
 
 /** Stops Grid Engine's jobs. That takes a manager's rights. */
 record GridEngineControl(Cell cell, Function<String, List<JobFacts>> running)

@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.gpuacct.schedulers.Programs;
+import org.gpuacct.core.host.Programs;
 
 /** HTCondor's own programs. */
 final class CondorCommands {

@@ -16,11 +16,11 @@ import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.Phrasebook;
 import org.gpuacct.core.host.HostProcess;
+import org.gpuacct.core.host.Programs;
 import org.gpuacct.schedulers.HookEvent;
 import org.gpuacct.schedulers.JobControl;
 import org.gpuacct.schedulers.Lineages;
 import org.gpuacct.schedulers.NodeRecords;
-import org.gpuacct.schedulers.Programs;
 import org.gpuacct.schedulers.Scheduler;
 import org.gpuacct.schedulers.Schedulers;
 import org.gpuacct.schedulers.Site;
@@ -49,6 +49,7 @@ public final class HtCondor implements Scheduler {
   private final String pool;
   private final Path addressFile;
   private final String node = Local.hostName();
+  private final Map<String, List<String>> names = new HashMap<>();
   private final Sandboxes sandboxes;
   private final Optional<UsageAds> ads;
 
@@ -137,7 +138,6 @@ public final class HtCondor implements Scheduler {
     return List.of();
   }
 
-  /** HTCondor's name for a GPU is its UUID, or the start of that. */
   @Override
   public List<Device> devices(String name, AttemptKey key, List<String> hintedSlots) {
     Stream<String> ids =
@@ -150,7 +150,7 @@ public final class HtCondor implements Scheduler {
                             .filter(attempt -> attempt.key().agreesWith(key))
                             .isPresent())
                 .flatMap(slot -> slot.gpus().stream());
-    return ids.map(id -> new Device(id, id)).toList();
+    return ids.map(gpu -> new Device(gpu, names(gpu.split(" ", 2)[0]), Slot.portion(gpu))).toList();
   }
 
   @Override
@@ -160,11 +160,22 @@ public final class HtCondor implements Scheduler {
 
   @Override
   public Map<Long, String> jobsOf(List<HostProcess> processes) {
+    Map<Path, Slot> current = sandboxes.current();
     Map<Long, String> jobsByStarter = new HashMap<>();
-    sandboxes
-        .current()
-        .forEach((sandbox, slot) -> jobsByStarter.put(Starter.processId(sandbox), slot.jobId()));
-    return Lineages.jobsOf(processes, ancestor -> jobsByStarter.get(ancestor.id()));
+    current.forEach((sandbox, slot) -> jobsByStarter.put(Starter.processId(sandbox), slot.jobId()));
+    Map<Long, String> jobs =
+        new HashMap<>(Lineages.jobsOf(processes, ancestor -> jobsByStarter.get(ancestor.id())));
+    // Docker's daemon starts a job's container, in its sandbox, which only its owner can enter.
+    Lineages.jobsOf(
+            processes.stream().filter(process -> !jobs.containsKey(process.id())).toList(),
+            ancestor ->
+                current.entrySet().stream()
+                    .filter(job -> ancestor.worksIn(job.getKey()))
+                    .map(job -> job.getValue().jobId())
+                    .findFirst()
+                    .orElse(null))
+        .forEach(jobs::putIfAbsent);
+    return jobs;
   }
 
   @Override
@@ -177,6 +188,18 @@ public final class HtCondor implements Scheduler {
     sandboxes.close();
     if (ads.isPresent()) {
       ads.get().close();
+    }
+  }
+
+  /** An event may have waited for so long that the startd is gone, and the id may do. */
+  private List<String> names(String id) {
+    try {
+      return names.computeIfAbsent(id, _ -> Slot.names(addressFile, id));
+    } catch (Failure e) {
+      if (id.contains("-")) {
+        return List.of(id);
+      }
+      throw e;
     }
   }
 

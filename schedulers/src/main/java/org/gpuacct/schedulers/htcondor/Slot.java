@@ -6,12 +6,15 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.Portion;
 import org.gpuacct.schedulers.Pairs;
 
 /**
@@ -27,24 +30,43 @@ record Slot(Map<String, String> ad) {
           "RemoteUser",
           "GlobalJobId",
           "NumShadowStarts",
-          "AssignedGPUs");
+          "AssignedGPUs",
+          "DetectedGPUs",
+          "TotalGPUs");
 
   /** The partitionable slot lists all GPUs, and an idle claim its own, but neither has a job. */
   private static final String HAS_JOB = "JobId isnt undefined && JobStart isnt undefined";
 
   /** Asks the local startd, without the collector. */
   static List<Slot> all(Path addressFile) {
-    List<String> ask =
-        List.of("condor_status", "-direct", address(addressFile), "-constraint", HAS_JOB);
-    List<Slot> slots = new ArrayList<>();
-    for (Map<String, String> ad : CondorCommands.table(ask, ATTRIBUTES)) {
-      List<String> ids =
-          new Slot(ad)
-              .gpus().stream().map(id -> id.matches("CUDA\\d+") ? uuidOf(ask, id) : id).toList();
-      ad.put("AssignedGPUs", String.join(",", ids));
-      slots.add(new Slot(ad));
+    return CondorCommands.table(ask(addressFile), ATTRIBUTES).stream().map(Slot::new).toList();
+  }
+
+  /**
+   * The other names of a GPU that the startd knows by an id. That is the start of a UUID for most
+   * of NVIDIA's, and for the rest a number or a UUID that the driver does not know.
+   */
+  static List<String> names(Path addressFile, String id) {
+    String name = id.replaceAll("\\W", "_");
+    List<String> properties =
+        Stream.of("DeviceUuid", "DevicePciBusId")
+            .map(property -> "GPUs_" + name + "." + property + " ?: " + name + property)
+            .toList();
+    List<String> names = new ArrayList<>(List.of(id));
+    // A slice has the address of its card.
+    for (Map<String, String> row :
+        id.startsWith("MIG-")
+            ? List.<Map<String, String>>of()
+            : CondorCommands.table(ask(addressFile).subList(0, 3), properties)) {
+      String uuid = row.getOrDefault(properties.getFirst(), "");
+      names.add(uuid.isEmpty() ? "" : "GPU-" + uuid.replace("GPU-", ""));
+      names.add(row.getOrDefault(properties.getLast(), ""));
     }
-    return slots;
+    return names.stream().filter(one -> !one.isEmpty()).distinct().toList();
+  }
+
+  private static List<String> ask(Path addressFile) {
+    return List.of("condor_status", "-direct", address(addressFile), "-constraint", HAS_JOB);
   }
 
   Optional<Attempt> attempt(String cluster) {
@@ -55,14 +77,37 @@ record Slot(Map<String, String> ad) {
         get("GlobalJobId"),
         get("NumShadowStarts"),
         null,
-        gpus().size());
+        ids("AssignedGPUs").size());
   }
 
+  /** Each GPU's id, how often this slot has it, and how often the machine does. */
   List<String> gpus() {
-    return Stream.of(get("AssignedGPUs").split("[, ]+", -1))
-        .filter(id -> !id.isEmpty())
+    List<String> assigned = ids("AssignedGPUs");
+    List<String> detected = ids("DetectedGPUs");
+    // From 23.8 to 23.9 the startd lists repeated GPUs, and hands each out only once.
+    boolean areRepeated = Pairs.count(get("TotalGPUs")) > Set.copyOf(detected).size();
+    return assigned.stream()
         .distinct()
+        .map(
+            id -> {
+              int own = Collections.frequency(assigned, id);
+              int all = areRepeated ? Collections.frequency(detected, id) : 1;
+              return all > 1 ? id + " " + own + " " + Math.max(own, all) : id;
+            })
         .toList();
+  }
+
+  /** Reads one of {@link #gpus}. */
+  static Portion portion(String gpu) {
+    String[] words = gpu.split(" ", 3);
+    int own = words.length < 3 ? 1 : Math.max(1, Pairs.count(words[1]));
+    return words.length < 3
+        ? Portion.WHOLE
+        : new Portion((double) own / Math.max(own, Pairs.count(words[2])), 0, own);
+  }
+
+  private List<String> ids(String attribute) {
+    return Stream.of(get(attribute).split("[, ]+", -1)).filter(id -> !id.isEmpty()).toList();
   }
 
   String jobId() {
@@ -89,17 +134,6 @@ record Slot(Map<String, String> ad) {
 
   private String get(String attribute) {
     return ad.getOrDefault(attribute, "");
-  }
-
-  /** CUDA's numbers are neither the driver's indexes nor minor numbers. */
-  private static String uuidOf(List<String> ask, String id) {
-    String uuid = "GPUs_" + id + ".DeviceUuid ?: " + id + "DeviceUuid";
-    return CondorCommands.table(ask, List.of(uuid)).stream()
-        .map(row -> row.getOrDefault(uuid, ""))
-        .filter(text -> !text.isEmpty())
-        .findFirst()
-        .map(text -> "GPU-" + text.replace("GPU-", ""))
-        .orElse(id);
   }
 
   private static String address(Path file) {

@@ -144,8 +144,12 @@ public final class Pbs implements Scheduler {
                 Pairs.count(field.apply("nodes")))
             .orElseThrow(() -> new Failure("it names no PBS job"));
     List<String> assigned =
-        Stream.of(field.apply("assigned").split("[\\\\,\"' ]+", -1))
-            .filter(name -> !name.isEmpty())
+        Stream.of(
+                names(field.apply("assigned")),
+                names(field.apply("assigned_amd"))
+                    .map(name -> name.matches("\\d+") ? "ROCR_VISIBLE_DEVICES=" + name : name),
+                names(field.apply("assigned_intel")).map("ZE_AFFINITY_MASK="::concat))
+            .flatMap(names -> names)
             .distinct()
             .toList();
     return new HookEvent(
@@ -214,6 +218,10 @@ public final class Pbs implements Scheduler {
   @Override
   public Optional<NodeRecords> nodeRecords() {
     return FigureFiles.of(site, key -> key.rawId() + "." + (requireNonNullElse(key.run(), 0) + 1));
+  }
+
+  private static Stream<String> names(String list) {
+    return Stream.of(list.split("[\\\\,\"' ]+", -1)).filter(name -> !name.isEmpty());
   }
 
   /** The hook keeps a file for each job that runs here. */

@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.host.Programs;
 import org.gpuacct.schedulers.Pairs;
-import org.gpuacct.schedulers.Programs;
 
 /** pbs.conf, whose settings the environment overrides. */
 final class PbsConf {

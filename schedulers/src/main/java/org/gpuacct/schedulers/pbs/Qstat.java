@@ -15,8 +15,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.host.Programs;
 import org.gpuacct.core.host.Trouble;
-import org.gpuacct.schedulers.Programs;
 
 /** Asks the PBS server for its GPU jobs: qselect picks them, and qstat describes them. */
 final class Qstat {

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.gpuacct.core.format.AccountTree;
-import org.gpuacct.schedulers.Programs;
+import org.gpuacct.core.host.Programs;
 
 /** Slurm's accounts and their coordinators, from slurmdbd. */
 final class Coordinators {

@@ -1,19 +1,25 @@
 package org.gpuacct.schedulers.slurm;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.gpuacct.core.Failure;
+import org.gpuacct.schedulers.Pairs;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** The positions of a job's GPUs on one node, as the controller has them. */
+/** A job's GPUs on one node, as the controller has them. */
 final class GresDetail {
   private static final String ANCHOR = "Socks/Node=";
   private static final Pattern NODES = Pattern.compile("Nodes=(\\S+) .*GRES=(\\S*)");
-  private static final Pattern POSITIONS =
-      Pattern.compile("(?:^|,)(?:gres[:/])?(?:gpu|shard|mps)(?::[^(]*)?\\(IDX:([\\d,-]*)\\)");
+
+  /** Such as {@code gpu:a100:2(IDX:0-1)} or, for parts since 23.11, {@code shard:3(0/4,3/4)}. */
+  private static final Pattern GRANT =
+      Pattern.compile(
+          "(?:^|,)(?:gres[:/])?(gpu|shard|mps)(?::[^(,]*?)??:(\\d{1,6})\\((IDX:)?([\\d,/-]*)\\)");
 
   private GresDetail() {}
 
@@ -23,7 +29,7 @@ final class GresDetail {
    *
    * @return empty if the text may be forged
    */
-  static Optional<List<String>> fromText(String output, String node) {
+  static Optional<List<Grant>> fromText(String output, String node) {
     int anchor = output.indexOf(ANCHOR);
     if (anchor < 0 || anchor != output.lastIndexOf(ANCHOR)) {
       return Optional.empty();
@@ -37,32 +43,47 @@ final class GresDetail {
             .takeWhile(line -> line.startsWith("JOB_GRES=") || line.startsWith("Nodes="))
             .map(NODES::matcher)
             .filter(line -> line.lookingAt() && Ranges.names(line.group(1)).contains(node))
-            .flatMap(line -> positions(line.group(2)).stream())
+            .flatMap(line -> grants(line.group(2)).stream())
             .toList());
   }
 
   /** Reads {@code squeue --json}, which cannot be forged but is costly and not always installed. */
-  static List<String> fromJson(String output, String rawId, String node) {
-    return Json.positions(output, rawId, node);
+  static List<Grant> fromJson(String output, String rawId, String node) {
+    return Json.grants(output, rawId, node);
   }
 
-  private static List<String> positions(String gres) {
-    return POSITIONS
-        .matcher(gres)
-        .results()
-        .flatMap(type -> Ranges.numbers(type.group(1)).stream())
-        .distinct()
-        .toList();
+  static List<Grant> grants(String gres) {
+    List<Grant> grants = new ArrayList<>();
+    for (Matcher type = GRANT.matcher(gres); type.find(); ) {
+      String kind = type.group(1);
+      if (type.group(3) == null) {
+        String[] byPosition = type.group(4).split(",", -1);
+        for (int i = 0; i < byPosition.length; i++) {
+          grants.add(
+              new Grant(String.valueOf(i), kind, Pairs.count(byPosition[i].split("/", 2)[0])));
+        }
+      } else {
+        List<String> positions = Ranges.numbers(type.group(4));
+        int count = Integer.parseInt(type.group(2));
+        positions.forEach(
+            position ->
+                grants.add(
+                    kind.equals(Grant.WHOLE)
+                        ? Grant.whole(position)
+                        : new Grant(position, kind, count / positions.size())));
+      }
+    }
+    return grants.stream().filter(grant -> grant.parts() > 0).distinct().toList();
   }
 
   /** A class of its own, so that a node loads the JSON library only when it has to. */
   private static final class Json {
-    static List<String> positions(String output, String rawId, String node) {
+    static List<Grant> grants(String output, String rawId, String node) {
       try {
         for (JsonNode job : JsonMapper.shared().readTree(output).path("jobs")) {
           if (job.path("job_id").asString("").equals(rawId)) {
             int place = Ranges.names(job.path("nodes").asString("")).indexOf(node);
-            return GresDetail.positions(job.path("gres_detail").path(place).asString(""));
+            return GresDetail.grants(job.path("gres_detail").path(place).asString(""));
           }
         }
         return List.of();

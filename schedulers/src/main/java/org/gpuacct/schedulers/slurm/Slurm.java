@@ -4,7 +4,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,16 +19,17 @@ import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.Phrasebook;
 import org.gpuacct.core.format.AccountTree;
 import org.gpuacct.core.host.HostProcess;
+import org.gpuacct.core.host.Programs;
 import org.gpuacct.core.report.Summary;
 import org.gpuacct.schedulers.HookEvent;
 import org.gpuacct.schedulers.JobControl;
 import org.gpuacct.schedulers.Lineages;
 import org.gpuacct.schedulers.Pairs;
-import org.gpuacct.schedulers.Programs;
 import org.gpuacct.schedulers.Scheduler;
 import org.gpuacct.schedulers.Schedulers;
 import org.gpuacct.schedulers.Site;
 import org.gpuacct.schedulers.local.Local;
+import org.jspecify.annotations.Nullable;
 
 /** Slurm, asked through its own commands. */
 public final class Slurm implements Scheduler {
@@ -165,13 +165,19 @@ public final class Slurm implements Scheduler {
   @Override
   public List<Device> devices(String node, AttemptKey key, List<String> hintedSlots) {
     GpuList gpus = gpuList(node);
-    Set<String> positions = new LinkedHashSet<>();
+    Map<String, Scheduler.Device> devices = new LinkedHashMap<>();
     // With several types, the hook is told of one only.
-    if (hintedSlots.isEmpty() || gpus.hasSeveralTypes()) {
-      positions.addAll(positionsFromController(node, key));
+    if (hintedSlots.isEmpty() || gpus.hasSeveralTypes() || gpus.areShared()) {
+      // With --exclusive a job has both a GPU and its shards, and the GPU counts.
+      grantsFromController(node, key).stream()
+          .sorted(Comparator.comparing(grant -> !grant.kind().equals(Grant.WHOLE)))
+          .forEach(grant -> devices.putIfAbsent(grant.position(), gpus.at(grant)));
     }
-    positions.addAll(hintedSlots);
-    return positions.stream().map(gpus::at).toList();
+    for (String position : hintedSlots) {
+      devices.putIfAbsent(
+          position, gpus.areShared() ? new Device(position, null) : gpus.at(Grant.whole(position)));
+    }
+    return List.copyOf(devices.values());
   }
 
   @Override
@@ -208,15 +214,47 @@ public final class Slurm implements Scheduler {
         missing);
   }
 
-  /** A job's processes descend from a slurmstepd, which runs as root and names the job. */
+  /**
+   * A job's processes descend from a slurmstepd, which runs as root and names the job. Those of a
+   * container may have left it, and are still in the job's cgroup beside it.
+   */
   @Override
   public Map<Long, String> jobsOf(List<HostProcess> processes) {
-    return Lineages.jobsOf(
-        processes,
-        ancestor -> {
-          Matcher step = STEP.matcher(ancestor.uid() == 0 ? ancestor.arguments().getFirst() : "");
-          return step.lookingAt() ? step.group(1) : null;
-        });
+    Map<Long, String> jobs = new HashMap<>(Lineages.jobsOf(processes, Slurm::jobOfStep));
+    Map<Long, String> strays = new HashMap<>();
+    processes.stream()
+        .filter(process -> !jobs.containsKey(process.id()))
+        .forEach(
+            process ->
+                jobsCgroup(process.cgroups())
+                    .ifPresent(cgroup -> strays.put(process.id(), cgroup)));
+    for (HostProcess step :
+        strays.isEmpty() ? List.<HostProcess>of() : HostProcess.named("slurmstepd")) {
+      String job = jobOfStep(step);
+      String cgroup = jobsCgroup(step.cgroups()).orElse("");
+      strays.forEach(
+          (id, own) -> {
+            if (job != null && own.equals(cgroup)) {
+              jobs.put(id, job);
+            }
+          });
+    }
+    return jobs;
+  }
+
+  private static @Nullable String jobOfStep(HostProcess process) {
+    Matcher step = STEP.matcher(process.uid() == 0 ? process.arguments().getFirst() : "");
+    return step.lookingAt() ? step.group(1) : null;
+  }
+
+  /** Under version 1, slurmstepd may be in a job's cgroup for some controllers only. */
+  static Optional<String> jobsCgroup(String listing) {
+    return listing
+        .lines()
+        .map(line -> CGROUP.matcher(line.split(":", 3)[line.split(":", 3).length - 1]))
+        .filter(Matcher::lookingAt)
+        .map(Matcher::group)
+        .findFirst();
   }
 
   @Override
@@ -253,7 +291,7 @@ public final class Slurm implements Scheduler {
         .toList();
   }
 
-  private List<String> positionsFromController(String node, AttemptKey key) {
+  private List<Grant> grantsFromController(String node, AttemptKey key) {
     // A later run of the job has other GPUs, and a bare id may show a whole array.
     List<JobFacts> job = queued(key);
     if (job.isEmpty()) {
@@ -284,7 +322,7 @@ public final class Slurm implements Scheduler {
     if (gpus == null) {
       Programs.Result result = SlurmCommands.run("slurmd", "-G", "-N", node);
       gpus = GpuList.parse(result.outOrFail() + result.err());
-      if (!gpus.devices().isEmpty()) {
+      if (!gpus.names().isEmpty()) {
         gpuLists.put(node, gpus);
       }
     }

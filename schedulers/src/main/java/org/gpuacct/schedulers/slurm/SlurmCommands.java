@@ -14,8 +14,8 @@ import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.host.Programs;
 import org.gpuacct.core.host.Secrets;
-import org.gpuacct.schedulers.Programs;
 import org.jspecify.annotations.Nullable;
 
 /** Slurm's own programs. Asking slurmdbd spares the controller, but not every site runs one. */

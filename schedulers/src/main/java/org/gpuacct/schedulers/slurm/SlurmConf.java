@@ -16,7 +16,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.gpuacct.core.Failure;
-import org.gpuacct.schedulers.Programs;
+import org.gpuacct.core.host.Programs;
 
 /** The settings in slurm.conf and the files that it includes. No daemon has to run. */
 record SlurmConf(Map<String, List<String>> settings) {

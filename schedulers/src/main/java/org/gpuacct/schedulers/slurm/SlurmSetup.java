@@ -18,7 +18,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Disk;
-import org.gpuacct.schedulers.Programs;
+import org.gpuacct.core.host.Programs;
 import org.gpuacct.schedulers.Setup;
 import org.gpuacct.schedulers.Site;
 

@@ -31,8 +31,8 @@ shopt -s nullglob
 leases=/dev/shm
 [[ $(stat -Lc %a /run/lock 2>/dev/null) != *7 ]] || leases=/run/lock
 
-declare -A file_of index_of state_of holder_of lease_of is_jobs
-uuids=() mine=()
+declare -A file_of index_of state_of variable_of word_of numbers_of can_close holder_of lease_of is_jobs
+uuids=() mine=() hiding=()
 
 say() { echo "gpuacct: $*" >&2; }
 
@@ -57,12 +57,13 @@ tell_of_job() {
 }
 
 read_inventory() {
-  local uuid file index state
+  local uuid file index state variable word numbers closes
   {
-    read -r _ variable
-    while read -r uuid file index state; do
+    read -ra hiding
+    while read -r uuid file index state variable word numbers closes; do
       uuids+=("$uuid")
       file_of[$uuid]=$file index_of[$uuid]=$index state_of[$uuid]=$state
+      variable_of[$uuid]=$variable word_of[$uuid]=$word numbers_of[$uuid]=$numbers can_close[$uuid]=$closes
     done
   } 2>/dev/null <"$folder/gpus"
 }
@@ -95,7 +96,7 @@ unlock() { exec {own_lock}<&- {host_lock}<&-; }
 # give GROUP UUID...: with isolation, only root and that group can open those GPUs.
 give() {
   local uuid files=()
-  for uuid in "${@:2}"; do [[ ! -c ${file_of[$uuid]-} ]] || files+=("${file_of[$uuid]}"); done
+  for uuid in "${@:2}"; do [[ ! -c ${file_of[$uuid]-} || ${can_close[$uuid]} != true ]] || files+=("${file_of[$uuid]}"); done
   if $isolate && ((${#files[@]} > 0)); then
     { chmod 660 "${files[@]}" && chown "0:$1" "${files[@]}"; } || say "the rights of ${files[*]} cannot be set"
   fi
@@ -155,7 +156,7 @@ choose() {
 report_shortage() {
   local uuid text="Job $id of $owner asked for $count GPUs on $HOSTNAME, and went back to the queue.||"
   for uuid in "${uuids[@]}"; do
-    [[ ${state_of[$uuid]} != sick ]] || holder_of[$uuid]="sick"
+    [[ ${state_of[$uuid]} == @(idle|busy) ]] || holder_of[$uuid]=${state_of[$uuid]}
     text+="GPU ${index_of[$uuid]} ($uuid): ${holder_of[$uuid]-free}|"
   done
   ((${#uuids[@]} > 0)) || text+="No GPU is known there; start gpuacct's agent.|"
@@ -167,8 +168,29 @@ report_shortage() {
   fi
 }
 
+# Prints each vendor's variable. A library numbers only the GPUs that the job can open.
+variables() {
+  local pair uuid number next listed
+  ((${#hiding[@]} > 1)) || echo CUDA_VISIBLE_DEVICES=
+  for pair in "${hiding[@]:1}"; do
+    next=0 listed=
+    for uuid in "${uuids[@]}"; do
+      [[ ${variable_of[$uuid]} == "${pair%%=*}" ]] || continue
+      if [[ " ${mine[*]} " != *" $uuid "* ]]; then
+        ! { $isolate && ${can_close[$uuid]} && [[ -c ${file_of[$uuid]} ]]; } || continue
+      elif [[ ${word_of[$uuid]} != - ]]; then
+        listed+=${listed:+,}${word_of[$uuid]}
+      else
+        for ((number = next; number < next + ${numbers_of[$uuid]}; number++)); do listed+=${listed:+,}$number; done
+      fi
+      next=$((next + ${numbers_of[$uuid]}))
+    done
+    echo "${pair%%=*}=${listed:-${pair#*=}}"
+  done
+}
+
 prolog() {
-  local uuid group free=() listed=
+  local uuid group free=()
   # Where the job's limit could not be lifted, one too small for qstat is too small for any GPU.
   local count=0 limit_kib
   limit_kib=$(ulimit -v)
@@ -180,16 +202,13 @@ prolog() {
   give 0 "${free[@]}"
   ((count == 0)) || choose || { report_shortage; return $requeue; }
   start_ticks "$shepherd"
-  # In the driver's order, so that CUDA numbers them as it does under isolation.
-  for uuid in "${uuids[@]}"; do
-    [[ " ${mine[*]} " == *" $uuid "* ]] || continue
+  for uuid in "${mine[@]}"; do
     chmod 644 "$(mktemp "$leases/gpuacct+$uuid+$shepherd+$ticks+$id+XXXXXXXX")" || return $requeue
-    listed+=${listed:+,}$uuid
   done
   IFS='=' read -r _ group <"$spool/config"
   give "$group" "${mine[@]}"
   unlock
-  echo "${variable:-CUDA_VISIBLE_DEVICES}=$listed" >>"$spool/environment" || return $requeue
+  variables >>"$spool/environment" || return $requeue
   ((count == 0)) || { rm -f "$folder/figures/$id" && tell_of_job; }
   return 0
 }

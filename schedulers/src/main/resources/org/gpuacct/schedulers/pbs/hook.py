@@ -100,6 +100,8 @@ def grant(job: "Any", at_seconds: float) -> None:
         return
     home = pbs.pbs_conf.get("PBS_MOM_HOME") or pbs.pbs_conf["PBS_HOME"]
     hosts = gpus_by_host(job)
+    # Root's file, from the cgroups hook. The job's own environment is its owner's to forge.
+    given = read(f"{home}/aux/{job.id}.env")
     fields = {
         "job": str(job.id),
         "run_count": str(int(job.run_count or 1)),
@@ -111,8 +113,9 @@ def grant(job: "Any", at_seconds: float) -> None:
         "gpus": str(sum(count for _, count in hosts)),
         "gpus_here": str(gpus_here(job)),
         "nodes": str(len(hosts)),
-        # Root's file, from the cgroups hook. The job's own environment is its owner's to forge.
-        "assigned": read(f"{home}/aux/{job.id}.env").get("CUDA_VISIBLE_DEVICES", ""),
+        "assigned": given.get("CUDA_VISIBLE_DEVICES", ""),
+        "assigned_amd": given.get("ROCR_VISIBLE_DEVICES", ""),
+        "assigned_intel": given.get("ZE_AFFINITY_MASK", ""),
     }
     os.makedirs(JOBS, exist_ok=True)
     write(JOBS + run_name(job), fields)

@@ -5,7 +5,7 @@ public enum Right {
   READ_JOBS("this token only vouches for users; ask through the agent on its host"),
   READ_REPORTS("a compute node knows only its own jobs; ask for reports on a login node"),
   READ_CLUSTER(
-      "only admins and support staff see nodes, unassigned use and simulations, and not from a compute node; `gpuacct top` shows your own GPUs"),
+      "only admins and support staff see nodes, faults, unassigned use and simulations, and not from a compute node; `gpuacct top` shows your own GPUs"),
   NOTIFY("only users can send that notice; ask through the agent on their host"),
   SNOOZE("only a job's owner can snooze it; ask through the agent on their host"),
   SEND_SAMPLES("only a node's token, or root on the server's host, may act as an agent"),

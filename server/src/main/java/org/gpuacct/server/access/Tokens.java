@@ -12,6 +12,7 @@ import org.gpuacct.core.client.Token;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Secrets;
 import org.gpuacct.core.report.TokenReport;
+import org.gpuacct.core.report.Units;
 import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.Tables;
 import org.gpuacct.server.store.TokenTable;
@@ -96,7 +97,7 @@ public final class Tokens {
                     row.cluster(),
                     row.nodes(),
                     state(row),
-                    Instant.ofEpochSecond(row.createdMs() / 1000),
+                    Units.toSecond(row.createdMs()),
                     second(row.usedMs()),
                     second(row.endsMs())))
         .toList();
@@ -183,6 +184,6 @@ public final class Tokens {
   }
 
   private static @Nullable Instant second(@Nullable Long ms) {
-    return ms == null ? null : Instant.ofEpochSecond(ms / 1000);
+    return ms == null ? null : Units.toSecond(ms);
   }
 }

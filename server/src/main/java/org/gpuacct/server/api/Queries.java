@@ -7,6 +7,7 @@ import org.gpuacct.core.JobState;
 import org.gpuacct.core.client.Refusal;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.report.AccountReport;
+import org.gpuacct.core.report.FaultReport;
 import org.gpuacct.core.report.Group;
 import org.gpuacct.core.report.JobReport;
 import org.gpuacct.core.report.NodeGpu;
@@ -63,6 +64,11 @@ public record Queries(Jobs jobs, Nodes nodes, Reports reports, Clocks clocks) {
 
   List<UnassignedReport> unassigned(Request request) {
     return nodes.unassigned(
+        requireNonNullElse(request.timeMs("since_ms"), 0L), scope(request).cluster());
+  }
+
+  List<FaultReport.Hit> faults(Request request) {
+    return nodes.faults(
         requireNonNullElse(request.timeMs("since_ms"), 0L), scope(request).cluster());
   }
 

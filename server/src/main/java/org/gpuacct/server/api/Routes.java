@@ -109,6 +109,7 @@ public final class Routes {
       case TOP -> new Action(Right.READ_JOBS, queries::top);
       case NODES -> new Action(Right.READ_CLUSTER, queries::gpus);
       case UNASSIGNED -> new Action(Right.READ_CLUSTER, queries::unassigned);
+      case FAULTS -> new Action(Right.READ_CLUSTER, queries::faults);
       case ACCOUNTS -> new Action(Right.READ_REPORTS, queries::accounts);
       case ACCOUNT -> new Action(Right.READ_REPORTS, queries::account);
       case WASTE -> new Action(Right.READ_REPORTS, queries::waste);

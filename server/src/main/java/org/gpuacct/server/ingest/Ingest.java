@@ -12,6 +12,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Gpu;
+import org.gpuacct.core.GpuFault;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.Notice;
@@ -59,7 +60,8 @@ public final class Ingest {
           long nodeId = arrivals.admit(tables, sender, shipment, batches, receivedMs);
           Totals totals = new Totals(tables);
           Set<Long> attemptIds = new HashSet<>();
-          Map<Gpu, List<Sample>> samples = new LinkedHashMap<>();
+          record Lane(Gpu gpu, int number) {}
+          Map<Lane, List<Sample>> samples = new LinkedHashMap<>();
           for (Batch batch : batches) {
             if (tables.sources().takeBatch(batch.spoolId(), batch.sequence())) {
               for (Allocation allocation : batch.allocations()) {
@@ -68,20 +70,24 @@ public final class Ingest {
               batch
                   .unassigned()
                   .forEach(
-                      use -> tables.unassigned().put(use, tables.nodes().gpuId(nodeId, use.gpu())));
+                      use ->
+                          tables.unassigned().put(use, tables.nodes().gpuId(nodeId, use.gpu(), 0)));
               batch.notices().forEach(notice -> add(tables, notice));
               batch.hosts().forEach(totals::addHostSample);
+              batch.faults().forEach(fault -> add(tables, fault, nodeId, shipment.node()));
               batch.series().stream()
                   .filter(series -> !series.samples().isEmpty())
                   .forEach(
                       series ->
                           samples
-                              .computeIfAbsent(series.gpu(), _ -> new ArrayList<>())
+                              .computeIfAbsent(
+                                  new Lane(series.gpu(), series.lane()), _ -> new ArrayList<>())
                               .addAll(series.samples()));
             }
           }
           samples.forEach(
-              (gpu, ofGpu) -> totals.addSamples(tables.nodes().gpuId(nodeId, gpu), ofGpu));
+              (lane, own) ->
+                  totals.addSamples(tables.nodes().gpuId(nodeId, lane.gpu(), lane.number()), own));
           attemptIds.forEach(outcomes(tables)::update);
         });
   }
@@ -153,6 +159,21 @@ public final class Ingest {
   private void add(Tables tables, Notice notice) {
     if (tables.messages().add(notice, clocks.wallMs())) {
       Log.say(notice.subject() + ": " + notice.text().strip().replaceAll("\n+", " "));
+    }
+  }
+
+  /** A hot GPU is throttled again and again, which is worth a list and no mail. */
+  private void add(Tables tables, GpuFault fault, long nodeId, String node) {
+    tables.faults().add(nodeId, fault);
+    if (fault.isHardware() && fault.kind() != GpuFault.Kind.THROTTLED) {
+      Gpu gpu = fault.gpu();
+      add(
+          tables,
+          new Notice(
+              "A GPU of " + node + " has a fault",
+              (gpu == null ? "" : gpu.card() + " (" + gpu.uuid() + "): ")
+                  + fault.text()
+                  + ".\n\n`gpuacct faults` lists this and later faults, with the jobs that they hit."));
     }
   }
 

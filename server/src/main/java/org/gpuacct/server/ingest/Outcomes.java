@@ -34,7 +34,7 @@ final class Outcomes {
     boolean allNodesDone =
         released
             && (attempt.gpuCount() > 0
-                ? gpus.size() >= attempt.gpuCount()
+                ? attempt.unseenGpus(gpus) == 0
                 : gpus.stream().map(AllocationRow::node).distinct().count() >= attempt.nodeCount());
     boolean stewardIsSilent = !tables.clusters().hasSteward(attempt.cluster(), nowMs);
     JobState said = attempt.schedulerState();

@@ -66,10 +66,10 @@ final class Totals {
     AllocationRow before =
         table
             .find(attempt.id(), told.node(), told.slot())
-            .orElseGet(() -> table.insert(attempt.id(), told.node(), told.slot(), told.startMs()));
+            .orElseGet(() -> table.insert(attempt.id(), told));
     if (told.gpu() != null && before.gpuId() == null) {
-      long gpuId = tables.nodes().gpuId(nodeId, told.gpu());
-      table.setGpu(before.id(), gpuId, told.gpu().index(), told.countsFromMs());
+      long gpuId = tables.nodes().gpuId(nodeId, told.gpu(), told.portion().lane());
+      table.setGpu(before.id(), gpuId, told.gpu().index(), told);
       tables.pauses().anchor(attempt.id(), tables.nodes().ofGpu(gpuId).heardMs());
     }
     boolean betterEnd =

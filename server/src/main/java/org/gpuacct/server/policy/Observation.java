@@ -46,7 +46,7 @@ record Observation(
 
   /** Also those that no node has told of, which can never be idle. */
   static int gpuCount(AttemptRow attempt, List<AllocationRow> rows) {
-    return Math.max(attempt.gpuCount(), rows.size());
+    return rows.size() + attempt.unseenGpus(rows);
   }
 
   static Observation of(

@@ -126,7 +126,7 @@ public final class OrderDesk {
                 + " by rule "
                 + order.rule()
                 + " at "
-                + Instant.ofEpochSecond(nowMs / 1000)
+                + Units.toSecond(nowMs)
                 + " because "
                 + job.grounds()));
   }

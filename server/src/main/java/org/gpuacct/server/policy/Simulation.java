@@ -3,7 +3,6 @@ package org.gpuacct.server.policy;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -17,6 +16,7 @@ import org.gpuacct.core.Usage;
 import org.gpuacct.core.client.Refusal;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.report.Replay;
+import org.gpuacct.core.report.Units;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.AttemptRow;
@@ -155,7 +155,7 @@ public record Simulation(Database database, Supplier<PolicySettings> source, Clo
     long busyAgainMs = Long.MAX_VALUE;
     for (AllocationRow row : rows) {
       List<Sample> later = samples(tables, row, row.startMs() + ageMs);
-      laterBusyUs += Usage.of(later).busyUs();
+      laterBusyUs += Usage.of(later).weighted(row.share()).busyUs();
       busyAgainMs =
           later.stream()
               .filter(
@@ -184,16 +184,16 @@ public record Simulation(Database database, Supplier<PolicySettings> source, Clo
         attempt.name(),
         attempt.userName(),
         gpus,
-        Instant.ofEpochSecond((attempt.startMs() + ageMs) / 1000),
+        Units.toSecond(attempt.startMs() + ageMs),
         action.word(),
-        action == Action.NOTIFY ? 0 : gpus * Math.max(0, restMs) / 1e3,
-        busyAgainMs == Long.MAX_VALUE ? null : Instant.ofEpochSecond(busyAgainMs / 1000),
+        action == Action.NOTIFY ? 0 : attempt.cards(rows) * Math.max(0, restMs) / 1e3,
+        busyAgainMs == Long.MAX_VALUE ? null : Units.toSecond(busyAgainMs),
         laterBusyUs / 1e6);
   }
 
   /** Most GPUs' totals show that they have had too little idle time, and no sample need be read. */
   private static boolean mayHaveSpell(AllocationRow row, Rule rule) {
-    return requireNonNullElse(row.usage().idleSeconds(), 0.0) * 1000
+    return row.usage().measuredMs() - row.usage().busyUs() / 1e3
         >= 0.9 * rule.windowMs() * (1 - rule.belowPct() / 100);
   }
 

@@ -13,6 +13,7 @@ import org.gpuacct.core.Spell;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.report.Exemption;
 import org.gpuacct.core.report.PolicyReport;
+import org.gpuacct.core.report.Units;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.Database;
@@ -38,7 +39,7 @@ public record Status(
     return database.read(
         tables -> {
           Exemptions exemptions = Exemptions.inForce(tables, settings, nowMs);
-          Optional<Instant> tripped = tables.log().trippedMs().map(Status::second);
+          Optional<Instant> tripped = tables.log().trippedMs().map(Units::toSecond);
           List<AttemptRow> running = tables.attempts().running(filter, Integer.MAX_VALUE);
           List<PolicyReport.Risk> risks =
               running.stream()
@@ -137,16 +138,12 @@ public record Status(
 
   private static PolicyReport.Delivery delivery(MessageTable.Delivery row) {
     return new PolicyReport.Delivery(
-        second(row.addedMs()),
+        Units.toSecond(row.addedMs()),
         row.channel().name().toLowerCase(Locale.ROOT),
         row.message().userName(),
         row.message().subject(),
         row.tries(),
         requireNonNullElse(row.error(), ""),
-        row.dueMs() == null ? null : second(row.dueMs()));
-  }
-
-  private static Instant second(long ms) {
-    return Instant.ofEpochSecond(ms / 1000);
+        row.dueMs() == null ? null : Units.toSecond(row.dueMs()));
   }
 }

@@ -3,7 +3,6 @@ package org.gpuacct.server.query;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +19,7 @@ import org.gpuacct.core.report.JobHeading;
 import org.gpuacct.core.report.JobReport;
 import org.gpuacct.core.report.Live;
 import org.gpuacct.core.report.Summary;
+import org.gpuacct.core.report.Units;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.AttemptRow;
@@ -124,7 +124,7 @@ public final class Jobs {
                         row.cluster(),
                         row.userName(),
                         row.state().word(),
-                        Instant.ofEpochSecond(row.startMs() / 1000))));
+                        Units.toSecond(row.startMs()))));
     if (candidates.size() > 1) {
       throw new Refusal(
           Refusal.CONFLICT,
@@ -153,8 +153,7 @@ public final class Jobs {
   /** The totals behind an attempt's report. */
   public static Summary summary(AttemptRow attempt, List<AllocationRow> rows, long nowMs) {
     long elapsedMs = Math.max(0, requireNonNullElse(attempt.endMs(), nowMs) - attempt.startMs());
-    return Summary.of(held(rows, nowMs, _ -> null))
-        .plusUnseen(Math.max(0, attempt.gpuCount() - rows.size()), elapsedMs);
+    return Summary.of(held(rows, nowMs, _ -> null)).plusUnseen(attempt.unseenGpus(rows), elapsedMs);
   }
 
   private static List<HeldGpu> held(
@@ -167,6 +166,7 @@ public final class Jobs {
                     row.gpuIndex(),
                     row.uuid(),
                     row.model(),
+                    row.part(),
                     Math.max(0, heldUntilMs(row, nowMs) - row.startMs()),
                     row.usage(),
                     live.apply(row)))
@@ -175,7 +175,7 @@ public final class Jobs {
 
   static JobReport report(
       Tables tables, AttemptRow attempt, long nowMs, Function<AllocationRow, @Nullable Live> live) {
-    List<HeldGpu> gpus = held(tables.allocations().of(attempt.id()), nowMs, live);
+    List<AllocationRow> rows = tables.allocations().of(attempt.id());
     long othersMs = tables.unassigned().msOnGpusOf(attempt.id());
     JobHeading heading =
         new JobHeading(
@@ -191,7 +191,12 @@ public final class Jobs {
             attempt.startMs(),
             requireNonNullElse(attempt.endMs(), nowMs),
             attempt.isFinal());
-    return JobReport.of(heading, gpus, Math.max(0, attempt.gpuCount() - gpus.size()), othersMs);
+    return JobReport.of(
+        heading,
+        held(rows, nowMs, live),
+        attempt.unseenGpus(rows),
+        othersMs,
+        tables.faults().of(attempt.id()));
   }
 
   static long heldUntilMs(AllocationRow row, long nowMs) {

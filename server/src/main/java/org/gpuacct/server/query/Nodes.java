@@ -1,12 +1,14 @@
 package org.gpuacct.server.query;
 
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.gpuacct.core.RunningSum;
 import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.report.FaultReport;
 import org.gpuacct.core.report.Live;
 import org.gpuacct.core.report.NodeGpu;
 import org.gpuacct.core.report.UnassignedReport;
@@ -45,16 +47,24 @@ public final class Nodes {
     return database.read(tables -> tables.unassigned().since(sinceMs, cluster, Jobs.MAX_LISTED));
   }
 
+  public List<FaultReport.Hit> faults(long sinceMs, @Nullable String cluster) {
+    return database.read(tables -> tables.faults().since(sinceMs, cluster, Jobs.MAX_LISTED));
+  }
+
   private static List<NodeGpu> gpusOf(Present present, NodeTable.Node node) {
     boolean isHeard = node.clockMs(present.nowMs()) - node.throughMs() <= node.staleAfterMs();
-    // A card that has been replaced gives way to the one with its number.
-    Map<Integer, NodeTable.Card> cards = new TreeMap<>();
-    Map<Integer, Long> latestMs = new HashMap<>();
+    // A card that has been replaced, or sliced anew, gives way to what has its number now.
+    Map<String, List<NodeTable.Card>> cards = new LinkedHashMap<>();
+    Map<String, Long> latestMs = new HashMap<>();
     for (NodeTable.Card card : present.tables().nodes().gpus(node.id())) {
+      String place = card.vendor() + card.gpuIndex();
       long sampledMs = present.tables().chunks().latestMs(card.id());
-      if (sampledMs > latestMs.getOrDefault(card.gpuIndex(), node.throughMs() - FORGET_MS)) {
-        latestMs.put(card.gpuIndex(), sampledMs);
-        cards.put(card.gpuIndex(), card);
+      long othersMs = latestMs.getOrDefault(place, node.throughMs() - FORGET_MS);
+      if (sampledMs > othersMs) {
+        latestMs.put(place, sampledMs);
+        cards.put(place, new ArrayList<>(List.of(card)));
+      } else if (sampledMs == othersMs && card.slice() != null) {
+        cards.computeIfAbsent(place, _ -> new ArrayList<>()).add(card);
       }
     }
     if (cards.isEmpty()) {
@@ -65,19 +75,22 @@ public final class Nodes {
               null,
               null,
               null,
+              null,
               (isHeard ? NodeGpu.State.SICK : NodeGpu.State.STALE).word(),
               List.of(),
               List.of(),
               Live.UNKNOWN));
     }
-    return cards.values().stream().map(card -> gpu(present, node, card, isHeard)).toList();
+    return cards.values().stream()
+        .flatMap(List::stream)
+        .map(card -> gpu(present, node, card, isHeard))
+        .toList();
   }
 
   private static NodeGpu gpu(
       Present present, NodeTable.Node node, NodeTable.Card card, boolean isHeard) {
     Tables tables = present.tables();
-    List<AllocationRow> holders =
-        tables.allocations().overlapping(card.id(), AllocationRow.OPEN - 1, AllocationRow.OPEN);
+    List<AllocationRow> holders = tables.allocations().holding(node.id(), card.uuid());
     List<AttemptRow> jobs =
         holders.stream().map(row -> tables.attempts().get(row.attemptId()).orElseThrow()).toList();
     List<String> strangers =
@@ -87,7 +100,7 @@ public final class Nodes {
             node,
             card.id(),
             0,
-            holders.stream().mapToLong(AllocationRow::idleMs).max().orElse(0),
+            holders.stream().mapToLong(AllocationRow::idleMs).min().orElse(0),
             0);
     Double pct = live.utilizationPct();
     NodeGpu.State state;
@@ -106,6 +119,7 @@ public final class Nodes {
         node.cluster(),
         node.name(),
         card.gpuIndex(),
+        card.slice(),
         card.uuid(),
         card.model(),
         state.word(),

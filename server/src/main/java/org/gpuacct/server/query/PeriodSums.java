@@ -3,7 +3,6 @@ package org.gpuacct.server.query;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -14,6 +13,8 @@ import org.gpuacct.core.Gpu;
 import org.gpuacct.core.Usage;
 import org.gpuacct.core.client.Refusal;
 import org.gpuacct.core.report.Group;
+import org.gpuacct.core.report.Summary;
+import org.gpuacct.core.report.Units;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.AttemptRow;
@@ -71,12 +72,13 @@ final class PeriodSums {
     for (AllocationRow row : rows) {
       long heldMs = inside(row.startMs(), Jobs.heldUntilMs(row, nowMs));
       if (heldMs > 0 && isWanted(row.model())) {
-        add(attempt, row.model(), heldMs, usageInside(row));
+        Summary part = Summary.of(row.share(), heldMs, usageInside(row));
+        add(attempt, row.model(), part.heldMs(), part.usage());
         simulated |= row.uuid() != null && row.uuid().startsWith(Gpu.SIMULATED_UUID_PREFIX);
       }
     }
     long endMs = requireNonNullElse(attempt.endMs(), nowMs);
-    long unseenMs = (attempt.gpuCount() - rows.size()) * inside(attempt.startMs(), endMs);
+    long unseenMs = attempt.unseenGpus(rows) * inside(attempt.startMs(), endMs);
     if (unseenMs > 0 && isWanted(null)) {
       add(attempt, null, unseenMs, Usage.NONE);
     }
@@ -85,10 +87,11 @@ final class PeriodSums {
       long latestMs =
           rows.stream().mapToLong(row -> Jobs.heldUntilMs(row, nowMs)).max().orElse(endMs);
       schedulerMs +=
-          Math.max(attempt.gpuCount(), rows.size())
-              * inside(
-                  attempt.schedulerStartMs(),
-                  requireNonNullElse(attempt.schedulerEndMs(), latestMs));
+          Math.round(
+              attempt.cards(rows)
+                  * inside(
+                      attempt.schedulerStartMs(),
+                      requireNonNullElse(attempt.schedulerEndMs(), latestMs)));
       schedulerMeasuredMs += total.usage.measuredMs() - measuredBeforeMs;
     }
   }
@@ -114,7 +117,7 @@ final class PeriodSums {
         byJob ? Integer.valueOf(attempt.number()) : null,
         byJob ? attempt.name() : null,
         byJob ? attempt.state().word() : null,
-        byJob ? Instant.ofEpochSecond(attempt.startMs() / 1000) : null,
+        byJob ? Units.toSecond(attempt.startMs()) : null,
         byJob || by.contains(Group.By.PARTITION) ? attempt.partitionName() : null,
         by.contains(Group.By.MODEL) ? model : null,
         byJob ? Long.valueOf(attempt.id()) : null);

@@ -19,6 +19,7 @@ import org.gpuacct.core.report.Group;
 import org.gpuacct.core.report.PeriodRow;
 import org.gpuacct.core.report.Ranking;
 import org.gpuacct.core.report.Rates;
+import org.gpuacct.core.report.Units;
 import org.gpuacct.server.store.AccountId;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.Database;
@@ -225,6 +226,6 @@ public final class Reports {
   }
 
   private static Instant instant(@Nullable Long ms) {
-    return Instant.ofEpochSecond(Math.floorDiv(requireNonNull(ms), 1000));
+    return Units.toSecond(requireNonNull(ms));
   }
 }

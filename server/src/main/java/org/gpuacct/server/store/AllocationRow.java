@@ -2,6 +2,7 @@ package org.gpuacct.server.store;
 
 import org.gpuacct.core.RunningSum;
 import org.gpuacct.core.Usage;
+import org.gpuacct.core.report.HeldGpu;
 import org.jdbi.v3.core.mapper.Nested;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +16,11 @@ public record AllocationRow(
     @Nullable Integer gpuIndex,
     @Nullable String uuid,
     @Nullable String model,
+    @Nullable Integer slice,
+    @Nullable String limitation,
+    double share,
+    boolean isShared,
+    int counted,
     long intervalMs,
     long startMs,
     long countsFromMs,
@@ -31,6 +37,10 @@ public record AllocationRow(
   /** From when its GPU's samples count. */
   public long fromMs() {
     return Math.max(startMs, countsFromMs);
+  }
+
+  public HeldGpu.Part part() {
+    return new HeldGpu.Part(slice, share, isShared, limitation);
   }
 
   public RunningSum sum() {

@@ -2,6 +2,7 @@ package org.gpuacct.server.store;
 
 import java.util.List;
 import java.util.Optional;
+import org.gpuacct.core.Allocation;
 import org.gpuacct.core.RunningSum;
 import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
@@ -9,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** The allocations and their totals. */
 public final class AllocationTable {
   static final String SELECT =
-      "SELECT a.*, g.uuid, g.model, coalesce(n.interval_ms, 0) AS interval_ms FROM allocations a "
+      "SELECT a.*, g.uuid, g.model, g.slice, g.limitation, coalesce(n.interval_ms, 0) AS interval_ms FROM allocations a "
           + "LEFT JOIN gpus g ON g.id = a.gpu_id LEFT JOIN nodes n ON n.id = g.node_id ";
 
   private final Handle handle;
@@ -21,7 +22,9 @@ public final class AllocationTable {
   /** In the order of a report's rows. */
   public List<AllocationRow> of(long attemptId) {
     return handle
-        .select(SELECT + "WHERE attempt_id = ? ORDER BY node, a.gpu_index, slot", attemptId)
+        .select(
+            SELECT + "WHERE attempt_id = ? ORDER BY node, g.vendor, a.gpu_index, g.slice, slot",
+            attemptId)
         .mapTo(AllocationRow.class)
         .list();
   }
@@ -40,25 +43,43 @@ public final class AllocationTable {
         .list();
   }
 
-  /** Adds one that has no GPU and no sum yet. */
-  public AllocationRow insert(long attemptId, String node, String slot, long startMs) {
-    handle.execute(
-        "INSERT INTO allocations (attempt_id, node, slot, start_ms, counts_from_ms, end_observed, end_ms, summed_until_ms) VALUES (?, ?, ?, ?, 0, FALSE, ?, ?)",
-        attemptId,
-        node,
-        slot,
-        startMs,
-        AllocationRow.OPEN,
-        startMs);
-    return find(attemptId, node, slot).orElseThrow();
+  /** Those that hold a GPU now, or a share of it. */
+  public List<AllocationRow> holding(long nodeId, String uuid) {
+    return handle
+        .select(
+            SELECT + "WHERE g.node_id = ? AND g.uuid = ? AND end_ms = ?",
+            nodeId,
+            uuid,
+            AllocationRow.OPEN)
+        .mapTo(AllocationRow.class)
+        .list();
   }
 
-  public void setGpu(long id, long gpuId, int index, long countsFromMs) {
+  /** Adds one that has no GPU and no sum yet. */
+  public AllocationRow insert(long attemptId, Allocation told) {
     handle.execute(
-        "UPDATE allocations SET gpu_id = ?, gpu_index = ?, counts_from_ms = ? WHERE id = ?",
+        "INSERT INTO allocations (attempt_id, node, slot, share, is_shared, counted, start_ms, counts_from_ms, end_observed, end_ms, summed_until_ms) VALUES (?, ?, ?, ?, ?, ?, ?, 0, FALSE, ?, ?)",
+        attemptId,
+        told.node(),
+        told.slot(),
+        told.share(),
+        told.portion().isShared(),
+        told.portion().counted(),
+        told.startMs(),
+        AllocationRow.OPEN,
+        told.startMs());
+    return find(attemptId, told.node(), told.slot()).orElseThrow();
+  }
+
+  public void setGpu(long id, long gpuId, int index, Allocation told) {
+    handle.execute(
+        "UPDATE allocations SET gpu_id = ?, gpu_index = ?, share = ?, is_shared = ?, counted = ?, counts_from_ms = ? WHERE id = ?",
         gpuId,
         index,
-        countsFromMs,
+        told.share(),
+        told.portion().isShared(),
+        told.portion().counted(),
+        told.countsFromMs(),
         id);
   }
 
@@ -82,6 +103,9 @@ public final class AllocationTable {
         UPDATE allocations SET
           summed_until_ms = :untilMs, idle_ms = :idleMs, measured_ms = :measuredMs, busy_us = :busyUs,
           bandwidth_measured_ms = :bandwidthMeasuredMs, bandwidth_busy_us = :bandwidthBusyUs,
+              sm_measured_ms = :smMeasuredMs, sm_busy_us = :smBusyUs,
+              tensor_measured_ms = :tensorMeasuredMs, tensor_busy_us = :tensorBusyUs,
+              yielded_us = :yieldedUs, undivided_ms = :undividedMs,
           energy_measured_ms = :energyMeasuredMs, energy_estimated_ms = :energyEstimatedMs,
           energy_millijoules = :energyMillijoules, dropped_readings = :droppedReadings, throttled_ms = :throttledMs,
           memory_peak_bytes = :memoryPeakBytes, memory_total_bytes = :memoryTotalBytes,

@@ -1,5 +1,6 @@
 package org.gpuacct.server.store;
 
+import java.util.List;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.JobTraits;
@@ -35,5 +36,15 @@ public record AttemptRow(
 
   public AttemptKey key() {
     return new AttemptKey(cluster, rawId, run, submitMs);
+  }
+
+  /** How many of its GPUs no node has told of. */
+  public int unseenGpus(List<AllocationRow> rows) {
+    return Math.max(0, gpuCount - rows.stream().mapToInt(AllocationRow::counted).sum());
+  }
+
+  /** What it holds, in whole cards. */
+  public double cards(List<AllocationRow> rows) {
+    return rows.stream().mapToDouble(AllocationRow::share).sum() + unseenGpus(rows);
   }
 }

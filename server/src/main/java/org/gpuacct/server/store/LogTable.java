@@ -1,11 +1,11 @@
 package org.gpuacct.server.store;
 
-import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import org.gpuacct.core.Action;
 import org.gpuacct.core.report.PolicyEvent;
+import org.gpuacct.core.report.Units;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.statement.Query;
 import org.jspecify.annotations.Nullable;
@@ -148,7 +148,7 @@ public final class LogTable {
         .map(
             (row, _) ->
                 new PolicyEvent(
-                    Instant.ofEpochSecond(row.getLong("at_ms") / 1000),
+                    Units.toSecond(row.getLong("at_ms")),
                     row.getString("cluster"),
                     row.getString("label"),
                     row.getString("label") == null ? null : Integer.valueOf(row.getInt("number")),

@@ -37,7 +37,8 @@ public final class NodeTable {
   }
 
   /** A row of {@code gpus}. */
-  public record Card(long id, String uuid, String model, int gpuIndex) {}
+  public record Card(
+      long id, String uuid, String model, String vendor, int gpuIndex, @Nullable Integer slice) {}
 
   private final Handle handle;
 
@@ -101,7 +102,9 @@ public final class NodeTable {
 
   public List<Card> gpus(long nodeId) {
     return handle
-        .select("SELECT * FROM gpus WHERE node_id = ? ORDER BY gpu_index", nodeId)
+        .select(
+            "SELECT * FROM gpus WHERE node_id = ? AND lane = 0 ORDER BY vendor, gpu_index, slice",
+            nodeId)
         .mapTo(Card.class)
         .list();
   }
@@ -118,31 +121,43 @@ public final class NodeTable {
   public Map<String, Long> models(String cluster, long sinceMs) {
     return handle
         .select(
-            "SELECT model, min(memory_total_bytes) FROM gpus g JOIN nodes n ON n.id = g.node_id WHERE cluster = ? AND heard_ms >= ? AND memory_total_bytes > 0 GROUP BY model",
+            "SELECT model, min(memory_total_bytes) FROM gpus g JOIN nodes n ON n.id = g.node_id WHERE cluster = ? AND heard_ms >= ? AND lane = 0 AND slice IS NULL AND memory_total_bytes > 0 GROUP BY model",
             cluster,
             sinceMs)
         .map((row, _) -> Map.entry(row.getString(1), row.getLong(2)))
         .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 
-  public long gpuId(long nodeId, Gpu gpu) {
+  public long gpuId(long nodeId, Gpu gpu, int lane) {
     return handle
         .select(
-            "SELECT id FROM gpus WHERE node_id = ? AND uuid = ? AND gpu_index = ?",
+            "SELECT id FROM gpus WHERE node_id = ? AND uuid = ? AND lane = ? AND gpu_index = ? AND slice IS ? AND limitation IS ?",
             nodeId,
             gpu.uuid(),
-            gpu.index())
+            lane,
+            gpu.index(),
+            gpu.sliceNumber(),
+            gpu.limitation())
         .mapTo(Long.class)
         .findOne()
         .orElseGet(
             () ->
                 handle
                     .select(
-                        "INSERT INTO gpus (node_id, uuid, model, gpu_index) VALUES (?, ?, ?, ?) ON CONFLICT (node_id, uuid) DO UPDATE SET gpu_index = excluded.gpu_index RETURNING id",
+                        """
+                        INSERT INTO gpus (node_id, uuid, lane, gpu_index, slice, limitation, model, vendor)
+                        VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (node_id, uuid, lane) DO UPDATE
+                        SET gpu_index = excluded.gpu_index, slice = excluded.slice, limitation = excluded.limitation
+                        RETURNING id
+                        """,
                         nodeId,
                         gpu.uuid(),
+                        lane,
+                        gpu.index(),
+                        gpu.sliceNumber(),
+                        gpu.limitation(),
                         gpu.model(),
-                        gpu.index())
+                        gpu.vendor())
                     .mapTo(Long.class)
                     .one());
   }

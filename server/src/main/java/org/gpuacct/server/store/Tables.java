@@ -18,6 +18,7 @@ public record Tables(
     ExemptionTable exemptions,
     ClusterTable clusters,
     NodeTable nodes,
+    FaultTable faults,
     TokenTable tokens) {
   static Tables on(Handle handle) {
     return new Tables(
@@ -35,6 +36,7 @@ public record Tables(
         new ExemptionTable(handle),
         new ClusterTable(handle),
         new NodeTable(handle),
+        new FaultTable(handle),
         new TokenTable(handle));
   }
 }

@@ -1,9 +1,9 @@
 package org.gpuacct.server.store;
 
-import java.time.Instant;
 import java.util.List;
 import org.gpuacct.core.UnassignedUse;
 import org.gpuacct.core.report.UnassignedReport;
+import org.gpuacct.core.report.Units;
 import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
 
@@ -48,8 +48,8 @@ public final class UnassignedTable {
                     row.getString("user_name"),
                     row.getString("job").isEmpty() ? null : row.getString("job"),
                     row.getString("program"),
-                    Instant.ofEpochSecond(row.getLong("start_ms") / 1000),
-                    Instant.ofEpochSecond(row.getLong("end_ms") / 1000),
+                    Units.toSecond(row.getLong("start_ms")),
+                    Units.toSecond(row.getLong("end_ms")),
                     (row.getLong("end_ms") - row.getLong("start_ms")) / 1e3))
         .list();
   }

@@ -21,6 +21,7 @@ import org.gpuacct.core.Gpu;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.Metric;
+import org.gpuacct.core.Portion;
 import org.gpuacct.core.Sample;
 import org.gpuacct.core.Usage;
 import org.gpuacct.core.advice.AdviceSettings;
@@ -97,7 +98,16 @@ class IngestTest {
         sequence++,
         List.of(),
         List.of(
-            new Allocation(attempt, node, "0", gpu(node), startMs, startMs, endMs, endMs != null)));
+            new Allocation(
+                attempt,
+                node,
+                "0",
+                gpu(node),
+                startMs,
+                startMs,
+                endMs,
+                endMs != null,
+                Portion.WHOLE)));
   }
 
   private void send(Batch... batches) {

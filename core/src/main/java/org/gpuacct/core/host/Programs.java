@@ -1,4 +1,4 @@
-package org.gpuacct.schedulers;
+package org.gpuacct.core.host;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
@@ -21,7 +21,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.gpuacct.core.Failure;
 
-/** Runs a scheduler's commands: from an argument list, with a deadline and a bound on output. */
+/** Runs other programs: from an argument list, with a deadline and a bound on output. */
 public final class Programs {
   private static final long TIME_LIMIT_S = 30;
   private static final int MAX_OUTPUT_BYTES = 32 << 20;

@@ -1,0 +1,5 @@
+/** Letting go of the drivers for a while. */
+@NullMarked
+package org.gpuacct.agent.pause;
+
+import org.jspecify.annotations.NullMarked;

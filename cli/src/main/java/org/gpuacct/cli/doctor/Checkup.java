@@ -1,0 +1,127 @@
+package org.gpuacct.cli.doctor;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.gpuacct.cli.config.Config;
+import org.gpuacct.core.Gpu;
+import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.report.Units;
+import org.gpuacct.gpus.Depth;
+import org.gpuacct.gpus.Feature;
+import org.gpuacct.gpus.Reading;
+import org.gpuacct.gpus.Vendors;
+import org.gpuacct.gpus.probe.Outcome;
+import org.gpuacct.gpus.probe.ProbedGpus;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One GPU, or a card or a driver that gives nothing. Its components are the JSON fields.
+ *
+ * @param state ok, out_of_reach or failed
+ * @param missing why, by feature
+ */
+public record Checkup(
+    String name,
+    String state,
+    @Nullable String reason,
+    @Nullable String uuid,
+    @Nullable String model,
+    @Nullable String deviceFile,
+    @Nullable Double share,
+    List<String> readable,
+    Map<String, String> missing) {
+
+  /** Counters need two looks, and a ring up to a second for an entry. */
+  private static final int LOOKS = 3;
+
+  private static final long LOOK_EVERY_MS = 600;
+
+  public static List<Checkup> make(Config config) throws InterruptedException {
+    Map<String, Outcome> outcomes = new LinkedHashMap<>();
+    Map<String, List<Reading>> readings = new HashMap<>();
+    try (ProbedGpus gpus =
+        ProbedGpus.forCommand(Clocks.SYSTEM, Vendors.exporter(config.exporter()))) {
+      for (int look = 0; look < LOOKS; look++) {
+        Thread.sleep(look == 0 ? 0 : LOOK_EVERY_MS);
+        for (Outcome outcome : gpus.look(Depth.PER_PROCESS)) {
+          outcomes.put(outcome.name(), outcome);
+          outcome
+              .readings()
+              .forEach(
+                  reading ->
+                      readings
+                          .computeIfAbsent(reading.gpu().uuid(), _ -> new ArrayList<>())
+                          .add(reading));
+        }
+      }
+    }
+    List<Checkup> checkups = new ArrayList<>();
+    for (Outcome outcome : outcomes.values()) {
+      outcome.readings().stream()
+          .map(reading -> reading.gpu().uuid())
+          .distinct()
+          .forEach(uuid -> checkups.add(of(readings.getOrDefault(uuid, List.of()))));
+      if (outcome.status() != Outcome.Status.READ) {
+        String state = outcome.status() == Outcome.Status.OUT_OF_REACH ? "out_of_reach" : "failed";
+        checkups.add(
+            new Checkup(
+                outcome.name(),
+                state,
+                outcome.reason(),
+                null,
+                null,
+                null,
+                null,
+                List.of(),
+                Map.of()));
+      }
+    }
+    // The drivers that this host does not need come last.
+    checkups.sort(
+        Comparator.comparing((Checkup one) -> !one.name().contains(" ") && !one.fails())
+            .thenComparing(one -> one.name().split(" ", 2)[0]));
+    return checkups;
+  }
+
+  public boolean fails() {
+    return state.equals("failed");
+  }
+
+  private static Checkup of(List<Reading> looks) {
+    Gpu gpu = looks.getLast().gpu();
+    List<String> readable = new ArrayList<>();
+    Map<String, String> missing = new LinkedHashMap<>();
+    for (Feature feature : Feature.ALL) {
+      if (looks.stream().anyMatch(reading -> reading.has(feature))) {
+        readable.add(feature.word());
+      } else {
+        missing.put(
+            feature.word(),
+            looks
+                .getLast()
+                .gap(feature)
+                .or(
+                    () ->
+                        Optional.ofNullable(
+                            feature == Feature.UTILIZATION ? gpu.limitation() : null))
+                .orElse("the driver does not offer it for this GPU"));
+      }
+    }
+    String name = gpu.vendor() + " GPU " + Units.gpu(gpu.index(), gpu.sliceNumber());
+    return new Checkup(
+        name,
+        "ok",
+        null,
+        gpu.uuid(),
+        gpu.model(),
+        gpu.deviceFile(),
+        gpu.share(),
+        readable,
+        missing);
+  }
+}

@@ -1,0 +1,122 @@
+package org.gpuacct.cli.doctor;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.gpuacct.cli.view.Csv;
+import org.gpuacct.cli.view.Format;
+import org.gpuacct.cli.view.Json;
+import org.gpuacct.cli.view.Terminal;
+import org.gpuacct.core.report.Table;
+import org.gpuacct.core.report.Units;
+import org.jspecify.annotations.Nullable;
+
+/** What the doctor found. */
+public final class DoctorView {
+  private DoctorView() {}
+
+  public static String checkups(List<Checkup> checkups, Format format) {
+    return switch (format) {
+      case TABLE -> checkups.stream().map(DoctorView::text).collect(Collectors.joining());
+      case JSON -> Json.write(Map.of("gpus", checkups));
+      case CSV ->
+          Csv.of(
+              new Row("", null, "", "", null),
+              checkups.stream().flatMap(DoctorView::rows).toList());
+    };
+  }
+
+  public static String comparisons(List<Comparison> comparisons, Format format) {
+    return switch (format) {
+      case TABLE ->
+          new Table<Comparison>()
+                  .text("GPU", Comparison::gpu)
+                  .text("FIGURE", one -> one.figure().split("_", 2)[0])
+                  .figure("GPUACCT", one -> shown(one, one.gpuacct()))
+                  .figure("TOOL", one -> shown(one, one.tool()))
+                  .text("OF", Comparison::toolName)
+                  .text("VERDICT", Comparison::verdict)
+                  .render(comparisons)
+              + note(
+                  comparisons,
+                  "unsteady",
+                  "Unsteady: the load changed between the tool's looks. Try again under a steady one.")
+              + note(
+                  comparisons,
+                  "missed",
+                  "Missed: only the tool has that figure. `gpuacct doctor` says why.")
+              + note(
+                  comparisons,
+                  "differs",
+                  "Differs: if it does again under a steady load, please report it with this table.");
+      case JSON -> Json.write(Map.of("comparisons", comparisons));
+      case CSV -> Csv.of(new Comparison("", "", null, null, "", ""), comparisons);
+    };
+  }
+
+  /** A line of the CSV. */
+  record Row(
+      String name, @Nullable String uuid, String feature, String state, @Nullable String reason) {}
+
+  private static Stream<Row> rows(Checkup gpu) {
+    return gpu.reason() != null
+        ? Stream.of(new Row(gpu.name(), null, "", gpu.state(), gpu.reason()))
+        : Stream.concat(
+            gpu.readable().stream()
+                .map(feature -> new Row(gpu.name(), gpu.uuid(), feature, "ok", null)),
+            gpu.missing().entrySet().stream()
+                .map(
+                    gap ->
+                        new Row(gpu.name(), gpu.uuid(), gap.getKey(), "missing", gap.getValue())));
+  }
+
+  private static String text(Checkup gpu) {
+    if (gpu.reason() != null) {
+      return paragraph("", gpu.name() + (gpu.fails() ? " FAILS: " : ": ") + gpu.reason());
+    }
+    Map<String, List<String>> byReason = new LinkedHashMap<>();
+    gpu.missing()
+        .forEach(
+            (feature, why) -> byReason.computeIfAbsent(why, _ -> new ArrayList<>()).add(feature));
+    StringBuilder text = new StringBuilder(paragraph("", gpu.name() + ": " + gpu.model()));
+    text.append(
+        paragraph(
+            "  is       ",
+            gpu.uuid() + (gpu.deviceFile() == null ? "" : " at " + gpu.deviceFile())));
+    text.append(paragraph("  gives    ", words(gpu.readable())));
+    byReason.forEach(
+        (why, features) -> text.append(paragraph("  lacks    ", words(features) + ": " + why)));
+    return text + "\n";
+  }
+
+  private static String words(List<String> features) {
+    return String.join(", ", features)
+        .replace('_', ' ')
+        .replace("sm ", "SM ")
+        .replace("ecc ", "ECC ")
+        .replace("xid ", "Xid ");
+  }
+
+  private static String paragraph(String lead, String text) {
+    return Units.wrapped(lead, text, Math.min(100, Terminal.OUT.lineLimit() - 1));
+  }
+
+  private static String shown(Comparison one, @Nullable Double value) {
+    Long whole = value == null ? null : Math.round(value);
+    return switch (one.figure().split("_", 2)[0]) {
+      case "utilization" -> Units.percent(value);
+      case "memory" -> Units.bytes(whole);
+      case "power" -> Units.watts(value);
+      default -> Units.celsius(whole);
+    };
+  }
+
+  private static String note(List<Comparison> comparisons, String verdict, String text) {
+    return comparisons.stream().anyMatch(one -> one.verdict().equals(verdict))
+        ? "\n" + paragraph("", text)
+        : "";
+  }
+}

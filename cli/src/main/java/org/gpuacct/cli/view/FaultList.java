@@ -1,0 +1,46 @@
+package org.gpuacct.cli.view;
+
+import java.io.StringWriter;
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.Stream;
+import org.gpuacct.core.report.FaultReport;
+import org.gpuacct.core.report.Table;
+import org.gpuacct.core.report.Units;
+
+/** Faults of GPUs, a line each. */
+public final class FaultList {
+  private FaultList() {}
+
+  public static String render(List<FaultReport.Hit> hits, Format format) {
+    return switch (format) {
+      case TABLE ->
+          new Table<FaultReport.Hit>()
+              .text("TIME", hit -> Units.minute(hit.fault().time()))
+              .text("NODE", hit -> Units.text(hit.fault().node()))
+              .figure("GPU", hit -> Units.gpu(hit.fault().index(), hit.fault().slice()))
+              .text(
+                  "JOB",
+                  hit -> Units.text(hit.jobs().isEmpty() ? null : String.join(",", hit.jobs())))
+              .text("FAULT", hit -> Units.text(hit.fault().text()))
+              .render(hits);
+      case JSON -> Json.write(hits);
+      case CSV -> csv(hits);
+    };
+  }
+
+  private static String csv(List<FaultReport.Hit> hits) {
+    StringWriter text = new StringWriter();
+    try (Csv csv = new Csv(text)) {
+      FaultReport blank = new FaultReport(Instant.EPOCH, "", null, null, null, "", null, false, "");
+      csv.row(Stream.concat(Json.scalars(blank).keySet().stream(), Stream.of("jobs")));
+      hits.forEach(
+          hit ->
+              csv.row(
+                  Stream.concat(
+                      Json.scalars(hit.fault()).values().stream(),
+                      Stream.of(String.join(" ", hit.jobs())))));
+    }
+    return text.toString();
+  }
+}

@@ -1,0 +1,114 @@
+package org.gpuacct.gpus.nvidia;
+
+import java.util.List;
+import org.gpuacct.gpus.Calls;
+import org.gpuacct.gpus.Feature;
+import org.gpuacct.gpus.Library;
+import org.gpuacct.gpus.Reading;
+import org.gpuacct.gpus.Window;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The performance counters of a card or a slice, from Hopper on. Two samples give the means between
+ * them.
+ */
+final class Gpm {
+  /** The driver's array of metrics grows from release to release, under the same version. */
+  private static final int BUFFER_BYTES = 32 << 10;
+
+  private static final int METRICS_OFFSET = 24;
+  private static final int METRIC_BYTES = 40;
+
+  /** The driver wants its samples more than 100 ms apart. */
+  private static final long SHORTEST_MS = 110;
+
+  private record Counter(int id, Feature feature) {}
+
+  private static final List<Counter> OF_CARD =
+      List.of(new Counter(2, Feature.SM_ACTIVITY), new Counter(5, Feature.TENSOR_ACTIVITY));
+  private static final List<Counter> OF_SLICE =
+      List.of(
+          new Counter(1, Feature.UTILIZATION),
+          OF_CARD.getFirst(),
+          OF_CARD.getLast(),
+          new Counter(10, Feature.MEMORY_BANDWIDTH));
+
+  private final Calls nvml;
+  private long earlier;
+  private long later;
+  private @Nullable Long earlierAtMs;
+
+  Gpm(Calls nvml) {
+    this.nvml = nvml;
+  }
+
+  /** Null for a card that has no such counters. */
+  static @Nullable Calls buffer(Library library, Calls nvml, long device) {
+    return nvml.ask("nvmlGpmQueryDeviceSupport", device, nvml.struct(0, 8, 1)) && nvml.u32(4) != 0
+        ? new Calls(library, BUFFER_BYTES)
+        : null;
+  }
+
+  static void missOn(Reading reading) {
+    for (Counter counter : OF_CARD) {
+      reading.miss(counter.feature(), "it needs GPM, which comes with Hopper and driver 520");
+    }
+  }
+
+  void read(Reading card, long device) {
+    if (isDue(card)) {
+      report(card, OF_CARD, nvml.ask("nvmlGpmSampleGet", device, later));
+    }
+  }
+
+  void readSlice(Reading slice, long card, long instanceId) {
+    if (isDue(slice)) {
+      report(slice, OF_SLICE, nvml.ask("nvmlGpmMigSampleGet", card, instanceId, later));
+    }
+  }
+
+  void free() {
+    for (long sample : new long[] {earlier, later}) {
+      if (sample != 0) {
+        nvml.ask("nvmlGpmSampleFree", sample);
+      }
+    }
+  }
+
+  private boolean isDue(Reading reading) {
+    if (later == 0 && nvml.ask("nvmlGpmSampleAlloc", nvml.out)) {
+      later = nvml.u64(0);
+    }
+    return later != 0 && (earlierAtMs == null || reading.atMs() - earlierAtMs >= SHORTEST_MS);
+  }
+
+  private void report(Reading reading, List<Counter> counters, boolean isSampled) {
+    Long fromMs = earlierAtMs;
+    if (!isSampled || (fromMs != null && !askMeans(counters))) {
+      counters.forEach(counter -> reading.miss(counter.feature(), nvml.fault()));
+    } else if (fromMs != null) {
+      for (int i = 0; i < counters.size(); i++) {
+        long at = METRICS_OFFSET + (long) i * METRIC_BYTES;
+        if (nvml.u32(at + 4) == Library.SUCCESS) {
+          reading.addWindows(
+              counters.get(i).feature(), Window.between(fromMs, reading.atMs(), nvml.real(at + 8)));
+        }
+      }
+    }
+    earlierAtMs = isSampled ? Long.valueOf(reading.atMs()) : null;
+    long spare = earlier;
+    earlier = later;
+    later = spare;
+  }
+
+  private boolean askMeans(List<Counter> counters) {
+    nvml.struct(0, METRICS_OFFSET + counters.size() * METRIC_BYTES, 1);
+    nvml.setU32(4, counters.size());
+    nvml.setU64(8, earlier);
+    nvml.setU64(16, later);
+    for (int i = 0; i < counters.size(); i++) {
+      nvml.setU32(METRICS_OFFSET + (long) i * METRIC_BYTES, counters.get(i).id());
+    }
+    return nvml.ask("nvmlGpmMetricsGet", nvml.out);
+  }
+}

@@ -1,0 +1,162 @@
+package org.gpuacct.gpus.nvidia;
+
+import java.util.List;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.Gpu;
+import org.gpuacct.core.host.Clocks;
+import org.gpuacct.gpus.Calls;
+import org.gpuacct.gpus.Depth;
+import org.gpuacct.gpus.Feature;
+import org.gpuacct.gpus.GpuReader;
+import org.gpuacct.gpus.Identity;
+import org.gpuacct.gpus.Library;
+import org.gpuacct.gpus.OutOfReach;
+import org.gpuacct.gpus.Reading;
+import org.jspecify.annotations.Nullable;
+
+/** Reads one card, whole or in slices. */
+final class NvidiaCard implements GpuReader {
+  static final int TEXT_BYTES = 96;
+
+  /** A list of records starts here in the buffer, behind its length. */
+  static final int LIST_OFFSET = 16;
+
+  static final int LIST_BYTES = 8 << 10;
+
+  private static final int TEMPERATURE_V1 = 0x0100000C;
+  private static final int UNCORRECTED = 1;
+  private static final int VOLATILE = 0;
+
+  /** The hardware's slowdown, the two for heat, and the power brake. */
+  private static final long SLOWDOWNS = 0x8 | 0x20 | 0x40 | 0x80;
+
+  private final Library library;
+  private final Calls nvml;
+  private final int index;
+  private final @Nullable DcgmExporter exporter;
+  private final Clocks clocks;
+  private final Rings rings;
+  private final Occupants occupants;
+  private final XidWatch xids;
+  private @Nullable Known known;
+
+  /** What is found out once. */
+  private record Known(long device, Identity identity, @Nullable Gpm gpm, Slices slices) {}
+
+  NvidiaCard(Library library, int index, @Nullable DcgmExporter exporter, Clocks clocks) {
+    this.library = library;
+    this.nvml = new Calls(library, LIST_OFFSET + LIST_BYTES);
+    this.index = index;
+    this.exporter = exporter;
+    this.clocks = clocks;
+    rings = new Rings(nvml, clocks);
+    occupants = new Occupants(nvml);
+    xids = new XidWatch(nvml);
+  }
+
+  @Override
+  public List<Reading> read(Depth depth) {
+    if (known == null) {
+      known = identify();
+    }
+    long device = known.device();
+    // The counter comes first, since its value belongs to the moment.
+    boolean hasEnergy = nvml.ask("nvmlDeviceGetTotalEnergyConsumption", device, nvml.out);
+    Reading card = new Reading(known.identity(), clocks.monotonicMs());
+    if (hasEnergy) {
+      card.set(Feature.ENERGY_MILLIJOULES, nvml.u64(0));
+    } else {
+      card.miss(Feature.ENERGY_MILLIJOULES, nvml.fault());
+    }
+    readLevels(card, device, depth);
+    List<XidWatch.Event> events = xids.take(card);
+    long seenUs = rings.lastSeenUs();
+    // Slicing switches the card's own utilization off, so a card that gives one has no slices.
+    if (!rings.read(card, device)) {
+      List<Reading> slices = known.slices().read(card, events, depth);
+      if (!slices.isEmpty()) {
+        return slices;
+      }
+    }
+    occupants.read(card, device, depth);
+    if (depth == Depth.PER_PROCESS) {
+      occupants.readWork(card, device, seenUs);
+    }
+    if (known.gpm() == null) {
+      Gpm.missOn(card);
+    } else if (depth.isFull()) {
+      known.gpm().read(card, device);
+    }
+    if (card.isBlank() && events.isEmpty()) {
+      throw new Failure(card.gap(Feature.POWER_MILLIWATTS).orElse("it gives no figure"));
+    }
+    return List.of(card.setXids(events.stream().map(XidWatch.Event::xid).toList()));
+  }
+
+  private Known identify() {
+    if (!nvml.ask("nvmlDeviceGetHandleByIndex_v2", index, nvml.out)) {
+      throw nvml.status() == Nvidia.NO_PERMISSION
+          ? new OutOfReach(nvml.fault())
+          : new Failure(nvml.fault());
+    }
+    long device = nvml.u64(0);
+    if (!nvml.ask("nvmlDeviceGetUUID", device, nvml.out, TEXT_BYTES)) {
+      throw new Failure(nvml.fault());
+    }
+    String uuid = nvml.text(0);
+    String model =
+        nvml.ask("nvmlDeviceGetName", device, nvml.out, TEXT_BYTES) ? nvml.text(0) : "NVIDIA GPU";
+    Long minor = nvml.ask("nvmlDeviceGetMinorNumber", device, nvml.out) ? nvml.u32(0) : null;
+    Gpu gpu =
+        new Gpu(
+            uuid,
+            model,
+            index,
+            minor == null ? null : "/dev/nvidia" + minor,
+            Nvidia.NAME,
+            null,
+            null);
+    xids.register(device);
+    Calls metrics = Gpm.buffer(library, nvml, device);
+    return new Known(
+        device,
+        new Identity(gpu, List.of()),
+        metrics == null ? null : new Gpm(metrics),
+        new Slices(nvml, device, minor, occupants, metrics, exporter));
+  }
+
+  private void readLevels(Reading card, long device, Depth depth) {
+    long out = nvml.out;
+    if (nvml.ask(card, Feature.POWER_MILLIWATTS, "nvmlDeviceGetPowerUsage", device, out)) {
+      card.set(Feature.POWER_MILLIWATTS, nvml.u32(0));
+    }
+    if (nvml.ask("nvmlDeviceGetTemperatureV", device, nvml.struct(0, 12, TEMPERATURE_V1))
+        || nvml.ask(
+            card, Feature.TEMPERATURE_CELSIUS, "nvmlDeviceGetTemperature", device, 0, out + 8)) {
+      card.set(Feature.TEMPERATURE_CELSIUS, nvml.u32(8));
+    }
+    if (!depth.isFull()) {
+      return;
+    }
+    if (nvml.ask(
+            card, Feature.POWER_LIMIT_MILLIWATTS, "nvmlDeviceGetEnforcedPowerLimit", device, out)
+        && nvml.u32(0) > 0) {
+      card.set(Feature.POWER_LIMIT_MILLIWATTS, nvml.u32(0));
+    }
+    if (nvml.ask("nvmlDeviceGetCurrentClocksEventReasons", device, out)
+        || nvml.ask(
+            card, Feature.THROTTLING, "nvmlDeviceGetCurrentClocksThrottleReasons", device, out)) {
+      card.setFlag(Feature.THROTTLING, (nvml.u64(0) & SLOWDOWNS) != 0);
+    }
+    if (nvml.ask(
+        card,
+        Feature.ECC_ERRORS,
+        "nvmlDeviceGetTotalEccErrors",
+        device,
+        UNCORRECTED,
+        VOLATILE,
+        out)) {
+      card.set(Feature.ECC_ERRORS, nvml.u64(0));
+    }
+  }
+}

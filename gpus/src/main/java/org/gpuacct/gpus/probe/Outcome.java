@@ -1,0 +1,57 @@
+package org.gpuacct.gpus.probe;
+
+import java.util.List;
+import org.gpuacct.core.format.Decoder;
+import org.gpuacct.core.format.Encoder;
+import org.gpuacct.gpus.Reading;
+
+/**
+ * What came of asking one card, or of starting one driver.
+ *
+ * @param name such as "NVIDIA GPU 0", or for a driver "NVIDIA"
+ */
+public record Outcome(String name, Status status, String reason, List<Reading> readings) {
+  /** How it went. */
+  public enum Status {
+    READ,
+    /** It has not answered yet, and may do so at any moment. */
+    BUSY,
+    /** See {@link org.gpuacct.gpus.OutOfReach}. */
+    OUT_OF_REACH,
+    FAILED,
+    HANGS,
+    CRASHED,
+    /** No answer, but the word that this one is next. */
+    ENTERED
+  }
+
+  Outcome(String name, Status status, String reason) {
+    this(name, status, reason, List.of());
+  }
+
+  public boolean isOfDriver() {
+    return !name.contains(" ");
+  }
+
+  public boolean isFault() {
+    return status == Status.FAILED || status == Status.HANGS || status == Status.CRASHED;
+  }
+
+  static byte[] encode(List<Outcome> outcomes, boolean withGaps) {
+    return new Encoder()
+        .list(
+            outcomes,
+            (out, one) ->
+                out.text(one.name)
+                    .text(one.status.name())
+                    .text(one.reason)
+                    .list(one.readings, (_, reading) -> reading.write(out, withGaps)))
+        .toBytes();
+  }
+
+  static List<Outcome> decode(Decoder in) {
+    return in.list(
+        one ->
+            new Outcome(one.text(), one.word(Status.class), one.text(), one.list(Reading::read)));
+  }
+}

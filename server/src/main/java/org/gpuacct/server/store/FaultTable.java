@@ -1,0 +1,89 @@
+package org.gpuacct.server.store;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import org.gpuacct.core.GpuFault;
+import org.gpuacct.core.report.FaultReport;
+import org.gpuacct.core.report.Units;
+import org.jdbi.v3.core.Handle;
+import org.jspecify.annotations.Nullable;
+
+/** What went wrong with the GPUs. */
+public final class FaultTable {
+  private static final int MAX_PER_JOB = 100;
+
+  private static final String HOLDERS =
+      "gpus g JOIN allocations a ON a.gpu_id = g.id AND a.start_ms <= f.at_ms AND a.end_ms > f.at_ms";
+  private static final String SAME_GPU = "g.node_id = f.node_id AND g.uuid = f.uuid";
+
+  private final Handle handle;
+
+  FaultTable(Handle handle) {
+    this.handle = handle;
+  }
+
+  public void add(long nodeId, GpuFault fault) {
+    handle
+        .createUpdate(
+            "INSERT INTO faults VALUES (:nodeId, :atMs, :uuid, :index, :slice, :kind, :code, :hardware, :text)")
+        .bindMethods(FaultReport.of("", fault))
+        .bind("nodeId", nodeId)
+        .bind("atMs", fault.atMs())
+        .execute();
+  }
+
+  /** The first that hit an attempt's GPUs while it held them. */
+  public List<FaultReport> of(long attemptId) {
+    return handle
+        .select(
+            """
+            SELECT f.*, a.node FROM allocations a JOIN gpus g ON g.id = a.gpu_id
+            JOIN faults f ON %s AND f.at_ms >= a.start_ms AND f.at_ms < a.end_ms
+            WHERE a.attempt_id = ? ORDER BY f.at_ms LIMIT ?
+            """
+                .formatted(SAME_GPU),
+            attemptId,
+            MAX_PER_JOB)
+        .map((row, _) -> report(row))
+        .list();
+  }
+
+  /** Newest first. */
+  public List<FaultReport.Hit> since(long sinceMs, @Nullable String cluster, int limit) {
+    return handle
+        .select(
+            """
+            SELECT f.*, n.name AS node,
+              (SELECT group_concat(label, ' ') FROM %s JOIN attempts j ON j.id = a.attempt_id WHERE %s) AS jobs
+            FROM faults f JOIN nodes n ON n.id = f.node_id
+            WHERE at_ms >= ? AND (? IS NULL OR n.cluster = ?) ORDER BY at_ms DESC LIMIT ?
+            """
+                .formatted(HOLDERS, SAME_GPU),
+            sinceMs,
+            cluster,
+            cluster,
+            limit)
+        .map(
+            (row, _) ->
+                new FaultReport.Hit(
+                    report(row),
+                    row.getString("jobs") == null
+                        ? List.of()
+                        : List.of(row.getString("jobs").split(" ", -1))))
+        .list();
+  }
+
+  private static FaultReport report(ResultSet row) throws SQLException {
+    return new FaultReport(
+        Units.toSecond(row.getLong("at_ms")),
+        row.getString("node"),
+        row.getObject("gpu_index") == null ? null : Integer.valueOf(row.getInt("gpu_index")),
+        row.getObject("slice") == null ? null : Integer.valueOf(row.getInt("slice")),
+        row.getString("uuid"),
+        row.getString("kind"),
+        row.getObject("code") == null ? null : Long.valueOf(row.getLong("code")),
+        row.getBoolean("hardware"),
+        row.getString("text"));
+  }
+}
