@@ -68,6 +68,7 @@ CREATE TABLE gpus (
 CREATE TABLE faults (
   node_id   BIGINT NOT NULL REFERENCES nodes,
   at_ms     BIGINT NOT NULL,
+  until_ms  BIGINT NOT NULL,
   uuid      TEXT,
   gpu_index INTEGER,
   slice     INTEGER,
@@ -76,8 +77,8 @@ CREATE TABLE faults (
   hardware  BOOLEAN NOT NULL,
   text      TEXT NOT NULL
 );
-CREATE INDEX faults_by_gpu ON faults (uuid, at_ms);
-CREATE INDEX faults_by_time ON faults (at_ms);
+CREATE INDEX faults_by_gpu ON faults (uuid, until_ms);
+CREATE INDEX faults_by_time ON faults (until_ms);
 
 CREATE TABLE attempts (
   id                 INTEGER PRIMARY KEY,
@@ -150,7 +151,8 @@ CREATE TABLE allocations (
   sm_busy_us               BIGINT NOT NULL DEFAULT 0,
   tensor_measured_ms       BIGINT NOT NULL DEFAULT 0,
   tensor_busy_us           BIGINT NOT NULL DEFAULT 0,
-  yielded_us               BIGINT NOT NULL DEFAULT 0,
+  used_us                  BIGINT NOT NULL DEFAULT 0,
+  idle_us                  BIGINT NOT NULL DEFAULT 0,
   undivided_ms             BIGINT NOT NULL DEFAULT 0,
   energy_measured_ms       BIGINT NOT NULL DEFAULT 0,
   energy_estimated_ms      BIGINT NOT NULL DEFAULT 0,

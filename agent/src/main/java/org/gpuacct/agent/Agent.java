@@ -172,6 +172,7 @@ public final class Agent implements AutoCloseable {
     divider.add(look.readings(), look.depth(), series);
     bookkeeper.afterLook();
     if (!series.isEmpty()) {
+      shipper.noteSamples();
       inventory.update(look.readings(), timeline.nowMs());
     }
   }

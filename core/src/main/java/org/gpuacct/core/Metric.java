@@ -25,8 +25,10 @@ public enum Metric {
    * {@link #FROM_POWER} or {@link #FROM_CARD}; absent where a counter of its own gave the energy.
    */
   ENERGY_ESTIMATED("est"),
-  /** On a shared GPU: the time without work of its own that was not its to use anyway. */
-  YIELDED_PERMILLE("yield"),
+  /**
+   * On a shared GPU: the utilization over the holder's share. Above 1000 it took more than that.
+   */
+  SHARE_USED_PERMILLE("used"),
   /** 1 where a shared GPU did work whose job could not be told, and each got some by its share. */
   UNDIVIDED("undiv"),
   TEMPERATURE_CELSIUS("temp"),

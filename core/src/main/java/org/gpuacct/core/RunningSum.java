@@ -36,7 +36,7 @@ public record RunningSum(Usage usage, long untilMs, long idleMs) {
     boolean isIdle =
         sample.measuredMs() > 0
             && !sample.has(Metric.UNDIVIDED)
-            && sample.getOrZero(Metric.UTILIZATION_PERMILLE) < 10 * IDLE_BELOW_PCT;
+            && sample.usedPermille() < 10 * IDLE_BELOW_PCT;
     if (sample.endMs() <= untilMs) {
       // A late sample can only shorten the spell.
       return new RunningSum(

@@ -75,6 +75,12 @@ public final class Sample {
         : 0;
   }
 
+  /** How much of what its holder has was in use: the utilization, unless the GPU is shared. */
+  public long usedPermille() {
+    return getOrZero(
+        has(Metric.SHARE_USED_PERMILLE) ? Metric.SHARE_USED_PERMILLE : Metric.UTILIZATION_PERMILLE);
+  }
+
   /** The parts of samples that lie inside a period. */
   public static List<Sample> within(List<Sample> samples, long fromMs, long toMs) {
     return samples.stream().flatMap(sample -> sample.within(fromMs, toMs).stream()).toList();

@@ -19,10 +19,7 @@ public record Spell(long startMs, long endMs) {
 
   /** Takes samples in order of their start. One sample at the threshold ends a spell. */
   public static List<Spell> idle(List<Sample> samples, double belowPct) {
-    return of(
-        samples,
-        sample -> sample.getOrZero(Metric.UTILIZATION_PERMILLE) < 10 * belowPct,
-        (_, _) -> true);
+    return of(samples, sample -> sample.usedPermille() < 10 * belowPct, (_, _) -> true);
   }
 
   /**

@@ -6,6 +6,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The sum of samples. It is kept in whole numbers, so that sums merge exactly in any order, and
  * each quantity comes with the time over which it was known.
+ *
+ * @param usedUs the busy time by {@link Sample#usedPermille}, which a share weights to the card's
  */
 public record Usage(
     long measuredMs,
@@ -16,7 +18,8 @@ public record Usage(
     long smBusyUs,
     long tensorMeasuredMs,
     long tensorBusyUs,
-    long yieldedUs,
+    long usedUs,
+    long idleUs,
     long undividedMs,
     long energyMeasuredMs,
     long energyEstimatedMs,
@@ -28,7 +31,7 @@ public record Usage(
     @Nullable Long temperaturePeakCelsius) {
 
   public static final Usage NONE =
-      new Usage(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, null, null, null);
+      new Usage(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, null, null, null);
 
   public static Usage of(Sample sample) {
     long bandwidthMs = msWith(sample, Metric.BANDWIDTH_PERMILLE);
@@ -44,7 +47,8 @@ public record Usage(
         smMs * sample.getOrZero(Metric.SM_PERMILLE),
         tensorMs,
         tensorMs * sample.getOrZero(Metric.TENSOR_PERMILLE),
-        sample.measuredMs() * sample.getOrZero(Metric.YIELDED_PERMILLE),
+        sample.measuredMs() * sample.usedPermille(),
+        sample.measuredMs() * Math.max(0, 1000 - sample.usedPermille()),
         msWith(sample, Metric.UNDIVIDED),
         energyMs,
         sample.has(Metric.ENERGY_ESTIMATED) ? energyMs : 0,
@@ -74,7 +78,8 @@ public record Usage(
         smBusyUs + other.smBusyUs,
         tensorMeasuredMs + other.tensorMeasuredMs,
         tensorBusyUs + other.tensorBusyUs,
-        yieldedUs + other.yieldedUs,
+        usedUs + other.usedUs,
+        idleUs + other.idleUs,
         undividedMs + other.undividedMs,
         energyMeasuredMs + other.energyMeasuredMs,
         energyEstimatedMs + other.energyEstimatedMs,
@@ -100,7 +105,8 @@ public record Usage(
         weighted(smBusyUs, smMeasuredMs, share),
         weighted(tensorMeasuredMs, share),
         weighted(tensorBusyUs, tensorMeasuredMs, share),
-        weighted(yieldedUs, measuredMs, share),
+        weighted(usedUs, measuredMs, share),
+        weighted(idleUs, measuredMs, share),
         weighted(undividedMs, share),
         weighted(energyMeasuredMs, share),
         weighted(energyEstimatedMs, share),
@@ -117,12 +123,17 @@ public record Usage(
   }
 
   public @Nullable Double busySeconds() {
-    return measuredMs == 0 ? null : busyUs / 1e6;
+    return measuredMs == 0 ? null : usedUs / 1e6;
   }
 
   /** The measured time in which no kernel ran, though one could have. */
   public @Nullable Double idleSeconds() {
-    return measuredMs == 0 ? null : Math.max(0, measuredMs * 1000 - busyUs - yieldedUs) / 1e6;
+    return measuredMs == 0 ? null : idleUs / 1e6;
+  }
+
+  /** Of the time held. On a shared GPU, the utilization is of the whole card's instead. */
+  public @Nullable Double usedPct() {
+    return pct(Math.min(usedUs, 1000 * measuredMs), measuredMs);
   }
 
   public @Nullable Double utilizationPct() {

@@ -160,12 +160,13 @@ class NvmlTest {
   }
 
   @Test
-  void underMpsTheClientsHaveTheMemoryAndTheServerTheWork() {
+  void underMpsTheClientsHaveTheMemoryAndNobodyIsCreditedWithTheWork() {
     driver.plugIn(0).quirks(0, "mps");
     driver.write("work.0", OWN + " 0 9999999999999 30 20\n");
 
     assertThat(gpus.read(Depth.PER_PROCESS).getFirst().processes())
-        .containsExactly(new GpuProcess(OWN, 20L << 20, 0), new GpuProcess(1, 0L, 30));
+        .contains(new GpuProcess(OWN, 20L << 20, 0))
+        .allMatch(process -> process.work() == 0);
   }
 
   @Test

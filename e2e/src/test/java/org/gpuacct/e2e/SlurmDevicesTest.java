@@ -120,9 +120,8 @@ class SlurmDevicesTest {
     assertThat(jobs)
         .extracting(job -> Math.round(100 * of(job, "gpu_seconds") / of(job, "elapsed_seconds")))
         .containsExactly(50L, 25L, 25L);
-    // Each worked for 6 s, and its busy time counts by its share as its held time does.
-    assertThat(of(jobs.get(0), "busy_gpu_seconds")).isCloseTo(0.6 * 6 / 2, within(0.2));
-    assertThat(of(jobs.get(1), "busy_gpu_seconds")).isCloseTo(0.2 * 6 / 4, within(0.1));
+    assertThat(of(jobs.get(0), "busy_gpu_seconds")).isCloseTo(0.6 * 6, within(0.4));
+    assertThat(of(jobs.get(1), "busy_gpu_seconds")).isCloseTo(0.2 * 6, within(0.4));
     assertThat(of(jobs.get(2), "utilization_pct")).isLessThan(1);
     double longestSeconds =
         jobs.stream().mapToDouble(job -> of(job, "elapsed_seconds")).max().orElseThrow();
@@ -190,9 +189,13 @@ class SlurmDevicesTest {
     slurm.awaitJob("bob", unlucky, job -> job.path("faults").size() == 3);
     driver.quirks(5, "crash");
     slurm.awaitJob("bob", unlucky, job -> job.path("faults").size() == 4);
-    IntStream.rangeClosed(2, 5).forEach(minor -> driver.quirks(minor, ""));
     slurm.release("alice", healthy);
     slurm.release("bob", unlucky);
+    String late = slurm.submit("bob", "--gres=gpu:sick:4", "sleep 1");
+    JsonNode latecomer = slurm.awaitFinal("bob", late);
+    assertThat(latecomer.path("faults").findValuesAsString("kind"))
+        .containsExactly("unreadable", "unreadable", "unreadable");
+    IntStream.rangeClosed(2, 5).forEach(minor -> driver.quirks(minor, ""));
 
     JsonNode job = slurm.awaitFinal("alice", healthy);
     assertThat(of(job, "measured_pct")).isEqualTo(100);
@@ -205,7 +208,8 @@ class SlurmDevicesTest {
             "GPU 2: the GPU cannot be read (a call to the driver hangs)",
             "GPU 5: the GPU cannot be read (the driver's library crashes on it)");
     assertThat(slurm.asRoot("gpuacct faults").ok())
-        .containsPattern("node1 +3 +" + unlucky + " +Xid 79");
+        .containsPattern("node1 +3 +" + unlucky + " +Xid 79")
+        .contains(unlucky + "," + late);
     assertThat(slurm.log("node1", "up")).containsOnlyOnce("A GPU of node1 has a fault");
 
     // A pause is also how the admin gets a mended GPU back at once.
@@ -216,6 +220,8 @@ class SlurmDevicesTest {
     String meanwhile = slurm.submit("alice", "--gres=gpu:good:1", "sleep 1");
     JsonNode unmeasured = slurm.awaitFinal("alice", meanwhile);
     assertThat(unmeasured.hasNonNull("utilization_pct")).isFalse();
+    assertThat(unmeasured.path("faults").findValuesAsString("kind")).containsExactly("paused");
+    Shell.eventually(() -> assertThat(states()).containsOnly("sick"));
     assertThat(of(unmeasured, "gpu_seconds")).isGreaterThan(0.9);
     // A new driver's energy counter starts at 0.
     driver.plugIn(0, 1, 2, 3, 4, 5, 6);

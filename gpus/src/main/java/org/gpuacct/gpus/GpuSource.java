@@ -21,6 +21,11 @@ public interface GpuSource extends AutoCloseable {
     return List.of();
   }
 
+  /** Those of them that still held at the last look. */
+  default List<GpuFault> lastingFaults() {
+    return List.of();
+  }
+
   /**
    * Lets go of the drivers until the next look. Returns false while a call that hangs holds one.
    */

@@ -20,6 +20,7 @@ import org.gpuacct.gpus.Feature;
 import org.gpuacct.gpus.GpuProcess;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.Window;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns the samples of shared GPUs into a series for each holder. The sampler's thread hands them
@@ -29,6 +30,9 @@ public final class Divider {
   /** While the scheduler does not answer, the ledger may fall this far behind. */
   private static final long KEEP_MS = 5 * 60_000;
 
+  /** A driver tells each process's work once in this time at least. */
+  private static final long WORK_STEP_MS = 1_500;
+
   private record Waiting(Gpu gpu, Sample sample) {}
 
   private record Seen(Gpu gpu, Division.Look look) {}
@@ -36,6 +40,7 @@ public final class Divider {
   private final Timeline timeline;
   private final Consumer<List<Batch.Series>> publish;
   private final Map<String, Long> lastLookMs = new HashMap<>();
+  private final Map<String, Reading> lastWithWork = new HashMap<>();
   private final Deque<Waiting> samples = new ArrayDeque<>();
   private final Deque<Seen> looks = new ArrayDeque<>();
 
@@ -54,7 +59,7 @@ public final class Divider {
             new Seen(
                 reading.gpu(),
                 new Division.Look(
-                    fromMs, atMs, busyMs(reading, atMs - fromMs), reading.processes())));
+                    fromMs, atMs, busyMs(reading, atMs - fromMs), processes(reading))));
       }
     }
     for (Batch.Series one : series) {
@@ -127,6 +132,19 @@ public final class Divider {
             i ->
                 new Batch.Series(waiting.gpu(), holders.get(i).lane(), List.of(division.partOf(i))))
         .toList();
+  }
+
+  /** A look that a hook sets off may come before the driver has anything new to say of the work. */
+  private @Nullable List<GpuProcess> processes(Reading reading) {
+    List<GpuProcess> listed = reading.processes();
+    if (listed == null || !reading.has(Feature.PROCESS_UTILIZATION)) {
+      return listed;
+    }
+    if (listed.stream().anyMatch(process -> process.work() > 0)) {
+      lastWithWork.put(reading.gpu().uuid(), reading);
+    }
+    Reading last = lastWithWork.get(reading.gpu().uuid());
+    return last != null && reading.atMs() - last.atMs() < WORK_STEP_MS ? last.processes() : listed;
   }
 
   private static double busyMs(Reading reading, long spanMs) {

@@ -75,11 +75,7 @@ final class Division {
       part.set(metric, scaled(metric, work));
     }
     if (whole.has(Metric.UTILIZATION_PERMILLE)) {
-      // A job that uses as much as it holds leaves nothing idle.
-      double used = busy * work;
-      part.set(
-          Metric.YIELDED_PERMILLE,
-          used == 0 ? null : Math.round(1000 * (Math.min(1, used / share) - used)));
+      part.set(Metric.SHARE_USED_PERMILLE, Math.round(1000 * busy * work / share));
       part.set(Metric.UNDIVIDED, busy > 0 && guessedMs[holder] > 0 ? 1L : null);
     }
     // What the card draws while it works goes by the work, and the rest by the shares.
@@ -94,20 +90,26 @@ final class Division {
   private void addWork(List<GpuProcess> processes, double busyMs) {
     long work = processes.stream().mapToLong(GpuProcess::work).sum();
     if (work > 0) {
-      processes.forEach(process -> credit(candidates(process), busyMs * process.work() / work));
+      for (GpuProcess process : processes) {
+        credit(candidates(process), isPlaced(process), busyMs * process.work() / work);
+      }
     } else if (busyMs > 0) {
       // Where the driver does not say who worked, it was one of those who are there.
       List<Holder> present =
           processes.stream().flatMap(process -> candidates(process).stream()).distinct().toList();
-      credit(processes.isEmpty() ? holders : present, busyMs);
+      boolean isSure =
+          !processes.isEmpty()
+              && processes.stream()
+                  .allMatch(process -> isPlaced(process) && candidates(process).equals(present));
+      credit(processes.isEmpty() ? holders : present, isSure, busyMs);
     }
   }
 
-  private void credit(List<Holder> candidates, double ms) {
-    if (candidates.size() == 1) {
-      ownMs[holders.indexOf(candidates.getFirst())] += ms;
-    } else if (candidates.isEmpty()) {
+  private void credit(List<Holder> candidates, boolean isSure, double ms) {
+    if (candidates.isEmpty()) {
       othersMs += ms;
+    } else if (isSure) {
+      ownMs[holders.indexOf(candidates.getFirst())] += ms;
     } else {
       guess(candidates, ms);
     }
@@ -116,8 +118,7 @@ final class Division {
   private void guess(List<Holder> candidates, double ms) {
     double shares = candidates.stream().mapToDouble(Holder::share).sum();
     for (Holder candidate : candidates) {
-      (holders.size() == 1 ? ownMs : guessedMs)[holders.indexOf(candidate)] +=
-          ms * candidate.share() / shares;
+      guessedMs[holders.indexOf(candidate)] += ms * candidate.share() / shares;
     }
   }
 
@@ -127,11 +128,10 @@ final class Division {
       long sureBytes = 0;
       boolean isInDoubt = false;
       for (GpuProcess process : processes) {
-        List<Holder> candidates = candidates(process);
         Long bytes = process.memoryBytes();
-        if (candidates.contains(holders.get(i))) {
-          sureBytes += candidates.size() == 1 && bytes != null ? bytes : 0;
-          isInDoubt |= bytes == null || (candidates.size() > 1 && bytes > 0);
+        if (candidates(process).contains(holders.get(i))) {
+          sureBytes += isPlaced(process) && bytes != null ? bytes : 0;
+          isInDoubt |= bytes == null || (!isPlaced(process) && bytes > 0);
         }
       }
       peakBytes[i] = Math.max(peakBytes[i], isInDoubt && sureBytes == 0 ? -1 : sureBytes);
@@ -152,6 +152,16 @@ final class Division {
             .filter(holder -> owner != null && holder.job().attempt().user().equals(owner.user()))
             .toList();
     return users.isEmpty() ? holders : users;
+  }
+
+  /** Whether its job, or else its user, names just one holder. */
+  private boolean isPlaced(GpuProcess process) {
+    Owners.Owner owner = owners.of(process.id());
+    List<Holder> candidates = candidates(process);
+    return owner != null
+        && candidates.size() == 1
+        && (owner.job() != null
+            || candidates.getFirst().job().attempt().user().equals(owner.user()));
   }
 
   private double totalMs() {

@@ -19,6 +19,7 @@ public final class PausableGpus implements GpuSource {
   private final Pause pause;
   private final Clocks clocks;
   private final List<GpuFault> faults = new ArrayList<>();
+  private List<GpuFault> lasting = List.of();
   private List<Reading> latest = List.of();
 
   /** Null before the first look, when an earlier agent's answer may still lie there. */
@@ -53,22 +54,29 @@ public final class PausableGpus implements GpuSource {
   }
 
   @Override
+  public List<GpuFault> lastingFaults() {
+    return Boolean.TRUE.equals(isPaused)
+        ? lasting.stream().map(fault -> fault.lastingUntil(clocks.monotonicMs())).toList()
+        : source.lastingFaults();
+  }
+
+  @Override
   public boolean release() {
     return source.release();
   }
 
   private void change(OptionalLong untilMs) {
     if (untilMs.isPresent()) {
-      String text =
-          "the admin paused the readings, until "
-              + Units.toSecond(untilMs.getAsLong())
-              + " at the latest";
-      Log.say(text);
-      for (Reading reading : latest) {
-        faults.add(
-            new GpuFault(
-                reading.gpu(), clocks.monotonicMs(), GpuFault.Kind.PAUSED, null, false, text));
-      }
+      String text = "the admin paused the readings";
+      Log.say(text + ", until " + Units.toSecond(untilMs.getAsLong()) + " at the latest");
+      long nowMs = clocks.monotonicMs();
+      lasting =
+          latest.stream()
+              .map(
+                  reading ->
+                      new GpuFault(reading.gpu(), nowMs, GpuFault.Kind.PAUSED, null, false, text))
+              .toList();
+      faults.addAll(lasting);
     } else {
       answer(null);
       if (isPaused != null) {

@@ -1,5 +1,6 @@
 package org.gpuacct.agent.sampler;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -84,16 +85,18 @@ public final class SamplingLoop implements AutoCloseable {
     Depth depth =
         cards.depth() == Depth.QUICK && sampler.isSampleDue() ? Depth.FULL : cards.depth();
     List<Reading> readings = read(depth);
-    List<GpuFault> faults = source.takeFaults();
-    faults =
-        faults.isEmpty()
-            ? faults
-            : faults.stream().map(fault -> fault.shifted(timeline.offsetMs())).toList();
     cards.note(readings);
     for (Long cutMs; (cutMs = newCutsMs.poll()) != null; ) {
       sampler.cutAt(cutMs);
     }
-    afterLook.accept(new Look(readings, depth, sampler.add(readings), faults));
+    long throughMs = sampler.sampledThroughMs();
+    List<Batch.Series> series = sampler.add(readings);
+    List<GpuFault> faults = new ArrayList<>(source.takeFaults());
+    if (sampler.sampledThroughMs() > throughMs) {
+      faults.addAll(source.lastingFaults());
+    }
+    faults.replaceAll(fault -> fault.shifted(timeline.offsetMs()));
+    afterLook.accept(new Look(readings, depth, series, faults));
     synchronized (this) {
       deliveredThroughMs = sampler.sampledThroughMs();
       notifyAll();

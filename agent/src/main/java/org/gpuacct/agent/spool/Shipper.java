@@ -23,7 +23,7 @@ public final class Shipper implements AutoCloseable {
   private final Supplier<Optional<String>> cluster;
   private final Timeline timeline;
   private final Worker worker = new Worker("shipper", this::turn);
-  private volatile long sentMs;
+  private volatile long sampledMs;
 
   public Shipper(
       Spool spool,
@@ -38,7 +38,7 @@ public final class Shipper implements AutoCloseable {
     this.cluster = cluster;
     this.intervalMs = intervalMs;
     this.timeline = timeline;
-    this.sentMs = timeline.nowMs();
+    this.sampledMs = timeline.nowMs();
   }
 
   public void start() {
@@ -48,6 +48,11 @@ public final class Shipper implements AutoCloseable {
   public void submit(byte[] batch) {
     spool.append(batch);
     worker.wake();
+  }
+
+  /** Only samples tell the server how far the node has come, so other batches do not count. */
+  public void noteSamples() {
+    sampledMs = timeline.nowMs();
   }
 
   /** Ships what it can first, since the spool of a diskless node does not outlive it. */
@@ -67,10 +72,11 @@ public final class Shipper implements AutoCloseable {
   private long turn() throws IOException {
     long quietLimitMs = intervalMs * 3 / 2;
     ship();
-    if (timeline.nowMs() - sentMs >= quietLimitMs) {
+    if (timeline.nowMs() - sampledMs >= quietLimitMs) {
       send(List.of());
+      noteSamples();
     }
-    return quietLimitMs;
+    return quietLimitMs - (timeline.nowMs() - sampledMs);
   }
 
   private void ship() throws IOException {
@@ -85,6 +91,5 @@ public final class Shipper implements AutoCloseable {
     server.send(
         Route.BATCHES,
         new Shipment(node, cluster.get().orElse(null), intervalMs, nowMs, batches).encode());
-    sentMs = nowMs;
   }
 }

@@ -109,6 +109,7 @@ class DividerTest {
     Reading reading =
         new Reading(new Identity(GPU, List.of()), clocks.monotonicMs())
             .set(Feature.UTILIZATION, permille)
+            .setFlag(Feature.PROCESS_UTILIZATION, true)
             .setProcesses(List.of(processes));
     divider.add(List.of(reading), Depth.PER_PROCESS, series);
   }
@@ -129,6 +130,7 @@ class DividerTest {
     assertThat(of(1))
         .extracting(Usage::utilizationPct, Usage::memoryPeakBytes, Usage::idleSeconds)
         .containsExactly(80.0, 300L, 0.0);
+    assertThat(of(1).weighted(0.25).busySeconds()).isEqualTo(0.8 * 3600);
     assertThat(of(2))
         .extracting(Usage::utilizationPct, Usage::memoryPeakBytes, Usage::idleSeconds)
         .containsExactly(0.0, 20L, 3600.0);
@@ -170,6 +172,46 @@ class DividerTest {
     assertThat(List.of(of(1), of(2), of(3)))
         .extracting(Usage::utilizationPct, Usage::undividedMs)
         .containsExactly(tuple(30.0, 60_000L), tuple(30.0, 60_000L), tuple(0.0, 0L));
+  }
+
+  @Test
+  void aLoneHolderIsNotSaidToHaveDoneAStrangersWork() {
+    run(6, holders(0.25), 900, new GpuProcess(FIRST, 100L, 0), new GpuProcess(UNKNOWN, 5000L, 90));
+
+    assertThat(of(1))
+        .extracting(Usage::undividedMs, Usage::memoryPeakBytes)
+        .containsExactly(60_000L, 100L);
+  }
+
+  @Test
+  void aJobThatUsesAllOfASmallShareIsNotIdle() {
+    run(
+        6,
+        holders(1.0 / 32, 0.5),
+        1000,
+        new GpuProcess(FIRST, 1L, 3),
+        new GpuProcess(SECOND, 1L, 97));
+
+    assertThat(Spell.idle(lanes.get(1), 5)).isEmpty();
+  }
+
+  @Test
+  void aLookTooShortForTheDriverToTellTheWorkEndsNoIdleSpell() {
+    GpuProcess sleeper = new GpuProcess(SECOND, 1L, 0);
+    run(1, holders(0.5, 0.5), 800, new GpuProcess(FIRST, 1L, 80), sleeper);
+    clocks.advance(100);
+    Sample sliver =
+        Sample.over(clocks.wallMs() - 100, clocks.wallMs())
+            .set(Metric.UTILIZATION_PERMILLE, 800L)
+            .build();
+    look(
+        800,
+        List.of(new Batch.Series(GPU, List.of(sliver))),
+        new GpuProcess(FIRST, 1L, 0),
+        sleeper);
+    divider.divide(holders(0.5, 0.5), owners, Long.MAX_VALUE);
+
+    assertThat(Spell.idle(lanes.get(2), 1)).extracting(Spell::lengthMs).containsExactly(10_100L);
   }
 
   @Test

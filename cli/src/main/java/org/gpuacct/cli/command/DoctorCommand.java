@@ -8,6 +8,7 @@ import org.gpuacct.cli.doctor.Checkup;
 import org.gpuacct.cli.doctor.Comparison;
 import org.gpuacct.cli.doctor.DoctorView;
 import org.gpuacct.cli.view.Terminal;
+import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Log;
 import picocli.CommandLine.Command;
@@ -38,6 +39,10 @@ final class DoctorCommand implements Callable<Integer> {
     if (hardware) {
       List<Comparison> comparisons = Comparison.make(config);
       Terminal.OUT.print(DoctorView.comparisons(comparisons, output.format));
+      if (comparisons.stream().allMatch(one -> one.tool() == null)) {
+        throw new Failure(
+            "the vendor's tool gave no figure, so nothing was compared; run it by hand to see why");
+      }
       return comparisons.stream().allMatch(Comparison::passes) ? 0 : 1;
     }
     List<Checkup> checkups = Checkup.make(config);

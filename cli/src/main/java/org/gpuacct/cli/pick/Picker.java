@@ -85,7 +85,7 @@ public final class Picker {
 
   /**
    * One on which the caller's own processes run is taken last. No program uses two vendors' at
-   * once.
+   * once, or whole cards beside slices.
    */
   private List<String> choose(List<Identity> visible, int count, List<Leases.Lease> leases) {
     List<Identity> free = new ArrayList<>();
@@ -104,8 +104,18 @@ public final class Picker {
         holder.ifPresentOrElse(who -> taken.add("GPU " + label + ": " + who), () -> free.add(gpu));
       }
     }
-    List<List<String>> byVendor = Vendors.of(free).values().stream().map(Picker::units).toList();
-    int most = byVendor.stream().mapToInt(List::size).max().orElse(0);
+    List<List<String>> byKind =
+        Vendors.of(free).values().stream()
+            .flatMap(
+                own ->
+                    own.stream()
+                        .collect(Collectors.partitioningBy(Picker::isLoneSlice))
+                        .values()
+                        .stream())
+            .map(Picker::units)
+            .filter(units -> !units.isEmpty())
+            .toList();
+    int most = byKind.stream().mapToInt(List::size).max().orElse(0);
     if (most < count) {
       throw new Failure(
           (most == 0
@@ -115,7 +125,7 @@ public final class Picker {
                       + " of "
                       + count
                       + " GPUs"
-                      + (byVendor.size() > 1 ? " of one vendor" : "")
+                      + (byKind.size() > 1 ? " of one kind" : "")
                       + " are free")
               + " on "
               + Local.hostName()
@@ -126,11 +136,15 @@ public final class Picker {
                       + ", which hides the others"
                   : "; try again later, or ask for fewer"));
     }
-    return byVendor.stream()
+    return byKind.stream()
         .filter(units -> units.size() >= count)
         .findFirst()
         .orElseThrow()
         .subList(0, count);
+  }
+
+  private static boolean isLoneSlice(Identity gpu) {
+    return gpu.gpu().slice() != null && gpu.unit().equals(gpu.gpu().uuid());
   }
 
   /** A process that cannot be seen is someone else's, or in a container. */

@@ -129,7 +129,10 @@ public final class Recording implements AutoCloseable {
   }
 
   private synchronized void keep(List<Batch.Series> completed, List<GpuFault> met) {
-    faults.addAll(met);
+    for (GpuFault fault : met) {
+      faults.removeIf(told -> told.lastingUntil(fault.untilMs()).equals(fault));
+      faults.add(fault);
+    }
     completed.forEach(
         series ->
             samplesByUuid

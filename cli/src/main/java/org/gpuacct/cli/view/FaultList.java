@@ -1,6 +1,7 @@
 package org.gpuacct.cli.view;
 
 import java.io.StringWriter;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
@@ -17,6 +18,14 @@ public final class FaultList {
       case TABLE ->
           new Table<FaultReport.Hit>()
               .text("TIME", hit -> Units.minute(hit.fault().time()))
+              .text(
+                  "LASTED",
+                  hit ->
+                      hit.fault().until().equals(hit.fault().time())
+                          ? "-"
+                          : Units.span(
+                              Duration.between(hit.fault().time(), hit.fault().until()).toMillis()
+                                  / 1e3))
               .text("NODE", hit -> Units.text(hit.fault().node()))
               .figure("GPU", hit -> Units.gpu(hit.fault().index(), hit.fault().slice()))
               .text(
@@ -32,7 +41,8 @@ public final class FaultList {
   private static String csv(List<FaultReport.Hit> hits) {
     StringWriter text = new StringWriter();
     try (Csv csv = new Csv(text)) {
-      FaultReport blank = new FaultReport(Instant.EPOCH, "", null, null, null, "", null, false, "");
+      FaultReport blank =
+          new FaultReport(Instant.EPOCH, Instant.EPOCH, "", null, null, null, "", null, false, "");
       csv.row(Stream.concat(Json.scalars(blank).keySet().stream(), Stream.of("jobs")));
       hits.forEach(
           hit ->

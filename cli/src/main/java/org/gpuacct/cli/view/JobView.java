@@ -256,6 +256,7 @@ public final class JobView {
               + LiveView.staleness(stale.getFirst())
               + "): that time is unmeasured, not idle.");
     }
+    String where = job.utilizationPct() == null ? "" : " on some of its GPUs";
     job.gpus().stream()
         .filter(gpu -> gpu.utilizationPct() == null)
         .flatMap(gpu -> Stream.ofNullable(gpu.limitation()))
@@ -263,24 +264,29 @@ public final class JobView {
         .forEach(
             why ->
                 notes.add(
-                    Units.wrapped("", "Utilization is unknown: " + why + ".", textWidth())
+                    Units.wrapped(
+                            "", "Utilization is unknown" + where + ": " + why + ".", textWidth())
                         .stripTrailing()));
     if (job.shared()) {
       double undividedSeconds =
           job.gpus().stream().mapToDouble(GpuReport::undividedSeconds).max().orElse(0);
       notes.add(
-          "Other jobs may share its GPUs. These figures are the part of its own processes."
+          "Other jobs may share its GPUs. These figures are its part of the whole cards."
               + (undividedSeconds < 1
                   ? ""
                   : "\nFor "
                       + Units.span(undividedSeconds)
-                      + " the work could not be told by job, and is divided by the shares."));
+                      + " not all work could be told by job, so they may include others'.")
+              + (requireNonNullElse(job.faults(), List.<FaultReport>of()).stream()
+                      .anyMatch(fault -> fault.code() != null && !fault.hardware())
+                  ? "\nAn Xid may be another job's doing."
+                  : ""));
     }
     if (job.othersGpuSeconds() > 0) {
       notes.add(
           "Someone else's processes were on this job's GPUs for "
               + Units.gpuTime(job.othersGpuSeconds())
-              + "; the figures include their work.");
+              + (job.shared() ? "." : "; the figures include their work."));
     }
     if (job.droppedReadings() > 0) {
       notes.add("Impossible readings left out: " + job.droppedReadings() + ".");

@@ -50,13 +50,17 @@ public final class Words {
 
   static void writeFault(Encoder out, GpuFault fault) {
     writeOptionalGpu(out, fault.gpu());
-    out.number(fault.atMs()).text(fault.kind().name()).optionalNumber(fault.code());
+    out.number(fault.atMs())
+        .number(fault.untilMs())
+        .text(fault.kind().name())
+        .optionalNumber(fault.code());
     out.flag(fault.isHardware()).text(fault.text());
   }
 
   static GpuFault readFault(Decoder in) {
     return new GpuFault(
         readOptionalGpu(in),
+        in.number(),
         in.number(),
         in.word(GpuFault.Kind.class),
         in.optionalNumber(),
@@ -163,7 +167,7 @@ public final class Words {
     out.number(usage.bandwidthMeasuredMs()).number(usage.bandwidthBusyUs());
     out.number(usage.smMeasuredMs()).number(usage.smBusyUs());
     out.number(usage.tensorMeasuredMs()).number(usage.tensorBusyUs());
-    out.number(usage.yieldedUs()).number(usage.undividedMs());
+    out.number(usage.usedUs()).number(usage.idleUs()).number(usage.undividedMs());
     out.number(usage.energyMeasuredMs()).number(usage.energyEstimatedMs());
     out.number(usage.energyMillijoules())
         .number(usage.droppedReadings())
@@ -174,6 +178,7 @@ public final class Words {
 
   public static Usage readUsage(Decoder in) {
     return new Usage(
+        in.number(),
         in.number(),
         in.number(),
         in.number(),

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 /** A fault of a GPU. Its components, in snake case, are the JSON fields. */
 public record FaultReport(
     Instant time,
+    Instant until,
     String node,
     @Nullable Integer index,
     @Nullable Integer slice,
@@ -22,6 +23,7 @@ public record FaultReport(
     Gpu gpu = fault.gpu();
     return new FaultReport(
         Units.toSecond(fault.atMs()),
+        Units.toSecond(fault.untilMs()),
         node,
         gpu == null ? null : Integer.valueOf(gpu.index()),
         gpu == null ? null : gpu.sliceNumber(),

@@ -60,7 +60,7 @@ public record PeriodRow(
         Figures.rounded(usage.busySeconds()),
         Figures.rounded(usage.idleSeconds()),
         Figures.rounded(previousIdleSeconds),
-        Figures.rounded(usage.utilizationPct()),
+        Figures.rounded(usage.usedPct()),
         Figures.percent(usage.measuredMs(), heldMs),
         usage.memoryPeakBytes(),
         joules,

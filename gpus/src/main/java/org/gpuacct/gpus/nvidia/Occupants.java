@@ -21,8 +21,13 @@ record Occupants(Calls nvml) {
     if (depth.isFull() || !hasMemory) {
       Map<Long, GpuProcess> processes = new LinkedHashMap<>();
       if (list("nvmlDeviceGetComputeRunningProcesses", device, processes)) {
-        if (depth == Depth.PER_PROCESS) {
-          list("nvmlDeviceGetMPSComputeRunningProcesses", device, processes);
+        Map<Long, GpuProcess> clients = new LinkedHashMap<>();
+        if (depth == Depth.PER_PROCESS
+            && list("nvmlDeviceGetMPSComputeRunningProcesses", device, clients)
+            && !clients.isEmpty()) {
+          processes.putAll(clients);
+          // The server may run inside one client's job, and the others would then seem idle.
+          reading.miss(Feature.PROCESS_UTILIZATION, "under MPS, all work counts as the server's");
         }
         reading.setProcesses(List.copyOf(processes.values()));
       } else {
@@ -37,6 +42,9 @@ record Occupants(Calls nvml) {
 
   /** Adds what each process has done since a time, also those that only draw or have ended. */
   void readWork(Reading reading, long device, long sinceUs) {
+    if (reading.gap(Feature.PROCESS_UTILIZATION).isPresent()) {
+      return;
+    }
     List<GpuProcess> listed = reading.processes();
     int capacity = NvidiaCard.LIST_BYTES / WORK_BYTES;
     nvml.setU32(0, capacity);

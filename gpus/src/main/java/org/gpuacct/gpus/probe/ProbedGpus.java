@@ -106,6 +106,11 @@ public final class ProbedGpus implements GpuSource {
   }
 
   @Override
+  public List<GpuFault> lastingFaults() {
+    return faults.lasting();
+  }
+
+  @Override
   public boolean release() {
     retire();
     failure = null;

@@ -48,6 +48,13 @@ record GpuList(List<String> names, boolean hasSeveralTypes, Map<String, Integer>
     return !parts.isEmpty();
   }
 
+  boolean isShared(String position) {
+    return at(Grant.whole(position)).names().stream()
+        .anyMatch(
+            name ->
+                parts.getOrDefault("shard" + name, 0) + parts.getOrDefault("mps" + name, 0) > 0);
+  }
+
   Scheduler.Device at(Grant grant) {
     int position = Integer.parseInt(grant.position());
     String name = position < names.size() ? names.get(position) : "";

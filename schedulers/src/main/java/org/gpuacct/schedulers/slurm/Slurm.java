@@ -175,7 +175,8 @@ public final class Slurm implements Scheduler {
     }
     for (String position : hintedSlots) {
       devices.putIfAbsent(
-          position, gpus.areShared() ? new Device(position, null) : gpus.at(Grant.whole(position)));
+          position,
+          gpus.isShared(position) ? new Device(position, null) : gpus.at(Grant.whole(position)));
     }
     return List.copyOf(devices.values());
   }

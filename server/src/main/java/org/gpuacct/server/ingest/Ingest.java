@@ -164,8 +164,8 @@ public final class Ingest {
 
   /** A hot GPU is throttled again and again, which is worth a list and no mail. */
   private void add(Tables tables, GpuFault fault, long nodeId, String node) {
-    tables.faults().add(nodeId, fault);
-    if (fault.isHardware() && fault.kind() != GpuFault.Kind.THROTTLED) {
+    tables.faults().put(nodeId, fault);
+    if (fault.isNew() && fault.isHardware() && fault.kind() != GpuFault.Kind.THROTTLED) {
       Gpu gpu = fault.gpu();
       add(
           tables,

@@ -155,7 +155,7 @@ public record Simulation(Database database, Supplier<PolicySettings> source, Clo
     long busyAgainMs = Long.MAX_VALUE;
     for (AllocationRow row : rows) {
       List<Sample> later = samples(tables, row, row.startMs() + ageMs);
-      laterBusyUs += Usage.of(later).weighted(row.share()).busyUs();
+      laterBusyUs += Usage.of(later).weighted(row.share()).usedUs();
       busyAgainMs =
           later.stream()
               .filter(

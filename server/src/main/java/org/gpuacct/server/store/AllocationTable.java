@@ -105,7 +105,7 @@ public final class AllocationTable {
           bandwidth_measured_ms = :bandwidthMeasuredMs, bandwidth_busy_us = :bandwidthBusyUs,
               sm_measured_ms = :smMeasuredMs, sm_busy_us = :smBusyUs,
               tensor_measured_ms = :tensorMeasuredMs, tensor_busy_us = :tensorBusyUs,
-              yielded_us = :yieldedUs, undivided_ms = :undividedMs,
+              used_us = :usedUs, idle_us = :idleUs, undivided_ms = :undividedMs,
           energy_measured_ms = :energyMeasuredMs, energy_estimated_ms = :energyEstimatedMs,
           energy_millijoules = :energyMillijoules, dropped_readings = :droppedReadings, throttled_ms = :throttledMs,
           memory_peak_bytes = :memoryPeakBytes, memory_total_bytes = :memoryTotalBytes,

@@ -14,7 +14,7 @@ public final class FaultTable {
   private static final int MAX_PER_JOB = 100;
 
   private static final String HOLDERS =
-      "gpus g JOIN allocations a ON a.gpu_id = g.id AND a.start_ms <= f.at_ms AND a.end_ms > f.at_ms";
+      "gpus g JOIN allocations a ON a.gpu_id = g.id AND a.start_ms <= f.until_ms AND a.end_ms > f.at_ms";
   private static final String SAME_GPU = "g.node_id = f.node_id AND g.uuid = f.uuid";
 
   private final Handle handle;
@@ -23,14 +23,16 @@ public final class FaultTable {
     this.handle = handle;
   }
 
-  public void add(long nodeId, GpuFault fault) {
-    handle
-        .createUpdate(
-            "INSERT INTO faults VALUES (:nodeId, :atMs, :uuid, :index, :slice, :kind, :code, :hardware, :text)")
-        .bindMethods(FaultReport.of("", fault))
-        .bind("nodeId", nodeId)
-        .bind("atMs", fault.atMs())
-        .execute();
+  /** Adds a fault, or lengthens it. */
+  public void put(long nodeId, GpuFault fault) {
+    String lengthen =
+        "UPDATE faults SET until_ms = max(until_ms, :untilMs) WHERE uuid IS :uuid AND until_ms >= :atMs AND at_ms = :atMs AND node_id = :nodeId AND text = :text";
+    if (fault.isNew() || write(lengthen, nodeId, fault) == 0) {
+      write(
+          "INSERT INTO faults VALUES (:nodeId, :atMs, :untilMs, :uuid, :index, :slice, :kind, :code, :hardware, :text)",
+          nodeId,
+          fault);
+    }
   }
 
   /** The first that hit an attempt's GPUs while it held them. */
@@ -39,7 +41,7 @@ public final class FaultTable {
         .select(
             """
             SELECT f.*, a.node FROM allocations a JOIN gpus g ON g.id = a.gpu_id
-            JOIN faults f ON %s AND f.at_ms >= a.start_ms AND f.at_ms < a.end_ms
+            JOIN faults f ON %s AND f.until_ms >= a.start_ms AND f.at_ms < a.end_ms
             WHERE a.attempt_id = ? ORDER BY f.at_ms LIMIT ?
             """
                 .formatted(SAME_GPU),
@@ -57,7 +59,7 @@ public final class FaultTable {
             SELECT f.*, n.name AS node,
               (SELECT group_concat(label, ' ') FROM %s JOIN attempts j ON j.id = a.attempt_id WHERE %s) AS jobs
             FROM faults f JOIN nodes n ON n.id = f.node_id
-            WHERE at_ms >= ? AND (? IS NULL OR n.cluster = ?) ORDER BY at_ms DESC LIMIT ?
+            WHERE until_ms >= ? AND (? IS NULL OR n.cluster = ?) ORDER BY at_ms DESC LIMIT ?
             """
                 .formatted(HOLDERS, SAME_GPU),
             sinceMs,
@@ -74,9 +76,20 @@ public final class FaultTable {
         .list();
   }
 
+  private int write(String statement, long nodeId, GpuFault fault) {
+    return handle
+        .createUpdate(statement)
+        .bindMethods(FaultReport.of("", fault))
+        .bind("nodeId", nodeId)
+        .bind("atMs", fault.atMs())
+        .bind("untilMs", fault.untilMs())
+        .execute();
+  }
+
   private static FaultReport report(ResultSet row) throws SQLException {
     return new FaultReport(
         Units.toSecond(row.getLong("at_ms")),
+        Units.toSecond(row.getLong("until_ms")),
         row.getString("node"),
         row.getObject("gpu_index") == null ? null : Integer.valueOf(row.getInt("gpu_index")),
         row.getObject("slice") == null ? null : Integer.valueOf(row.getInt("slice")),

@@ -70,8 +70,9 @@ public final class UnassignedTable {
         .select(
             """
             SELECT coalesce(sum(min(u.end_ms, a.end_ms) - max(u.start_ms, a.start_ms)), 0)
-            FROM allocations a JOIN unassigned_uses u
-              ON u.gpu_id = a.gpu_id AND u.start_ms < a.end_ms AND u.end_ms > a.start_ms
+            FROM allocations a JOIN gpus lane ON lane.id = a.gpu_id
+            JOIN gpus g ON g.node_id = lane.node_id AND g.uuid = lane.uuid
+            JOIN unassigned_uses u ON u.gpu_id = g.id AND u.start_ms < a.end_ms AND u.end_ms > a.start_ms
             WHERE a.attempt_id = ?
             """,
             attemptId)
