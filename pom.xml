@@ -49,7 +49,7 @@
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <version>3.16.0</version>
-        <configuration><parameters>true</parameters></configuration>
+        <configuration><parameters>true</parameters><compilerArgs><arg>-XDstringConcat=inline</arg></compilerArgs></configuration>
       </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>

@@ -4,6 +4,7 @@
 : "${checkout:?}"
 jdk=
 java=()
+lean=
 
 die() {
   echo "gpuacct: $*" >&2
@@ -41,8 +42,13 @@ is_stale() {
 # java_command BUILD COMMAND: sets $java to all that comes before the main class.
 java_command() {
   local jar classpath='' picocli=("$1"/lib/picocli-*.jar)
-  while read -r jar; do classpath+=${classpath:+:}$1/lib/$jar; done <"$1/classpath"
-  java=("$jdk/bin/java" --enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:-UsePerfData -Xlog:disable -cp "$classpath")
+  # An agent and its probe get only the jars that they need, since the index of each costs memory.
+  lean=
+  while read -r jar; do
+    classpath+=${classpath:+:}$1/lib/$jar
+    [[ ! $jar =~ ^(gpuacct-(agent|gpus|schedulers|core)|jackson-(core|databind|annotations))- ]] || lean+=${lean:+:}$1/lib/$jar
+  done <"$1/classpath"
+  java=("$jdk/bin/java" --enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:-UsePerfData -Xlog:disable -cp "$classpath" "-Dgpuacct.lean=$lean")
   # Its class files are too old to be cached, and on the boot path they need no verifying.
   java+=("-Xbootclasspath/a:${picocli[0]}" '-Dpicocli.converters.excludes=java.(sql|time).*' -Dpicocli.disable.closures=true)
   # Commands that end soon start faster without the optimizing compiler.
@@ -96,6 +102,13 @@ cache_classes() (
   home=$(sed -n '/GPUACCT_HOME=/ { s/.*GPUACCT_HOME=\(.*\) until .*/\1/p; q }' <&"$messages")
   [[ -n $home ]] || exit
   GPUACCT_HOME=$home "${java[@]}" "-XX:AOTCacheOutput=$1/classes.aot" org.gpuacct.cli.Training
+
+  # The agent and its probe share one archive, which saves 3 MB. With no request, a probe opens no driver.
+  cd "$home" &&
+    "$jdk/bin/java" -XX:DumpLoadedClassList=agent.list -cp "$lean" org.gpuacct.agent.simulated.Rehearsal "$home" &&
+    "$jdk/bin/java" -XX:DumpLoadedClassList=probe.list -cp "$lean" org.gpuacct.gpus.probe.ProbeMain >/dev/null &&
+    sed 's/ id: .*//' agent.list probe.list | awk '!seen[$0]++' >both.list &&
+    "$jdk/bin/java" -Xshare:dump -XX:+UseSerialGC -Xmx256m -XX:SharedClassListFile=both.list "-XX:SharedArchiveFile=$1/lib/lean.jsa" -cp "$lean"
 )
 
 # Keeps the two newest, and any that a running program names.

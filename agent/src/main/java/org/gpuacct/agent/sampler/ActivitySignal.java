@@ -10,7 +10,7 @@ final class ActivitySignal {
   static final long RING_SILENCE_MS = 1_300;
 
   /** A glance is not taken to stand for more than the time between two regular looks. */
-  private static final long LONGEST_GLANCE_MS = 5_000;
+  private static final long LONGEST_GLANCE_MS = 6_500;
 
   private final Feature feature;
   private final Signal signal = new Signal(/* isShareOfTime= */ true);

@@ -18,8 +18,8 @@ import org.gpuacct.gpus.Reading;
  * allocation starts or ends. It has no thread and does no I/O; {@link SamplingLoop} drives it.
  */
 public final class Sampler {
-  /** The driver's ring holds about 12 s. */
-  private static final long LONGEST_DRAIN_MS = 4_000;
+  /** The driver's ring holds about 12 s, so one look may fail at no loss. */
+  private static final long LONGEST_DRAIN_MS = 5_000;
 
   private static final long RING_REACH_MS = 10_000;
 

@@ -22,7 +22,7 @@ final class Track {
   private static final long LOOK_DELAY_MS = 60;
 
   /** A GPU that has been silent for longer is not waited for. */
-  private static final long SILENCE_MS = 5_000;
+  private static final long SILENCE_MS = 6_500;
 
   private static final long GONE_MS = 5 * 60_000;
 

@@ -1,5 +1,6 @@
 package org.gpuacct.agent.spool;
 
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,9 +19,14 @@ import org.gpuacct.core.host.Trouble;
  *
  * <p>The file also holds the batch that the look completed, and is written before that is spooled.
  * The next process spools it again, under the same key: it arrives once, wherever the kill fell.
+ *
+ * <p>States are appended, and the last whole one counts. Replacing a file makes ext4 write it out
+ * at once, which took a third of the sampler's CPU time.
  */
 public final class Checkpoint {
   private static final int VERSION = 1;
+
+  private static final long MAX_BYTES = 256 << 10;
 
   private final Path file;
   private final String bootId;
@@ -39,7 +45,7 @@ public final class Checkpoint {
     Encoder out = new Encoder().number(VERSION).text(bootId).list(completedBatches, Encoder::bytes);
     sampler.save(out);
     try {
-      Disk.replace(file, out.toBytes());
+      write(Segment.frame(out.toBytes()));
       trouble.clear("the sampler's state can be saved again");
     } catch (IOException e) {
       trouble.report("the sampler's state cannot be saved (" + Failure.reason(e) + ")");
@@ -50,11 +56,12 @@ public final class Checkpoint {
 
   /** Returns the batches to spool again. */
   public List<byte[]> restore(Sampler sampler) throws IOException {
-    if (!Files.exists(file)) {
+    List<byte[]> states = Files.exists(file) ? Segment.read(file, 0).batches() : List.of();
+    if (states.isEmpty()) {
       return List.of();
     }
     try {
-      Decoder in = new Decoder(Files.readAllBytes(file)).version("checkpoint", VERSION);
+      Decoder in = new Decoder(states.getLast()).version("checkpoint", VERSION);
       // The file is not synced, so after a power cut it may be older than what was shipped.
       if (!in.text().equals(bootId)) {
         return List.of();
@@ -65,6 +72,16 @@ public final class Checkpoint {
     } catch (FormatException e) {
       Log.say("ignoring " + file + ": " + e.getMessage());
       return List.of();
+    }
+  }
+
+  private void write(byte[] frame) throws IOException {
+    if (file.toFile().length() > MAX_BYTES) {
+      Disk.replace(file, frame);
+      return;
+    }
+    try (FileOutputStream out = new FileOutputStream(file.toFile(), true)) {
+      out.write(frame);
     }
   }
 }

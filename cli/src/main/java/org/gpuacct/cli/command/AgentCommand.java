@@ -2,6 +2,7 @@ package org.gpuacct.cli.command;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import org.gpuacct.agent.AgentMain;
@@ -33,7 +34,8 @@ final class AgentCommand implements Callable<Integer> {
   public Integer call() {
     List<String> command =
         AgentMain.command(Config.load().agent(steward, /* withToken= */ true), scheduler.kind());
-    throw CWords.exec(
-        command.stream().map(word -> word.getBytes(UTF_8)).toList(), CWords.ofSelf("environ"));
+    List<byte[]> environment = new ArrayList<>(CWords.ofSelf("environ"));
+    environment.add("MALLOC_ARENA_MAX=1".getBytes(UTF_8));
+    throw CWords.exec(command.stream().map(word -> word.getBytes(UTF_8)).toList(), environment);
   }
 }

@@ -1,5 +1,7 @@
 package org.gpuacct.core.host;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -15,6 +17,10 @@ public final class LeanJvm {
           "-Xss512k",
           "-XX:TieredStopAtLevel=1",
           "-XX:CICompilerCount=1",
+          // Code that runs once an interval would be interpreted for most of an hour. Compiling the
+          // JDK's as early would cost 3 MB.
+          "-XX:CompileCommand=quiet",
+          "-XX:CompileCommand=CompileThresholdScaling,org/gpuacct/*.*,0.06",
           "-XX:ReservedCodeCacheSize=16m",
           "-XX:CompressedClassSpaceSize=32m",
           "-XX:-UsePerfData",
@@ -25,6 +31,11 @@ public final class LeanJvm {
           "-XX:AsyncDeflationInterval=60000",
           "-XX:ServiceThreadCleanupInterval=60000",
           "-XX:+DisableAttachMechanism",
+          "-XX:StringTableSize=1024",
+          "-XX:MinHeapFreeRatio=10",
+          "--finalization=disabled",
+          // Only the optimizing compiler would gain from the classes that this generates.
+          "-Djava.lang.invoke.MethodHandle.CUSTOMIZE_THRESHOLD=-1",
           "-XX:+ExitOnOutOfMemoryError",
           "-XX:TrimNativeHeapInterval=60000",
           "-XX:ErrorFile=/dev/null",
@@ -40,7 +51,13 @@ public final class LeanJvm {
   public static List<String> command(Class<?> main, List<String> arguments) {
     List<String> command = new ArrayList<>(List.of(java()));
     command.addAll(FLAGS);
-    command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+    // The launcher names the jars that an agent needs, and the build archives their classes.
+    String classPath = System.getProperty("gpuacct.lean", System.getProperty("java.class.path"));
+    Path archive = Path.of(classPath.split(":", 2)[0]).resolveSibling("lean.jsa");
+    if (Files.isReadable(archive)) {
+      command.add("-XX:SharedArchiveFile=" + archive);
+    }
+    command.addAll(List.of("-cp", classPath, main.getName()));
     command.addAll(arguments);
     return command;
   }

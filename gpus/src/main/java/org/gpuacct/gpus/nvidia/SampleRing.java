@@ -16,7 +16,7 @@ final class SampleRing {
   private static final long SLACK_MS = 100;
 
   /** More than the time between two looks: a fresh entry that seems older shows a stepped clock. */
-  private static final long STALE_MS = 6_000;
+  private static final long STALE_MS = 7_500;
 
   /** The mean over the window that ends at the timestamp. */
   record Entry(long timestampUs, long permille) {}

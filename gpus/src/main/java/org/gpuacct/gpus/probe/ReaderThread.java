@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * behind it.
  */
 final class ReaderThread {
-  private static final long STUCK_MS = 5_000;
+  private static final long STUCK_MS = 4_500;
 
   private final String name;
   private final GpuReader reader;
