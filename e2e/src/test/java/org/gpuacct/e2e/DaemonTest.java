@@ -22,7 +22,7 @@ class DaemonTest {
     shell = new Shell(folder);
     Shell.write(
         folder.resolve("gpuacct.toml"),
-        "[agent]\ninterval = \"1s\"\n[server]\nlisten = \"127.0.0.1:0\"\n");
+        "[agent]\ninterval = \"1s\"\n[server]\nlisten = \"127.0.0.1:0\"\n[mail]\nsendmail = \"/bin/true\"\n");
   }
 
   private Shell.Running up() {
@@ -77,7 +77,8 @@ class DaemonTest {
     driver.quirks(1, "");
     Shell.eventually(() -> assertThat(up.err()).contains("GPU 1 answers again"));
     assertThat(up.err())
-        .containsOnlyOnce("GPU 0")
+        .containsOnlyOnce("gpuacct: NVIDIA GPU 0")
+        .containsOnlyOnce("has a fault: NVIDIA GPU 0")
         .containsOnlyOnce("hangs")
         .doesNotContain("GPU 2");
   }

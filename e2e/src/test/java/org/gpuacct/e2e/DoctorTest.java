@@ -6,12 +6,14 @@ import static org.assertj.core.api.Assertions.within;
 import java.nio.file.Path;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /** A workstation with cards of all three vendors, and stand-ins for their tools. */
+@Tag("slow")
 class DoctorTest {
   @TempDir Path folder;
   @AutoClose private Shell shell;
@@ -80,6 +82,27 @@ class DoctorTest {
             "agrees", "agrees", "agrees", "unknown", "differs", "unknown", "agrees", "unknown",
             "agrees", "agrees", "agrees", "agrees");
     assertThat(result.status()).isEqualTo(1);
+  }
+
+  @Test
+  void aComparisonWithNothingProvesNothing() {
+    tool("nvidia-smi", driver.uuid(0) + ", [N/A], [N/A], [N/A], [N/A]");
+    shell.environment.putAll(driver.environment());
+    shell.environment.put("GPUACCT_HOST_ROOT", folder.toString());
+
+    Shell.Result result = shell.gpuacct("doctor", "--hardware");
+
+    assertThat(result.err()).contains("nothing was compared");
+    assertThat(result.status()).isEqualTo(1);
+  }
+
+  @Test
+  void runNeverTakesAWholeCardTogetherWithASlice() {
+    driver.plugIn(0, 1).slice(1, 3);
+    shell.environment.putAll(driver.environment());
+    shell.environment.put("GPUACCT_HOST_ROOT", folder.toString());
+
+    shell.gpuacct("run", "--gpus", "2", "--", "true").isRefusal(1, "only 1 of 2 GPUs of one kind");
   }
 
   @Test

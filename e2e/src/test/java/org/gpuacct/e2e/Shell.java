@@ -1,9 +1,5 @@
 package org.gpuacct.e2e;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
-
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -21,8 +17,12 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Disk;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
+
 
 /** Starts programs with a clean environment, and stops those that still run when it is closed. */
 final class Shell implements AutoCloseable {
@@ -158,6 +158,7 @@ final class Shell implements AutoCloseable {
 
   @Override
   public void close() {
-    processes.forEach(process -> process.destroyForcibly().onExit().join());
+    // For one that ended long ago, onExit would wait for whichever process has its id by now.
+    processes.stream().filter(Process::isAlive).forEach(process -> process.destroyForcibly().onExit().join());
   }
 }

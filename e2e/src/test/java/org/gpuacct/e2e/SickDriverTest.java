@@ -20,12 +20,14 @@ import org.gpuacct.gpus.GpuSource;
 import org.gpuacct.gpus.probe.ProbedGpus;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A real probe on a driver that misbehaves. The clock that moves is the one for trying again. */
 @Timeout(180)
+@Tag("slow")
 class SickDriverTest {
   @TempDir Path folder;
   private FakeNvml driver;

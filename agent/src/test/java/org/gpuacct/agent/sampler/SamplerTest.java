@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -171,6 +173,9 @@ class SamplerTest {
     while (clocks.monotonicMs() < 720_000) {
       runUntil(clocks.monotonicMs() + 1 + random.nextInt(20_000));
       checkpoint.save(sampler, List.of());
+      // What a kill in the middle of a write leaves.
+      Files.write(
+          folder.resolve("checkpoint"), new byte[] {0, 0, 1, 0, 7}, StandardOpenOption.APPEND);
       clocks.advance(random.nextInt(6_000));
       drainedMs = 0;
       sampler = new Sampler(timeline, 10_000);

@@ -17,10 +17,7 @@ public final class LeanJvm {
           "-Xss512k",
           "-XX:TieredStopAtLevel=1",
           "-XX:CICompilerCount=1",
-          // Code that runs once an interval would be interpreted for most of an hour. Compiling the
-          // JDK's as early would cost 3 MB.
           "-XX:CompileCommand=quiet",
-          "-XX:CompileCommand=CompileThresholdScaling,org/gpuacct/*.*,0.06",
           "-XX:ReservedCodeCacheSize=16m",
           "-XX:CompressedClassSpaceSize=32m",
           "-XX:-UsePerfData",
@@ -42,6 +39,13 @@ public final class LeanJvm {
           "-XX:-CreateCoredumpOnCrash",
           "-Xlog:disable");
 
+  /**
+   * What runs once an interval would be interpreted for most of an hour. Compiling all the JDK's
+   * code as early would cost 3 MB.
+   */
+  private static final List<String> COMPILED_EARLY =
+      List.of("org/gpuacct", "java/io", "java/nio", "sun/nio", "java/util/stream");
+
   private LeanJvm() {}
 
   public static String java() {
@@ -51,6 +55,9 @@ public final class LeanJvm {
   public static List<String> command(Class<?> main, List<String> arguments) {
     List<String> command = new ArrayList<>(List.of(java()));
     command.addAll(FLAGS);
+    for (String name : COMPILED_EARLY) {
+      command.add("-XX:CompileCommand=CompileThresholdScaling," + name + "/*.*,0.06");
+    }
     // The launcher names the jars that an agent needs, and the build archives their classes.
     String classPath = System.getProperty("gpuacct.lean", System.getProperty("java.class.path"));
     Path archive = Path.of(classPath.split(":", 2)[0]).resolveSibling("lean.jsa");
