@@ -33,8 +33,12 @@ class Cluster implements AutoCloseable {
       append() { for minor in $minors; do echo "$2" >>"/run/cluster/$node/driver/$1.$minor"; done; }
       append pids $$
       # The end is written ahead, so that a busy host, where sleep is late, changes no figure.
-      now_ms=$(date +%s%3N)
-      append load "$now_ms $period_ms $busy_ms $memory_mib $((now_ms + bursts * period_ms)) 1 0 $memory_mib"
+      # A load that is written late is taken back, since the driver may have told of that time already.
+      until
+        now_ms=$((${EPOCHREALTIME/[.,]/} / 1000))
+        append load "$now_ms $period_ms $busy_ms $memory_mib $((now_ms + bursts * period_ms)) 1 0 $memory_mib"
+        ((${EPOCHREALTIME/[.,]/} / 1000 - now_ms < 50))
+      do append load "$now_ms 1 0 $memory_mib"; done
       trap 'append load "$(date +%s%3N) 1 0 0"' EXIT
       sleep "$((bursts * period_ms))e-3" & wait
       """;

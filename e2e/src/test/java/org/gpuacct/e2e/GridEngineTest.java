@@ -168,7 +168,9 @@ class GridEngineTest {
       if (i >= 0) {
         assertThat(saw(id)).matches("gpus=GPU-[-\\w]+ minors=(\\d) opens=\\1");
         assertThat(job.findValuesAsString("uuid")).isEqualTo(gpus(id));
-        assertThat(job.path("busy_gpu_seconds").asDouble()).as(id).isCloseTo(0.1 * i, within(0.12));
+        assertThat(job.path("busy_gpu_seconds").asDouble())
+            .as(job::toString)
+            .isCloseTo(0.1 * i, within(0.12));
         assertThat(job.path("memory_peak_bytes").asLong()).isEqualTo((i + 1L) << 20);
         assertThat(awaitAccounted(id))
             .containsEntry("ru_msgrcv", i + 1.0)

@@ -1,5 +1,9 @@
 package org.gpuacct.e2e;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -17,12 +21,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Disk;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
-
 
 /** Starts programs with a clean environment, and stops those that still run when it is closed. */
 final class Shell implements AutoCloseable {
@@ -159,6 +159,8 @@ final class Shell implements AutoCloseable {
   @Override
   public void close() {
     // For one that ended long ago, onExit would wait for whichever process has its id by now.
-    processes.stream().filter(Process::isAlive).forEach(process -> process.destroyForcibly().onExit().join());
+    processes.stream()
+        .filter(Process::isAlive)
+        .forEach(process -> process.destroyForcibly().onExit().join());
   }
 }

@@ -14,7 +14,7 @@ public final class Timeline {
 
   public Timeline(Clocks clocks) {
     this.clocks = clocks;
-    this.offsetMs = clocks.wallMs() - clocks.monotonicMs();
+    this.offsetMs = clocks.offsetMs();
   }
 
   public long nowMs() {
@@ -28,13 +28,13 @@ public final class Timeline {
 
   /** Converts a recent time from a hook or the scheduler. */
   public long fromWall(long wallMs) {
-    long aheadMs = nowMs() - clocks.wallMs();
+    long aheadMs = offsetMs - clocks.offsetMs();
     return Math.abs(aheadMs) < JITTER_MS ? wallMs : wallMs + aheadMs;
   }
 
   /** Follows a wall clock that was set forward. That is safe while no job holds a GPU. */
   public void catchUp() {
-    long wallOffsetMs = clocks.wallMs() - clocks.monotonicMs();
+    long wallOffsetMs = clocks.offsetMs();
     if (wallOffsetMs > offsetMs + JITTER_MS) {
       offsetMs = wallOffsetMs;
     }

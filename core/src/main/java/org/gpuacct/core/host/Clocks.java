@@ -18,4 +18,15 @@ public interface Clocks {
   long wallMs();
 
   long monotonicMs();
+
+  /** Wall time less monotonic time. A thread that is held up between the two reads them again. */
+  default long offsetMs() {
+    while (true) {
+      long beforeMs = monotonicMs();
+      long wallMs = wallMs();
+      if (monotonicMs() - beforeMs <= 1) {
+        return wallMs - beforeMs;
+      }
+    }
+  }
 }

@@ -66,7 +66,7 @@ final class SampleRing {
    */
   private long offsetMs(long newestMs, Clocks clocks) {
     long nowMs = clocks.monotonicMs();
-    long wallMs = clocks.wallMs();
+    long wallMs = nowMs + clocks.offsetMs();
     long bound = nowMs - newestMs;
     long offset = isRecent(wallMs - newestMs) ? nowMs - wallMs : isRecent(bound) ? 0 : bound;
     // Two clocks that are read in turn differ by a millisecond or two, which must not shift

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import java.util.stream.LongStream;
+import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.ManualClocks;
 import org.gpuacct.gpus.Window;
 import org.junit.jupiter.api.BeforeEach;
@@ -41,6 +42,29 @@ class SampleRingTest {
 
     assertThat(ring.windows(entries(NOW_MS, NOW_MS + 30_000), clocks))
         .containsExactly(new Window(79_800, 80_000, 500));
+  }
+
+  @Test
+  void aThreadThatIsHeldUpBetweenTheTwoClocksShiftsNoWindow() {
+    Clocks halting =
+        new Clocks() {
+          private long haltMs = 600;
+
+          @Override
+          public long wallMs() {
+            clocks.advance(haltMs);
+            haltMs = 0;
+            return clocks.wallMs();
+          }
+
+          @Override
+          public long monotonicMs() {
+            return clocks.monotonicMs();
+          }
+        };
+
+    assertThat(ring.windows(entries(NOW_MS - 200, NOW_MS), halting).getLast())
+        .isEqualTo(new Window(49_800, 50_000, 500));
   }
 
   @Test
