@@ -40,4 +40,10 @@ public record Gpu(
   public String card() {
     return vendor + " GPU " + index;
   }
+
+  /** GPUs are the keys of maps at every look, and the generated method is many times slower. */
+  @Override
+  public int hashCode() {
+    return uuid.hashCode();
+  }
 }

@@ -6,9 +6,11 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.format.Decoder;
 import org.gpuacct.core.format.Encoder;
+import org.gpuacct.core.format.FormatException;
 import org.gpuacct.core.format.Words;
 import org.jspecify.annotations.Nullable;
 
@@ -124,8 +126,10 @@ public final class Reading {
   }
 
   public Reading setProcesses(List<GpuProcess> listed) {
-    if (!listed.stream().allMatch(GpuProcess::isPlausible)) {
-      return miss(Feature.PROCESSES, "the driver's list is garbled");
+    for (GpuProcess process : listed) {
+      if (!process.isPlausible()) {
+        return miss(Feature.PROCESSES, "the driver's list is garbled");
+      }
     }
     processes = listed;
     return setFlag(Feature.PROCESSES, true);
@@ -178,10 +182,15 @@ public final class Reading {
     Words.writeGpu(out, gpu());
     out.list(identity.aliases(), Encoder::text).text(identity.unit()).flag(identity.isIntegrated());
     out.number(atMs).flag(hasPowerOfCard);
-    for (Feature feature : Feature.ALL) {
-      out.optionalNumber(values.get(feature)).list(windows(feature), Window::write);
-      out.optionalText(withGaps ? gaps.get(feature) : null);
-    }
+    out.list(
+        values.entrySet(),
+        (one, value) -> one.number(value.getKey().ordinal()).number(value.getValue()));
+    out.list(
+        windows.entrySet(),
+        (one, ring) -> one.number(ring.getKey().ordinal()).list(ring.getValue(), Window::write));
+    out.list(
+        withGaps ? gaps.entrySet() : Set.<Map.Entry<Feature, String>>of(),
+        (one, gap) -> one.number(gap.getKey().ordinal()).text(gap.getValue()));
     out.list(
         processes, (one, p) -> one.number(p.id()).optionalNumber(p.memoryBytes()).number(p.work()));
     out.list(xids, (one, xid) -> one.number(xid.code()).flag(xid.isHardware()).text(xid.meaning()));
@@ -193,14 +202,14 @@ public final class Reading {
             new Identity(Words.readGpu(in), in.list(Decoder::text), in.text(), in.flag()),
             in.number());
     reading.hasPowerOfCard = in.flag();
-    for (Feature feature : Feature.ALL) {
-      if (in.flag()) {
-        reading.values.put(feature, in.number());
-      }
-      reading.addWindows(feature, in.list(Window::read));
-      if (in.flag()) {
-        reading.miss(feature, in.text());
-      }
+    for (int left = in.count(); left > 0; left--) {
+      reading.values.put(feature(in), in.number());
+    }
+    for (int left = in.count(); left > 0; left--) {
+      reading.windows.put(feature(in), in.list(Window::read));
+    }
+    for (int left = in.count(); left > 0; left--) {
+      reading.gaps.put(feature(in), in.text());
     }
     reading.processes =
         in.list(one -> new GpuProcess(one.number(), one.optionalNumber(), one.number()));
@@ -213,5 +222,13 @@ public final class Reading {
       values.put(feature, (long) (value * share));
     }
     card.gap(feature).ifPresent(why -> miss(feature, why));
+  }
+
+  private static Feature feature(Decoder in) {
+    int position = in.integer();
+    if (position < 0 || position >= Feature.ALL.size()) {
+      throw new FormatException("there is no feature " + position);
+    }
+    return Feature.ALL.get(position);
   }
 }

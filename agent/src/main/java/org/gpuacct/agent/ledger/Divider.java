@@ -81,7 +81,7 @@ public final class Divider {
     List<Waiting> due = new ArrayList<>();
     List<Seen> seen;
     synchronized (this) {
-      if (holdings.stream().noneMatch(Holding::isShared)) {
+      if (!Holding.isAnyShared(holdings)) {
         samples.removeIf(waiting -> waiting.sample().endMs() <= untilMs);
         looks.clear();
         return;

@@ -3,6 +3,7 @@ package org.gpuacct.agent.ledger;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 import org.gpuacct.agent.sampler.Cards;
 import org.gpuacct.core.Allocation;
@@ -62,19 +63,19 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
   }
 
   boolean isShared() {
-    return slots.stream().anyMatch(slot -> slot.device().portion().isShared());
+    return count(slot -> slot.device().portion().isShared()) > 0;
   }
 
   /** Or another tile of it, since a process is listed on all that one device file opens. */
   boolean has(Gpu gpu) {
-    return slots.stream()
-        .anyMatch(
+    return count(
             slot ->
                 slot.isOn(gpu)
                     || (slot.gpu() != null
                         && gpu.slice() != null
                         && gpu.deviceFile() != null
-                        && gpu.deviceFile().equals(slot.gpu().deviceFile())));
+                        && gpu.deviceFile().equals(slot.gpu().deviceFile())))
+        > 0;
   }
 
   boolean isJob(@Nullable String id) {
@@ -82,15 +83,15 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
   }
 
   boolean hasUnknownGpu() {
-    return slots.stream().anyMatch(slot -> slot.gpu() == null);
+    return count(slot -> slot.gpu() == null) > 0;
   }
 
   boolean isAssigned() {
-    return slots.stream().noneMatch(slot -> slot.device().isAny());
+    return count(slot -> slot.device().isAny()) == 0;
   }
 
   long soughtCount() {
-    return slots.stream().filter(Slot::isSought).count();
+    return count(Slot::isSought);
   }
 
   /** Names the GPUs that it can. Takes what gives a shared one its lane. */
@@ -185,5 +186,23 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
                     one.number(),
                     one.integer())),
         in.flag());
+  }
+
+  /** The ledger asks at every look, where streams would take most of its time. */
+  private int count(Predicate<Slot> test) {
+    int count = 0;
+    for (Slot slot : slots) {
+      count += test.test(slot) ? 1 : 0;
+    }
+    return count;
+  }
+
+  static boolean isAnyShared(List<Holding> holdings) {
+    for (Holding held : holdings) {
+      if (held.isShared()) {
+        return true;
+      }
+    }
+    return false;
   }
 }

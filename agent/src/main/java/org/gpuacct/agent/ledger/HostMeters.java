@@ -48,13 +48,15 @@ public final class HostMeters {
   }
 
   void look(List<Holding> holdings, long nowMs) {
-    boolean isAnyYoung =
-        holdings.stream().anyMatch(held -> nowMs - held.startMs() < INTERVALS * intervalMs);
-    meters.keySet().retainAll(holdings.stream().map(HostMeters::name).toList());
+    boolean isAnyYoung = false;
+    for (Holding held : holdings) {
+      isAnyYoung |= nowMs - held.startMs() < INTERVALS * intervalMs;
+    }
     if (holdings.isEmpty() || nowMs - lookedMs < (isAnyYoung ? 1 : INTERVALS) * intervalMs) {
       return;
     }
     lookedMs = nowMs;
+    meters.keySet().retainAll(holdings.stream().map(HostMeters::name).toList());
     try {
       identify(holdings.stream().anyMatch(held -> held.attempt().user().equals("root")));
     } catch (Failure theLedgerReportsIt) {
@@ -62,11 +64,12 @@ public final class HostMeters {
     }
     List<HostSample> samples = new ArrayList<>();
     for (Holding held : holdings) {
-      List<HostProcess> processes =
-          jobs.entrySet().stream()
-              .filter(process -> held.isJob(process.getValue()))
-              .flatMap(process -> HostProcess.of(process.getKey()).stream())
-              .toList();
+      List<HostProcess> processes = new ArrayList<>();
+      for (Map.Entry<Long, String> process : jobs.entrySet()) {
+        if (held.isJob(process.getValue())) {
+          HostProcess.of(process.getKey()).ifPresent(processes::add);
+        }
+      }
       meters
           .computeIfAbsent(name(held), _ -> new JobMeter(held.startMs(), hostCores))
           .look(processes, cgroupBytes(processes), nowMs)

@@ -127,11 +127,14 @@ public final class Ledger {
     long nowMs = timeline.nowMs();
     try {
       if (!processes.isEmpty()) {
-        owners.identify(processes.values().stream().flatMap(List::stream).toList(), nowMs);
+        List<Long> ids = new ArrayList<>();
+        processes.values().forEach(ids::addAll);
+        owners.identify(ids, nowMs);
       }
     } catch (Failure e) {
       doubt(e);
     }
+    Set<AttemptKey> sought = new HashSet<>();
     for (Holding held : List.copyOf(holdings)) {
       Holding known =
           held.soughtCount() == 0
@@ -143,21 +146,20 @@ public final class Ledger {
         open(known);
       }
     }
-    searches
-        .keySet()
-        .retainAll(
-            holdings.stream()
-                .filter(held -> held.soughtCount() > 0)
-                .map(held -> held.attempt().key())
-                .toList());
+    for (Holding held : holdings) {
+      if (held.soughtCount() > 0) {
+        sought.add(held.attempt().key());
+      }
+      inDoubt |= held.isAssigned() && scheduler.seemsOver(held.attempt().key());
+    }
+    searches.keySet().retainAll(sought);
     cards.setDepth(
-        hasSharedGpus() ? Depth.PER_PROCESS : searches.isEmpty() ? Depth.QUICK : Depth.FULL);
+        Holding.isAnyShared(holdings)
+            ? Depth.PER_PROCESS
+            : searches.isEmpty() ? Depth.QUICK : Depth.FULL);
     List<UnassignedUse> uses =
         strangers.look(processes, holdings, nodes.iterator().next(), nowMs, checkedMs);
-    inDoubt |=
-        strangers.hasMetUnknownJob()
-            || holdings.stream()
-                .anyMatch(held -> held.isAssigned() && scheduler.seemsOver(held.attempt().key()));
+    inDoubt |= strangers.hasMetUnknownJob();
     return uses;
   }
 
@@ -168,10 +170,6 @@ public final class Ledger {
     } catch (Failure e) {
       doubt(e);
     }
-  }
-
-  private boolean hasSharedGpus() {
-    return holdings.stream().anyMatch(Holding::isShared);
   }
 
   public byte[] save() {

@@ -4,7 +4,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.UnassignedUse;
 import org.gpuacct.core.host.Leases;
@@ -43,13 +42,14 @@ final class Strangers {
       long checkedMs) {
     Map<Visit, Owners.Owner> visits = new HashMap<>();
     processes.forEach(
-        (gpu, ids) ->
-            ids.stream()
-                .map(owners::of)
-                .filter(Objects::nonNull)
-                .filter(owner -> !belongs(owner, gpu, holdings))
-                .forEach(
-                    owner -> visits.putIfAbsent(new Visit(gpu, owner.user(), owner.job()), owner)));
+        (gpu, ids) -> {
+          for (long id : ids) {
+            Owners.Owner owner = owners.of(id);
+            if (owner != null && !belongs(owner, gpu, holdings)) {
+              visits.putIfAbsent(new Visit(gpu, owner.user(), owner.job()), owner);
+            }
+          }
+        });
     sinceMs
         .keySet()
         .removeIf(visit -> processes.containsKey(visit.gpu()) && !visits.containsKey(visit));

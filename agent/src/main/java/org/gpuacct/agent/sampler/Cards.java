@@ -14,7 +14,7 @@ import org.gpuacct.gpus.Reading;
 /** The GPUs that the driver has told of, for the threads that do not look at them themselves. */
 public final class Cards {
   private final Map<String, List<Identity>> byCard = new LinkedHashMap<>();
-  private final Map<Gpu, List<Long>> processIds = new LinkedHashMap<>();
+  private final Map<Gpu, List<GpuProcess>> processesByGpu = new LinkedHashMap<>();
   private volatile Depth depth = Depth.QUICK;
 
   /**
@@ -25,8 +25,9 @@ public final class Cards {
     String card = "";
     List<Identity> slices = new ArrayList<>();
     for (Reading reading : readings) {
-      if (!reading.gpu().card().equals(card)) {
-        card = reading.gpu().card();
+      String own = reading.gpu().card();
+      if (!own.equals(card)) {
+        card = own;
         slices = new ArrayList<>();
         byCard.put(card, slices);
       }
@@ -35,7 +36,7 @@ public final class Cards {
       }
       List<GpuProcess> processes = reading.processes();
       if (processes != null) {
-        processIds.put(reading.gpu(), processes.stream().map(GpuProcess::id).toList());
+        processesByGpu.put(reading.gpu(), processes);
       }
     }
   }
@@ -72,8 +73,14 @@ public final class Cards {
 
   /** The lists that have come since the last call. */
   public synchronized Map<Gpu, List<Long>> takeProcesses() {
-    Map<Gpu, List<Long>> taken = new LinkedHashMap<>(processIds);
-    processIds.clear();
+    Map<Gpu, List<Long>> taken = new LinkedHashMap<>();
+    processesByGpu.forEach(
+        (gpu, processes) -> {
+          List<Long> ids = new ArrayList<>();
+          processes.forEach(process -> ids.add(process.id()));
+          taken.put(gpu, ids);
+        });
+    processesByGpu.clear();
     return taken;
   }
 

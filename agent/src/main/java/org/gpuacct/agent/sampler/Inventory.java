@@ -79,6 +79,7 @@ public final class Inventory {
   private final Map<String, Line> lines = new LinkedHashMap<>();
   private final Map<String, Answer> answers = new HashMap<>();
   private List<Identity> listed = List.of();
+  private Map<String, String> written = Map.of();
 
   /** A GPU that was listed before and does not answer now stays listed, as sick. */
   public Inventory(Path folder) throws IOException {
@@ -98,8 +99,10 @@ public final class Inventory {
     if (readings.isEmpty()) {
       return;
     }
-    List<Identity> gpus = readings.stream().map(Reading::identity).toList();
-    if (!gpus.equals(listed)) {
+    List<Identity> gpus = new ArrayList<>();
+    readings.forEach(reading -> gpus.add(reading.identity()));
+    boolean isNew = !gpus.equals(listed);
+    if (isNew) {
       listed = gpus;
       Vendors.of(gpus).forEach((vendor, own) -> list(vendor.visibility(), own));
     }
@@ -116,6 +119,18 @@ public final class Inventory {
               nowMs,
               !reading.identity().isForJobs(gpus) ? "integrated" : isBusy ? "busy" : "idle"));
     }
+    Map<String, String> states = new HashMap<>();
+    for (String uuid : lines.keySet()) {
+      Answer answer = answers.get(uuid);
+      states.put(
+          uuid, answer == null || nowMs - answer.atMs() > SICK_AFTER_MS ? "sick" : answer.state());
+    }
+    if (isNew || !states.equals(written)) {
+      written = file.save(text(states).getBytes(UTF_8)) ? states : Map.of();
+    }
+  }
+
+  private String text(Map<String, String> states) {
     StringBuilder head = new StringBuilder(HEAD);
     StringBuilder body = new StringBuilder();
     for (Vendor vendor : Vendors.ALL) {
@@ -123,20 +138,14 @@ public final class Inventory {
       int length = body.length();
       for (Line line : lines.values()) {
         if (line.variable().equals(visibility.variable())) {
-          Answer answer = answers.get(line.uuid());
-          body.append(
-                  line.text(
-                      answer == null || nowMs - answer.atMs() > SICK_AFTER_MS
-                          ? "sick"
-                          : answer.state()))
-              .append('\n');
+          body.append(line.text(states.getOrDefault(line.uuid(), "sick"))).append('\n');
         }
       }
       if (body.length() > length) {
         head.append(' ').append(visibility.variable()).append('=').append(visibility.none());
       }
     }
-    file.save(head.append('\n').append(body).toString().getBytes(UTF_8));
+    return head.append('\n').append(body).toString();
   }
 
   private void list(Visibility visibility, List<Identity> gpus) {

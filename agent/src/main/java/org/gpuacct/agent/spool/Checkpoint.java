@@ -1,6 +1,5 @@
 package org.gpuacct.agent.spool;
 
-import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -45,7 +44,7 @@ public final class Checkpoint {
     Encoder out = new Encoder().number(VERSION).text(bootId).list(completedBatches, Encoder::bytes);
     sampler.save(out);
     try {
-      write(Segment.frame(out.toBytes()));
+      write(out.toBytes());
       trouble.clear("the sampler's state can be saved again");
     } catch (IOException e) {
       trouble.report("the sampler's state cannot be saved (" + Failure.reason(e) + ")");
@@ -75,13 +74,11 @@ public final class Checkpoint {
     }
   }
 
-  private void write(byte[] frame) throws IOException {
+  private void write(byte[] state) throws IOException {
     if (file.toFile().length() > MAX_BYTES) {
-      Disk.replace(file, frame);
-      return;
-    }
-    try (FileOutputStream out = new FileOutputStream(file.toFile(), true)) {
-      out.write(frame);
+      Disk.replace(file, Segment.frame(state));
+    } else {
+      Segment.append(file, state, /* isSynced= */ false);
     }
   }
 }

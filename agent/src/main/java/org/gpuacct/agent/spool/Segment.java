@@ -1,6 +1,7 @@
 package org.gpuacct.agent.spool;
 
 import java.io.FileInputStream;
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -26,6 +27,15 @@ final class Segment {
         .putInt(checksum(batch, 0, batch.length))
         .put(batch)
         .array();
+  }
+
+  static void append(Path file, byte[] batch, boolean isSynced) throws IOException {
+    try (FileOutputStream out = new FileOutputStream(file.toFile(), true)) {
+      out.write(frame(batch));
+      if (isSynced) {
+        out.getFD().sync();
+      }
+    }
   }
 
   /** Steps over what a crash tore or a disk damaged, to the next frame that is whole. */

@@ -1,7 +1,6 @@
 package org.gpuacct.agent.spool;
 
 import java.io.ByteArrayOutputStream;
-import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -121,10 +120,7 @@ public final class Spool {
           folder.resolve(String.valueOf(1_000_000_000_000L + nextSegment++).substring(1) + FULL);
       segments.add(active);
     }
-    try (FileOutputStream out = new FileOutputStream(active.toFile(), true)) {
-      out.write(Segment.frame(batch));
-      out.getFD().sync();
-    }
+    Segment.append(active, batch, /* isSynced= */ true);
   }
 
   /** Drops the oldest samples. All else is kept, so that held time is still known. */

@@ -277,8 +277,7 @@ public final class JobView {
                   : "\nFor "
                       + Units.span(undividedSeconds)
                       + " not all work could be told by job, so they may include others'.")
-              + (requireNonNullElse(job.faults(), List.<FaultReport>of()).stream()
-                      .anyMatch(fault -> fault.code() != null && !fault.hardware())
+              + (job.faults().stream().anyMatch(fault -> fault.code() != null && !fault.hardware())
                   ? "\nAn Xid may be another job's doing."
                   : ""));
     }

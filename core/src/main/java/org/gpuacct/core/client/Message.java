@@ -6,8 +6,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.Locale;
 
 /**
  * One request or answer of HTTP/1.0, which is never chunked.
@@ -16,7 +15,7 @@ import java.util.regex.Pattern;
  */
 public record Message(String head, ByteArrayOutputStream body) {
   private static final int MAX_HEAD_BYTES = 16 << 10;
-  private static final Pattern LENGTH = Pattern.compile("(?i)\r\ncontent-length: *(\\d{1,18})\r\n");
+  private static final String LENGTH = "\r\ncontent-length:";
 
   /** Throws {@link EOFException} if the other end had closed the link before. */
   public static Message read(Link link, int maxBodyBytes) throws IOException {
@@ -31,8 +30,7 @@ public record Message(String head, ByteArrayOutputStream body) {
     }
     int bodyAt = start.indexOf("\r\n\r\n") + 4;
     String head = start.substring(0, bodyAt - 2);
-    Matcher header = LENGTH.matcher(head);
-    long length = header.find() ? Long.parseLong(header.group(1)) : 0;
+    long length = length(head);
     if (length > maxBodyBytes) {
       throw new IOException("more than " + maxBodyBytes + " bytes came");
     }
@@ -61,5 +59,17 @@ public record Message(String head, ByteArrayOutputStream body) {
         + target
         + " HTTP/1.0\r\nHost: localhost\r\n"
         + server.authorization().map(value -> "Authorization: " + value + "\r\n").orElse("");
+  }
+
+  private static long length(String head) throws IOException {
+    int at = head.toLowerCase(Locale.ROOT).indexOf(LENGTH);
+    try {
+      return at < 0
+          ? 0
+          : Long.parseLong(
+              head.substring(at + LENGTH.length(), head.indexOf('\r', at + 1)).strip());
+    } catch (NumberFormatException e) {
+      throw new IOException("the length of a message is no number, or too large", e);
+    }
   }
 }

@@ -62,11 +62,11 @@ public final class ServerClient {
               + "Connection: keep-alive\r\n",
           body);
       Message answer = Message.read(link, MAX_ANSWER_BYTES);
-      Matcher status = STATUS.matcher(answer.head());
-      if (!status.lookingAt()) {
-        throw new IOException("it does not speak HTTP");
-      }
-      if (!status.group(1).equals("200")) {
+      if (!answer.head().startsWith("200", "HTTP/1.x ".length())) {
+        Matcher status = STATUS.matcher(answer.head());
+        if (!status.lookingAt()) {
+          throw new IOException("it does not speak HTTP");
+        }
         throw new Refusal(
             Integer.parseInt(status.group(1)),
             answer.head().contains("text/plain")

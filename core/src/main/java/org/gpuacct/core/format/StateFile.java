@@ -30,15 +30,18 @@ public final class StateFile {
     }
   }
 
-  public synchronized void save(byte[] state) {
+  /** Returns whether the state is on disk. */
+  public synchronized boolean save(byte[] state) {
     try {
       if (!Arrays.equals(state, saved)) {
         Disk.replace(file, state);
         saved = state;
         trouble.clear(file + " can be saved again");
       }
+      return true;
     } catch (IOException e) {
       trouble.report(file + " cannot be saved (" + Failure.reason(e) + ")");
+      return false;
     }
   }
 }

@@ -3,6 +3,7 @@ package org.gpuacct.core.host;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.OptionalLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -21,19 +22,29 @@ public record Cgroups(Path root) {
     for (String line : listing.lines().toList()) {
       String[] cells = line.split(":", 3);
       Matcher path = jobs.matcher(cells[cells.length - 1]);
-      if (cells.length == 3 && cells[1].matches("|memory") && path.lookingAt()) {
-        String wanted = cells[1].isEmpty() ? "(anon|shmem) \\d+" : "total_(rss|shmem) \\d+";
+      if (cells.length == 3
+          && (cells[1].isEmpty() || cells[1].equals("memory"))
+          && path.lookingAt()) {
         try {
-          return Files.readAllLines(Path.of(root.toString(), cells[1], path.group(), "memory.stat"))
-              .stream()
-              .filter(row -> row.matches(wanted))
-              .mapToLong(row -> Long.parseLong(row.substring(row.indexOf(' ') + 1)))
-              .reduce(Long::sum);
+          return sum(
+              Files.readString(Path.of(root.toString(), cells[1], path.group(), "memory.stat")),
+              cells[1].isEmpty() ? List.of("anon", "shmem") : List.of("total_rss", "total_shmem"));
         } catch (IOException _) {
           // The other hierarchy may have the controller.
         }
       }
     }
     return OptionalLong.empty();
+  }
+
+  private static OptionalLong sum(String stat, List<String> keys) {
+    OptionalLong sum = OptionalLong.empty();
+    for (String row : stat.split("\n", -1)) {
+      int space = row.indexOf(' ');
+      if (space > 0 && keys.contains(row.substring(0, space))) {
+        sum = OptionalLong.of(sum.orElse(0) + Long.parseLong(row.substring(space + 1)));
+      }
+    }
+    return sum;
   }
 }

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -44,8 +45,13 @@ public record HostProcess(
     String status = read(id, "status");
     String[] fields = stat.substring(stat.lastIndexOf(')') + 1).strip().split(" ", -1);
     List<String> uids = words(status, "Uid:");
+    List<String> resident = words(status, "VmRSS:");
     if (fields.length < 20 || fields[0].equals("Z") || uids.isEmpty()) {
       return Optional.empty();
+    }
+    long cpuTicks = 0;
+    for (int field = 11; field <= 14; field++) {
+      cpuTicks += Long.parseLong(fields[field]);
     }
     return Optional.of(
         new HostProcess(
@@ -57,8 +63,8 @@ public record HostProcess(
             (Long.parseLong(fields[6]) & FORKED_WITHOUT_EXEC) != 0,
             Long.parseLong(uids.getFirst()),
             words(status, "Groups:"),
-            Stream.of(fields).skip(11).limit(4).mapToLong(Long::parseLong).sum() * TICK_MS,
-            words(status, "VmRSS:").stream().limit(1).mapToLong(Long::parseLong).sum() << 10,
+            cpuTicks * TICK_MS,
+            resident.isEmpty() ? 0 : Long.parseLong(resident.getFirst()) << 10,
             String.join("", words(status, "Cpus_allowed:")).replace(",", "")));
   }
 
@@ -126,12 +132,18 @@ public record HostProcess(
   }
 
   private static List<String> words(String status, String label) {
-    return status
-        .lines()
-        .filter(line -> line.startsWith(label))
-        .flatMap(line -> Stream.of(line.split("\\s+", -1)).skip(1))
-        .filter(word -> !word.isEmpty())
-        .toList();
+    int at = status.indexOf("\n" + label);
+    int end = status.indexOf('\n', at + 1);
+    List<String> words = new ArrayList<>();
+    if (at >= 0 && end >= 0) {
+      for (String word :
+          status.substring(at + 1 + label.length(), end).replace('\t', ' ').split(" ", -1)) {
+        if (!word.isEmpty()) {
+          words.add(word);
+        }
+      }
+    }
+    return words;
   }
 
   private static String read(long id, String file) {

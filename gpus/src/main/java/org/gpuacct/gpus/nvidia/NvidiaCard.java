@@ -90,7 +90,10 @@ final class NvidiaCard implements GpuReader {
     if (card.isBlank() && events.isEmpty()) {
       throw new Failure(card.gap(Feature.POWER_MILLIWATTS).orElse("it gives no figure"));
     }
-    return List.of(card.setXids(events.stream().map(XidWatch.Event::xid).toList()));
+    if (!events.isEmpty()) {
+      card.setXids(events.stream().map(XidWatch.Event::xid).toList());
+    }
+    return List.of(card);
   }
 
   private Known identify() {

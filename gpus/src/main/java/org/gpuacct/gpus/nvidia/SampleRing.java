@@ -1,7 +1,6 @@
 package org.gpuacct.gpus.nvidia;
 
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.gpus.Window;
@@ -19,7 +18,12 @@ final class SampleRing {
   private static final long STALE_MS = 7_500;
 
   /** The mean over the window that ends at the timestamp. */
-  record Entry(long timestampUs, long permille) {}
+  record Entry(long timestampUs, long permille) implements Comparable<Entry> {
+    @Override
+    public int compareTo(Entry other) {
+      return Long.compare(timestampUs, other.timestampUs);
+    }
+  }
 
   private long lastSeenUs;
   private long windowMs = SHORTEST_WINDOW_MS;
@@ -37,20 +41,17 @@ final class SampleRing {
   }
 
   List<Window> windows(List<Entry> entries, Clocks clocks) {
-    List<Entry> fresh =
-        entries.stream()
-            .filter(entry -> entry.timestampUs() > lastSeenUs)
-            .sorted(Comparator.comparingLong(Entry::timestampUs))
-            .toList();
-    if (fresh.isEmpty()) {
+    List<Entry> ordered = new ArrayList<>(entries);
+    ordered.sort(null);
+    if (ordered.isEmpty() || ordered.getLast().timestampUs() <= lastSeenUs) {
       return List.of();
     }
-    long offset = offsetMs(fresh.getLast().timestampUs() / 1000, clocks);
-    List<Window> windows = new ArrayList<>();
-    for (Entry entry : fresh) {
+    long offset = offsetMs(ordered.getLast().timestampUs() / 1000, clocks);
+    List<Window> windows = new ArrayList<>(ordered.size());
+    for (Entry entry : ordered) {
       long endMs = entry.timestampUs() / 1000;
       long stepMs = endMs - lastSeenUs / 1000;
-      lastSeenUs = entry.timestampUs();
+      lastSeenUs = Math.max(lastSeenUs, entry.timestampUs());
       if (stepMs > 0) {
         windowMs = stepMs <= LONGEST_WINDOW_MS ? stepMs : windowMs;
         windows.add(new Window(endMs - windowMs + offset, endMs + offset, entry.permille()));
