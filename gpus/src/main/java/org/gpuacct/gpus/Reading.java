@@ -11,7 +11,6 @@ import org.gpuacct.core.Gpu;
 import org.gpuacct.core.format.Decoder;
 import org.gpuacct.core.format.Encoder;
 import org.gpuacct.core.format.FormatException;
-import org.gpuacct.core.format.Words;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -176,11 +175,10 @@ public final class Reading {
         && !values.containsKey(Feature.ENERGY_MILLIJOULES);
   }
 
-  /** Both ends are one build, so positions can stand for the features. */
+  /** All but its identity. Both ends are one build, so positions can stand for the features. */
   @SuppressWarnings("EnumOrdinal")
   public void write(Encoder out, boolean withGaps) {
-    Words.writeGpu(out, gpu());
-    out.list(identity.aliases(), Encoder::text).text(identity.unit()).flag(identity.isIntegrated());
+
     out.number(atMs).flag(hasPowerOfCard);
     out.list(
         values.entrySet(),
@@ -196,11 +194,8 @@ public final class Reading {
     out.list(xids, (one, xid) -> one.number(xid.code()).flag(xid.isHardware()).text(xid.meaning()));
   }
 
-  public static Reading read(Decoder in) {
-    Reading reading =
-        new Reading(
-            new Identity(Words.readGpu(in), in.list(Decoder::text), in.text(), in.flag()),
-            in.number());
+  public static Reading read(Identity identity, Decoder in) {
+    Reading reading = new Reading(identity, in.number());
     reading.hasPowerOfCard = in.flag();
     for (int left = in.count(); left > 0; left--) {
       reading.values.put(feature(in), in.number());

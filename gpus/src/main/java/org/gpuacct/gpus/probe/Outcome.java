@@ -37,7 +37,7 @@ public record Outcome(String name, Status status, String reason, List<Reading> r
     return status == Status.FAILED || status == Status.HANGS || status == Status.CRASHED;
   }
 
-  static byte[] encode(List<Outcome> outcomes, boolean withGaps) {
+  static byte[] encode(List<Outcome> outcomes, Roster roster, boolean withGaps) {
     return new Encoder()
         .list(
             outcomes,
@@ -45,13 +45,22 @@ public record Outcome(String name, Status status, String reason, List<Reading> r
                 out.text(one.name)
                     .text(one.status.name())
                     .text(one.reason)
-                    .list(one.readings, (_, reading) -> reading.write(out, withGaps)))
+                    .list(
+                        one.readings,
+                        (_, reading) -> {
+                          roster.write(out, reading.identity());
+                          reading.write(out, withGaps);
+                        }))
         .toBytes();
   }
 
-  static List<Outcome> decode(Decoder in) {
+  static List<Outcome> decode(Decoder in, Roster roster) {
     return in.list(
         one ->
-            new Outcome(one.text(), one.word(Status.class), one.text(), one.list(Reading::read)));
+            new Outcome(
+                one.text(),
+                one.word(Status.class),
+                one.text(),
+                one.list(_ -> Reading.read(roster.read(one), one))));
   }
 }

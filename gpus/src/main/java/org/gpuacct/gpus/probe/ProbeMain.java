@@ -26,12 +26,16 @@ public final class ProbeMain {
   private static final long ROUND_LIMIT_MS = 400;
   private static final long FIRST_READING_LIMIT_MS = 4_000;
 
-  /** How often to look for a driver that was not there. */
-  private static final long SEARCH_EVERY_MS = 120_000;
+  /** A driver that was not there is looked for again, less often as the probe gets older. */
+  private static final long SHORTEST_SEARCH_REST_MS = 120_000;
+
+  private static final long LONGEST_SEARCH_REST_MS = 15 * 60_000;
 
   private final OutputStream answers;
   private final List<ReaderThread> drivers = new ArrayList<>();
   private final Map<String, List<ReaderThread>> cardsByDriver = new ConcurrentHashMap<>();
+  private final Roster roster = new Roster();
+  private final long startMs = Clocks.SYSTEM.monotonicMs();
   private long searchedMs = Clocks.SYSTEM.monotonicMs();
 
   private ProbeMain(OutputStream answers) {
@@ -70,7 +74,10 @@ public final class ProbeMain {
   }
 
   private void answer(Request request) throws IOException, InterruptedException {
-    boolean isSearchDue = Clocks.SYSTEM.monotonicMs() - searchedMs > SEARCH_EVERY_MS;
+    boolean isSearchDue =
+        Clocks.SYSTEM.monotonicMs() - searchedMs
+            > Math.clamp(
+                2 * (searchedMs - startMs), SHORTEST_SEARCH_REST_MS, LONGEST_SEARCH_REST_MS);
     searchedMs = isSearchDue ? Clocks.SYSTEM.monotonicMs() : searchedMs;
     List<ReaderThread> wanted = new ArrayList<>();
     List<ReaderThread> starting = new ArrayList<>();
@@ -99,7 +106,7 @@ public final class ProbeMain {
     for (ReaderThread card : cards) {
       outcomes.add(card.collect());
     }
-    Frames.write(answers, Outcome.encode(outcomes, request.depth() == Depth.PER_PROCESS));
+    Frames.write(answers, Outcome.encode(outcomes, roster, request.depth() == Depth.PER_PROCESS));
   }
 
   private void run(List<ReaderThread> threads, Request request, long firstLimitMs)
@@ -111,7 +118,8 @@ public final class ProbeMain {
     for (ReaderThread thread : threads) {
       Frames.write(
           answers,
-          Outcome.encode(List.of(new Outcome(thread.name(), Outcome.Status.ENTERED, "")), false));
+          Outcome.encode(
+              List.of(new Outcome(thread.name(), Outcome.Status.ENTERED, "")), roster, false));
       runTogether(List.of(thread), request.depth(), firstLimitMs);
     }
   }

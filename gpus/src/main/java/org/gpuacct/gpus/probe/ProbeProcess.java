@@ -114,8 +114,9 @@ final class ProbeProcess {
       while (in.readByte() != ProbeMain.GREETING) {
         // Skips what the JVM printed.
       }
+      Roster roster = new Roster();
       while (true) {
-        answers.add(Optional.of(Outcome.decode(Frames.read(in))));
+        answers.add(Optional.of(Outcome.decode(Frames.read(in), roster)));
       }
     } catch (IOException | FormatException e) {
       answers.add(Optional.empty());
