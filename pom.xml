@@ -24,7 +24,7 @@
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <output>target/plain</output>
-    <errorprone>-Xplugin:ErrorProne -XepOpt:NullAway:AnnotatedPackages=org.gpuacct -XepOpt:NullAway:JSpecifyMode=true</errorprone>
+    <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.* -XepOpt:NullAway:AnnotatedPackages=org.gpuacct -XepOpt:NullAway:JSpecifyMode=true</errorprone>
   </properties>
 
   <dependencyManagement>

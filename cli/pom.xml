@@ -10,7 +10,6 @@
     <dependency><groupId>org.gpuacct</groupId><artifactId>gpuacct-server</artifactId><version>${project.version}</version></dependency>
     <dependency><groupId>info.picocli</groupId><artifactId>picocli</artifactId><version>4.7.7</version></dependency>
     <dependency><groupId>tools.jackson.dataformat</groupId><artifactId>jackson-dataformat-toml</artifactId></dependency>
-    <dependency><groupId>tools.jackson.dataformat</groupId><artifactId>jackson-dataformat-csv</artifactId></dependency>
     <dependency><groupId>org.jline</groupId><artifactId>jline-reader</artifactId><version>4.6.0</version></dependency>
     <dependency><groupId>org.jline</groupId><artifactId>jline-terminal-ffm</artifactId><version>4.6.0</version></dependency>
     <dependency><groupId>org.apache.commons</groupId><artifactId>commons-text</artifactId><version>1.15.0</version></dependency>

@@ -122,6 +122,20 @@ find_python_linters() {
   PATH=$own/bin:$PATH
 }
 
+# Puts ESLint and tsc on the PATH if it can. Debian 12's Node.js is too old for them.
+find_javascript_linters() {
+  local own=$checkout/.build/node
+  PATH=$checkout/node_modules/.bin:$own/bin:$PATH
+  if [[ ! $(node --version 2>&1) =~ ^v[2-9][0-9] ]] && type -P micromamba >/dev/null; then
+    echo "gpuacct: installing Node.js from conda-forge into $own"
+    micromamba create --yes --quiet --prefix "$own" --channel conda-forge nodejs=22
+    hash -r
+  fi
+  if [[ ! $checkout/node_modules/.package-lock.json -nt $checkout/package-lock.json ]] && type -P npm >/dev/null; then
+    npm ci --prefix "$checkout" --no-audit --no-fund --loglevel error >/dev/null
+  fi
+}
+
 # lint PROGRAM ARGUMENT...: a linter that is missing is skipped by name, or fails in CI.
 lint() {
   if type -P "$1" >/dev/null; then

@@ -36,6 +36,21 @@ CREATE TABLE tokens (
   is_revoked BOOLEAN NOT NULL DEFAULT FALSE
 );
 
+-- What stands for a user: a link to sign in with, a browser's session, or a personal token
+CREATE TABLE passes (
+  id         INTEGER PRIMARY KEY,
+  kind       TEXT NOT NULL,
+  hash       TEXT NOT NULL UNIQUE, -- SHA-256 of 256 random bits
+  name       TEXT NOT NULL,
+  user_name  TEXT NOT NULL,
+  cluster    TEXT, -- with the voucher, the host's token through which it was asked for
+  voucher    TEXT,
+  created_ms BIGINT NOT NULL,
+  used_ms    BIGINT,
+  ends_ms    BIGINT NOT NULL
+);
+CREATE INDEX passes_by_user ON passes (user_name, kind);
+
 CREATE TABLE nodes (
   id             INTEGER PRIMARY KEY,
   realm          TEXT NOT NULL, -- its token's cluster; empty on the server's own host
@@ -46,6 +61,9 @@ CREATE TABLE nodes (
   interval_ms    BIGINT NOT NULL DEFAULT 0, -- 0 for a further name of another node's host
   clock_error_ms BIGINT NOT NULL DEFAULT 0,
   through_ms     BIGINT NOT NULL DEFAULT 0, -- on its own clock: up to when it has told all
+  spool_bytes          BIGINT NOT NULL DEFAULT 0,
+  spool_limit_bytes    BIGINT NOT NULL DEFAULT 0, -- 0 where it has not told of its spool
+  spool_bytes_per_hour BIGINT NOT NULL DEFAULT 0,
   UNIQUE (realm, name)
 );
 CREATE INDEX nodes_by_address ON nodes (address);
@@ -184,6 +202,14 @@ CREATE TABLE sealed_chunks (
   data     BLOB NOT NULL
 );
 CREATE INDEX sealed_chunks_by_gpu ON sealed_chunks (gpu_id, end_ms, start_ms);
+
+-- The sealed samples again, merged into quarter hours, for charts over long times
+CREATE TABLE coarse_chunks (
+  gpu_id BIGINT NOT NULL REFERENCES gpus,
+  day    INTEGER NOT NULL, -- since the epoch, in UTC
+  data   BLOB NOT NULL
+);
+CREATE INDEX coarse_chunks_by_gpu ON coarse_chunks (gpu_id, day);
 
 -- The keys of the batches taken in, as runs of sequence numbers
 CREATE TABLE batch_runs (

@@ -1,9 +1,11 @@
 package org.gpuacct.core;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One GPU over one span. A metric that was not read is absent, never zero. */
@@ -83,7 +85,26 @@ public final class Sample {
 
   /** The parts of samples that lie inside a period. */
   public static List<Sample> within(List<Sample> samples, long fromMs, long toMs) {
-    return samples.stream().flatMap(sample -> sample.within(fromMs, toMs).stream()).toList();
+    List<Sample> parts = new ArrayList<>(samples.size());
+    for (Sample sample : samples) {
+      sample.within(fromMs, toMs).ifPresent(parts::add);
+    }
+    return parts;
+  }
+
+  /** Hands over its parts between the multiples of a step. Each keeps the peak of the memory. */
+  public void cut(long stepMs, Consumer<Sample> reader) {
+    for (long fromMs = startMs - Math.floorMod(startMs, stepMs); fromMs < endMs; fromMs += stepMs) {
+      within(fromMs, fromMs + stepMs)
+          .ifPresent(
+              part ->
+                  reader.accept(
+                      part.durationMs() == durationMs()
+                          ? part
+                          : part.toBuilder()
+                              .set(Metric.MEMORY_USED_BYTES, get(Metric.MEMORY_USED_BYTES))
+                              .build()));
+    }
   }
 
   /**

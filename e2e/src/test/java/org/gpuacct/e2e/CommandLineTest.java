@@ -109,6 +109,16 @@ class CommandLineTest {
                 .findValuesAsString("user"))
         .containsOnly("bob");
 
+    Shell.eventually(
+        () ->
+            assertThat(shell.gpuacct("policy").ok())
+                .as("no gap where the live agent took over")
+                .contains("notebook"));
+    Shell.eventually(() -> assertThat(demo.out()).contains("The demo's pages: "));
+    String link = demo.out().lines().toList().getLast().replaceFirst(".*: ", "");
+    assertThat(shell.start(List.of("curl", "-sfL", "-c", "cookies", link)).finish().ok())
+        .contains("slow-loader", "simulated");
+
     JsonNode job = shell.gpuacct("job", "1001", "--save", "--format", "json").json();
     double busySeconds =
         Shell.read(folder.resolve("1001_gpu_usage.csv"))

@@ -17,14 +17,33 @@ import tools.jackson.databind.json.JsonMapper;
  * @param job one of Alice's in physics, which the routes are asked about
  */
 record RouteWalk(Hosts hosts, JsonNode job) {
-  static final Set<Route> NOBODY = Set.of(Route.HEALTH);
+  static final Set<Route> NOBODY = Set.of(Route.HEALTH, Route.OPENAPI);
+  private static final Set<Route> ONE_JOB =
+      Set.of(Route.JOB, Route.SAMPLES, Route.SAMPLES_CSV, Route.SERIES);
   private static final Set<Route> JOBS =
-      plus(NOBODY, Route.JOBS, Route.TOP, Route.JOB, Route.SAMPLES, Route.POLICY);
+      plus(
+          NOBODY,
+          Route.JOBS,
+          Route.TOP,
+          Route.JOB,
+          Route.SAMPLES,
+          Route.SAMPLES_CSV,
+          Route.SERIES,
+          Route.POLICY);
   static final Set<Route> ON_NODE = plus(JOBS, Route.NO_GPU, Route.SNOOZE);
-  static final Set<Route> USER = plus(ON_NODE, Route.ACCOUNTS, Route.WASTE);
+  static final Set<Route> USER =
+      plus(
+          ON_NODE,
+          Route.ACCOUNTS,
+          Route.WASTE,
+          Route.TREND,
+          Route.LINK,
+          Route.PERSONAL_TOKENS,
+          Route.PERSONAL_TOKEN_CREATE,
+          Route.PERSONAL_TOKEN_REVOKE);
   static final Set<Route> MANAGER = plus(USER, Route.ACCOUNT);
   static final Set<Route> SUPPORT =
-      plus(MANAGER, Route.NODES, Route.UNASSIGNED, Route.FAULTS, Route.SIMULATE);
+      plus(MANAGER, Route.NODES, Route.AGENTS, Route.UNASSIGNED, Route.FAULTS, Route.SIMULATE);
   static final Set<Route> NODE = plus(JOBS, Route.BATCHES);
   static final Set<Route> STEWARD =
       plus(NODE, Route.SURVEY, Route.ACCOUNT_TREE, Route.QUESTIONS, Route.SUMMARIES, Route.ORDERS);
@@ -94,7 +113,7 @@ record RouteWalk(Hosts hosts, JsonNode job) {
         assertThat(status)
             .as(who)
             .isIn(route == Route.ACCOUNT ? List.of("401", "403", "404") : List.of("401", "403"));
-      } else if (route == Route.JOB || route == Route.SAMPLES) {
+      } else if (ONE_JOB.contains(route)) {
         assertThat(status).as(who).isEqualTo(seesJob ? "200" : "404");
       } else if (route == Route.SNOOZE) {
         // A year is past the cap, which only the owner and admins get far enough to be told.
@@ -112,7 +131,8 @@ record RouteWalk(Hosts hosts, JsonNode job) {
             .as(who)
             .isEqualTo(
                 route.method().equals("GET")
-                        || Set.of(Route.NO_GPU, Route.PAUSE, Route.RESUME).contains(route)
+                        || Set.of(Route.NO_GPU, Route.LINK, Route.PAUSE, Route.RESUME)
+                            .contains(route)
                     ? "200"
                     : "400");
       }
@@ -124,6 +144,7 @@ record RouteWalk(Hosts hosts, JsonNode job) {
       case JOB -> "?id=" + job.path("job").asString();
       case SAMPLES ->
           "?record_id=" + job.path("record_id") + "&uuid=" + job.at("/gpus/0/uuid").asString();
+      case SAMPLES_CSV, SERIES -> "?record_id=" + job.path("record_id");
       case ACCOUNT -> "?name=physics";
       case WASTE -> "?by=job";
       case SIMULATE -> "?window_ms=60000";

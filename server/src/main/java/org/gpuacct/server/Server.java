@@ -10,11 +10,15 @@ import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.core.host.Worker;
 import org.gpuacct.server.access.Access;
+import org.gpuacct.server.access.Passes;
 import org.gpuacct.server.access.Tokens;
+import org.gpuacct.server.api.Callers;
 import org.gpuacct.server.api.Listener;
+import org.gpuacct.server.api.PassCalls;
 import org.gpuacct.server.api.PolicyCalls;
 import org.gpuacct.server.api.Queries;
 import org.gpuacct.server.api.Routes;
+import org.gpuacct.server.api.WebSettings;
 import org.gpuacct.server.bulletin.BulletinSettings;
 import org.gpuacct.server.bulletin.Digests;
 import org.gpuacct.server.bulletin.JobEnds;
@@ -23,6 +27,7 @@ import org.gpuacct.server.mail.Courier;
 import org.gpuacct.server.mail.MailSettings;
 import org.gpuacct.server.mail.Mailer;
 import org.gpuacct.server.mail.Poster;
+import org.gpuacct.server.metrics.Metrics;
 import org.gpuacct.server.outbox.Outbox;
 import org.gpuacct.server.policy.OrderDesk;
 import org.gpuacct.server.policy.Pleas;
@@ -30,12 +35,14 @@ import org.gpuacct.server.policy.PolicySettings;
 import org.gpuacct.server.policy.Simulation;
 import org.gpuacct.server.policy.Status;
 import org.gpuacct.server.policy.Watch;
+import org.gpuacct.server.query.Charts;
 import org.gpuacct.server.query.Jobs;
 import org.gpuacct.server.query.Nodes;
 import org.gpuacct.server.query.Reports;
 import org.gpuacct.server.query.Reviews;
 import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.MessageTable;
+import org.gpuacct.server.web.Pages;
 
 /** A running server. */
 public final class Server implements AutoCloseable {
@@ -64,7 +71,11 @@ public final class Server implements AutoCloseable {
     Watch watch = new Watch(database, policy, reviews, clocks);
     Queries queries =
         new Queries(
-            new Jobs(database, reviews, clocks), new Nodes(database, clocks), reports, clocks);
+            new Jobs(database, reviews, clocks),
+            new Nodes(database, clocks),
+            reports,
+            new Charts(database, clocks),
+            clocks);
     PolicyCalls policyCalls =
         new PolicyCalls(
             queries,
@@ -72,12 +83,29 @@ public final class Server implements AutoCloseable {
             new Simulation(database, policy, clocks),
             new Pleas(database, policy, clocks),
             new OrderDesk(database, policy, reviews, clocks));
+    Supplier<WebSettings> web = () -> site.get().web();
+    Callers callers = new Callers(access, web);
+    Passes passes = new Passes(database, clocks);
+    Pages pages = new Pages(callers, passes, queries, policyCalls);
+    Metrics metrics = new Metrics(callers, queries, policyCalls, database);
     listener =
         Listener.start(
             settings.socket(),
             settings.network(),
             settings.folder(),
-            new Routes(access, tokens, ingest, new Outbox(database, clocks), queries, policyCalls));
+            web,
+            new Routes(
+                callers,
+                new PassCalls(passes, web),
+                tokens,
+                ingest,
+                new Outbox(database, clocks),
+                queries,
+                policyCalls),
+            routes -> {
+              metrics.addTo(routes);
+              pages.addTo(routes);
+            });
 
     workers =
         List.of(

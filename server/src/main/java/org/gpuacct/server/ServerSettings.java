@@ -3,18 +3,12 @@ package org.gpuacct.server;
 import java.nio.file.Path;
 import java.util.function.Supplier;
 import org.gpuacct.server.api.Network;
-import org.jspecify.annotations.Nullable;
 
 /**
  * What a server needs to know.
  *
- * @param network null for no TCP port
  * @param finalAfterMs how long a job that is over waits for a silent node or steward
  * @param rules reads them anew at each call
  */
 public record ServerSettings(
-    Path folder,
-    Path socket,
-    @Nullable Network network,
-    long finalAfterMs,
-    Supplier<SiteRules> rules) {}
+    Path folder, Path socket, Network network, long finalAfterMs, Supplier<SiteRules> rules) {}

@@ -3,6 +3,7 @@ package org.gpuacct.server;
 import org.gpuacct.core.advice.AdviceSettings;
 import org.gpuacct.core.report.Rates;
 import org.gpuacct.server.access.Roles;
+import org.gpuacct.server.api.WebSettings;
 import org.gpuacct.server.bulletin.BulletinSettings;
 import org.gpuacct.server.mail.MailSettings;
 import org.gpuacct.server.policy.PolicySettings;
@@ -14,4 +15,5 @@ public record SiteRules(
     AdviceSettings advice,
     PolicySettings policy,
     MailSettings mail,
-    BulletinSettings bulletins) {}
+    BulletinSettings bulletins,
+    WebSettings web) {}

@@ -23,6 +23,7 @@ public final class Shipper implements AutoCloseable {
   private final Supplier<Optional<String>> cluster;
   private final Timeline timeline;
   private final Worker worker = new Worker("shipper", this::turn);
+  private final long startMs;
   private volatile long sampledMs;
 
   public Shipper(
@@ -38,7 +39,8 @@ public final class Shipper implements AutoCloseable {
     this.cluster = cluster;
     this.intervalMs = intervalMs;
     this.timeline = timeline;
-    this.sampledMs = timeline.nowMs();
+    this.startMs = timeline.nowMs();
+    this.sampledMs = startMs;
   }
 
   public void start() {
@@ -90,6 +92,13 @@ public final class Shipper implements AutoCloseable {
     long nowMs = timeline.nowMs();
     server.send(
         Route.BATCHES,
-        new Shipment(node, cluster.get().orElse(null), intervalMs, nowMs, batches).encode());
+        new Shipment(
+                node,
+                cluster.get().orElse(null),
+                intervalMs,
+                nowMs,
+                batches,
+                spool.backlog(nowMs - startMs))
+            .encode());
   }
 }

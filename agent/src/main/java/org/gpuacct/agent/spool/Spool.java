@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Optional;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.format.Batch;
+import org.gpuacct.core.format.Shipment;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.Secrets;
 import org.gpuacct.core.host.Trouble;
@@ -43,6 +44,7 @@ public final class Spool {
   private final Trouble diskTrouble = new Trouble();
   private final Trouble limitTrouble = new Trouble();
   private long nextSequence;
+  private long appendedBytes;
   private long nextSegment;
   private long acknowledgedPosition;
   private @Nullable Path active;
@@ -70,6 +72,7 @@ public final class Spool {
       unwritten.removeFirst();
     }
     unwritten.add(batch);
+    appendedBytes += batch.length;
     try {
       while (!unwritten.isEmpty()) {
         write(unwritten.getFirst());
@@ -113,6 +116,22 @@ public final class Spool {
     unwritten.removeAll(shipped.batches());
   }
 
+  /** Takes the time since it was opened. */
+  synchronized Shipment.Backlog backlog(long ageMs) {
+    return new Shipment.Backlog(
+        Math.max(0, bytesOnDisk() - acknowledgedPosition),
+        limitBytes,
+        Math.round(appendedBytes * 3.6e6 / Math.max(ageMs, 60_000)));
+  }
+
+  private long bytesOnDisk() {
+    long bytes = 0;
+    for (Path segment : segments) {
+      bytes += segment.toFile().length();
+    }
+    return bytes;
+  }
+
   private void write(byte[] batch) throws IOException {
     if (active == null || active.toFile().length() >= SEGMENT_BYTES) {
       makeRoom();
@@ -125,8 +144,7 @@ public final class Spool {
 
   /** Drops the oldest samples. All else is kept, so that held time is still known. */
   private void makeRoom() throws IOException {
-    long bytes =
-        SEGMENT_BYTES + segments.stream().mapToLong(segment -> segment.toFile().length()).sum();
+    long bytes = SEGMENT_BYTES + bytesOnDisk();
     for (int i = 0; i < segments.size() && bytes > limitBytes; i++) {
       Path full = segments.get(i);
       if (!full.toString().endsWith(THINNED)) {

@@ -17,6 +17,7 @@ public final class Commands {
     commands.put("jobs", JobsCommand.class);
     commands.put("job", JobCommand.class);
     commands.put("top", TopCommand.class);
+    commands.put("web", WebCommand.class);
     commands.put("account", AccountCommand.class);
     commands.put("waste", WasteCommand.class);
     commands.put("policy", PolicyCommand.class);

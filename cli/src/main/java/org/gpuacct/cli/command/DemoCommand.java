@@ -21,6 +21,7 @@ import org.gpuacct.core.host.Daemon;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.core.report.JobReport;
 import org.gpuacct.core.report.Ranking;
+import org.gpuacct.core.report.SignInLink;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -29,20 +30,21 @@ import picocli.CommandLine.Option;
     name = "demo",
     description = "Show gpuacct on a simulated cluster. It needs no GPU, scheduler or root.",
     sortOptions = false,
-    footer = "%nExample: gpuacct demo --stay")
+    footer = "%nExample: gpuacct demo")
 final class DemoCommand implements Callable<Integer> {
   private static final int JOBS_SHOWN = 12;
   private static final long PATIENCE_MS = 30_000;
 
   @Option(
       names = "--stay",
-      description = "Keep the cluster running until Ctrl-C, for commands from another terminal.")
+      description = "Serve the pages until Ctrl-C, also when the output is not a terminal.")
   boolean stay;
 
   @Mixin FormatOption output = new FormatOption();
 
   @Override
   public Integer call() throws IOException, InterruptedException {
+    stay |= Terminal.OUT.isTerminal();
     Log.say(
         "simulating a week on two nodes of 8 GPUs; the agents, the server and the store are real");
     try (DemoCluster cluster = new DemoCluster()) {
@@ -57,6 +59,10 @@ final class DemoCommand implements Callable<Integer> {
       }
       if (stay) {
         Log.say("the demo runs with GPUACCT_HOME=" + cluster.folder() + " until Ctrl-C");
+        SignInLink link = server.object(Route.LINK, QueryString.NONE, SignInLink.class);
+        WebCommand.explain(link);
+        (output.format == Format.TABLE ? Terminal.OUT : Terminal.ERR)
+            .print("\nThe demo's pages: " + link.url() + "\n");
         Daemon.runUntilSignal(cluster::close);
       }
     }
@@ -94,12 +100,12 @@ final class DemoCommand implements Callable<Integer> {
     String program = System.getProperty("gpuacct.program", "gpuacct");
     Terminal.OUT.print(
         stay
-            ? "\nNext, in another terminal:\n  export GPUACCT_HOME=%2$s\n  %1$s top\n  %1$s account physics\n  %1$s job %3$s --plot\n"
+            ? "\nNext, in another terminal:\n  export GPUACCT_HOME=%2$s\n  %1$s top\n  %1$s account physics\n  %1$s job %3$s --plot\n  %1$s web\n"
                 .formatted(program, home, jobs.get(1).job())
             : """
 
           Next:
-            %1$s demo --stay        keep this cluster running, and ask it yourself
+            %1$s demo --stay        keep this cluster running, with its web pages
             %1$s run -- COMMAND     measure one command on this machine's GPUs
             %1$s report LOG --plot  read a log of nvidia-smi
             %1$s setup --help       account for a real cluster

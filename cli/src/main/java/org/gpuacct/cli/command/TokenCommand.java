@@ -1,5 +1,7 @@
 package org.gpuacct.cli.command;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import org.gpuacct.cli.api.ServerApi;
@@ -10,6 +12,7 @@ import org.gpuacct.core.client.Route;
 import org.gpuacct.core.client.ServerAddress;
 import org.gpuacct.core.client.Token;
 import org.gpuacct.core.host.Log;
+import org.gpuacct.core.report.PersonalToken;
 import org.gpuacct.core.report.TokenReport;
 import org.gpuacct.core.report.Units;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +23,8 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "token",
-    description = "For admins, on the server's host: manage the tokens by which other hosts join.",
+    description =
+        "Manage my personal tokens for the API or, as an admin on the server's host, those by which other hosts join.",
     synopsisSubcommandLabel = "COMMAND",
     subcommands = {
       TokenCommand.Create.class,
@@ -29,7 +33,8 @@ import picocli.CommandLine.Parameters;
       TokenCommand.Revoke.class,
       TokenCommand.Pin.class
     },
-    footer = "%nExample: gpuacct token create gpu-image --cluster north > token")
+    footer =
+        "%nExamples:%n  gpuacct token create notebook --personal%n  gpuacct token create gpu-image --cluster north > token")
 final class TokenCommand implements Callable<Integer> {
   @Override
   public Integer call() {
@@ -67,7 +72,7 @@ final class TokenCommand implements Callable<Integer> {
         converter = RoleName.class,
         description =
             "node (the default) sends samples; steward also speaks for the scheduler; login only vouches for its host's users.")
-    Token.Role role = Token.Role.NODE;
+    Token.@Nullable Role role;
 
     @Option(
         names = "--cluster",
@@ -83,8 +88,27 @@ final class TokenCommand implements Callable<Integer> {
             "The nodes that it may speak for, such as gpu01,gpu02 or 'gpu*' (default: any of the cluster).")
     @Nullable String nodes;
 
+    @Option(
+        names = "--personal",
+        description = "For a program of mine, and not for a host. It reads what I may.")
+    boolean personal;
+
+    @Option(
+        names = "--expires",
+        paramLabel = "SPAN",
+        converter = Span.class,
+        description = "How long a personal token lasts (default: 90d; up to 10y).")
+    @Nullable Duration life;
+
     @Override
     public Integer call() {
+      if (personal) {
+        createPersonal(requireNonNullElse(life, Duration.ofDays(90)));
+        return 0;
+      }
+      if (life != null) {
+        throw new WrongCall("--expires goes with --personal");
+      }
       print(
           ServerApi.connect()
               .line(
@@ -96,18 +120,47 @@ final class TokenCommand implements Callable<Integer> {
                       .with("nodes", nodes)));
       return 0;
     }
+
+    private void createPersonal(Duration lasting) {
+      if (role != null || cluster != null || nodes != null) {
+        throw new WrongCall(
+            "--role, --cluster and --nodes are for hosts' tokens, and do not go with --personal");
+      }
+      if (lasting.toSeconds() < 1 || lasting.toDays() > 3_660) {
+        throw new WrongCall("--expires must be 1s to 10y");
+      }
+      String token =
+          ServerApi.connect()
+              .line(
+                  Route.PERSONAL_TOKEN_CREATE,
+                  QueryString.NONE.with("name", name).with("life_ms", lasting.toMillis()));
+      Terminal.OUT.closeToOthers();
+      Terminal.OUT.print(token);
+      Log.say(
+          "this token is shown only once, and lasts "
+              + Units.span(lasting.toMillis() / 1e3)
+              + "; send it as `Authorization: Bearer TOKEN`");
+    }
   }
 
   @Command(name = "list", description = "List the tokens, without their secrets.")
   static final class Listing implements Callable<Integer> {
+    @Option(names = "--personal", description = "My personal tokens; for an admin, everyone's.")
+    boolean personal;
+
     @Mixin FormatOption output = new FormatOption();
 
     @Override
     public Integer call() {
       Terminal.OUT.print(
-          TokenList.render(
-              ServerApi.connect().list(Route.TOKENS, QueryString.NONE, TokenReport[].class),
-              output.format));
+          personal
+              ? TokenList.personal(
+                  ServerApi.connect()
+                      .list(Route.PERSONAL_TOKENS, QueryString.NONE, PersonalToken[].class),
+                  output.format)
+              : TokenList.render(
+                  ServerApi.connect().list(Route.TOKENS, QueryString.NONE, TokenReport[].class),
+                  output.format));
       return 0;
     }
   }
@@ -150,8 +203,25 @@ final class TokenCommand implements Callable<Integer> {
     @Parameters(paramLabel = "NAME", description = "The token's name.")
     String name = "";
 
+    @Option(names = "--personal", description = "It is a personal token.")
+    boolean personal;
+
+    @Option(
+        names = "--user",
+        paramLabel = "NAME",
+        description = "For admins: whose personal token it is.")
+    @Nullable String user;
+
     @Override
     public Integer call() {
+      if (personal || user != null) {
+        ServerApi.connect()
+            .line(
+                Route.PERSONAL_TOKEN_REVOKE,
+                QueryString.NONE.with("name", name).with("user", user));
+        Log.say("revoked " + name);
+        return 0;
+      }
       ServerApi.connect().line(Route.TOKEN_REVOKE, QueryString.NONE.with("name", name));
       Log.say("revoked " + name + "; its nodes keep their samples until they get another");
       return 0;

@@ -102,7 +102,8 @@ public record Config(
         advice,
         PolicyConfig.read(file, intervalMs, advice, mail),
         mail,
-        SiteConfig.bulletins(file));
+        SiteConfig.bulletins(file),
+        SiteConfig.web(file));
   }
 
   public AdviceSettings advice() {

@@ -1,8 +1,10 @@
 package org.gpuacct.cli.config;
 
+import java.net.URI;
 import java.nio.file.Path;
 import java.time.DayOfWeek;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
@@ -11,6 +13,7 @@ import org.gpuacct.core.advice.AdviceSettings;
 import org.gpuacct.core.report.Finding;
 import org.gpuacct.core.report.Rates;
 import org.gpuacct.server.access.Roles;
+import org.gpuacct.server.api.WebSettings;
 import org.gpuacct.server.bulletin.BulletinSettings;
 import org.gpuacct.server.mail.MailSettings;
 
@@ -121,6 +124,46 @@ final class SiteConfig {
         file.paragraphs("notify.job_end_text"),
         file.word("notify.digest", DayOfWeek.class).orElse(null),
         file.paragraphs("notify.digest_text"));
+  }
+
+  static WebSettings web(ConfigFile file) {
+    List<String> proxies = file.list("web.proxies");
+    if (!proxies.stream().allMatch(WebSettings::isNetwork)) {
+      throw file.wrong(
+          "web.proxies", "addresses or networks, such as [\"10.0.0.5\", \"10.1.0.0/24\"]");
+    }
+    return new WebSettings(
+        file.parsed(
+                "web.url",
+                "the address at which users find the pages, such as \"https://portal.example.org/gpuacct\"",
+                text ->
+                    Optional.of(
+                            (text.contains("://") ? text : "https://" + text)
+                                .replaceFirst("/+$", ""))
+                        .filter(
+                            url ->
+                                url.matches(
+                                    "https?://([\\w.-]+|\\[[\\p{XDigit}:]+])(:\\d{1,5})?(?!/(api|assets|metrics)(/|$))(/[\\w.~-]+)*"))
+                        .map(URI::create))
+            .orElse(null),
+        proxies,
+        file.parsed(
+                "web.user_header",
+                "a header's name, such as \"X-Forwarded-User\"",
+                text -> Optional.of(text).filter(name -> name.matches("[\\w-]+")))
+            .orElse("X-Forwarded-User"),
+        file.file("web.proxy_secret_file").map(path -> proxySecret(file, path)).orElse(null),
+        file.flag("web.open_metrics").orElse(true));
+  }
+
+  private static String proxySecret(ConfigFile file, Path path) {
+    String secret = TextFile.read(path, 1 << 10).strip();
+    if (!secret.matches("[!-~]{16,}")) {
+      throw file.wrong(
+          "web.proxy_secret_file",
+          "a file with one word of 16 characters or more, as from `openssl rand -hex 32`");
+    }
+    return secret;
   }
 
   private static Phrasebook.GpuType gpuType(ConfigFile table) {

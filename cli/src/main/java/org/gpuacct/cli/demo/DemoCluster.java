@@ -21,7 +21,6 @@ import org.gpuacct.core.host.Log;
 import org.gpuacct.gpus.GpuSource;
 import org.gpuacct.schedulers.Site;
 import org.gpuacct.server.Server;
-import org.gpuacct.server.ServerSettings;
 
 /** A server and an agent for each simulated node, in a temporary folder that goes with them. */
 public final class DemoCluster implements AutoCloseable {
@@ -30,6 +29,9 @@ public final class DemoCluster implements AutoCloseable {
   /** The rule only records, so the demo sends no mail. */
   private static final String SETTINGS =
       """
+      [server]
+      listen = "127.0.0.1:0"
+
       [[policy]]
       name = "idle"
       window = "4h"
@@ -47,15 +49,7 @@ public final class DemoCluster implements AutoCloseable {
     folder = Files.createTempDirectory("gpuacct-demo-");
     Files.writeString(Home.in(folder).configFile(), SETTINGS);
     config = Config.load(Home.in(folder));
-    server =
-        Server.start(
-            new ServerSettings(
-                config.server().folder(),
-                config.socket(),
-                null,
-                config.finalAfterMs(),
-                config.server().rules()),
-            Clocks.SYSTEM);
+    server = Server.start(config.server(), Clocks.SYSTEM);
   }
 
   public Path folder() {
@@ -82,6 +76,7 @@ public final class DemoCluster implements AutoCloseable {
         (node, playback) -> {
           GpuSource gpus = timetable.gpusOf(node, WINDOW_MS, Clocks.SYSTEM);
           playback.playUntil(Clocks.SYSTEM.wallMs());
+          playback.handOver(folder.resolve(node));
           AgentSettings settings =
               new AgentSettings(
                   new Site(folder.resolve(node), false, null),

@@ -1,5 +1,8 @@
 package org.gpuacct.cli.demo;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -8,6 +11,7 @@ import org.gpuacct.agent.ledger.Ledger;
 import org.gpuacct.agent.sampler.Cards;
 import org.gpuacct.agent.sampler.Sampler;
 import org.gpuacct.agent.sampler.Timeline;
+import org.gpuacct.agent.spool.Checkpoint;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.Sample;
@@ -16,6 +20,7 @@ import org.gpuacct.core.client.ServerClient;
 import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.format.Shipment;
 import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.ManualClocks;
 import org.gpuacct.core.host.Secrets;
 import org.gpuacct.gpus.GpuSource;
@@ -81,6 +86,16 @@ final class Playback {
       if (looks % LOOKS_PER_BATCH == 0 || nowMs == endMs) {
         send();
       }
+    }
+  }
+
+  /** Leaves what an agent that starts in a folder needs to go on without a gap. */
+  void handOver(Path folder) {
+    try {
+      new Checkpoint(Disk.privateFolder(folder).resolve("checkpoint"), Checkpoint.currentBootId())
+          .save(sampler, List.of());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 

@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.gpuacct.cli.view.Csv;
 import org.gpuacct.cli.view.Format;
 import org.gpuacct.cli.view.Json;
 import org.gpuacct.cli.view.Terminal;
@@ -23,7 +22,7 @@ public final class DoctorView {
       case TABLE -> checkups.stream().map(DoctorView::text).collect(Collectors.joining());
       case JSON -> Json.write(Map.of("gpus", checkups));
       case CSV ->
-          Csv.of(
+          Json.csv(
               new Row("", null, "", "", null),
               checkups.stream().flatMap(DoctorView::rows).toList());
     };
@@ -53,7 +52,7 @@ public final class DoctorView {
                   "differs",
                   "Differs: if it does again under a steady load, please report it with this table.");
       case JSON -> Json.write(Map.of("comparisons", comparisons));
-      case CSV -> Csv.of(new Comparison("", "", null, null, "", ""), comparisons);
+      case CSV -> Json.csv(new Comparison("", "", null, null, "", ""), comparisons);
     };
   }
 

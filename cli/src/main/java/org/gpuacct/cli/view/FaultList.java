@@ -8,6 +8,7 @@ import java.util.stream.Stream;
 import org.gpuacct.core.report.FaultReport;
 import org.gpuacct.core.report.Table;
 import org.gpuacct.core.report.Units;
+import org.gpuacct.server.csv.Csv;
 
 /** Faults of GPUs, a line each. */
 public final class FaultList {

@@ -4,6 +4,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.function.Function;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.report.Caveats;
 import org.gpuacct.core.report.JobHeading;
 import org.gpuacct.core.report.JobReport;
 import org.gpuacct.core.report.Table;
@@ -21,7 +22,7 @@ public final class JobList {
       case TABLE -> table(jobs, Terminal.OUT.lineLimit());
       case JSON -> Json.write(jobs);
       case CSV ->
-          Csv.of(
+          Json.csv(
               JobReport.of(JobHeading.standalone("", "", null, JobState.ENDED, 0, 0), List.of(), 0),
               jobs);
     };
@@ -40,7 +41,7 @@ public final class JobList {
                   List.of(allMeasured ? "MEASURED" : "END", "END", "START", "NAME", "PEAK MEM"));
     }
     return table.render(jobs)
-        + (jobs.stream().anyMatch(JobReport::simulated) ? JobView.SIMULATED + "\n" : "");
+        + (jobs.stream().anyMatch(JobReport::simulated) ? Caveats.SIMULATED + "\n" : "");
   }
 
   private static Table<JobReport> columns(

@@ -27,7 +27,7 @@ public enum JobOrder {
           case START -> newest;
           case UTIL ->
               Comparator.comparingDouble(
-                  job -> requireNonNullElse(LiveView.utilizationNow(job), Double.MAX_VALUE));
+                  job -> requireNonNullElse(job.utilizationNow(), Double.MAX_VALUE));
           case IDLE -> most(Live::idleSeconds);
           case MEMORY -> most(Live::memoryUsedBytes);
           case POWER -> most(Live::powerWatts);
@@ -46,7 +46,7 @@ public enum JobOrder {
   private static Comparator<JobReport> most(Function<Live, @Nullable Number> figure) {
     return Comparator.comparingDouble(
         job ->
-            -LiveView.lives(job)
+            -job.lives()
                 .mapToDouble(live -> requireNonNullElse(figure.apply(live), 0).doubleValue())
                 .sum());
   }

@@ -3,13 +3,13 @@ package org.gpuacct.cli.view;
 import static java.util.Objects.requireNonNullElse;
 
 import java.io.StringWriter;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.gpuacct.core.Usage;
 import org.gpuacct.core.host.Log;
+import org.gpuacct.core.report.Caveats;
 import org.gpuacct.core.report.FaultReport;
 import org.gpuacct.core.report.Finding;
 import org.gpuacct.core.report.GpuReport;
@@ -20,10 +20,10 @@ import org.gpuacct.core.report.Live;
 import org.gpuacct.core.report.PolicyEvent;
 import org.gpuacct.core.report.Table;
 import org.gpuacct.core.report.Units;
+import org.gpuacct.server.csv.Csv;
 
 /** One job: a summary, and a row for each GPU. */
 public final class JobView {
-  static final String SIMULATED = "These GPUs are simulated.";
 
   private static final int EVENTS_SHOWN = 10;
   private static final int TEXT_WIDTH = 100;
@@ -77,7 +77,7 @@ public final class JobView {
         + now(job)
         + line("Measured", Units.percent(job.measuredPct()) + " of the time held")
         + line("Peak memory", Units.bytes(job.memoryPeakBytes()))
-        + line("Energy", Units.energy(job.energyJoules()) + energyCaveats(job));
+        + line("Energy", Units.energy(job.energyJoules()) + Caveats.ofEnergy(job));
   }
 
   /** Slices and shares count by their part of a card. */
@@ -103,18 +103,18 @@ public final class JobView {
   }
 
   private static String now(JobReport job) {
-    List<Live> gpus = LiveView.lives(job).toList();
+    List<Live> gpus = job.lives().toList();
     if (gpus.isEmpty()) {
       return "";
     }
     List<Double> spells =
         gpus.stream()
-            .filter(LiveView::isIdle)
+            .filter(Live::idles)
             .map(live -> requireNonNullElse(live.idleSeconds(), 0.0))
             .toList();
     return line(
         "Now",
-        Units.percent(LiveView.utilizationNow(job))
+        Units.percent(job.utilizationNow())
             + (spells.isEmpty()
                 ? ""
                 : "; "
@@ -123,17 +123,6 @@ public final class JobView {
                         : spells.size() + " of " + job.gpuCount() + " GPUs ")
                     + "idle for "
                     + Units.span(Collections.min(spells))));
-  }
-
-  private static String energyCaveats(JobReport job) {
-    return (job.energyJoules() != null && job.energyMeasuredPct() < 99
-            ? ", over " + Units.percent(job.energyMeasuredPct()) + " of the time held"
-            : "")
-        + (!job.energyEstimated()
-            ? ""
-            : job.gpus().stream().anyMatch(gpu -> gpu.share() < 1)
-                ? ", estimated as a share of the card's"
-                : ", estimated from power readings or a counter that two dies share");
   }
 
   private static String line(String label, String value) {
@@ -215,11 +204,7 @@ public final class JobView {
                     event ->
                         Units.wrapped(
                             "* ",
-                            Units.minute(event.time())
-                                + " "
-                                + PolicyView.what(event)
-                                + ": "
-                                + event.text(),
+                            Units.minute(event.time()) + " " + event.what() + ": " + event.text(),
                             textWidth()))
                 .collect(Collectors.joining());
   }
@@ -239,61 +224,12 @@ public final class JobView {
   }
 
   private static String notes(JobReport job) {
-    List<String> notes = new ArrayList<>();
-    int unseen = job.gpuCount() - job.gpus().size();
-    if (unseen > 0) {
-      notes.add(
-          "No agent has reported "
-              + (job.gpus().isEmpty() ? "this job's GPUs" : unseen + " of its GPUs")
-              + ": that time is unmeasured, not idle.");
-    }
-    List<Live> stale = LiveView.lives(job).filter(Live::stale).toList();
-    if (!stale.isEmpty()) {
-      notes.add(
-          "No reading comes from "
-              + stale.size()
-              + " of its GPUs ("
-              + LiveView.staleness(stale.getFirst())
-              + "): that time is unmeasured, not idle.");
-    }
-    String where = job.utilizationPct() == null ? "" : " on some of its GPUs";
-    job.gpus().stream()
-        .filter(gpu -> gpu.utilizationPct() == null)
-        .flatMap(gpu -> Stream.ofNullable(gpu.limitation()))
-        .distinct()
-        .forEach(
-            why ->
-                notes.add(
-                    Units.wrapped(
-                            "", "Utilization is unknown" + where + ": " + why + ".", textWidth())
-                        .stripTrailing()));
-    if (job.shared()) {
-      double undividedSeconds =
-          job.gpus().stream().mapToDouble(GpuReport::undividedSeconds).max().orElse(0);
-      notes.add(
-          "Other jobs may share its GPUs. These figures are its part of the whole cards."
-              + (undividedSeconds < 1
-                  ? ""
-                  : "\nFor "
-                      + Units.span(undividedSeconds)
-                      + " not all work could be told by job, so they may include others'.")
-              + (job.faults().stream().anyMatch(fault -> fault.code() != null && !fault.hardware())
-                  ? "\nAn Xid may be another job's doing."
-                  : ""));
-    }
-    if (job.othersGpuSeconds() > 0) {
-      notes.add(
-          "Someone else's processes were on this job's GPUs for "
-              + Units.gpuTime(job.othersGpuSeconds())
-              + (job.shared() ? "." : "; the figures include their work."));
-    }
-    if (job.droppedReadings() > 0) {
-      notes.add("Impossible readings left out: " + job.droppedReadings() + ".");
-    }
-    if (job.simulated()) {
-      notes.add(SIMULATED);
-    }
-    return notes.isEmpty() ? "" : "\n" + String.join("\n", notes) + "\n";
+    List<String> notes = Caveats.of(job);
+    return notes.isEmpty()
+        ? ""
+        : notes.stream()
+            .map(note -> Units.wrapped("", note, textWidth()))
+            .collect(Collectors.joining("", "\n", ""));
   }
 
   private static String csv(JobReport job) {

@@ -1,8 +1,11 @@
 package org.gpuacct.cli.view;
 
+import java.io.StringWriter;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.gpuacct.server.csv.Csv;
 import tools.jackson.core.json.JsonWriteFeature;
 import tools.jackson.core.util.DefaultIndenter;
 import tools.jackson.core.util.DefaultPrettyPrinter;
@@ -41,6 +44,16 @@ public final class Json {
                     .withArrayIndenter(DefaultIndenter.SYSTEM_LINEFEED_INSTANCE))
             .writeValueAsString(value)
         + "\n";
+  }
+
+  /** A row of CSV for each record. The blank one gives an empty list its header too. */
+  public static <T> String csv(T blank, List<T> records) {
+    StringWriter text = new StringWriter();
+    try (Csv csv = new Csv(text)) {
+      csv.row(scalars(blank).keySet().stream());
+      records.forEach(one -> csv.row(scalars(one).values().stream()));
+    }
+    return text.toString();
   }
 
   /** An object's fields, under their JSON names, without those that hold lists or objects. */

@@ -5,17 +5,16 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.io.StringWriter;
 import java.util.ArrayList;
-import java.util.DoubleSummaryStatistics;
 import java.util.Iterator;
 import java.util.List;
 import java.util.stream.Stream;
-import org.gpuacct.core.RunningSum;
 import org.gpuacct.core.report.GpuReport;
 import org.gpuacct.core.report.JobReport;
 import org.gpuacct.core.report.Live;
 import org.gpuacct.core.report.NodeGpu;
 import org.gpuacct.core.report.Table;
 import org.gpuacct.core.report.Units;
+import org.gpuacct.server.csv.Csv;
 import org.jspecify.annotations.Nullable;
 
 /** Running jobs, each with a line for each GPU that it holds. */
@@ -49,8 +48,8 @@ public final class LiveView {
     if (jobs.isEmpty()) {
       return "No GPU job that you may see is running.";
     }
-    long idle = jobs.stream().flatMap(LiveView::lives).filter(LiveView::isIdle).count();
-    long stale = jobs.stream().flatMap(LiveView::lives).filter(Live::stale).count();
+    long idle = jobs.stream().flatMap(JobReport::lives).filter(Live::idles).count();
+    long stale = jobs.stream().flatMap(JobReport::lives).filter(Live::stale).count();
     return Units.count(jobs.size(), "job")
         + " on "
         + Units.count(
@@ -82,13 +81,13 @@ public final class LiveView {
                   canvas.paint(
                       Canvas.BOLD,
                       (severalClusters ? Units.text(job.cluster()) + ": " : "") + title(job))));
-      lives(job)
+      job.lives()
           .forEach(
               live ->
                   lines.add(
                       "  "
                           + canvas.paint(
-                              live.stale() ? Canvas.RED : isIdle(live) ? Canvas.YELLOW : "",
+                              live.stale() ? Canvas.RED : live.idles() ? Canvas.YELLOW : "",
                               rows.next())));
       if (job.gpuCount() > job.gpus().size()) {
         lines.add(
@@ -118,32 +117,11 @@ public final class LiveView {
         + Units.percent(job.utilizationPct());
   }
 
-  static Stream<Live> lives(JobReport job) {
-    return job.gpus().stream().flatMap(gpu -> Stream.ofNullable(gpu.live()));
-  }
-
-  static boolean isIdle(Live live) {
-    return live.utilizationPct() != null && live.utilizationPct() < RunningSum.IDLE_BELOW_PCT;
-  }
-
-  static @Nullable Double utilizationNow(JobReport job) {
-    DoubleSummaryStatistics known =
-        lives(job)
-            .flatMap(live -> Stream.ofNullable(live.utilizationPct()))
-            .mapToDouble(Double::doubleValue)
-            .summaryStatistics();
-    return known.getCount() == 0 ? null : known.getAverage();
-  }
-
-  static String staleness(Live live) {
-    return live.ageSeconds() == null ? "never read" : "stale " + Units.span(live.ageSeconds());
-  }
-
   static String status(Live live) {
     if (live.stale()) {
-      return staleness(live);
+      return live.staleness();
     }
-    return isIdle(live) ? "idle " + Units.span(requireNonNullElse(live.idleSeconds(), 0.0)) : "";
+    return live.idles() ? "idle " + Units.span(requireNonNullElse(live.idleSeconds(), 0.0)) : "";
   }
 
   private static Table<GpuReport> columns(List<GpuReport> gpus, Canvas canvas, int stepsPerCell) {

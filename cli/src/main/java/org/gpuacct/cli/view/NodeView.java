@@ -14,6 +14,7 @@ import org.gpuacct.core.report.Live;
 import org.gpuacct.core.report.NodeGpu;
 import org.gpuacct.core.report.Table;
 import org.gpuacct.core.report.Units;
+import org.gpuacct.server.csv.Csv;
 import org.jspecify.annotations.Nullable;
 
 /** The nodes' GPUs: a mark for each, or a line. */

@@ -10,6 +10,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.core.report.AccountReport;
+import org.gpuacct.core.report.Caveats;
 import org.gpuacct.core.report.PeriodRow;
 import org.gpuacct.core.report.Ranking;
 import org.gpuacct.core.report.Table;
@@ -28,7 +29,7 @@ public final class PeriodView {
   public static String account(AccountReport report, boolean withRecords, Format format) {
     return switch (format) {
       case JSON -> Json.write(report);
-      case CSV -> Csv.of(PeriodRow.BLANK, withRecords ? report.records() : report.users());
+      case CSV -> Json.csv(PeriodRow.BLANK, withRecords ? report.records() : report.users());
       case TABLE ->
           Log.printable(
                   "Account "
@@ -68,7 +69,7 @@ public final class PeriodView {
   private static String ranking(Ranking ranking, Format format, String title, boolean withTrend) {
     return switch (format) {
       case JSON -> Json.write(ranking);
-      case CSV -> Csv.of(PeriodRow.BLANK, ranking.rows());
+      case CSV -> Json.csv(PeriodRow.BLANK, ranking.rows());
       case TABLE ->
           title
               + period(ranking.since(), ranking.until())
@@ -102,7 +103,7 @@ public final class PeriodView {
                 + Units.percent(total.energyMeasuredPct())
                 + " of the time held.\n"
             : "")
-        + (simulated ? JobView.SIMULATED + "\n" : "");
+        + (simulated ? Caveats.SIMULATED + "\n" : "");
   }
 
   private static String table(

@@ -6,8 +6,6 @@ import java.time.Instant;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import org.gpuacct.core.Action;
 import org.gpuacct.core.report.Exemption;
 import org.gpuacct.core.report.PolicyEvent;
 import org.gpuacct.core.report.PolicyReport;
@@ -22,7 +20,7 @@ public final class PolicyView {
     return switch (format) {
       case JSON -> Json.write(policy);
       case CSV ->
-          Csv.of(
+          Json.csv(
               new PolicyEvent(
                   Instant.EPOCH, null, null, null, null, null, "", null, false, null, ""),
               policy.log());
@@ -38,26 +36,6 @@ public final class PolicyView {
               + section("Log", policy.log(), PolicyView::event)
               + section("Not delivered", policy.deliveries(), PolicyView::delivery);
     };
-  }
-
-  static String what(PolicyEvent event) {
-    String what =
-        switch (event.event()) {
-          case "acted" ->
-              Stream.of(Action.values())
-                  .filter(action -> action.word().equals(event.action()))
-                  .map(Action::participle)
-                  .findFirst()
-                  .orElse("acted on");
-          case "tripped" -> event.by() == null ? "cap tripped" : "paused";
-          case "stalled" -> "notified of a stall";
-          case "failed" -> "could not " + event.action();
-          default -> event.event().replace('_', ' ');
-        };
-    return (event.enforced() ? "" : "would have been ")
-        + what
-        + (event.by() == null ? "" : " by " + event.by())
-        + (event.rule() == null ? "" : " (rule " + event.rule() + ")");
   }
 
   static String paragraph(String lead, String text) {
@@ -151,7 +129,7 @@ public final class PolicyView {
     return Units.minute(event.time())
         + " "
         + (event.job() == null ? "" : "job " + event.job() + " of " + event.user() + " ")
-        + what(event)
+        + event.what()
         + ": "
         + event.text();
   }

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.Collectors;
+import org.gpuacct.core.report.Caveats;
 import org.gpuacct.core.report.PolicyReport;
 import org.gpuacct.core.report.Replay;
 import org.gpuacct.core.report.Table;
@@ -17,7 +18,7 @@ public final class ReplayView {
     return switch (format) {
       case JSON -> Json.write(replay);
       case CSV ->
-          Csv.of(
+          Json.csv(
               new Replay.Hit("", "", "", 0, null, "", 0, Instant.EPOCH, "", 0, null, 0),
               replay.hits());
       case TABLE ->
@@ -25,7 +26,7 @@ public final class ReplayView {
                   .map(rule -> section(rule, replay))
                   .collect(Collectors.joining("\n"))
               + "\nThis leaves out the cap, snoozes, and owners who would have heeded a warning.\n"
-              + (replay.simulated() ? JobView.SIMULATED + "\n" : "");
+              + (replay.simulated() ? Caveats.SIMULATED + "\n" : "");
     };
   }
 

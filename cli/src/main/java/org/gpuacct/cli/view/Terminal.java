@@ -81,7 +81,7 @@ public record Terminal(PrintStream stream, int descriptor) {
     return new Size(columns > 0 ? columns : 80, rows > 0 ? rows : 40);
   }
 
-  private boolean isTerminal() {
+  public boolean isTerminal() {
     return target().startsWith("/dev/pts/") || target().startsWith("/dev/tty");
   }
 

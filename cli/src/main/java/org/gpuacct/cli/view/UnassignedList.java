@@ -24,7 +24,7 @@ public final class UnassignedList {
               .render(uses);
       case JSON -> Json.write(uses);
       case CSV ->
-          Csv.of(
+          Json.csv(
               new UnassignedReport("", 0, "", "", null, "", Instant.EPOCH, Instant.EPOCH, 0), uses);
     };
   }

@@ -1,18 +1,23 @@
 package org.gpuacct.core.client;
 
-/** All that the server answers. docs/formats.md gives the parameters. */
+/** All that the server answers. The server's OpenAPI description gives the parameters. */
 public enum Route {
   HEALTH("GET", "health"),
+  OPENAPI("GET", "openapi.json"),
   JOBS("GET", "jobs"),
   JOB("GET", "job"),
   SAMPLES("GET", "samples"),
+  SAMPLES_CSV("GET", "samples.csv"),
+  SERIES("GET", "series"),
   TOP("GET", "top"),
   NODES("GET", "nodes"),
+  AGENTS("GET", "agents"),
   UNASSIGNED("GET", "unassigned"),
   FAULTS("GET", "faults"),
   ACCOUNTS("GET", "accounts"),
   ACCOUNT("GET", "account"),
   WASTE("GET", "waste"),
+  TREND("GET", "trend"),
   NO_GPU("POST", "no-gpu"),
   POLICY("GET", "policy"),
   SIMULATE("GET", "policy/simulate"),
@@ -25,6 +30,10 @@ public enum Route {
   TOKEN_CREATE("POST", "tokens/create"),
   TOKEN_ROTATE("POST", "tokens/rotate"),
   TOKEN_REVOKE("POST", "tokens/revoke"),
+  PERSONAL_TOKENS("GET", "personal-tokens"),
+  PERSONAL_TOKEN_CREATE("POST", "personal-tokens/create"),
+  PERSONAL_TOKEN_REVOKE("POST", "personal-tokens/revoke"),
+  LINK("POST", "sign-in-link"),
   ENDPOINT("GET", "endpoint"),
   BATCHES("POST", "ingest/batches"),
   SURVEY("POST", "ingest/survey"),

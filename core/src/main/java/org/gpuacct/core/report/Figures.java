@@ -2,8 +2,8 @@ package org.gpuacct.core.report;
 
 import org.jspecify.annotations.Nullable;
 
-/** Figures are given to three decimals. */
-final class Figures {
+/** Figures are given to three decimals, and the points of a curve to one. */
+public final class Figures {
   private Figures() {}
 
   static @Nullable Double rounded(@Nullable Double value) {
@@ -14,5 +14,9 @@ final class Figures {
     return wholeMs <= 0
         ? 0
         : Math.round(Math.min(1.0, (double) partMs / wholeMs) * 100_000) / 1000.0;
+  }
+
+  public static @Nullable Double tenths(@Nullable Double value) {
+    return value == null ? null : Math.round(value * 10) / 10.0;
   }
 }

@@ -1,7 +1,9 @@
 package org.gpuacct.core.report;
 
 import java.time.Instant;
+import java.util.DoubleSummaryStatistics;
 import java.util.List;
+import java.util.stream.Stream;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.Usage;
 import org.jspecify.annotations.Nullable;
@@ -132,5 +134,19 @@ public record JobReport(
         used,
         found,
         events);
+  }
+
+  /** What the GPUs that it holds are doing now. */
+  public Stream<Live> lives() {
+    return gpus.stream().flatMap(gpu -> Stream.ofNullable(gpu.live()));
+  }
+
+  public @Nullable Double utilizationNow() {
+    DoubleSummaryStatistics known =
+        lives()
+            .flatMap(live -> Stream.ofNullable(live.utilizationPct()))
+            .mapToDouble(Double::doubleValue)
+            .summaryStatistics();
+    return known.getCount() == 0 ? null : known.getAverage();
   }
 }

@@ -1,6 +1,7 @@
 package org.gpuacct.core.report;
 
 import java.util.List;
+import org.gpuacct.core.RunningSum;
 import org.gpuacct.core.Usage;
 import org.jspecify.annotations.Nullable;
 
@@ -35,5 +36,13 @@ public record Live(
         Figures.rounded(latest.powerMeanWatts()),
         latest.measuredMs() == 0 ? null : idleMs / 1e3,
         recent);
+  }
+
+  public boolean idles() {
+    return utilizationPct != null && utilizationPct < RunningSum.IDLE_BELOW_PCT;
+  }
+
+  public String staleness() {
+    return ageSeconds == null ? "never read" : "stale " + Units.span(ageSeconds);
   }
 }

@@ -1,6 +1,8 @@
 package org.gpuacct.core.report;
 
 import java.time.Instant;
+import java.util.stream.Stream;
+import org.gpuacct.core.Action;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,4 +22,25 @@ public record PolicyEvent(
     @Nullable String action,
     boolean enforced,
     @Nullable String by,
-    String text) {}
+    String text) {
+  /** In a few words. */
+  public String what() {
+    String what =
+        switch (event) {
+          case "acted" ->
+              Stream.of(Action.values())
+                  .filter(one -> one.word().equals(action))
+                  .map(Action::participle)
+                  .findFirst()
+                  .orElse("acted on");
+          case "tripped" -> by == null ? "cap tripped" : "paused";
+          case "stalled" -> "notified of a stall";
+          case "failed" -> "could not " + action;
+          default -> event.replace('_', ' ');
+        };
+    return (enforced ? "" : "would have been ")
+        + what
+        + (by == null ? "" : " by " + by)
+        + (rule == null ? "" : " (rule " + rule + ")");
+  }
+}

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -21,6 +22,7 @@ import org.gpuacct.core.host.Log;
 import org.gpuacct.core.host.Munge;
 import org.gpuacct.server.store.AccountId;
 import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.PassTable;
 import org.gpuacct.server.store.Scope;
 import org.gpuacct.server.store.TokenTable;
 import org.jspecify.annotations.Nullable;
@@ -32,14 +34,21 @@ public final class Access {
 
   private static final int MAX_NAME_LENGTH = 256;
   private static final Set<Right> USER =
-      Set.of(Right.SNOOZE, Right.READ_JOBS, Right.READ_REPORTS, Right.NOTIFY);
+      Set.of(Right.SNOOZE, Right.READ_JOBS, Right.READ_REPORTS, Right.NOTIFY, Right.GET_PASSES);
   private static final Set<Right> SUPPORT =
-      Set.of(Right.SNOOZE, Right.READ_JOBS, Right.READ_REPORTS, Right.NOTIFY, Right.READ_CLUSTER);
+      Set.of(
+          Right.SNOOZE,
+          Right.READ_JOBS,
+          Right.READ_REPORTS,
+          Right.NOTIFY,
+          Right.GET_PASSES,
+          Right.READ_CLUSTER);
   private static final Set<Right> USER_ON_NODE =
       Set.of(Right.SNOOZE, Right.READ_JOBS, Right.NOTIFY);
 
   private final Database database;
   private final Tokens tokens;
+  private final Passes passes;
   private final Supplier<Roles> roles;
   private final Clocks clocks;
   private final Directory directory;
@@ -48,6 +57,7 @@ public final class Access {
   public Access(Database database, Tokens tokens, Supplier<Roles> roles, Clocks clocks) {
     this.database = database;
     this.tokens = tokens;
+    this.passes = new Passes(database, clocks);
     this.roles = roles;
     this.clocks = clocks;
     this.directory = new Directory(clocks);
@@ -69,14 +79,54 @@ public final class Access {
       @Nullable String authorization, @Nullable String vouchedUser, String address) {
     String[] words = requireNonNullElse(authorization, "").split(" ", 2);
     if (words.length == 2 && words[0].equalsIgnoreCase("Bearer")) {
-      return withToken(tokens.check(words[1].strip()), vouchedUser, address);
+      String secret = words[1].strip();
+      return secret.startsWith(Passes.TOKEN_PREFIX)
+          ? passes
+              .check(PassTable.Kind.TOKEN, secret)
+              .map(this::withPass)
+              .orElseThrow(
+                  () ->
+                      new Refusal(
+                          Refusal.UNKNOWN_CALLER,
+                          "this token has ended, or is mistyped; make another with `gpuacct token create --personal NAME`"))
+          : withToken(tokens.check(secret), vouchedUser, address);
     }
     if (words.length == 2 && words[0].equalsIgnoreCase("Munge")) {
       return withMunge(words[1].strip());
     }
     throw new Refusal(
         Refusal.UNKNOWN_CALLER,
-        "the server needs a token or a MUNGE credential; use the gpuacct command on a host of the cluster");
+        "the server needs a token or a MUNGE credential; use the gpuacct command on a host of the cluster, or send what `gpuacct token create --personal NAME` prints as a Bearer token");
+  }
+
+  /** Empty if the session has ended. */
+  public Optional<Caller> withSession(String secret) {
+    return passes.check(PassTable.Kind.SESSION, secret).map(this::withPass);
+  }
+
+  /** A user whom the site's single sign-on names. */
+  public Caller behindProxy(String user, String header) {
+    return withPass(new Passes.Holder(checked(user, header), null, null));
+  }
+
+  /** It reads what its holder may read now, from where it was asked for, and changes nothing. */
+  private Caller withPass(Passes.Holder holder) {
+    Caller now =
+        holder.voucher() == null
+            ? onThisHost(holder.user())
+            : reader(holder.user(), Scope.ALL.inCluster(holder.cluster()));
+    return new Caller(
+        holder.user(),
+        now.rights().stream().filter(Right.READING::contains).collect(Collectors.toSet()),
+        now.scope(),
+        Sender.LOCAL);
+  }
+
+  private static String checked(String user, String header) {
+    if (user.isEmpty() || user.length() > MAX_NAME_LENGTH || !user.equals(Log.printable(user))) {
+      throw new Refusal(Refusal.BAD_REQUEST, header + " must be a user's name");
+    }
+    return user;
   }
 
   /** Every host with the key can claim to be anyone, so an admin only reads from there. */
@@ -111,13 +161,13 @@ public final class Access {
           };
       return new Caller(null, rights, reach, sender);
     }
-    if (user.isEmpty() || user.length() > MAX_NAME_LENGTH || !user.equals(Log.printable(user))) {
-      throw new Refusal(Refusal.BAD_REQUEST, Route.USER_HEADER + " must be a user's name");
-    }
-    Caller reader = reader(user, reach);
-    return token.role() == Token.Role.NODE
-        ? new Caller(user, USER_ON_NODE, reader.scope(), sender)
-        : reader;
+    Caller reader = reader(checked(user, Route.USER_HEADER), reach);
+    return new Caller(
+        user,
+        token.role() == Token.Role.NODE ? USER_ON_NODE : reader.rights(),
+        reader.scope(),
+        sender,
+        token.name());
   }
 
   private List<String> namesOf(Sender node) {

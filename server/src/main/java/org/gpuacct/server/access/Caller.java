@@ -2,6 +2,7 @@ package org.gpuacct.server.access;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.List;
 import java.util.Set;
 import org.gpuacct.core.client.Refusal;
 import org.gpuacct.server.store.Scope;
@@ -11,8 +12,25 @@ import org.jspecify.annotations.Nullable;
  * Who is asking, and what follows from that.
  *
  * @param user null for a host that asks for itself
+ * @param voucher the name of the host's token on whose word the user is known, if any
  */
-public record Caller(@Nullable String user, Set<Right> rights, Scope scope, Sender sender) {
+public record Caller(
+    @Nullable String user,
+    Set<Right> rights,
+    Scope scope,
+    Sender sender,
+    @Nullable String voucher) {
+  public static final Caller NOBODY =
+      new Caller(null, Set.of(), Scope.ALL.onNodes(List.of()), Sender.LOCAL);
+
+  Caller(@Nullable String user, Set<Right> rights, Scope scope, Sender sender) {
+    this(user, rights, scope, sender, null);
+  }
+
+  public boolean isStaff() {
+    return rights.contains(Right.READ_CLUSTER);
+  }
+
   /** The jobs that it may change. Seeing a job is not enough for that. */
   public Scope own(Scope seen) {
     return rights.contains(Right.ADMINISTER) ? seen : seen.ownedBy(requireNonNull(user), Set.of());
@@ -20,7 +38,13 @@ public record Caller(@Nullable String user, Set<Right> rights, Scope scope, Send
 
   public void require(Right right) {
     if (!rights.contains(right)) {
-      throw new Refusal(Refusal.FORBIDDEN, right.refusal());
+      boolean onlyReads =
+          user != null && Right.READING.containsAll(rights) && !Right.READING.contains(right);
+      throw new Refusal(
+          Refusal.FORBIDDEN,
+          onlyReads
+              ? "a browser or a personal token only reads; use the gpuacct command for that"
+              : right.refusal());
     }
   }
 }

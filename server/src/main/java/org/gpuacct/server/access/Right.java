@@ -1,5 +1,7 @@
 package org.gpuacct.server.access;
 
+import java.util.Set;
+
 /** What a caller may do. Within that, its scope says which jobs it sees. */
 public enum Right {
   READ_JOBS("this token only vouches for users; ask through the agent on its host"),
@@ -8,10 +10,13 @@ public enum Right {
       "only admins and support staff see nodes, faults, unassigned use and simulations, and not from a compute node; `gpuacct top` shows your own GPUs"),
   NOTIFY("only users can send that notice; ask through the agent on their host"),
   SNOOZE("only a job's owner can snooze it; ask through the agent on their host"),
+  GET_PASSES("links and personal tokens are handed out on a login node; run the command there"),
   SEND_SAMPLES("only a node's token, or root on the server's host, may act as an agent"),
   STEWARD(
       "only a steward's token, or root on the server's host, may act as the steward; see `gpuacct token create --help`"),
   ADMINISTER("only an admin on the server's own host may do that; log in there, or ask one");
+
+  static final Set<Right> READING = Set.of(READ_JOBS, READ_REPORTS, READ_CLUSTER);
 
   private final String refusal;
 

@@ -20,9 +20,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The secrets by which hosts join. Only their hashes are kept. */
 public final class Tokens {
-  private static final int SECRET_BYTES = 32;
+  static final int SECRET_BYTES = 32;
   private static final long NOTE_USE_EVERY_MS = 60_000;
-  private static final Pattern NAME = Pattern.compile("[\\w.-]{1,100}");
+  static final Pattern NAME = Pattern.compile("[\\w.-]{1,100}");
   private static final Pattern NODES = Pattern.compile("[\\w.*-]+(,[\\w.*-]+){0,100}");
 
   private final Database database;
@@ -82,9 +82,13 @@ public final class Tokens {
     return new Token(find(secret).orElseThrow().role(), server, secret);
   }
 
+  /** What its hosts vouched for ends with it. */
   public void revoke(String name) {
     database.write(
-        tables -> tables.tokens().end(active(tables, name).name(), clocks.wallMs(), true));
+        tables -> {
+          tables.tokens().end(active(tables, name).name(), clocks.wallMs(), true);
+          tables.passes().deleteVouchedBy(name);
+        });
   }
 
   public List<TokenReport> list() {
@@ -121,7 +125,7 @@ public final class Tokens {
                   : ", has been replaced; the admin puts the new one into its file"));
     }
     long nowMs = clocks.wallMs();
-    if (token.usedMs() == null || nowMs - token.usedMs() > NOTE_USE_EVERY_MS) {
+    if (isUseDue(token.usedMs(), nowMs)) {
       database.write(tables -> tables.tokens().setUsed(token.id(), nowMs));
     }
     return token;
@@ -179,7 +183,11 @@ public final class Tokens {
                     "no active token is named " + name + "; `gpuacct token list` shows them"));
   }
 
-  private static String hash(String secret) {
+  static boolean isUseDue(@Nullable Long notedMs, long nowMs) {
+    return notedMs == null || nowMs - notedMs > NOTE_USE_EVERY_MS;
+  }
+
+  static String hash(String secret) {
     return Secrets.sha256(secret.getBytes(UTF_8));
   }
 

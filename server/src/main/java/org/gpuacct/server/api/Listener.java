@@ -3,18 +3,19 @@ package org.gpuacct.server.api;
 import static java.util.Objects.requireNonNullElse;
 
 import io.javalin.Javalin;
+import io.javalin.config.RoutesConfig;
 import io.javalin.util.JavalinException;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.eclipse.jetty.http.HttpURI;
 import org.eclipse.jetty.server.HttpConnectionFactory;
 import org.eclipse.jetty.server.ServerConnector;
 import org.eclipse.jetty.unixdomain.server.UnixDomainServerConnector;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.client.LocalEndpoint;
-import org.gpuacct.core.client.Refusal;
-import org.gpuacct.core.client.ServerAddress;
 import org.gpuacct.core.host.Disk;
-import org.jspecify.annotations.Nullable;
 
 /** Serves the routes on a Unix socket that every user can reach, and on a TCP port. */
 public final class Listener implements AutoCloseable {
@@ -24,23 +25,35 @@ public final class Listener implements AutoCloseable {
   private static final long IDLE_LIMIT_MS = 150_000;
 
   private final Javalin javalin;
-  private final @Nullable Port port;
+  private final Port port;
 
-  private Listener(Javalin javalin, @Nullable Port port) {
+  private Listener(Javalin javalin, Port port) {
     this.javalin = javalin;
     this.port = port;
   }
 
-  public static Listener start(Path socket, @Nullable Network network, Path folder, Routes routes)
+  /** Takes what adds the pages and the metrics. */
+  public static Listener start(
+      Path socket,
+      Network network,
+      Path folder,
+      Supplier<WebSettings> web,
+      Routes routes,
+      Consumer<RoutesConfig> others)
       throws IOException {
     new LocalEndpoint(socket).clear();
-    Port port = network == null ? null : new Port(network, folder);
+    Port port = new Port(network, folder);
     Javalin javalin =
         Javalin.create(
             config -> {
               config.startup.showJavalinBanner = false;
               config.http.maxRequestSize = MAX_REQUEST_BYTES;
-              routes.addTo(config.routes, () -> addressOf(port));
+              routes.addTo(config.routes, port::address);
+              others.accept(config.routes);
+              config.jetty.modifyHttpConfiguration(
+                  http ->
+                      http.addCustomizer(
+                          (request, _) -> withoutPrefix(request, web.get().prefix())));
               config.jetty.addConnector(
                   (server, http) -> {
                     UnixDomainServerConnector connector =
@@ -50,15 +63,13 @@ public final class Listener implements AutoCloseable {
                     connector.setIdleTimeout(IDLE_LIMIT_MS);
                     return connector;
                   });
-              if (port != null) {
-                config.jetty.addConnector(
-                    (server, http) -> {
-                      ServerConnector connector = port.connector(server, http);
-                      connector.setAcceptQueueSize(1024);
-                      connector.setIdleTimeout(IDLE_LIMIT_MS);
-                      return connector;
-                    });
-              }
+              config.jetty.addConnector(
+                  (server, http) -> {
+                    ServerConnector connector = port.connector(server, http);
+                    connector.setAcceptQueueSize(1024);
+                    connector.setIdleTimeout(IDLE_LIMIT_MS);
+                    return connector;
+                  });
             });
     try {
       javalin.start();
@@ -76,18 +87,19 @@ public final class Listener implements AutoCloseable {
   }
 
   public void reload() {
-    if (port != null) {
-      port.reload();
-    }
+    port.reload();
   }
 
-  private static ServerAddress addressOf(@Nullable Port port) {
-    if (port == null) {
-      throw new Refusal(
-          Refusal.CONFLICT,
-          "the demo's server has no port for other hosts; start a real one with `gpuacct server`");
+  /** Some proxies take the prefix off, and others leave it on. */
+  private static org.eclipse.jetty.server.Request withoutPrefix(
+      org.eclipse.jetty.server.Request request, String prefix) {
+    String path = requireNonNullElse(request.getHttpURI().getPath(), "");
+    if (prefix.isEmpty() || !(path + "/").startsWith(prefix + "/")) {
+      return request;
     }
-    return port.address();
+    String rest = path.equals(prefix) ? "/" : path.substring(prefix.length());
+    return org.eclipse.jetty.server.Request.serveAs(
+        request, HttpURI.build(request.getHttpURI()).path(rest).asImmutable());
   }
 
   @Override

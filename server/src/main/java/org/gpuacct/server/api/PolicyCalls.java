@@ -12,7 +12,6 @@ import org.gpuacct.core.host.Log;
 import org.gpuacct.core.report.Exemption;
 import org.gpuacct.core.report.PolicyReport;
 import org.gpuacct.core.report.Replay;
-import org.gpuacct.server.access.Right;
 import org.gpuacct.server.policy.OrderDesk;
 import org.gpuacct.server.policy.Pleas;
 import org.gpuacct.server.policy.Rule;
@@ -25,11 +24,8 @@ public record PolicyCalls(
   private static final long YEAR_MS = 365 * 24 * 3_600_000L;
   private static final int MAX_TEXT_LENGTH = 500;
 
-  PolicyReport report(Request request) {
-    return status.report(
-        queries.filter(request),
-        request.caller().rights().contains(Right.READ_CLUSTER),
-        request.limit(20));
+  public PolicyReport report(Request request) {
+    return status.report(queries.filter(request), request.caller().isStaff(), request.limit(20));
   }
 
   /** With a window, it tries a rule that the configuration does not have. */

@@ -9,29 +9,114 @@ import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.report.AccountReport;
 import org.gpuacct.core.report.FaultReport;
 import org.gpuacct.core.report.Group;
+import org.gpuacct.core.report.Health;
 import org.gpuacct.core.report.JobReport;
+import org.gpuacct.core.report.JobSeries;
 import org.gpuacct.core.report.NodeGpu;
 import org.gpuacct.core.report.Ranking;
+import org.gpuacct.core.report.Trend;
 import org.gpuacct.core.report.UnassignedReport;
+import org.gpuacct.server.csv.SampleRows;
+import org.gpuacct.server.query.Charts;
 import org.gpuacct.server.query.Jobs;
 import org.gpuacct.server.query.Nodes;
 import org.gpuacct.server.query.Reports;
 import org.gpuacct.server.store.AttemptFilter;
+import org.gpuacct.server.store.Listing;
 import org.gpuacct.server.store.Scope;
 
 /** The routes that read jobs, nodes and reports. */
-public record Queries(Jobs jobs, Nodes nodes, Reports reports, Clocks clocks) {
+public record Queries(Jobs jobs, Nodes nodes, Reports reports, Charts charts, Clocks clocks) {
+  /** At the usual interval, that is about 5 million rows. */
+  private static final long MAX_CSV_GPU_DAYS = 600;
+
   private static final long WEEK_MS = 7 * 24 * 3_600_000L;
 
-  List<JobReport> list(Request request) {
-    return jobs.list(filter(request), request.limit(100));
+  enum Order {
+    ASC,
+    DESC
   }
 
-  List<JobReport> top(Request request) {
-    return jobs.running(filter(request), request.limit(500));
+  Answer list(Request request) {
+    return page(request, listing(request));
   }
 
-  List<JobReport> find(Request request) {
+  Answer top(Request request) {
+    Listing listing = listing(request);
+    return page(request, listing.of(true, listing.after(), request.limit(500)));
+  }
+
+  public static Listing listing(Request request) {
+    return new Listing(
+        null,
+        request.text("search"),
+        request.word("sort", Listing.Sort.START),
+        request.word("order", Order.DESC) == Order.ASC,
+        request.number("after", 0, Long.MAX_VALUE),
+        request.limit(100));
+  }
+
+  private Answer page(Request request, Listing listing) {
+    List<JobReport> found = jobs.list(filter(request), listing);
+    return new Answer.Page(
+        found,
+        found.size() < listing.limit()
+            ? null
+            : request.with("after", found.getLast().recordId()).query());
+  }
+
+  public JobReport record(Request request) {
+    return jobs.get(scope(request), request.recordId()).orElseThrow(Queries::noRecord);
+  }
+
+  JobSeries series(Request request) {
+    Request.Ends span = request.span();
+    int steps = requireNonNullElse(request.number("steps", 1, Charts.MAX_STEPS), 600L).intValue();
+    return charts
+        .series(
+            scope(request),
+            request.recordId(),
+            span.startMs(),
+            span.endMs(),
+            steps,
+            Integer.MAX_VALUE)
+        .orElseThrow(Queries::noRecord);
+  }
+
+  Answer csv(Request request) {
+    Request.Ends span = request.span();
+    JobReport job = record(request);
+    long startMs = job.start().toEpochMilli();
+    long spanMs =
+        Math.min(span.endMs(), startMs + Math.round(job.elapsedSeconds() * 1000))
+            - Math.max(span.startMs(), startMs);
+    if (job.gpus().size() * spanMs > MAX_CSV_GPU_DAYS * 86_400_000) {
+      throw new Refusal(
+          Refusal.BAD_REQUEST,
+          "a download covers "
+              + MAX_CSV_GPU_DAYS
+              + " GPU-days at most; zoom in or move since_ms and until_ms closer together, or run `gpuacct job ID --save`");
+    }
+    return new Answer.Download(
+        SampleRows.fileName(job),
+        out ->
+            SampleRows.write(
+                job, position -> jobs.samples(job, position, span.startMs(), span.endMs()), out));
+  }
+
+  public Health health(Request request) {
+    return nodes.health(scope(request).cluster());
+  }
+
+  Trend trend(Request request) {
+    return charts.trend(period(request));
+  }
+
+  private static Refusal noRecord() {
+    return new Refusal(Refusal.NOT_FOUND, "no job that you may see has this record_id");
+  }
+
+  public List<JobReport> find(Request request) {
     Scope scope = scope(request);
     String id = request.required("id");
     Long attempt = request.number("attempt", 1, Integer.MAX_VALUE);
@@ -50,15 +135,12 @@ public record Queries(Jobs jobs, Nodes nodes, Reports reports, Clocks clocks) {
   }
 
   byte[] samples(Request request) {
-    return jobs.samples(
-            scope(request),
-            requireNonNullElse(request.number("record_id", 0, Long.MAX_VALUE), 0L),
-            request.required("uuid"))
+    return jobs.samples(scope(request), request.recordId(), request.required("uuid"))
         .orElseThrow(
             () -> new Refusal(Refusal.NOT_FOUND, "no such GPU of such a job is on record"));
   }
 
-  List<NodeGpu> gpus(Request request) {
+  public List<NodeGpu> gpus(Request request) {
     return nodes.gpus(scope(request).cluster());
   }
 
@@ -67,20 +149,20 @@ public record Queries(Jobs jobs, Nodes nodes, Reports reports, Clocks clocks) {
         requireNonNullElse(request.timeMs("since_ms"), 0L), scope(request).cluster());
   }
 
-  List<FaultReport.Hit> faults(Request request) {
+  public List<FaultReport.Hit> faults(Request request) {
     return nodes.faults(
         requireNonNullElse(request.timeMs("since_ms"), 0L), scope(request).cluster());
   }
 
-  Ranking accounts(Request request) {
+  public Ranking accounts(Request request) {
     return reports.accounts(period(request));
   }
 
-  AccountReport account(Request request) {
+  public AccountReport account(Request request) {
     return reports.account(period(request), request.required("name"), request.flag("records"));
   }
 
-  Ranking waste(Request request) {
+  public Ranking waste(Request request) {
     List<Group.By> by = request.words("by", Group.By.class);
     return reports.waste(
         period(request),
@@ -89,11 +171,11 @@ public record Queries(Jobs jobs, Nodes nodes, Reports reports, Clocks clocks) {
         request.limit(20));
   }
 
-  Scope scope(Request request) {
+  public Scope scope(Request request) {
     return reports.inCluster(request.caller().scope(), request.text("cluster"));
   }
 
-  AttemptFilter filter(Request request) {
+  public AttemptFilter filter(Request request) {
     Scope scope = scope(request);
     String account = request.text("account");
     return new AttemptFilter(

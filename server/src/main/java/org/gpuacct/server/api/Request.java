@@ -1,30 +1,81 @@
 package org.gpuacct.server.api;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.javalin.http.Context;
+import java.net.URLEncoder;
 import java.util.EnumSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.gpuacct.core.client.QueryString;
 import org.gpuacct.core.client.Refusal;
 import org.gpuacct.server.access.Caller;
 import org.gpuacct.server.query.Jobs;
 import org.jspecify.annotations.Nullable;
 
 /** A request's parameters. Each getter refuses a wrong one by its name. */
-record Request(Context context, Caller caller) {
+public record Request(
+    Map<String, List<String>> parameters, Caller caller, Supplier<byte[]> content) {
+  private static final int MAX_VALUE_LENGTH = 2_000;
+
   /** The start of the year 3000. */
   private static final long LATEST_MS = 32_503_680_000_000L;
 
   byte[] body() {
-    return context.bodyAsBytes();
+    return content.get();
   }
 
-  @Nullable String text(String name) {
-    return context.queryParam(name);
+  /** Null takes the parameter away. */
+  public Request with(String name, @Nullable Object value) {
+    Map<String, List<String>> changed = new LinkedHashMap<>(parameters);
+    changed.compute(name, (_, _) -> value == null ? null : List.of(value.toString()));
+    return new Request(changed, caller, content);
   }
 
-  String required(String name) {
+  public @Nullable String text(String name) {
+    List<String> values = parameters.getOrDefault(name, List.of());
+    if (values.stream().distinct().count() > 1) {
+      throw wrong(name, "is given twice");
+    }
+    if (!values.isEmpty() && values.getFirst().length() > MAX_VALUE_LENGTH) {
+      throw wrong(name, "may have " + MAX_VALUE_LENGTH + " characters");
+    }
+    return values.isEmpty() ? null : values.getFirst();
+  }
+
+  /** All of them as in a URL, with the question mark unless there is none. */
+  public String query() {
+    QueryString query = QueryString.NONE;
+    for (Map.Entry<String, List<String>> parameter : parameters.entrySet()) {
+      query = query.with(URLEncoder.encode(parameter.getKey(), UTF_8), parameter.getValue());
+    }
+    return query.text();
+  }
+
+  long recordId() {
+    required("record_id");
+    return requireNonNull(number("record_id", 0, Long.MAX_VALUE));
+  }
+
+  /** Those of a period, either of which may be far away. */
+  public record Ends(long startMs, long endMs) {}
+
+  public Ends span() {
+    Ends span =
+        new Ends(
+            requireNonNullElse(timeMs("since_ms"), 0L),
+            requireNonNullElse(timeMs("until_ms"), LATEST_MS));
+    if (span.startMs() >= span.endMs()) {
+      throw wrong("since_ms", "must lie before until_ms");
+    }
+    return span;
+  }
+
+  public String required(String name) {
     String value = text(name);
     if (value == null) {
       throw wrong(name, "is missing");
@@ -32,7 +83,7 @@ record Request(Context context, Caller caller) {
     return value;
   }
 
-  boolean flag(String name) {
+  public boolean flag(String name) {
     String value = requireNonNullElse(text(name), "false");
     if (!value.matches("true|false")) {
       throw wrong(name, "must be true or false");
@@ -40,7 +91,7 @@ record Request(Context context, Caller caller) {
     return value.equals("true");
   }
 
-  @Nullable Long number(String name, long least, long most) {
+  public @Nullable Long number(String name, long least, long most) {
     String value = text(name);
     if (value != null
         && (!value.matches("-?\\d{1,18}")
@@ -68,8 +119,12 @@ record Request(Context context, Caller caller) {
     return requireNonNullElse(number("limit", 1, Jobs.MAX_LISTED), (long) byDefault).intValue();
   }
 
+  public <T extends Enum<T>> T word(String name, T byDefault) {
+    return text(name) == null ? byDefault : words(name, byDefault.getDeclaringClass()).getFirst();
+  }
+
   <T extends Enum<T>> List<T> words(String name, Class<T> type) {
-    return context.queryParams(name).stream()
+    return parameters.getOrDefault(name, List.of()).stream()
         .distinct()
         .map(
             word ->
@@ -85,7 +140,7 @@ record Request(Context context, Caller caller) {
         .toList();
   }
 
-  static Refusal wrong(String name, String why) {
+  public static Refusal wrong(String name, String why) {
     return new Refusal(Refusal.BAD_REQUEST, "the parameter " + name + " " + why);
   }
 }

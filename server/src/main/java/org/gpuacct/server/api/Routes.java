@@ -7,65 +7,57 @@ import static java.util.Objects.requireNonNullElse;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
-import io.javalin.http.HttpResponseException;
 import java.io.IOException;
-import java.net.URLDecoder;
-import java.net.UnixDomainSocketAddress;
-import java.nio.channels.SocketChannel;
-import java.util.Optional;
+import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import jdk.net.ExtendedSocketOptions;
-import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
-import org.gpuacct.core.Failure;
 import org.gpuacct.core.Notice;
 import org.gpuacct.core.client.Refusal;
 import org.gpuacct.core.client.Route;
 import org.gpuacct.core.client.ServerAddress;
 import org.gpuacct.core.client.Token;
 import org.gpuacct.core.format.AccountTree;
-import org.gpuacct.core.format.FormatException;
 import org.gpuacct.core.format.Shipment;
 import org.gpuacct.core.format.Summaries;
 import org.gpuacct.core.format.Survey;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.server.access.Access;
 import org.gpuacct.server.access.Caller;
 import org.gpuacct.server.access.Right;
 import org.gpuacct.server.access.Tokens;
 import org.gpuacct.server.ingest.Ingest;
 import org.gpuacct.server.outbox.Outbox;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.PropertyNamingStrategies;
-import tools.jackson.databind.json.JsonMapper;
 
-/** The right that each route needs, and what answers it. A refusal's body is one sentence. */
+/** The right that each route needs, and what answers it. */
 public final class Routes {
-  private static final int MAX_NOTICE_BYTES = 16 << 10;
+  /** Only agents and stewards send more. */
+  private static final int MAX_USERS_BODY_BYTES = 16 << 10;
+
   private static final long MAX_GRACE_MS = 365 * 24 * 3_600_000L;
   private static final String OK = "ok";
 
-  /** Its answer is sent as it is if it is bytes, as a line if it is text, and else as JSON. */
-  private record Action(Right right, Function<Request, Object> answer) {}
+  /** With no right, it is open to all. */
+  private record Action(@Nullable Right right, Function<Request, Object> answer) {}
 
-  private final Access access;
+  private final Callers callers;
+  private final PassCalls passes;
   private final Tokens tokens;
   private final Ingest ingest;
   private final Outbox outbox;
   private final Queries queries;
   private final PolicyCalls policy;
-  private final JsonMapper json =
-      JsonMapper.builder().propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE).build();
 
   public Routes(
-      Access access,
+      Callers callers,
+      PassCalls passes,
       Tokens tokens,
       Ingest ingest,
       Outbox outbox,
       Queries queries,
       PolicyCalls policy) {
-    this.access = access;
+    this.callers = callers;
+    this.passes = passes;
     this.tokens = tokens;
     this.ingest = ingest;
     this.outbox = outbox;
@@ -74,45 +66,41 @@ public final class Routes {
   }
 
   void addTo(RoutesConfig routes, Supplier<ServerAddress> self) {
+    routes.before(
+        context -> {
+          if (context.method().equals(HandlerType.POST)) {
+            Callers.refuseOtherSites(context);
+          }
+        });
     for (Route route : Route.values()) {
-      Optional<Action> action = Optional.ofNullable(action(route, self));
+      Action action = action(route, self);
+      Operation operation = Operation.of(route);
       routes.addHttpHandler(
           route.method().equals("GET") ? HandlerType.GET : HandlerType.POST,
           route.path(),
-          context -> respond(context, 200, action.isEmpty() ? OK : perform(action.get(), context)));
+          context -> Replies.send(context, 200, perform(action, operation, context)));
     }
-    routes.exception(
-        Refusal.class, (e, context) -> respond(context, e.status(), Failure.reason(e)));
-    routes.exception(
-        HttpResponseException.class,
-        (e, context) -> respond(context, e.getStatus(), Failure.reason(e)));
-    routes.exception(
-        FormatException.class,
-        (e, context) ->
-            respond(
-                context, Refusal.BAD_REQUEST, "the server cannot read that: " + e.getMessage()));
-    routes.exception(
-        Exception.class,
-        (e, context) -> {
-          Log.say(context.path() + " failed: " + e);
-          respond(context, 500, "the server failed; its log says why");
-        });
+    Replies.addRefusalsTo(routes);
   }
 
-  /** Null for the one route that is open to all. */
-  private @Nullable Action action(Route route, Supplier<ServerAddress> self) {
+  private Action action(Route route, Supplier<ServerAddress> self) {
     return switch (route) {
-      case HEALTH -> null;
+      case HEALTH -> new Action(null, _ -> OK);
+      case OPENAPI -> new Action(null, _ -> OpenApi.describe());
       case JOBS -> new Action(Right.READ_JOBS, queries::list);
       case JOB -> new Action(Right.READ_JOBS, queries::find);
       case SAMPLES -> new Action(Right.READ_JOBS, queries::samples);
+      case SAMPLES_CSV -> new Action(Right.READ_JOBS, queries::csv);
+      case SERIES -> new Action(Right.READ_JOBS, queries::series);
       case TOP -> new Action(Right.READ_JOBS, queries::top);
       case NODES -> new Action(Right.READ_CLUSTER, queries::gpus);
+      case AGENTS -> new Action(Right.READ_CLUSTER, queries::health);
       case UNASSIGNED -> new Action(Right.READ_CLUSTER, queries::unassigned);
       case FAULTS -> new Action(Right.READ_CLUSTER, queries::faults);
       case ACCOUNTS -> new Action(Right.READ_REPORTS, queries::accounts);
       case ACCOUNT -> new Action(Right.READ_REPORTS, queries::account);
       case WASTE -> new Action(Right.READ_REPORTS, queries::waste);
+      case TREND -> new Action(Right.READ_REPORTS, queries::trend);
       case NO_GPU -> command(Right.NOTIFY, this::noGpu);
       case POLICY -> new Action(Right.READ_JOBS, policy::report);
       case SIMULATE -> new Action(Right.READ_CLUSTER, policy::simulate);
@@ -137,6 +125,10 @@ public final class Routes {
                       .encode());
       case TOKEN_REVOKE ->
           command(Right.ADMINISTER, request -> tokens.revoke(request.required("name")));
+      case PERSONAL_TOKENS -> new Action(Right.GET_PASSES, passes::listTokens);
+      case PERSONAL_TOKEN_CREATE -> new Action(Right.GET_PASSES, passes::createToken);
+      case PERSONAL_TOKEN_REVOKE -> command(Right.GET_PASSES, passes::revokeToken);
+      case LINK -> new Action(Right.GET_PASSES, request -> passes.link(request, self.get()));
       case ENDPOINT -> new Action(Right.ADMINISTER, _ -> self.get());
       case BATCHES ->
           command(
@@ -165,15 +157,34 @@ public final class Routes {
         });
   }
 
-  private Object perform(Action action, Context context) throws IOException {
-    Caller caller = caller(context);
-    caller.require(action.right());
-    return action.answer().apply(new Request(context, caller));
+  private Object perform(Action action, Operation operation, Context context) throws IOException {
+    Right right = action.right();
+    Caller caller = right == null ? Caller.NOBODY : callers.of(context);
+    if (right != null) {
+      caller.require(right);
+    }
+    Map<String, List<String>> parameters = context.queryParamMap();
+    operation.refuseUnknown(parameters.keySet());
+    if (right == Right.SEND_SAMPLES || right == Right.STEWARD) {
+      return action.answer().apply(new Request(parameters, caller, context::bodyAsBytes));
+    }
+    byte[] body = smallBody(context);
+    return action.answer().apply(new Request(parameters, caller, () -> body));
+  }
+
+  private static byte[] smallBody(Context context) throws IOException {
+    if (context.req().getContentLengthLong() <= MAX_USERS_BODY_BYTES) {
+      byte[] body = context.bodyInputStream().readNBytes(MAX_USERS_BODY_BYTES + 1);
+      if (body.length <= MAX_USERS_BODY_BYTES) {
+        return body;
+      }
+    }
+    throw new Refusal(
+        Refusal.TOO_LARGE, "a request's body may have " + MAX_USERS_BODY_BYTES + " bytes");
   }
 
   private Token createToken(Request request, ServerAddress self) {
-    Token.Role role =
-        request.words("role", Token.Role.class).stream().findFirst().orElse(Token.Role.NODE);
+    Token.Role role = request.word("role", Token.Role.NODE);
     return tokens.create(
         request.required("name"), role, request.text("cluster"), request.text("nodes"), self);
   }
@@ -193,60 +204,10 @@ public final class Routes {
   /** The subject is the server's, so that a user can cause one mail an hour at most. */
   private void noGpu(Request request) {
     String user = requireNonNull(request.caller().user());
-    if (request.body().length > MAX_NOTICE_BYTES) {
-      throw new Refusal(Refusal.BAD_REQUEST, "a notice may have " + MAX_NOTICE_BYTES + " bytes");
-    }
+
     ingest.accept(
         new Notice(
             "A job of " + user + " got no GPU",
             "A command run by " + user + " says:\n\n" + new String(request.body(), UTF_8)));
-  }
-
-  private Caller caller(Context context) throws IOException {
-    Object transport =
-        ServletContextRequest.getServletContextRequest(context.req())
-            .getConnectionMetaData()
-            .getConnection()
-            .getEndPoint()
-            .getTransport();
-    if (transport instanceof SocketChannel channel
-        && channel.getLocalAddress() instanceof UnixDomainSocketAddress) {
-      return access.onThisHost(
-          channel.getOption(ExtendedSocketOptions.SO_PEERCRED).user().getName());
-    }
-    String vouched = context.header(Route.USER_HEADER);
-    try {
-      return access.overNetwork(
-          context.header("Authorization"),
-          vouched == null ? null : URLDecoder.decode(vouched, UTF_8),
-          context.req().getRemoteAddr());
-    } catch (IllegalArgumentException badEscape) {
-      throw new Refusal(
-          Refusal.BAD_REQUEST, Route.USER_HEADER + " must be a user's name, escaped as in a URL");
-    }
-  }
-
-  /** With its length, a client can keep the connection, and tell when an answer is cut off. */
-  private void respond(Context context, int status, Object answer) {
-    byte[] body;
-    switch (answer) {
-      case byte[] bytes -> {
-        body = bytes;
-        context.contentType("application/octet-stream");
-      }
-      case String line -> {
-        body = (line + "\n").getBytes(UTF_8);
-        context.contentType("text/plain; charset=utf-8");
-      }
-      default -> {
-        body = json.writeValueAsBytes(answer);
-        context.contentType("application/json");
-      }
-    }
-    context
-        .disableCompression()
-        .status(status)
-        .header("Content-Length", String.valueOf(body.length))
-        .result(body);
   }
 }

@@ -23,6 +23,7 @@ import org.gpuacct.server.query.Reports;
 import org.gpuacct.server.store.AccountId;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.Listing;
 import org.gpuacct.server.store.MessageTable;
 import org.gpuacct.server.store.Scope;
 
@@ -62,7 +63,9 @@ public record Digests(
         .forEach(
             (user, accounts) -> {
               AttemptFilter managed = week.inAccounts(accounts);
-              if (!database.read(tables -> tables.attempts().list(managed, 1)).isEmpty()) {
+              if (!database
+                  .read(tables -> tables.attempts().list(managed, Listing.newest(1)))
+                  .isEmpty()) {
                 String names =
                     accounts.stream()
                         .map(AccountId::name)

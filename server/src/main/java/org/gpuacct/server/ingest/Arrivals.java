@@ -69,7 +69,12 @@ final class Arrivals {
     tables
         .nodes()
         .setProgress(
-            id, cluster, Math.clamp(shipment.intervalMs(), 1, MAX_INTERVAL_MS), errorMs, throughMs);
+            id,
+            cluster,
+            Math.clamp(shipment.intervalMs(), 1, MAX_INTERVAL_MS),
+            errorMs,
+            throughMs,
+            shipment.backlog());
     checkClock(id, shipment.node(), errorMs);
     return id;
   }

@@ -10,6 +10,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
+import org.gpuacct.core.Sample;
 import org.gpuacct.core.client.Refusal;
 import org.gpuacct.core.format.Chunk;
 import org.gpuacct.core.format.Encoder;
@@ -24,6 +25,7 @@ import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.Listing;
 import org.gpuacct.server.store.NodeTable;
 import org.gpuacct.server.store.Scope;
 import org.gpuacct.server.store.Tables;
@@ -38,6 +40,8 @@ public final class Jobs {
    */
   private static final long FRESH_MS = 30_000;
 
+  private static final int MAX_ATTEMPTS = 100;
+
   private final Database database;
   private final Clocks clocks;
 
@@ -49,13 +53,54 @@ public final class Jobs {
     this.clocks = clocks;
   }
 
-  public List<JobReport> list(AttemptFilter filter, int limit) {
-    return database.read(tables -> reports(tables, tables.attempts().list(filter, limit), false));
+  /** A list of running jobs tells what each of their GPUs is doing now. */
+  public List<JobReport> list(AttemptFilter filter, Listing page) {
+    return database.read(
+        tables -> {
+          if (page.after() != null
+              && tables.attempts().get(page.after(), filter.scope()).isEmpty()) {
+            throw new Refusal(
+                Refusal.BAD_REQUEST,
+                "the parameter after must be the record_id of a job in the list");
+          }
+          return reports(
+              tables, tables.attempts().list(filter, page), Boolean.TRUE.equals(page.running()));
+        });
   }
 
-  /** With what each of their GPUs is doing now. */
-  public List<JobReport> running(AttemptFilter filter, int limit) {
-    return database.read(tables -> reports(tables, tables.attempts().running(filter, limit), true));
+  /** Adds its findings to a job of a list. */
+  public JobReport reviewed(JobReport job) {
+    return database.read(
+        tables ->
+            reviews.add(
+                tables,
+                tables.attempts().get(requireNonNull(job.recordId())).orElseThrow(),
+                job,
+                clocks.wallMs()));
+  }
+
+  /** Every attempt of the same job, oldest first. */
+  public List<JobReport> attemptsOf(Scope scope, JobReport job) {
+    return database.read(
+        tables -> {
+          AttemptRow own = tables.attempts().get(requireNonNull(job.recordId())).orElseThrow();
+          return reports(
+              tables,
+              tables
+                  .attempts()
+                  .named(own.label(), scope.inCluster(own.cluster()), MAX_ATTEMPTS)
+                  .reversed()
+                  .stream()
+                  .filter(row -> row.label().equals(own.label()) && isSameJob(own, row))
+                  .toList(),
+              false);
+        });
+  }
+
+  /** One attempt with its findings, even if a newer job has its id by now. */
+  public Optional<JobReport> get(Scope scope, long recordId) {
+    return database.read(
+        tables -> tables.attempts().get(recordId, scope).map(row -> whole(tables, row)));
   }
 
   /**
@@ -67,10 +112,9 @@ public final class Jobs {
     return database.read(
         tables -> {
           List<AttemptRow> parts = parts(tables, scope, job, attempt);
-          List<JobReport> reports = reports(tables, parts, parts.size() == 1);
           return parts.size() == 1
-              ? List.of(reviews.add(tables, parts.getFirst(), reports.getFirst(), clocks.wallMs()))
-              : reports;
+              ? List.of(whole(tables, parts.getFirst()))
+              : reports(tables, parts, false);
         });
   }
 
@@ -94,11 +138,7 @@ public final class Jobs {
             tables
                 .attempts()
                 .get(recordId, scope)
-                .flatMap(
-                    _ ->
-                        tables.allocations().of(recordId).stream()
-                            .filter(row -> uuid.equals(row.uuid()))
-                            .findFirst())
+                .flatMap(_ -> allocation(tables, recordId, uuid))
                 .map(
                     row -> {
                       Encoder chunks = new Encoder();
@@ -111,6 +151,36 @@ public final class Jobs {
                               samples -> chunks.bytes(Chunk.encode(samples)));
                       return chunks.toBytes();
                     }));
+  }
+
+  /** The same for the job object's GPU at a position, inside a period and in order of time. */
+  public List<Sample> samples(JobReport job, int position, long sinceMs, long untilMs) {
+    String uuid = job.gpus().get(position).uuid();
+    return uuid == null
+        ? List.of()
+        : database.read(
+            tables ->
+                allocation(tables, requireNonNull(job.recordId()), uuid)
+                    .map(
+                        row ->
+                            tables
+                                .chunks()
+                                .list(
+                                    requireNonNull(row.gpuId()),
+                                    Math.max(sinceMs, row.fromMs()),
+                                    Math.min(untilMs, row.endMs())))
+                    .orElse(List.of()));
+  }
+
+  private static Optional<AllocationRow> allocation(Tables tables, long recordId, String uuid) {
+    return tables.allocations().of(recordId).stream()
+        .filter(row -> uuid.equals(row.uuid()))
+        .findFirst();
+  }
+
+  private JobReport whole(Tables tables, AttemptRow attempt) {
+    return reviews.add(
+        tables, attempt, reports(tables, List.of(attempt), true).getFirst(), clocks.wallMs());
   }
 
   private static void refuseIfAmbiguous(String job, List<AttemptRow> newestFirst) {

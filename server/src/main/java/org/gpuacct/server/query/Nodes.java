@@ -9,9 +9,11 @@ import java.util.stream.Stream;
 import org.gpuacct.core.RunningSum;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.report.FaultReport;
+import org.gpuacct.core.report.Health;
 import org.gpuacct.core.report.Live;
 import org.gpuacct.core.report.NodeGpu;
 import org.gpuacct.core.report.UnassignedReport;
+import org.gpuacct.core.report.Units;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.Database;
@@ -36,11 +38,29 @@ public final class Nodes {
     return database.read(
         tables -> {
           Present present = new Present(tables, clocks.wallMs());
-          return tables.nodes().heardSince(present.nowMs() - FORGET_MS).stream()
-              .filter(node -> cluster == null || cluster.equals(node.cluster()))
-              .flatMap(node -> gpusOf(present, node).stream())
-              .toList();
+          return known(tables, cluster).flatMap(node -> gpusOf(present, node).stream()).toList();
         });
+  }
+
+  public Health health(@Nullable String cluster) {
+    long nowMs = clocks.wallMs();
+    return database.read(
+        tables ->
+            new Health(
+                known(tables, cluster).map(node -> agent(node, nowMs)).toList(),
+                tables.clusters().names().stream()
+                    .filter(name -> cluster == null || cluster.equals(name))
+                    .map(
+                        name ->
+                            new Health.OfSteward(
+                                name,
+                                !tables.clusters().hasSteward(name, nowMs),
+                                tables
+                                    .clusters()
+                                    .stewardHeardMs(name)
+                                    .map(Units::toSecond)
+                                    .orElse(null)))
+                    .toList()));
   }
 
   public List<UnassignedReport> unassigned(long sinceMs, @Nullable String cluster) {
@@ -49,6 +69,27 @@ public final class Nodes {
 
   public List<FaultReport.Hit> faults(long sinceMs, @Nullable String cluster) {
     return database.read(tables -> tables.faults().since(sinceMs, cluster, Jobs.MAX_LISTED));
+  }
+
+  private Stream<NodeTable.Node> known(Tables tables, @Nullable String cluster) {
+    return tables.nodes().heardSince(clocks.wallMs() - FORGET_MS).stream()
+        .filter(node -> cluster == null || cluster.equals(node.cluster()));
+  }
+
+  /** A spool fills just when its agent cannot say so. */
+  private static Health.OfAgent agent(NodeTable.Node node, long nowMs) {
+    long silenceMs = nowMs - node.heardMs();
+    boolean isSilent = silenceMs > node.staleAfterMs();
+    long gatheredBytes = isSilent ? Math.round(node.spoolBytesPerHour() * (silenceMs / 3.6e6)) : 0;
+    boolean hasTold = node.spoolLimitBytes() > 0;
+    return new Health.OfAgent(
+        node.cluster(),
+        node.name(),
+        isSilent,
+        Units.toSecond(node.heardMs()),
+        node.clockErrorMs() / 1e3,
+        hasTold ? Math.min(node.spoolLimitBytes(), node.spoolBytes() + gatheredBytes) : null,
+        hasTold ? node.spoolLimitBytes() : null);
   }
 
   private static List<NodeGpu> gpusOf(Present present, NodeTable.Node node) {

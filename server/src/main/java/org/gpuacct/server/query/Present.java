@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.gpuacct.core.Sample;
 import org.gpuacct.core.Usage;
+import org.gpuacct.core.report.Figures;
 import org.gpuacct.core.report.Live;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.NodeTable;
@@ -45,7 +46,7 @@ record Present(Tables tables, long nowMs) {
     List<@Nullable Double> recent = new ArrayList<>();
     for (long stepMs = untilMs - steps * STEP_MS; stepMs < untilMs; stepMs += STEP_MS) {
       Double pct = Usage.of(Sample.within(samples, stepMs, stepMs + STEP_MS)).utilizationPct();
-      recent.add(pct == null ? null : Double.valueOf(Math.round(pct * 10) / 10.0));
+      recent.add(Figures.tenths(pct));
     }
     return isStale
         ? Live.stale(ageMs / 1e3, recent)

@@ -3,8 +3,10 @@ package org.gpuacct.server.store;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.JobTraits;
@@ -63,8 +65,31 @@ public final class AttemptTable {
     return newest(Where.of(scope).and("id = ?", id), 1).stream().findFirst();
   }
 
-  public List<AttemptRow> list(AttemptFilter filter, int limit) {
-    return newest(Where.of(filter), limit);
+  public List<AttemptRow> list(AttemptFilter filter, Listing page) {
+    Where where = Where.of(filter);
+    String key = page.sort().sql();
+    if (page.running() != null) {
+      where.and(page.running() ? "end_ms IS NULL" : "end_ms IS NOT NULL");
+    }
+    if (page.search() != null) {
+      where.and(
+          "instr(lower(concat_ws(char(10), label, name, user_name, account)), lower(?)) > 0",
+          page.search());
+    }
+    if (page.after() != null) {
+      where.and(
+          "(%s, id) %s (SELECT %s, id FROM attempts WHERE id = ?)"
+              .formatted(key, page.isAscending() ? ">" : "<", key),
+          page.after());
+    }
+    String way = page.isAscending() ? "ASC" : "DESC";
+    return where
+        .select(
+            handle,
+            "SELECT * FROM attempts",
+            "ORDER BY %s %s, id %s LIMIT %d".formatted(key, way, way, page.limit()))
+        .mapTo(AttemptRow.class)
+        .list();
   }
 
   public List<AttemptRow> running(AttemptFilter filter, int limit) {
@@ -126,6 +151,13 @@ public final class AttemptTable {
         .select(handle, "SELECT * FROM attempts", "ORDER BY id LIMIT " + limit)
         .mapTo(AttemptRow.class)
         .list();
+  }
+
+  public Map<String, Integer> runningByCluster() {
+    return handle
+        .select("SELECT cluster, count(*) FROM attempts WHERE end_ms IS NULL GROUP BY +cluster")
+        .map((row, _) -> Map.entry(row.getString(1), row.getInt(2)))
+        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 
   public Optional<Long> earliestStartMs() {

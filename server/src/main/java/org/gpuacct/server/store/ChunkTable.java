@@ -4,13 +4,21 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Gatherers;
 import org.gpuacct.core.Sample;
 import org.gpuacct.core.format.Chunk;
 import org.jdbi.v3.core.Handle;
+import org.jdbi.v3.core.result.ResultIterable;
 
 /** The samples. They arrive in small chunks, which are later merged into sealed ones. */
 public final class ChunkTable {
   private static final long SEAL_AFTER_MS = 3_600_000;
+
+  private static final long DAY_MS = 86_400_000;
+
+  /** An hour's at the usual interval. A look at a few minutes must not open a backlog's days. */
+  private static final int SAMPLES_PER_CHUNK = 400;
 
   private final Handle handle;
 
@@ -25,18 +33,26 @@ public final class ChunkTable {
 
   /** Hands over the samples of a period, clipped to it, a chunk's worth at a time. */
   public void read(long gpuId, long fromMs, long toMs, Consumer<List<Sample>> reader) {
-    for (String table : List.of("sealed_chunks", "fresh_chunks")) {
-      handle
-          .select(
-              "SELECT data FROM "
-                  + table
-                  + " WHERE gpu_id = ? AND end_ms > ? AND start_ms < ? ORDER BY end_ms",
-              gpuId,
-              fromMs,
-              toMs)
-          .mapTo(byte[].class)
-          .forEach(chunk -> reader.accept(Sample.within(Chunk.decode(chunk), fromMs, toMs)));
+    read("sealed_chunks", gpuId, fromMs, toMs, reader);
+    read("fresh_chunks", gpuId, fromMs, toMs, reader);
+  }
+
+  /**
+   * The same with {@link Coarse} samples where there are some, in no order. The period's ends are
+   * read as they are, since their quarter hours may hold another job's work.
+   */
+  public void readCoarsely(long gpuId, long fromMs, long toMs, Consumer<List<Sample>> reader) {
+    long firstMs = Math.ceilDiv(fromMs, Coarse.STEP_MS) * Coarse.STEP_MS;
+    long lastMs = Math.floorDiv(toMs, Coarse.STEP_MS) * Coarse.STEP_MS;
+    if (firstMs >= lastMs) {
+      read(gpuId, fromMs, toMs, reader);
+      return;
     }
+    read("sealed_chunks", gpuId, fromMs, firstMs, reader);
+    coarse(gpuId, firstMs, lastMs)
+        .forEach(chunk -> reader.accept(Sample.within(Chunk.decode(chunk), firstMs, lastMs)));
+    read("sealed_chunks", gpuId, lastMs, toMs, reader);
+    read("fresh_chunks", gpuId, fromMs, toMs, reader);
   }
 
   /** Where a GPU's latest sample ends; 0 if it has none. */
@@ -76,11 +92,51 @@ public final class ChunkTable {
     samples.sort(Comparator.comparingLong(Sample::startMs));
     insert("sealed_chunks", gpuId, samples);
     handle.execute("DELETE FROM fresh_chunks WHERE gpu_id = ?", gpuId);
+    Coarse.merge(samples).stream()
+        .collect(Collectors.groupingBy(sample -> Math.floorDiv(sample.startMs(), DAY_MS)))
+        .forEach((day, more) -> addCoarse(gpuId, day, more));
+  }
+
+  private void addCoarse(long gpuId, long day, List<Sample> more) {
+    List<Sample> all = new ArrayList<>(more);
+    coarse(gpuId, day * DAY_MS, (day + 1) * DAY_MS)
+        .forEach(chunk -> all.addAll(Chunk.decode(chunk)));
+    List<Sample> merged = Coarse.merge(all);
+    handle.execute("DELETE FROM coarse_chunks WHERE gpu_id = ? AND day = ?", gpuId, day);
+    // A GPU whose readings come and go has many more than a day's quarter hours.
+    for (List<Sample> part : parts(merged)) {
+      handle.execute("INSERT INTO coarse_chunks VALUES (?, ?, ?)", gpuId, day, Chunk.encode(part));
+    }
+  }
+
+  private ResultIterable<byte[]> coarse(long gpuId, long fromMs, long toMs) {
+    return handle
+        .select(
+            "SELECT data FROM coarse_chunks WHERE gpu_id = ? AND day BETWEEN ? AND ?",
+            gpuId,
+            Math.floorDiv(fromMs, DAY_MS),
+            Math.floorDiv(toMs - 1, DAY_MS))
+        .mapTo(byte[].class);
+  }
+
+  private void read(
+      String table, long gpuId, long fromMs, long toMs, Consumer<List<Sample>> reader) {
+    if (fromMs < toMs) {
+      handle
+          .select(
+              "SELECT data FROM "
+                  + table
+                  + " WHERE gpu_id = ? AND end_ms > ? AND start_ms < ? ORDER BY end_ms",
+              gpuId,
+              fromMs,
+              toMs)
+          .mapTo(byte[].class)
+          .forEach(chunk -> reader.accept(Sample.within(Chunk.decode(chunk), fromMs, toMs)));
+    }
   }
 
   private void insert(String table, long gpuId, List<Sample> samples) {
-    for (int from = 0; from < samples.size(); from += Chunk.MAX_SAMPLES) {
-      List<Sample> part = samples.subList(from, Math.min(samples.size(), from + Chunk.MAX_SAMPLES));
+    for (List<Sample> part : parts(samples)) {
       handle.execute(
           "INSERT INTO " + table + " (gpu_id, start_ms, end_ms, data) VALUES (?, ?, ?, ?)",
           gpuId,
@@ -88,5 +144,9 @@ public final class ChunkTable {
           part.stream().mapToLong(Sample::endMs).max().orElseThrow(),
           Chunk.encode(part));
     }
+  }
+
+  private static List<List<Sample>> parts(List<Sample> samples) {
+    return samples.stream().gather(Gatherers.windowFixed(SAMPLES_PER_CHUNK)).toList();
   }
 }

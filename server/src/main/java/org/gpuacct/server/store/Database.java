@@ -41,7 +41,8 @@ public final class Database implements AutoCloseable {
             OrderTable.Row.class,
             NodeTable.Node.class,
             NodeTable.Card.class,
-            TokenTable.Row.class)
+            TokenTable.Row.class,
+            PassTable.Row.class)
         .forEach(row -> jdbi.registerRowMapper(row, new RecordMapper<>(row)));
   }
 
@@ -74,6 +75,15 @@ public final class Database implements AutoCloseable {
     pool.setDataSource(source);
     pool.setMaximumPoolSize(CONNECTIONS);
     return new Database(pool);
+  }
+
+  public long sizeBytes() {
+    return jdbi.withHandle(
+        handle ->
+            handle
+                .select("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+                .mapTo(Long.class)
+                .one());
   }
 
   /** Reads from one snapshot. */

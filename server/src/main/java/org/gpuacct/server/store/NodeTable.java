@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import org.gpuacct.core.Gpu;
+import org.gpuacct.core.format.Shipment;
 import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
 
@@ -19,8 +20,10 @@ public final class NodeTable {
       long heardMs,
       long intervalMs,
       long clockErrorMs,
-      long throughMs) {
-
+      long throughMs,
+      long spoolBytes,
+      long spoolLimitBytes,
+      long spoolBytesPerHour) {
     /** Its clock may be wrong, so ages are taken on it. */
     public long clockMs(long serverMs) {
       return serverMs + clockErrorMs;
@@ -90,13 +93,21 @@ public final class NodeTable {
   }
 
   public void setProgress(
-      long id, @Nullable String cluster, long intervalMs, long clockErrorMs, long throughMs) {
+      long id,
+      @Nullable String cluster,
+      long intervalMs,
+      long clockErrorMs,
+      long throughMs,
+      Shipment.Backlog spool) {
     handle.execute(
-        "UPDATE nodes SET cluster = coalesce(?, cluster), interval_ms = ?, clock_error_ms = ?, through_ms = coalesce(nullif(?, 0), through_ms) WHERE id = ?",
+        "UPDATE nodes SET cluster = coalesce(?, cluster), interval_ms = ?, clock_error_ms = ?, through_ms = coalesce(nullif(?, 0), through_ms), spool_bytes = ?, spool_limit_bytes = ?, spool_bytes_per_hour = ? WHERE id = ?",
         cluster,
         intervalMs,
         clockErrorMs,
         throughMs,
+        spool.bytes(),
+        spool.limitBytes(),
+        spool.bytesPerHour(),
         id);
   }
 

@@ -19,7 +19,8 @@ public record Tables(
     ClusterTable clusters,
     NodeTable nodes,
     FaultTable faults,
-    TokenTable tokens) {
+    TokenTable tokens,
+    PassTable passes) {
   static Tables on(Handle handle) {
     return new Tables(
         new AttemptTable(handle),
@@ -37,6 +38,7 @@ public record Tables(
         new ClusterTable(handle),
         new NodeTable(handle),
         new FaultTable(handle),
-        new TokenTable(handle));
+        new TokenTable(handle),
+        new PassTable(handle));
   }
 }

@@ -28,6 +28,7 @@ import org.gpuacct.server.Bench;
 import org.gpuacct.server.query.Jobs;
 import org.gpuacct.server.query.Reviews;
 import org.gpuacct.server.store.AttemptFilter;
+import org.gpuacct.server.store.Listing;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -61,7 +62,7 @@ class AccessTest {
 
   private List<JobReport> seenBy(Caller caller) {
     return new Jobs(bench.database, new Reviews(() -> AdviceSettings.DEFAULT), bench.clocks)
-        .list(AttemptFilter.all(caller.scope()), 9);
+        .list(AttemptFilter.all(caller.scope()), Listing.newest(9));
   }
 
   @Test
@@ -143,5 +144,50 @@ class AccessTest {
 
     bench.clocks.advance(6 * MINUTE);
     assertThat(seenBy(access.onThisHost("carol"))).isEmpty();
+  }
+
+  @Test
+  void aLinkASessionAndATokenEachEndInTheirTime() throws IOException {
+    Passes passes = new Passes(bench.database, bench.clocks);
+    Caller alice = access.onThisHost("alice");
+    String late = passes.createLink(alice);
+    String key = passes.createLink(alice);
+    String token = passes.createToken(alice, "script", 24 * 60 * MINUTE);
+    assertThat(access.withSession(key)).as("a key is no session").isEmpty();
+    assertThat(passes.signIn(token)).as("a token is no key").isEmpty();
+    String session = passes.signIn(key).orElseThrow();
+    assertThat(passes.signIn(key)).isEmpty();
+    for (Path file : Disk.list(folder)) {
+      assertThat(Files.readString(file, ISO_8859_1)).doesNotContain(late, session, token);
+    }
+
+    bench.clocks.advance(5 * MINUTE);
+    assertThat(passes.signIn(late)).isEmpty();
+    assertThat(access.withSession(session).orElseThrow().scope()).isEqualTo(alice.scope());
+    bench.clocks.advance(12 * 60 * MINUTE);
+    assertThat(access.withSession(session)).isEmpty();
+    assertThat(access.overNetwork("Bearer " + token, "root", "a").user()).isEqualTo("alice");
+    bench.clocks.advance(12 * 60 * MINUTE);
+    assertThatThrownBy(() -> access.overNetwork("Bearer " + token, null, "a"))
+        .hasMessageContaining("has ended");
+  }
+
+  @Test
+  void aPassSeesNoMoreThanTheHostThatVouchedForItAndEndsWithThatHostsToken() {
+    bench.survey(attempt("c", "1", "root", "x", 1), JobState.RUNNING, T, null);
+    bench.survey(attempt("c", "2", "bob", "x", 1), JobState.RUNNING, T, null);
+    bench.survey(attempt("other", "3", "root", "x", 1), JobState.RUNNING, T, null);
+    Passes passes = new Passes(bench.database, bench.clocks);
+    Token login = tokens.create("login", Token.Role.LOGIN, "c", null, SERVER);
+    String session =
+        passes
+            .signIn(passes.createLink(access.overNetwork("Bearer " + login.secret(), "root", "a")))
+            .orElseThrow();
+    assertThat(seenBy(access.withSession(session).orElseThrow()))
+        .extracting(JobReport::job)
+        .containsExactly("1");
+
+    tokens.revoke("login");
+    assertThat(access.withSession(session)).isEmpty();
   }
 }

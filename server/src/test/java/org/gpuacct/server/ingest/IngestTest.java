@@ -38,6 +38,7 @@ import org.gpuacct.server.query.Jobs;
 import org.gpuacct.server.query.Reviews;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.Listing;
 import org.gpuacct.server.store.Scope;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -177,7 +178,7 @@ class IngestTest {
         held(attempt("90", "alice", 0, T, 1), "a", T, T + 10 * MINUTE),
         held(attempt("90", "alice", 1, T + 10 * MINUTE, 1), "b", T + 70 * MINUTE, T + 90 * MINUTE));
 
-    assertThat(jobs.list(AttemptFilter.all(Scope.ALL), 10))
+    assertThat(jobs.list(AttemptFilter.all(Scope.ALL), Listing.newest(10)))
         .extracting(JobReport::attempt, JobReport::gpuSeconds)
         .containsExactly(tuple(2, 1200.0), tuple(1, 600.0));
     assertThat(job("90").attempt()).isEqualTo(2);
@@ -273,7 +274,7 @@ class IngestTest {
     ingest.accept(Sender.LOCAL, early);
     send(held(attempt, "a", nowMs + MINUTE, nowMs + 2 * MINUTE));
 
-    assertThat(jobs.list(AttemptFilter.all(Scope.ALL), 10))
+    assertThat(jobs.list(AttemptFilter.all(Scope.ALL), Listing.newest(10)))
         .extracting(JobReport::gpuSeconds)
         .containsExactly(60.0, 60_000.0);
   }

@@ -23,6 +23,7 @@ import org.gpuacct.core.report.NodeGpu;
 import org.gpuacct.server.Bench;
 import org.gpuacct.server.access.Sender;
 import org.gpuacct.server.store.AttemptFilter;
+import org.gpuacct.server.store.Listing;
 import org.gpuacct.server.store.Scope;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -52,7 +53,10 @@ class PresentTest {
 
   private List<Live> live() {
     return new Jobs(bench.database, new Reviews(() -> AdviceSettings.DEFAULT), bench.clocks)
-        .running(AttemptFilter.all(Scope.ALL), 9).getFirst().gpus().stream()
+            .list(AttemptFilter.all(Scope.ALL), Listing.newest(9).of(true, null, 9))
+            .getFirst()
+            .gpus()
+            .stream()
             .map(GpuReport::live)
             .toList();
   }

@@ -1,9 +1,7 @@
-package org.gpuacct.cli.view;
+package org.gpuacct.server.csv;
 
-import java.io.StringWriter;
 import java.io.Writer;
 import java.math.BigDecimal;
-import java.util.List;
 import java.util.stream.Stream;
 import org.gpuacct.core.host.Log;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +14,7 @@ import tools.jackson.dataformat.csv.CsvWriteFeature;
 public final class Csv implements AutoCloseable {
   private final SequenceWriter rows;
 
-  Csv(Writer out) {
+  public Csv(Writer out) {
     rows =
         CsvMapper.builder()
             .enable(CsvWriteFeature.STRICT_CHECK_FOR_QUOTING)
@@ -26,17 +24,7 @@ public final class Csv implements AutoCloseable {
             .writeValues(out);
   }
 
-  /** A row for each record. The blank one gives an empty list its header too. */
-  public static <T> String of(T blank, List<T> records) {
-    StringWriter text = new StringWriter();
-    try (Csv csv = new Csv(text)) {
-      csv.row(Json.scalars(blank).keySet().stream());
-      records.forEach(one -> csv.row(Json.scalars(one).values().stream()));
-    }
-    return text.toString();
-  }
-
-  void row(Stream<? extends @Nullable Object> cells) {
+  public void row(Stream<? extends @Nullable Object> cells) {
     rows.write(cells.map(Csv::cell).toArray(String[]::new));
   }
 

@@ -1,0 +1,121 @@
+package org.gpuacct.e2e;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.gpuacct.core.Allocation;
+import org.gpuacct.core.Attempt;
+import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.Gpu;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.Metric;
+import org.gpuacct.core.Portion;
+import org.gpuacct.core.Sample;
+import org.gpuacct.core.client.LocalEndpoint;
+import org.gpuacct.core.client.Route;
+import org.gpuacct.core.client.ServerClient;
+import org.gpuacct.core.format.Batch;
+import org.gpuacct.core.format.Shipment;
+import org.gpuacct.core.format.Survey;
+import org.gpuacct.core.host.Clocks;
+
+/** Tells a real server of jobs and samples, through the routes that agents and stewards use. */
+final class Feed {
+  static final String CLUSTER = "test";
+  static final long STEP_MS = 10_000;
+  static final long HOUR_MS = 3_600_000;
+
+  /** A GPU's utilization in permille at a time; below 0 for no reading. */
+  interface Load {
+    long at(int gpu, long timeMs);
+  }
+
+  private final ServerClient server;
+  private long sequence;
+
+  Feed(Path home) {
+    server = new ServerClient(new LocalEndpoint(home.resolve("server.sock")));
+  }
+
+  static Gpu gpu(String node, int index) {
+    return new Gpu(
+        Gpu.SIMULATED_UUID_PREFIX + node + "-" + index, "Simulated GPU 80GB", index, null);
+  }
+
+  static Attempt attempt(String id, int run, String user, String account, int gpus) {
+    return new Attempt(
+        new AttemptKey(CLUSTER, id, run, 1L),
+        id,
+        id.contains("_") ? id.split("_", -1)[0] : null,
+        user,
+        account,
+        "gpu",
+        gpus,
+        1);
+  }
+
+  /** It has the same GPUs on each node. */
+  void job(JobFacts job, List<String> nodes, int firstGpu) {
+    for (String node : nodes) {
+      send(
+          node,
+          Batch.ofAllocations(
+              IntStream.range(firstGpu, firstGpu + job.attempt().gpuCount() / nodes.size())
+                  .mapToObj(
+                      index ->
+                          new Allocation(
+                              job.attempt(),
+                              node,
+                              String.valueOf(index),
+                              gpu(node, index),
+                              job.startMs(),
+                              job.startMs(),
+                              job.endMs(),
+                              job.endMs() != null,
+                              Portion.WHOLE))
+                  .toList()));
+    }
+    survey(job);
+  }
+
+  void survey(JobFacts... jobs) {
+    server.send(Route.SURVEY, new Survey(CLUSTER, List.of(jobs), List.of()).encode());
+  }
+
+  void samples(String node, int gpus, long fromMs, long toMs, Load load) {
+    List<Batch.Series> series = new ArrayList<>();
+    for (int index = 0; index < gpus; index++) {
+      List<Sample> samples = new ArrayList<>();
+      for (long ms = fromMs; ms < toMs; ms += STEP_MS) {
+        long permille = load.at(index, ms);
+        if (permille >= 0) {
+          samples.add(
+              Sample.over(ms, ms + STEP_MS)
+                  .set(Metric.UTILIZATION_PERMILLE, permille)
+                  .set(Metric.BANDWIDTH_PERMILLE, permille / 2)
+                  .set(Metric.MEMORY_USED_BYTES, permille == 0 ? 0 : (50L + index) << 30)
+                  .set(Metric.MEMORY_TOTAL_BYTES, 80L << 30)
+                  .set(Metric.TEMPERATURE_CELSIUS, 35 + permille / 25)
+                  .set(Metric.ENERGY_MILLIJOULES, (70 + permille * 6 / 10) * STEP_MS)
+                  .build());
+        }
+      }
+      series.add(new Batch.Series(gpu(node, index), samples));
+    }
+    send(node, Batch.ofSamples(series, List.of()));
+  }
+
+  synchronized void send(String node, Batch batch) {
+    server.send(
+        Route.BATCHES,
+        new Shipment(
+                node,
+                CLUSTER,
+                STEP_MS,
+                Clocks.SYSTEM.wallMs(),
+                List.of(batch.keyed("feed", sequence++).encode()),
+                new Shipment.Backlog(1 << 20, 256 << 20, 200_000))
+            .encode());
+  }
+}

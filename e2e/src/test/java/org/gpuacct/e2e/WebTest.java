@@ -1,0 +1,365 @@
+package org.gpuacct.e2e;
+
+import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.microsoft.playwright.Browser;
+import com.microsoft.playwright.Download;
+import com.microsoft.playwright.Locator;
+import com.microsoft.playwright.Page;
+import com.microsoft.playwright.Response;
+import com.microsoft.playwright.options.AriaRole;
+import com.microsoft.playwright.options.BoundingBox;
+import com.microsoft.playwright.options.ColorScheme;
+import com.microsoft.playwright.options.Cookie;
+import com.microsoft.playwright.options.SameSiteAttribute;
+import com.sun.net.httpserver.HttpServer;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Map;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.JobState;
+import org.gpuacct.core.host.Clocks;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The pages, in a real browser. */
+@Tag("slow")
+class WebTest {
+  @TempDir static Path folder;
+  @AutoClose private static Showroom site;
+  @AutoClose private static Chromium chromium;
+  private static String root;
+
+  @BeforeAll
+  static void start() throws IOException {
+    site = new Showroom(folder);
+    chromium = new Chromium();
+    root = site.link("root").replaceFirst("sign-in.*", "");
+  }
+
+  @AfterEach
+  void nothingWentWrong() {
+    chromium.closeWindows();
+    List<String> complaints = List.copyOf(chromium.complaints);
+    chromium.complaints.clear();
+    assertThat(complaints).isEmpty();
+  }
+
+  private static Page signIn(String user) {
+    Page page = chromium.window();
+    page.navigate(site.link(user));
+    return page;
+  }
+
+  private static void follow(Page page, String link) {
+    page.getByRole(AriaRole.LINK, new Page.GetByRoleOptions().setName(link)).first().click();
+    page.waitForLoadState();
+  }
+
+  /** A browser logs the status of a page that is refused, and that is all that it may log. */
+  private static String refused(Page page, String address, int status) {
+    assertThat(page.navigate(root + address).status()).isEqualTo(status);
+    String text = page.locator("main").innerText();
+    chromium.complaints.removeIf(line -> line.contains("responded with a status of " + status));
+    return text;
+  }
+
+  private static String inIndia(long timeMs) {
+    return Instant.ofEpochMilli(timeMs)
+        .atZone(ZoneId.of("Asia/Kolkata"))
+        .toLocalDateTime()
+        .toString()
+        .replace('T', ' ');
+  }
+
+  private static void point(Page page, Locator plot, double across, double down) {
+    plot.scrollIntoViewIfNeeded();
+    BoundingBox box = plot.boundingBox();
+    page.mouse().move(box.x + across * box.width, box.y + down * box.height);
+  }
+
+  @Test
+  void aLinkSignsInOnceAndSigningOutEndsTheSession() {
+    Page page = chromium.window();
+    assertThat(refused(page, "job?id=7", 401))
+        .contains("gpuacct web")
+        .doesNotContain(Showroom.OWNER);
+    String link = site.as(Showroom.OWNER, "web", "20").ok().strip();
+    Response landing = page.navigate(link);
+    assertThat(page).hasURL(root + "job?id=20");
+    assertThat(landing.headerValue("Content-Security-Policy"))
+        .contains("default-src 'none'")
+        .doesNotContain("unsafe");
+    Cookie cookie = page.context().cookies().getFirst();
+    assertThat(cookie.httpOnly).isTrue();
+    assertThat(cookie.sameSite).isEqualTo(SameSiteAttribute.LAX);
+    assertThat(refused(chromium.window(), link.substring(root.length()), 401))
+        .contains("no longer works");
+
+    page.getByText("Sign out").click();
+    assertThat(page.locator("h1")).hasText("You are signed out");
+    page.context().addCookies(List.of(cookie));
+    refused(page, "jobs", 401);
+  }
+
+  @Test
+  void anOwnerFindsSortsAndPagesTheirJobs() {
+    Page page = signIn(Showroom.OWNER);
+    assertThat(page.locator("h1")).hasText("My jobs");
+    assertThat(page.locator("header nav a")).hasText(new String[] {"Jobs"});
+    assertThat(page.locator("#running td.job")).hasText(new String[] {"21 notebook", "20 train"});
+    assertThat(page.locator("#running td.state")).containsText(new String[] {"idle 1h", "88.0%"});
+    Locator newest = page.locator("#ended tbody tr").first();
+    assertThat(newest).containsText(Showroom.HOSTILE_NAME);
+    assertThat(newest.locator("time")).hasText(inIndia(site.startMs));
+    assertThat(newest.locator(".finding")).containsText("Used 1 of its 2 GPUs");
+    assertThat(newest.locator("path").getAttribute("d").split("M", -1))
+        .as("a line with one gap")
+        .hasSize(3);
+    assertThat(page.locator("main")).not().containsText("secret-project");
+
+    assertThat(page.locator("#ended tbody tr")).hasCount(25);
+    follow(page, "More ended jobs");
+    assertThat(page.locator("#ended tbody tr")).hasCount(7);
+    follow(page, "Jobs");
+    follow(page, "Utilization");
+    assertThat(page.locator("#running td.job").first()).hasText("21 notebook");
+    follow(page, "Utilization");
+    assertThat(page.locator("#running td.job").first()).hasText("20 train");
+    page.getByLabel("Search").fill(" <SCRIPT>");
+    page.keyboard().press("Enter");
+    assertThat(page.locator("td.job b")).hasText(new String[] {"7", "7"});
+    page.getByLabel("State").selectOption("failed");
+    page.keyboard().press("Tab");
+    page.getByRole(AriaRole.BUTTON, new Page.GetByRoleOptions().setName("Filter")).press("Enter");
+    assertThat(page.locator(".empty")).containsText("clear the filters");
+    assertThat(page.url())
+        .contains("search=", "state=failed", "sort=utilization")
+        .doesNotContain("days=");
+
+    page.navigate(root + "job?id=5");
+    assertThat(page.locator("h2")).hasText("Its 30 parts");
+    follow(page, "More parts");
+    assertThat(page.locator("tbody tr")).hasCount(5);
+  }
+
+  @Test
+  void aJobsChartsZoomDownToItsSamplesAndTheViewCanBeShared() throws IOException {
+    Page page = signIn(Showroom.OWNER);
+    page.locator("#ended td.job a").first().click();
+    assertThat(page.locator("h1")).containsText(Showroom.HOSTILE_NAME);
+    assertThat(page.locator(".verdict h2"))
+        .containsText("Its 2 GPUs were busy 39.8% of the measured time");
+    assertThat(page.locator("[data-mark=fault]")).containsText("Xid 79");
+    assertThat(page.locator(".uplot")).hasCount(3);
+    assertThat(page.locator("#plot-note")).containsText("mean of 20 seconds");
+
+    Locator plot = page.locator(".u-over").first();
+    Locator memory = page.locator(".uplot").nth(1).locator(".u-value");
+    point(page, plot, 0.3, 0.5);
+    assertThat(memory.nth(1)).hasText("50.0 GiB");
+    point(page, plot, 0.56, 0.5);
+    assertThat(memory.nth(1)).hasText("-");
+
+    point(page, page.locator(".u-over").last(), 0.25, 0.5);
+    page.mouse().down();
+    point(page, page.locator(".u-over").last(), 0.28, 0.5);
+    point(page, page.locator(".u-over").last(), 0.3, 0.5);
+    page.mouse().up();
+    assertThat(page.locator("#plot-note")).containsText("raw samples, in steps of 10 seconds");
+
+    Page manager = signIn(Showroom.MANAGER);
+    manager.navigate(page.url());
+    assertThat(manager.locator("#plot-note")).containsText("raw samples");
+    manager.navigate(
+        root + "job?id=7&since_ms=%d&until_ms=%d".formatted(site.startMs, site.startMs + 60_000));
+    assertThat(manager.locator(".uplot")).hasCount(3);
+    manager.locator("#plots").press("ArrowRight");
+    manager.locator("#plots").press("ArrowRight");
+    assertThat(manager.locator(".uplot").first().locator(".u-value"))
+        .hasText(new String[] {inIndia(site.startMs + 10_000), "71.0%", "0.0%"});
+    assertThat(
+            Files.readAllLines(
+                manager
+                    .waitForDownload(() -> manager.getByText("Download this range").click())
+                    .path()))
+        .hasSize(1 + 2 * 6);
+
+    page.getByRole(AriaRole.BUTTON, new Page.GetByRoleOptions().setName("Whole job"))
+        .press("Enter");
+    assertThat(page.locator("#plot-note")).containsText("mean of 20 seconds");
+    Download download = page.waitForDownload(() -> page.getByText("Download CSV").click());
+    site.shell.gpuacct("job", "7", "--save").ok();
+    assertThat(download.path())
+        .hasSameTextualContentAs(folder.resolve(download.suggestedFilename()));
+    follow(page, "Attempt 1");
+    assertThat(page.locator(".facts")).containsText("requeued");
+  }
+
+  @Test
+  void anotherUsersJobLooksLikeNone() {
+    Page page = signIn(Showroom.OWNER);
+    assertThat(refused(page, "job?id=8", 404))
+        .isEqualTo(refused(page, "job?id=9", 404).replace("9", "8"));
+    long record =
+        site.shell.gpuacct("job", "8", "--format", "json").json().path("record_id").asLong();
+    for (String address : List.of("job", "api/v1/series", "api/v1/samples.csv")) {
+      assertThat(page.request().get(root + address + "?record_id=" + record).status())
+          .isEqualTo(404);
+    }
+    refused(page, "account?name=physics", 404);
+    refused(page, "cluster", 403);
+    assertThat(refused(page, "jobs?days=week", 400)).contains("parameter days");
+    assertThat(refused(page, "job?id=%3Cscript%3Ealert(1)%3C/script%3E", 404)).contains("<script>");
+    refused(page, "no/such/page", 404);
+    page.navigate(root + "accounts");
+    assertThat(page.locator(".empty")).containsText("You manage no account");
+  }
+
+  @Test
+  void aManagerSeesTheAccountOverAChosenPeriod() {
+    Page page = signIn(Showroom.MANAGER);
+    assertThat(page.locator("#running td.user").first()).hasText(Showroom.OWNER);
+    follow(page, "Mine");
+    assertThat(page.locator(".empty")).containsText("submit one");
+    follow(page, "Accounts");
+    assertThat(page.locator("tbody a")).hasText(new String[] {"physics"});
+    follow(page, "physics");
+    assertThat(page.locator("#members tbody a")).hasText(new String[] {Showroom.OWNER});
+    assertThat(page.locator("#plot-note")).containsText("3 hours");
+    follow(page, "24 hours");
+    assertThat(page.locator("#plot-note")).containsText("30 minutes");
+    page.getByLabel("From").fill("2020-03-01");
+    page.locator("[name=to]").fill("2020-03-31");
+    page.getByText("Show").click();
+    assertThat(page.locator(".facts time"))
+        .hasText(new String[] {"2020-03-01 00:00", "2020-04-01 00:00"});
+    assertThat(page.locator(".empty")).containsText("Choose a longer one");
+    assertThat(refused(page, "account?name=physics&from=2000-01-01", 400)).contains("731 days");
+    refused(page, "account?name=chem", 404);
+    refused(page, "job?id=8", 404);
+    refused(page, "cluster", 403);
+  }
+
+  @Test
+  void anAdminSeesTheClusterLiveAndALargeJobAsAHeatMap() {
+    Page page = signIn("root");
+    follow(page, "Cluster");
+    Locator tiles =
+        page.locator(".node", new Page.LocatorOptions().setHasText("live")).locator(".tile");
+    assertThat(tiles).hasClass(new String[] {"tile busy", "tile idle", "tile free", "tile sick"});
+    assertThat(page.locator(".key")).containsText("203 silent");
+    assertThat(page.locator("#risks tbody")).containsText("21 notebook");
+    assertThat(page.locator("#risks .events")).containsText("would have been warned");
+    assertThat(page.locator("#waste tbody a"))
+        .hasText(new String[] {Showroom.OWNER, Showroom.STRANGER});
+    assertThat(page.locator("#trend canvas")).isVisible();
+    assertThat(page.locator("#agents tbody tr")).hasCount(27);
+
+    site.feed.job(
+        new JobFacts(
+            Feed.attempt("22", 0, Showroom.STRANGER, "chem", 1),
+            "late",
+            JobState.RUNNING,
+            Clocks.SYSTEM.wallMs(),
+            null),
+        List.of("live"),
+        2);
+    tiles.nth(1).focus();
+    assertThat(tiles.nth(2)).hasClass("tile idle");
+    page.keyboard().press("Enter");
+    assertThat(page.locator("h1")).hasText("Job 21 notebook");
+    assertThat(page.locator("[data-mark=policy]")).containsText("warned");
+
+    page.navigate(root + "cluster?by=job");
+    assertThat(page.locator("#waste")).containsText("<script>alert(1)</script>");
+    page.navigate(root + "job?id=8");
+    assertThat(page.locator(".uplot")).hasCount(4);
+    Locator map = page.locator(".uplot").first();
+    point(page, map.locator(".u-over"), 0.5, 100.5 / 200);
+    assertThat(map.locator(".u-value").last()).hasText("big12 GPU 4: 0.0%");
+    point(page, map.locator(".u-over"), 0.5, 3.5 / 200);
+    assertThat(map.locator(".u-value").last()).hasText("big00 GPU 3: 90.3%");
+  }
+
+  @Test
+  void everyPageFitsAPhoneInTheDark() {
+    Page page =
+        chromium.window(
+            new Browser.NewContextOptions()
+                .setViewportSize(360, 740)
+                .setColorScheme(ColorScheme.DARK));
+    page.navigate(site.link("root"));
+    for (String address :
+        List.of("jobs", "job?id=7", "job?id=8", "accounts", "account?name=physics", "cluster")) {
+      page.navigate(root + address);
+      if (!address.endsWith("s") || address.contains("?")) {
+        assertThat(page.locator("canvas").first()).isVisible();
+      }
+      assertThat(page.evaluate("document.documentElement.scrollWidth")).as(address).isEqualTo(360);
+      assertThat(page.locator("body")).hasCSS("background-color", "rgb(17, 21, 28)");
+    }
+  }
+
+  @Test
+  void thePagesWorkBehindAProxyWithAPrefix() throws IOException {
+    HttpServer proxy =
+        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    try (HttpClient upstream =
+        HttpClient.newBuilder()
+            .version(HttpClient.Version.HTTP_1_1)
+            .localAddress(InetAddress.ofLiteral("127.0.0.7"))
+            .build()) {
+      proxy.createContext(
+          "/node/head",
+          exchange -> {
+            HttpResponse<byte[]> answer =
+                upstream
+                    .sendAsync(
+                        HttpRequest.newBuilder(URI.create(root).resolve(exchange.getRequestURI()))
+                            .header("X-Forwarded-User", Showroom.OWNER)
+                            .build(),
+                        HttpResponse.BodyHandlers.ofByteArray())
+                    .join();
+            exchange.getResponseHeaders().putAll(answer.headers().map());
+            exchange.sendResponseHeaders(
+                answer.statusCode(), answer.body().length == 0 ? -1 : answer.body().length);
+            exchange.getResponseBody().write(answer.body());
+            exchange.close();
+          });
+      proxy.start();
+      String portal = "http://127.0.0.1:" + proxy.getAddress().getPort() + "/node/head";
+      site.configure("web.url = '" + portal + "/'\nweb.proxies = ['127.0.0.4/30']");
+      Shell.eventually(() -> assertThat(site.link("root")).startsWith(portal + "/sign-in?"));
+
+      Page page = chromium.window();
+      page.navigate(portal);
+      assertThat(page.locator(".who")).hasText(Showroom.OWNER);
+      follow(page, "20 train");
+      assertThat(page.locator(".uplot")).hasCount(3);
+      assertThat(page.url()).startsWith(portal + "/job?");
+
+      page.setExtraHTTPHeaders(Map.of("X-Forwarded-User", "root"));
+      refused(page, "cluster", 401);
+    } finally {
+      proxy.stop(0);
+      site.configure("");
+      Shell.eventually(() -> assertThat(site.link("root")).startsWith(root));
+    }
+  }
+}

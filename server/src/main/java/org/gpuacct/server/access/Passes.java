@@ -1,0 +1,182 @@
+package org.gpuacct.server.access;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.List;
+import java.util.Optional;
+import org.gpuacct.core.client.Refusal;
+import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.host.Secrets;
+import org.gpuacct.core.report.PersonalToken;
+import org.gpuacct.core.report.Units;
+import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.PassTable;
+import org.gpuacct.server.store.Tables;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The secrets that stand for a user: links to sign in with, browsers' sessions and personal tokens.
+ * Only their hashes are kept. They say who someone is, and {@link Access} what follows from that.
+ */
+public record Passes(Database database, Clocks clocks) {
+  public static final long LINK_MS = 5 * 60_000;
+  public static final long SESSION_MS = 12 * 3_600_000;
+
+  /** It tells a personal token from a host's, also to programs that look for leaked secrets. */
+  static final String TOKEN_PREFIX = "gpuacctpt_";
+
+  private static final int MAX_OF_A_KIND = 50;
+
+  public String createLink(Caller caller) {
+    return database.change(tables -> add(tables, PassTable.Kind.LINK, "", holder(caller), LINK_MS));
+  }
+
+  /** Uses a link up, and returns the secret of a new session. */
+  public Optional<String> signIn(String key) {
+    return find(PassTable.Kind.LINK, key).isEmpty()
+        ? Optional.empty()
+        : database.change(
+            tables ->
+                tables
+                    .passes()
+                    .withHash(PassTable.Kind.LINK, Tokens.hash(key))
+                    .map(
+                        link -> {
+                          tables.passes().delete(link);
+                          return add(
+                              tables, PassTable.Kind.SESSION, "", Holder.of(link), SESSION_MS);
+                        }));
+  }
+
+  public void signOut(String secret) {
+    find(PassTable.Kind.SESSION, secret)
+        .ifPresent(row -> database.write(tables -> tables.passes().delete(row)));
+  }
+
+  public String createToken(Caller caller, String name, long lifeMs) {
+    if (!Tokens.NAME.matcher(name).matches()) {
+      throw new Refusal(
+          Refusal.BAD_REQUEST,
+          "the name of a token has 1 to 100 letters, digits, dots, dashes and underscores");
+    }
+    return database.change(
+        tables -> {
+          List<PassTable.Row> own = tokens(tables, caller.user());
+          if (own.stream().anyMatch(row -> row.name().equals(name))) {
+            throw new Refusal(
+                Refusal.CONFLICT,
+                "you have a token named "
+                    + name
+                    + "; choose another name, or end it with `gpuacct token revoke --personal "
+                    + name
+                    + "`");
+          }
+          if (own.size() >= MAX_OF_A_KIND) {
+            throw new Refusal(
+                Refusal.CONFLICT,
+                "a user may have "
+                    + MAX_OF_A_KIND
+                    + " tokens; end one with `gpuacct token revoke --personal`");
+          }
+          return add(tables, PassTable.Kind.TOKEN, name, holder(caller), lifeMs);
+        });
+  }
+
+  /** An admin sees everyone's. */
+  public List<PersonalToken> listTokens(Caller caller) {
+    String user = caller.rights().contains(Right.ADMINISTER) ? null : requireNonNull(caller.user());
+    return database.read(tables -> tokens(tables, user)).stream()
+        .map(
+            row ->
+                new PersonalToken(
+                    row.name(),
+                    row.userName(),
+                    Units.toSecond(row.createdMs()),
+                    row.usedMs() == null ? null : Units.toSecond(row.usedMs()),
+                    Units.toSecond(row.endsMs())))
+        .toList();
+  }
+
+  /** Only an admin may name another user. */
+  public void revokeToken(Caller caller, String name, @Nullable String ofUser) {
+    String user = requireNonNullElse(ofUser, requireNonNull(caller.user()));
+    if (!user.equals(caller.user())) {
+      caller.require(Right.ADMINISTER);
+    }
+    database.write(
+        tables ->
+            tables
+                .passes()
+                .delete(
+                    tokens(tables, user).stream()
+                        .filter(row -> row.name().equals(name))
+                        .findFirst()
+                        .orElseThrow(
+                            () ->
+                                new Refusal(
+                                    Refusal.NOT_FOUND,
+                                    user
+                                        + " has no token named "
+                                        + name
+                                        + "; `gpuacct token list --personal` shows them"))));
+  }
+
+  /** Empty for one that is unknown, or has ended. */
+  Optional<Holder> check(PassTable.Kind kind, String secret) {
+    long nowMs = clocks.wallMs();
+    Optional<PassTable.Row> found = find(kind, secret);
+    found
+        .filter(row -> kind == PassTable.Kind.TOKEN && Tokens.isUseDue(row.usedMs(), nowMs))
+        .ifPresent(row -> database.write(tables -> tables.passes().setUsed(row, nowMs)));
+    return found.map(Holder::of);
+  }
+
+  /** A user, and the host's token that vouched for them, if one did. */
+  record Holder(String user, @Nullable String cluster, @Nullable String voucher) {
+    static Holder of(PassTable.Row row) {
+      return new Holder(row.userName(), row.cluster(), row.voucher());
+    }
+  }
+
+  private static Holder holder(Caller caller) {
+    return new Holder(requireNonNull(caller.user()), caller.scope().cluster(), caller.voucher());
+  }
+
+  private Optional<PassTable.Row> find(PassTable.Kind kind, String secret) {
+    return database
+        .read(tables -> tables.passes().withHash(kind, Tokens.hash(secret)))
+        .filter(row -> row.endsMs() > clocks.wallMs());
+  }
+
+  private List<PassTable.Row> tokens(Tables tables, @Nullable String user) {
+    return tables.passes().of(PassTable.Kind.TOKEN, user).stream()
+        .filter(row -> row.endsMs() > clocks.wallMs())
+        .toList();
+  }
+
+  /** A user's oldest links and sessions give way to new ones. */
+  private String add(Tables tables, PassTable.Kind kind, String name, Holder holder, long lifeMs) {
+    long nowMs = clocks.wallMs();
+    String secret =
+        (kind == PassTable.Kind.TOKEN ? TOKEN_PREFIX : "") + Secrets.hex(Tokens.SECRET_BYTES);
+    tables.passes().deleteEnded(nowMs);
+    tables.passes().of(kind, holder.user()).stream()
+        .skip(MAX_OF_A_KIND - 1)
+        .forEach(tables.passes()::delete);
+    tables
+        .passes()
+        .insert(
+            new PassTable.Row(
+                kind,
+                Tokens.hash(secret),
+                name,
+                holder.user(),
+                holder.cluster(),
+                holder.voucher(),
+                nowMs,
+                null,
+                nowMs + lifeMs));
+    return secret;
+  }
+}

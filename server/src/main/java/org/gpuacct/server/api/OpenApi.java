@@ -1,0 +1,137 @@
+package org.gpuacct.server.api;
+
+import java.lang.reflect.AnnotatedParameterizedType;
+import java.lang.reflect.AnnotatedType;
+import java.lang.reflect.RecordComponent;
+import java.util.Locale;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.gpuacct.core.client.Route;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * The API's description in OpenAPI 3.1, from each {@link Operation} and the records that it gives.
+ */
+final class OpenApi {
+  private static final String FRAME =
+      """
+      {"openapi": "3.1.0",
+       "info": {"title": "gpuacct", "version": "1",
+         "description": "Later releases only add routes, parameters and fields. What is unknown is null."},
+       "servers": [{"url": "../.."}],
+       "security": [{"token": []}],
+       "paths": {},
+       "components": {
+         "securitySchemes": {"token": {"type": "http", "scheme": "bearer",
+           "description": "From `gpuacct token create --personal NAME`. The Unix socket needs none."}},
+         "responses": {"Refusal": {"description": "One sentence, with the cause and the fix.",
+           "content": {"text/plain": {"schema": {"type": "string"}}}}},
+         "schemas": {}}}
+      """;
+
+  private final JsonMapper json = JsonMapper.shared();
+  private final ObjectNode root = (ObjectNode) json.readTree(FRAME);
+
+  private OpenApi() {}
+
+  static JsonNode describe() {
+    OpenApi api = new OpenApi();
+    Stream.of(Route.values()).forEach(api::add);
+    return api.root;
+  }
+
+  private void add(Route route) {
+    Operation operation = Operation.of(route);
+    ObjectNode node =
+        root.withObjectProperty("paths")
+            .putObject(route.path())
+            .putObject(route.method().toLowerCase(Locale.ROOT))
+            .put("operationId", route.name().toLowerCase(Locale.ROOT))
+            .put("summary", operation.summary());
+    if (route == Route.HEALTH || route == Route.OPENAPI) {
+      node.putArray("security");
+    }
+    ArrayNode parameters = node.putArray("parameters");
+    for (Operation.Parameter parameter : operation.parameters()) {
+      parameters
+          .addObject()
+          .put("name", parameter.name())
+          .put("in", "query")
+          .put("description", parameter.description())
+          .put("required", parameter.isRequired())
+          .set("schema", json.valueToTree(new TreeMap<>(parameter.schema())));
+    }
+    ObjectNode responses = node.putObject("responses");
+    addAnswer(
+        responses.putObject("200").put("description", "The answer.").putObject("content"),
+        operation.answer());
+    responses.putObject("default").put("$ref", "#/components/responses/Refusal");
+  }
+
+  private void addAnswer(ObjectNode content, Class<?> answer) {
+    if (answer == byte[].class) {
+      content.putObject("application/octet-stream");
+    } else if (answer == String.class || answer == Answer.Download.class) {
+      content
+          .putObject(answer == String.class ? "text/plain" : "text/csv")
+          .set("schema", schema(String.class));
+    } else {
+      content.putObject("application/json").set("schema", schema(answer));
+    }
+  }
+
+  private ObjectNode schema(AnnotatedType type) {
+    ObjectNode schema =
+        type instanceof AnnotatedParameterizedType list
+            ? typed("array").set("items", schema(list.getAnnotatedActualTypeArguments()[0]))
+            : schema((Class<?>) type.getType());
+    if (type.isAnnotationPresent(Nullable.class)) {
+      ObjectNode either = json.createObjectNode();
+      either.putArray("anyOf").add(schema).add(typed("null"));
+      return either;
+    }
+    return schema;
+  }
+
+  private ObjectNode schema(Class<?> type) {
+    if (type.isArray()) {
+      return typed("array").set("items", schema(type.getComponentType()));
+    }
+    if (type.isRecord()) {
+      return json.createObjectNode().put("$ref", "#/components/schemas/" + define(type));
+    }
+    return switch (type.getSimpleName()) {
+      case "String" -> typed("string");
+      case "Instant" -> typed("string").put("format", "date-time");
+      case "int", "Integer" -> typed("integer");
+      case "long", "Long" -> typed("integer").put("format", "int64");
+      case "double", "Double" -> typed("number");
+      case "boolean" -> typed("boolean");
+      case "Object" -> typed("object");
+      default -> throw new IllegalArgumentException("no schema is known for " + type);
+    };
+  }
+
+  /** Returns the record's name among the schemas. */
+  private String define(Class<?> record) {
+    String name = record.getName().substring(record.getPackageName().length() + 1).replace("$", "");
+    ObjectNode schemas = root.withObject("/components/schemas");
+    if (!schemas.has(name)) {
+      ObjectNode schema = schemas.putObject(name).put("type", "object");
+      for (RecordComponent component : record.getRecordComponents()) {
+        String field = component.getName().replaceAll("([A-Z])", "_$1").toLowerCase(Locale.ROOT);
+        schema.withArrayProperty("required").add(field);
+        schema.withObjectProperty("properties").set(field, schema(component.getAnnotatedType()));
+      }
+    }
+    return name;
+  }
+
+  private ObjectNode typed(String type) {
+    return json.createObjectNode().put("type", type);
+  }
+}

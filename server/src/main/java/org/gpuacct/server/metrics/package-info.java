@@ -1,0 +1,5 @@
+/** What Prometheus reads. */
+@NullMarked
+package org.gpuacct.server.metrics;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,93 @@
+package org.gpuacct.server.query;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.gpuacct.core.Sample;
+import org.gpuacct.core.Usage;
+import org.gpuacct.core.report.Trend;
+import org.gpuacct.server.store.AllocationRow;
+import org.gpuacct.server.store.AttemptFilter;
+import org.gpuacct.server.store.AttemptRow;
+import org.gpuacct.server.store.Coarse;
+import org.gpuacct.server.store.Tables;
+
+/** The GPU time held and used in each step of a period. */
+final class TrendSums {
+  private final Tables tables;
+  private final Steps steps;
+  private final long sinceMs;
+  private final long untilMs;
+  private final long nowMs;
+  private final long[] heldMs;
+  private final Usage[] usage;
+
+  TrendSums(Tables tables, AttemptFilter filter, Steps steps, long nowMs) {
+    this.tables = tables;
+    this.steps = steps;
+    this.sinceMs = requireNonNull(filter.sinceMs());
+    this.untilMs = requireNonNull(filter.untilMs());
+    this.nowMs = nowMs;
+    heldMs = new long[steps.count()];
+    usage = steps.blanks();
+    tables.attempts().forEach(filter, this::add);
+  }
+
+  Trend trend() {
+    return new Trend(
+        steps.sinceMs(),
+        steps.stepMs(),
+        IntStream.range(0, steps.count())
+            .mapToObj(i -> Trend.Step.of(heldMs[i], usage[i]))
+            .toList());
+  }
+
+  private void add(AttemptRow attempt, List<AllocationRow> rows) {
+    for (AllocationRow row : rows) {
+      addHeld(row.startMs(), Jobs.heldUntilMs(row, nowMs), row.share());
+      addUsage(row);
+    }
+    addHeld(
+        attempt.startMs(), requireNonNullElse(attempt.endMs(), nowMs), attempt.unseenGpus(rows));
+  }
+
+  private void addHeld(long startMs, long endMs, double cards) {
+    long lastMs = Math.min(endMs, untilMs);
+    for (long fromMs = Math.max(startMs, sinceMs); fromMs < lastMs; ) {
+      int step = steps.indexOf(fromMs);
+      long toMs = Math.min(lastMs, steps.startMs(step + 1));
+      heldMs[step] += Usage.weighted(toMs - fromMs, cards);
+      fromMs = toMs;
+    }
+  }
+
+  /** Only an allocation that crosses the edge of a step needs its samples read. */
+  private void addUsage(AllocationRow row) {
+    Long gpuId = row.gpuId();
+    if (gpuId == null || row.usage().measuredMs() == 0) {
+      return;
+    }
+    if (row.startMs() >= sinceMs
+        && row.summedUntilMs()
+            <= Math.min(untilMs, steps.startMs(steps.indexOf(row.startMs()) + 1))) {
+      addUsage(row.startMs(), row.usage().weighted(row.share()));
+      return;
+    }
+    Consumer<Sample> adder = part -> addUsage(part.startMs(), Usage.of(part).weighted(row.share()));
+    tables
+        .chunks()
+        .readCoarsely(
+            gpuId,
+            Math.max(sinceMs, row.fromMs()),
+            Math.min(untilMs, row.endMs()),
+            samples -> samples.forEach(sample -> sample.cut(Coarse.STEP_MS, adder)));
+  }
+
+  private void addUsage(long atMs, Usage more) {
+    int step = steps.indexOf(atMs);
+    usage[step] = usage[step].plus(more);
+  }
+}

@@ -1,0 +1,69 @@
+package org.gpuacct.server.store;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import org.gpuacct.core.Metric;
+import org.gpuacct.core.Sample;
+import org.gpuacct.core.Usage;
+
+/** Samples merged into quarter hours. Gaps stay where they were, and so does what is unknown. */
+public final class Coarse {
+  public static final long STEP_MS = 15 * 60_000;
+
+  private static final List<Metric> KEPT =
+      List.of(
+          Metric.UTILIZATION_PERMILLE,
+          Metric.SHARE_USED_PERMILLE,
+          Metric.MEMORY_USED_BYTES,
+          Metric.ENERGY_MILLIJOULES);
+
+  private Coarse() {}
+
+  /** Takes them in any order, also those that are merged already. */
+  static List<Sample> merge(List<Sample> samples) {
+    List<Sample> pieces = new ArrayList<>();
+    samples.forEach(sample -> sample.cut(STEP_MS, pieces::add));
+    pieces.sort(Comparator.comparingLong(Sample::startMs));
+    List<Sample> merged = new ArrayList<>();
+    int from = 0;
+    for (int next = 1; next <= pieces.size(); next++) {
+      if (next == pieces.size() || !goesOn(pieces.get(next - 1), pieces.get(next))) {
+        merged.add(one(pieces.subList(from, next)));
+        from = next;
+      }
+    }
+    return merged;
+  }
+
+  private static boolean goesOn(Sample earlier, Sample later) {
+    boolean isAlike = earlier.endMs() == later.startMs() && later.startMs() % STEP_MS != 0;
+    for (Metric metric : KEPT) {
+      isAlike &= earlier.has(metric) == later.has(metric);
+    }
+    return isAlike;
+  }
+
+  private static Sample one(List<Sample> run) {
+    Usage sum = Usage.of(run);
+    Sample first = run.getFirst();
+    long spanMs = run.getLast().endMs() - first.startMs();
+    Sample.Builder sample =
+        Sample.over(first.startMs(), run.getLast().endMs())
+            .set(Metric.MEMORY_USED_BYTES, sum.memoryPeakBytes())
+            .set(
+                Metric.ENERGY_MILLIJOULES,
+                sum.energyMeasuredMs() == 0 ? null : sum.energyMillijoules());
+    if (sum.measuredMs() > 0) {
+      sample
+          .set(Metric.UTILIZATION_PERMILLE, Math.round((double) sum.busyUs() / sum.measuredMs()))
+          .set(Metric.UNMEASURED_MS, sum.measuredMs() < spanMs ? spanMs - sum.measuredMs() : null)
+          .set(
+              Metric.SHARE_USED_PERMILLE,
+              first.has(Metric.SHARE_USED_PERMILLE)
+                  ? Math.round((double) sum.usedUs() / sum.measuredMs())
+                  : null);
+    }
+    return sample.build();
+  }
+}

@@ -1,0 +1,58 @@
+package org.gpuacct.server.store;
+
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One page of a list of attempts.
+ *
+ * @param running true for those that have no end, false for the others, and null for both
+ * @param search a part of the job's id, name, user or account
+ * @param after the last record of the page before
+ */
+public record Listing(
+    @Nullable Boolean running,
+    @Nullable String search,
+    Sort sort,
+    boolean isAscending,
+    @Nullable Long after,
+    int limit) {
+  /** What is unknown sorts as less than zero. */
+  public enum Sort {
+    START("start_ms"),
+    NAME("lower(coalesce(name, ''))"),
+    USER("user_name"),
+    GPUS("max(gpu_count, " + sum("count(*)") + ")"),
+    UTILIZATION(sum("sum(busy_us * share) / sum(measured_ms * share)")),
+    IDLE(sum("sum(idle_us * share * nullif(sign(measured_ms), 0))")),
+    MEMORY(sum("max(memory_peak_bytes)"));
+
+    private final String sql;
+
+    Sort(String sql) {
+      this.sql = sql;
+    }
+
+    public String word() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+
+    String sql() {
+      return sql;
+    }
+
+    private static String sum(String figure) {
+      return "(SELECT coalesce("
+          + figure
+          + ", -1) FROM allocations WHERE attempt_id = attempts.id)";
+    }
+  }
+
+  public static Listing newest(int limit) {
+    return new Listing(null, null, Sort.START, false, null, limit);
+  }
+
+  public Listing of(boolean onlyRunning, @Nullable Long afterRecord, int most) {
+    return new Listing(onlyRunning, search, sort, isAscending, afterRecord, most);
+  }
+}

@@ -1,0 +1,27 @@
+package org.gpuacct.server.web;
+
+import java.util.List;
+import org.gpuacct.core.report.AccountReport;
+import org.gpuacct.server.api.Queries;
+import org.gpuacct.server.api.Request;
+import org.gpuacct.server.store.AttemptFilter;
+import org.gpuacct.server.store.Listing;
+
+/** One account over a period, with its newest jobs. */
+public record AccountPage(AccountReport account, String trend, List<JobRow> jobs) implements Page {
+  static AccountPage of(Queries queries, Request asked) {
+    Request request = Period.of(asked, 7, queries.clocks().wallMs());
+    AccountReport account = queries.account(request);
+    AttemptFilter filter = queries.filter(request.with("account", account.account()));
+    return new AccountPage(
+        account,
+        Period.trend(request, account.account()),
+        JobRow.of(
+            queries, filter.scope(), queries.jobs().list(filter, Listing.newest(JobsPage.ROWS))));
+  }
+
+  @Override
+  public String template() {
+    return "account.jte";
+  }
+}

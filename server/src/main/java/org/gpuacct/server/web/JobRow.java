@@ -1,0 +1,88 @@
+package org.gpuacct.server.web;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.DoubleSummaryStatistics;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.gpuacct.core.report.Finding;
+import org.gpuacct.core.report.JobReport;
+import org.gpuacct.core.report.JobSeries;
+import org.gpuacct.core.report.Live;
+import org.gpuacct.core.report.Units;
+import org.gpuacct.server.api.Queries;
+import org.gpuacct.server.store.Scope;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A job in a list, with its sparkline.
+ *
+ * @param line an SVG path, 100 wide and 20 high, that is open where nothing was measured
+ */
+public record JobRow(JobReport job, @Nullable Finding finding, String line) {
+  public static final int LINE_GPUS = 16;
+
+  private static final int LINE_STEPS = 50;
+
+  static List<JobRow> of(Queries queries, Scope scope, List<JobReport> jobs) {
+    return jobs.stream()
+        .map(
+            job ->
+                new JobRow(
+                    job,
+                    requireNonNull(queries.jobs().reviewed(job).findings()).stream()
+                        .findFirst()
+                        .orElse(null),
+                    queries
+                        .charts()
+                        .series(
+                            scope,
+                            requireNonNull(job.recordId()),
+                            0,
+                            Long.MAX_VALUE,
+                            LINE_STEPS,
+                            LINE_GPUS)
+                        .map(JobRow::line)
+                        .orElse("")))
+        .toList();
+  }
+
+  /** For a running job: its utilization, or for how long it has been idle or unheard. */
+  public String now() {
+    List<Live> lives = job.lives().toList();
+    if (!lives.isEmpty() && lives.stream().allMatch(Live::idles)) {
+      return "idle "
+          + Units.span(
+              lives.stream()
+                  .mapToDouble(live -> requireNonNullElse(live.idleSeconds(), 0.0))
+                  .min()
+                  .orElseThrow());
+    }
+    return !lives.isEmpty() && lives.stream().allMatch(Live::stale)
+        ? "no reading"
+        : Units.percent(job.utilizationNow());
+  }
+
+  private static String line(JobSeries series) {
+    StringBuilder path = new StringBuilder();
+    boolean isOpen = true;
+    for (int step = 0; step < series.steps(); step++) {
+      DoubleSummaryStatistics known = new DoubleSummaryStatistics();
+      for (JobSeries.Curves gpu : series.gpus()) {
+        Optional.ofNullable(gpu.utilizationPct().get(step)).ifPresent(known::accept);
+      }
+      if (known.getCount() > 0) {
+        double y = 20 - known.getAverage() / 5;
+        path.append(
+            isOpen
+                ? String.format(Locale.ROOT, "M%.1f %.1f", 100.0 * step / series.steps(), y)
+                : String.format(Locale.ROOT, "V%.1f", y));
+        path.append(String.format(Locale.ROOT, "H%.1f", 100.0 * (step + 1) / series.steps()));
+      }
+      isOpen = known.getCount() == 0;
+    }
+    return path.toString();
+  }
+}

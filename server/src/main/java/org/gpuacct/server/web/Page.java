@@ -1,0 +1,7 @@
+package org.gpuacct.server.web;
+
+/** All that a template shows. */
+sealed interface Page
+    permits AccountPage, AccountsPage, ClusterPage, JobPage, JobsPage, NoticePage, PartsPage {
+  String template();
+}

@@ -1,0 +1,173 @@
+package org.gpuacct.server.web;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import gg.jte.ContentType;
+import gg.jte.TemplateEngine;
+import gg.jte.output.StringOutput;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.Context;
+import java.net.URI;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.gpuacct.core.client.QueryString;
+import org.gpuacct.core.client.Refusal;
+import org.gpuacct.core.client.Route;
+import org.gpuacct.server.access.Caller;
+import org.gpuacct.server.access.Passes;
+import org.gpuacct.server.access.Right;
+import org.gpuacct.server.api.Callers;
+import org.gpuacct.server.api.PolicyCalls;
+import org.gpuacct.server.api.Queries;
+import org.gpuacct.server.api.Replies;
+import org.gpuacct.server.api.Request;
+
+/** Serves the pages. They ask the API's own queries, with the caller that it would have. */
+public final class Pages {
+  private static final String POLICY =
+      "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+          + "form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+  private final Callers callers;
+  private final Passes passes;
+  private final Queries queries;
+  private final PolicyCalls policy;
+  private final TemplateEngine templates = TemplateEngine.createPrecompiled(ContentType.Html);
+
+  public Pages(Callers callers, Passes passes, Queries queries, PolicyCalls policy) {
+    this.callers = callers;
+    this.passes = passes;
+    this.queries = queries;
+    this.policy = policy;
+  }
+
+  /** It takes every path that is left, so it comes last. */
+  public void addTo(RoutesConfig routes) {
+    routes.get("/", context -> redirect(context, "jobs"));
+    routes.get("/sign-in", this::signIn);
+    routes.post("/sign-out", this::signOut);
+    add(routes, "/jobs", Right.READ_JOBS, request -> JobsPage.of(queries, request));
+    add(routes, "/job", Right.READ_JOBS, request -> JobPage.of(queries, request));
+    add(routes, "/accounts", Right.READ_REPORTS, request -> AccountsPage.of(queries, request));
+    add(routes, "/account", Right.READ_REPORTS, request -> AccountPage.of(queries, request));
+    add(
+        routes,
+        "/cluster",
+        Right.READ_CLUSTER,
+        request -> ClusterPage.of(queries, policy, request));
+    Assets.addTo(routes);
+    routes.get("/<path>", this::unknown);
+  }
+
+  private void add(RoutesConfig routes, String path, Right right, Function<Request, Page> maker) {
+    routes.get(
+        path,
+        context -> {
+          Request request = request(context, Caller.NOBODY);
+          try {
+            request = request(context, callers.of(context));
+            request.caller().require(right);
+            send(context, request, maker.apply(request));
+          } catch (Refusal e) {
+            send(context, request, NoticePage.of(e));
+          } catch (RuntimeException e) {
+            send(context, request, NoticePage.of(new Refusal(500, Replies.failed(context, e))));
+          }
+        });
+  }
+
+  /** The redirect takes the key out of the address bar. */
+  private void signIn(Context context) {
+    Request request = request(context, Caller.NOBODY);
+    String target =
+        context.queryParam("id") == null
+            ? "jobs"
+            : "job"
+                + QueryString.NONE
+                    .with("id", context.queryParam("id"))
+                    .with("cluster", context.queryParam("cluster"))
+                    .text();
+    Optional<String> session = passes.signIn(requireNonNullElse(context.queryParam("key"), ""));
+    if (session.isEmpty()) {
+      send(context, request, NoticePage.SPENT_LINK);
+      return;
+    }
+    Callers.session(context).ifPresent(passes::signOut);
+    setCookie(context, session.get(), Passes.SESSION_MS);
+    redirect(context, target);
+  }
+
+  private void signOut(Context context) {
+    Callers.session(context).ifPresent(passes::signOut);
+    setCookie(context, "", 0);
+    send(context, request(context, Caller.NOBODY), NoticePage.SIGNED_OUT);
+  }
+
+  private void unknown(Context context) {
+    if (context.path().startsWith("/api/")) {
+      throw new Refusal(
+          Refusal.NOT_FOUND,
+          "there is no such route for GET; " + Route.OPENAPI.path() + " lists them");
+    }
+    send(context, request(context, Caller.NOBODY), NoticePage.NO_PAGE);
+  }
+
+  /** With no path of its own, a cookie holds for the folder in which the browser sees the pages. */
+  private void setCookie(Context context, String secret, long lifeMs) {
+    URI url = callers.web().get().url();
+    boolean isSecure = url == null ? context.req().isSecure() : url.getScheme().equals("https");
+    context.header(
+        "Set-Cookie",
+        "%s=%s; Max-Age=%d; HttpOnly; SameSite=Lax%s"
+            .formatted(
+                Callers.cookieName(context), secret, lifeMs / 1000, isSecure ? "; Secure" : ""));
+  }
+
+  /** A relative one would go astray from a prefix that was typed without its last slash. */
+  private void redirect(Context context, String page) {
+    String prefix = callers.web().get().prefix();
+    context
+        .status(303)
+        .header(
+            "Location",
+            context.path().equals("/") && !prefix.isEmpty()
+                ? prefix + "/" + page
+                : root(context) + page)
+        .header("Cache-Control", "no-store");
+  }
+
+  private void send(Context context, Request request, Page page) {
+    StringOutput html = new StringOutput();
+    Visit visit = new Visit(request, root(context), Callers.session(context).isPresent());
+    templates.render(page.template(), Map.of("visit", visit, "page", page), html);
+    context
+        .status(page instanceof NoticePage notice ? notice.status() : 200)
+        .header("Content-Security-Policy", POLICY)
+        .header("Referrer-Policy", "same-origin");
+    Replies.send(context, "text/html; charset=utf-8", html.toString().getBytes(UTF_8));
+  }
+
+  private static String root(Context context) {
+    return "../".repeat((int) context.path().chars().filter(letter -> letter == '/').count() - 1);
+  }
+
+  /** A form sends its empty fields too. */
+  private static Request request(Context context, Caller caller) {
+    Map<String, List<String>> parameters = new LinkedHashMap<>();
+    context
+        .queryParamMap()
+        .forEach(
+            (name, values) -> {
+              List<String> filled =
+                  values.stream().map(String::strip).filter(value -> !value.isEmpty()).toList();
+              if (!filled.isEmpty()) {
+                parameters.put(name, filled);
+              }
+            });
+    return new Request(parameters, caller, () -> new byte[0]);
+  }
+}

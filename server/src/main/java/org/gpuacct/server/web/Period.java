@@ -1,0 +1,85 @@
+package org.gpuacct.server.web;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.time.DateTimeException;
+import java.time.LocalDate;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import org.gpuacct.core.client.QueryString;
+import org.gpuacct.core.client.Route;
+import org.gpuacct.server.api.Request;
+import org.gpuacct.server.query.Charts;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads the period that a reader chose: so many {@code days} back, or {@code from} one date {@code
+ * to} another.
+ */
+final class Period {
+  private static final long HOUR_MS = 3_600_000;
+  private static final long DAY_MS = 24 * HOUR_MS;
+
+  private Period() {}
+
+  /**
+   * Returns the request with the API's parameters for it. With 0 days, the default has no start.
+   */
+  static Request of(Request request, int usualDays, long nowMs) {
+    Long fromMs = midnightMs(request, "from", 0);
+    Long toMs = midnightMs(request, "to", 1);
+    long untilMs = Math.min(requireNonNullElse(toMs, nowMs), nowMs);
+    long days =
+        requireNonNullElse(request.number("days", 1, Charts.MAX_TREND_DAYS), (long) usualDays);
+    if (fromMs == null && days == 0) {
+      return request.with("since_ms", null).with("until_ms", toMs);
+    }
+    // From a whole hour, so that the steps of a trend are round.
+    long sinceMs =
+        requireNonNullElse(fromMs, Math.ceilDiv(untilMs, HOUR_MS) * HOUR_MS - days * DAY_MS);
+    if (sinceMs >= untilMs) {
+      throw Request.wrong("from", "must lie in the past, and not after to");
+    }
+    if (usualDays > 0 && untilMs - sinceMs > Charts.MAX_TREND_DAYS * DAY_MS) {
+      throw Request.wrong("from", "may lie " + Charts.MAX_TREND_DAYS + " days before to at most");
+    }
+    return request.with("since_ms", sinceMs).with("until_ms", toMs);
+  }
+
+  /** The address of the trend for a request from {@link #of}. */
+  static String trend(Request period, @Nullable String account) {
+    return Show.api(Route.TREND)
+        + QueryString.NONE
+            .with("since_ms", period.text("since_ms"))
+            .with("until_ms", period.text("until_ms"))
+            .with("cluster", period.text("cluster"))
+            .with("account", account)
+            .text();
+  }
+
+  private static @Nullable Long midnightMs(Request request, String name, int daysLater) {
+    String text = request.text(name);
+    if (text == null) {
+      return null;
+    }
+    ZoneId zone = zone(request);
+    try {
+      LocalDate date = LocalDate.parse(text);
+      if (date.getYear() >= 1970 && date.getYear() < 2999) {
+        return date.plusDays(daysLater).atStartOfDay(zone).toInstant().toEpochMilli();
+      }
+    } catch (DateTimeException _) {
+      // It gets the same answer as a date that is far off.
+    }
+    throw Request.wrong(name, "must be a date such as 2026-03-01");
+  }
+
+  private static ZoneId zone(Request request) {
+    String name = request.text("zone");
+    try {
+      return name == null ? ZoneOffset.UTC : ZoneId.of(name);
+    } catch (DateTimeException e) {
+      throw Request.wrong("zone", "must be a time zone such as Europe/Paris");
+    }
+  }
+}

@@ -1,0 +1,30 @@
+@import org.gpuacct.core.report.*
+@import org.gpuacct.server.web.*
+@param Visit visit
+@param AccountPage page
+!{AccountReport account = page.account();}
+@template.layout(visit = visit, title = "Account " + Units.text(account.account()), tab = "accounts", script = "trend.js", content = @`
+  <h1>Account <span class="name">${Units.text(account.account())}</span></h1>
+  <ul class="facts">
+    <li>@template.parts.time(account.since()) to @template.parts.time(account.until())</li>
+    @if(!account.subAccounts().isEmpty())
+      <li>with @for(String name : account.subAccounts())<a href="${visit.to("account", "name", name)}">${Units.text(name)}</a> @endfor</li>
+    @endif
+  </ul>
+  @template.parts.period(visit)
+  @if(account.users().isEmpty())
+    <section class="empty"><h2>No job held a GPU in this period</h2><p>Choose a longer one above.</p></section>
+  @else
+    @template.parts.totals(account.total(), account.currency(), account.simulated())
+    <section class="card" id="members">
+      <h2>Members</h2>
+      @template.parts.usage(visit = visit, rows = account.users(), heading = "User")
+    </section>
+    @template.parts.trend(page.trend())
+    <section class="card">
+      <h2>Newest jobs</h2>
+      @template.parts.jobs(visit = visit, rows = page.jobs())
+      <p><a href="${visit.to("jobs", "account", account.account(), "days", visit.get("days").isEmpty() ? "7" : visit.get("days"))}">Search and sort all ${Units.count(account.total().jobs(), "job")}</a></p>
+    </section>
+  @endif
+`)

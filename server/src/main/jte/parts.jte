@@ -1,0 +1,11 @@
+@import org.gpuacct.server.web.*
+@param Visit visit
+@param PartsPage page
+@template.layout(visit = visit, title = "Job " + page.id(), tab = "jobs", content = @`
+  <h1>Job ${page.id()}</h1>
+  <section class="card" id="list" data-live>
+    <h2>Its ${page.count()} parts</h2>
+    @template.parts.jobs(visit = visit, rows = page.shown().rows())
+    @if(page.shown().next() != null)<p><a rel="next" href="${visit.with("after", page.shown().next())}">More parts</a></p>@endif
+  </section>
+`)

@@ -1,0 +1,38 @@
+@import org.gpuacct.core.report.*
+@import org.gpuacct.server.web.*
+@param PolicyReport policy
+<section class="card" id="risks">
+  <h2>Jobs at risk</h2>
+  @if(policy.rules().isEmpty())
+    <p>There is no rule for idle jobs. <code>gpuacct policy simulate --window 4h</code> shows what one would have done.</p>
+  @elseif(policy.atRisk().isEmpty())
+    <p>No rule finds a job idle now.</p>
+  @else
+    <div class="scroll" tabindex="0" role="region" aria-label="Jobs at risk">
+    <table>
+      <thead><tr><th>Job</th><th>User</th><th class="n wide">Idle GPUs</th><th class="n">Idle for</th><th class="wide">Rule</th><th>Status</th><th>Next</th></tr></thead>
+      <tbody>
+      @for(PolicyReport.Risk risk : policy.atRisk())
+        <tr>
+          <td><a href="${Show.link(risk.job(), risk.attempt(), risk.cluster())}"><b>${Units.text(risk.job())}</b> ${risk.name() == null ? "" : Units.shortened(risk.name(), 40)}</a></td>
+          <td>${Units.text(risk.user())}</td>
+          <td class="n wide">${risk.idleGpus()} of ${risk.gpuCount()}</td>
+          <td class="n">${Units.span(risk.idleSeconds())}</td>
+          <td class="wide">${risk.rule()}${risk.enforced() ? "" : " (only records)"}</td>
+          <td>${Units.text(risk.status())}</td>
+          <td>${risk.dueSeconds() == null ? Units.UNKNOWN : (risk.enforced() ? "" : "would ") + risk.action() + " in " + Units.span(risk.dueSeconds())}</td>
+        </tr>
+      @endfor
+      </tbody>
+    </table>
+    </div>
+  @endif
+  @if(!policy.log().isEmpty())
+    <h2>The policy's log</h2>
+    <ul class="events">
+      @for(PolicyEvent event : policy.log().reversed())
+        <li data-mark="policy">@template.parts.time(event.time()) <span>@if(event.job() != null)<a href="${Show.link(event.job(), event.attempt(), event.cluster())}">${Units.text(event.job())}</a> of ${Units.text(event.user())} @endif${Units.text(event.what())}: ${Units.text(event.text())}</span></li>
+      @endfor
+    </ul>
+  @endif
+</section>

@@ -1,0 +1,26 @@
+@import org.gpuacct.core.report.*
+@import org.gpuacct.server.web.*
+@param ClusterPage page
+<ul class="key">
+  @for(NodeGpu.State state : NodeGpu.State.values())
+    @if(page.count(state.word()) > 0 || (state != NodeGpu.State.UNMEASURED && state != NodeGpu.State.UNASSIGNED))
+      <li><span class="tile ${state.word()}" aria-hidden="true">${ClusterPage.sign(state.word())}</span><b>${page.count(state.word())}</b> ${ClusterPage.meaning(state.word())}</li>
+    @endif
+  @endfor
+</ul>
+<a class="skip" href="#usage">Skip the GPUs</a>
+<div class="nodes">
+  @for(java.util.List<NodeGpu> node : page.nodes())
+    <div class="node">
+      <h3>${Units.text(node.getFirst().node())}@if(page.health().stewards().size() > 1) <span class="muted">${Units.text(node.getFirst().cluster())}</span>@endif</h3>
+      @for(NodeGpu gpu : node)
+        !{String text = ClusterPage.describe(gpu);}
+        @if(gpu.jobs().isEmpty())
+          <span class="tile ${gpu.state()}" role="img" title="${text}">${ClusterPage.sign(gpu)}</span>
+        @else
+          <a class="tile ${gpu.state()}" href="${Show.link(gpu.jobs().getFirst(), null, gpu.cluster())}" title="${text}" aria-label="${text}">${ClusterPage.sign(gpu)}</a>
+        @endif
+      @endfor
+    </div>
+  @endfor
+</div>

@@ -1,0 +1,250 @@
+// A job's charts. Each zoom asks the server for that range, and goes into the address.
+
+import { heatMap } from "./heat.js";
+import { ask, colour, element, frame, middles, moveByKeys, redrawOnChange, span } from "./plot.js";
+
+/**
+ * @typedef {import("./plot.js").Values} Values
+ * @typedef {"utilization_pct" | "memory_used_bytes" | "power_watts"} Field
+ * @typedef {{node: string, index: number | null, slice: number | null} & Record<Field, Values>} Curves
+ * @typedef {{since_ms: number, step_ms: number, steps: number, raw: boolean, gpus: Curves[]}} Series
+ */
+
+/** @type {{field: Field, title: string, unit: string, divisor: number, decimals: number}[]} */
+const QUANTITIES = [
+  { field: "utilization_pct", title: "Utilization", unit: "%", divisor: 1, decimals: 1 },
+  { field: "memory_used_bytes", title: "Memory", unit: " GiB", divisor: 2 ** 30, decimals: 1 },
+  { field: "power_watts", title: "Power", unit: " W", divisor: 1, decimals: 0 },
+];
+
+const SHORTEST_RANGE_MS = 10_000;
+
+/** A large job's charts show these across its GPUs. */
+const SPREAD = ["Highest", "Mean", "Lowest"];
+
+/**
+ * @param {Values[]} rows
+ * @returns {Values[]}
+ */
+function spread(rows) {
+  const steps = rows[0].map((_, step) => rows.map((row) => row[step]).filter((value) => value !== null));
+  /** @type {((known: number[]) => number)[]} */
+  const figures = [
+    (known) => known.reduce((a, b) => Math.max(a, b)),
+    (known) => known.reduce((a, b) => a + b) / known.length,
+    (known) => known.reduce((a, b) => Math.min(a, b)),
+  ];
+  return figures.map((figure) => steps.map((known) => (known.length > 0 ? figure(known) : null)));
+}
+
+/**
+ * Each value is level over its whole step, so that one between two gaps shows too.
+ * @param {number} stepMs
+ * @returns {uPlot.Series.PathBuilder}
+ */
+function levels(stepMs) {
+  return (plot, series) => {
+    const stroke = new Path2D();
+    const values = plot.data[series];
+    plot.data[0].forEach((middleMs, step) => {
+      const value = values[step];
+      if (typeof value === "number") {
+        const y = plot.valToPos(value, "y", true);
+        const [left, right] = [-0.5, 0.5].map((side) => plot.valToPos(middleMs + side * stepMs, "x", true));
+        stroke[typeof values[step - 1] === "number" ? "lineTo" : "moveTo"](left, y);
+        stroke.lineTo(right, y);
+      }
+    });
+    return { stroke };
+  };
+}
+
+/**
+ * Draws the faults and warnings that the page lists.
+ * @param {uPlot} plot
+ */
+function drawMarks(plot) {
+  const { ctx, bbox } = plot;
+  ctx.save();
+  ctx.beginPath();
+  ctx.rect(bbox.left - 6, 0, bbox.width + 12, bbox.top + bbox.height);
+  ctx.clip();
+  ctx.font = `${12 * devicePixelRatio}px system-ui, sans-serif`;
+  ctx.textAlign = "center";
+  ctx.textBaseline = "bottom";
+  for (const { dataset } of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-at]"))) {
+    const [left, right] = [dataset.at, dataset.until ?? dataset.at].map((ms) => plot.valToPos(Number(ms), "x", true));
+    ctx.fillStyle = colour(dataset.mark === "fault" ? "sick" : "muted");
+    ctx.globalAlpha = 0.12;
+    ctx.fillRect(left, bbox.top, right - left, bbox.height);
+    ctx.globalAlpha = 1;
+    ctx.fillRect(left, bbox.top, devicePixelRatio, bbox.height);
+    ctx.fillText(dataset.mark === "fault" ? "▼" : "◆", left, bbox.top + 2);
+  }
+  ctx.restore();
+}
+
+class Charts {
+  /** @type {uPlot[]} */
+  plots = [];
+
+  /** @type {Series | null} */
+  series = null;
+
+  /** Counts the requests, so that a slow answer does not replace a later one. */
+  asked = 0;
+
+  parent = element("plots");
+
+  /** @param {HTMLElement} section */
+  constructor(section) {
+    this.section = section;
+    this.isLarge = section.hasAttribute("data-large");
+    for (const button of section.querySelectorAll("button")) {
+      button.addEventListener("click", () => this.move(button.dataset.move ?? ""));
+    }
+    this.parent.addEventListener("dblclick", () => this.move("all"));
+    addEventListener("popstate", () => this.load());
+    document.addEventListener("refreshed", () => this.range().toMs > this.shownUntilMs() && this.load());
+    redrawOnChange(this.parent, () => this.draw());
+    moveByKeys(this.parent, () => this.plots);
+  }
+
+  /** As the address has it. */
+  range() {
+    const parameters = new URLSearchParams(location.search);
+    return { fromMs: Number(parameters.get("since_ms") ?? 0), toMs: Number(parameters.get("until_ms") ?? Infinity) };
+  }
+
+  shownUntilMs() {
+    return this.series ? this.series.since_ms + (this.series.steps - 1) * this.series.step_ms : 0;
+  }
+
+  /** The job's own start and its end so far, which a live page keeps up to date. */
+  whole() {
+    const { start, end } = element("summary").dataset;
+    return { fromMs: Number(start), toMs: Number(end) };
+  }
+
+  /** The part of the range in which the job ran. */
+  shown() {
+    const [range, whole] = [this.range(), this.whole()];
+    return { fromMs: Math.max(range.fromMs, whole.fromMs), toMs: Math.min(range.toMs, whole.toMs) };
+  }
+
+  /** @param {string} way */
+  move(way) {
+    const { fromMs, toMs } = this.shown();
+    const [start, end] = { in: [0.25, 0.75], out: [-0.5, 1.5], earlier: [-0.5, 0.5], later: [0.5, 1.5] }[way] ?? [-1e9, 1e9];
+    this.zoom(fromMs + start * (toMs - fromMs), fromMs + end * (toMs - fromMs));
+  }
+
+  /**
+   * @param {number} fromMs
+   * @param {number} toMs
+   */
+  zoom(fromMs, toMs) {
+    const whole = this.whole();
+    const lengthMs = Math.round(Math.max(SHORTEST_RANGE_MS, toMs - fromMs));
+    const sinceMs = Math.round(Math.max(whole.fromMs, Math.min(fromMs, whole.toMs - lengthMs)));
+    const address = new URL(location.href);
+    address.searchParams.delete("since_ms");
+    address.searchParams.delete("until_ms");
+    if (lengthMs < whole.toMs - whole.fromMs) {
+      address.searchParams.set("since_ms", String(sinceMs));
+      address.searchParams.set("until_ms", String(sinceMs + lengthMs));
+    }
+    if (address.href !== location.href) {
+      history.pushState(null, "", address);
+      this.load();
+    }
+  }
+
+  async load() {
+    const turn = ++this.asked;
+    const { fromMs, toMs } = this.range();
+    const range = (fromMs > 0 ? `&since_ms=${fromMs}` : "") + (toMs < Infinity ? `&until_ms=${toMs}` : "");
+    const csv = /** @type {HTMLAnchorElement} */ (element("csv"));
+    csv.search = csv.search.replace(/&.*|$/, range);
+    csv.textContent = range ? "Download this range" : "Download CSV";
+    this.section.ariaBusy = "true";
+    const steps = this.isLarge ? 200 : Math.min(2000, Math.max(100, Math.round(this.parent.clientWidth / 1.5)));
+    const series = await ask(`${this.section.dataset.series}&steps=${steps}${range}`);
+    if (turn === this.asked) {
+      this.series = series;
+      this.draw();
+      this.section.ariaBusy = "false";
+    }
+  }
+
+  draw() {
+    const { series, parent } = this;
+    const cursor = this.plots[0]?.cursor.left ?? -1;
+    this.plots.splice(0).forEach((plot) => plot.destroy());
+    if (!series) {
+      return;
+    }
+    if (series.steps === 0) {
+      element("plot-note").textContent = "The job did not run in this range. Choose Whole job.";
+      return;
+    }
+    const isOneNode = series.gpus.every((gpu) => gpu.node === series.gpus[0].node);
+    const names = series.gpus.map((gpu) => `${isOneNode ? "" : `${gpu.node} `}GPU ${gpu.index ?? "-"}${gpu.slice === null ? "" : `.${gpu.slice}`}`);
+    const times = middles(series, series.steps);
+    if (this.isLarge) {
+      this.plots.push(new uPlot(heatMap(this.options(series, "", []), series, names), [times, times.map(() => 0)], parent));
+    }
+    for (const { field, title, unit, divisor, decimals } of QUANTITIES) {
+      const rows = series.gpus.map((gpu) => gpu[field]);
+      /** @type {uPlot.Series[]} */
+      const lines = (this.isLarge ? SPREAD : names).map((label, i) => ({
+        label,
+        stroke: colour(`line-${this.isLarge ? [4, 0, 1][i] : i}`),
+        width: 1.5,
+        points: { show: false },
+        paths: levels(series.step_ms),
+        value: (_plot, value, _series, step) => (step === null ? "" : value === null ? "-" : value.toFixed(decimals) + unit),
+      }));
+      const options = { ...this.options(series, unit, lines), title };
+      if (unit === "%") {
+        options.scales = { ...options.scales, y: { range: [-1.5, 102] } };
+      }
+      const values = (this.isLarge ? spread(rows) : rows).map((row) => row.map((value) => value && value / divisor));
+      this.plots.push(new uPlot(options, [times, ...values], parent));
+    }
+    if (cursor >= 0) {
+      queueMicrotask(() => this.plots.forEach((plot) => plot.setCursor({ left: cursor, top: 1 })));
+    }
+    element("plot-note").textContent =
+      (series.raw ? `These are the raw samples, in steps of ${span(series.step_ms)}. ` : `Each step is the mean of ${span(series.step_ms)}, and for memory the peak. Drag to zoom in. `) +
+      "A gap is time that was not measured.";
+  }
+
+  /**
+   * @param {Series} series
+   * @param {string} unit
+   * @param {uPlot.Series[]} lines
+   * @returns {uPlot.Options}
+   */
+  options(series, unit, lines) {
+    const options = frame(this.parent, { ...this.shown(), stepMs: series.step_ms, unit, series: lines });
+    /** @param {uPlot} plot */
+    const select = (plot) => {
+      const { left, width } = plot.select;
+      // The cursor is shared, so each chart hears of the same drag.
+      if (width > 4 && plot === this.plots[0]) {
+        this.zoom(plot.posToVal(left, "x"), plot.posToVal(left + width, "x"));
+      }
+    };
+    return {
+      ...options,
+      cursor: { ...options.cursor, drag: { x: true, setScale: false }, sync: { key: "job" } },
+      hooks: { draw: [drawMarks], setSelect: [select] },
+    };
+  }
+}
+
+const section = document.getElementById("charts");
+if (section) {
+  await new Charts(section).load();
+}
