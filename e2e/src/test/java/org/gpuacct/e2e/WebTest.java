@@ -111,6 +111,7 @@ class WebTest {
     assertThat(refused(chromium.window(), link.substring(root.length()), 401))
         .contains("no longer works");
 
+    page.navigate(link);
     page.getByText("Sign out").click();
     assertThat(page.locator("h1")).hasText("You are signed out");
     page.context().addCookies(List.of(cookie));

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.gpuacct.core.Metric;
 import org.gpuacct.core.RunningSum;
@@ -19,6 +20,7 @@ import org.gpuacct.core.report.GpuReport;
  */
 final class Course {
   private static final double EDGE_SHARE = 0.15;
+  private static final int MAX_WITNESSES = 7;
 
   /** A start may hold a short warm-up, and be idle all the same. */
   private static final double EDGE_BELOW_PCT = 10;
@@ -58,7 +60,7 @@ final class Course {
     return Spell.stalled(busiest, settings.stallPowerPct()).stream()
         .max(Comparator.comparingLong(Spell::lengthMs))
         .filter(spell -> spell.lengthMs() >= settings.stallMs())
-        .filter(spell -> used.stream().skip(1).allMatch(position -> isStillIn(position, spell)))
+        .filter(spell -> witnesses().allMatch(position -> isStillIn(position, spell)))
         .map(
             spell ->
                 new Stretch(
@@ -67,6 +69,13 @@ final class Course {
 
   Optional<SawTooth> sawTooth() {
     return SawTooth.of(Sample.within(busiest, working.startMs(), working.endMs()));
+  }
+
+  /** The other GPUs, or as many as are quick to read, spread down to the least busy. */
+  private Stream<Integer> witnesses() {
+    int others = used.size() - 1;
+    int count = Math.min(others, MAX_WITNESSES);
+    return IntStream.rangeClosed(1, count).mapToObj(i -> used.get(i * others / count));
   }
 
   private boolean isStillIn(int position, Spell spell) {
@@ -89,7 +98,8 @@ final class Course {
         used.stream()
             .map(
                 position ->
-                    Usage.of(series.of(position, time.startMs(), time.endMs()))
+                    series
+                        .sum(position, time.startMs(), time.endMs())
                         .weighted(gpus.get(position).share()))
             .toList();
     return sums.stream()

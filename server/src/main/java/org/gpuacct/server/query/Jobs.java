@@ -161,14 +161,7 @@ public final class Jobs {
         : database.read(
             tables ->
                 allocation(tables, requireNonNull(job.recordId()), uuid)
-                    .map(
-                        row ->
-                            tables
-                                .chunks()
-                                .list(
-                                    requireNonNull(row.gpuId()),
-                                    Math.max(sinceMs, row.fromMs()),
-                                    Math.min(untilMs, row.endMs())))
+                    .map(row -> tables.chunks().list(row, sinceMs, untilMs))
                     .orElse(List.of()));
   }
 

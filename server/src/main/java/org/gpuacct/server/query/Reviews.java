@@ -7,13 +7,17 @@ import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.gpuacct.core.Phrasebook;
+import org.gpuacct.core.Sample;
+import org.gpuacct.core.Usage;
 import org.gpuacct.core.advice.AdviceSettings;
 import org.gpuacct.core.advice.Advisor;
+import org.gpuacct.core.advice.Series;
 import org.gpuacct.core.report.Finding;
 import org.gpuacct.core.report.HostReport;
 import org.gpuacct.core.report.JobReport;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptRow;
+import org.gpuacct.server.store.ChunkTable;
 import org.gpuacct.server.store.Tables;
 
 /** Adds to one job's report its hosts, its findings and what the policy did. */
@@ -30,6 +34,26 @@ public record Reviews(Supplier<AdviceSettings> settings) {
           .map(Finding.Kind::word)
           .toList();
 
+  private record Stored(ChunkTable chunks, List<AllocationRow> rows) implements Series {
+    @Override
+    public List<Sample> of(int position, long fromMs, long toMs) {
+      return chunks.list(rows.get(position), fromMs, toMs);
+    }
+
+    /** The quarter hours of a large job take a moment, and its samples a minute. */
+    @Override
+    public Usage sum(int position, long fromMs, long toMs) {
+      AllocationRow row = rows.get(position);
+      List<Sample> samples = new ArrayList<>();
+      chunks.readCoarsely(
+          requireNonNull(row.gpuId()),
+          Math.max(fromMs, row.fromMs()),
+          Math.min(toMs, row.endMs()),
+          samples::addAll);
+      return Usage.of(samples);
+    }
+  }
+
   public JobReport of(Tables tables, AttemptRow attempt, long nowMs) {
     return add(tables, attempt, Jobs.report(tables, attempt, nowMs, _ -> null), nowMs);
   }
@@ -45,15 +69,7 @@ public record Reviews(Supplier<AdviceSettings> settings) {
                 tables.hosts().of(attempt.id()).stream()
                     .map(host -> HostReport.of(host.node(), host.usage(), grantedCores))
                     .toList(),
-                (position, fromMs, toMs) -> {
-                  AllocationRow row = rows.get(position);
-                  return tables
-                      .chunks()
-                      .list(
-                          requireNonNull(row.gpuId()),
-                          Math.max(fromMs, row.fromMs()),
-                          Math.min(toMs, row.endMs()));
-                },
+                new Stored(tables.chunks(), rows),
                 tables.log().events(attempt.id()));
     long elapsedMs = Math.round(job.elapsedSeconds() * 1000);
     return tables.pauses().suspendedMs(attempt.id(), elapsedMs) * 10 < elapsedMs

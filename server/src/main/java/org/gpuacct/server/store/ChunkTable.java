@@ -1,5 +1,7 @@
 package org.gpuacct.server.store;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -72,6 +74,12 @@ public final class ChunkTable {
     read(gpuId, fromMs, toMs, samples::addAll);
     samples.sort(Comparator.comparingLong(Sample::startMs));
     return samples;
+  }
+
+  /** The same inside an allocation that has a GPU. */
+  public List<Sample> list(AllocationRow row, long fromMs, long toMs) {
+    return list(
+        requireNonNull(row.gpuId()), Math.max(fromMs, row.fromMs()), Math.min(toMs, row.endMs()));
   }
 
   public List<Long> gpusToSeal(long nowMs) {

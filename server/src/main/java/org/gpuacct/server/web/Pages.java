@@ -92,13 +92,17 @@ public final class Pages {
                     .with("cluster", context.queryParam("cluster"))
                     .text();
     Optional<String> session = passes.signIn(requireNonNullElse(context.queryParam("key"), ""));
-    if (session.isEmpty()) {
-      send(context, request, NoticePage.SPENT_LINK);
-      return;
+    if (session.isPresent()) {
+      Callers.session(context).ifPresent(passes::signOut);
+      setCookie(context, session.get(), Passes.SESSION_MS);
     }
-    Callers.session(context).ifPresent(passes::signOut);
-    setCookie(context, session.get(), Passes.SESSION_MS);
-    redirect(context, target);
+    // A second click in the same browser finds its reader signed in.
+    if (session.isPresent()
+        || Callers.session(context).flatMap(callers.access()::withSession).isPresent()) {
+      redirect(context, target);
+    } else {
+      send(context, request, NoticePage.SPENT_LINK);
+    }
   }
 
   private void signOut(Context context) {
