@@ -3,8 +3,8 @@
 @import org.gpuacct.server.web.*
 @param Visit visit
 @param JobPage page
-!{JobReport job = page.job(); boolean isLive = job.end() == null; boolean isLarge = job.gpus().size() > JobPage.MAX_LINES;}
-@template.layout(visit = visit, title = "Job " + Units.text(job.job()), tab = "jobs", script = "job.js", content = @`
+!{JobReport job = page.job(); boolean isLive = job.end() == null; boolean isLarge = page.isLarge();}
+@template.layout(visit = visit, title = "Job " + Units.text(job.job()), tab = "jobs", script = "job.js", data = page.firstSeries(visit), content = @`
   <div id="summary" data-live="${isLive}" data-start="${job.start().toEpochMilli()}" data-end="${job.start().toEpochMilli() + 1000 + Math.round(job.elapsedSeconds() * 1000)}">
     <h1>Job ${Units.text(job.job())} <span class="name">${job.name() == null ? "" : Units.shortened(job.name(), 200)}</span></h1>
     <ul class="facts">
@@ -36,7 +36,7 @@
   </div>
 
   @if(!job.gpus().isEmpty())
-    <section class="card" id="charts" data-series="${Show.api(Route.SERIES)}?record_id=${job.recordId()}" data-large="${isLarge}">
+    <section class="card" id="charts" data-series="${page.series()}" data-large="${isLarge}">
       <div class="controls">
         <h2>Over time</h2>
         <div class="choice" role="group" aria-label="Zoom">
@@ -69,16 +69,17 @@
     @endif
     @if(!job.gpus().isEmpty())
       <section class="card">
-        <h2>GPUs</h2>
+        !{java.util.List<GpuReport> gpus = page.gpus();}
+        <h2>${gpus.size() < job.gpus().size() ? "The least busy GPUs" : "GPUs"}</h2>
         <div class="scroll tall" id="gpus" tabindex="0" role="region" aria-label="GPUs">
         <table>
           <thead><tr><th>GPU</th><th class="n">Utilization</th><th class="n wide">SM activity</th><th class="n">Peak memory</th><th class="n wide">Power</th><th class="n wide">Measured</th><th class="wide">Model</th></tr></thead>
           <tbody>
-          @for(int i = 0; i < job.gpus().size(); i++)
-            !{GpuReport gpu = job.gpus().get(i);}
+          @for(int i = 0; i < gpus.size(); i++)
+            !{GpuReport gpu = gpus.get(i);}
             <tr>
               <td>@if(!isLarge)<span class="swatch line-${i}"></span>@endif${Show.gpu(gpu)}@if(gpu.share() < 1) <span class="muted">${Units.amount(gpu.share(), 1, 2)} of a card</span>@endif</td>
-              <td class="n">@if(isLarge)${Units.percent(gpu.utilizationPct())}@else@template.parts.bar(gpu.utilizationPct())@endif</td>
+              <td class="n">@template.parts.bar(gpu.utilizationPct())</td>
               <td class="n wide">${Units.percent(gpu.smActivityPct())}</td>
               <td class="n">${Units.bytes(gpu.memoryPeakBytes())}@if(gpu.memoryTotalBytes() != null) <span class="muted wide">of ${Units.bytes(gpu.memoryTotalBytes())}</span>@endif</td>
               <td class="n wide">${Units.watts(gpu.powerMeanWatts())}</td>
@@ -89,6 +90,7 @@
           </tbody>
         </table>
         </div>
+        @if(gpus.size() < job.gpus().size())<p><a href="${visit.with("all_gpus", true)}#gpus">List all ${job.gpus().size()}</a></p>@endif
       </section>
     @endif
     @if(!page.hosts().isEmpty())

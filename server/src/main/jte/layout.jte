@@ -4,6 +4,7 @@
 @param String title
 @param String tab = ""
 @param String script = null
+@param String data = null
 @param Content content
 <!doctype html>
 <html lang="en">
@@ -11,6 +12,7 @@
   <meta charset="utf-8">
   <meta name="viewport" content="width=device-width, initial-scale=1">
   <title>${title} · gpuacct</title>
+  @if(data != null)<link rel="preload" as="fetch" crossorigin href="${data}">@endif
   <link rel="icon" href="${visit.root()}assets/icon.svg">
   <link rel="stylesheet" href="${visit.root()}assets/uPlot.min.css">
   <link rel="stylesheet" href="${visit.root()}assets/page.css">

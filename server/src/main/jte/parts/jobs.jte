@@ -25,7 +25,7 @@
       <td class="job"><a href="${Show.link(job)}"><b>${Units.text(job.job())}</b> ${job.name() == null ? "" : Units.shortened(job.name(), 60)}</a>@if(job.attempt() > 1) <span class="muted">attempt ${job.attempt()}</span>@endif</td>
       @if(withUser)<td class="user">${Units.text(job.user())}</td>@endif
       <td class="start">@template.parts.time(job.start()) <span class="muted">${Units.span(job.elapsedSeconds())}</span></td>
-      <td class="state">${isLive && job.state().equals("running") ? row.now() : Show.words(job.state())}</td>
+      <td class="state">${isLive && job.state().equals("running") ? row.now() : Show.words(job.state())}@if(isLive)<span class="narrow"> now</span>@endif</td>
       <td class="n gpus">${job.gpuCount()}</td>
       <td class="n use"><span class="spark"><svg viewBox="0 -1 100 22" preserveAspectRatio="none" role="img" aria-label="Utilization over time${job.gpuCount() > JobRow.LINE_GPUS ? ", of " + JobRow.LINE_GPUS + " of its GPUs" : ""}"><path d="${row.line()}"></path></svg>${Units.percent(job.utilizationPct())}</span></td>
       <td class="n wide">${Show.hours(job.idleGpuSeconds())}</td>

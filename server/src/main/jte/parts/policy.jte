@@ -10,17 +10,17 @@
   @else
     <div class="scroll" tabindex="0" role="region" aria-label="Jobs at risk">
     <table>
-      <thead><tr><th>Job</th><th>User</th><th class="n wide">Idle GPUs</th><th class="n">Idle for</th><th class="wide">Rule</th><th>Status</th><th>Next</th></tr></thead>
+      <thead><tr><th>Job</th><th class="wide">User</th><th class="n wide">Idle GPUs</th><th class="n">Idle for</th><th class="wide">Rule</th><th>Status</th><th>Next</th></tr></thead>
       <tbody>
       @for(PolicyReport.Risk risk : policy.atRisk())
         <tr>
-          <td><a href="${Show.link(risk.job(), risk.attempt(), risk.cluster())}"><b>${Units.text(risk.job())}</b> ${risk.name() == null ? "" : Units.shortened(risk.name(), 40)}</a></td>
-          <td>${Units.text(risk.user())}</td>
+          <td class="prose"><a href="${Show.link(risk.job(), risk.attempt(), risk.cluster())}"><b>${Units.text(risk.job())}</b> ${risk.name() == null ? "" : Units.shortened(risk.name(), 40)}</a></td>
+          <td class="wide">${Units.text(risk.user())}</td>
           <td class="n wide">${risk.idleGpus()} of ${risk.gpuCount()}</td>
           <td class="n">${Units.span(risk.idleSeconds())}</td>
-          <td class="wide">${risk.rule()}${risk.enforced() ? "" : " (only records)"}</td>
-          <td>${Units.text(risk.status())}</td>
-          <td>${risk.dueSeconds() == null ? Units.UNKNOWN : (risk.enforced() ? "" : "would ") + risk.action() + " in " + Units.span(risk.dueSeconds())}</td>
+          <td class="wide">${risk.rule()}</td>
+          <td class="prose">${Units.text(risk.status())}${risk.enforced() ? "" : " (only recorded)"}</td>
+          <td class="prose">${risk.dueSeconds() == null ? Units.UNKNOWN : (risk.enforced() ? "" : "would ") + risk.action() + " in " + Units.span(risk.dueSeconds())}</td>
         </tr>
       @endfor
       </tbody>

@@ -1,7 +1,9 @@
 package org.gpuacct.core;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 
 /**
  * What a sample can hold. Each value is a whole number, never negative, in the unit of its name.
@@ -46,6 +48,9 @@ public enum Metric {
   /** The energy is a share of the card's, so it tells little of what this GPU did. */
   public static final long FROM_CARD = 2;
 
+  private static final Map<String, Metric> BY_STORED_NAME =
+      ALL.stream().collect(Collectors.toMap(Metric::storedName, metric -> metric));
+
   private final String storedName;
 
   Metric(String storedName) {
@@ -58,11 +63,6 @@ public enum Metric {
   }
 
   public static Optional<Metric> stored(String name) {
-    for (Metric metric : ALL) {
-      if (metric.storedName.equals(name)) {
-        return Optional.of(metric);
-      }
-    }
-    return Optional.empty();
+    return Optional.ofNullable(BY_STORED_NAME.get(name));
   }
 }

@@ -94,16 +94,19 @@ public final class Sample {
 
   /** Hands over its parts between the multiples of a step. Each keeps the peak of the memory. */
   public void cut(long stepMs, Consumer<Sample> reader) {
-    for (long fromMs = startMs - Math.floorMod(startMs, stepMs); fromMs < endMs; fromMs += stepMs) {
+    long firstMs = startMs - Math.floorMod(startMs, stepMs);
+    if (endMs > startMs && endMs <= firstMs + stepMs) {
+      reader.accept(this);
+      return;
+    }
+    for (long fromMs = firstMs; fromMs < endMs; fromMs += stepMs) {
       within(fromMs, fromMs + stepMs)
           .ifPresent(
               part ->
                   reader.accept(
-                      part.durationMs() == durationMs()
-                          ? part
-                          : part.toBuilder()
-                              .set(Metric.MEMORY_USED_BYTES, get(Metric.MEMORY_USED_BYTES))
-                              .build()));
+                      part.toBuilder()
+                          .set(Metric.MEMORY_USED_BYTES, get(Metric.MEMORY_USED_BYTES))
+                          .build()));
     }
   }
 

@@ -34,38 +34,59 @@ public record Usage(
       new Usage(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, null, null, null);
 
   public static Usage of(Sample sample) {
-    long bandwidthMs = msWith(sample, Metric.BANDWIDTH_PERMILLE);
-    long smMs = msWith(sample, Metric.SM_PERMILLE);
-    long tensorMs = msWith(sample, Metric.TENSOR_PERMILLE);
-    long energyMs = msWith(sample, Metric.ENERGY_MILLIJOULES);
-    return new Usage(
-        sample.measuredMs(),
-        sample.measuredMs() * sample.getOrZero(Metric.UTILIZATION_PERMILLE),
-        bandwidthMs,
-        bandwidthMs * sample.getOrZero(Metric.BANDWIDTH_PERMILLE),
-        smMs,
-        smMs * sample.getOrZero(Metric.SM_PERMILLE),
-        tensorMs,
-        tensorMs * sample.getOrZero(Metric.TENSOR_PERMILLE),
-        sample.measuredMs() * sample.usedPermille(),
-        sample.measuredMs() * Math.max(0, 1000 - sample.usedPermille()),
-        msWith(sample, Metric.UNDIVIDED),
-        energyMs,
-        sample.has(Metric.ENERGY_ESTIMATED) ? energyMs : 0,
-        sample.getOrZero(Metric.ENERGY_MILLIJOULES),
-        sample.getOrZero(Metric.DROPPED_READINGS),
-        msWith(sample, Metric.THROTTLED),
-        sample.get(Metric.MEMORY_USED_BYTES),
-        sample.get(Metric.MEMORY_TOTAL_BYTES),
-        sample.get(Metric.TEMPERATURE_CELSIUS));
+    return of(List.of(sample));
   }
 
+  /** A chart or a report adds up millions, so no sum is made for a single one. */
   public static Usage of(List<Sample> samples) {
-    Usage sum = NONE;
+    Share utilization = new Share();
+    Share bandwidth = new Share();
+    Share sm = new Share();
+    Share tensor = new Share();
+    long usedUs = 0;
+    long idleUs = 0;
+    long undividedMs = 0;
+    long energyMs = 0;
+    long estimatedMs = 0;
+    long millijoules = 0;
+    long dropped = 0;
+    long throttledMs = 0;
     for (Sample sample : samples) {
-      sum = sum.plus(of(sample));
+      long measuredMs = sample.measuredMs();
+      utilization.add(measuredMs, sample.getOrZero(Metric.UTILIZATION_PERMILLE));
+      bandwidth.add(sample, Metric.BANDWIDTH_PERMILLE);
+      sm.add(sample, Metric.SM_PERMILLE);
+      tensor.add(sample, Metric.TENSOR_PERMILLE);
+      usedUs += measuredMs * sample.usedPermille();
+      idleUs += measuredMs * Math.max(0, 1000 - sample.usedPermille());
+      undividedMs += msWith(sample, Metric.UNDIVIDED);
+      energyMs += msWith(sample, Metric.ENERGY_MILLIJOULES);
+      estimatedMs +=
+          sample.has(Metric.ENERGY_ESTIMATED) ? msWith(sample, Metric.ENERGY_MILLIJOULES) : 0;
+      millijoules += sample.getOrZero(Metric.ENERGY_MILLIJOULES);
+      dropped += sample.getOrZero(Metric.DROPPED_READINGS);
+      throttledMs += msWith(sample, Metric.THROTTLED);
     }
-    return sum;
+    return new Usage(
+        utilization.measuredMs,
+        utilization.busyUs,
+        bandwidth.measuredMs,
+        bandwidth.busyUs,
+        sm.measuredMs,
+        sm.busyUs,
+        tensor.measuredMs,
+        tensor.busyUs,
+        usedUs,
+        idleUs,
+        undividedMs,
+        energyMs,
+        estimatedMs,
+        millijoules,
+        dropped,
+        throttledMs,
+        peak(samples, Metric.MEMORY_USED_BYTES),
+        peak(samples, Metric.MEMORY_TOTAL_BYTES),
+        peak(samples, Metric.TEMPERATURE_CELSIUS));
   }
 
   public Usage plus(Usage other) {
@@ -169,6 +190,14 @@ public record Usage(
     return wholeMs == 0 ? null : partUs / 10.0 / wholeMs;
   }
 
+  private static @Nullable Long peak(List<Sample> samples, Metric metric) {
+    long peak = -1;
+    for (Sample sample : samples) {
+      peak = sample.has(metric) ? Math.max(peak, sample.getOrZero(metric)) : peak;
+    }
+    return peak < 0 ? null : peak;
+  }
+
   private static long msWith(Sample sample, Metric metric) {
     return sample.has(metric) ? sample.durationMs() : 0;
   }
@@ -176,5 +205,20 @@ public record Usage(
   /** It follows the rounding of the whole, so that 100 % stays 100 %. */
   private static long weighted(long partUs, long wholeMs, double share) {
     return wholeMs == 0 ? 0 : Math.round((double) partUs / wholeMs * weighted(wholeMs, share));
+  }
+
+  /** A share of time, while it is added up. */
+  private static final class Share {
+    long measuredMs;
+    long busyUs;
+
+    void add(Sample sample, Metric metric) {
+      add(msWith(sample, metric), sample.getOrZero(metric));
+    }
+
+    void add(long ms, long permille) {
+      measuredMs += ms;
+      busyUs += ms * permille;
+    }
   }
 }

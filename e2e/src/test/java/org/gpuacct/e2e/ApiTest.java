@@ -242,6 +242,17 @@ class ApiTest {
     assertThat(get("trend?since_ms=0", admin).body()).contains("731 days", "since_ms");
     assertThat(get("series?record_id=1&steps=2001", admin).body()).contains("parameter steps");
     assertThat(get("jobs?user=a&user=b", admin).body()).contains("user is given twice");
+    assertThat(get("jobs?since_ms=2&until_ms=1", admin).body())
+        .contains("since_ms must lie before");
+    assertThat(
+            viaSocket(
+                "policy/exempt",
+                "-X",
+                "POST",
+                "--request-target",
+                "/api/v1/policy/exempt?user=bob&partition=gpu%&reason=x"))
+        .contains("parameter partition")
+        .endsWith("400");
     for (String header :
         List.of("Sec-Fetch-Site: same-site", "Origin: https://elsewhere.example")) {
       assertThat(viaSocket("policy/pause", "-X", "POST", "-H", header)).endsWith("403");

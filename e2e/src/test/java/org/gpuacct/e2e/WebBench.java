@@ -33,6 +33,11 @@ class WebBench {
       """;
 
   @TempDir Path folder;
+  private final List<String> nodes =
+      IntStream.range(0, NODES).mapToObj("gpu%02d"::formatted).toList();
+  private final SplittableRandom random = new SplittableRandom(1);
+  private final Feed.Load training =
+      (_, ms) -> (ms / 60_000 % 45 == 0 ? 50 : 880) + random.nextInt(110);
 
   @Test
   void aWeekOn512Gpus() {
@@ -40,28 +45,34 @@ class WebBench {
     try (Shell shell = new Shell(folder);
         Chromium chromium = new Chromium()) {
       Shell.Running server = serve(shell);
-      feed(new Feed(folder));
+      Feed feed = new Feed(folder);
+      long fedMs = feedTwoWeeks(feed);
       server.process().destroy();
       server.finish();
       serve(shell);
-      for (String job : List.of("1", "2")) {
-        List<Long> timesMs = new ArrayList<>();
-        for (int run = 0; run < RUNS; run++) {
-          String link = shell.gpuacct("web", job).ok().strip();
-          Page page = chromium.window();
-          page.navigate(link);
-          timesMs.add(Math.round(((Number) page.evaluate(DRAWN_MS)).doubleValue()));
-          assertThat(page.locator(".verdict h2").innerText()).contains("512 GPUs");
-          chromium.closeWindows();
-        }
-        System.out.printf(
-            "bench: %s job: median %d ms (target 1000); in turn %s%n",
-            job.equals("1") ? "ended" : "running",
-            timesMs.stream().sorted().toList().get(RUNS / 2),
-            timesMs);
+
+      // A new server spends more time on compiling its code than on the pages.
+      for (String age : List.of("new server", "warm server")) {
+        measure(shell, chromium, "1", age + ", ended job");
+        fedMs = feedLive(feed, fedMs);
+        measure(shell, chromium, "2", age + ", running job");
       }
       assertThat(chromium.complaints).isEmpty();
     }
+  }
+
+  private static void measure(Shell shell, Chromium chromium, String job, String label) {
+    List<Long> timesMs = new ArrayList<>();
+    for (int run = 0; run < RUNS; run++) {
+      Page page = chromium.window();
+      page.navigate(shell.gpuacct("web", job).ok().strip());
+      timesMs.add(Math.round(((Number) page.evaluate(DRAWN_MS)).doubleValue()));
+      assertThat(page.locator(".verdict h2").innerText()).contains("512 GPUs");
+      chromium.closeWindows();
+    }
+    System.out.printf(
+        "bench: %s: median %d ms (target 1000); in turn %s%n",
+        label, timesMs.stream().sorted().toList().get(RUNS / 2), timesMs);
   }
 
   private static Shell.Running serve(Shell shell) {
@@ -70,14 +81,12 @@ class WebBench {
     return server;
   }
 
-  /** Two jobs of a week each. The last half hour comes sample by sample, as a live node's does. */
-  private void feed(Feed feed) {
+  /** Two jobs of a week each, up to three minutes ago. Returns that time. */
+  private long feedTwoWeeks(Feed feed) {
     long weekMs = 168 * Feed.HOUR_MS;
     long sealedMs = Clocks.SYSTEM.wallMs() / Feed.STEP_MS * Feed.STEP_MS - Feed.HOUR_MS / 2;
     long startMs = sealedMs - 2 * weekMs;
-    List<String> nodes = IntStream.range(0, NODES).mapToObj("gpu%02d"::formatted).toList();
-    SplittableRandom random = new SplittableRandom(1);
-    Feed.Load training = (_, ms) -> (ms / 60_000 % 45 == 0 ? 50 : 880) + random.nextInt(110);
+
     feed.job(
         new JobFacts(
             Feed.attempt("1", 0, "alice", "physics", 8 * NODES),
@@ -108,10 +117,19 @@ class WebBench {
           .until(
               () -> database.read(tables -> tables.chunks().gpusToSeal(Long.MAX_VALUE).isEmpty()));
     }
-    for (long ms = sealedMs; ms + Feed.STEP_MS < Clocks.SYSTEM.wallMs(); ms += Feed.STEP_MS) {
+    long fedMs = Clocks.SYSTEM.wallMs() / Feed.STEP_MS * Feed.STEP_MS - 180_000;
+    nodes.forEach(node -> feed.samples(node, 8, sealedMs, fedMs, training));
+    return fedMs;
+  }
+
+  /** The server gathers single samples every five or six minutes, so it has three on average. */
+  private long feedLive(Feed feed, long fromMs) {
+    long toMs = Clocks.SYSTEM.wallMs() / Feed.STEP_MS * Feed.STEP_MS;
+    for (long ms = fromMs; ms < toMs; ms += Feed.STEP_MS) {
       for (String node : nodes) {
         feed.samples(node, 8, ms, ms + Feed.STEP_MS, training);
       }
     }
+    return toMs;
   }
 }

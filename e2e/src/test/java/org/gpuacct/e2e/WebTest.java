@@ -182,7 +182,7 @@ class WebTest {
     point(page, page.locator(".u-over").last(), 0.28, 0.5);
     point(page, page.locator(".u-over").last(), 0.3, 0.5);
     page.mouse().up();
-    assertThat(page.locator("#plot-note")).containsText("raw samples, in steps of 10 seconds");
+    assertThat(page.locator("#plot-note")).containsText("10 seconds, so the raw samples show");
 
     Page manager = signIn(Showroom.MANAGER);
     manager.navigate(page.url());
@@ -208,6 +208,10 @@ class WebTest {
     site.shell.gpuacct("job", "7", "--save").ok();
     assertThat(download.path())
         .hasSameTextualContentAs(folder.resolve(download.suggestedFilename()));
+    page.navigate(root + "job?id=7&since_ms=1&until_ms=2");
+    assertThat(page.locator("#plot-note")).containsText("did not run in this range");
+    page.locator("[data-move=all]").click();
+    assertThat(page).hasURL(root + "job?id=7");
     follow(page, "Attempt 1");
     assertThat(page.locator(".facts")).containsText("requeued");
   }
@@ -227,7 +231,8 @@ class WebTest {
     refused(page, "cluster", 403);
     assertThat(refused(page, "jobs?days=week", 400)).contains("parameter days");
     assertThat(refused(page, "job?id=%3Cscript%3Ealert(1)%3C/script%3E", 404)).contains("<script>");
-    refused(page, "no/such/page", 404);
+    assertThat(refused(page, "jobs?serch=x", 400)).contains("parameter serch");
+    refused(page, "jobs/", 404);
     page.navigate(root + "accounts");
     assertThat(page.locator(".empty")).containsText("You manage no account");
   }
@@ -296,6 +301,9 @@ class WebTest {
     assertThat(map.locator(".u-value").last()).hasText("big12 GPU 4: 0.0%");
     point(page, map.locator(".u-over"), 0.5, 3.5 / 200);
     assertThat(map.locator(".u-value").last()).hasText("big00 GPU 3: 90.3%");
+    assertThat(page.locator("#gpus td").first()).hasText("big12 GPU 4");
+    follow(page, "List all 200");
+    assertThat(page.locator("#gpus tbody tr")).hasCount(200);
   }
 
   @Test

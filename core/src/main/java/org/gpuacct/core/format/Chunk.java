@@ -13,6 +13,7 @@ import java.util.zip.DeflaterOutputStream;
 import java.util.zip.InflaterInputStream;
 import org.gpuacct.core.Metric;
 import org.gpuacct.core.Sample;
+import org.jspecify.annotations.Nullable;
 
 /** One GPU's samples as bytes: a column for each metric, by name, of differences, compressed. */
 public final class Chunk {
@@ -49,13 +50,18 @@ public final class Chunk {
   }
 
   public static List<Sample> decode(byte[] chunk) {
+    return decode(chunk, Long.MIN_VALUE, Long.MAX_VALUE);
+  }
+
+  /** Only the samples that touch a period. */
+  public static List<Sample> decode(byte[] chunk, long fromMs, long toMs) {
     Decoder head = new Decoder(chunk).version("chunk", VERSION);
     Decoder body = new Decoder(head.flag() ? inflate(head.bytes()) : head.bytes());
     int count = body.count();
     if (count > MAX_SAMPLES) {
       throw new FormatException("a chunk holds more than " + MAX_SAMPLES + " samples");
     }
-    List<Sample.Builder> samples = new ArrayList<>(count);
+    Sample.@Nullable Builder[] samples = new Sample.Builder[count];
     long endMs = 0;
     long durationMs = 0;
     for (int i = 0; i < count; i++) {
@@ -65,14 +71,20 @@ public final class Chunk {
       if (endMs < startMs) {
         throw new FormatException("a sample ends before it starts");
       }
-      samples.add(Sample.over(startMs, endMs));
+      samples[i] = endMs >= fromMs && startMs <= toMs ? Sample.over(startMs, endMs) : null;
     }
     while (body.hasMore()) {
       Optional<Metric> metric = Metric.stored(body.text());
       Decoder column = new Decoder(body.bytes());
       metric.ifPresent(known -> readColumn(column, known, samples));
     }
-    return samples.stream().map(Sample.Builder::build).toList();
+    List<Sample> built = new ArrayList<>();
+    for (Sample.Builder sample : samples) {
+      if (sample != null) {
+        built.add(sample.build());
+      }
+    }
+    return built;
   }
 
   /** Values are stored as multiples of their common divisor, plus one; zero means unknown. */
@@ -97,12 +109,13 @@ public final class Chunk {
     body.text(metric.storedName()).bytes(column.toBytes());
   }
 
-  private static void readColumn(Decoder column, Metric metric, List<Sample.Builder> samples) {
+  private static void readColumn(
+      Decoder column, Metric metric, Sample.@Nullable Builder[] samples) {
     long unit = column.number();
     long code = 0;
     for (Sample.Builder sample : samples) {
       code += column.number();
-      if (code != 0) {
+      if (code != 0 && sample != null) {
         sample.set(metric, (code - 1) * unit);
       }
     }

@@ -6,7 +6,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A job's GPUs over time, in steps of one length. The first starts at {@code sinceMs}.
  *
- * @param raw whether a step is as short as the samples
+ * @param raw whether a step is as short as the nodes' interval, so that no shorter one would show
+ *     more
  * @param gpus in the order of the job object's
  */
 public record JobSeries(long sinceMs, long stepMs, int steps, boolean raw, List<Curves> gpus) {

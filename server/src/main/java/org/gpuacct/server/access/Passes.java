@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.gpuacct.core.client.Refusal;
 import org.gpuacct.core.host.Clocks;
@@ -87,6 +88,7 @@ public record Passes(Database database, Clocks clocks) {
   public List<PersonalToken> listTokens(Caller caller) {
     String user = caller.rights().contains(Right.ADMINISTER) ? null : requireNonNull(caller.user());
     return database.read(tables -> tokens(tables, user)).stream()
+        .filter(row -> reaches(caller, row))
         .map(
             row ->
                 new PersonalToken(
@@ -110,7 +112,7 @@ public record Passes(Database database, Clocks clocks) {
                 .passes()
                 .delete(
                     tokens(tables, user).stream()
-                        .filter(row -> row.name().equals(name))
+                        .filter(row -> row.name().equals(name) && reaches(caller, row))
                         .findFirst()
                         .orElseThrow(
                             () ->
@@ -137,6 +139,11 @@ public record Passes(Database database, Clocks clocks) {
     static Holder of(PassTable.Row row) {
       return new Holder(row.userName(), row.cluster(), row.voucher());
     }
+  }
+
+  /** A host's word on a user counts only for its own cluster. */
+  private static boolean reaches(Caller caller, PassTable.Row token) {
+    return caller.voucher() == null || Objects.equals(token.cluster(), caller.scope().cluster());
   }
 
   private static Holder holder(Caller caller) {

@@ -3,6 +3,8 @@ package org.gpuacct.server.api;
 import static java.util.Objects.requireNonNullElse;
 
 import io.javalin.Javalin;
+import io.javalin.compression.CompressionStrategy;
+import io.javalin.compression.Gzip;
 import io.javalin.config.RoutesConfig;
 import io.javalin.util.JavalinException;
 import java.io.IOException;
@@ -47,7 +49,11 @@ public final class Listener implements AutoCloseable {
         Javalin.create(
             config -> {
               config.startup.showJavalinBanner = false;
+              // Behind one more slash, a page's relative links would lead nowhere.
+              config.router.ignoreTrailingSlashes = false;
               config.http.maxRequestSize = MAX_REQUEST_BYTES;
+              // The usual level takes longer than making a large job's series does.
+              config.http.compressionStrategy = new CompressionStrategy(null, new Gzip(1));
               routes.addTo(config.routes, port::address);
               others.accept(config.routes);
               config.jetty.modifyHttpConfiguration(

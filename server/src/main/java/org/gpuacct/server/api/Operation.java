@@ -4,7 +4,6 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.client.Route;
@@ -25,7 +24,6 @@ import org.gpuacct.core.report.SignInLink;
 import org.gpuacct.core.report.TokenReport;
 import org.gpuacct.core.report.Trend;
 import org.gpuacct.core.report.UnassignedReport;
-import org.gpuacct.core.report.Units;
 import org.gpuacct.server.query.Charts;
 import org.gpuacct.server.query.Jobs;
 import org.gpuacct.server.store.Listing;
@@ -246,17 +244,8 @@ record Operation(String summary, Class<?> answer, List<Parameter> parameters) {
     };
   }
 
-  /** A mistyped filter would otherwise give a longer list without a word. */
-  void refuseUnknown(Set<String> names) {
-    List<String> known = parameters.stream().map(Parameter::name).toList();
-    for (String name : names) {
-      if (!known.contains(name) && !name.isEmpty()) {
-        throw Request.wrong(
-            Units.shortened(name, 50),
-            "is unknown; this route takes "
-                + (known.isEmpty() ? "none" : String.join(", ", known)));
-      }
-    }
+  List<String> names() {
+    return parameters.stream().map(Parameter::name).toList();
   }
 
   private static Operation of(String summary, Class<?> answer, Parameter... parameters) {

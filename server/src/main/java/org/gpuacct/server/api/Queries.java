@@ -178,6 +178,7 @@ public record Queries(Jobs jobs, Nodes nodes, Reports reports, Charts charts, Cl
   public AttemptFilter filter(Request request) {
     Scope scope = scope(request);
     String account = request.text("account");
+    Request.Ends _ = request.span();
     return new AttemptFilter(
         scope,
         request.flag("mine")

@@ -15,13 +15,17 @@ import org.gpuacct.core.Failure;
 import org.gpuacct.core.client.Refusal;
 import org.gpuacct.core.format.FormatException;
 import org.gpuacct.core.host.Log;
+import tools.jackson.core.StreamWriteFeature;
 import tools.jackson.databind.PropertyNamingStrategies;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Sends answers. A refusal's body is one sentence. */
 public final class Replies {
   private static final JsonMapper JSON =
-      JsonMapper.builder().propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE).build();
+      JsonMapper.builder()
+          .enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER)
+          .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
+          .build();
 
   private Replies() {}
 

@@ -4,7 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.javalin.http.Context;
+import java.net.URLDecoder;
 import java.net.URLEncoder;
+import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -13,6 +16,7 @@ import java.util.Map;
 import java.util.function.Supplier;
 import org.gpuacct.core.client.QueryString;
 import org.gpuacct.core.client.Refusal;
+import org.gpuacct.core.report.Units;
 import org.gpuacct.server.access.Caller;
 import org.gpuacct.server.query.Jobs;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +28,37 @@ public record Request(
 
   /** The start of the year 3000. */
   private static final long LATEST_MS = 32_503_680_000_000L;
+
+  /** The framework's own reader drops what it cannot decode, and a filter would go with it. */
+  public static Map<String, List<String>> parametersOf(Context context) {
+    Map<String, List<String>> parameters = new LinkedHashMap<>();
+    for (String pair : requireNonNullElse(context.queryString(), "").split("&", -1)) {
+      String[] sides = pair.split("=", 2);
+      try {
+        if (!pair.isEmpty()) {
+          parameters
+              .computeIfAbsent(URLDecoder.decode(sides[0], UTF_8), _ -> new ArrayList<>())
+              .add(sides.length < 2 ? "" : URLDecoder.decode(sides[1], UTF_8));
+        }
+      } catch (IllegalArgumentException badEscape) {
+        throw wrong(
+            Units.shortened(sides[0], 50), "has a % that starts no escape; write it as %25");
+      }
+    }
+    return parameters;
+  }
+
+  /** A mistyped filter would otherwise give a longer list without a word. */
+  public void refuseUnknown(List<String> known) {
+    for (String name : parameters.keySet()) {
+      if (!known.contains(name)) {
+        throw wrong(
+            Units.shortened(name, 50),
+            "is unknown; this address takes "
+                + (known.isEmpty() ? "none" : String.join(", ", known)));
+      }
+    }
+  }
 
   byte[] body() {
     return content.get();
@@ -67,7 +102,7 @@ public record Request(
   public Ends span() {
     Ends span =
         new Ends(
-            requireNonNullElse(timeMs("since_ms"), 0L),
+            requireNonNullElse(timeMs("since_ms"), -LATEST_MS),
             requireNonNullElse(timeMs("until_ms"), LATEST_MS));
     if (span.startMs() >= span.endMs()) {
       throw wrong("since_ms", "must lie before until_ms");

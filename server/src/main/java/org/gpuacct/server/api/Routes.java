@@ -8,8 +8,6 @@ import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
 import java.io.IOException;
-import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -163,13 +161,13 @@ public final class Routes {
     if (right != null) {
       caller.require(right);
     }
-    Map<String, List<String>> parameters = context.queryParamMap();
-    operation.refuseUnknown(parameters.keySet());
-    if (right == Right.SEND_SAMPLES || right == Right.STEWARD) {
-      return action.answer().apply(new Request(parameters, caller, context::bodyAsBytes));
-    }
-    byte[] body = smallBody(context);
-    return action.answer().apply(new Request(parameters, caller, () -> body));
+    byte[] body =
+        right == Right.SEND_SAMPLES || right == Right.STEWARD
+            ? context.bodyAsBytes()
+            : smallBody(context);
+    Request request = new Request(Request.parametersOf(context), caller, () -> body);
+    request.refuseUnknown(operation.names());
+    return action.answer().apply(request);
   }
 
   private static byte[] smallBody(Context context) throws IOException {

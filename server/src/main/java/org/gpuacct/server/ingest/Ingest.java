@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Gatherers;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Gpu;
@@ -36,6 +37,7 @@ public final class Ingest {
   private static final long URGENT_MS = 30_000;
   private static final long NODE_SILENCE_MS = 90_000;
   private static final int MAX_QUESTIONS = 100_000;
+  private static final int GATHERED_PER_COMMIT = 32;
 
   private final Database database;
   private final Clocks clocks;
@@ -149,11 +151,14 @@ public final class Ingest {
     }
   }
 
-  /** A commit for each GPU, so that ingest gets its turn. */
+  /** In many commits, so that ingest gets its turn. */
   public void sealChunks() {
     for (long gpuId : database.read(tables -> tables.chunks().gpusToSeal(clocks.wallMs()))) {
       database.write(tables -> tables.chunks().seal(gpuId));
     }
+    database.read(tables -> tables.chunks().gpusToGather()).stream()
+        .gather(Gatherers.windowFixed(GATHERED_PER_COMMIT))
+        .forEach(gpuIds -> database.write(tables -> gpuIds.forEach(tables.chunks()::gather)));
   }
 
   private void add(Tables tables, Notice notice) {

@@ -45,19 +45,15 @@ public record Charts(Database database, Clocks clocks) {
    */
   public Optional<JobSeries> series(
       Scope scope, long recordId, long sinceMs, long untilMs, int mostSteps, int mostGpus) {
-    return database.read(
-        tables ->
-            tables
-                .attempts()
-                .get(recordId, scope)
-                .map(
-                    attempt ->
-                        series(
-                            tables,
-                            spread(tables.allocations().of(recordId), mostGpus),
-                            Math.max(sinceMs, attempt.startMs()),
-                            Math.min(untilMs, requireNonNullElse(attempt.endMs(), clocks.wallMs())),
-                            mostSteps)));
+    return database
+        .read(tables -> tables.attempts().get(recordId, scope))
+        .map(
+            attempt ->
+                series(
+                    spread(database.read(tables -> tables.allocations().of(recordId)), mostGpus),
+                    Math.max(sinceMs, attempt.startMs()),
+                    Math.min(untilMs, requireNonNullElse(attempt.endMs(), clocks.wallMs())),
+                    mostSteps));
   }
 
   /**
@@ -79,8 +75,7 @@ public record Charts(Database database, Clocks clocks) {
     return database.read(tables -> new TrendSums(tables, filter, steps, clocks.wallMs()).trend());
   }
 
-  private static JobSeries series(
-      Tables tables, List<AllocationRow> rows, long fromMs, long endMs, int mostSteps) {
+  private JobSeries series(List<AllocationRow> rows, long fromMs, long endMs, int mostSteps) {
     long toMs = Math.max(fromMs, endMs);
     long intervalMs =
         rows.stream()
@@ -106,7 +101,9 @@ public record Charts(Database database, Clocks clocks) {
         steps.stepMs(),
         steps.count(),
         steps.stepMs() == intervalMs,
-        rows.stream().map(row -> curves(row, sums(tables, row, steps))).toList());
+        rows.parallelStream()
+            .map(row -> curves(row, database.read(tables -> sums(tables, row, steps))))
+            .toList());
   }
 
   /** The first and the last step are whole, as far as the job goes. */
@@ -116,13 +113,7 @@ public record Charts(Database database, Clocks clocks) {
     if (gpuId == null || steps.count() == 0) {
       return sums;
     }
-    Consumer<Sample> adder =
-        part -> {
-          int step = steps.indexOf(part.startMs());
-          sums[step] = sums[step].plus(Usage.of(part));
-        };
-    Consumer<List<Sample>> reader =
-        samples -> samples.forEach(sample -> sample.cut(steps.stepMs(), adder));
+    Consumer<List<Sample>> reader = samples -> steps.addTo(sums, samples, 1);
     long firstMs = Math.max(steps.sinceMs(), row.fromMs());
     long lastMs = Math.min(steps.startMs(steps.count()), row.endMs());
     if (steps.stepMs() >= Coarse.STEP_MS) {

@@ -9,7 +9,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.gpuacct.core.Gpu;
+import org.gpuacct.core.Sample;
 import org.gpuacct.core.Usage;
 import org.gpuacct.core.client.Refusal;
 import org.gpuacct.core.report.Group;
@@ -24,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 /** The usage inside a period, by group. What crosses the period's edge counts by its part. */
 final class PeriodSums {
   private static final int MAX_GROUPS = 500_000;
+
+  /** Of a longer part, the quarter hours are read: a week of 512 GPUs' samples takes 10 s. */
+  private static final long LONGEST_RAW_MS = 6 * 3_600_000;
 
   /** One group's. */
   static final class Sum {
@@ -135,13 +140,14 @@ final class PeriodSums {
       return row.usage();
     }
     List<Usage> parts = new ArrayList<>();
-    tables
-        .chunks()
-        .read(
-            row.gpuId(),
-            Math.max(sinceMs, row.fromMs()),
-            Math.min(untilMs, row.endMs()),
-            samples -> parts.add(Usage.of(samples)));
+    long fromMs = Math.max(sinceMs, row.fromMs());
+    long toMs = Math.min(untilMs, row.endMs());
+    Consumer<List<Sample>> reader = samples -> parts.add(Usage.of(samples));
+    if (Math.min(toMs, row.summedUntilMs()) - fromMs > LONGEST_RAW_MS) {
+      tables.chunks().readCoarsely(row.gpuId(), fromMs, toMs, reader);
+    } else {
+      tables.chunks().read(row.gpuId(), fromMs, toMs, reader);
+    }
     return parts.stream().reduce(Usage.NONE, Usage::plus);
   }
 

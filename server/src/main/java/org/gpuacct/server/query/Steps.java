@@ -1,8 +1,12 @@
 package org.gpuacct.server.query;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Consumer;
+import org.gpuacct.core.Sample;
 import org.gpuacct.core.Usage;
+import org.gpuacct.server.store.Coarse;
 
 /** A period divided into steps of a round length, which start at its multiples. */
 record Steps(long sinceMs, long stepMs, int count) {
@@ -39,6 +43,23 @@ record Steps(long sinceMs, long stepMs, int count) {
 
   long startMs(int index) {
     return sinceMs + index * stepMs;
+  }
+
+  /** Adds samples to their steps' sums, each by its share of a card. */
+  void addTo(Usage[] sums, List<Sample> samples, double share) {
+    List<Sample> parts = new ArrayList<>(samples.size());
+    Consumer<Sample> collector = parts::add;
+    long gridMs = Math.min(stepMs, Coarse.STEP_MS);
+    for (Sample sample : samples) {
+      sample.cut(gridMs, collector);
+    }
+    for (int from = 0, to = 0; from < parts.size(); from = to) {
+      int step = indexOf(parts.get(from).startMs());
+      while (to < parts.size() && indexOf(parts.get(to).startMs()) == step) {
+        to++;
+      }
+      sums[step] = sums[step].plus(Usage.of(parts.subList(from, to)).weighted(share));
+    }
   }
 
   Usage[] blanks() {

@@ -4,15 +4,12 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.List;
-import java.util.function.Consumer;
 import java.util.stream.IntStream;
-import org.gpuacct.core.Sample;
 import org.gpuacct.core.Usage;
 import org.gpuacct.core.report.Trend;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.AttemptRow;
-import org.gpuacct.server.store.Coarse;
 import org.gpuacct.server.store.Tables;
 
 /** The GPU time held and used in each step of a period. */
@@ -73,21 +70,16 @@ final class TrendSums {
     if (row.startMs() >= sinceMs
         && row.summedUntilMs()
             <= Math.min(untilMs, steps.startMs(steps.indexOf(row.startMs()) + 1))) {
-      addUsage(row.startMs(), row.usage().weighted(row.share()));
+      int step = steps.indexOf(row.startMs());
+      usage[step] = usage[step].plus(row.usage().weighted(row.share()));
       return;
     }
-    Consumer<Sample> adder = part -> addUsage(part.startMs(), Usage.of(part).weighted(row.share()));
     tables
         .chunks()
         .readCoarsely(
             gpuId,
             Math.max(sinceMs, row.fromMs()),
             Math.min(untilMs, row.endMs()),
-            samples -> samples.forEach(sample -> sample.cut(Coarse.STEP_MS, adder)));
-  }
-
-  private void addUsage(long atMs, Usage more) {
-    int step = steps.indexOf(atMs);
-    usage[step] = usage[step].plus(more);
+            samples -> steps.addTo(usage, samples, row.share()));
   }
 }

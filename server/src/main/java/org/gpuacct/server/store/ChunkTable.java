@@ -17,6 +17,7 @@ import org.jdbi.v3.core.result.ResultIterable;
 public final class ChunkTable {
   private static final long SEAL_AFTER_MS = 3_600_000;
 
+  private static final int MAX_FRESH_CHUNKS = 30;
   private static final long DAY_MS = 86_400_000;
 
   /** An hour's at the usual interval. A look at a few minutes must not open a backlog's days. */
@@ -91,18 +92,37 @@ public final class ChunkTable {
         .list();
   }
 
+  public List<Long> gpusToGather() {
+    return handle
+        .select(
+            "SELECT gpu_id FROM fresh_chunks GROUP BY gpu_id HAVING count(*) > ?", MAX_FRESH_CHUNKS)
+        .mapTo(Long.class)
+        .list();
+  }
+
+  /**
+   * Makes few fresh chunks of many, since opening one takes as long as reading dozens of samples.
+   */
+  public void gather(long gpuId) {
+    append(gpuId, takeFresh(gpuId));
+  }
+
   public void seal(long gpuId) {
-    List<Sample> samples = new ArrayList<>();
-    handle
-        .select("SELECT data FROM fresh_chunks WHERE gpu_id = ?", gpuId)
-        .mapTo(byte[].class)
-        .forEach(chunk -> samples.addAll(Chunk.decode(chunk)));
-    samples.sort(Comparator.comparingLong(Sample::startMs));
+    List<Sample> samples = takeFresh(gpuId);
     insert("sealed_chunks", gpuId, samples);
-    handle.execute("DELETE FROM fresh_chunks WHERE gpu_id = ?", gpuId);
     Coarse.merge(samples).stream()
         .collect(Collectors.groupingBy(sample -> Math.floorDiv(sample.startMs(), DAY_MS)))
         .forEach((day, more) -> addCoarse(gpuId, day, more));
+  }
+
+  private List<Sample> takeFresh(long gpuId) {
+    List<Sample> samples = new ArrayList<>();
+    handle
+        .select("DELETE FROM fresh_chunks WHERE gpu_id = ? RETURNING data", gpuId)
+        .mapTo(byte[].class)
+        .forEach(chunk -> samples.addAll(Chunk.decode(chunk)));
+    samples.sort(Comparator.comparingLong(Sample::startMs));
+    return samples;
   }
 
   private void addCoarse(long gpuId, long day, List<Sample> more) {
@@ -139,7 +159,9 @@ public final class ChunkTable {
               fromMs,
               toMs)
           .mapTo(byte[].class)
-          .forEach(chunk -> reader.accept(Sample.within(Chunk.decode(chunk), fromMs, toMs)));
+          .forEach(
+              chunk ->
+                  reader.accept(Sample.within(Chunk.decode(chunk, fromMs, toMs), fromMs, toMs)));
     }
   }
 

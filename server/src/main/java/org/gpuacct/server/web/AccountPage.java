@@ -15,7 +15,7 @@ public record AccountPage(AccountReport account, String trend, List<JobRow> jobs
     AttemptFilter filter = queries.filter(request.with("account", account.account()));
     return new AccountPage(
         account,
-        Period.trend(request, account.account()),
+        Period.trend(request, account.until(), account.account()),
         JobRow.of(
             queries, filter.scope(), queries.jobs().list(filter, Listing.newest(JobsPage.ROWS))));
   }

@@ -30,6 +30,7 @@ public record ClusterPage(
 
   static ClusterPage of(Queries queries, PolicyCalls policy, Request asked) {
     Request period = Period.of(asked, 7, queries.clocks().wallMs());
+    Ranking waste = queries.waste(period);
     return new ClusterPage(
         List.copyOf(
             queries.gpus(asked).stream()
@@ -39,8 +40,8 @@ public record ClusterPage(
                         LinkedHashMap::new,
                         Collectors.toList()))
                 .values()),
-        Period.trend(period, null),
-        queries.waste(period),
+        Period.trend(period, waste.until(), null),
+        waste,
         policy.report(asked),
         queries.health(asked),
         queries.faults(period).stream().limit(FAULTS_SHOWN).toList());

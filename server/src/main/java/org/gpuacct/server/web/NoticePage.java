@@ -3,6 +3,7 @@ package org.gpuacct.server.web;
 import java.util.Locale;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.client.Refusal;
+import org.gpuacct.server.access.Caller;
 
 /** A page that only says what happened, and what to do. */
 public record NoticePage(int status, String title, String text, boolean needsSignIn)
@@ -17,10 +18,13 @@ public record NoticePage(int status, String title, String text, boolean needsSig
   static final NoticePage NO_PAGE =
       new NoticePage(Refusal.NOT_FOUND, "There is no such page", "Check the address.", false);
 
-  static NoticePage of(Refusal refusal) {
+  static NoticePage of(Refusal refusal, Caller caller) {
+    // The sentences are worded for the command line.
     String reason =
         Failure.reason(refusal)
-            .replace("choose one with --cluster", "add &cluster=NAME to the address");
+            .replace("choose one with --cluster", "add &cluster=NAME to the address")
+            .replace("--cluster takes", "there is")
+            .replace(caller.user() + " manages", "you manage");
     String sentence = reason.substring(0, 1).toUpperCase(Locale.ROOT) + reason.substring(1) + ".";
     return switch (refusal.status()) {
       case Refusal.UNKNOWN_CALLER ->

@@ -8,6 +8,7 @@ import gg.jte.TemplateEngine;
 import gg.jte.output.StringOutput;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
+import java.io.IOException;
 import java.net.URI;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -50,39 +51,70 @@ public final class Pages {
     routes.get("/", context -> redirect(context, "jobs"));
     routes.get("/sign-in", this::signIn);
     routes.post("/sign-out", this::signOut);
-    add(routes, "/jobs", Right.READ_JOBS, request -> JobsPage.of(queries, request));
-    add(routes, "/job", Right.READ_JOBS, request -> JobPage.of(queries, request));
-    add(routes, "/accounts", Right.READ_REPORTS, request -> AccountsPage.of(queries, request));
-    add(routes, "/account", Right.READ_REPORTS, request -> AccountPage.of(queries, request));
+    String period = " cluster days from to zone";
+    add(
+        routes,
+        "/jobs",
+        Right.READ_JOBS,
+        "mine search state user account partition sort order running after" + period,
+        request -> JobsPage.of(queries, request));
+    add(
+        routes,
+        "/job",
+        Right.READ_JOBS,
+        "id attempt cluster record_id since_ms until_ms all_gpus after",
+        request -> JobPage.of(queries, request));
+    add(
+        routes,
+        "/accounts",
+        Right.READ_REPORTS,
+        period.strip(),
+        request -> AccountsPage.of(queries, request));
+    add(
+        routes,
+        "/account",
+        Right.READ_REPORTS,
+        "name" + period,
+        request -> AccountPage.of(queries, request));
     add(
         routes,
         "/cluster",
         Right.READ_CLUSTER,
+        "by" + period,
         request -> ClusterPage.of(queries, policy, request));
     Assets.addTo(routes);
     routes.get("/<path>", this::unknown);
   }
 
-  private void add(RoutesConfig routes, String path, Right right, Function<Request, Page> maker) {
+  private void add(
+      RoutesConfig routes,
+      String path,
+      Right right,
+      String parameters,
+      Function<Request, Page> maker) {
     routes.get(
         path,
         context -> {
-          Request request = request(context, Caller.NOBODY);
+          Request request = blank(Caller.NOBODY);
           try {
-            request = request(context, callers.of(context));
+            request = blank(callers.of(context));
             request.caller().require(right);
+            request = filled(context, request);
+            request.refuseUnknown(List.of(parameters.split(" ", -1)));
             send(context, request, maker.apply(request));
           } catch (Refusal e) {
-            send(context, request, NoticePage.of(e));
+            send(context, request, NoticePage.of(e, request.caller()));
           } catch (RuntimeException e) {
-            send(context, request, NoticePage.of(new Refusal(500, Replies.failed(context, e))));
+            send(
+                context,
+                request,
+                NoticePage.of(new Refusal(500, Replies.failed(context, e)), request.caller()));
           }
         });
   }
 
   /** The redirect takes the key out of the address bar. */
-  private void signIn(Context context) {
-    Request request = request(context, Caller.NOBODY);
+  private void signIn(Context context) throws IOException {
     String target =
         context.queryParam("id") == null
             ? "jobs"
@@ -97,18 +129,25 @@ public final class Pages {
       setCookie(context, session.get(), Passes.SESSION_MS);
     }
     // A second click in the same browser finds its reader signed in.
-    if (session.isPresent()
-        || Callers.session(context).flatMap(callers.access()::withSession).isPresent()) {
+    if (session.isPresent() || isKnown(context)) {
       redirect(context, target);
     } else {
-      send(context, request, NoticePage.SPENT_LINK);
+      send(context, blank(Caller.NOBODY), NoticePage.SPENT_LINK);
+    }
+  }
+
+  private boolean isKnown(Context context) throws IOException {
+    try {
+      return callers.of(context).user() != null;
+    } catch (Refusal unknown) {
+      return false;
     }
   }
 
   private void signOut(Context context) {
     Callers.session(context).ifPresent(passes::signOut);
     setCookie(context, "", 0);
-    send(context, request(context, Caller.NOBODY), NoticePage.SIGNED_OUT);
+    send(context, blank(Caller.NOBODY), NoticePage.SIGNED_OUT);
   }
 
   private void unknown(Context context) {
@@ -117,7 +156,7 @@ public final class Pages {
           Refusal.NOT_FOUND,
           "there is no such route for GET; " + Route.OPENAPI.path() + " lists them");
     }
-    send(context, request(context, Caller.NOBODY), NoticePage.NO_PAGE);
+    send(context, blank(Caller.NOBODY), NoticePage.NO_PAGE);
   }
 
   /** With no path of its own, a cookie holds for the folder in which the browser sees the pages. */
@@ -159,19 +198,22 @@ public final class Pages {
     return "../".repeat((int) context.path().chars().filter(letter -> letter == '/').count() - 1);
   }
 
-  /** A form sends its empty fields too. */
-  private static Request request(Context context, Caller caller) {
+  private static Request blank(Caller caller) {
+    return new Request(Map.of(), caller, () -> new byte[0]);
+  }
+
+  /** A form sends its empty fields too, and mail and chat programs add marks of their own. */
+  private static Request filled(Context context, Request blank) {
     Map<String, List<String>> parameters = new LinkedHashMap<>();
-    context
-        .queryParamMap()
+    Request.parametersOf(context)
         .forEach(
             (name, values) -> {
               List<String> filled =
                   values.stream().map(String::strip).filter(value -> !value.isEmpty()).toList();
-              if (!filled.isEmpty()) {
+              if (!filled.isEmpty() && !name.matches("utm_\\w+|\\w+clid")) {
                 parameters.put(name, filled);
               }
             });
-    return new Request(parameters, caller, () -> new byte[0]);
+    return new Request(parameters, blank.caller(), blank.content());
   }
 }

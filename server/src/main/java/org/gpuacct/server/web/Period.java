@@ -3,6 +3,7 @@ package org.gpuacct.server.web;
 import static java.util.Objects.requireNonNullElse;
 
 import java.time.DateTimeException;
+import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
@@ -17,8 +18,7 @@ import org.jspecify.annotations.Nullable;
  * to} another.
  */
 final class Period {
-  private static final long HOUR_MS = 3_600_000;
-  private static final long DAY_MS = 24 * HOUR_MS;
+  private static final long DAY_MS = 86_400_000;
 
   private Period() {}
 
@@ -34,9 +34,7 @@ final class Period {
     if (fromMs == null && days == 0) {
       return request.with("since_ms", null).with("until_ms", toMs);
     }
-    // From a whole hour, so that the steps of a trend are round.
-    long sinceMs =
-        requireNonNullElse(fromMs, Math.ceilDiv(untilMs, HOUR_MS) * HOUR_MS - days * DAY_MS);
+    long sinceMs = requireNonNullElse(fromMs, untilMs - days * DAY_MS);
     if (sinceMs >= untilMs) {
       throw Request.wrong("from", "must lie in the past, and not after to");
     }
@@ -47,11 +45,11 @@ final class Period {
   }
 
   /** The address of the trend for a request from {@link #of}. */
-  static String trend(Request period, @Nullable String account) {
+  static String trend(Request period, Instant until, @Nullable String account) {
     return Show.api(Route.TREND)
         + QueryString.NONE
             .with("since_ms", period.text("since_ms"))
-            .with("until_ms", period.text("until_ms"))
+            .with("until_ms", until)
             .with("cluster", period.text("cluster"))
             .with("account", account)
             .text();

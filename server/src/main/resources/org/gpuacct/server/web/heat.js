@@ -11,11 +11,16 @@ const RAMP = [
   [253, 231, 37],
 ];
 
-const SHADES = Array.from({ length: 101 }, (_, pct) => {
-  const place = Math.min((pct / 100) * (RAMP.length - 1), RAMP.length - 1.001);
-  const [low, high] = RAMP.slice(Math.floor(place));
-  return [...low.map((part, i) => part + (high[i] - part) * (place % 1)), 255];
-});
+/** A pixel for each percent. */
+const SHADES = new Uint32Array(
+  Uint8ClampedArray.from(
+    Array.from({ length: 101 }, (_, pct) => {
+      const place = Math.min((pct / 100) * (RAMP.length - 1), RAMP.length - 1.001);
+      const [low, high] = RAMP.slice(Math.floor(place));
+      return [...low.map((part, i) => part + (high[i] - part) * (place % 1)), 255];
+    }).flat(),
+  ).buffer,
+);
 
 /** Up to this height in pixels. Beyond, a row shows the least busy of its GPUs. */
 const MAX_ROWS = 1024;
@@ -27,13 +32,14 @@ const MAX_ROWS = 1024;
 function picture(rows) {
   const perRow = Math.ceil(rows.length / MAX_ROWS);
   const image = new ImageData(rows[0].length, Math.ceil(rows.length / perRow));
+  const pixels = new Uint32Array(image.data.buffer);
   const least = new Float32Array(image.width * image.height).fill(Infinity);
   rows.forEach((row, gpu) => {
     row.forEach((pct, step) => {
       const cell = Math.floor(gpu / perRow) * image.width + step;
       if (pct !== null && pct < least[cell]) {
         least[cell] = pct;
-        image.data.set(SHADES[Math.round(Math.min(100, pct))], 4 * cell);
+        pixels[cell] = SHADES[Math.round(Math.min(100, pct))];
       }
     });
   });

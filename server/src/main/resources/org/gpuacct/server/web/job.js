@@ -27,14 +27,23 @@ const SPREAD = ["Highest", "Mean", "Lowest"];
  * @returns {Values[]}
  */
 function spread(rows) {
-  const steps = rows[0].map((_, step) => rows.map((row) => row[step]).filter((value) => value !== null));
-  /** @type {((known: number[]) => number)[]} */
-  const figures = [
-    (known) => known.reduce((a, b) => Math.max(a, b)),
-    (known) => known.reduce((a, b) => a + b) / known.length,
-    (known) => known.reduce((a, b) => Math.min(a, b)),
+  const steps = rows[0].map(() => ({ most: 0, sum: 0, least: Infinity, count: 0 }));
+  for (const row of rows) {
+    for (let i = 0; i < row.length; i++) {
+      const value = row[i];
+      if (value !== null) {
+        steps[i].most = Math.max(steps[i].most, value);
+        steps[i].least = Math.min(steps[i].least, value);
+        steps[i].sum += value;
+        steps[i].count++;
+      }
+    }
+  }
+  return [
+    steps.map(({ most, count }) => (count ? most : null)),
+    steps.map(({ sum, count }) => (count ? sum / count : null)),
+    steps.map(({ least, count }) => (count ? least : null)),
   ];
-  return figures.map((figure) => steps.map((known) => (known.length > 0 ? figure(known) : null)));
 }
 
 /**
@@ -113,7 +122,7 @@ class Charts {
   /** As the address has it. */
   range() {
     const parameters = new URLSearchParams(location.search);
-    return { fromMs: Number(parameters.get("since_ms") ?? 0), toMs: Number(parameters.get("until_ms") ?? Infinity) };
+    return { fromMs: Number(parameters.get("since_ms") ?? 0), toMs: Number(parameters.get("until_ms") || Infinity) };
   }
 
   shownUntilMs() {
@@ -135,8 +144,9 @@ class Charts {
   /** @param {string} way */
   move(way) {
     const { fromMs, toMs } = this.shown();
-    const [start, end] = { in: [0.25, 0.75], out: [-0.5, 1.5], earlier: [-0.5, 0.5], later: [0.5, 1.5] }[way] ?? [-1e9, 1e9];
-    this.zoom(fromMs + start * (toMs - fromMs), fromMs + end * (toMs - fromMs));
+    const part = { in: [0.25, 0.75], out: [-0.5, 1.5], earlier: [-0.5, 0.5], later: [0.5, 1.5] }[way];
+    const [startMs, endMs] = part && fromMs < toMs ? part.map((share) => fromMs + share * (toMs - fromMs)) : [0, Infinity];
+    this.zoom(startMs, endMs);
   }
 
   /**
@@ -162,14 +172,13 @@ class Charts {
 
   async load() {
     const turn = ++this.asked;
-    const { fromMs, toMs } = this.range();
-    const range = (fromMs > 0 ? `&since_ms=${fromMs}` : "") + (toMs < Infinity ? `&until_ms=${toMs}` : "");
+    const parameters = new URLSearchParams(location.search);
+    const range = ["since_ms", "until_ms"].map((name) => (parameters.get(name) ? `&${name}=${parameters.get(name)}` : "")).join("");
     const csv = /** @type {HTMLAnchorElement} */ (element("csv"));
     csv.search = csv.search.replace(/&.*|$/, range);
     csv.textContent = range ? "Download this range" : "Download CSV";
     this.section.ariaBusy = "true";
-    const steps = this.isLarge ? 200 : Math.min(2000, Math.max(100, Math.round(this.parent.clientWidth / 1.5)));
-    const series = await ask(`${this.section.dataset.series}&steps=${steps}${range}`);
+    const series = await ask(this.section.dataset.series + range);
     if (turn === this.asked) {
       this.series = series;
       this.draw();
@@ -216,7 +225,7 @@ class Charts {
       queueMicrotask(() => this.plots.forEach((plot) => plot.setCursor({ left: cursor, top: 1 })));
     }
     element("plot-note").textContent =
-      (series.raw ? `These are the raw samples, in steps of ${span(series.step_ms)}. ` : `Each step is the mean of ${span(series.step_ms)}, and for memory the peak. Drag to zoom in. `) +
+      (series.raw ? `Each step is ${span(series.step_ms)}, so the raw samples show. ` : `Each step is the mean of ${span(series.step_ms)}, and for memory the peak. Drag to zoom in. `) +
       "A gap is time that was not measured.";
   }
 

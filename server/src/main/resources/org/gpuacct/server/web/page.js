@@ -48,7 +48,10 @@ function identity(stop) {
 async function refresh() {
   const answer = await fetch(location.href).catch(() => null);
   if (!answer?.ok) {
-    return answer?.status === 401 ? "You are signed out; run gpuacct web for a new link" : "The server does not answer";
+    if (answer?.status === 401) {
+      return "You are signed out; run gpuacct web for a new link";
+    }
+    return answer && answer.status < 500 ? "The server refuses this page now; reload it to see why" : "The server does not answer";
   }
   const page = new DOMParser().parseFromString(await answer.text(), "text/html");
   for (const old of document.querySelectorAll("[data-live]")) {

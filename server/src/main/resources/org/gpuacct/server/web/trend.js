@@ -66,5 +66,5 @@ if (parent && trend) {
     plot = chart(parent, trend);
   });
   moveByKeys(parent, () => [plot]);
-  element("plot-note").textContent = `Each bar covers ${span(trend.step_ms)}, and the last may cover less.`;
+  element("plot-note").textContent = `Each bar covers ${span(trend.step_ms)}, and the first and the last may cover less.`;
 }

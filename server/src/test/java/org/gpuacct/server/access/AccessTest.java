@@ -187,6 +187,12 @@ class AccessTest {
         .extracting(JobReport::job)
         .containsExactly("1");
 
+    passes.createToken(access.onThisHost("root"), "prometheus", MINUTE);
+    Caller vouched = access.overNetwork("Bearer " + login.secret(), "root", "a");
+    assertThat(passes.listTokens(vouched)).isEmpty();
+    assertThatThrownBy(() -> passes.revokeToken(vouched, "prometheus", null))
+        .hasMessageContaining("has no token");
+
     tokens.revoke("login");
     assertThat(access.withSession(session)).isEmpty();
   }

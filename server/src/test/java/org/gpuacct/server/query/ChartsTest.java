@@ -116,6 +116,9 @@ class ChartsTest {
         new Reports(bench.database, () -> Rates.NONE, bench.clocks)
             .waste(period, List.of(Group.By.USER), null, 1)
             .total();
+    assertThat(total.utilizationPct())
+        .isCloseTo(
+            Usage.of(Sample.within(all, period.sinceMs(), endMs)).utilizationPct(), within(0.05));
     List<Trend.Step> steps = charts.trend(period).steps();
     assertThat(steps.stream().mapToDouble(Trend.Step::gpuSeconds).sum())
         .isCloseTo(total.gpuSeconds(), within(0.01));
@@ -155,6 +158,21 @@ class ChartsTest {
         .isEmpty();
     assertThat(charts.series(Scope.ALL, 1, endMs + 77, endMs + HOUR, 9, 9).orElseThrow().steps())
         .isZero();
+  }
+
+  @Test
+  void gatheringFreshChunksChangesNoSample() {
+    bench.send("n", List.of(held(attempt("c", "1", "alice", null, 1), "n", 0, T, null)));
+    for (int i = 0; i < 40; i++) {
+      bench.send("n", List.of(), load("n", 0, T + i * 10_000L, T + (i + 1) * 10_000L, i));
+    }
+    bench.moveTo(T + 400_000);
+    JobSeries before = series(99);
+    assertThat(bench.database.<List<Long>>read(tables -> tables.chunks().gpusToGather()))
+        .hasSize(1);
+    bench.ingest.sealChunks();
+    assertThat(bench.database.<List<Long>>read(tables -> tables.chunks().gpusToGather())).isEmpty();
+    assertThat(series(99)).isEqualTo(before);
   }
 
   @Test
