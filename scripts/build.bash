@@ -41,7 +41,7 @@ is_stale() {
 
 # java_command BUILD COMMAND: sets $java to all that comes before the main class.
 java_command() {
-  local jar classpath='' picocli=("$1"/lib/picocli-*.jar)
+  local jar more=() classpath='' picocli=("$1"/lib/picocli-*.jar)
   # An agent and its probe get only the jars that they need, since the index of each costs memory.
   lean=
   while read -r jar; do
@@ -56,6 +56,8 @@ java_command() {
   [[ $2 == up || $2 == server ]] ||
     java+=(-XX:TieredStopAtLevel=1 -XX:CompressedClassSpaceSize=64m -XX:ReservedCodeCacheSize=32m -XX:ErrorFile=/dev/null)
   [[ $2 != pick ]] || java=(env MALLOC_ARENA_MAX=1 "${java[@]}" -Xmx32m)
+  [[ $2 != up && $2 != server ]] || read -ra more <<<"${GPUACCT_SERVER_JVM-}"
+  java+=("${more[@]}")
   [[ ! -r $1/classes.aot ]] || java+=("-XX:AOTCache=$1/classes.aot")
 }
 

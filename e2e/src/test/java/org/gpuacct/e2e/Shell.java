@@ -79,6 +79,8 @@ final class Shell implements AutoCloseable {
   Shell(Path folder) {
     this.folder = folder;
     environment.put("GPUACCT_HOME", folder.toString());
+    // A test's server is gone before the optimizing compiler has paid off.
+    environment.put("GPUACCT_SERVER_JVM", "-XX:TieredStopAtLevel=1");
   }
 
   Result gpuacct(String... arguments) {

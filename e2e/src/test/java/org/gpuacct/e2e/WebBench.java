@@ -76,6 +76,7 @@ class WebBench {
   }
 
   private static Shell.Running serve(Shell shell) {
+    shell.environment.remove("GPUACCT_SERVER_JVM");
     Shell.Running server = shell.start(List.of(Shell.GPUACCT), "server");
     Shell.eventually(() -> assertThat(server.err()).contains("is running"));
     return server;
