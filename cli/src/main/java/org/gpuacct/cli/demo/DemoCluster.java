@@ -74,9 +74,9 @@ public final class DemoCluster implements AutoCloseable {
         .forEach(playback -> playback.playUntil(Clocks.SYSTEM.wallMs()));
     playbacks.forEach(
         (node, playback) -> {
-          GpuSource gpus = timetable.gpusOf(node, WINDOW_MS, Clocks.SYSTEM);
+          
           playback.playUntil(Clocks.SYSTEM.wallMs());
-          playback.handOver(folder.resolve(node));
+          GpuSource gpus = playback.handOver(folder.resolve(node), WINDOW_MS);
           AgentSettings settings =
               new AgentSettings(
                   new Site(folder.resolve(node), false, null),

@@ -1,5 +1,7 @@
 package org.gpuacct.cli.demo;
 
+import org.gpuacct.gpus.simulated.SimulatedGpus;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -37,7 +39,7 @@ final class Playback {
   private final String node;
   private final ServerClient server;
   private final ManualClocks clocks;
-  private final GpuSource gpus;
+  private final SimulatedGpus gpus;
   private final Sampler sampler;
   private final Ledger ledger;
   private final Map<Gpu, List<Sample>> samples = new LinkedHashMap<>();
@@ -89,11 +91,11 @@ final class Playback {
     }
   }
 
-  /** Leaves what an agent that starts in a folder needs to go on without a gap. */
-  void handOver(Path folder) {
-    try {
-      new Checkpoint(Disk.privateFolder(folder).resolve("checkpoint"), Checkpoint.currentBootId())
-          .save(sampler, List.of());
+  /** Leaves what an agent that starts in a folder needs to go on without a gap, and returns its GPUs. */
+GpuSource handOver(Path folder, long windowMs) {
+try {
+new Checkpoint(Disk.privateFolder(folder).resolve("checkpoint"), Checkpoint.currentBootId()).save(sampler, List.of());
+return gpus.continued(windowMs, Clocks.SYSTEM);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -91,7 +91,7 @@ record Timetable(long startMs, List<Job> jobs) {
     return new Timetable(minuteMs - WEEK_MS, jobs);
   }
 
-  GpuSource gpusOf(String node, long windowMs, Clocks clocks) {
+  SimulatedGpus gpusOf(String node, long windowMs, Clocks clocks) {
     List<Job> here = jobs.stream().filter(job -> job.node().equals(node)).toList();
     return new SimulatedGpus(
         IntStream.range(0, GPUS_PER_NODE)

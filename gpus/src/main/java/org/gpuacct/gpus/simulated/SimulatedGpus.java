@@ -44,7 +44,16 @@ public final class SimulatedGpus implements GpuSource {
     this.readThroughMs = clocks.monotonicMs();
   }
 
-  public static Gpu gpu(String node, int index) {
+    /** The same GPUs on another clock, whose rings and counters go on from the latest reading. */
+  public SimulatedGpus continued(long newWindowMs, Clocks newClocks) {
+    SimulatedGpus next = new SimulatedGpus(gpus, loadAtWallMs, newWindowMs, newClocks);
+    long readWallMs = readThroughMs + clocks.wallMs() - clocks.monotonicMs();
+    next.readThroughMs -= newClocks.wallMs() - readWallMs;
+    System.arraycopy(energyMillijoules, 0, next.energyMillijoules, 0, gpus.size());
+    return next;
+  }
+
+public static Gpu gpu(String node, int index) {
     return new Gpu(
         Gpu.SIMULATED_UUID_PREFIX + node + "-" + index,
         "Simulated GPU 80GB",
