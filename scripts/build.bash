@@ -53,10 +53,14 @@ java_command() {
   java+=("-Xbootclasspath/a:${picocli[0]}" '-Dpicocli.converters.excludes=java.(sql|time).*' -Dpicocli.disable.closures=true)
   # Commands that end soon start faster without the optimizing compiler.
   # They also run inside jobs, whose limit on address space the JVM's usual reserves would exceed.
-  [[ $2 == up || $2 == server ]] ||
-    java+=(-XX:TieredStopAtLevel=1 -XX:CompressedClassSpaceSize=64m -XX:ReservedCodeCacheSize=32m -XX:ErrorFile=/dev/null)
+  # Those that go through gigabytes need that compiler, and a heap that grows only as it must.
+  case $2 in
+  up | server) read -ra more <<<"${GPUACCT_SERVER_JVM-}" ;;
+  *) more=(-XX:CompressedClassSpaceSize=64m -XX:ReservedCodeCacheSize=32m -XX:ErrorFile=/dev/null) ;;&
+  report | import | export) more+=(-Xms32m -Xmn16m) ;;
+  *) more+=(-XX:TieredStopAtLevel=1) ;;
+  esac
   [[ $2 != pick ]] || java=(env MALLOC_ARENA_MAX=1 "${java[@]}" -Xmx32m)
-  [[ $2 != up && $2 != server ]] || read -ra more <<<"${GPUACCT_SERVER_JVM-}"
   java+=("${more[@]}")
   [[ ! -r $1/classes.aot ]] || java+=("-XX:AOTCache=$1/classes.aot")
 }

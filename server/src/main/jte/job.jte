@@ -14,6 +14,7 @@
       @if(job.account() != null)<li>account ${Units.text(job.account())}</li>@endif
       @if(job.partition() != null)<li>partition ${Units.text(job.partition())}</li>@endif
       <li>cluster ${Units.text(job.cluster())}</li>
+      @if(job.imported())<li><span class="mark">imported</span></li>@endif
       <li>from @template.parts.time(job.start()) for ${Units.span(job.elapsedSeconds())}</li>
     </ul>
     <section class="card verdict ${page.findings().isEmpty() ? "" : "flagged"}">

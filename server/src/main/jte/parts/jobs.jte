@@ -22,7 +22,7 @@
   @for(JobRow row : rows)
     !{JobReport job = row.job();}
     <tr>
-      <td class="job"><a href="${Show.link(job)}"><b>${Units.text(job.job())}</b> ${job.name() == null ? "" : Units.shortened(job.name(), 60)}</a>@if(job.attempt() > 1) <span class="muted">attempt ${job.attempt()}</span>@endif</td>
+      <td class="job"><a href="${Show.link(job)}"><b>${Units.text(job.job())}</b> ${job.name() == null ? "" : Units.shortened(job.name(), 60)}</a>@if(job.attempt() > 1) <span class="muted">attempt ${job.attempt()}</span>@endif@if(job.imported()) <span class="mark">imported</span>@endif</td>
       @if(withUser)<td class="user">${Units.text(job.user())}</td>@endif
       <td class="start">@template.parts.time(job.start()) <span class="muted">${Units.span(job.elapsedSeconds())}</span></td>
       <td class="state">${isLive && job.state().equals("running") ? row.now() : Show.words(job.state())}@if(isLive)<span class="narrow"> now</span>@endif</td>

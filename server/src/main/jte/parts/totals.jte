@@ -10,4 +10,5 @@
   @template.parts.figure(label = "Measured", value = total.gpuSeconds() == 0 ? Units.UNKNOWN : Units.percent(total.measuredPct()), note = "of the time held")
   @template.parts.figure(label = "Energy", value = Units.energy(total.energyJoules()), note = total.cost() == null ? "" : Units.amount(total.cost(), 10, 2) + " " + (currency == null ? "in cost" : currency))
 </dl>
+@if(total.importedGpuSeconds() > 0)<p class="muted">${Caveats.ofImports(total).orElseThrow().substring(2)}</p>@endif
 @if(simulated)<p class="muted">${Caveats.SIMULATED}</p>@endif

@@ -25,6 +25,7 @@
         @else
           ${Units.text(row.partition() != null ? row.partition() : row.model() != null ? row.model() : row.cluster())}
         @endif
+        @if(row.importedGpuSeconds() > 0)<span class="mark">${row.importedGpuSeconds() < row.gpuSeconds() ? "partly " : ""}imported</span>@endif
       </td>
       <td class="n wide">${row.jobs()}</td>
       <td class="n">${Show.hours(row.gpuSeconds())}</td>

@@ -53,7 +53,7 @@ CREATE INDEX passes_by_user ON passes (user_name, kind);
 
 CREATE TABLE nodes (
   id             INTEGER PRIMARY KEY,
-  realm          TEXT NOT NULL, -- its token's cluster; empty on the server's own host
+  realm          TEXT NOT NULL, -- its token's cluster; empty on the server's own host. See ImportTable too
   name           TEXT NOT NULL,
   cluster        TEXT,
   address        TEXT,
@@ -131,6 +131,7 @@ CREATE TABLE attempts (
   -- On the server's clock: since when it is known to be over and waits for its figures to be final
   waiting_since_ms   BIGINT,
   is_final           BOOLEAN NOT NULL,
+  is_imported        BOOLEAN NOT NULL DEFAULT FALSE,
   is_reported        BOOLEAN NOT NULL DEFAULT FALSE -- whether its end has been considered for a mail
 );
 CREATE INDEX attempts_by_raw_id ON attempts (raw_id);
@@ -151,7 +152,7 @@ CREATE TABLE allocations (
   gpu_id                   BIGINT REFERENCES gpus,
   gpu_index                INTEGER,
   start_ms                 BIGINT NOT NULL,
-  share                    REAL NOT NULL, -- of the card
+  share                    REAL NOT NULL, -- of the card; above 1 for an imported record of several GPUs
   is_shared                BOOLEAN NOT NULL,
   counted                  INTEGER NOT NULL, -- how many of the scheduler's GPUs it stands for
   counts_from_ms           BIGINT NOT NULL, -- later than the start for a GPU found by its processes
@@ -183,6 +184,26 @@ CREATE TABLE allocations (
   UNIQUE (attempt_id, node, slot)
 );
 CREATE INDEX allocations_by_gpu ON allocations (gpu_id, end_ms);
+
+-- What history says of an imported attempt. Its allocations follow from this and the imported samples.
+CREATE TABLE past_jobs (
+  attempt_id INTEGER PRIMARY KEY REFERENCES attempts,
+  record     BLOB NOT NULL,
+  is_waiting BOOLEAN NOT NULL -- for its allocations to be worked out again
+);
+CREATE INDEX past_jobs_waiting ON past_jobs (attempt_id) WHERE is_waiting;
+
+CREATE TABLE past_places (
+  attempt_id BIGINT NOT NULL REFERENCES past_jobs ON DELETE CASCADE,
+  cluster    TEXT NOT NULL,
+  node       TEXT NOT NULL,
+  gpu_count  INTEGER NOT NULL, -- 0 or less where unknown
+  start_ms   BIGINT NOT NULL,
+  end_ms     BIGINT NOT NULL
+);
+CREATE INDEX past_places_by_attempt ON past_places (attempt_id);
+CREATE INDEX past_places_by_end ON past_places (cluster, node, end_ms, start_ms);
+CREATE INDEX past_places_by_size ON past_places (cluster, node, gpu_count);
 
 -- Samples as they came, until there are enough to seal
 CREATE TABLE fresh_chunks (

@@ -155,6 +155,17 @@ class Cluster implements AutoCloseable {
         .replace("@", "/run/cluster/" + node);
   }
 
+  /** Imports the scheduler's own records of a job that ran here, which must be known as such. */
+  void assertImportKnows(int runs, String script) {
+    Shell.eventually(
+        () ->
+            assertThat(
+                    Stream.of("live_jobs", "new_jobs")
+                        .map(asRoot(script + " --dry-run --format json").json()::path)
+                        .map(JsonNode::asInt))
+                .containsExactly(runs, 0));
+  }
+
   /** What is at /run/cluster inside. */
   Path root() {
     return root;

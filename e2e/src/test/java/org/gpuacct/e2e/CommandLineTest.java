@@ -1,7 +1,6 @@
 package org.gpuacct.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.within;
 
 import java.nio.file.Path;
 import java.util.List;
@@ -120,16 +119,20 @@ class CommandLineTest {
         .contains("slow-loader", "simulated");
 
     JsonNode job = shell.gpuacct("job", "1001", "--save", "--format", "json").json();
-    double busySeconds =
-        Shell.read(folder.resolve("1001_gpu_usage.csv"))
-            .lines()
-            .skip(1)
-            .map(line -> line.split(",", -1))
-            .mapToDouble(cells -> Double.parseDouble(cells[7]) / 100 * Double.parseDouble(cells[8]))
-            .sum();
-    assertThat(busySeconds)
-        .isPositive()
-        .isCloseTo(job.path("busy_gpu_seconds").asDouble(), within(0.01));
+    JsonNode saved = shell.bash("gzip <1001_gpu_usage.csv | \"$0\" report - --format json").json();
+    for (String field :
+        List.of(
+            "job",
+            "user",
+            "start",
+            "gpu_seconds",
+            "busy_gpu_seconds",
+            "measured_pct",
+            "memory_peak_bytes",
+            "energy_joules",
+            "simulated")) {
+      assertThat(saved.required(field)).as(field).isEqualTo(job.path(field));
+    }
 
     String dropIn = Needs.CHECKOUT.resolve("bin/get_gpu_util").toString();
     assertThat(shell.start(List.of(dropIn), "--job_id", "1002", "-p", "-s").finish().ok())

@@ -265,6 +265,11 @@ class GridEngineTest {
     assertThat(cell.as("alice", "gpuacct jobs --format json").json().findValuesAsString("job"))
         .filteredOn(id::equals)
         .hasSize(2);
+    cell.assertImportKnows(
+        2,
+        "grep ':again:"
+            + id
+            + ":' /var/lib/gridengine/default/common/accounting | gpuacct import gridengine -");
   }
 
   @Test

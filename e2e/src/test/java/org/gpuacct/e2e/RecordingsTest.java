@@ -6,13 +6,13 @@ import static org.assertj.core.api.Assertions.within;
 
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 /** `report` on other people's real logs, against figures that were computed apart from gpuacct. */
@@ -25,28 +25,41 @@ class RecordingsTest {
     shell = new Shell(folder);
   }
 
-  private Shell.Result report(String name) {
-    return shell.gpuacct(
-        "report",
-        Needs.recordings().resolve("nvidia-smi-csv/" + name + ".csv").toString(),
-        "--format",
-        "json");
+  private Shell.Result report(String name, String... flags) {
+    return shell
+        .start(
+            List.of(
+                Shell.GPUACCT,
+                "report",
+                Needs.recordings().resolve("nvidia-smi-csv/" + name + ".csv").toString(),
+                "--format",
+                "json"),
+            flags)
+        .finish();
   }
 
   @ParameterizedTest
-  @ValueSource(
-      strings = {
-        "a100-nounits-13ms",
-        "h100x4-torn-line-time-backwards",
-        "h100x4-units-1s-20min",
-        "h100x8-units-1s-28min",
-        "memory-only-1s-19min",
-        "rtx3090-nounits-three-power-columns",
-        "unknown-error-no-utilization",
-        "x4-memory-only-noindex"
-      })
-  void givesTheExpectedFigures(String name) {
-    JsonNode gpus = report(name).json().path("gpus");
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      a100-nounits-13ms                   |
+      epoch-noheader-2s                   | --columns=epoch,index,power.draw,temperature.gpu,clocks.current.graphics,utilization.gpu
+      gb10-elapsed-seconds-10s            |
+      h100x4-torn-line-time-backwards     |
+      h100x4-units-1s-20min               |
+      h100x8-iso-offset-mislabelled       |
+      h100x8-units-1s-28min               |
+      memory-only-1s-19min                |
+      noheader-units-5s-2h40              | --columns=timestamp,utilization.gpu,utilization.memory,memory.used,memory.total,-,power.draw
+      rtx3090-nounits-three-power-columns |
+      unknown-error-no-utilization        |
+      x4-memory-only-noindex              |
+      x4-noheader-nounits-noindex         | --columns=timestamp,utilization.gpu,memory.used
+      """)
+  void givesTheExpectedFigures(String name, String flag) {
+    JsonNode gpus =
+        report(name, Stream.ofNullable(flag).toArray(String[]::new)).json().path("gpus");
 
     List<String[]> expected =
         Shell.read(Needs.recordings().resolve("EXPECTED.tsv"))
@@ -56,7 +69,8 @@ class RecordingsTest {
             .toList();
     assertThat(gpus).hasSameSizeAs(expected);
     for (String[] row : expected) {
-      JsonNode gpu = gpus.path(Integer.parseInt(row[1]));
+      JsonNode gpu = gpus.path(expected.indexOf(row));
+      assertThat(gpu.path("index").asString()).isEqualTo(row[1]);
       check(gpu.path("utilization_pct"), row[4], 1, 0.0011);
       check(gpu.path("memory_peak_bytes"), row[5], 1 << 20, 0);
       check(gpu.path("gpu_seconds"), row[7], 1, 0.0011);
@@ -76,18 +90,26 @@ class RecordingsTest {
   }
 
   @Test
+  void rowsWithoutTimesGiveTheirPlainMean() {
+    assertThat(
+            report("repeated-header-no-timestamp", "--interval", "1s")
+                .json()
+                .path("utilization_pct")
+                .asDouble())
+        .isEqualTo(94.8);
+  }
+
+  @Test
   void namesTheTornLine() {
     assertThat(report("h100x4-torn-line-time-backwards").err()).contains("skipped line 8950");
   }
 
   @ParameterizedTest
   @CsvSource({
-    "epoch-noheader-2s, has no header",
-    "gb10-elapsed-seconds-10s, has no header",
-    "noheader-units-5s-2h40, has no header",
-    "x4-noheader-nounits-noindex, has no header",
-    "repeated-header-no-timestamp, has no timestamp column",
-    "h100x8-iso-offset-mislabelled, check that its header fits"
+    "epoch-noheader-2s, --columns",
+    "noheader-units-5s-2h40, --columns",
+    "x4-noheader-nounits-noindex, --columns",
+    "repeated-header-no-timestamp, --interval"
   })
   void refusesWhatItCouldOnlyGuessAt(String name, String words) {
     report(name).isRefusal(1, words);

@@ -55,6 +55,10 @@ record RouteWalk(Hosts hosts, JsonNode job) {
           Route.TOKEN_ROTATE,
           Route.TOKEN_REVOKE,
           Route.ENDPOINT,
+          Route.CLUSTERS,
+          Route.IMPORT,
+          Route.IMPORT_JOIN,
+          Route.IMPORT_FORGET,
           Route.EXEMPT,
           Route.UNEXEMPT,
           Route.PAUSE,
@@ -131,7 +135,12 @@ record RouteWalk(Hosts hosts, JsonNode job) {
             .as(who)
             .isEqualTo(
                 route.method().equals("GET")
-                        || Set.of(Route.NO_GPU, Route.LINK, Route.PAUSE, Route.RESUME)
+                        || Set.of(
+                                Route.NO_GPU,
+                                Route.LINK,
+                                Route.PAUSE,
+                                Route.RESUME,
+                                Route.IMPORT_JOIN)
                             .contains(route)
                     ? "200"
                     : "400");

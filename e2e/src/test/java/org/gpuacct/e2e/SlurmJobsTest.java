@@ -201,6 +201,11 @@ class SlurmJobsTest {
         .hasSize(2);
     assertThat(slurm.awaitSummary(id, "AdminComment").get("gpu_busy_seconds"))
         .isCloseTo(1, within(0.2));
+    slurm.assertImportKnows(
+        2,
+        "TZ=Asia/Kolkata sacct -aDP -j "
+            + id
+            + " -o ALL | gpuacct import slurm - --zone Asia/Kolkata");
   }
 
   @Test

@@ -4,13 +4,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.gpuacct.core.Phrasebook;
 import org.gpuacct.schedulers.gridengine.GridEngine;
+import org.gpuacct.schedulers.history.HistoryFile;
 import org.gpuacct.schedulers.htcondor.HtCondor;
 import org.gpuacct.schedulers.local.Local;
 import org.gpuacct.schedulers.pbs.Pbs;
 import org.gpuacct.schedulers.slurm.Slurm;
+import org.jspecify.annotations.Nullable;
 
 /** The schedulers that gpuacct knows. */
 public final class Schedulers {
@@ -20,6 +23,7 @@ public final class Schedulers {
    * @param present whether this host is part of such a cluster
    * @param setup installs hooks, and words the configuration
    * @param currentJob the id of the job that an environment belongs to
+   * @param history reads a file of its past jobs; null where it keeps none
    * @param choosesGpus whether it can give a job particular GPUs; if not, gpuacct's hook does
    */
   public record Kind(
@@ -28,6 +32,7 @@ public final class Schedulers {
       Function<Site, Scheduler> connect,
       Function<Site, Setup> setup,
       Function<Map<String, String>, Optional<String>> currentJob,
+      @Nullable Consumer<HistoryFile> history,
       boolean choosesGpus,
       Phrasebook phrases) {}
 
@@ -43,6 +48,12 @@ public final class Schedulers {
 
   public static Optional<Kind> named(String name) {
     return ALL.stream().filter(kind -> kind.name().equalsIgnoreCase(name)).findFirst();
+  }
+
+  /** Slurm's goes by the name of its program too. */
+  public static Optional<Consumer<HistoryFile>> historyNamed(String name) {
+    return (name.equals("sacct") ? Optional.of(Slurm.KIND) : named(name))
+        .flatMap(kind -> Optional.ofNullable(kind.history()));
   }
 
   public static Kind detect() {

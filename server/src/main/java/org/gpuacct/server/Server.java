@@ -22,6 +22,7 @@ import org.gpuacct.server.api.WebSettings;
 import org.gpuacct.server.bulletin.BulletinSettings;
 import org.gpuacct.server.bulletin.Digests;
 import org.gpuacct.server.bulletin.JobEnds;
+import org.gpuacct.server.history.Imports;
 import org.gpuacct.server.ingest.Ingest;
 import org.gpuacct.server.mail.Courier;
 import org.gpuacct.server.mail.MailSettings;
@@ -99,6 +100,7 @@ public final class Server implements AutoCloseable {
                 new PassCalls(passes, web),
                 tokens,
                 ingest,
+                new Imports(database, clocks),
                 new Outbox(database, clocks),
                 queries,
                 policyCalls),

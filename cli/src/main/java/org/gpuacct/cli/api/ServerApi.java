@@ -59,7 +59,16 @@ public final class ServerApi {
         QueryString.NONE.with("id", id).with("attempt", attempt).with("cluster", cluster));
   }
 
+  public <T> T send(Route route, byte[] body, Class<T> type) {
+    return Json.read(server.send(route, body), type);
+  }
+
   public SampledJob withSamples(JobReport job) {
+    return withSamples(job, QueryString.NONE);
+  }
+
+  /** Only those in a period. */
+  public SampledJob withSamples(JobReport job, QueryString period) {
     return new SampledJob(
         job,
         position -> {
@@ -70,7 +79,7 @@ public final class ServerApi {
                 new Decoder(
                     server.call(
                         Route.SAMPLES,
-                        QueryString.NONE.with("record_id", job.recordId()).with("uuid", uuid)));
+                        period.with("record_id", job.recordId()).with("uuid", uuid)));
             while (in.hasMore()) {
               samples.addAll(Chunk.decode(in.bytes()));
             }

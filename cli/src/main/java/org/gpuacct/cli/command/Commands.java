@@ -24,6 +24,8 @@ public final class Commands {
     commands.put("run", RunCommand.class);
     commands.put("pick", PickCommand.class);
     commands.put("report", ReportCommand.class);
+    commands.put("import", ImportCommand.class);
+    commands.put("export", ExportCommand.class);
     commands.put("unassigned", UnassignedCommand.class);
     commands.put("faults", FaultsCommand.class);
     commands.put("doctor", DoctorCommand.class);

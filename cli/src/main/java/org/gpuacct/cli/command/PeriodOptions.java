@@ -1,6 +1,8 @@
 package org.gpuacct.cli.command;
 
+import java.time.Duration;
 import java.time.Instant;
+import org.gpuacct.core.Spell;
 import org.gpuacct.core.client.QueryString;
 import org.gpuacct.core.host.Clocks;
 import org.jspecify.annotations.Nullable;
@@ -24,12 +26,21 @@ final class PeriodOptions {
   @Nullable Instant until;
 
   QueryString addTo(QueryString others) {
+    Spell _ = span();
+    return others.with("since_ms", since).with("until_ms", until);
+  }
+
+  /** With the defaults filled in, for a command that asks more than once. */
+  Spell span() {
     if (since != null
         && (since.toEpochMilli() >= Clocks.SYSTEM.wallMs()
             || (until != null && !since.isBefore(until)))) {
       throw new WrongCall(
           "--since must lie in the past, and before --until, where a day stands for its start");
     }
-    return others.with("since_ms", since).with("until_ms", until);
+    long untilMs =
+        Math.min(Clocks.SYSTEM.wallMs(), until == null ? Long.MAX_VALUE : until.toEpochMilli());
+    return new Spell(
+        since == null ? untilMs - Duration.ofDays(7).toMillis() : since.toEpochMilli(), untilMs);
   }
 }

@@ -78,6 +78,7 @@ final class SimulateCommand implements Callable<Integer> {
         new Replay(
             pages.getFirst().rules(),
             pages.stream().mapToInt(Replay::jobs).sum(),
+            pages.stream().mapToInt(Replay::jobsWithoutSamples).sum(),
             pages.stream()
                 .flatMap(page -> page.hits().stream())
                 .sorted(Comparator.comparing(Replay.Hit::time))

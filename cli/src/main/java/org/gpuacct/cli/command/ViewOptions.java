@@ -23,9 +23,12 @@ final class ViewOptions {
 
   void show(SampledJob job, Terminal terminal) {
     terminal.print(JobView.render(job.report(), output.format));
+    // Charts must not spoil what a program reads.
+    showSamples(job, output.format == Format.TABLE ? terminal : Terminal.ERR);
+  }
+
+  void showSamples(SampledJob job, Terminal charts) {
     if (plot) {
-      // Charts must not spoil what a program reads.
-      Terminal charts = output.format == Format.TABLE ? terminal : Terminal.ERR;
       charts.print(Plots.draw(job, charts));
     }
     if (save) {

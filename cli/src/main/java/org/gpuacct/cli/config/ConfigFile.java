@@ -15,6 +15,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Log;
+import org.gpuacct.core.text.TextInput;
 
 /**
  * A TOML file's values by dotted key, or those of one of its {@code [[tables]]}. Each getter
@@ -23,7 +24,7 @@ import org.gpuacct.core.host.Log;
  * @param lines of a table, from its header on; none for the file itself
  */
 public record ConfigFile(Path path, Map<String, Value> values, List<Line> lines) {
-  private static final int MAX_BYTES = 1 << 20;
+  private static final int MAX_CHARACTERS = 1 << 20;
 
   /** What a key is set to. */
   sealed interface Value {}
@@ -41,7 +42,7 @@ public record ConfigFile(Path path, Map<String, Value> values, List<Line> lines)
 
   static ConfigFile read(Path path, Schema schema) {
     return Files.exists(path)
-        ? Toml.parse(path, TextFile.read(path, MAX_BYTES), schema)
+        ? Toml.parse(path, new TextInput(path).whole(MAX_CHARACTERS), schema)
         : new ConfigFile(path, Map.of(), List.of());
   }
 

@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import org.gpuacct.core.text.WrittenTime;
 
 /** Points in time as people type them. A day or a month stands for its start. */
 public final class Moments {
@@ -84,9 +85,8 @@ public final class Moments {
                     .map(now.toInstant()::minusMillis))
         .or(
             () ->
-                new Timestamps(now.getZone())
-                    .parseMs(text.matches("\\d{4}-\\d\\d") ? text + "-01" : typed)
-                    .map(Instant::ofEpochMilli));
+                WrittenTime.typed(
+                    text.matches("\\d{4}-\\d\\d") ? text + "-01" : typed, now.getZone()));
   }
 
   private static Optional<LocalDate> day(String text, LocalDate today) {

@@ -1,6 +1,5 @@
 package org.gpuacct.cli.config;
 
-import java.time.Instant;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -12,6 +11,7 @@ import org.gpuacct.core.RunningSum;
 import org.gpuacct.core.advice.AdviceSettings;
 import org.gpuacct.core.report.Exemption;
 import org.gpuacct.core.report.Units;
+import org.gpuacct.core.text.WrittenTime;
 import org.gpuacct.server.mail.MailSettings;
 import org.gpuacct.server.policy.PolicySettings;
 import org.gpuacct.server.policy.Rule;
@@ -179,10 +179,7 @@ final class PolicyConfig {
                 .parsed(
                     "exempt.until",
                     "a date such as \"2026-03-01\" or \"2026-03-01 12:00\"",
-                    text ->
-                        new Timestamps(ZoneId.systemDefault())
-                            .parseMs(text)
-                            .map(Instant::ofEpochMilli))
+                    text -> WrittenTime.typed(text, ZoneId.systemDefault()))
                 .orElse(null),
             "the configuration");
     exemption

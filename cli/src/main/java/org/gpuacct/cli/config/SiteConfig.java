@@ -12,6 +12,7 @@ import org.gpuacct.core.Phrasebook;
 import org.gpuacct.core.advice.AdviceSettings;
 import org.gpuacct.core.report.Finding;
 import org.gpuacct.core.report.Rates;
+import org.gpuacct.core.text.TextInput;
 import org.gpuacct.server.access.Roles;
 import org.gpuacct.server.api.WebSettings;
 import org.gpuacct.server.bulletin.BulletinSettings;
@@ -157,7 +158,7 @@ final class SiteConfig {
   }
 
   private static String proxySecret(ConfigFile file, Path path) {
-    String secret = TextFile.read(path, 1 << 10).strip();
+    String secret = new TextInput(path).whole(1 << 10).strip();
     if (!secret.matches("[!-~]{16,}")) {
       throw file.wrong(
           "web.proxy_secret_file",

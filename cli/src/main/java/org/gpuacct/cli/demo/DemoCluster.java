@@ -74,7 +74,6 @@ public final class DemoCluster implements AutoCloseable {
         .forEach(playback -> playback.playUntil(Clocks.SYSTEM.wallMs()));
     playbacks.forEach(
         (node, playback) -> {
-          
           playback.playUntil(Clocks.SYSTEM.wallMs());
           GpuSource gpus = playback.handOver(folder.resolve(node), WINDOW_MS);
           AgentSettings settings =

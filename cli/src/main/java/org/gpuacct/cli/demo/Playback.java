@@ -1,7 +1,5 @@
 package org.gpuacct.cli.demo;
 
-import org.gpuacct.gpus.simulated.SimulatedGpus;
-
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -27,6 +25,7 @@ import org.gpuacct.core.host.ManualClocks;
 import org.gpuacct.core.host.Secrets;
 import org.gpuacct.gpus.GpuSource;
 import org.gpuacct.gpus.Reading;
+import org.gpuacct.gpus.simulated.SimulatedGpus;
 
 /** A node's past, played through the agent's own sampler and ledger on a clock that runs fast. */
 final class Playback {
@@ -91,11 +90,15 @@ final class Playback {
     }
   }
 
-  /** Leaves what an agent that starts in a folder needs to go on without a gap, and returns its GPUs. */
-GpuSource handOver(Path folder, long windowMs) {
-try {
-new Checkpoint(Disk.privateFolder(folder).resolve("checkpoint"), Checkpoint.currentBootId()).save(sampler, List.of());
-return gpus.continued(windowMs, Clocks.SYSTEM);
+  /**
+   * Leaves what an agent that starts in a folder needs to go on without a gap, and returns its
+   * GPUs.
+   */
+  GpuSource handOver(Path folder, long windowMs) {
+    try {
+      new Checkpoint(Disk.privateFolder(folder).resolve("checkpoint"), Checkpoint.currentBootId())
+          .save(sampler, List.of());
+      return gpus.continued(windowMs, Clocks.SYSTEM);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

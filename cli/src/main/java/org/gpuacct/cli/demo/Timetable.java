@@ -9,7 +9,6 @@ import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.host.Clocks;
-import org.gpuacct.gpus.GpuSource;
 import org.gpuacct.gpus.simulated.SimulatedGpus;
 
 /** The jobs of the simulated cluster: a week of them, and five that run now. */

@@ -29,6 +29,7 @@ import org.gpuacct.core.report.HeldGpu;
 import org.gpuacct.core.report.HostReport;
 import org.gpuacct.core.report.JobHeading;
 import org.gpuacct.core.report.JobReport;
+import org.gpuacct.core.report.Summary;
 import org.gpuacct.gpus.GpuSource;
 import org.gpuacct.gpus.Identity;
 import org.gpuacct.gpus.Reading;
@@ -112,7 +113,8 @@ public final class Recording implements AutoCloseable {
             startMs,
             endMs);
     return new SampledJob(
-        JobReport.of(heading, held, 0, 0, faults()).reviewed(hosts(), List.of(), List.of()),
+        JobReport.of(heading, held, Summary.NONE, 0, faults())
+            .reviewed(hosts(), List.of(), List.of()),
         samples::get);
   }
 

@@ -15,16 +15,17 @@ import org.jspecify.annotations.Nullable;
 public final class JobList {
   static final int NAME_WIDTH = 20;
 
+  /** It gives an empty list its header. */
+  public static final JobReport BLANK =
+      JobReport.of(JobHeading.standalone("", "", null, JobState.ENDED, 0, 0), List.of(), 0);
+
   private JobList() {}
 
   public static String render(List<JobReport> jobs, Format format) {
     return switch (format) {
       case TABLE -> table(jobs, Terminal.OUT.lineLimit());
       case JSON -> Json.write(jobs);
-      case CSV ->
-          Json.csv(
-              JobReport.of(JobHeading.standalone("", "", null, JobState.ENDED, 0, 0), List.of(), 0),
-              jobs);
+      case CSV -> Json.csv(BLANK, jobs);
     };
   }
 
@@ -41,12 +42,15 @@ public final class JobList {
                   List.of(allMeasured ? "MEASURED" : "END", "END", "START", "NAME", "PEAK MEM"));
     }
     return table.render(jobs)
+        + (jobs.stream().anyMatch(JobReport::imported) ? Caveats.IMPORTED_MARK + "\n" : "")
         + (jobs.stream().anyMatch(JobReport::simulated) ? Caveats.SIMULATED + "\n" : "");
   }
 
   private static Table<JobReport> columns(
       List<JobReport> jobs, Function<@Nullable Instant, String> time) {
-    Table<JobReport> table = new Table<JobReport>().text("JOB", job -> Units.text(job.job()));
+    Table<JobReport> table =
+        new Table<JobReport>()
+            .text("JOB", job -> Units.text(job.job()) + (job.imported() ? " *" : ""));
     if (jobs.stream().map(JobReport::cluster).distinct().count() > 1) {
       table.text("CLUSTER", job -> Units.text(job.cluster()));
     }

@@ -3,6 +3,7 @@ package org.gpuacct.cli.view;
 import static java.util.Objects.requireNonNullElse;
 
 import java.io.StringWriter;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -55,13 +56,7 @@ public final class JobView {
     return line("Job", id + (job.name() == null ? "" : " (" + job.name() + ")"))
         + (job.user() == null ? "" : line("User", owner))
         + line("State", job.state())
-        + line("Start", Units.second(job.start()))
-        + line(
-            "End",
-            (job.end() == null ? Units.UNKNOWN : Units.second(job.end()))
-                + " ("
-                + Units.span(job.elapsedSeconds())
-                + (job.end() == null ? " so far)" : ")"))
+        + times(job)
         + line(
             "Held",
             job.gpuCount()
@@ -78,6 +73,19 @@ public final class JobView {
         + line("Measured", Units.percent(job.measuredPct()) + " of the time held")
         + line("Peak memory", Units.bytes(job.memoryPeakBytes()))
         + line("Energy", Units.energy(job.energyJoules()) + Caveats.ofEnergy(job));
+  }
+
+  /** A log without dates is placed at the epoch. */
+  private static String times(JobReport job) {
+    return job.start().equals(Instant.EPOCH)
+        ? line("Length", Units.span(job.elapsedSeconds()))
+        : line("Start", Units.second(job.start()))
+            + line(
+                "End",
+                (job.end() == null ? Units.UNKNOWN : Units.second(job.end()))
+                    + " ("
+                    + Units.span(job.elapsedSeconds())
+                    + (job.end() == null ? " so far)" : ")"));
   }
 
   /** Slices and shares count by their part of a card. */

@@ -46,6 +46,10 @@ public final class Json {
         + "\n";
   }
 
+  public static String line(Object value) {
+    return MAPPER.writeValueAsString(value);
+  }
+
   /** A row of CSV for each record. The blank one gives an empty list its header too. */
   public static <T> String csv(T blank, List<T> records) {
     StringWriter text = new StringWriter();
@@ -57,7 +61,7 @@ public final class Json {
   }
 
   /** An object's fields, under their JSON names, without those that hold lists or objects. */
-  static Map<String, JsonNode> scalars(Object value) {
+  public static Map<String, JsonNode> scalars(Object value) {
     Map<String, JsonNode> fields = new LinkedHashMap<>();
     MAPPER.valueToTree(value).forEachEntry(fields::put);
     fields

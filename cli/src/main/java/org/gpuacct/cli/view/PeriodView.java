@@ -103,6 +103,7 @@ public final class PeriodView {
                 + Units.percent(total.energyMeasuredPct())
                 + " of the time held.\n"
             : "")
+        + Caveats.ofImports(total).map(note -> note + "\n").orElse("")
         + (simulated ? Caveats.SIMULATED + "\n" : "");
   }
 
@@ -124,7 +125,10 @@ public final class PeriodView {
             table.text(
                 heading,
                 row ->
-                    row.equals(total) ? (heading.equals(first) ? "Total" : "") : cell.apply(row)));
+                    row.equals(total)
+                        ? (heading.equals(first) ? "Total" : "")
+                        : cell.apply(row)
+                            + (heading.equals(first) && row.importedGpuSeconds() > 0 ? " *" : "")));
     if (!by.contains("job")) {
       table.figure("JOBS", row -> Units.text(row.jobs()));
     }

@@ -19,13 +19,21 @@ public final class ReplayView {
       case JSON -> Json.write(replay);
       case CSV ->
           Json.csv(
-              new Replay.Hit("", "", "", 0, null, "", 0, Instant.EPOCH, "", 0, null, 0),
+              new Replay.Hit("", "", "", 0, null, "", 0, Instant.EPOCH, "", 0, null, 0, false),
               replay.hits());
       case TABLE ->
           replay.rules().stream()
                   .map(rule -> section(rule, replay))
                   .collect(Collectors.joining("\n"))
               + "\nThis leaves out the cap, snoozes, and owners who would have heeded a warning.\n"
+              + (replay.jobsWithoutSamples() == 0
+                  ? ""
+                  : "It cannot judge "
+                      + Units.count(replay.jobsWithoutSamples(), "imported job")
+                      + " without samples.\n")
+              + (replay.hits().stream().anyMatch(Replay.Hit::imported)
+                  ? Caveats.IMPORTED_MARK + "\n"
+                  : "")
               + (replay.simulated() ? Caveats.SIMULATED + "\n" : "");
     };
   }
@@ -63,7 +71,7 @@ public final class ReplayView {
       table.text("CLUSTER", hit -> Units.text(hit.cluster()));
     }
     return table
-        .text("JOB", hit -> Units.text(hit.job()))
+        .text("JOB", hit -> Units.text(hit.job()) + (hit.imported() ? " *" : ""))
         .text("NAME", hit -> Units.shortened(hit.name(), JobList.NAME_WIDTH))
         .text("USER", hit -> Units.text(hit.user()))
         .figure("GPUS", hit -> Units.text(hit.gpuCount()))

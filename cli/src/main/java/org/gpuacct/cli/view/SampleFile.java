@@ -21,7 +21,7 @@ public final class SampleFile {
     Path draft = Path.of("." + file + "." + Secrets.hex(4));
     try {
       try (Writer out = Files.newBufferedWriter(draft, StandardOpenOption.CREATE_NEW)) {
-        SampleRows.write(job.report(), job.samplesOf(), out);
+        SampleRows.write(job.report(), job.samplesOf(), Long.MIN_VALUE, Long.MAX_VALUE, out);
       }
       return Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
     } catch (IOException | JacksonException e) {

@@ -119,7 +119,7 @@ class ConfigTest {
   private static final String RULE = "[agent]\ninterval = '10s'\n[[policy]]\nname = 'idle'\n";
 
   @ParameterizedTest
-  @ValueSource(strings = {"'4h'", "14400", "'4 hours'", "'04:00:00'"})
+  @ValueSource(strings = {"'4h'", "14400", "'4 hours'", "'04:00:00'", "04:00:00"})
   void aRuleOfFiveLinesOnlyRecordsAndHasNoGraceOrWarning(String window) throws IOException {
     PolicySettings policy =
         load(RULE + "window = " + window + "\nbelow_pct = 1\naction = 'Hold'").rules().policy();

@@ -2,25 +2,47 @@ package org.gpuacct.cli.log;
 
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
+import static org.assertj.core.api.Assertions.within;
 
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
+import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
-import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import java.util.zip.GZIPOutputStream;
+import org.gpuacct.cli.series.Shelf;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.JobState;
+import org.gpuacct.core.Metric;
+import org.gpuacct.core.Sample;
+import org.gpuacct.core.Usage;
 import org.gpuacct.core.report.GpuReport;
+import org.gpuacct.core.report.HeldGpu;
+import org.gpuacct.core.report.JobHeading;
 import org.gpuacct.core.report.JobReport;
+import org.gpuacct.core.text.Hints;
+import org.gpuacct.core.text.Lines;
+import org.gpuacct.core.text.TextInput;
+import org.gpuacct.server.csv.SampleRows;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class SmiLogTest {
@@ -35,14 +57,42 @@ class SmiLogTest {
   @TempDir Path folder;
   private final List<String> warnings = new ArrayList<>();
 
+  private Hints hints = Hints.NONE;
+  private Long intervalMs;
+  private Integer gpuCount;
+
   private JobReport read(String text) throws IOException {
     return read(text.getBytes(UTF_8));
   }
 
   private JobReport read(byte[] bytes) throws IOException {
-    return SmiLog.read(
-            Files.write(folder.resolve("log.csv"), bytes), ZoneId.of("Europe/Paris"), warnings::add)
-        .report();
+    Hints inParis =
+        new Hints(
+            requireNonNullElse(hints.zone(), ZoneId.of("Europe/Paris")),
+            hints.isDayFirst(),
+            hints.columns());
+    try (TextInput input = new TextInput(Files.write(folder.resolve("log.csv"), bytes));
+        Shelf shelf = new Shelf()) {
+      return LogJobs.of(
+              LogReader.read(
+                  input,
+                  new LogOptions(inParis, intervalMs, gpuCount, null),
+                  shelf,
+                  warnings::add,
+                  _ -> {}),
+              input.name(),
+              input.stem())
+          .getFirst()
+          .report();
+    }
+  }
+
+  private static byte[] gzipped(String text) throws IOException {
+    ByteArrayOutputStream packed = new ByteArrayOutputStream();
+    try (OutputStream out = new GZIPOutputStream(packed)) {
+      out.write(text.getBytes(UTF_8));
+    }
+    return packed.toByteArray();
   }
 
   @Test
@@ -67,6 +117,19 @@ class SmiLogTest {
         "My run\n\n" + CLEAN.replace("timestamp", "Timestamp").replace("\n", ",\n,,,,\n"),
         CLEAN.replace("2026/03/01 08", "2026-03-01T07").replace(".000,", "Z,"),
         CLEAN.replace("2026/03/01 08:00:0", "177234840"),
+        CLEAN.replace("2026/03/01 08:00:0", "177234840").replace(".000", "000"),
+        CLEAN.replace("2026/03/01", "01.03.2026"),
+        CLEAN.replace("2026/03/01 08", "1-Mar-26 8").replace(".000", " AM"),
+        CLEAN.replace("2026/03/01 08", "Sun Mar  1 09").replace(".000", " EET 2026"),
+        CLEAN.replace("2026/03/01 08:00:", "20260301_0800").replace(".000", ""),
+        CLEAN.replace("timestamp", "date, time").replace("01 08", "01, 08"),
+        CLEAN
+            .replace("2026/03/01 08:00:00.000", "46082.33333333")
+            .replace("2026/03/01 08:00:01.000", "46082.33334491")
+            .replace("2026/03/01 08:00:04.000", "46082.33337963"),
+        CLEAN.replaceAll("(?m)^.+$", "\"$0\""),
+        CLEAN.replace("\n", "\r").strip(),
+        CLEAN.replace("\n2026/03/01 08:00:04", "\n\0\0\0" + "2026/03/01 08:00:04"),
         String.join(
             "\n",
             lines.get(0),
@@ -82,6 +145,7 @@ class SmiLogTest {
   void theSameLogSavedDifferentlyGivesTheSameReport(String text) throws IOException {
     assertThat(read(text)).isEqualTo(read(CLEAN));
     assertThat(read(text.getBytes(UTF_16LE))).isEqualTo(read(CLEAN));
+    assertThat(read(gzipped(text))).isEqualTo(read(CLEAN));
     assertThat(warnings).isEmpty();
   }
 
@@ -107,16 +171,239 @@ class SmiLogTest {
         .containsExactly(50.0, 2.0, 1L, null);
   }
 
-  @Test
-  void theNightThatSummerTimeEndsKeepsItsLength() throws IOException {
-    String rows =
-        Stream.of("30", "40", "50", "00", "10")
-            .map(minute -> "2026/10/25 02:" + minute + ":00.000, 50 %\n")
-            .collect(Collectors.joining());
+  /** The rows are a minute apart. The clocks went back at 01:00, and forward at 01:00 too. */
+  @ParameterizedTest
+  @CsvSource({
+    "2026-10-24T23:00:00Z, 240",
+    "2026-10-25T00:30:00Z, 40",
+    "2026-10-25T01:30:00Z, 60",
+    "2026-10-24T23:30:00Z, 110",
+    "2026-03-29T00:30:00Z, 60"
+  })
+  void aChangeOfTheClocksNeitherLosesNorDoublesAnHour(Instant start, int minutes)
+      throws IOException {
+    List<String> rows =
+        IntStream.rangeClosed(0, minutes)
+            .mapToObj(
+                i ->
+                    start.plusSeconds(60L * i).atZone(ZoneId.of("Europe/Paris")).toLocalDateTime()
+                        + ":00, 50 %\n")
+            .toList();
 
-    assertThat(read("timestamp, utilization.gpu [%]\n" + rows))
-        .extracting(JobReport::start, JobReport::gpuSeconds)
-        .containsExactly(Instant.parse("2026-10-25T00:30:00Z"), 2400.0);
+    for (List<String> inOrder : List.of(rows, rows.reversed())) {
+      assertThat(read("timestamp, utilization.gpu [%]\n" + String.join("", inOrder)))
+          .extracting(JobReport::start, JobReport::gpuSeconds, JobReport::measuredPct)
+          .containsExactly(start, 60.0 * minutes, 100.0);
+    }
+    assertThat(warnings).isEmpty();
+  }
+
+  @Test
+  void aLogFromAnotherZoneIsNotMisreadAtAChangeOfTheClocks() throws IOException {
+    String header = "timestamp, utilization.gpu [%]\n";
+    assertThatThrownBy(() -> read(header + "2026/03/29 01:59:59, 1\n2026/03/29 02:00:00, 1\n"))
+        .hasMessageContainingAll("skipped in Europe/Paris", "--zone");
+
+    read(
+        header
+            + "2026/10/25 01:59:00, 1\n2026/10/25 02:00:00, 1\n2026/10/25 02:25:00, 1\n2026/10/25 02:45:00, 1\n2026/10/25 02:59:00, 1\n2026/10/25 03:00:00, 1\n");
+    assertThat(warnings)
+        .singleElement()
+        .asString()
+        .contains("jumps by an hour at 2026/10/25 03:00:00");
+  }
+
+  @Test
+  void dayOrMonthFirstIsSettledByAnyDateInTheFileOrByTheUser() throws IOException {
+    String log = CLEAN.replace("2026/03/01", "01/03/2026");
+    assertThatThrownBy(() -> read(log))
+        .hasMessageContainingAll("01/03/2026", "--day-first or --month-first");
+    assertThat(read(log + "\n".repeat(300_000) + "13/03/2026 08:00:00, 0, 0, 0, 0\n").start())
+        .isEqualTo("2026-03-01T07:00:00Z");
+    assertThat(read(log + "01/13/2026 08:00:00, 0, 0, 0, 0\n").start())
+        .isEqualTo("2026-01-03T07:00:00Z");
+
+    hints = new Hints(null, true, List.of());
+    assertThat(read(log)).isEqualTo(read(CLEAN));
+  }
+
+  @Test
+  void aLogWithNoHeaderOrNoTimesNamesTheFlagThatSettlesIt() throws IOException {
+    JobReport clean = read(CLEAN);
+    String rows = CLEAN.substring(CLEAN.indexOf('\n') + 1);
+    String untimed = "utilization.gpu [%]\n10 %\n90 %\n".repeat(3);
+    assertThatThrownBy(() -> read(rows))
+        .hasMessageContainingAll(
+            "no header", "--columns timestamp,-,utilization.gpu,memory.used,power.draw");
+    assertThatThrownBy(() -> read(untimed))
+        .hasMessageContainingAll("no column of times", "--interval");
+    assertThatThrownBy(() -> read(CLEAN.replace("2026/03/01 08:", "")))
+        .hasMessageContainingAll("spreadsheet", "--interval");
+    assertThatThrownBy(() -> read(CLEAN.replaceAll("100 %", "1").replaceAll("(\\d)0 %", "0.$1")))
+        .hasMessageContaining("[ratio]");
+
+    hints =
+        new Hints(
+            null,
+            null,
+            List.of("timestamp", "index", "utilization.gpu", "memory.used", "power.draw"));
+    assertThat(read(rows)).isEqualTo(clean);
+    assertThat(read("Zeit, Karte, Last, Speicher, Leistung\n" + rows)).isEqualTo(clean);
+    assertThat(warnings).isEmpty();
+    hints = Hints.NONE;
+    intervalMs = 2_000L;
+    assertThat(read(untimed).gpus())
+        .extracting(GpuReport::utilizationPct, GpuReport::gpuSeconds)
+        .containsExactly(tuple(10.0, 6.0), tuple(90.0, 6.0));
+    gpuCount = 1;
+    assertThat(read(untimed).gpus()).extracting(GpuReport::utilizationPct).containsExactly(50.0);
+  }
+
+  @Test
+  void aHomeMadeHeaderIsReadAloud() throws IOException {
+    JobReport job =
+        read(
+            "time_ms;gpu;GPU %;cpu_util;Mem Used (GB);mem%;powerW\n0;0;1;99;1,5;7;1\n2000;0;30;99;1,0;7;1\n");
+
+    assertThat(job)
+        .extracting(JobReport::utilizationPct, JobReport::memoryPeakBytes, JobReport::gpuSeconds)
+        .containsExactly(30.0, 3L << 29, 2.0);
+    assertThat(warnings)
+        .singleElement()
+        .asString()
+        .contains("gpu as index, GPU % as utilization.gpu")
+        .doesNotContain("cpu_util", "mem%");
+  }
+
+  @Test
+  void aRestartedLogMayHaveOtherFields() throws IOException {
+    assertThat(
+            read(
+                CLEAN
+                    + "index, timestamp, utilization.gpu [%]\n0, 2026/03/01 08:00:08.000, [Not Supported]\n0, 2026/03/01 08:00:12.000, 100 %\n"))
+        .extracting(JobReport::utilizationPct, JobReport::measuredPct, JobReport::energyJoules)
+        .containsExactly(75.0, 66.667, 702.0);
+  }
+
+  @Test
+  void aLogThatIsCutOffAnywhereSaysSoOrIsRight() throws IOException {
+    String last = "2026/03/01 08:00:05.000, 0, 100 %, 1000 MiB, 300.50 W";
+    for (int length = 1; length < last.length(); length++) {
+      warnings.clear();
+      assertThat(read(CLEAN + last.substring(0, length)))
+          .as("at %d", length)
+          .isEqualTo(read(CLEAN));
+      assertThat(warnings).singleElement().asString().contains("skipped line 5");
+    }
+    byte[] packed = gzipped(CLEAN);
+    assertThat(read(Arrays.copyOf(packed, packed.length - 6))).isEqualTo(read(CLEAN));
+    assertThat(warnings.getLast()).contains("ends early");
+  }
+
+  @Test
+  void rowsWithOneTimeAndNoIndexCannotBeSorted() {
+    List<String> rows =
+        IntStream.range(20, 120)
+            .mapToObj(
+                i ->
+                    "2026/03/01 08:00:"
+                        + i / 2
+                        + ".000, "
+                        + (i % 2 == 0 ? 60 - i / 2 : i / 2)
+                        + " %\n")
+            .sorted(Comparator.comparing(row -> row.substring(24)))
+            .toList();
+
+    assertThatThrownBy(() -> read("timestamp, utilization.gpu [%]\n" + String.join("", rows)))
+        .hasMessageContaining("has been sorted");
+  }
+
+  /** So many rows are merged, and wait in several runs. */
+  @Test
+  void aLongLogInAnyOrderGivesTheSumOfItsRows() throws IOException {
+    Random random = new Random(1);
+    List<String> rows = new ArrayList<>();
+    long busy = 0;
+    for (int i = 0; i < 220_000; i++) {
+      int pct = random.nextInt(101);
+      busy += i < 2 ? 0 : pct;
+      rows.add(
+          Instant.ofEpochSecond(1_772_348_400 + i / 2)
+              + ","
+              + i % 2
+              + ","
+              + pct
+              + ","
+              + (i == 1234 ? 9000 : 1)
+              + ",100\n");
+    }
+    String header = CLEAN.substring(0, CLEAN.indexOf('\n') + 1);
+    JobReport job = read(header + String.join("", rows));
+    Collections.shuffle(rows, random);
+
+    assertThat(job.utilizationPct()).isCloseTo(busy / 219_998.0, within(0.001));
+    assertThat(job)
+        .extracting(JobReport::gpuSeconds, JobReport::energyJoules, JobReport::memoryPeakBytes)
+        .containsExactly(219_998.0, 21_999_800.0, 9000L << 20);
+    assertThat(read(header + String.join("", rows))).isEqualTo(job);
+  }
+
+  @Test
+  void savedSamplesGiveTheJobsFiguresBack() throws IOException {
+    for (int seed = 0; seed < 50; seed++) {
+      Random random = new Random(seed);
+      long startMs = 1_772_348_400_000L + random.nextInt(1000);
+      List<List<Sample>> samples =
+          Stream.generate(
+                  () ->
+                      IntStream.range(0, 30)
+                          .filter(_ -> random.nextInt(4) > 0)
+                          .mapToObj(
+                              i ->
+                                  Sample.over(startMs + 10_000L * i, startMs + 10_000L * (i + 1))
+                                      .set(Metric.UTILIZATION_PERMILLE, random.nextLong(-100, 1001))
+                                      .set(Metric.UNMEASURED_MS, random.nextLong(-9_000, 3_000))
+                                      .set(
+                                          Metric.ENERGY_MILLIJOULES,
+                                          random.nextLong(-100_000, 7_000_000))
+                                      .set(Metric.MEMORY_USED_BYTES, random.nextLong(80L << 30))
+                                      .set(Metric.THROTTLED, random.nextBoolean() ? 1L : null)
+                                      .build())
+                          .toList())
+              .limit(2)
+              .toList();
+      List<HeldGpu> held =
+          IntStream.range(0, 2)
+              .mapToObj(
+                  i ->
+                      new HeldGpu(
+                          "n",
+                          i,
+                          "GPU-" + i,
+                          "A, \"B\"",
+                          new HeldGpu.Part(i == 0 ? null : 3, i == 0 ? 1 : 0.25, false, null),
+                          300_000,
+                          Usage.of(samples.get(i)),
+                          null))
+              .toList();
+      JobReport job =
+          JobReport.of(
+              JobHeading.standalone(
+                  "7_1", "log.csv", "al", JobState.ENDED, startMs, startMs + 300_000),
+              held,
+              2);
+      StringWriter saved = new StringWriter();
+      SampleRows.write(job, samples::get, Long.MIN_VALUE, Long.MAX_VALUE, saved);
+
+      JobReport back = read(saved.toString());
+      assertThat(back)
+          .as("seed %d", seed)
+          .usingRecursiveComparison()
+          .ignoringFields("gpus", "elapsedSeconds", "end")
+          .isEqualTo(job);
+      assertThat(back.gpus()).as("seed %d", seed).containsAll(job.gpus());
+    }
+    assertThat(warnings).isEmpty();
   }
 
   @Test
@@ -146,8 +433,9 @@ class SmiLogTest {
   @Test
   void refusesWhatIsNoLog() {
     assertThatThrownBy(() -> read("")).hasMessageContaining("is empty");
-    assertThatThrownBy(() -> read(CLEAN.replace("2026/03/01", "01/03/2026")))
-        .hasMessageContaining("its time is not written like");
+    assertThatThrownBy(() -> read("PK\3\4")).hasMessageContaining("workbook");
+    assertThatThrownBy(() -> read(CLEAN + "x".repeat(Lines.MAX_LENGTH + 1)))
+        .hasMessageContaining("characters in line 5");
     assertThatThrownBy(() -> read(CLEAN.substring(0, CLEAN.indexOf("2026/03/01 08:00:01"))))
         .hasMessageContaining("one moment only");
   }
@@ -155,10 +443,13 @@ class SmiLogTest {
   @Test
   void damageGivesAReportOrOneSentence() throws IOException {
     int reports = 0;
+    List<String> forms = savedDifferently().toList();
     for (int seed = 0; seed < 1000; seed++) {
       Random random = new Random(seed);
       byte[] bytes =
-          (seed % 2 == 0 ? CLEAN : CLEAN.replace(", index", "").replace(", 0,", ","))
+          (seed % 2 == 0
+                  ? forms.get(seed / 2 % forms.size())
+                  : CLEAN.replace(", index", "").replace(", 0,", ","))
               .getBytes(UTF_8);
       random
           .ints(3, 0, bytes.length)
@@ -168,6 +459,8 @@ class SmiLogTest {
         reports++;
       } catch (Failure refusal) {
         assertThat(refusal).hasMessageContaining("log.csv");
+      } catch (RuntimeException crash) {
+        throw new AssertionError("seed " + seed, crash);
       }
     }
     assertThat(reports).isGreaterThan(300);

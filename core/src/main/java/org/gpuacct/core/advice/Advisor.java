@@ -36,6 +36,9 @@ public record Advisor(AdviceSettings settings, Phrasebook phrases, List<Phrasebo
       return List.of();
     }
     GpuFindings gpus = new GpuFindings(this, job);
+    if (job.imported() && job.gpus().isEmpty()) {
+      return gpus.neverUsedByRecord().stream().toList();
+    }
     Optional<Finding> only = gpus.poorlyMeasured().or(gpus::neverUsed);
     // On a shared GPU, a low figure may be all that the other jobs left.
     if (only.isPresent() || isShort || job.shared()) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -44,7 +45,8 @@ record GpuFindings(Advisor advisor, JobReport job) {
             + ".",
         null,
         "Nothing here says that the job is idle."
-            + (!poor.isEmpty() && poor.stream().allMatch(gpu -> gpu.limitation() != null)
+            + ((!poor.isEmpty() && poor.stream().allMatch(gpu -> gpu.limitation() != null))
+                    || job.imported()
                 ? ""
                 : " On a cluster, tell the admin if this keeps happening."));
   }
@@ -72,6 +74,14 @@ record GpuFindings(Advisor advisor, JobReport job) {
             + ". If it needs none, leave out the request"
             + Advisor.quoted(gpuRequest(job.gpuCount()))
             + ".");
+  }
+
+  /** Of a job that has only a mean over all its GPUs, nothing else can be said. */
+  Optional<Finding> neverUsedByRecord() {
+    return job.measuredPct() >= settings().measuredPct()
+            && Objects.equals(job.busyGpuSeconds(), 0.0)
+        ? neverUsed()
+        : Optional.empty();
   }
 
   Optional<Finding> unused() {

@@ -2,19 +2,34 @@ package org.gpuacct.core.report;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** What a reader must know so as not to misread a job's figures. */
 public final class Caveats {
   public static final String SIMULATED = "These GPUs are simulated.";
 
+  public static final String IMPORTED_MARK = "* Imported from history, not measured by gpuacct.";
+
   private Caveats() {}
+
+  /** For a report over many jobs; empty if none of them was imported. */
+  public static Optional<String> ofImports(PeriodRow total) {
+    return total.importedGpuSeconds() == 0
+        ? Optional.empty()
+        : Optional.of(
+            "* Imported from history, not measured by gpuacct: "
+                + Units.percent(100 * total.importedGpuSeconds() / total.gpuSeconds())
+                + " of the time held.");
+  }
 
   /** A sentence or two each. */
   public static List<String> of(JobReport job) {
     List<String> notes = new ArrayList<>();
     int unseen = job.gpuCount() - job.gpus().size();
-    if (unseen > 0) {
+    if (job.imported()) {
+      notes.add(ofImport(job, unseen));
+    } else if (unseen > 0) {
       notes.add(
           "No agent has reported "
               + (job.gpus().isEmpty() ? "this job's GPUs" : unseen + " of its GPUs")
@@ -63,6 +78,16 @@ public final class Caveats {
             : job.gpus().stream().anyMatch(gpu -> gpu.share() < 1)
                 ? ", estimated as a share of the card's"
                 : ", estimated from power readings or a counter that two dies share");
+  }
+
+  private static String ofImport(JobReport job, int unseen) {
+    if (!job.gpus().isEmpty()) {
+      return "This job was imported from history. Its figures come from another tool's readings, which miss what happens between them."
+          + (unseen == 0 ? "" : " Nothing is known of " + unseen + " of its GPUs.");
+    }
+    return job.utilizationPct() == null
+        ? "This job was imported from history, and neither its record nor any samples tell how busy its GPUs were: that time is unmeasured, not idle."
+        : "This job was imported from history. Its figures are the scheduler's record of all its GPUs together.";
   }
 
   private static List<String> ofSharing(JobReport job) {

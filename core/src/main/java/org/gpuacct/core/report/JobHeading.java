@@ -22,11 +22,13 @@ public record JobHeading(
     JobState state,
     long startMs,
     long untilMs,
-    boolean isFinal) {
+    boolean isFinal,
+    boolean isImported) {
 
   /** A job that is over and that no scheduler ran: one command, or a log. */
   public static JobHeading standalone(
       String job, String name, @Nullable String user, JobState state, long startMs, long endMs) {
-    return new JobHeading(null, null, job, 1, name, user, null, null, state, startMs, endMs, true);
+    return new JobHeading(
+        null, null, job, 1, name, user, null, null, state, startMs, endMs, true, false);
   }
 }

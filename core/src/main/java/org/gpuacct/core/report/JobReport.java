@@ -37,6 +37,7 @@ public record JobReport(
     double othersGpuSeconds,
     boolean shared,
     boolean simulated,
+    boolean imported,
     @Nullable Long recordId,
     List<GpuReport> gpus,
     List<FaultReport> faults,
@@ -46,18 +47,23 @@ public record JobReport(
 
   /** Adds up a job. Its unseen GPUs, of which no node told, count as held and unmeasured. */
   public static JobReport of(JobHeading heading, List<HeldGpu> gpus, int unseenGpuCount) {
-    return of(heading, gpus, unseenGpuCount, 0, List.of());
+    long elapsedMs = Math.max(0, heading.untilMs() - heading.startMs());
+    return of(heading, gpus, Summary.NONE.plusUnseen(unseenGpuCount, elapsedMs), 0, List.of());
   }
 
-  /** The same, with the time that others spent on its GPUs, and the faults that hit them. */
+  /**
+   * The same, with the time that others spent on its GPUs, and the faults that hit them.
+   *
+   * @param rest the GPUs that have no row of their own
+   */
   public static JobReport of(
       JobHeading heading,
       List<HeldGpu> gpus,
-      int unseenGpuCount,
+      Summary rest,
       long othersMs,
       List<FaultReport> faults) {
     long elapsedMs = Math.max(0, heading.untilMs() - heading.startMs());
-    Summary summary = Summary.of(gpus).plusUnseen(unseenGpuCount, elapsedMs);
+    Summary summary = Summary.of(gpus).plus(rest);
     long heldMs = summary.heldMs();
     Usage usage = summary.usage();
     return new JobReport(
@@ -90,6 +96,7 @@ public record JobReport(
         gpus.stream()
             .anyMatch(
                 gpu -> gpu.uuid() != null && gpu.uuid().startsWith(Gpu.SIMULATED_UUID_PREFIX)),
+        heading.isImported(),
         heading.recordId(),
         gpus.stream().map(GpuReport::of).toList(),
         faults,
@@ -128,6 +135,7 @@ public record JobReport(
         othersGpuSeconds,
         shared,
         simulated,
+        imported,
         recordId,
         gpus,
         faults,

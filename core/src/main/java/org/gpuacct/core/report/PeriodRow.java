@@ -33,13 +33,15 @@ public record PeriodRow(
     @Nullable Double energyKwh,
     double energyMeasuredPct,
     @Nullable Double cost,
-    @Nullable Double co2Kg) {
-  public static final PeriodRow BLANK = of(Group.ALL, 0, 0, Usage.NONE, null, Rates.NONE);
+    @Nullable Double co2Kg,
+    double importedGpuSeconds) {
+  public static final PeriodRow BLANK = of(Group.ALL, 0, 0, 0, Usage.NONE, null, Rates.NONE);
 
   public static PeriodRow of(
       Group group,
       int jobs,
       long heldMs,
+      long importedMs,
       Usage usage,
       @Nullable Double previousIdleSeconds,
       Rates rates) {
@@ -67,7 +69,8 @@ public record PeriodRow(
         perKwh(joules, 1.0, 1),
         Figures.percent(usage.energyMeasuredMs(), heldMs),
         perKwh(joules, rates.pricePerKwh(), 1),
-        perKwh(joules, rates.co2GramsPerKwh(), 1000));
+        perKwh(joules, rates.co2GramsPerKwh(), 1000),
+        importedMs / 1e3);
   }
 
   /** To six decimals, since a short job uses a few watt-hours. */

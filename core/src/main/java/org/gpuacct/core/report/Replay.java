@@ -7,11 +7,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * What rules would have done in the past, for some of the jobs.
  *
+ * @param jobsWithoutSamples imported ones, which no rule can judge
  * @param next where to go on; null after the last job
  */
 public record Replay(
     List<PolicyReport.RuleRow> rules,
     int jobs,
+    int jobsWithoutSamples,
     List<Hit> hits,
     boolean simulated,
     @Nullable Long next) {
@@ -34,5 +36,6 @@ public record Replay(
       String action,
       double wonGpuSeconds,
       @Nullable Instant busyAgain,
-      double laterBusyGpuSeconds) {}
+      double laterBusyGpuSeconds,
+      boolean imported) {}
 }

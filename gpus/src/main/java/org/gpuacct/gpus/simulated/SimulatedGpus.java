@@ -44,7 +44,7 @@ public final class SimulatedGpus implements GpuSource {
     this.readThroughMs = clocks.monotonicMs();
   }
 
-    /** The same GPUs on another clock, whose rings and counters go on from the latest reading. */
+  /** The same GPUs on another clock, whose rings and counters go on from the latest reading. */
   public SimulatedGpus continued(long newWindowMs, Clocks newClocks) {
     SimulatedGpus next = new SimulatedGpus(gpus, loadAtWallMs, newWindowMs, newClocks);
     long readWallMs = readThroughMs + clocks.wallMs() - clocks.monotonicMs();
@@ -53,7 +53,7 @@ public final class SimulatedGpus implements GpuSource {
     return next;
   }
 
-public static Gpu gpu(String node, int index) {
+  public static Gpu gpu(String node, int index) {
     return new Gpu(
         Gpu.SIMULATED_UUID_PREFIX + node + "-" + index,
         "Simulated GPU 80GB",

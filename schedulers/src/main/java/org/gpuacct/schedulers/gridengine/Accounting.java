@@ -26,7 +26,8 @@ final class Accounting {
   /** A new steward reads this much of the file's end: some 100,000 jobs. */
   private static final long MAX_READ_BYTES = 32 << 20;
 
-  private static final int FIELDS = 45;
+  /** Those of the oldest releases. Later ones add more. */
+  static final int FIELDS = 43;
 
   private final Path file;
   private final String cluster;
@@ -51,7 +52,7 @@ final class Accounting {
       int wholeBytes = new String(bytes, ISO_8859_1).lastIndexOf('\n') + 1;
       position += wholeBytes;
       for (String line : new String(bytes, 0, wholeBytes, UTF_8).split("\n", -1)) {
-        parse(line, cluster, complex)
+        parse(line.split(":", -1), cluster, complex)
             .filter(job -> requireNonNull(job.endMs()) >= sinceMs)
             .ifPresent(recent::add);
       }
@@ -63,9 +64,8 @@ final class Accounting {
   /**
    * Empty for a run that never started, and for a task of `qrsh -inherit`, which is part of one.
    */
-  static Optional<JobFacts> parse(String line, String cluster, GpuComplex complex) {
-    String[] cells = line.split(":", -1);
-    if (cells.length < FIELDS || line.startsWith("#") || !cells[41].equals("NONE")) {
+  static Optional<JobFacts> parse(String[] cells, String cluster, GpuComplex complex) {
+    if (cells.length < FIELDS || cells[0].startsWith("#") || !cells[41].equals("NONE")) {
       return Optional.empty();
     }
     long startMs = timeMs(cells[9]);
@@ -99,8 +99,12 @@ final class Accounting {
     };
   }
 
-  /** Univa's releases write milliseconds, and the others seconds. */
-  private static long timeMs(String cell) {
-    return requireNonNullElse(Pairs.number(cell), 0L) * (cell.length() > 11 ? 1 : 1000);
+  /**
+   * Open Cluster Scheduler writes microseconds, Univa's releases milliseconds, and the others
+   * seconds.
+   */
+  static long timeMs(String cell) {
+    return requireNonNullElse(Pairs.number(cell.length() == 16 ? cell.substring(0, 13) : cell), 0L)
+        * (cell.length() > 11 ? 1 : 1000);
   }
 }

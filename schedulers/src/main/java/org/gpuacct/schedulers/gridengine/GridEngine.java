@@ -49,6 +49,7 @@ public final class GridEngine implements Scheduler {
           GridEngine::new,
           GridEngineSetup::install,
           GridEngine::currentJob,
+          file -> AccountingHistory.read(file),
           /* choosesGpus= */ false,
           new Phrasebook(
               "-l gpu={n}",

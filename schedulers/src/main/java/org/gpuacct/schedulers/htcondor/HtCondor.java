@@ -35,6 +35,7 @@ public final class HtCondor implements Scheduler {
           HtCondor::connect,
           CondorSetup::install,
           JobIds::current,
+          file -> History.read(file),
           /* choosesGpus= */ true,
           new Phrasebook(
               "request_gpus = {n}",

@@ -3,7 +3,9 @@ package org.gpuacct.schedulers.htcondor;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -122,6 +124,16 @@ final class Schedds {
     return CondorCommands.table(
         Stream.concat(Stream.of("condor_history", "-name", schedd), Stream.of(filter)).toList(),
         COLUMNS);
+  }
+
+  /** The row that a query would give for an ad, whose attributes are asked for in lower case. */
+  static Map<String, String> row(UnaryOperator<String> ad) {
+    Map<String, String> row = new HashMap<>();
+    COLUMNS.forEach(name -> row.put(name, ad.apply(name.toLowerCase(Locale.ROOT))));
+    row.put(JOB_ID, ad.apply("clusterid") + "." + ad.apply("procid"));
+    row.put(
+        GPUS, ad.apply(ad.apply("gpusprovisioned").isEmpty() ? "requestgpus" : "gpusprovisioned"));
+    return row;
   }
 
   /** An ad describes a job's latest run. Of the earlier ones, it tells only that they are over. */

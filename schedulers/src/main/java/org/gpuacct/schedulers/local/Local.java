@@ -24,6 +24,7 @@ public class Local implements Scheduler {
           _ -> new Local(),
           _ -> new Setup("", List.of("a host with no scheduler needs no hooks")),
           _ -> Optional.empty(),
+          /* history= */ null,
           /* choosesGpus= */ true,
           new Phrasebook("gpuacct run --gpus {n}", "", "", "", "", List.of()));
 

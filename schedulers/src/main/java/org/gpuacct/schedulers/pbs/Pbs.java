@@ -44,6 +44,7 @@ public final class Pbs implements Scheduler {
           Pbs::new,
           PbsSetup::install,
           environment -> Optional.ofNullable(environment.get("PBS_JOBID")),
+          file -> AccountingLog.read(file),
           /* choosesGpus= */ true,
           new Phrasebook(
               "-l select=1:ngpus={n}",

@@ -5,6 +5,7 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -17,6 +18,7 @@ import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.JobTraits;
+import org.gpuacct.core.PastJob;
 import org.gpuacct.schedulers.Pairs;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -96,12 +98,31 @@ record QstatJob(String id, Map<String, String> attributes) {
       }
     }
 
-    attempt(new AttemptKey(cluster, id, run, submitMs), granted(GPUS))
+    attempt(new AttemptKey(cluster, id, run, submitMs), gpuCount())
         .ifPresent(
             attempt ->
                 runs.add(
                     new JobFacts(attempt, get("Job_Name"), state, startMs, endMs).with(traits())));
     return runs;
+  }
+
+  /** Where the scheduler does not place GPUs, only the request tells of them. */
+  int gpuCount() {
+    return granted(GPUS) > 0 ? granted(GPUS) : Pairs.count(get("Resource_List.ngpus"));
+  }
+
+  /** A chunk of exec_vnode lies on the host at its position in exec_host. */
+  List<PastJob.Place> places() {
+    String[] hosts = get("exec_host").split("\\+", -1);
+    String[] chunks = get("exec_vnode").split("\\)\\+\\(", -1);
+    Map<String, Integer> counts = new LinkedHashMap<>();
+    for (int i = 0; hosts.length == chunks.length && i < hosts.length; i++) {
+      counts.merge(hosts[i].split("/", 2)[0], sum(GPUS, chunks[i]), Integer::sum);
+    }
+    return counts.entrySet().stream()
+        .filter(host -> host.getValue() > 0)
+        .map(host -> new PastJob.Place(host.getKey(), host.getValue(), List.of()))
+        .toList();
   }
 
   /** Not one that is ending, whose state is running too. */
@@ -118,8 +139,12 @@ record QstatJob(String id, Map<String, String> attributes) {
   }
 
   private int granted(Pattern resource) {
+    return sum(resource, get("exec_vnode"));
+  }
+
+  private static int sum(Pattern resource, String chunks) {
     return resource
-        .matcher(get("exec_vnode"))
+        .matcher(chunks)
         .results()
         .mapToInt(count -> Integer.parseInt(count.group(1)))
         .sum();
@@ -159,7 +184,12 @@ record QstatJob(String id, Map<String, String> attributes) {
     };
   }
 
+  /** The accounting log has seconds since the epoch. */
   private @Nullable Long timeMs(String name) {
+    Long seconds = Pairs.number(get(name));
+    if (seconds != null) {
+      return seconds * 1000;
+    }
     try {
       return LocalDateTime.parse(get(name).replaceAll(" +", " "), TIME)
               .toEpochSecond(ZoneOffset.UTC)

@@ -130,7 +130,7 @@ final class JobTable {
     Long endMs =
         state.get().isOver() ? requireNonNullElse(timeMs(row.apply("end")), startMs) : null;
     String label = row.apply("label");
-    Matcher part = PART.matcher(label);
+
     int nodes = Pairs.count(row.apply("nodes"));
     int gpus = Tres.allocatedGpus(row.apply("tres"));
     if (gpus == 0) {
@@ -147,7 +147,7 @@ final class JobTable {
         new Attempt(
             new AttemptKey(cluster, row.apply("rawId"), run, submitMs),
             label,
-            part.matches() ? part.group(1) : null,
+            parent(label),
             user(row.apply("user"), row.apply("uid")),
             named(row.apply("account")),
             named(row.apply("partition")),
@@ -155,6 +155,12 @@ final class JobTable {
             nodes);
     return Optional.of(
         new JobFacts(attempt, row.apply("name"), state.get(), startMs, endMs).with(traits(row)));
+  }
+
+  /** Of an array's task or a heterogeneous job's part. */
+  static @Nullable String parent(String label) {
+    Matcher part = PART.matcher(label);
+    return part.matches() ? part.group(1) : null;
   }
 
   /** Slurm requeues a heterogeneous job whole, and cancels it whole through its first part. */
@@ -172,7 +178,7 @@ final class JobTable {
     return row.apply("label").contains("+") ? traits.inseparable() : traits;
   }
 
-  private static Optional<JobState> state(String text) {
+  static Optional<JobState> state(String text) {
     return Optional.ofNullable(
         switch (text.split(" ", 2)[0]) {
           case "RUNNING", "COMPLETING", "CONFIGURING", "SIGNALING", "STAGE_OUT" -> JobState.RUNNING;

@@ -40,6 +40,7 @@ public final class Slurm implements Scheduler {
           Slurm::new,
           SlurmSetup::install,
           Slurm::currentJob,
+          file -> Sacct.read(file),
           /* choosesGpus= */ true,
           new Phrasebook(
               "--gpus={n}, or --gres=gpu:{n} on one node",

@@ -13,6 +13,7 @@ import org.gpuacct.core.report.AccountReport;
 import org.gpuacct.core.report.FaultReport;
 import org.gpuacct.core.report.Group;
 import org.gpuacct.core.report.Health;
+import org.gpuacct.core.report.ImportReport;
 import org.gpuacct.core.report.JobReport;
 import org.gpuacct.core.report.JobSeries;
 import org.gpuacct.core.report.NodeGpu;
@@ -70,6 +71,7 @@ record Operation(String summary, Class<?> answer, List<Parameter> parameters) {
           USER,
           ACCOUNT,
           PARTITION,
+          flag("imported", "Only the imported jobs, or with false only the others."),
           word("state", "Only jobs in one of these states.", JobState.class).repeatable());
   private static final List<Parameter> LIST =
       filter(
@@ -106,6 +108,8 @@ record Operation(String summary, Class<?> answer, List<Parameter> parameters) {
               byte[].class,
               RECORD,
               text("uuid", "The GPU's.").required(),
+              SINCE,
+              UNTIL,
               CLUSTER);
       case SAMPLES_CSV ->
           of(
@@ -230,6 +234,17 @@ record Operation(String summary, Class<?> answer, List<Parameter> parameters) {
       case LINK ->
           of("Makes a link that signs the caller in to the pages.", SignInLink.class, JOB, CLUSTER);
       case ENDPOINT -> of("For admins: how other hosts find the server.", ServerAddress.class);
+      case CLUSTERS -> of("For admins: the names of the clusters on record.", String[].class);
+      case IMPORT -> of("For admins: takes in jobs or samples of the past.", ImportReport.class);
+      case IMPORT_JOIN ->
+          of(
+              "For admins: joins imported samples to some of the imported jobs.",
+              ImportReport.Turn.class);
+      case IMPORT_FORGET ->
+          of(
+              "For admins: removes all that was imported into a cluster.",
+              String.class,
+              CLUSTER.required());
       case BATCHES -> of("For agents: samples and allocations.", String.class);
       case SURVEY -> of("For stewards: the scheduler's facts of jobs.", String.class);
       case ACCOUNT_TREE -> of("For stewards: the accounts and their managers.", String.class);

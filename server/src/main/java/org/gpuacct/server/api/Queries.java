@@ -101,7 +101,11 @@ public record Queries(Jobs jobs, Nodes nodes, Reports reports, Charts charts, Cl
         SampleRows.fileName(job),
         out ->
             SampleRows.write(
-                job, position -> jobs.samples(job, position, span.startMs(), span.endMs()), out));
+                job,
+                position -> jobs.samples(job, position, span.startMs(), span.endMs()),
+                span.startMs(),
+                span.endMs(),
+                out));
   }
 
   public Health health(Request request) {
@@ -135,7 +139,13 @@ public record Queries(Jobs jobs, Nodes nodes, Reports reports, Charts charts, Cl
   }
 
   byte[] samples(Request request) {
-    return jobs.samples(scope(request), request.recordId(), request.required("uuid"))
+    Request.Ends span = request.span();
+    return jobs.samples(
+            scope(request),
+            request.recordId(),
+            request.required("uuid"),
+            span.startMs(),
+            span.endMs())
         .orElseThrow(
             () -> new Refusal(Refusal.NOT_FOUND, "no such GPU of such a job is on record"));
   }
@@ -188,7 +198,8 @@ public record Queries(Jobs jobs, Nodes nodes, Reports reports, Charts charts, Cl
         request.text("partition"),
         request.timeMs("since_ms"),
         request.timeMs("until_ms"),
-        request.words("state", JobState.class));
+        request.words("state", JobState.class),
+        request.text("imported") == null ? null : request.flag("imported"));
   }
 
   /** A period ends now at the latest, so that the one before it is as long. */

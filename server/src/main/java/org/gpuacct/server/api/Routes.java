@@ -17,19 +17,21 @@ import org.gpuacct.core.client.Route;
 import org.gpuacct.core.client.ServerAddress;
 import org.gpuacct.core.client.Token;
 import org.gpuacct.core.format.AccountTree;
+import org.gpuacct.core.format.Parcel;
 import org.gpuacct.core.format.Shipment;
 import org.gpuacct.core.format.Summaries;
 import org.gpuacct.core.format.Survey;
 import org.gpuacct.server.access.Caller;
 import org.gpuacct.server.access.Right;
 import org.gpuacct.server.access.Tokens;
+import org.gpuacct.server.history.Imports;
 import org.gpuacct.server.ingest.Ingest;
 import org.gpuacct.server.outbox.Outbox;
 import org.jspecify.annotations.Nullable;
 
 /** The right that each route needs, and what answers it. */
 public final class Routes {
-  /** Only agents and stewards send more. */
+  /** Only agents, stewards and admins send more. */
   private static final int MAX_USERS_BODY_BYTES = 16 << 10;
 
   private static final long MAX_GRACE_MS = 365 * 24 * 3_600_000L;
@@ -42,6 +44,7 @@ public final class Routes {
   private final PassCalls passes;
   private final Tokens tokens;
   private final Ingest ingest;
+  private final Imports imports;
   private final Outbox outbox;
   private final Queries queries;
   private final PolicyCalls policy;
@@ -51,6 +54,7 @@ public final class Routes {
       PassCalls passes,
       Tokens tokens,
       Ingest ingest,
+      Imports imports,
       Outbox outbox,
       Queries queries,
       PolicyCalls policy) {
@@ -58,6 +62,7 @@ public final class Routes {
     this.passes = passes;
     this.tokens = tokens;
     this.ingest = ingest;
+    this.imports = imports;
     this.outbox = outbox;
     this.queries = queries;
     this.policy = policy;
@@ -128,6 +133,12 @@ public final class Routes {
       case PERSONAL_TOKEN_REVOKE -> command(Right.GET_PASSES, passes::revokeToken);
       case LINK -> new Action(Right.GET_PASSES, request -> passes.link(request, self.get()));
       case ENDPOINT -> new Action(Right.ADMINISTER, _ -> self.get());
+      case CLUSTERS -> new Action(Right.ADMINISTER, _ -> imports.clusters());
+      case IMPORT ->
+          new Action(Right.ADMINISTER, request -> imports.accept(Parcel.decode(request.body())));
+      case IMPORT_JOIN -> new Action(Right.ADMINISTER, _ -> imports.join());
+      case IMPORT_FORGET ->
+          new Action(Right.ADMINISTER, request -> imports.forget(request.required("cluster")));
       case BATCHES ->
           command(
               Right.SEND_SAMPLES,
@@ -162,7 +173,7 @@ public final class Routes {
       caller.require(right);
     }
     byte[] body =
-        right == Right.SEND_SAMPLES || right == Right.STEWARD
+        right == Right.SEND_SAMPLES || right == Right.STEWARD || right == Right.ADMINISTER
             ? context.bodyAsBytes()
             : smallBody(context);
     Request request = new Request(Request.parametersOf(context), caller, () -> body);

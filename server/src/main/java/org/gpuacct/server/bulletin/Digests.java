@@ -52,6 +52,7 @@ public record Digests(
     }
     AttemptFilter week =
         AttemptFilter.all(Scope.ALL)
+            .withoutImports()
             .during(
                 end.minusWeeks(1).atStartOfDay(zone).toInstant().toEpochMilli(),
                 end.atStartOfDay(zone).toInstant().toEpochMilli());

@@ -184,6 +184,10 @@ public final class Ingest {
 
   private long add(Tables tables, Allocation allocation, long nodeId) {
     long id = identities(tables).of(allocation);
+    if (tables.attempts().get(id).orElseThrow().isImported()) {
+      // The agent's backlog came after the import, and counts for more.
+      tables.imports().remove(id);
+    }
     new Totals(tables).addAllocation(tables.attempts().get(id).orElseThrow(), allocation, nodeId);
     newsMs.put(allocation.attempt().key().cluster(), clocks.monotonicMs());
     return id;
@@ -195,7 +199,9 @@ public final class Ingest {
     // A run that is over stays so. Only the guess that it was over can be taken back.
     boolean isOutdated =
         !facts.state().isOver() && said != null && said.isOver() && said != JobState.ENDED;
-    if (isOutdated || (facts.state().isOver() && !facts.isFirm() && isStillHeld(tables, id))) {
+    if (isOutdated
+        || before.isImported()
+        || (facts.state().isOver() && !facts.isFirm() && isStillHeld(tables, id))) {
       return;
     }
     if (facts.state() == JobState.SUSPENDED && said != JobState.SUSPENDED) {

@@ -60,6 +60,7 @@ public record Simulation(Database database, Supplier<PolicySettings> source, Clo
     List<Replay.Hit> hits = new ArrayList<>();
     boolean simulated = false;
     int jobs = 0;
+    int withoutSamples = 0;
     Long next = afterId;
     while (next != null && clocks.monotonicMs() - startedMs < TURN_MS) {
       long after = next;
@@ -77,13 +78,16 @@ public record Simulation(Database database, Supplier<PolicySettings> source, Clo
                 .anyMatch(
                     row -> row.uuid() != null && row.uuid().startsWith(Gpu.SIMULATED_UUID_PREFIX));
         jobs++;
+        withoutSamples +=
+            attempt.isImported() && rows.stream().allMatch(AllocationRow::isRecorded) ? 1 : 0;
         next = attempt.id();
         if (clocks.monotonicMs() - startedMs >= TURN_MS) {
           break;
         }
       }
     }
-    return new Replay(rules.stream().map(Rule::row).toList(), jobs, hits, simulated, next);
+    return new Replay(
+        rules.stream().map(Rule::row).toList(), jobs, withoutSamples, hits, simulated, next);
   }
 
   private Optional<Replay.Hit> hit(
@@ -188,7 +192,8 @@ public record Simulation(Database database, Supplier<PolicySettings> source, Clo
         action.word(),
         action == Action.NOTIFY ? 0 : attempt.cards(rows) * Math.max(0, restMs) / 1e3,
         busyAgainMs == Long.MAX_VALUE ? null : Units.toSecond(busyAgainMs),
-        laterBusyUs / 1e6);
+        laterBusyUs / 1e6,
+        attempt.isImported());
   }
 
   /** Most GPUs' totals show that they have had too little idle time, and no sample need be read. */

@@ -50,7 +50,11 @@ public record Charts(Database database, Clocks clocks) {
         .map(
             attempt ->
                 series(
-                    spread(database.read(tables -> tables.allocations().of(recordId)), mostGpus),
+                    spread(
+                        database.read(tables -> tables.allocations().of(recordId)).stream()
+                            .filter(row -> !row.isRecorded())
+                            .toList(),
+                        mostGpus),
                     Math.max(sinceMs, attempt.startMs()),
                     Math.min(untilMs, requireNonNullElse(attempt.endMs(), clocks.wallMs())),
                     mostSteps));

@@ -132,7 +132,8 @@ public final class Jobs {
   }
 
   /** The samples of one of an attempt's GPUs, as a run of chunks. */
-  public Optional<byte[]> samples(Scope scope, long recordId, String uuid) {
+  public Optional<byte[]> samples(
+      Scope scope, long recordId, String uuid, long sinceMs, long untilMs) {
     return database.read(
         tables ->
             tables
@@ -146,8 +147,8 @@ public final class Jobs {
                           .chunks()
                           .read(
                               requireNonNull(row.gpuId()),
-                              row.fromMs(),
-                              row.endMs(),
+                              Math.max(sinceMs, row.fromMs()),
+                              Math.min(untilMs, row.endMs()),
                               samples -> chunks.bytes(Chunk.encode(samples)));
                       return chunks.toBytes();
                     }));
@@ -215,13 +216,26 @@ public final class Jobs {
 
   /** The totals behind an attempt's report. */
   public static Summary summary(AttemptRow attempt, List<AllocationRow> rows, long nowMs) {
+    return Summary.of(held(rows, nowMs, _ -> null)).plus(rest(attempt, rows, nowMs));
+  }
+
+  /** The GPUs that have no row of their own: no node told of them, or a record has their sum. */
+  private static Summary rest(AttemptRow attempt, List<AllocationRow> rows, long nowMs) {
     long elapsedMs = Math.max(0, requireNonNullElse(attempt.endMs(), nowMs) - attempt.startMs());
-    return Summary.of(held(rows, nowMs, _ -> null)).plusUnseen(attempt.unseenGpus(rows), elapsedMs);
+    return rows.stream()
+        .filter(AllocationRow::isRecorded)
+        .map(
+            row ->
+                new Summary(
+                    row.counted(), row.counted() * elapsedMs, row.usage().weighted(row.share())))
+        .findAny()
+        .orElse(Summary.NONE.plusUnseen(attempt.unseenGpus(rows), elapsedMs));
   }
 
   private static List<HeldGpu> held(
       List<AllocationRow> rows, long nowMs, Function<AllocationRow, @Nullable Live> live) {
     return rows.stream()
+        .filter(row -> !row.isRecorded())
         .map(
             row ->
                 new HeldGpu(
@@ -253,11 +267,12 @@ public final class Jobs {
             attempt.state(),
             attempt.startMs(),
             requireNonNullElse(attempt.endMs(), nowMs),
-            attempt.isFinal());
+            attempt.isFinal(),
+            attempt.isImported());
     return JobReport.of(
         heading,
         held(rows, nowMs, live),
-        attempt.unseenGpus(rows),
+        rest(attempt, rows, nowMs),
         othersMs,
         tables.faults().of(attempt.id()));
   }

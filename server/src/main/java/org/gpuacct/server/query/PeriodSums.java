@@ -34,13 +34,15 @@ final class PeriodSums {
   static final class Sum {
     int jobs;
     long heldMs;
+    long importedMs;
     Usage usage = Usage.NONE;
     private long lastAttemptId = -1;
 
-    private void add(long attemptId, long ms, Usage more) {
-      jobs += attemptId == lastAttemptId ? 0 : 1;
-      lastAttemptId = attemptId;
+    private void add(AttemptRow attempt, long ms, Usage more) {
+      jobs += attempt.id() == lastAttemptId ? 0 : 1;
+      lastAttemptId = attempt.id();
       heldMs += ms;
+      importedMs += attempt.isImported() ? ms : 0;
       usage = usage.plus(more);
     }
   }
@@ -102,8 +104,8 @@ final class PeriodSums {
   }
 
   private void add(AttemptRow attempt, @Nullable String model, long heldMs, Usage usage) {
-    groups.computeIfAbsent(group(attempt, model), _ -> new Sum()).add(attempt.id(), heldMs, usage);
-    total.add(attempt.id(), heldMs, usage);
+    groups.computeIfAbsent(group(attempt, model), _ -> new Sum()).add(attempt, heldMs, usage);
+    total.add(attempt, heldMs, usage);
     if (groups.size() > MAX_GROUPS) {
       throw new Refusal(
           Refusal.BAD_REQUEST,
@@ -136,6 +138,9 @@ final class PeriodSums {
 
   /** Only an allocation that crosses an edge needs its samples read. */
   private Usage usageInside(AllocationRow row) {
+    if (row.isRecorded()) {
+      return Usage.of(row.evenly(sinceMs, untilMs));
+    }
     if (row.gpuId() == null || (row.startMs() >= sinceMs && row.summedUntilMs() <= untilMs)) {
       return row.usage();
     }

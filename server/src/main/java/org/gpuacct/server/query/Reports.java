@@ -208,7 +208,8 @@ public final class Reports {
     // Who held nothing wasted nothing, while what was held and not measured is unknown.
     Double idleBefore =
         before == null ? null : before.heldMs == 0 ? Double.valueOf(0) : before.usage.idleSeconds();
-    return PeriodRow.of(group, sum.jobs, sum.heldMs, sum.usage, idleBefore, rates.get());
+    return PeriodRow.of(
+        group, sum.jobs, sum.heldMs, sum.importedMs, sum.usage, idleBefore, rates.get());
   }
 
   private static List<AccountId> managed(Tables tables, Scope scope) {

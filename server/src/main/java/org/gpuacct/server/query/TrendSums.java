@@ -63,6 +63,9 @@ final class TrendSums {
 
   /** Only an allocation that crosses the edge of a step needs its samples read. */
   private void addUsage(AllocationRow row) {
+    if (row.isRecorded()) {
+      steps.addTo(usage, row.evenly(sinceMs, untilMs), row.share());
+    }
     Long gpuId = row.gpuId();
     if (gpuId == null || row.usage().measuredMs() == 0) {
       return;

@@ -1,6 +1,9 @@
 package org.gpuacct.server.store;
 
+import java.util.List;
+import org.gpuacct.core.Metric;
 import org.gpuacct.core.RunningSum;
+import org.gpuacct.core.Sample;
 import org.gpuacct.core.Usage;
 import org.gpuacct.core.report.HeldGpu;
 import org.jdbi.v3.core.mapper.Nested;
@@ -33,6 +36,28 @@ public record AllocationRow(
 
   /** The end of an allocation that has none yet. */
   public static final long OPEN = Long.MAX_VALUE;
+
+  /** The slot of an imported job's one row for all its GPUs, which has a sum and no samples. */
+  public static final String RECORDED = "recorded";
+
+  public boolean isRecorded() {
+    return gpuId == null && slot.equals(RECORDED);
+  }
+
+  /** The part inside a period of a row that has only a sum, as if its use had been even. */
+  public List<Sample> evenly(long sinceMs, long untilMs) {
+    long measuredMs = usage.measuredMs();
+    Sample whole =
+        Sample.over(startMs, endMs)
+            .set(Metric.UTILIZATION_PERMILLE, measuredMs == 0 ? null : usage.busyUs() / measuredMs)
+            .set(Metric.UNMEASURED_MS, endMs - startMs - measuredMs)
+            .set(Metric.MEMORY_USED_BYTES, usage.memoryPeakBytes())
+            .set(
+                Metric.ENERGY_MILLIJOULES,
+                usage.energyMeasuredMs() == 0 ? null : usage.energyMillijoules())
+            .build();
+    return Sample.within(List.of(whole), sinceMs, untilMs);
+  }
 
   /** From when its GPU's samples count. */
   public long fromMs() {

@@ -71,6 +71,10 @@ public final class AllocationTable {
     return find(attemptId, told.node(), told.slot()).orElseThrow();
   }
 
+  public void removeOf(long attemptId) {
+    handle.execute("DELETE FROM allocations WHERE attempt_id = ?", attemptId);
+  }
+
   public void setGpu(long id, long gpuId, int index, Allocation told) {
     handle.execute(
         "UPDATE allocations SET gpu_id = ?, gpu_index = ?, share = ?, is_shared = ?, counted = ?, counts_from_ms = ? WHERE id = ?",

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param sinceMs with {@code untilMs}, a period in which the attempt ran at some time
  * @param states empty for all
+ * @param imported true for the imported ones alone, and false for the others
  */
 public record AttemptFilter(
     Scope scope,
@@ -18,16 +19,21 @@ public record AttemptFilter(
     @Nullable String partition,
     @Nullable Long sinceMs,
     @Nullable Long untilMs,
-    List<JobState> states) {
+    List<JobState> states,
+    @Nullable Boolean imported) {
   public static AttemptFilter all(Scope scope) {
-    return new AttemptFilter(scope, null, null, null, null, null, List.of());
+    return new AttemptFilter(scope, null, null, null, null, null, List.of(), null);
+  }
+
+  public AttemptFilter withoutImports() {
+    return new AttemptFilter(scope, user, accounts, partition, sinceMs, untilMs, states, false);
   }
 
   public AttemptFilter during(long fromMs, long toMs) {
-    return new AttemptFilter(scope, user, accounts, partition, fromMs, toMs, states);
+    return new AttemptFilter(scope, user, accounts, partition, fromMs, toMs, states, imported);
   }
 
   public AttemptFilter inAccounts(Set<AccountId> ids) {
-    return new AttemptFilter(scope, user, ids, partition, sinceMs, untilMs, states);
+    return new AttemptFilter(scope, user, ids, partition, sinceMs, untilMs, states, imported);
   }
 }

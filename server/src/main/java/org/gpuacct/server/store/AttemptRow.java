@@ -32,7 +32,8 @@ public record AttemptRow(
     long startMs,
     @Nullable Long endMs,
     @Nullable Long waitingSinceMs,
-    boolean isFinal) {
+    boolean isFinal,
+    boolean isImported) {
 
   public AttemptKey key() {
     return new AttemptKey(cluster, rawId, run, submitMs);

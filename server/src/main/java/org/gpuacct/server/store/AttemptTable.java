@@ -61,6 +61,18 @@ public final class AttemptTable {
         limit);
   }
 
+  /** Oldest first. */
+  public List<AttemptRow> withRawIdOrLabel(Attempt attempt) {
+    return handle
+        .select(
+            "SELECT * FROM attempts WHERE (raw_id = ? OR label = ?) AND +cluster = ? ORDER BY +start_ms",
+            attempt.key().rawId(),
+            attempt.label(),
+            attempt.key().cluster())
+        .mapTo(AttemptRow.class)
+        .list();
+  }
+
   public Optional<AttemptRow> get(long id, Scope scope) {
     return newest(Where.of(scope).and("id = ?", id), 1).stream().findFirst();
   }

@@ -109,6 +109,21 @@ public final class Database implements AutoCloseable {
     }
   }
 
+  /** Gives the result of a change, and takes the change back. */
+  public <T> T rehearse(Function<Tables, T> work) {
+    synchronized (writeLock) {
+      return jdbi.withHandle(
+          handle -> {
+            handle.begin();
+            try {
+              return work.apply(Tables.on(handle));
+            } finally {
+              handle.rollback();
+            }
+          });
+    }
+  }
+
   @Override
   public void close() {
     synchronized (writeLock) {

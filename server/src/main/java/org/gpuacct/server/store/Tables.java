@@ -20,7 +20,8 @@ public record Tables(
     NodeTable nodes,
     FaultTable faults,
     TokenTable tokens,
-    PassTable passes) {
+    PassTable passes,
+    ImportTable imports) {
   static Tables on(Handle handle) {
     return new Tables(
         new AttemptTable(handle),
@@ -39,6 +40,7 @@ public record Tables(
         new NodeTable(handle),
         new FaultTable(handle),
         new TokenTable(handle),
-        new PassTable(handle));
+        new PassTable(handle),
+        new ImportTable(handle));
   }
 }

@@ -36,6 +36,7 @@ final class Where {
         of(filter.scope())
             .ifSet("user_name = ?", filter.user())
             .ifSet("partition_name = ?", filter.partition())
+            .ifSet("is_imported = ?", filter.imported())
             .ifSet("(attempts.end_ms IS NULL OR attempts.end_ms >= ?)", filter.sinceMs())
             .ifSet("attempts.start_ms < ?", filter.untilMs());
     if (filter.accounts() != null) {

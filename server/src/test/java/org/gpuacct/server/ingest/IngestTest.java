@@ -197,9 +197,21 @@ class IngestTest {
         .extracting(JobReport::user)
         .containsExactly("alice");
     assertThat(jobs.find(Scope.ALL.ownedBy("carol", Set.of()), "4100", null)).isEmpty();
-    assertThat(jobs.samples(Scope.ALL.ownedBy("alice", Set.of()), job("4100").recordId(), "GPU-a"))
+    assertThat(
+            jobs.samples(
+                Scope.ALL.ownedBy("alice", Set.of()),
+                job("4100").recordId(),
+                "GPU-a",
+                0,
+                Long.MAX_VALUE))
         .isEmpty();
-    assertThat(jobs.samples(Scope.ALL.ownedBy("bob", Set.of()), job("4100").recordId(), "GPU-a"))
+    assertThat(
+            jobs.samples(
+                Scope.ALL.ownedBy("bob", Set.of()),
+                job("4100").recordId(),
+                "GPU-a",
+                0,
+                Long.MAX_VALUE))
         .isPresent();
   }
 

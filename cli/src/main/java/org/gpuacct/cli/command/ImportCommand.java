@@ -1,0 +1,267 @@
+package org.gpuacct.cli.command;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.gpuacct.cli.api.ServerApi;
+import org.gpuacct.cli.history.DcgmHistory;
+import org.gpuacct.cli.history.Delivery;
+import org.gpuacct.cli.history.FileImport;
+import org.gpuacct.cli.history.Prometheus;
+import org.gpuacct.cli.history.Tally;
+import org.gpuacct.cli.log.LogOptions;
+import org.gpuacct.cli.view.Terminal;
+import org.gpuacct.core.client.QueryString;
+import org.gpuacct.core.client.Route;
+import org.gpuacct.core.host.Log;
+import org.gpuacct.core.text.TextInput;
+import org.gpuacct.schedulers.Schedulers;
+import org.gpuacct.schedulers.history.HistoryFile;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "import",
+    description =
+        "For admins: add the jobs and samples of the past. Importing again doubles nothing.",
+    sortOptions = false,
+    footer = {
+      "%nExamples:",
+      "  gpuacct import slurm sacct.txt --dry-run",
+      "  gpuacct import nvidia-smi logs/*.csv.gz",
+      "  gpuacct import prometheus http://prometheus:9090 --since 90d",
+      "  gpuacct import forget --cluster NAME"
+    })
+final class ImportCommand implements Callable<Integer> {
+  private static final String LOGS = "nvidia-smi";
+  private static final String PROMETHEUS = "prometheus";
+  private static final String FORGET = "forget";
+
+  /** The kinds that each flag is for. A scheduler's history is {@code jobs}. */
+  private static final Map<String, String> KINDS_BY_FLAG =
+      Map.of(
+          "--(node|interval|start|gpus)",
+          LOGS,
+          "--(since|until|select|node-label|secret-file)",
+          PROMETHEUS,
+          "--(resource|gpus-per|user|year)",
+          "jobs",
+          "--(columns|zone|day-first|month-first)",
+          "jobs|" + LOGS,
+          "--(dry-run|format)",
+          "jobs|" + LOGS + "|" + PROMETHEUS);
+
+  enum Per {
+    JOB,
+    SLOT
+  }
+
+  @Spec @Nullable CommandSpec spec;
+
+  @Parameters(
+      index = "0",
+      paramLabel = "KIND",
+      completionCandidates = Kinds.class,
+      description =
+          "${COMPLETION-CANDIDATES}. The first are a scheduler's jobs; the last removes all that was imported into a cluster.")
+  String kind = "";
+
+  @Parameters(
+      index = "1..*",
+      paramLabel = "FILE",
+      description = "Gzipped or not; - for standard input. For Prometheus, its address.")
+  List<String> sources = new ArrayList<>();
+
+  @Option(
+      names = "--cluster",
+      paramLabel = "NAME",
+      description =
+          "The cluster that it is of (default: the one that the file names, or the server's only one).")
+  @Nullable String cluster;
+
+  @Option(names = "--dry-run", description = "Say what would be new, and store nothing.")
+  boolean isTrial;
+
+  @Mixin FormatOption output = new FormatOption();
+
+  @Option(
+      names = "--node",
+      paramLabel = "NAME",
+      description = "The node that the logs are of (default: each file's name, without a date).")
+  @Nullable String node;
+
+  @Mixin LogFlags logs = new LogFlags();
+
+  @Option(
+      names = "--resource",
+      paramLabel = "NAME",
+      description = "The complex by which Grid Engine's jobs ask for GPUs.")
+  @Nullable String resource;
+
+  @Option(
+      names = "--gpus-per",
+      paramLabel = "job|slot",
+      converter = PerName.class,
+      description = "What that complex counts for.")
+  @Nullable Per per;
+
+  @Option(
+      names = "--user",
+      paramLabel = "NAME",
+      description = "The owner of the jobs in an event log.")
+  @Nullable String user;
+
+  @Option(
+      names = "--year",
+      paramLabel = "YYYY",
+      description = "The year in which a file begins whose dates have none.")
+  @Nullable Integer year;
+
+  @Mixin PeriodOptions period = new PeriodOptions();
+
+  @Option(
+      names = "--select",
+      paramLabel = "LABELS",
+      description = "Only these of Prometheus's series, such as 'site=\"east\"'.")
+  String select = "";
+
+  @Option(
+      names = "--node-label",
+      paramLabel = "NAME",
+      description = "The label that has the node's name (default: Hostname).")
+  @Nullable String nodeLabel;
+
+  @Option(
+      names = "--secret-file",
+      paramLabel = "FILE",
+      description = "It holds a token for Prometheus, or USER:PASSWORD.")
+  @Nullable Path secretFile;
+
+  @Override
+  public Integer call() throws IOException {
+    String word = kind.toLowerCase(Locale.ROOT);
+    Consumer<HistoryFile> history = Schedulers.historyNamed(word).orElse(null);
+    check(history != null ? "jobs" : word);
+    LogOptions options = logs.options();
+    ServerApi server = ServerApi.connect();
+    if (word.equals(FORGET)) {
+      server.tell(Route.IMPORT_FORGET, QueryString.NONE.with("cluster", cluster));
+      return 0;
+    }
+    Delivery delivery = new Delivery(server, isTrial, cluster);
+    if (word.equals(PROMETHEUS)) {
+      try (Prometheus prometheus =
+          new Prometheus(
+              sources.getFirst(),
+              secretFile == null ? null : new TextInput(secretFile).whole(1 << 14).strip())) {
+        new DcgmHistory(prometheus, period.span(), select)
+            .deliver(delivery, cluster(delivery, ""), nodeLabel);
+      }
+    } else {
+      FileImport files = new FileImport(delivery, sources.stream().map(Path::of).toList());
+      if (history == null) {
+        files.samples(cluster(delivery, ""), node, options);
+      } else {
+        files.jobs(
+            history,
+            new HistoryFile.Options(
+                options.hints(),
+                named -> cluster(delivery, named),
+                resource,
+                per == null ? null : per == Per.SLOT,
+                user,
+                year));
+      }
+    }
+    Tally.Summary summary = delivery.finish();
+    if (summary.refusedFiles() < sources.size()) {
+      Terminal.OUT.print(summary.render(output.format));
+    }
+    return summary.refusedFiles() == 0 ? 0 : 1;
+  }
+
+  private void check(String what) {
+    if (!List.of("jobs", LOGS, PROMETHEUS, FORGET).contains(what)
+        || kind.equalsIgnoreCase("jobs")) {
+      throw new WrongCall("'" + kind + "' is none of the kinds " + String.join(", ", new Kinds()));
+    }
+    requireNonNull(spec)
+        .commandLine()
+        .getParseResult()
+        .matchedOptions()
+        .forEach(
+            option ->
+                KINDS_BY_FLAG.forEach(
+                    (flags, kinds) -> {
+                      if (option.longestName().matches(flags) && !what.matches(kinds)) {
+                        throw new WrongCall(option.longestName() + " is not for " + kind);
+                      }
+                    }));
+    switch (what) {
+      case FORGET ->
+          require(sources.isEmpty() && cluster != null, "forget takes --cluster NAME, and no file");
+      case PROMETHEUS ->
+          require(
+              sources.size() == 1 && period.since != null,
+              "prometheus takes one address and --since");
+      default -> require(!sources.isEmpty(), "name a file, or - for standard input");
+    }
+    require(
+        !what.equals(LOGS) || node != null || !sources.contains("-"),
+        "a log on standard input needs --node");
+    require(nodeLabel == null || nodeLabel.matches("\\w+"), "--node-label takes a label's name");
+    require(
+        Stream.of(cluster, node, user)
+            .allMatch(
+                name -> name == null || (!name.isBlank() && name.equals(Log.printable(name)))),
+        "--cluster, --node and --user each take a name");
+  }
+
+  private static void require(boolean isRight, String otherwise) {
+    if (!isRight) {
+      throw new WrongCall(otherwise);
+    }
+  }
+
+  private static String cluster(Delivery delivery, String named) {
+    return delivery
+        .cluster(named)
+        .orElseThrow(
+            () ->
+                new WrongCall(
+                    "say which cluster this is of with --cluster, "
+                        + (delivery.knownClusters().isEmpty()
+                            ? "by the name that its agents will report"
+                            : "such as " + String.join(" or ", delivery.knownClusters()))));
+  }
+
+  static final class Kinds implements Iterable<String> {
+    @Override
+    public Iterator<String> iterator() {
+      return Stream.concat(
+              Schedulers.names().stream().filter(name -> Schedulers.historyNamed(name).isPresent()),
+              Stream.of(LOGS, PROMETHEUS, FORGET))
+          .iterator();
+    }
+  }
+
+  static final class PerName extends Word<Per> {
+    PerName() {
+      super(Per.class);
+    }
+  }
+}

@@ -1,0 +1,130 @@
+package org.gpuacct.cli.log;
+
+import java.util.EnumSet;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.gpuacct.cli.series.Row;
+import org.gpuacct.core.Metric;
+
+/**
+ * What a column can hold. Each has nvidia-smi's name, or gpuacct's own, and those that people make
+ * up.
+ */
+enum Field {
+  TIME(
+      "timestamp",
+      "(timestamp|time|datetime|ts)(utc|iso|local|unix|epoch)?|(utc|iso|local|unix|epoch|wall|elapsed|run)(time|timestamp)?|t|seconds|uptime"),
+  DATE("date", "day"),
+  START("start", ""),
+  END("end", ""),
+  JOB("job", ""),
+  ATTEMPT("attempt", ""),
+  USER("user", ""),
+  ACCOUNT("account", ""),
+  CLUSTER("cluster", ""),
+  SLICE("slice", ""),
+  SHARE("share", ""),
+  NODE("node", "nodename|host(name)?"),
+  UUID("uuid", "gpuuuid"),
+  INDEX("index", "idx|(gpu|device)(index|idx|id|number|num|no)"),
+  BUS("pci.bus_id", "(gpu)?busid"),
+  SERIAL("serial", "gpuserial"),
+  NAME("name", "gpuname|(gpu)?model(name)?"),
+
+  /** Its values have to tell what it is. */
+  GPU("gpu", "device"),
+
+  UTILIZATION(
+      "utilization.gpu",
+      "(gpu)?(util|utili[sz]ation)(gpu)?|gpu(usage|load|busy)",
+      Quantity.PERCENT,
+      Metric.UTILIZATION_PERMILLE),
+  BANDWIDTH(
+      "utilization.memory",
+      "(util|utilisation)mem(ory)?|(gpu)?mem(ory)?(util|utili[sz]ation|bandwidth)",
+      Quantity.PERCENT,
+      Metric.BANDWIDTH_PERMILLE),
+  MEMORY_USED(
+      "memory.used",
+      "(gpu|fb)?(mem|memory|vram)(used|usage)?|used(gpu)?(mem|memory)",
+      Quantity.BYTES,
+      Metric.MEMORY_USED_BYTES),
+  MEMORY_TOTAL(
+      "memory.total",
+      "(gpu|fb)?(mem|memory|vram)total|total(gpu)?(mem|memory)",
+      Quantity.BYTES,
+      Metric.MEMORY_TOTAL_BYTES),
+  TEMPERATURE(
+      "temperature.gpu",
+      "(gpu)?(temp|temperature)(gpu)?",
+      Quantity.CELSIUS,
+      Metric.TEMPERATURE_CELSIUS),
+
+  // Of those with one slot, the first that has a value counts.
+  POWER(
+      "power.draw",
+      "(gpu)?(power|pwr)(draw|usage|mean)?|watts",
+      Quantity.WATTS,
+      Row.POWER_MILLIWATTS),
+  POWER_AVERAGE("power.draw.average", "", Quantity.WATTS, Row.POWER_MILLIWATTS),
+  POWER_INSTANT("power.draw.instant", "", Quantity.WATTS, Row.POWER_MILLIWATTS),
+  ENFORCED_LIMIT("enforced.power.limit", "", Quantity.WATTS, Metric.POWER_LIMIT_MILLIWATTS),
+  LIMIT("power.limit", "powercap", Quantity.WATTS, Metric.POWER_LIMIT_MILLIWATTS),
+
+  SM("sm_activity", "", Quantity.PERCENT, Metric.SM_PERMILLE),
+  TENSOR("tensor_activity", "", Quantity.PERCENT, Metric.TENSOR_PERMILLE),
+  SHARE_USED("share_used", "", Quantity.PERCENT_OF_SHARE, Metric.SHARE_USED_PERMILLE),
+  MEASURED("measured", "", Quantity.SECONDS, Row.MEASURED_MS),
+  ENERGY("energy", "", Quantity.JOULES, Metric.ENERGY_MILLIJOULES),
+  ESTIMATED("energy_estimated", "", Quantity.COUNT, Metric.ENERGY_ESTIMATED),
+  THROTTLED("throttled", "", Quantity.COUNT, Metric.THROTTLED),
+  DROPPED("dropped_readings", "", Quantity.COUNT, Metric.DROPPED_READINGS),
+
+  /** A mask of all reasons, or a column for each. Newer drivers call them events. */
+  SLOWDOWN(
+      "clocks_event_reasons.active",
+      "clocks(event|throttle)reasons(active|[hs]w(thermal|powerbrake)?slowdown)"),
+
+  OTHER("-", "");
+
+  final String word;
+  final Quantity quantity;
+
+  /** Its place in a row; negative for what is no figure. */
+  final int slot;
+
+  private final Pattern names;
+
+  Field(String word, String others) {
+    this(word, others, Quantity.COUNT, -1);
+  }
+
+  Field(String word, String others, Quantity quantity, Metric metric) {
+    this(word, others, quantity, Row.slot(metric));
+  }
+
+  Field(String word, String others, Quantity quantity, int slot) {
+    this.word = word;
+    this.quantity = quantity;
+    this.slot = slot;
+    this.names = Pattern.compile(letters(word) + (others.isEmpty() ? "" : "|" + others));
+  }
+
+  static Field named(String name) {
+    return Stream.of(values())
+        .filter(field -> field.names.matcher(letters(name)).matches())
+        .findFirst()
+        .orElse(OTHER);
+  }
+
+  /** In other logs, these words may mean anything. An energy there is a counter. */
+  boolean isOnlyInSaved() {
+    return EnumSet.range(START, SHARE).contains(this)
+        || EnumSet.range(SHARE_USED, DROPPED).contains(this);
+  }
+
+  static String letters(String name) {
+    return name.toLowerCase(Locale.ROOT).replaceAll("[^\\p{L}\\d]", "");
+  }
+}

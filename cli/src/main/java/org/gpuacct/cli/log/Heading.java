@@ -1,0 +1,61 @@
+package org.gpuacct.cli.log;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * What a column's heading says.
+ *
+ * @param factor what a value without a unit of its own comes to
+ */
+record Heading(String text, Field field, double factor) {
+  private static final int MAX_LENGTH = 100;
+  private static final Pattern WITH_UNIT =
+      Pattern.compile("(.*?)\\s*[\\[(]([^\\[(]*)[\\])]|(.*?)(?:[ _.-]+([a-zA-Z]+)|[ _.-]*(%))");
+
+  static Heading of(String text) {
+    if (text.length() > MAX_LENGTH || Field.letters(text).isEmpty()) {
+      return new Heading(text, Field.OTHER, 0);
+    }
+    Matcher parts = WITH_UNIT.matcher(text);
+    if (!parts.matches()) {
+      return of(text, text, "");
+    }
+    if (parts.group(1) != null) {
+      return of(text, parts.group(1), parts.group(2));
+    }
+    Heading withUnit = of(text, parts.group(3), requireNonNullElse(parts.group(4), "%"));
+    return withUnit.field != Field.OTHER || parts.group(4) == null ? withUnit : of(text, text, "");
+  }
+
+  private static Heading of(String text, String name, String unit) {
+    Field field = Field.named(name);
+    if (field == Field.GPU && !unit.isEmpty()) {
+      field = Field.UTILIZATION;
+    }
+    double factor =
+        field == Field.TIME
+            ? Quantity.SECONDS.factor(unit.equalsIgnoreCase("utc") ? "" : unit)
+            : field.quantity.factor(unit);
+    // A bare "mem" is a share as often as an amount.
+    boolean isVague =
+        field == Field.MEMORY_USED && unit.isEmpty() && !Field.letters(name).contains("used");
+    return new Heading(text, factor == 0 || isVague ? Field.OTHER : field, factor);
+  }
+
+  Heading as(Field other) {
+    return new Heading(text, other, factor);
+  }
+
+  /** Whether it has to be said how it was read. */
+  boolean isHomeMade() {
+    return field != Field.OTHER
+        && field != Field.SLOWDOWN
+        && !text.equalsIgnoreCase("time")
+        && !Field.letters(text)
+            .replaceFirst("^gpu(?=uuid|name|serial)", "")
+            .startsWith(Field.letters(field.word));
+  }
+}

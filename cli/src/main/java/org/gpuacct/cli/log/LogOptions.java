@@ -1,0 +1,14 @@
+package org.gpuacct.cli.log;
+
+import org.gpuacct.core.text.Hints;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a user says of a log that does not say it itself. Each may be left out.
+ *
+ * @param intervalMs between one GPU's rows, in place of their times
+ * @param gpuCount how many GPUs take turns in rows that name none
+ * @param startMs of a log that has no dates
+ */
+public record LogOptions(
+    Hints hints, @Nullable Long intervalMs, @Nullable Integer gpuCount, @Nullable Long startMs) {}

@@ -1,0 +1,210 @@
+package org.gpuacct.cli.log;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.gpuacct.cli.series.Logged;
+import org.gpuacct.cli.series.Shelf;
+import org.gpuacct.cli.series.Track;
+import org.gpuacct.core.report.HeldGpu;
+import org.gpuacct.core.text.BadLine;
+import org.gpuacct.core.text.Lines;
+import org.gpuacct.core.text.TextInput;
+import org.jspecify.annotations.Nullable;
+
+/** The GPUs of a log, and which of them a row is of. */
+final class Roll {
+  private static final int MAX_GPUS = 4_096;
+  private static final List<Field> IDENTITIES =
+      List.of(Field.UUID, Field.INDEX, Field.BUS, Field.SERIAL);
+  private static final List<Field> PLACES =
+      List.of(Field.CLUSTER, Field.JOB, Field.ATTEMPT, Field.NODE, Field.SLICE);
+
+  /** What tells one GPU from the others. Its name is empty where the log has no column for that. */
+  private record Key(String place, String name) {}
+
+  private final TextInput input;
+  private final Shelf shelf;
+  private final int turns;
+  private final Map<Key, Logged> gpus = new LinkedHashMap<>();
+
+  /** By their cells as they stand, so that those are made sense of only once. */
+  private final Map<String, Track> byCells = new HashMap<>();
+
+  private Columns columns;
+  private int[] positions = {};
+  private boolean namesGpus;
+  private long rows;
+
+  /** Takes how many GPUs take turns where rows name none, or 0 to go by their times. */
+  Roll(TextInput input, Shelf shelf, Columns columns, int turns) {
+    this.input = input;
+    this.shelf = shelf;
+    this.turns = turns;
+    this.columns = columns;
+    use(columns);
+  }
+
+  void use(Columns others) {
+    columns = others;
+    namesGpus = IDENTITIES.stream().anyMatch(others::has);
+    positions =
+        Stream.concat(IDENTITIES.stream(), PLACES.stream())
+            .filter(others::has)
+            .mapToInt(others::position)
+            .toArray();
+    byCells.clear();
+  }
+
+  /** That of the line which the columns have taken. */
+  Track trackOfRow() {
+    String turn = namesGpus || turns == 0 ? "" : String.valueOf(rows % turns);
+    String cells =
+        positions.length == 1 && turn.isEmpty()
+            ? columns.cell(positions[0])
+            : IntStream.of(positions)
+                .mapToObj(columns::cell)
+                .collect(Collectors.joining("\0", turn, ""));
+    Track track = byCells.get(cells);
+    if (track == null) {
+      track = find(cells, turn);
+    }
+    rows++;
+    return track;
+  }
+
+  /** A line that cannot be read was some GPU's turn all the same. */
+  void missRow() {
+    rows += rows > 0 ? 1 : 0;
+  }
+
+  List<Track> tracks() {
+    return gpus.values().stream().map(Logged::rows).toList();
+  }
+
+  List<Logged> finish(Lines lines, Consumer<String> warn) {
+    List<Logged> all = new ArrayList<>();
+    gpus.entrySet().stream()
+        .sorted(
+            Comparator.comparing((Map.Entry<Key, Logged> one) -> one.getKey().place())
+                .thenComparing(one -> requireNonNullElse(one.getValue().index(), 0))
+                .thenComparing(one -> one.getKey().name()))
+        .forEach(
+            one -> {
+              Logged gpu = one.getValue();
+              List<Track> tracks =
+                  one.getKey().name().isEmpty()
+                      ? Rounds.split(gpu.rows(), input, lines, shelf)
+                      : List.of(gpu.rows());
+              if (tracks.size() > 1) {
+                warn.accept(
+                    "it has no index column; its rows come in rounds of "
+                        + tracks.size()
+                        + ", and are read as that many GPUs; --gpus says otherwise");
+              }
+              for (Track track : tracks) {
+                int position =
+                    (int)
+                        all.stream()
+                            .filter(other -> Objects.equals(other.node(), gpu.node()))
+                            .count();
+                all.add(
+                    gpu.with(
+                        gpu.node(),
+                        gpu.index() != null || gpu.job() != null
+                            ? gpu.index()
+                            : Integer.valueOf(position),
+                        track));
+              }
+            });
+    return all;
+  }
+
+  private Track find(String cells, String turn) {
+    Integer index =
+        columns.has(Field.INDEX)
+            ? whole(Field.INDEX)
+            : turn.isEmpty() ? null : Integer.valueOf(turn);
+    String name =
+        IDENTITIES.stream()
+            .filter(field -> columns.text(field) != null)
+            .findFirst()
+            .map(
+                field ->
+                    field == Field.INDEX
+                        ? String.valueOf(index)
+                        : requireNonNull(columns.text(field)).toLowerCase(Locale.ROOT))
+            .orElse(turn);
+    boolean isUnseen = name.isEmpty() && columns.isSaved();
+    if (name.isEmpty()
+        && namesGpus
+        && !isUnseen
+        && (columns.has(Field.INDEX) || columns.has(Field.UUID))) {
+      throw new BadLine("it names no GPU");
+    }
+    if (gpus.size() == MAX_GPUS || byCells.size() == 4 * MAX_GPUS) {
+      throw input.refusal(
+          "has more than the limit of "
+              + MAX_GPUS
+              + " GPUs; split it, or if its index only counts rows, leave that out with --columns");
+    }
+    // Saved samples have a row with no name for each GPU that no agent reported.
+    Key key =
+        new Key(
+            PLACES.stream()
+                .filter(field -> field != Field.SLICE)
+                .map(field -> requireNonNullElse(columns.text(field), ""))
+                .collect(Collectors.joining("\0")),
+            isUnseen ? "~" + rows : name);
+    Track track = gpus.computeIfAbsent(key, _ -> describe(index)).rows();
+    if (!isUnseen) {
+      byCells.put(cells, track);
+    }
+    return track;
+  }
+
+  private Logged describe(@Nullable Integer index) {
+    String job = columns.text(Field.JOB);
+    String written = requireNonNullElse(columns.text(Field.SHARE), "1").replace(',', '.');
+    double share = written.matches("1(\\.0*)?|0?\\.\\d+") ? Double.parseDouble(written) : 0;
+    if (share == 0) {
+      throw new BadLine("its share is not above 0 and at most 1");
+    }
+    Integer slice = whole(Field.SLICE);
+    return new Logged(
+        job == null
+            ? null
+            : new Logged.Job(
+                job,
+                requireNonNullElse(whole(Field.ATTEMPT), 1),
+                columns.text(Field.USER),
+                columns.text(Field.ACCOUNT),
+                columns.text(Field.CLUSTER)),
+        columns.text(Field.NODE),
+        index,
+        columns.text(Field.UUID),
+        columns.text(Field.NAME),
+        new HeldGpu.Part(slice, share, share < 1 && slice == null, null),
+        new Track(shelf));
+  }
+
+  private @Nullable Integer whole(Field field) {
+    String text = columns.text(field);
+    if (text != null && !text.matches("(?i)(gpu|nvidia|cuda:?)? ?\\d{1,4}([.,]0*)?")) {
+      throw new BadLine("its " + field.word + " is no whole number");
+    }
+    return text == null ? null : Integer.valueOf(text.replaceAll("^\\D+|[.,].*", ""));
+  }
+}

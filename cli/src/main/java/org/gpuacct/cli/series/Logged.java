@@ -1,0 +1,30 @@
+package org.gpuacct.cli.series;
+
+import org.gpuacct.core.report.HeldGpu;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One GPU of a log, with its rows. What the log does not say is null.
+ *
+ * @param job the attempt that gpuacct's own samples name
+ */
+public record Logged(
+    @Nullable Job job,
+    @Nullable String node,
+    @Nullable Integer index,
+    @Nullable String uuid,
+    @Nullable String model,
+    HeldGpu.Part part,
+    Track rows) {
+  /** As it is named in saved samples. */
+  public record Job(
+      String id,
+      int attempt,
+      @Nullable String user,
+      @Nullable String account,
+      @Nullable String cluster) {}
+
+  public Logged with(@Nullable String itsNode, @Nullable Integer itsIndex, Track itsRows) {
+    return new Logged(job, itsNode, itsIndex, uuid, model, part, itsRows);
+  }
+}

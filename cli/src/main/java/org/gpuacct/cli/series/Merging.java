@@ -1,0 +1,142 @@
+package org.gpuacct.cli.series;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.gpuacct.core.Metric;
+import org.gpuacct.core.Sample;
+
+/**
+ * Makes one sample of rows that follow each other. Gaps stay where they are, and peaks are kept.
+ */
+public final class Merging {
+  private static final int UTILIZATION = Row.slot(Metric.UTILIZATION_PERMILLE);
+  private static final int USED = Row.slot(Metric.SHARE_USED_PERMILLE);
+  private static final int ENERGY = Row.slot(Metric.ENERGY_MILLIJOULES);
+  private static final int THROTTLED = Row.slot(Metric.THROTTLED);
+  private static final int DROPPED = Row.slot(Metric.DROPPED_READINGS);
+
+  private static final List<Metric> MEANS =
+      List.of(Metric.BANDWIDTH_PERMILLE, Metric.SM_PERMILLE, Metric.TENSOR_PERMILLE);
+  private static final List<Metric> PEAKS =
+      List.of(
+          Metric.MEMORY_USED_BYTES,
+          Metric.MEMORY_TOTAL_BYTES,
+          Metric.TEMPERATURE_CELSIUS,
+          Metric.POWER_LIMIT_MILLIWATTS,
+          Metric.ENERGY_ESTIMATED);
+  private static final int[] PEAK_SLOTS = PEAKS.stream().mapToInt(Row::slot).toArray();
+
+  /** A sample has these for all its time or for none of it. */
+  private static final int[] WHOLE_SLOTS =
+      IntStream.concat(
+              MEANS.stream().mapToInt(Row::slot), IntStream.of(Row.POWER_MILLIWATTS, ENERGY, USED))
+          .toArray();
+
+  /** A sample is complete once it has both so much time and so many rows. */
+  public record Grain(long ms, long rows) {}
+
+  private final Grain grain;
+  private final Consumer<Sample> reader;
+  private final long[] sums = new long[Row.WIDTH];
+  private int known;
+  private long rows;
+  private long startMs;
+  private long endMs;
+  private long measuredMs;
+
+  Merging(Grain grain, Consumer<Sample> reader) {
+    this.grain = grain;
+    this.reader = reader;
+    begin();
+  }
+
+  /** A row with no time of its own adds only its peaks, to the next sample. */
+  void add(Row row, long spanMs) {
+    long[] values = row.values;
+    int nowKnown = 0;
+    for (int slot : WHOLE_SLOTS) {
+      nowKnown |= values[slot] < 0 ? 0 : 1 << slot;
+    }
+    if (spanMs > 0 && endMs > startMs && (nowKnown != known || row.atMs() - spanMs != endMs)) {
+      finish();
+    }
+    if (endMs == startMs) {
+      startMs = row.atMs() - spanMs;
+      endMs = startMs;
+      known = nowKnown;
+    }
+    rows++;
+    for (int slot : PEAK_SLOTS) {
+      sums[slot] = Math.max(sums[slot], values[slot]);
+    }
+    sums[DROPPED] += Math.max(0, values[DROPPED]);
+    if (spanMs > 0) {
+      addTime(values, spanMs);
+      if (endMs - startMs >= grain.ms() && rows >= grain.rows()) {
+        finish();
+      }
+    }
+  }
+
+  void finish() {
+    if (rows == 0) {
+      return;
+    }
+    long spanMs = endMs - startMs;
+    Sample.Builder sample =
+        Sample.over(startMs, endMs)
+            .set(Metric.THROTTLED, 2 * sums[THROTTLED] > spanMs ? 1L : null)
+            .set(Metric.DROPPED_READINGS, sums[DROPPED] > 0 ? sums[DROPPED] : null);
+    PEAKS.forEach(metric -> sample.set(metric, sums[Row.slot(metric)]));
+    MEANS.forEach(metric -> sample.set(metric, mean(Row.slot(metric), spanMs)));
+    if (measuredMs > 0) {
+      sample
+          .set(Metric.UTILIZATION_PERMILLE, Math.round((double) sums[UTILIZATION] / measuredMs))
+          .set(Metric.UNMEASURED_MS, measuredMs < spanMs ? spanMs - measuredMs : null)
+          .set(Metric.SHARE_USED_PERMILLE, mean(USED, measuredMs));
+    }
+    if (isKnown(ENERGY)) {
+      sample.set(Metric.ENERGY_MILLIJOULES, sums[ENERGY]);
+    } else if (isKnown(Row.POWER_MILLIWATTS)) {
+      sample
+          .set(Metric.ENERGY_MILLIJOULES, Math.round(sums[Row.POWER_MILLIWATTS] / 1e3))
+          .set(Metric.ENERGY_ESTIMATED, Metric.FROM_POWER);
+    }
+    reader.accept(sample.build());
+    begin();
+  }
+
+  private void addTime(long[] values, long spanMs) {
+    endMs += spanMs;
+    long ownMs =
+        values[UTILIZATION] < 0
+            ? 0
+            : values[Row.MEASURED_MS] < 0 ? spanMs : Math.min(spanMs, values[Row.MEASURED_MS]);
+    measuredMs += ownMs;
+    sums[UTILIZATION] += ownMs * values[UTILIZATION];
+    sums[THROTTLED] += values[THROTTLED] > 0 ? spanMs : 0;
+    for (int slot : WHOLE_SLOTS) {
+      sums[slot] += values[slot] * (slot == ENERGY ? 1 : slot == USED ? ownMs : spanMs);
+    }
+  }
+
+  private void begin() {
+    Arrays.fill(sums, 0);
+    for (int slot : PEAK_SLOTS) {
+      sums[slot] = Row.UNKNOWN;
+    }
+    rows = 0;
+    measuredMs = 0;
+    startMs = endMs;
+  }
+
+  private boolean isKnown(int slot) {
+    return endMs > startMs && (known & 1 << slot) != 0;
+  }
+
+  private long mean(int slot, long overMs) {
+    return isKnown(slot) ? Math.round((double) sums[slot] / overMs) : Row.UNKNOWN;
+  }
+}

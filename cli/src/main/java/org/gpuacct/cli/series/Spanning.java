@@ -1,0 +1,104 @@
+package org.gpuacct.cli.series;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.gpuacct.core.Sample;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns one GPU's rows into samples. Each row stands for the time since the last, unless that is a
+ * gap.
+ */
+public final class Spanning {
+  /** A step is a gap if it is this many times the usual one, and at least this long. */
+  private static final long GAP_STEPS = 5;
+
+  private static final long SHORTEST_GAP_MS = 10_000;
+
+  /** A reading says nothing of more than this, however seldom they come. */
+  private static final long LONGEST_STEP_MS = 3_600_000;
+
+  /** The usual step is the median of so many, since a log's pace may change. */
+  private static final int BLOCK_ROWS = 1_024;
+
+  private static final int FEWEST_STEPS = 32;
+
+  private final Merging samples;
+  private final List<Row> block = new ArrayList<>();
+  private final Row previous = new Row();
+  private int blockSize;
+  private long rows;
+  private long usualMs;
+  private long clashes;
+  private long firstClashLine;
+
+  /** Hands over samples that are no finer than a grain, in order of time. */
+  public Spanning(Track track, Merging.Grain grain, Consumer<Sample> reader) {
+    samples = new Merging(grain, reader);
+    Supplier<@Nullable Row> source = track.inOrder();
+    for (Row row = source.get(); row != null; row = source.get()) {
+      if (blockSize == block.size()) {
+        block.add(new Row());
+      }
+      block.get(blockSize++).copyFrom(row);
+      if (blockSize == BLOCK_ROWS) {
+        finishBlock();
+      }
+    }
+    finishBlock();
+    samples.finish();
+  }
+
+  public long lastMs() {
+    return previous.atMs();
+  }
+
+  public long shortestGapMs() {
+    return Math.clamp(GAP_STEPS * usualMs, SHORTEST_GAP_MS, LONGEST_STEP_MS + SHORTEST_GAP_MS);
+  }
+
+  /** Where many rows have the time of another and not its readings, the first one's line. */
+  public OptionalLong clash() {
+    return clashes * 4 > rows ? OptionalLong.of(firstClashLine) : OptionalLong.empty();
+  }
+
+  private void finishBlock() {
+    noteUsualStep();
+    long gapMs = shortestGapMs();
+    for (int i = 0; i < blockSize; i++) {
+      Row row = block.get(i);
+      Row before = i == 0 ? previous : block.get(i - 1);
+      long stepMs = rows++ == 0 ? -1 : row.atMs() - before.atMs();
+      long ownMs = row.get(Row.SPAN_MS);
+      if (stepMs == 0 && ownMs != 0 && !row.readsAs(before) && clashes++ == 0) {
+        firstClashLine = row.get(Row.LINE);
+      }
+      if (ownMs == Row.UNKNOWN) {
+        samples.add(row, stepMs > gapMs ? usualMs : Math.max(0, stepMs));
+      } else {
+        samples.add(row, stepMs < 0 ? ownMs : Math.min(ownMs, stepMs));
+      }
+    }
+    if (blockSize > 0) {
+      previous.copyFrom(block.get(blockSize - 1));
+    }
+    blockSize = 0;
+  }
+
+  private void noteUsualStep() {
+    long[] stepsMs = new long[blockSize];
+    int count = 0;
+    for (int i = 1; i < blockSize; i++) {
+      stepsMs[count] = block.get(i).atMs() - block.get(i - 1).atMs();
+      count += stepsMs[count] > 0 ? 1 : 0;
+    }
+    if (count >= (usualMs == 0 ? 1 : FEWEST_STEPS)) {
+      Arrays.sort(stepsMs, 0, count);
+      usualMs = Math.min(LONGEST_STEP_MS, stepsMs[(count - 1) / 2]);
+    }
+  }
+}

@@ -1,0 +1,216 @@
+package org.gpuacct.schedulers.slurm;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.gpuacct.core.Attempt;
+import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.JobState;
+import org.gpuacct.core.PastJob;
+import org.gpuacct.core.Spell;
+import org.gpuacct.core.report.Units;
+import org.gpuacct.core.text.BadLine;
+import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.schedulers.history.HistoryFile;
+import org.gpuacct.schedulers.history.JsonRecords;
+import org.gpuacct.schedulers.history.Recorded;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns sacct's records into past jobs. A record is a map from its fields' names, in lower case.
+ */
+final class Sacct {
+  static final String HOW_TO_GET_ONE =
+      "make one with `SLURM_TIME_FORMAT=%s sacct -aXDP -S 2026-01-01 -o JobID,JobIDRaw,Cluster,User,Account,Partition,State,Submit,Start,End,NodeList,AllocTRES,AdminComment,JobName`";
+
+  private static final Pattern ID =
+      Pattern.compile("\\d{1,10}(?:[_+](?:\\d{1,10}|\\[[^\\]]*\\]?))?(\\.[\\w+]+)?");
+  private static final Pattern TRES = Pattern.compile("(?:[\\w/:.-]++=[\\w.:+-]*+,?)*+");
+  private static final Pattern NO_TIME = Pattern.compile("(?i)|unknown|none|0");
+  private static final Pattern MEMORY =
+      Pattern.compile("gres/gpumem=(\\d{1,15}(?:\\.\\d{1,9})?)([KMGT]?)");
+
+  private final HistoryFile file;
+
+  /** A job's steps follow it, and may tell its memory. */
+  private Consumer<@Nullable Double> unfinished = _ -> {};
+
+  private @Nullable Double stepsPeakMib;
+
+  private Sacct(HistoryFile file) {
+    this.file = file;
+  }
+
+  static void read(HistoryFile file) {
+    Sacct sacct = new Sacct(file);
+    if (file.isJson()) {
+      JsonRecords.eachIn(file, "jobs", job -> SacctJson.records(job).forEach(sacct::add));
+    } else {
+      new SacctText(file, sacct::add).read();
+    }
+    sacct.finish();
+    file.require("what sacct prints", HOW_TO_GET_ONE);
+    if (file.count(HistoryFile.Passed.NO_GPUS) > 0
+        && file.jobs().isEmpty()
+        && file.count(HistoryFile.Passed.NOT_ENDED) == 0) {
+      file.note(
+          "no job in it held a GPU; Slurm records that only where AccountingStorageTRES lists gres/gpu");
+    }
+  }
+
+  /** Throws before it keeps anything, so that a line can be tried in several ways. */
+  private void add(Map<String, String> record) {
+    UnaryOperator<String> field = name -> record.getOrDefault(name, "");
+    String label = record.getOrDefault("jobid", field.apply("jobidraw"));
+    Matcher id = ID.matcher(label);
+    if (!id.matches()
+        || !TRES.matcher(field.apply("alloctres")).matches()
+        || !field.apply("state").matches("(?i)[a-z_]*( by \\d+)?")
+        || !field.apply("jobidraw").matches("|\\d+(\\.[\\w+]+)?")) {
+      throw new BadLine("its cells do not fit the header");
+    }
+    List<Long> startsMs = timesMs(field.apply("start"));
+    List<Long> endsMs = timesMs(field.apply("end"));
+    if (id.group(1) != null) {
+      addStep(
+          field.apply("tresusageinmax"),
+          field.apply("tresusageinave") + field.apply("tresusageintot"));
+      return;
+    }
+    JobState state =
+        JobTable.state(field.apply("state").toUpperCase(Locale.ROOT)).orElse(JobState.ENDED);
+    if (startsMs.isEmpty()
+        || field.apply("state").equalsIgnoreCase("PENDING")
+        || (state == JobState.CANCELLED && startsMs.equals(endsMs))) {
+      file.pass(HistoryFile.Passed.NOT_STARTED);
+      return;
+    }
+    Spell run = endsMs.isEmpty() || !state.isOver() ? null : run(startsMs, endsMs, field);
+    long startMs = run == null ? startsMs.getFirst() : run.startMs();
+    Long submitMs =
+        timesMs(field.apply("submit")).stream()
+            .filter(ms -> ms <= startMs)
+            .reduce(Math::max)
+            .orElse(null);
+    int gpus = Tres.allocatedGpus(field.apply("alloctres"));
+    List<PastJob.Place> places = places(field, gpus);
+    Attempt attempt =
+        new Attempt(
+            new AttemptKey(
+                gpus == 0 ? "" : file.options().cluster().apply(field.apply("cluster")),
+                record.getOrDefault("jobidraw", label),
+                null,
+                submitMs),
+            label,
+            JobTable.parent(label),
+            JobTable.user(field.apply("user"), record.getOrDefault("uid", field.apply("user"))),
+            JobTable.named(field.apply("account")),
+            JobTable.named(field.apply("partition")),
+            gpus,
+            places.size());
+    JobFacts facts =
+        new JobFacts(
+            attempt, field.apply("jobname"), state, startMs, run == null ? null : run.endMs());
+    Recorded recorded =
+        CommentFigures.read(
+            field.apply("admincomment"), run == null ? 0 : gpus * (run.lengthMs() / 1e3));
+    long line = file.lines().number();
+    finish();
+    unfinished =
+        peakMib -> {
+          try {
+            // A task's memory is that of all its GPUs together.
+            file.add(facts, places, recorded.orMemoryPeak(gpus == 1 ? peakMib : null));
+          } catch (BadLine e) {
+            file.lines().skip(line, e, "job " + label);
+          }
+        };
+  }
+
+  private void addStep(String highest, String others) {
+    file.recognise();
+    Matcher memory = MEMORY.matcher(highest);
+    double mib =
+        memory.find()
+            ? Double.parseDouble(memory.group(1))
+                * Math.pow(1024, " KMGT".indexOf(memory.group(2)) - 2)
+            : 0;
+    if (mib > 0) {
+      stepsPeakMib = Math.max(mib, requireNonNullElse(stepsPeakMib, 0.0));
+    }
+    if ((highest + others).contains("gres/gpuutil")) {
+      file.note("Slurm's gres/gpuutil is a peak or a last reading, not a mean, and was left out");
+    }
+  }
+
+  private void finish() {
+    unfinished.accept(stepsPeakMib);
+    unfinished = _ -> {};
+    stepsPeakMib = null;
+  }
+
+  /** Where the clocks were set back, a time can mean two instants. The job's length tells which. */
+  private Spell run(List<Long> startsMs, List<Long> endsMs, UnaryOperator<String> field) {
+    Matcher clock =
+        Pattern.compile("(?:(\\d{1,4})-)?(\\d{1,6}):(\\d\\d):(\\d\\d)")
+            .matcher(field.apply("elapsed"));
+    Long seconds =
+        clock.matches()
+            ? Long.valueOf(
+                Pairs.count(clock.group(1)) * 86_400L
+                    + Pairs.count(clock.group(2)) * 3_600L
+                    + Pairs.count(clock.group(3)) * 60L
+                    + Pairs.count(clock.group(4)))
+            : Pairs.number(field.apply("elapsedraw"));
+    List<Spell> runs =
+        startsMs.stream()
+            .flatMap(
+                start ->
+                    endsMs.stream().filter(end -> end >= start).map(end -> new Spell(start, end)))
+            .toList();
+    if (runs.size() > 1 && seconds == null) {
+      file.note(
+          "a job began or ended in the hour that came twice, and its shorter length was taken; the field ElapsedRaw settles that");
+    }
+    return runs.stream()
+        .min(
+            Comparator.comparingLong(
+                run -> Math.abs(run.lengthMs() - requireNonNullElse(seconds, 0L) * 1000)))
+        .orElseThrow(() -> new BadLine("it ends before it starts"));
+  }
+
+  /** Slices are not the cards that a log knows, so their job gets no place. */
+  private static List<PastJob.Place> places(UnaryOperator<String> field, int gpus) {
+    if (gpus == 0 || field.apply("alloctres").matches(".*\\dg\\.\\d+gb.*")) {
+      return List.of();
+    }
+    try {
+      List<String> nodes = Ranges.names(field.apply("nodelist"));
+      return nodes.stream()
+          .map(node -> new PastJob.Place(node, nodes.size() == 1 ? gpus : 0, List.of()))
+          .toList();
+    } catch (Failure tooMany) {
+      throw new BadLine("its NodeList is too long to be true");
+    }
+  }
+
+  private List<Long> timesMs(String cell) {
+    if (NO_TIME.matcher(cell).matches()) {
+      return List.of();
+    }
+    List<Long> meaningsMs = file.timestamps().meaningsMs(cell);
+    if (meaningsMs.isEmpty()) {
+      throw new BadLine("'" + Units.shortened(cell, 30) + "' is no date and time");
+    }
+    return meaningsMs;
+  }
+}

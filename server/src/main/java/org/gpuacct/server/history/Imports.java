@@ -1,0 +1,88 @@
+package org.gpuacct.server.history;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.gpuacct.core.PastJob;
+import org.gpuacct.core.client.Refusal;
+import org.gpuacct.core.format.Parcel;
+import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.report.ImportReport;
+import org.gpuacct.core.report.Units;
+import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.Tables;
+
+/** Takes in parcels, a commit each, so that an import can be broken off and begun again. */
+public record Imports(Database database, Clocks clocks) {
+  /** Agents get their turn between two commits. */
+  private static final long COMMIT_MS = 200;
+
+  private static final long LONGEST_SAMPLE_MS = 2 * 3_600_000;
+
+  public List<String> clusters() {
+    return database.read(tables -> tables.clusters().names());
+  }
+
+  public ImportReport accept(Parcel parcel) {
+    if (parcel.series().stream()
+        .flatMap(series -> series.samples().stream())
+        .anyMatch(sample -> sample.durationMs() > LONGEST_SAMPLE_MS)) {
+      throw new Refusal(Refusal.BAD_REQUEST, "an imported sample may last 2 hours at most");
+    }
+    Function<Tables, ImportReport> work =
+        tables ->
+            Stream.concat(
+                    parcel.jobs().stream().map(new PastJobs(tables)::add),
+                    parcel.series().stream()
+                        .map(
+                            series ->
+                                new PastSamples(tables)
+                                    .add(
+                                        parcel.cluster(),
+                                        PastJob.shortName(parcel.node()),
+                                        series)))
+                .reduce(ImportReport.NONE, ImportReport::plus);
+    return parcel.isTrial() ? database.rehearse(work) : database.change(work);
+  }
+
+  /**
+   * Joins samples to some of the jobs that wait for that. Only at the end are a node's GPUs all
+   * known.
+   */
+  public ImportReport.Turn join() {
+    return database.change(
+        tables -> {
+          long untilMs = clocks.monotonicMs() + COMMIT_MS;
+          ImportReport done = ImportReport.NONE;
+          int jobs = 0;
+          for (Optional<Long> next = tables.imports().nextWaiting();
+              next.isPresent() && clocks.monotonicMs() < untilMs;
+              next = tables.imports().nextWaiting()) {
+            done =
+                done.plus(
+                    new Joining(tables, next.get(), tables.imports().get(next.get()).orElseThrow())
+                        .run());
+            tables.imports().setJoined(next.get());
+            jobs++;
+          }
+          return new ImportReport.Turn(done, jobs, tables.imports().waitingCount());
+        });
+  }
+
+  public String forget(String cluster) {
+    if (!clusters().contains(cluster)) {
+      throw new Refusal(
+          Refusal.NOT_FOUND,
+          "no cluster "
+              + cluster
+              + " is on record; --cluster takes "
+              + (clusters().isEmpty() ? "none yet" : String.join(", ", clusters())));
+    }
+    return "removed "
+        + Units.count(database.change(tables -> tables.imports().forget(cluster)), "imported job")
+        + " of "
+        + cluster
+        + ", and its imported samples";
+  }
+}

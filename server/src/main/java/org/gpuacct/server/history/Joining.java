@@ -1,0 +1,179 @@
+package org.gpuacct.server.history;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.gpuacct.core.Allocation;
+import org.gpuacct.core.Attempt;
+import org.gpuacct.core.PastJob;
+import org.gpuacct.core.Portion;
+import org.gpuacct.core.RunningSum;
+import org.gpuacct.core.Usage;
+import org.gpuacct.core.report.ImportReport;
+import org.gpuacct.server.store.AllocationRow;
+import org.gpuacct.server.store.ImportTable;
+import org.gpuacct.server.store.NodeTable;
+import org.gpuacct.server.store.Tables;
+
+/**
+ * Gives an imported job the samples of the GPUs that it is known to have held, or else its record's
+ * sum.
+ */
+record Joining(Tables tables, long attemptId, PastJob job) {
+  /** One job's end and the next one's start are written by different clocks, in whole seconds. */
+  private static final long HAND_OVER_MS = 5_000;
+
+  /** Samples tell more than a mean does, so they may cover a little less. */
+  private static final double ENOUGH_SHARE = 0.9;
+
+  /** A GPU with samples in the job's time, and their sum. */
+  private record Found(String node, NodeTable.Card card, RunningSum sum) {}
+
+  ImportReport run() {
+    Map<PastJob.Place, List<Found>> found = new LinkedHashMap<>();
+    job.places().forEach(place -> found.put(place, found(place.node())));
+    boolean heldAll = heldAllItsNodes(found);
+    List<Found> own =
+        found.entrySet().stream()
+            .flatMap(place -> own(place.getKey(), place.getValue(), heldAll).stream())
+            .toList();
+    long measuredMs = own.stream().mapToLong(gpu -> gpu.sum().usage().measuredMs()).sum();
+    tables.allocations().removeOf(attemptId);
+    if (own.isEmpty()
+        || own.size() > attempt().gpuCount()
+        || measuredMs < ENOUGH_SHARE * attempt().gpuCount() * job.recorded().measuredMs()) {
+      useRecord();
+      boolean hadSamples = found.values().stream().anyMatch(gpus -> !gpus.isEmpty());
+      return new ImportReport(0, 0, 0, 0, 0, 0, 0, own.isEmpty() && hadSamples ? 1 : 0);
+    }
+    for (Found gpu : own) {
+      Allocation told = allocation(gpu.node(), gpu.card().uuid(), Portion.WHOLE);
+      tables
+          .allocations()
+          .setGpu(add(told, gpu.sum()), gpu.card().id(), gpu.card().gpuIndex(), told);
+    }
+    return new ImportReport(0, 0, 0, 0, 0, 0, 1, 0);
+  }
+
+  void useRecord() {
+    if (!job.recorded().isBlank()) {
+      int count = attempt().gpuCount();
+      add(
+          allocation("", AllocationRow.RECORDED, new Portion(count, 0, count)),
+          new RunningSum(Usage.of(job.recorded()), endMs(), 0));
+    }
+  }
+
+  private List<Found> own(PastJob.Place place, List<Found> here, boolean heldAll) {
+    List<Found> named =
+        place.uuids().stream()
+            .map(
+                start ->
+                    here.stream()
+                        .filter(
+                            gpu ->
+                                gpu.card().uuid().regionMatches(true, 0, start, 0, start.length()))
+                        .toList())
+            .filter(fitting -> fitting.size() == 1)
+            .map(List::getFirst)
+            .distinct()
+            .toList();
+    if (!named.isEmpty() || here.isEmpty()) {
+      return named;
+    }
+    boolean isWhole =
+        place.gpuCount() == 0 ? heldAll : place.gpuCount() == size(place.node(), here);
+    // Two cards in one place were swapped while the job ran, or come from two hosts' logs.
+    boolean isPlain =
+        here.stream().map(gpu -> gpu.card().gpuIndex()).distinct().count() == here.size();
+    return isWhole
+            && isPlain
+            && !tables
+                .imports()
+                .hasOther(
+                    attemptId,
+                    cluster(),
+                    place.node(),
+                    startMs() + HAND_OVER_MS,
+                    endMs() - HAND_OVER_MS)
+        ? here
+        : List.of();
+  }
+
+  /** For a record that has only the sum of its GPUs, every node's size must be known. */
+  private boolean heldAllItsNodes(Map<PastJob.Place, List<Found>> found) {
+    int sum = 0;
+    for (Map.Entry<PastJob.Place, List<Found>> place : found.entrySet()) {
+      String node = place.getKey().node();
+      if (place.getValue().isEmpty() && tables.imports().cardsSeenByAgent(cluster(), node) == 0) {
+        return false;
+      }
+      sum += size(node, place.getValue());
+    }
+    return sum == attempt().gpuCount();
+  }
+
+  /** A log may leave GPUs out, so every sign of more counts. */
+  private int size(String node, List<Found> here) {
+    return IntStream.of(
+            here.size(),
+            cards(node).stream().mapToInt(card -> card.gpuIndex() + 1).max().orElse(0),
+            tables.imports().mostHeld(cluster(), node),
+            tables.imports().cardsSeenByAgent(cluster(), node))
+        .max()
+        .orElseThrow();
+  }
+
+  private List<Found> found(String node) {
+    List<Found> found = new ArrayList<>();
+    for (NodeTable.Card card : cards(node)) {
+      List<Usage> parts = new ArrayList<>();
+      tables.chunks().read(card.id(), startMs(), endMs(), samples -> parts.add(Usage.of(samples)));
+      Usage usage = parts.stream().reduce(Usage.NONE, Usage::plus);
+      if (!usage.equals(Usage.NONE)) {
+        found.add(new Found(node, card, new RunningSum(usage, endMs(), 0)));
+      }
+    }
+    return found;
+  }
+
+  private List<NodeTable.Card> cards(String node) {
+    return tables
+        .nodes()
+        .find(ImportTable.realm(cluster()), node)
+        .map(known -> tables.nodes().gpus(known.id()))
+        .orElse(List.of());
+  }
+
+  private Allocation allocation(String node, String slot, Portion portion) {
+    return new Allocation(
+        attempt(), node, slot, null, startMs(), startMs(), endMs(), false, portion);
+  }
+
+  private long add(Allocation told, RunningSum sum) {
+    long id = tables.allocations().insert(attemptId, told).id();
+    tables.allocations().setEnd(id, endMs());
+    tables.allocations().setSum(id, sum);
+    return id;
+  }
+
+  private Attempt attempt() {
+    return job.facts().attempt();
+  }
+
+  private String cluster() {
+    return attempt().key().cluster();
+  }
+
+  private long startMs() {
+    return job.facts().startMs();
+  }
+
+  private long endMs() {
+    return requireNonNull(job.facts().endMs());
+  }
+}

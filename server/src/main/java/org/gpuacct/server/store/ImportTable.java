@@ -1,0 +1,163 @@
+package org.gpuacct.server.store;
+
+import java.util.List;
+import java.util.Optional;
+import org.gpuacct.core.Gpu;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.PastJob;
+import org.gpuacct.core.format.Parcel;
+import org.jdbi.v3.core.Handle;
+
+/**
+ * What was imported. Its nodes are in realms of their own, so that its samples never mix with an
+ * agent's.
+ */
+public final class ImportTable {
+  /** No cluster's name has a line break. */
+  private static final String REALM = "imported\n";
+
+  private static final String ATTEMPTS =
+      "(SELECT id FROM attempts WHERE is_imported AND cluster = ?)";
+  private static final String NODES = "(SELECT id FROM nodes WHERE realm = ?)";
+
+  private final Handle handle;
+
+  ImportTable(Handle handle) {
+    this.handle = handle;
+  }
+
+  public static String realm(String cluster) {
+    return REALM + cluster;
+  }
+
+  public Optional<PastJob> get(long attemptId) {
+    return handle
+        .select("SELECT record FROM past_jobs WHERE attempt_id = ?", attemptId)
+        .mapTo(byte[].class)
+        .findOne()
+        .map(Parcel::decodeJob);
+  }
+
+  /** Makes an attempt one that is imported, final and never to be mailed about. */
+  public void put(long attemptId, PastJob job) {
+    JobFacts facts = job.facts();
+    handle.execute(
+        "UPDATE attempts SET is_imported = TRUE, is_final = TRUE, is_reported = TRUE, name = ?, state = ?, scheduler_state = ?, scheduler_start_ms = start_ms, end_ms = ?, scheduler_end_ms = ? WHERE id = ?",
+        facts.name(),
+        facts.state(),
+        facts.state(),
+        facts.endMs(),
+        facts.endMs(),
+        attemptId);
+    handle.execute("INSERT INTO past_jobs VALUES (?, ?, FALSE)", attemptId, Parcel.encode(job));
+
+    for (PastJob.Place place : job.places()) {
+      handle.execute(
+          "INSERT INTO past_places VALUES (?, ?, ?, ?, ?, ?)",
+          attemptId,
+          facts.attempt().key().cluster(),
+          place.node(),
+          place.gpuCount(),
+          facts.startMs(),
+          facts.endMs());
+    }
+  }
+
+  /** Leaves an attempt with no allocations and no end, for its agents' word to fill in. */
+  public void remove(long attemptId) {
+    handle.execute("DELETE FROM past_jobs WHERE attempt_id = ?", attemptId);
+    handle.execute("DELETE FROM allocations WHERE attempt_id = ?", attemptId);
+    handle.execute(
+        "UPDATE attempts SET is_imported = FALSE, is_final = FALSE WHERE id = ?", attemptId);
+  }
+
+  /** Marks the jobs that were on a node in a period. */
+  public void setWaiting(String cluster, String node, long fromMs, long toMs) {
+    handle.execute(
+        "UPDATE past_jobs SET is_waiting = TRUE WHERE NOT is_waiting AND attempt_id IN (SELECT attempt_id FROM past_places WHERE cluster = ? AND node = ? AND end_ms > ? AND start_ms < ?)",
+        cluster,
+        node,
+        fromMs,
+        toMs);
+  }
+
+  public void setJoined(long attemptId) {
+    handle.execute("UPDATE past_jobs SET is_waiting = FALSE WHERE attempt_id = ?", attemptId);
+  }
+
+  public Optional<Long> nextWaiting() {
+    return handle
+        .select("SELECT attempt_id FROM past_jobs WHERE is_waiting LIMIT 1")
+        .mapTo(Long.class)
+        .findOne();
+  }
+
+  public long waitingCount() {
+    return handle.select("SELECT count(*) FROM past_jobs WHERE is_waiting").mapTo(Long.class).one();
+  }
+
+  /** Whether another imported job had GPUs on a node in a period. */
+  public boolean hasOther(long attemptId, String cluster, String node, long fromMs, long toMs) {
+    return handle
+        .select(
+            "SELECT 1 FROM past_places WHERE cluster = ? AND node = ? AND end_ms > ? AND start_ms < ? AND attempt_id != ? LIMIT 1",
+            cluster,
+            node,
+            fromMs,
+            toMs,
+            attemptId)
+        .mapTo(Long.class)
+        .findOne()
+        .isPresent();
+  }
+
+  /** The most GPUs that an imported job has held on a node. */
+  public int mostHeld(String cluster, String node) {
+    return handle
+        .select(
+            "SELECT coalesce(max(gpu_count), 0) FROM past_places WHERE cluster = ? AND node = ?",
+            cluster,
+            node)
+        .mapTo(Integer.class)
+        .one();
+  }
+
+  /** How many cards a node's agent has told of; 0 if it has none. */
+  public int cardsSeenByAgent(String cluster, String node) {
+    return handle
+        .select(
+            "SELECT count(*) FROM (SELECT DISTINCT vendor, gpu_index FROM gpus WHERE node_id IN (SELECT id FROM nodes WHERE cluster = ? AND name = ? COLLATE NOCASE))",
+            cluster,
+            node)
+        .mapTo(Integer.class)
+        .one();
+  }
+
+  public void rename(long gpuId, Gpu gpu) {
+    handle.execute(
+        "UPDATE gpus SET uuid = ?, model = ? WHERE id = ?", gpu.uuid(), gpu.model(), gpuId);
+  }
+
+  /** Removes all that was imported into a cluster, and returns the number of its jobs. */
+  public int forget(String cluster) {
+    handle.execute("DELETE FROM past_jobs WHERE attempt_id IN " + ATTEMPTS, cluster);
+    handle.execute("DELETE FROM allocations WHERE attempt_id IN " + ATTEMPTS, cluster);
+    for (String chunks : List.of("fresh_chunks", "sealed_chunks", "coarse_chunks")) {
+      handle.execute(
+          "DELETE FROM "
+              + chunks
+              + " WHERE gpu_id IN (SELECT id FROM gpus WHERE node_id IN "
+              + NODES
+              + ")",
+          realm(cluster));
+    }
+    handle.execute("DELETE FROM gpus WHERE node_id IN " + NODES, realm(cluster));
+    handle.execute("DELETE FROM nodes WHERE realm = ?", realm(cluster));
+    int jobs = handle.execute("DELETE FROM attempts WHERE is_imported AND cluster = ?", cluster);
+    handle.execute(
+        "DELETE FROM clusters WHERE name = ? AND steward_heard_ms IS NULL AND NOT EXISTS (SELECT 1 FROM attempts WHERE cluster = clusters.name) AND NOT EXISTS (SELECT 1 FROM nodes WHERE cluster = clusters.name)",
+        cluster);
+    handle.execute("DELETE FROM accounts WHERE cluster NOT IN (SELECT name FROM clusters)");
+    return jobs;
+  }
+}

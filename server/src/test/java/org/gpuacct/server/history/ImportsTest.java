@@ -1,0 +1,309 @@
+package org.gpuacct.server.history;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+import static org.gpuacct.server.Bench.HOUR;
+import static org.gpuacct.server.Bench.T;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.gpuacct.core.Attempt;
+import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.Gpu;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.JobState;
+import org.gpuacct.core.Metric;
+import org.gpuacct.core.PastJob;
+import org.gpuacct.core.Sample;
+import org.gpuacct.core.advice.AdviceSettings;
+import org.gpuacct.core.format.Batch;
+import org.gpuacct.core.format.Parcel;
+import org.gpuacct.core.format.Shipment;
+import org.gpuacct.core.format.Summaries;
+import org.gpuacct.core.report.Finding;
+import org.gpuacct.core.report.Group;
+import org.gpuacct.core.report.ImportReport;
+import org.gpuacct.core.report.JobReport;
+import org.gpuacct.core.report.PeriodRow;
+import org.gpuacct.core.report.Rates;
+import org.gpuacct.server.Bench;
+import org.gpuacct.server.access.Sender;
+import org.gpuacct.server.outbox.Outbox;
+import org.gpuacct.server.query.Jobs;
+import org.gpuacct.server.query.Reports;
+import org.gpuacct.server.query.Reviews;
+import org.gpuacct.server.store.AttemptFilter;
+import org.gpuacct.server.store.AttemptRow;
+import org.gpuacct.server.store.Scope;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ImportsTest {
+  private static final long START = T - 100 * HOUR;
+
+  @TempDir Path folder;
+  @AutoClose private Bench bench;
+  private Imports imports;
+
+  @BeforeEach
+  void open() {
+    bench = new Bench(folder);
+    imports = new Imports(bench.database, bench.clocks);
+  }
+
+  private static PastJob.Place on(String node, int gpus, String... uuids) {
+    return new PastJob.Place(node, gpus, List.of(uuids));
+  }
+
+  /** It lasts an hour. */
+  private static PastJob job(
+      String id, int hour, int gpus, Long permille, PastJob.Place... places) {
+    long startMs = START + hour * HOUR;
+    return new PastJob(
+        new JobFacts(
+            Bench.attempt("c", id, "alice", "physics", gpus),
+            "old",
+            JobState.COMPLETED,
+            startMs,
+            startMs + HOUR),
+        List.of(places),
+        Sample.over(startMs, startMs + HOUR).set(Metric.UTILIZATION_PERMILLE, permille).build());
+  }
+
+  private ImportReport add(PastJob... jobs) {
+    return imports.accept(Parcel.decode(Parcel.ofJobs(false, List.of(jobs)).encode()));
+  }
+
+  /** Ten hours, in which GPU i runs at the ith load. */
+  private ImportReport log(String node, long... permille) {
+    return imports.accept(
+        new Parcel(
+            false,
+            List.of(),
+            "c",
+            node + ".example.org",
+            IntStream.range(0, permille.length)
+                .mapToObj(i -> Bench.load(node, i, START, START + 10 * HOUR, permille[i]))
+                .toList()));
+  }
+
+  private JobReport report(String id) {
+    assertThat(imports.join().waitingJobs()).isZero();
+    return new Jobs(bench.database, new Reviews(() -> AdviceSettings.DEFAULT), bench.clocks)
+        .find(Scope.ALL, id, null)
+        .getFirst();
+  }
+
+  private PeriodRow total(long fromMs, long toMs) {
+    return new Reports(bench.database, () -> Rates.NONE, bench.clocks)
+        .waste(AttemptFilter.all(Scope.ALL).during(fromMs, toMs), List.of(Group.By.USER), null, 9)
+        .total();
+  }
+
+  @Test
+  void aRecordsMeanCountsForAllItsGpusAndByItsPartInAPeriod() {
+    add(job("1", 0, 4, 250L), job("2", 0, 2, 0L), job("3", 0, 1, null));
+
+    assertThat(report("1"))
+        .extracting(
+            JobReport::imported,
+            JobReport::gpuCount,
+            JobReport::gpuSeconds,
+            JobReport::busyGpuSeconds,
+            JobReport::measuredPct,
+            JobReport::gpus,
+            JobReport::findings)
+        .containsExactly(true, 4, 14_400.0, 3_600.0, 100.0, List.of(), List.of());
+    assertThat(report("2").findings()).extracting(Finding::kind).containsExactly("never_used");
+    assertThat(report("3"))
+        .extracting(JobReport::gpuSeconds, JobReport::utilizationPct, JobReport::findings)
+        .containsExactly(3_600.0, null, List.of());
+    assertThat(total(START + HOUR / 2, T))
+        .extracting(
+            PeriodRow::gpuSeconds,
+            PeriodRow::importedGpuSeconds,
+            PeriodRow::busyGpuSeconds,
+            PeriodRow::idleGpuSeconds)
+        .containsExactly(12_600.0, 12_600.0, 1_800.0, 9_000.0);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void samplesJoinAJobThatNamesItsGpusOrHasWholeNodesInEitherOrder(boolean samplesFirst) {
+    Runnable samples =
+        () -> {
+          log("a", 800, 200);
+          log("b", 600, 400);
+        };
+    Runnable jobs =
+        () ->
+            add(
+                job("whole", 0, 2, null, on("A", 2)),
+                job("both", 1, 4, 999L, on("a", 0), on("b", 0)),
+                job("named", 2, 1, null, on("a", 1, "gpu-a-1")),
+                job("half", 3, 3, null, on("a", 2), on("b", 1)),
+                job("part", 4, 1, null, on("a", 1)),
+                job("spread", 5, 3, 300L, on("a", 0), on("b", 0)),
+                job("beyond", 6, 4, null, on("a", 0), on("unlogged", 0)),
+                job("parallel", 7, 2, null, on("a", PastJob.Place.SOME)));
+    (samplesFirst ? List.of(samples, jobs) : List.of(jobs, samples)).forEach(Runnable::run);
+
+    assertThat(imports.join().done())
+        .extracting(ImportReport::joinedJobs, ImportReport::unjoinedJobs)
+        .containsExactly(4L, 4L);
+    assertThat(
+            Stream.of("whole", "both", "named", "half", "part", "spread", "beyond", "parallel")
+                .map(this::report))
+        .extracting(JobReport::utilizationPct, JobReport::measuredPct)
+        .containsExactly(
+            tuple(50.0, 100.0),
+            tuple(50.0, 100.0),
+            tuple(20.0, 100.0),
+            tuple(50.0, 66.667),
+            tuple(null, 0.0),
+            tuple(30.0, 100.0),
+            tuple(null, 0.0),
+            tuple(null, 0.0));
+  }
+
+  @Test
+  void aLogThatLeavesGpusOutMakesNoJobTheOwnerOfItsNode() {
+    Stream.of("neighbour", "larger", "agent").forEach(node -> log(node, 0));
+    add(job("1", 0, 1, null, on("neighbour", 1)), job("2", 0, 1, null, on("larger", 1)));
+    assertThat(report("1").utilizationPct()).as("all that is known so far").isZero();
+
+    bench.ingest.accept(
+        Sender.LOCAL,
+        new Shipment(
+            "agent",
+            "c",
+            10_000,
+            T,
+            List.of(
+                Batch.ofSamples(
+                        List.of(
+                            Bench.load("agent", 0, T - HOUR, T, 0),
+                            Bench.load("agent", 1, T - HOUR, T, 0)),
+                        List.of())
+                    .encode())));
+    add(
+        job("11", 0, 1, null, on("neighbour", 1)),
+        job("12", 5, 2, null, on("larger", 2)),
+        job("3", 0, 1, null, on("agent", 1)));
+
+    assertThat(Stream.of("1", "2", "3").map(this::report))
+        .extracting(JobReport::utilizationPct)
+        .containsOnlyNulls();
+  }
+
+  @Test
+  void importingAgainDoublesNothingAndMayAddWhatWasMissing() {
+    add(job("1", 0, 2, null));
+    log("a", 800, 200);
+    Batch.Series unnamed =
+        new Batch.Series(
+            new Gpu(Parcel.UNNAMED + "a-0", "", 0, null),
+            Bench.load("a", 0, START - HOUR + 5_000, START + HOUR + 5_000, 0).samples());
+
+    assertThat(add(job("1", 0, 2, null, on("a", 2)), job("1", 0, 2, null, on("a", 2))))
+        .isEqualTo(new ImportReport(0, 1, 1, 0, 0, 0, 0, 0));
+    assertThat(log("a", 0, 0)).isEqualTo(new ImportReport(0, 0, 0, 0, 0, 72_000, 0, 0));
+    assertThat(
+            imports
+                .accept(new Parcel(false, List.of(), "c", "a", List.of(unnamed)))
+                .newGpuSeconds())
+        .isEqualTo(3_595);
+    assertThat(report("1").utilizationPct()).isEqualTo(50);
+    assertThat(total(START - HOUR, T))
+        .extracting(PeriodRow::jobs, PeriodRow::gpuSeconds)
+        .containsExactly(1, 7_200.0);
+  }
+
+  @Test
+  void aTrialStoresNothingAndAnImportCanBeForgotten() {
+    assertThat(imports.accept(Parcel.ofJobs(true, List.of(job("1", 0, 1, 0L)))).newJobs()).isOne();
+    assertThat(imports.clusters()).isEmpty();
+
+    add(job("1", 0, 1, null, on("a", 1)));
+    log("a", 0);
+    bench.survey(Bench.attempt("c", "2", "bob", "chem", 1), JobState.COMPLETED, T - HOUR, T);
+    assertThat(report("1").gpus()).hasSize(1);
+
+    assertThat(imports.forget("c")).contains("1 imported job");
+    assertThat(total(START, T))
+        .extracting(PeriodRow::jobs, PeriodRow::importedGpuSeconds)
+        .containsExactly(1, 0.0);
+    assertThat(log("a", 0).knownGpuSeconds()).isZero();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void whatAnAgentMeasuredStandsWhicheverComesFirst(boolean agentFirst) {
+    PastJob past = job("1", 0, 1, 100L, on("a", 1));
+    Runnable agent =
+        () ->
+            bench.send(
+                "a",
+                List.of(Bench.held(past.facts().attempt(), "a", 0, START, START + HOUR)),
+                Bench.load("a", 0, START, START + HOUR, 900));
+    Runnable history =
+        () -> {
+          add(past);
+          log("a", 0);
+          imports.join();
+        };
+    (agentFirst ? List.of(agent, history) : List.of(history, agent)).forEach(Runnable::run);
+
+    assertThat(report("1"))
+        .extracting(JobReport::imported, JobReport::utilizationPct, JobReport::gpuSeconds)
+        .containsExactly(false, 90.0, 3_600.0);
+  }
+
+  @Test
+  void aFileReadInTheWrongZoneDoublesNoMeasuredJob() {
+    bench.survey(
+        Bench.attempt("c", "1", "alice", "physics", 1), JobState.COMPLETED, START, START + HOUR);
+    Attempt shifted =
+        new Attempt(
+            new AttemptKey("c", "1", null, T + 5 * HOUR), "1", null, "alice", null, null, 1, 1);
+    PastJob past = job("1", 5, 1, null);
+
+    assertThat(
+            add(new PastJob(
+                    new JobFacts(
+                        shifted,
+                        "",
+                        JobState.COMPLETED,
+                        past.facts().startMs(),
+                        past.facts().endMs()),
+                    List.of(),
+                    past.recorded()))
+                .liveJobs())
+        .isOne();
+  }
+
+  @Test
+  void nothingWaitsToBeMailedAskedAboutOrWrittenBack() {
+    PastJob past = job("1", 98, 1, 0L);
+    add(past);
+    bench.survey(past.facts());
+    bench.moveTo(T + HOUR);
+    bench.ingest.finishWaiting();
+
+    assertThat(report("1").imported()).isTrue();
+    assertThat(bench.database.<List<AttemptRow>>read(tables -> tables.attempts().unreported(9)))
+        .isEmpty();
+    assertThat(bench.ingest.questions("c", false).attempts()).isEmpty();
+    assertThat(
+            new Outbox(bench.database, bench.clocks)
+                .exchange(new Summaries.Receipt("c", List.of()))
+                .entries())
+        .isEmpty();
+  }
+}
