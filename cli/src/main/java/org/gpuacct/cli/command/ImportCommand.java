@@ -156,7 +156,7 @@ final class ImportCommand implements Callable<Integer> {
     String word = kind.toLowerCase(Locale.ROOT);
     Consumer<HistoryFile> history = Schedulers.historyNamed(word).orElse(null);
     check(history != null ? "jobs" : word);
-    LogOptions options = logs.options();
+    LogOptions options = logs.options(/* mayBundle= */ false);
     ServerApi server = ServerApi.connect();
     if (word.equals(FORGET)) {
       server.tell(Route.IMPORT_FORGET, QueryString.NONE.with("cluster", cluster));

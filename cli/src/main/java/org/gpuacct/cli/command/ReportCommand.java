@@ -55,7 +55,7 @@ final class ReportCommand implements Callable<Integer> {
   /** A log that cannot be read does not cost the others their reports. */
   @Override
   public Integer call() throws IOException {
-    LogOptions options = flags.options();
+    LogOptions options = flags.options(/* mayBundle= */ true);
     AdviceSettings advice = Config.load().advice();
     List<JobReport> reports = new ArrayList<>();
     int status = 0;

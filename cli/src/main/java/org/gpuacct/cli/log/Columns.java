@@ -1,5 +1,7 @@
 package org.gpuacct.cli.log;
 
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.HexFormat;
 import java.util.List;
@@ -19,6 +21,7 @@ final class Columns {
 
   private static final long SLOWDOWN_BITS = 0x8 | 0x20 | 0x40 | 0x80;
   private static final int THROTTLED = Row.slot(Metric.THROTTLED);
+  private static final int DROPPED = Row.slot(Metric.DROPPED_READINGS);
 
   private final List<Heading> headings;
   private final char separator;
@@ -28,7 +31,12 @@ final class Columns {
   private final int[] slowdowns;
   private final int[] starts;
   private final int[] ends;
+
+  /** By a row's slot, the column that gave it. */
+  private final int[] sources = new int[Row.WIDTH];
+
   private String line = "";
+  private boolean hadQuotes;
 
   Columns(List<Heading> all, char separator) {
     boolean isSaved =
@@ -112,7 +120,8 @@ final class Columns {
 
   /** Makes a line the one that the other methods speak of. */
   void take(String text) {
-    char between = text.indexOf('"') < 0 ? separator : UNQUOTED;
+    hadQuotes = text.indexOf('"') >= 0;
+    char between = hadQuotes ? UNQUOTED : separator;
     line =
         between == separator
             ? text
@@ -150,11 +159,60 @@ final class Columns {
     return Quantity.isNoValue(cell) ? null : cell;
   }
 
-  long timeMs(int position, TimeColumn times) {
-    return times.read(line, starts[position], ends[position]);
+  /**
+   * Of the line and the row that was read from it. Null where it has quotes, or a reading was
+   * dropped.
+   */
+  @Nullable Stencil stencil(Row row, int timePosition, TimeColumn times) {
+    if (hadQuotes || row.get(DROPPED) != Row.UNKNOWN) {
+      return null;
+    }
+    List<Stencil.Hole> holes = new ArrayList<>();
+    List<String> texts = new ArrayList<>();
+    int from = 0;
+    for (int i = 0; i < headings.size(); i++) {
+      Field field = headings.get(i).field();
+      int end = ends[i];
+      Stencil.Hole hole = null;
+      if (i == timePosition) {
+        hole = new Stencil.Time(times);
+      } else if (field.slot >= 0 && sources[field.slot] == i) {
+        end = endOfNumber(i);
+        hole =
+            end == starts[i]
+                ? null
+                : field.quantity.hole(line.substring(end, ends[i]), headings.get(i));
+      } else if (field == Field.OTHER
+          || field == Field.TIME
+          || (field.slot >= 0 && isOutranked(field))) {
+        hole = new Stencil.Anything(separator);
+      }
+      if (hole != null) {
+        texts.add(line.substring(from, starts[i]));
+        holes.add(hole);
+        from = end;
+      }
+    }
+    texts.add(line.substring(from));
+    return new Stencil(row, holes, texts);
+  }
+
+  private int endOfNumber(int position) {
+    int end = starts[position];
+    while (end < ends[position] && "0123456789.".indexOf(line.charAt(end)) >= 0) {
+      end++;
+    }
+    return end;
+  }
+
+  /** Whether another column has given the figure that this one would. */
+  private boolean isOutranked(Field field) {
+    return sources[field.slot] >= 0
+        && headings.get(sources[field.slot]).field().compareTo(field) < 0;
   }
 
   void readFigures(Row row) {
+    Arrays.fill(sources, -1);
     for (int i = 0; i < figures.length; i++) {
       Field field = figures[i].field();
       if (row.get(field.slot) == Row.UNKNOWN) {
@@ -165,6 +223,7 @@ final class Columns {
           row.drop();
         } else {
           row.set(field.slot, value);
+          sources[field.slot] = value == Row.UNKNOWN ? -1 : figurePositions[i];
         }
       }
     }

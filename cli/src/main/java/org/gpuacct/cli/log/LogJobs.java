@@ -23,7 +23,7 @@ import org.gpuacct.core.report.JobReport;
 /** The GPUs of logs as a job, or as the jobs that saved samples name. */
 public final class LogJobs {
   /** Past so many rows, several make one sample, so that memory does not grow with the log. */
-  private static final long MOST_SAMPLES = 200_000;
+  static final long MOST_SAMPLES = 200_000;
 
   /** Gaps cannot be merged away. */
   private static final long MAX_SAMPLES = 3 * MOST_SAMPLES;
@@ -75,6 +75,16 @@ public final class LogJobs {
 
   /** Refuses a GPU that is several, or whose times are too coarse. */
   public static void refuseClash(Spanning times, String name) {
+    times
+        .overlap()
+        .ifPresent(
+            line -> {
+              throw new Failure(
+                  name
+                      + " goes through the same times more than once, as in line "
+                      + line
+                      + ", and is too long to be put in order here; sort its rows by time");
+            });
     times
         .clash()
         .ifPresent(

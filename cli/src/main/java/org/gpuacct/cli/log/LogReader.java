@@ -8,7 +8,6 @@ import org.gpuacct.cli.series.Logged;
 import org.gpuacct.cli.series.Row;
 import org.gpuacct.cli.series.Shelf;
 import org.gpuacct.cli.series.Track;
-import org.gpuacct.core.Metric;
 import org.gpuacct.core.text.BadLine;
 import org.gpuacct.core.text.Lines;
 import org.gpuacct.core.text.TextInput;
@@ -25,7 +24,6 @@ public final class LogReader {
       "record one with `nvidia-smi --query-gpu=" + USEFUL_FIELDS + " --format=csv --loop=1`";
 
   private static final int FIRST_ROW_WITHIN_LINES = 10_000;
-  private static final int UTILIZATION = Row.slot(Metric.UTILIZATION_PERMILLE);
 
   private final TextInput input;
   private final LogOptions options;
@@ -34,13 +32,12 @@ public final class LogReader {
   private final Layout layout;
   private final Timing timing;
   private final Roll roll;
+  private final Turns turns;
   private final Row row = new Row();
   private Columns columns;
   private int timePosition;
   private String header = "\0";
   private String previous = "";
-  private long mostPermille;
-  private boolean hasFractions;
 
   private LogReader(TextInput input, LogOptions options, Shelf shelf, Consumer<String> warn) {
     this.input = input;
@@ -59,6 +56,12 @@ public final class LogReader {
             options.gpuCount() != null
                 ? options.gpuCount()
                 : options.intervalMs() == null ? 0 : Math.max(1, layout.rowsBetweenHeaders()));
+    turns =
+        new Turns(
+            options.mayBundle()
+                && roll.namesGpus()
+                && !columns.isSaved()
+                && options.intervalMs() == null);
   }
 
   /**
@@ -89,6 +92,7 @@ public final class LogReader {
       } catch (BadLine e) {
         setAside(line, e);
       }
+      lines.offer(turns);
     }
     if (previous.isEmpty()) {
       throw input.refusal(
@@ -100,13 +104,11 @@ public final class LogReader {
                           ": " + skipped + "; if its columns are others, name them with --columns")
                   .orElse("; " + HOW_TO_RECORD));
     }
-    if (hasFractions
-        && mostPermille <= 10
-        && options.hints().columns().isEmpty()
-        && !columns.isSaved()) {
+    if (turns.mayHaveRatios() && options.hints().columns().isEmpty() && !columns.isSaved()) {
       throw input.refusal(
           "has no utilization above 1, which may mean 1 % or all; name its columns with --columns, that one as utilization.gpu[%] or utilization.gpu[ratio]");
     }
+    turns.finish();
     timing.finish(roll.tracks(), warn);
     List<Logged> gpus = roll.finish(lines, warn);
     String homeMade =
@@ -136,10 +138,9 @@ public final class LogReader {
     Track track = roll.trackOfRow();
     timing.count(row, track.count());
     row.set(Row.LINE, lines.number());
-    track.add(row);
+    TimeColumn times = roll.countsRows() ? null : timing.plainColumn(columns);
+    turns.add(track, row, times == null ? null : columns.stencil(row, timePosition, times));
     previous = line;
-    mostPermille = Math.max(mostPermille, row.get(UTILIZATION));
-    hasFractions |= row.get(UTILIZATION) > 0 && row.get(UTILIZATION) < 10;
   }
 
   /** A last line without its end may have been cut off, or saved so by an editor. */
@@ -174,7 +175,11 @@ public final class LogReader {
         header = "\0";
         return;
       }
-      columns = isOther ? named : layout.columns();
+      Columns next = isOther ? named : layout.columns();
+      if (!texts(next).equals(texts(columns))) {
+        turns.forgetStencils();
+      }
+      columns = next;
       timePosition = Timing.position(columns);
       roll.use(columns);
     } else if (!isPadding(line, named)) {

@@ -5,6 +5,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.gpuacct.cli.series.Row;
 import org.gpuacct.core.text.BadLine;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a figure into the whole number that a row has. */
 enum Quantity {
@@ -92,6 +93,17 @@ enum Quantity {
     }
     double value = digits * (at < to ? usualFactor : heading.factor());
     return checked(divisor > 1 ? value / divisor : value);
+  }
+
+  /** Takes what follows a cell's digits. Null unless that is nothing, or nvidia-smi's own unit. */
+  Stencil.@Nullable Figure hole(String rest, Heading heading) {
+    return rest.isEmpty() || rest.equals(usualUnit)
+        ? new Stencil.Figure(
+            heading.field().slot,
+            rest.isEmpty() ? heading.factor() : usualFactor,
+            most,
+            this != BYTES)
+        : null;
   }
 
   private long read(String text, Heading heading) {

@@ -85,6 +85,15 @@ final class Roll {
     return track;
   }
 
+  boolean namesGpus() {
+    return namesGpus;
+  }
+
+  /** Whether a row's GPU follows from how many came before it. */
+  boolean countsRows() {
+    return !namesGpus && turns > 0;
+  }
+
   /** A line that cannot be read was some GPU's turn all the same. */
   void missRow() {
     rows += rows > 0 ? 1 : 0;

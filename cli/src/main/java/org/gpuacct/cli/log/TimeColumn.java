@@ -2,12 +2,16 @@ package org.gpuacct.cli.log;
 
 import java.math.BigDecimal;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
+import java.time.zone.ZoneOffsetTransition;
+import java.util.Arrays;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.gpuacct.cli.series.Row;
 import org.gpuacct.core.text.BadLine;
 import org.gpuacct.core.text.Timestamps;
 import org.gpuacct.core.text.WrittenTime;
@@ -16,7 +20,8 @@ import org.jspecify.annotations.Nullable;
 /** Reads a column of times, row after row, since the one before tells what a time leaves open. */
 final class TimeColumn {
   private static final long DAY_MS = 86_400_000;
-  private static final Pattern BEFORE_SECONDS = Pattern.compile("\\d:\\d\\d:(?=\\d\\d)");
+  private static final Pattern BEFORE_SECONDS =
+      Pattern.compile("\\d:[0-5]\\d:(?=[0-5]\\d)|^(\\d{8})(?=\\d\\d([.,]\\d*)?$)");
   private static final Pattern CLOCK =
       Pattern.compile("\\d\\d?:\\d\\d:\\d\\d([.,]\\d+)?( ?[AaPp][Mm])?");
   private static final Pattern COUNT = Pattern.compile("\\d{1,9}([.,]\\d{1,20})?");
@@ -57,12 +62,19 @@ final class TimeColumn {
   private final double elapsedFactor;
   private final RepeatedHour hour = new RepeatedHour();
 
-  /** The text around the seconds of the latest time, and when that minute began. */
-  private String prefix = "\0";
+  /**
+   * The text around what changes in the latest time, and the instant at which that was zero. It is
+   * the minutes and seconds; only the seconds near a change of the clocks, and the last two digits
+   * of an epoch time.
+   */
+  private char @Nullable [] prefix;
 
-  private String suffix = "";
-  private long minuteMs;
-  private int secondsEnd;
+  private char[] suffix = Stencil.ended("");
+  private char highestTens;
+  private boolean mayHaveComma;
+  private boolean hasMinutes;
+  private long baseMs;
+  private final Row scratch = new Row();
   private @Nullable Long previousOfDayMs;
 
   TimeColumn(Timestamps timestamps, Kind kind, double elapsedFactor) {
@@ -71,19 +83,20 @@ final class TimeColumn {
     this.elapsedFactor = elapsedFactor;
   }
 
+  boolean hasShortcut() {
+    return prefix != null;
+  }
+
   RepeatedHour hour() {
     return hour;
   }
 
-  /** Only the first row of each minute is parsed whole. */
-  long read(String line, int from, int to) {
-    if (line.startsWith(prefix, from)) {
-      long ms = secondsMs(line, from + prefix.length(), to);
-      if (ms >= 0 && to - secondsEnd == suffix.length() && line.startsWith(suffix, secondsEnd)) {
-        return hour.follow(minuteMs + ms);
-      }
+  /** Only the first row of each hour is parsed whole. */
+  long read(String text) {
+    char[] chars = Stencil.ended(text);
+    if (readNearLatest(chars, 0, scratch) == text.length()) {
+      return scratch.atMs();
     }
-    String text = line.substring(from, to);
     if (!kind.hasDate()) {
       return undatedMs(text);
     }
@@ -99,11 +112,37 @@ final class TimeColumn {
     }
     long atMs = hour.choose(meaningsMs, text);
     Matcher before = BEFORE_SECONDS.matcher(text);
-    long ms = before.find() ? secondsMs(text, before.end(), text.length()) : -1;
-    prefix = ms < 0 ? "\0" : text.substring(0, before.end());
-    suffix = ms < 0 ? "" : text.substring(secondsEnd);
-    minuteMs = atMs - ms;
+    prefix = null;
+    if (before.find()) {
+      highestTens = before.group(1) == null ? '5' : '9';
+      mayHaveComma = text.startsWith(",", before.end() + 2);
+      ZoneOffsetTransition change =
+          timestamps.zone().getRules().nextTransition(Instant.ofEpochMilli(atMs - DAY_MS));
+      hasMinutes =
+          before.group(1) == null
+              && (change == null || change.getInstant().toEpochMilli() > atMs + DAY_MS);
+      int from = before.end() - (hasMinutes ? 3 : 0);
+      baseMs = 0;
+      suffix = Stencil.ended(text.substring(readClock(chars, from, scratch)));
+      prefix = text.substring(0, from).toCharArray();
+      baseMs = atMs - scratch.atMs();
+    }
     return hour.follow(atMs);
+  }
+
+  /** Returns where the time ends, or a negative number for one that has to be parsed whole. */
+  int readNearLatest(char[] chars, int from, Row row) {
+    if (prefix == null
+        || from + prefix.length >= chars.length
+        || !Arrays.equals(chars, from, from + prefix.length, prefix, 0, prefix.length)) {
+      return -1;
+    }
+    int at = readClock(chars, from + prefix.length, row);
+    at = at < 0 ? at : Stencil.after(suffix, chars, at);
+    if (at >= 0) {
+      row.set(Row.AT_MS, hour.follow(row.atMs()));
+    }
+    return at;
   }
 
   /** A time of day lies on the day that brings it nearest to the one before. */
@@ -129,21 +168,33 @@ final class TimeColumn {
     return new BigDecimal(text.replace(',', '.')).doubleValue();
   }
 
-  /** Negative if there are no seconds. It notes where they end. */
-  private long secondsMs(String line, int from, int to) {
-    if (to - from < 2 || !isDigit(line.charAt(from), '5') || !isDigit(line.charAt(from + 1), '9')) {
+  /** Returns where the seconds end, or a negative number. */
+  private int readClock(char[] chars, int from, Row row) {
+    int minutes = hasMinutes ? twoDigits(chars, from) : 0;
+    if (minutes < 0 || (hasMinutes && chars[from + 2] != ':')) {
       return -1;
     }
-    long ms = 10_000L * (line.charAt(from) - '0') + 1_000L * (line.charAt(from + 1) - '0');
-    int at = from + 2;
-    if (at + 1 < to && (line.charAt(at) == '.' || line.charAt(at) == ',')) {
+    int at = from + (hasMinutes ? 3 : 0);
+    int seconds = twoDigits(chars, at);
+    if (seconds < 0) {
+      return -1;
+    }
+    long ms = 60_000L * minutes + 1_000L * seconds;
+    at += 2;
+    if ((chars[at] == '.' || (chars[at] == ',' && mayHaveComma)) && isDigit(chars[at + 1], '9')) {
       at++;
-      for (long worthMs = 100; at < to && isDigit(line.charAt(at), '9'); worthMs /= 10) {
-        ms += worthMs * (line.charAt(at++) - '0');
+      for (int worthMs = 100; isDigit(chars[at], '9'); worthMs /= 10) {
+        ms += (long) worthMs * (chars[at++] - '0');
       }
     }
-    secondsEnd = at;
-    return ms;
+    row.set(Row.AT_MS, baseMs + ms);
+    return at;
+  }
+
+  private int twoDigits(char[] chars, int at) {
+    return isDigit(chars[at], highestTens) && isDigit(chars[at + 1], '9')
+        ? 10 * (chars[at] - '0') + chars[at + 1] - '0'
+        : -1;
   }
 
   private static boolean isDigit(char c, char highest) {

@@ -74,17 +74,24 @@ final class Timing {
       }
     } else if (joinsDate) {
       String both = columns.cell(columns.position(Field.DATE)) + " " + columns.cell(position);
-      row.set(Row.AT_MS, ends.read(both, 0, both.length()));
+      row.set(Row.AT_MS, ends.read(both));
     } else {
-      row.set(Row.AT_MS, columns.timeMs(position, ends));
+      row.set(Row.AT_MS, ends.read(columns.cell(position)));
       if (columns.isSaved()) {
-        long spanMs = row.atMs() - columns.timeMs(columns.position(Field.START), starts);
+        long spanMs = row.atMs() - starts.read(columns.cell(columns.position(Field.START)));
         if (spanMs < 0) {
           throw new BadLine("it ends before it starts");
         }
         row.set(Row.SPAN_MS, spanMs);
       }
     }
+  }
+
+  /** Null unless a line's one cell is all that its time depends on. */
+  @Nullable TimeColumn plainColumn(Columns columns) {
+    return options.intervalMs() == null && !joinsDate && !columns.isSaved() && ends.hasShortcut()
+        ? ends
+        : null;
   }
 
   /** Takes the number of rows that its GPU has had. */

@@ -67,7 +67,7 @@ public final class Merging {
       endMs = startMs;
       known = nowKnown;
     }
-    rows++;
+    rows += row.weight();
     for (int slot : PEAK_SLOTS) {
       sums[slot] = Math.max(sums[slot], values[slot]);
     }

@@ -17,8 +17,11 @@ public final class Row {
   public static final int MEASURED_MS = 3;
   public static final int POWER_MILLIWATTS = 4;
 
-  private static final int METRICS = 5;
-  static final int WIDTH = METRICS + Metric.ALL.size();
+  /** How many rows it stands for; unknown for one. */
+  static final int BUNDLED = 5;
+
+  private static final int METRICS = 6;
+  public static final int WIDTH = METRICS + Metric.ALL.size();
 
   final long[] values = new long[WIDTH];
 
@@ -60,6 +63,10 @@ public final class Row {
 
   public boolean readsAs(Row other) {
     return Arrays.equals(values, SPAN_MS, WIDTH, other.values, SPAN_MS, WIDTH);
+  }
+
+  long weight() {
+    return Math.max(1, values[BUNDLED]);
   }
 
   void copyFrom(Row other) {

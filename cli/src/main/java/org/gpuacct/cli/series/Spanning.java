@@ -20,7 +20,7 @@ public final class Spanning {
   private static final long SHORTEST_GAP_MS = 10_000;
 
   /** A reading says nothing of more than this, however seldom they come. */
-  private static final long LONGEST_STEP_MS = 3_600_000;
+  static final long LONGEST_STEP_MS = 3_600_000;
 
   /** The usual step is the median of so many, since a log's pace may change. */
   private static final int BLOCK_ROWS = 1_024;
@@ -35,6 +35,8 @@ public final class Spanning {
   private long usualMs;
   private long clashes;
   private long firstClashLine;
+  private long overlaps;
+  private long firstOverlapLine;
 
   /** Hands over samples that are no finer than a grain, in order of time. */
   public Spanning(Track track, Merging.Grain grain, Consumer<Sample> reader) {
@@ -66,14 +68,24 @@ public final class Spanning {
     return clashes * 4 > rows ? OptionalLong.of(firstClashLine) : OptionalLong.empty();
   }
 
+  /** Where bundles enough to move a mean have other rows among theirs, the first one's line. */
+  public OptionalLong overlap() {
+    return overlaps * 200 > rows ? OptionalLong.of(firstOverlapLine) : OptionalLong.empty();
+  }
+
   private void finishBlock() {
     noteUsualStep();
     long gapMs = shortestGapMs();
     for (int i = 0; i < blockSize; i++) {
       Row row = block.get(i);
       Row before = i == 0 ? previous : block.get(i - 1);
-      long stepMs = rows++ == 0 ? -1 : row.atMs() - before.atMs();
+      long stepMs = rows == 0 ? -1 : row.atMs() - before.atMs();
       long ownMs = row.get(Row.SPAN_MS);
+      rows += row.weight();
+      if (row.get(Row.BUNDLED) > 0 && stepMs < ownMs) {
+        firstOverlapLine = overlaps == 0 ? row.get(Row.LINE) : firstOverlapLine;
+        overlaps += row.weight();
+      }
       if (stepMs == 0 && ownMs != 0 && !row.readsAs(before) && clashes++ == 0) {
         firstClashLine = row.get(Row.LINE);
       }
@@ -93,7 +105,7 @@ public final class Spanning {
     long[] stepsMs = new long[blockSize];
     int count = 0;
     for (int i = 1; i < blockSize; i++) {
-      stepsMs[count] = block.get(i).atMs() - block.get(i - 1).atMs();
+      stepsMs[count] = (block.get(i).atMs() - block.get(i - 1).atMs()) / block.get(i).weight();
       count += stepsMs[count] > 0 ? 1 : 0;
     }
     if (count >= (usualMs == 0 ? 1 : FEWEST_STEPS)) {

@@ -36,7 +36,7 @@ public final class Track {
   }
 
   public void add(Row row) {
-    count++;
+    count += row.weight();
     firstMs = Math.min(firstMs, row.atMs() - Math.max(0, row.get(Row.SPAN_MS)));
     open.add(row);
     if (open.count == ROWS_PER_RUN) {

@@ -16,6 +16,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -76,7 +77,7 @@ class SmiLogTest {
       return LogJobs.of(
               LogReader.read(
                   input,
-                  new LogOptions(inParis, intervalMs, gpuCount, null),
+                  new LogOptions(inParis, intervalMs, gpuCount, null, true),
                   shelf,
                   warnings::add,
                   _ -> {}),
@@ -346,6 +347,77 @@ class SmiLogTest {
         .extracting(JobReport::gpuSeconds, JobReport::energyJoules, JobReport::memoryPeakBytes)
         .containsExactly(219_998.0, 21_999_800.0, 9000L << 20);
     assertThat(read(header + String.join("", rows))).isEqualTo(job);
+  }
+
+  /** A line with quotes gets no stencil. */
+  @Test
+  void aLineThatFitsAStencilReadsAsItWouldWithout() throws IOException {
+    List<String> odd =
+        List.of(
+            "[N/A]",
+            "150000 %",
+            "7.5",
+            "12 %",
+            "3 W",
+            "",
+            "1,5",
+            "9.",
+            "x",
+            "0x8",
+            "2 GiB",
+            "1.024");
+    for (int seed = 0; seed < 40; seed++) {
+      Random random = new Random(seed);
+      StringBuilder log =
+          new StringBuilder(
+              "index;timestamp;power.draw;power.draw.instant;fan;utilization.gpu;memory.used;clocks_event_reasons.active\n");
+      Instant at = Instant.parse(seed % 2 == 0 ? "2026-10-24T23:50:00Z" : "2026-03-01T22:50:00Z");
+      for (int i = 0; i < 2_000; i++) {
+        at = at.plusMillis(1 + random.nextInt(9_000));
+        String[] cells = {
+          "" + i % 3,
+          seed % 3 == 0
+              ? "" + at.getEpochSecond()
+              : at.atZone(ZoneId.of("Europe/Paris"))
+                  .format(DateTimeFormatter.ofPattern("yyyy/MM/dd HH:mm:ss.SSS")),
+          i / 500 % 2 == 0 ? "[N/A]" : random.nextInt(400) + "." + random.nextInt(100) + " W",
+          random.nextInt(400) + " W",
+          "fan " + random.nextInt(),
+          random.nextInt(102) + " %",
+          random.nextInt(9_000) + " MiB",
+          i / 300 % 2 == 0 ? "0x00" : "0x08"
+        };
+        if (random.nextInt(10) == 0) {
+          cells[2 + random.nextInt(6)] = odd.get(random.nextInt(odd.size()));
+        }
+        log.append(String.join("; ", cells)).append(seed % 4 == 0 ? "\r\n" : "\n");
+      }
+      assertThat(read(log.toString()))
+          .as("seed %d", seed)
+          .isEqualTo(read(log.toString().replaceAll("(?m)^\\d", "\"$0\"")));
+    }
+  }
+
+  @Test
+  void bundledRowsKeepTheirGapsAndPeaksAndAreRefusedWhereTheyOverlap() throws IOException {
+    StringBuilder rows = new StringBuilder();
+    for (int s = 0; s <= 1_300_000; s += s == 1_200_000 ? 21 : 1) {
+      String pct = s > 1_250_000 && s <= 1_250_007 ? "[N/A]" : s % 2 == 0 ? "100" : "0";
+      rows.append(1_772_000_000 + s)
+          .append(",0,")
+          .append(pct)
+          .append(s == 1_222_222 ? ",9\n" : ",1\n");
+    }
+    String header = "timestamp,index,utilization.gpu,memory.used\n";
+    JobReport job = read(header + rows);
+
+    assertThat(job.gpuSeconds()).isEqualTo(1_300_000);
+    assertThat(job.busyGpuSeconds() + job.idleGpuSeconds())
+        .isCloseTo(1_300_000 - 20 - 7, within(0.01));
+    assertThat(job.utilizationPct()).isCloseTo(50, within(0.1));
+    assertThat(job.memoryPeakBytes()).isEqualTo(9L << 20);
+    assertThatThrownBy(() -> read(header + rows + rows))
+        .hasMessageContaining("sort its rows by time");
   }
 
   @Test

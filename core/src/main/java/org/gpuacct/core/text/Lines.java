@@ -2,19 +2,39 @@ package org.gpuacct.core.text;
 
 import java.io.IOException;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.gpuacct.core.Failure;
 import org.jspecify.annotations.Nullable;
 
 /** A text's lines, one at a time, and an account of those that could not be read. */
 public final class Lines {
   public static final int MAX_LENGTH = 4 << 20;
   private static final int SHOWN_LENGTH = 80;
+  private static final int BUFFER_CHARS = 1 << 18;
+
+  /** From then on another thread reads, unpacks and decodes. Most files end before. */
+  private static final int BUFFERS_READ_ALONE = 32;
+
+  /** Reads lines of a form that it expects where they stand, which spares making a text of each. */
+  public interface Shortcut {
+    /**
+     * Returns where the line's end is, or a negative number to leave the line to {@link #next}. It
+     * must stop at the first character below a tab.
+     */
+    int read(char[] chars, int from, long number);
+  }
 
   private final TextInput input;
-  private final char[] chars = new char[1 << 15];
 
-  /** Text, and not the characters, since the JVM searches that many times faster. */
-  private String rest = "";
+  /** A zero follows those that have been read. */
+  private char[] chars = new char[BUFFER_CHARS + 1];
 
+  private char[] spare = new char[BUFFER_CHARS + 1];
+  private @Nullable CompletableFuture<Integer> ahead;
+  private int buffers;
+
+  private int count;
   private int at;
   private boolean followsReturn;
   private boolean isEnded = true;
@@ -28,14 +48,51 @@ public final class Lines {
 
   /** Null after the last. */
   public @Nullable String next() {
-    int end = rest.indexOf('\n', at);
-    if (end < 0) {
-      return nextAcrossBuffers();
+    StringBuilder line = new StringBuilder();
+    while (at < count || fill()) {
+      int from = at;
+      while (chars[at] > '\r' && chars[at] != '\uFEFF') {
+        at++;
+      }
+      if (line.append(chars, from, at - from).length() > MAX_LENGTH) {
+        throw input.refusal(
+            "has more than the limit of "
+                + MAX_LENGTH
+                + " characters in line "
+                + (number + 1)
+                + "; check that it is the right file, or take that line out");
+      }
+      boolean mayEndPair = followsReturn && at == from;
+      char stop = at < count ? chars[at++] : 0;
+      followsReturn = stop == '\r';
+      if (stop == '\r' || (stop == '\n' && !mayEndPair)) {
+        number++;
+        return line.toString();
+      }
+      // A crash leaves runs of zeros in a file, and joining files leaves their byte-order marks.
+      if (stop != 0 && stop != '\n' && stop != '\uFEFF') {
+        line.append(stop);
+      }
     }
-    String line = rest.substring(at, end);
-    at = end + 1;
+    if (line.isEmpty()) {
+      return null;
+    }
+    isEnded = false;
     number++;
-    return line;
+    return line.toString();
+  }
+
+  /** Hands over the next lines for as long as they are taken. */
+  public void offer(Shortcut shortcut) {
+    while (true) {
+      int end = shortcut.read(chars, followsReturn && chars[at] == '\n' ? at + 1 : at, number + 1);
+      if (end < 0) {
+        return;
+      }
+      followsReturn = chars[end] == '\r';
+      at = end + 1;
+      number++;
+    }
   }
 
   /** Of the latest line, from 1. */
@@ -79,47 +136,33 @@ public final class Lines {
     return Optional.of(lines + end).filter(text -> !text.isEmpty());
   }
 
-  private @Nullable String nextAcrossBuffers() {
-    StringBuilder line = new StringBuilder(rest.substring(at));
-    at = 0;
-    while (fill()) {
-      int end = rest.indexOf('\n');
-      line.append(rest, 0, end < 0 ? rest.length() : end);
-      if (line.length() > MAX_LENGTH) {
-        throw input.refusal(
-            "has more than the limit of "
-                + MAX_LENGTH
-                + " characters in line "
-                + (number + 1)
-                + "; check that it is the right file, or take that line out");
-      }
-      if (end >= 0) {
-        at = end + 1;
-        number++;
-        return line.toString();
-      }
-    }
-    if (line.isEmpty()) {
-      return null;
-    }
-    isEnded = false;
-    number++;
-    return line.toString();
-  }
-
-  /** A crash leaves runs of zeros in a file, and joining files leaves their byte-order marks. */
   private boolean fill() {
     try {
-      int count = input.reader().read(chars);
-      int from = count > 0 && followsReturn && chars[0] == '\n' ? 1 : 0;
-      followsReturn = count > 0 && chars[count - 1] == '\r';
-      rest =
-          new String(chars, from, Math.max(0, count - from))
-              .replace("\r\n", "\n")
-              .replace('\r', '\n')
-              .replace("\0", "")
-              .replace("\uFEFF", "");
-      return count >= 0;
+      count = ahead == null ? read(spare) : ahead.join();
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof Failure failure ? failure : e;
+    }
+    char[] used = chars;
+    chars = spare;
+    spare = used;
+    at = 0;
+    ahead =
+        count > 0 && ++buffers > BUFFERS_READ_ALONE
+            ? CompletableFuture.supplyAsync(() -> read(used))
+            : null;
+    return count > 0;
+  }
+
+  private int read(char[] into) {
+    try {
+      int total = 0;
+      for (int more = 0;
+          more >= 0 && total < BUFFER_CHARS;
+          more = input.reader().read(into, total, BUFFER_CHARS - total)) {
+        total += more;
+      }
+      into[total] = 0;
+      return total;
     } catch (IOException e) {
       throw input.unreadable(e);
     }
