@@ -112,6 +112,16 @@ unpack_htcondor() {
   fi
 }
 
+# Leaves the newest PostgreSQL in .build/postgres, or else installs Debian's.
+find_postgres() {
+  local own=$checkout/.build/postgres
+  if [[ ! -x $own/bin/initdb ]] && type -P micromamba >/dev/null; then
+    echo "gpuacct: installing PostgreSQL from conda-forge into $own"
+    micromamba create --yes --quiet --prefix "$own" --channel conda-forge postgresql=18.6 || true
+  fi
+  [[ -x $own/bin/initdb ]] || install_packages /usr/lib/postgresql=postgresql
+}
+
 # Puts ruff and mypy on the PATH if it can. Debian 12 has no ruff.
 find_python_linters() {
   local own=$checkout/.build/python-linters

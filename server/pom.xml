@@ -5,6 +5,8 @@
   <artifactId>gpuacct-server</artifactId>
   <description>Ingest, store, queries, access, API, pages and metrics</description>
 
+  <properties><sqliteOnly>false</sqliteOnly></properties>
+
   <dependencies>
     <dependency><groupId>org.gpuacct</groupId><artifactId>gpuacct-core</artifactId><version>${project.version}</version></dependency>
     <dependency><groupId>io.javalin</groupId><artifactId>javalin</artifactId><version>7.3.0</version></dependency>
@@ -12,6 +14,8 @@
     <dependency><groupId>org.jdbi</groupId><artifactId>jdbi3-core</artifactId><version>3.55.0</version></dependency>
     <dependency><groupId>org.flywaydb</groupId><artifactId>flyway-core</artifactId><version>13.13.0</version></dependency>
     <dependency><groupId>org.xerial</groupId><artifactId>sqlite-jdbc</artifactId><version>3.54.1.0</version></dependency>
+    <dependency><groupId>org.flywaydb</groupId><artifactId>flyway-database-postgresql</artifactId><version>13.13.0</version></dependency>
+    <dependency><groupId>org.postgresql</groupId><artifactId>postgresql</artifactId><version>42.7.15</version></dependency>
     <dependency><groupId>org.eclipse.angus</groupId><artifactId>angus-mail</artifactId><version>2.0.5</version></dependency>
     <dependency><groupId>org.bouncycastle</groupId><artifactId>bcpkix-jdk18on</artifactId><version>1.87</version></dependency>
     <dependency><groupId>com.zaxxer</groupId><artifactId>HikariCP</artifactId><version>7.1.0</version></dependency>
@@ -36,6 +40,21 @@
         </configuration>
         <executions>
           <execution><phase>generate-sources</phase><goals><goal>generate</goal></goals></execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <executions>
+          <execution>
+            <!-- The server's tests are the stores' contract, so they all run again. -->
+            <id>postgres</id>
+            <goals><goal>test</goal></goals>
+            <configuration>
+              <skipTests>${sqliteOnly}</skipTests>
+              <reportNameSuffix>postgres</reportNameSuffix>
+              <systemPropertyVariables><store>postgres</store></systemPropertyVariables>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
     </plugins>

@@ -1,10 +1,11 @@
 -- Times are milliseconds since the epoch. A released migration never changes: add another.
+-- Each Engine fills in the placeholders.
 
 CREATE TABLE clusters (
   name             TEXT PRIMARY KEY,
   steward_heard_ms BIGINT,
   managers_ms      BIGINT, -- when the steward last listed them
-  phrases          BLOB -- its scheduler's Phrasebook
+  phrases          ${bytes} -- its scheduler's Phrasebook
 );
 
 CREATE TABLE accounts (
@@ -24,7 +25,7 @@ CREATE TABLE managers (
 );
 
 CREATE TABLE tokens (
-  id         INTEGER PRIMARY KEY,
+  id         ${id},
   name       TEXT NOT NULL,
   role       TEXT NOT NULL,
   cluster    TEXT NOT NULL,
@@ -38,7 +39,7 @@ CREATE TABLE tokens (
 
 -- What stands for a user: a link to sign in with, a browser's session, or a personal token
 CREATE TABLE passes (
-  id         INTEGER PRIMARY KEY,
+  id         ${id},
   kind       TEXT NOT NULL,
   hash       TEXT NOT NULL UNIQUE, -- SHA-256 of 256 random bits
   name       TEXT NOT NULL,
@@ -52,7 +53,7 @@ CREATE TABLE passes (
 CREATE INDEX passes_by_user ON passes (user_name, kind);
 
 CREATE TABLE nodes (
-  id             INTEGER PRIMARY KEY,
+  id             ${id},
   realm          TEXT NOT NULL, -- its token's cluster; empty on the server's own host. See ImportTable too
   name           TEXT NOT NULL,
   cluster        TEXT,
@@ -70,7 +71,7 @@ CREATE INDEX nodes_by_address ON nodes (address);
 
 -- A card belongs to the node that tells of it, so that no node can write into another's samples.
 CREATE TABLE gpus (
-  id        INTEGER PRIMARY KEY,
+  id        ${id},
   node_id   BIGINT NOT NULL REFERENCES nodes,
   uuid      TEXT NOT NULL,
   model     TEXT NOT NULL,
@@ -99,7 +100,7 @@ CREATE INDEX faults_by_gpu ON faults (uuid, until_ms);
 CREATE INDEX faults_by_time ON faults (until_ms);
 
 CREATE TABLE attempts (
-  id                 INTEGER PRIMARY KEY,
+  id                 ${id},
   cluster            TEXT NOT NULL,
   raw_id             TEXT NOT NULL,
   run                INTEGER,
@@ -145,14 +146,14 @@ CREATE INDEX attempts_unreported ON attempts (id) WHERE is_final AND NOT is_repo
 CREATE INDEX attempts_unanswered ON attempts (cluster, start_ms) WHERE scheduler_end_ms IS NULL;
 
 CREATE TABLE allocations (
-  id                       INTEGER PRIMARY KEY,
+  id                       ${id},
   attempt_id               BIGINT NOT NULL REFERENCES attempts,
   node                     TEXT NOT NULL,
   slot                     TEXT NOT NULL,
   gpu_id                   BIGINT REFERENCES gpus,
   gpu_index                INTEGER,
   start_ms                 BIGINT NOT NULL,
-  share                    REAL NOT NULL, -- of the card; above 1 for an imported record of several GPUs
+  share                    DOUBLE PRECISION NOT NULL, -- of the card; above 1 for an imported record of several GPUs
   is_shared                BOOLEAN NOT NULL,
   counted                  INTEGER NOT NULL, -- how many of the scheduler's GPUs it stands for
   counts_from_ms           BIGINT NOT NULL, -- later than the start for a GPU found by its processes
@@ -187,8 +188,8 @@ CREATE INDEX allocations_by_gpu ON allocations (gpu_id, end_ms);
 
 -- What history says of an imported attempt. Its allocations follow from this and the imported samples.
 CREATE TABLE past_jobs (
-  attempt_id INTEGER PRIMARY KEY REFERENCES attempts,
-  record     BLOB NOT NULL,
+  attempt_id BIGINT PRIMARY KEY REFERENCES attempts,
+  record     ${bytes} NOT NULL,
   is_waiting BOOLEAN NOT NULL -- for its allocations to be worked out again
 );
 CREATE INDEX past_jobs_waiting ON past_jobs (attempt_id) WHERE is_waiting;
@@ -207,20 +208,20 @@ CREATE INDEX past_places_by_size ON past_places (cluster, node, gpu_count);
 
 -- Samples as they came, until there are enough to seal
 CREATE TABLE fresh_chunks (
-  id       INTEGER PRIMARY KEY,
+  id       ${id},
   gpu_id   BIGINT NOT NULL REFERENCES gpus,
   start_ms BIGINT NOT NULL,
   end_ms   BIGINT NOT NULL,
-  data     BLOB NOT NULL
+  data     ${bytes} NOT NULL
 );
 CREATE INDEX fresh_chunks_by_gpu ON fresh_chunks (gpu_id, end_ms, start_ms);
 
 CREATE TABLE sealed_chunks (
-  id       INTEGER PRIMARY KEY,
+  id       ${id},
   gpu_id   BIGINT NOT NULL REFERENCES gpus,
   start_ms BIGINT NOT NULL,
   end_ms   BIGINT NOT NULL,
-  data     BLOB NOT NULL
+  data     ${bytes} NOT NULL
 );
 CREATE INDEX sealed_chunks_by_gpu ON sealed_chunks (gpu_id, end_ms, start_ms);
 
@@ -228,9 +229,14 @@ CREATE INDEX sealed_chunks_by_gpu ON sealed_chunks (gpu_id, end_ms, start_ms);
 CREATE TABLE coarse_chunks (
   gpu_id BIGINT NOT NULL REFERENCES gpus,
   day    INTEGER NOT NULL, -- since the epoch, in UTC
-  data   BLOB NOT NULL
+  data   ${bytes} NOT NULL
 );
 CREATE INDEX coarse_chunks_by_gpu ON coarse_chunks (gpu_id, day);
+
+-- Samples from before this time may have been deleted. It has one row at most.
+CREATE TABLE expiry (
+  before_ms BIGINT NOT NULL
+);
 
 -- The keys of the batches taken in, as runs of sequence numbers
 CREATE TABLE batch_runs (
@@ -242,7 +248,7 @@ CREATE TABLE batch_runs (
 
 -- Attempts whose totals wait for the steward. An id is never used twice.
 CREATE TABLE outbox (
-  id         INTEGER PRIMARY KEY AUTOINCREMENT,
+  id         ${new_id},
   attempt_id BIGINT NOT NULL UNIQUE REFERENCES attempts,
   cluster    TEXT NOT NULL,
   added_ms   BIGINT NOT NULL,
@@ -276,7 +282,7 @@ CREATE TABLE host_usages (
 );
 
 CREATE TABLE messages (
-  id        INTEGER PRIMARY KEY,
+  id        ${id},
   topic     TEXT NOT NULL, -- what a later message would repeat
   event     TEXT NOT NULL,
   user_name TEXT, -- none for the admins
@@ -309,7 +315,7 @@ CREATE TABLE pauses (
 CREATE INDEX pauses_by_attempt ON pauses (attempt_id);
 
 CREATE TABLE policy_log (
-  id           INTEGER PRIMARY KEY,
+  id           ${id},
   at_ms        BIGINT NOT NULL,
   kind         TEXT NOT NULL,
   attempt_id   BIGINT REFERENCES attempts,
@@ -329,7 +335,7 @@ CREATE INDEX policy_log_by_kind ON policy_log (kind, id);
 
 -- The actions that wait for a steward. An id is never used twice.
 CREATE TABLE orders (
-  id         INTEGER PRIMARY KEY AUTOINCREMENT,
+  id         ${new_id},
   attempt_id BIGINT NOT NULL UNIQUE REFERENCES attempts,
   cluster    TEXT NOT NULL,
   rule       TEXT NOT NULL,
@@ -342,14 +348,14 @@ CREATE TABLE orders (
 
 -- Those granted by command. A snooze is one for an attempt.
 CREATE TABLE exemptions (
-  id               INTEGER PRIMARY KEY AUTOINCREMENT,
+  id               ${new_id},
   attempt_id       BIGINT UNIQUE REFERENCES attempts,
   cluster          TEXT,
   user_name        TEXT,
   account          TEXT,
   partition_name   TEXT,
   job              TEXT,
-  memory_above_pct REAL,
+  memory_above_pct DOUBLE PRECISION,
   reason           TEXT NOT NULL,
   until_ms         BIGINT,
   granted_by       TEXT NOT NULL

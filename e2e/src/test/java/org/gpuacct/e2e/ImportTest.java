@@ -5,8 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
@@ -213,10 +211,7 @@ class ImportTest {
     Shell.write(folder.resolve("dcgm.txt"), series + "# EOF\n");
     Shell.write(folder.resolve("prometheus.yml"), "");
     shell.bash("promtool tsdb create-blocks-from openmetrics dcgm.txt tsdb").ok();
-    String address;
-    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      address = "127.0.0.1:" + free.getLocalPort();
-    }
+    String address = "127.0.0.1:" + Shell.freePort();
     String command = "import prometheus http://" + address + " --since 4d --cluster dcgm";
     run(command).isRefusal(1, "cannot be reached");
     Shell.Running prometheus =

@@ -14,6 +14,7 @@ import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.Engine;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -111,7 +112,7 @@ class WebBench {
         feed.samples(node, 8, ms, ms + weekMs / 7, training);
       }
     }
-    try (Database database = Database.open(folder.resolve("server"))) {
+    try (Database database = Database.open(Engine.of(folder.resolve("server"), null))) {
       await()
           .atMost(Duration.ofMinutes(10))
           .pollInterval(Duration.ofSeconds(1))

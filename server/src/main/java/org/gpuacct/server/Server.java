@@ -24,6 +24,7 @@ import org.gpuacct.server.bulletin.Digests;
 import org.gpuacct.server.bulletin.JobEnds;
 import org.gpuacct.server.history.Imports;
 import org.gpuacct.server.ingest.Ingest;
+import org.gpuacct.server.ingest.Retention;
 import org.gpuacct.server.mail.Courier;
 import org.gpuacct.server.mail.MailSettings;
 import org.gpuacct.server.mail.Mailer;
@@ -55,11 +56,12 @@ public final class Server implements AutoCloseable {
   private final Database database;
   private final Listener listener;
   private final List<Worker> workers;
+  private volatile boolean leads;
 
   private Server(ServerSettings settings, Clocks clocks) throws IOException {
     Reloader site = new Reloader(settings.rules());
     lock = Disk.claim(settings.folder(), "server");
-    database = Database.open(settings.folder());
+    database = Database.open(settings.engine());
     Supplier<PolicySettings> policy = () -> site.get().policy();
     Supplier<MailSettings> mail = () -> site.get().mail();
     Supplier<BulletinSettings> bulletins = () -> site.get().bulletins();
@@ -109,22 +111,27 @@ public final class Server implements AutoCloseable {
               pages.addTo(routes);
             });
 
+    Retention retention = new Retention(database, settings.keepSamplesMs(), clocks);
     workers =
         List.of(
-            every(RELOAD_EVERY_MS, "reading of the configuration", () -> site.read(ingest::accept)),
-            every(RELOAD_EVERY_MS, "reading of the certificate", listener::reload),
-            every(FINISH_EVERY_MS, "closing of jobs", ingest::finishWaiting),
-            every(SEAL_EVERY_MS, "sealing of chunks", ingest::sealChunks),
-            new Worker("policy", watch::turn),
             new Worker(
+                "reading of the configuration",
+                every(RELOAD_EVERY_MS, () -> site.read(ingest::accept))),
+            new Worker("reading of the certificate", every(RELOAD_EVERY_MS, listener::reload)),
+            new Worker("choice of a leader", every(RELOAD_EVERY_MS, this::noteLead)),
+            asLeader("closing of jobs", every(FINISH_EVERY_MS, ingest::finishWaiting)),
+            asLeader("sealing of chunks", every(SEAL_EVERY_MS, ingest::sealChunks)),
+            asLeader("deleting of old samples", retention::turn),
+            asLeader("policy", watch::turn),
+            asLeader(
                 "reporting on jobs that end",
                 new JobEnds(database, bulletins, reviews, clocks)::turn),
-            new Worker(
+            asLeader(
                 "weekly digest", new Digests(database, bulletins, access, reports, clocks)::turn),
-            new Worker(
+            asLeader(
                 "mail",
                 new Courier(database, MessageTable.Channel.MAIL, new Mailer(mail), clocks)::turn),
-            new Worker(
+            asLeader(
                 "webhook",
                 new Courier(database, MessageTable.Channel.WEBHOOK, new Poster(mail), clocks)
                     ::turn));
@@ -133,6 +140,7 @@ public final class Server implements AutoCloseable {
   public static Server start(ServerSettings settings, Clocks clocks) {
     try {
       Server server = new Server(settings, clocks);
+      server.noteLead();
       server.workers.forEach(Worker::start);
       return server;
     } catch (IOException e) {
@@ -155,12 +163,26 @@ public final class Server implements AutoCloseable {
     }
   }
 
-  private static Worker every(long restMs, String name, Runnable task) {
-    return new Worker(
-        name,
-        () -> {
-          task.run();
-          return restMs;
-        });
+  private void noteLead() {
+    boolean now = database.leads();
+    if (database.isShared() && now != leads) {
+      Log.say(
+          now
+              ? "this server leads, and runs the policy and the mail"
+              : "this server no longer leads");
+    }
+    leads = now;
+  }
+
+  /** The leader asks again before each turn, since another may have taken over. */
+  private Worker asLeader(String name, Worker.Task task) {
+    return new Worker(name, () -> leads && database.leads() ? task.run() : FINISH_EVERY_MS);
+  }
+
+  private static Worker.Task every(long restMs, Runnable task) {
+    return () -> {
+      task.run();
+      return restMs;
+    };
   }
 }

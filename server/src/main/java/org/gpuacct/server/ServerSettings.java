@@ -3,12 +3,26 @@ package org.gpuacct.server;
 import java.nio.file.Path;
 import java.util.function.Supplier;
 import org.gpuacct.server.api.Network;
+import org.gpuacct.server.store.Engine;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a server needs to know.
  *
+ * @param database the URL of PostgreSQL; null for SQLite in the folder
+ * @param keepSamplesMs null for ever
  * @param finalAfterMs how long a job that is over waits for a silent node or steward
  * @param rules reads them anew at each call
  */
 public record ServerSettings(
-    Path folder, Path socket, Network network, long finalAfterMs, Supplier<SiteRules> rules) {}
+    Path folder,
+    Path socket,
+    Network network,
+    @Nullable String database,
+    @Nullable Long keepSamplesMs,
+    long finalAfterMs,
+    Supplier<SiteRules> rules) {
+  public Engine engine() {
+    return Engine.of(folder, database);
+  }
+}

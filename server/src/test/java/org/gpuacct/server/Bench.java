@@ -16,9 +16,11 @@ import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.format.Shipment;
 import org.gpuacct.core.format.Survey;
 import org.gpuacct.core.host.ManualClocks;
+import org.gpuacct.core.host.Secrets;
 import org.gpuacct.server.access.Sender;
 import org.gpuacct.server.ingest.Ingest;
 import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.Engine;
 
 /** A real store, fed as agents and stewards feed it, on a clock that the test moves. */
 public final class Bench implements AutoCloseable {
@@ -29,10 +31,15 @@ public final class Bench implements AutoCloseable {
   public final ManualClocks clocks = new ManualClocks(T);
   public final Database database;
   public final Ingest ingest;
+  private final String spoolId = Secrets.hex(12);
   private long sequence;
 
   public Bench(Path folder) {
-    database = Database.open(folder);
+    this(Stores.in(folder));
+  }
+
+  public Bench(Engine engine) {
+    database = Database.open(engine);
     ingest = new Ingest(database, clocks, MINUTE);
   }
 
@@ -89,7 +96,7 @@ public final class Bench implements AutoCloseable {
             null,
             10_000,
             clocks.wallMs(),
-            List.of(new Batch("spool", sequence++, List.of(series), allocations).encode())));
+            List.of(new Batch(spoolId, sequence++, List.of(series), allocations).encode())));
   }
 
   public void survey(JobFacts... facts) {

@@ -81,7 +81,8 @@ public final class Shipper implements AutoCloseable {
     return quietLimitMs - (timeline.nowMs() - sampledMs);
   }
 
-  private void ship() throws IOException {
+  /** Sends all that waits, or throws at the first fault. */
+  public void ship() throws IOException {
     for (Optional<Spool.Pending> next = spool.pending(); next.isPresent(); next = spool.pending()) {
       send(next.get().batches());
       spool.acknowledge(next.get());

@@ -31,6 +31,7 @@ public final class Commands {
     commands.put("doctor", DoctorCommand.class);
     commands.put("setup", SetupCommand.class);
     commands.put("token", TokenCommand.class);
+    commands.put("backup", BackupCommand.class);
     commands.put("up", UpCommand.class);
     commands.put("server", ServerCommand.class);
     commands.put("agent", AgentCommand.class);

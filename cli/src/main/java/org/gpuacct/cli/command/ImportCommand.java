@@ -54,8 +54,10 @@ final class ImportCommand implements Callable<Integer> {
   /** The kinds that each flag is for. A scheduler's history is {@code jobs}. */
   private static final Map<String, String> KINDS_BY_FLAG =
       Map.of(
-          "--(node|interval|start|gpus)",
+          "--(interval|start|gpus)",
           LOGS,
+          "--node",
+          LOGS + "|" + FORGET,
           "--(since|until|select|node-label|secret-file)",
           PROMETHEUS,
           "--(resource|gpus-per|user|year)",
@@ -77,7 +79,7 @@ final class ImportCommand implements Callable<Integer> {
       paramLabel = "KIND",
       completionCandidates = Kinds.class,
       description =
-          "${COMPLETION-CANDIDATES}. The first are a scheduler's jobs; the last removes all that was imported into a cluster.")
+          "${COMPLETION-CANDIDATES}. The first are a scheduler's jobs; the last removes all that was imported into a cluster, or with --node that node's samples.")
   String kind = "";
 
   @Parameters(
@@ -158,11 +160,13 @@ final class ImportCommand implements Callable<Integer> {
     check(history != null ? "jobs" : word);
     LogOptions options = logs.options(/* mayBundle= */ false);
     ServerApi server = ServerApi.connect();
+    Delivery delivery = new Delivery(server, isTrial, cluster);
     if (word.equals(FORGET)) {
-      server.tell(Route.IMPORT_FORGET, QueryString.NONE.with("cluster", cluster));
+      server.tell(
+          Route.IMPORT_FORGET, QueryString.NONE.with("cluster", cluster).with("node", node));
+      delivery.finish();
       return 0;
     }
-    Delivery delivery = new Delivery(server, isTrial, cluster);
     if (word.equals(PROMETHEUS)) {
       try (Prometheus prometheus =
           new Prometheus(

@@ -3,6 +3,8 @@ package org.gpuacct.cli.config;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.gpuacct.agent.AgentSettings;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.advice.AdviceSettings;
@@ -16,6 +18,7 @@ import org.gpuacct.server.ServerSettings;
 import org.gpuacct.server.SiteRules;
 import org.gpuacct.server.api.Network;
 import org.gpuacct.server.mail.MailSettings;
+import org.gpuacct.server.store.Postgres;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -125,7 +128,24 @@ public record Config(
 
   public ServerSettings server() {
     return new ServerSettings(
-        home.data().resolve("server"), socket, network, finalAfterMs, () -> load(home).rules());
+        home.data().resolve("server"),
+        socket,
+        network,
+        database(),
+        file.spanMs("server.keep_samples", 86_400, 36_500 * 86_400L).orElse(null),
+        finalAfterMs,
+        () -> load(home).rules());
+  }
+
+  /** The message does not repeat a URL that may have a password. */
+  private @Nullable String database() {
+    String url = file.text("server.database").orElse(null);
+    if (url != null && !Postgres.isUrl(url)) {
+      throw file.fault(
+          "server.database",
+          "must set server.database to a URL such as \"postgresql://gpuacct@db/gpuacct\"; every user reads this file, so a password goes into ~/.pgpass");
+    }
+    return url;
   }
 
   /** Where commands ask: at the socket if a server or an agent answers there, and else by MUNGE. */
@@ -144,12 +164,17 @@ public record Config(
         file.address("server.listen", "127.0.0.1:9480"),
         file.parsed(
                 "server.url",
-                "a host and a port, such as \"https://head:9480\"",
+                "a host and a port, such as \"https://head:9480\", or several with commas between them",
                 text ->
                     Optional.of(
-                            (text.contains("://") ? text : "https://" + text)
-                                .replaceFirst("/$", ""))
-                        .filter(ServerAddress::isUrl))
+                            Stream.of(text.split("\\s*,\\s*", -1))
+                                .map(
+                                    one ->
+                                        (one.contains("://") ? one : "https://" + one)
+                                            .replaceFirst("/$", ""))
+                                .collect(Collectors.joining(",")))
+                        .filter(
+                            urls -> Stream.of(urls.split(",", -1)).allMatch(ServerAddress::isUrl)))
             .orElse(null),
         file.file("server.certificate").orElse(null),
         file.file("server.key").orElse(null));

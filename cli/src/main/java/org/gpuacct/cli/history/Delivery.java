@@ -6,6 +6,8 @@ import static java.util.Objects.requireNonNullElse;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Gatherers;
 import org.gpuacct.cli.api.ServerApi;
@@ -13,6 +15,7 @@ import org.gpuacct.cli.series.Logged;
 import org.gpuacct.cli.series.Merging;
 import org.gpuacct.cli.series.Spanning;
 import org.gpuacct.cli.view.Progress;
+import org.gpuacct.cli.view.Terminal;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.PastJob;
 import org.gpuacct.core.Sample;
@@ -20,6 +23,7 @@ import org.gpuacct.core.client.QueryString;
 import org.gpuacct.core.client.Route;
 import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.format.Parcel;
+import org.gpuacct.core.host.Log;
 import org.gpuacct.core.report.ImportReport;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +42,8 @@ public final class Delivery {
   private final @Nullable String givenCluster;
   private final List<String> known;
   private final Tally tally = new Tally();
+  private final Set<String> warned = new TreeSet<>();
+  private volatile boolean isUnfinished;
 
   /** It asks the server at once, so that one who may not import is told before a file is read. */
   public Delivery(ServerApi server, boolean isTrial, @Nullable String cluster) {
@@ -45,6 +51,16 @@ public final class Delivery {
     this.isTrial = isTrial;
     this.givenCluster = cluster;
     known = server.list(Route.CLUSTERS, QueryString.NONE, String[].class);
+    Runtime.getRuntime()
+        .addShutdownHook(
+            new Thread(
+                () -> {
+                  if (isUnfinished) {
+                    Terminal.ERR.print(Terminal.ERR.isTerminal() ? "\n" : "");
+                    Log.say(
+                        "a part has been stored; the same command adds the rest, and doubles nothing");
+                  }
+                }));
   }
 
   public Tally tally() {
@@ -129,10 +145,30 @@ public final class Delivery {
         waiting.set(turn.waitingJobs());
       }
     }
+    isUnfinished = false;
+    warned.forEach(Log::say);
     return tally.summary(isTrial);
   }
 
   private void send(Parcel parcel) {
-    tally.add(server.send(Route.IMPORT, parcel.encode(), ImportReport.class));
+    ImportReport report = server.send(Route.IMPORT, parcel.encode(), ImportReport.class);
+    isUnfinished = !isTrial;
+    tally.add(report);
+    if (report.differingGpuSeconds() > 0) {
+      warned.add(
+          "warning: "
+              + parcel.node()
+              + " has other samples for the same times already, which were kept; if these are another node's, give --node, and if the first were wrong, run `gpuacct import forget --cluster "
+              + parcel.cluster()
+              + " --node "
+              + parcel.node()
+              + "` and import these again");
+    }
+    if (report.strayGpuSeconds() > 0) {
+      warned.add(
+          "no imported job names the node "
+              + parcel.node()
+              + "; if the scheduler calls it otherwise, give --node or --node-label");
+    }
   }
 }

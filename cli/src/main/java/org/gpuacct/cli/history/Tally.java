@@ -37,6 +37,7 @@ public final class Tally {
       int gpuCount,
       double newGpuSeconds,
       double knownGpuSeconds,
+      double differingGpuSeconds,
       long joinedJobs,
       long unjoinedJobs,
       long skippedLines,
@@ -76,7 +77,12 @@ public final class Tally {
                             + " new"
                             + (knownGpuSeconds == 0
                                 ? ""
-                                : ", " + Units.gpuTime(knownGpuSeconds) + " imported before"))
+                                : ", " + Units.gpuTime(knownGpuSeconds) + " imported before")
+                            + (differingGpuSeconds == 0
+                                ? ""
+                                : ", of which "
+                                    + Units.gpuTime(differingGpuSeconds)
+                                    + " read otherwise"))
                 + line("GPUs", gpuCount == 0 ? "" : gpuCount + ", on " + names(nodes))
                 + line("Joined", joined())
                 + line(
@@ -171,6 +177,7 @@ public final class Tally {
         gpus.values().stream().mapToInt(Set::size).sum(),
         Math.round(stored.newGpuSeconds() * 1e3) / 1e3,
         Math.round(stored.knownGpuSeconds() * 1e3) / 1e3,
+        stored.differingGpuSeconds(),
         stored.joinedJobs(),
         stored.unjoinedJobs(),
         skippedLines,

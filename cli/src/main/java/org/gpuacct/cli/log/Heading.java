@@ -49,6 +49,16 @@ record Heading(String text, Field field, double factor) {
     return new Heading(text, other, factor);
   }
 
+  /** Whether it names a figure, in a unit that is not one of that. */
+  boolean hasStrangeUnit() {
+    Field named = Field.named(text.replaceFirst("[\\[(].*", ""));
+    return field == Field.OTHER
+        && factor == 0
+        && named.slot >= 0
+        && !named.isOnlyInSaved()
+        && text.matches(".*[\\[(].*");
+  }
+
   /** Whether it has to be said how it was read. */
   boolean isHomeMade() {
     return field != Field.OTHER

@@ -104,7 +104,10 @@ public final class LogJobs {
     if (!isSaved
         && (endMs - startMs < 100
             || gpus.stream().allMatch(one -> one.gpu().rows().firstMs() == one.times().lastMs()))) {
-      throw new Failure(name + " shows each GPU at one moment only; " + LogReader.HOW_TO_RECORD);
+      throw new Failure(
+          name
+              + " shows each GPU at one moment only; if its index only counts rows, leave that out with --columns, and else "
+              + LogReader.HOW_TO_RECORD);
     }
     gpus.forEach(one -> refuseClash(one.times(), name));
     List<HeldGpu> held =

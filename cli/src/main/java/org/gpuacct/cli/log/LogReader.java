@@ -45,6 +45,10 @@ public final class LogReader {
     this.warn = sentence -> warn.accept(input.name() + ": " + sentence);
     lines = new Lines(input);
     layout = Layout.of(input, options.hints().columns());
+    if (input.head().startsWith("job,attempt,name,")) {
+      throw input.refusal(
+          "is a list of jobs, and has no samples; `gpuacct export samples` writes those");
+    }
     timing = new Timing(input, options, layout);
     columns = layout.columns();
     timePosition = Timing.position(columns);
@@ -109,6 +113,14 @@ public final class LogReader {
           "has no utilization above 1, which may mean 1 % or all; name its columns with --columns, that one as utilization.gpu[%] or utilization.gpu[ratio]");
     }
     turns.finish();
+    turns
+        .hourBack()
+        .ifPresent(
+            line ->
+                warn.accept(
+                    "its times go back by an hour in line "
+                        + line
+                        + ", and both hours are read as one; if summer time ended there, give its zone, as in --zone Europe/Paris"));
     timing.finish(roll.tracks(), warn);
     List<Logged> gpus = roll.finish(lines, warn);
     String homeMade =
@@ -119,6 +131,12 @@ public final class LogReader {
     if (!homeMade.isEmpty() && !columns.isSaved()) {
       warn.accept("read " + homeMade + "; --columns says otherwise");
     }
+    layout.columns().headings().stream()
+        .filter(Heading::hasStrangeUnit)
+        .forEach(
+            heading ->
+                warn.accept(
+                    "left out " + heading.text() + ", for its unit; --columns says otherwise"));
     lines.skipped().ifPresent(warn);
     return gpus;
   }

@@ -51,7 +51,7 @@ enum Quantity {
 
   /** What one of a unit comes to; 0 if it is a unit of something else. Tools write MB for MiB. */
   double factor(String unit) {
-    String word = unit.toLowerCase(Locale.ROOT).replace("°", "").replace("\uFFFD", "").strip();
+    String word = unit.toLowerCase(Locale.ROOT).replaceAll("[°\\uFFFD\\s]", "");
     return word.isEmpty()
         ? usualFactor
         : switch (this) {

@@ -2,6 +2,7 @@ package org.gpuacct.cli.log;
 
 import java.util.HashMap;
 import java.util.Map;
+import java.util.OptionalLong;
 import org.gpuacct.cli.series.Bundling;
 import org.gpuacct.cli.series.Row;
 import org.gpuacct.cli.series.Track;
@@ -16,12 +17,16 @@ final class Turns implements Lines.Shortcut {
   /** No spreadsheet holds more, so a longer log is all but sure to be in its first order. */
   private static final long UNBUNDLED_ROWS = 1 << 20;
 
+  private static final long HOUR_MS = 3_600_000;
   private static final int UTILIZATION = Row.slot(Metric.UTILIZATION_PERMILLE);
 
   private static final class Turn {
     final Bundling rows;
     @Nullable Stencil stencil;
     Turn next = this;
+    long lastMs;
+    long stepsBack;
+    long lineOfHourBack;
 
     Turn(Track track) {
       rows = new Bundling(track);
@@ -73,6 +78,17 @@ final class Turns implements Lines.Shortcut {
     byTrack.values().forEach(turn -> turn.rows.finish());
   }
 
+  /**
+   * The line at which rows that are otherwise in order go back by an hour, as where summer time
+   * ends.
+   */
+  OptionalLong hourBack() {
+    return byTrack.values().stream()
+        .mapToLong(turn -> turn.lineOfHourBack)
+        .filter(line -> line > 0)
+        .min();
+  }
+
   /** Whether its utilizations would fit shares of 1 as well as percents. */
   boolean mayHaveRatios() {
     return hasFractions && mostPermille <= 10;
@@ -80,6 +96,12 @@ final class Turns implements Lines.Shortcut {
 
   private void add(Turn turn, Row row) {
     latest = turn;
+    long backMs = turn.lastMs - row.atMs();
+    turn.lastMs = row.atMs();
+    if (backMs > 0) {
+      boolean isAnHour = backMs > HOUR_MS * 5 / 6 && backMs <= HOUR_MS;
+      turn.lineOfHourBack = ++turn.stepsBack == 1 && isAnHour ? row.get(Row.LINE) : 0;
+    }
     turn.rows.add(row, mayBundle && ++rows > UNBUNDLED_ROWS ? 4 * rows / LogJobs.MOST_SAMPLES : 1);
     if (mostPermille <= 10) {
       mostPermille = Math.max(mostPermille, row.get(UTILIZATION));

@@ -26,6 +26,7 @@ public final class Spanning {
   private static final int BLOCK_ROWS = 1_024;
 
   private static final int FEWEST_STEPS = 32;
+  private static final int STEPS_OF_A_PACE = 8;
 
   private final Merging samples;
   private final List<Row> block = new ArrayList<>();
@@ -90,7 +91,8 @@ public final class Spanning {
         firstClashLine = row.get(Row.LINE);
       }
       if (ownMs == Row.UNKNOWN) {
-        samples.add(row, stepMs > gapMs ? usualMs : Math.max(0, stepMs));
+        samples.add(
+            row, stepMs > gapMs && !isAnotherPace(i, stepMs) ? usualMs : Math.max(0, stepMs));
       } else {
         samples.add(row, stepMs < 0 ? ownMs : Math.min(ownMs, stepMs));
       }
@@ -99,6 +101,25 @@ public final class Spanning {
       previous.copyFrom(block.get(blockSize - 1));
     }
     blockSize = 0;
+  }
+
+  /**
+   * Whether a long step is one of a run of its like, as where a log was restarted with another
+   * interval.
+   */
+  private boolean isAnotherPace(int position, long stepMs) {
+    int alike = 1;
+    for (int way = -1; way <= 1; way += 2) {
+      for (int i = position + way;
+          i > 0
+              && i < blockSize
+              && alike < STEPS_OF_A_PACE
+              && 10 * Math.abs(block.get(i).atMs() - block.get(i - 1).atMs() - stepMs) <= stepMs;
+          i += way) {
+        alike++;
+      }
+    }
+    return alike == STEPS_OF_A_PACE && stepMs <= LONGEST_STEP_MS;
   }
 
   private void noteUsualStep() {

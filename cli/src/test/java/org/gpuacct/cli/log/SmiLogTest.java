@@ -23,7 +23,10 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
+import java.util.function.LongFunction;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
 import org.gpuacct.cli.series.Shelf;
@@ -274,6 +277,34 @@ class SmiLogTest {
         .asString()
         .contains("gpu as index, GPU % as utilization.gpu")
         .doesNotContain("cpu_util", "mem%");
+  }
+
+  @Test
+  void aColumnThatIsLeftOutForItsUnitIsNamed() throws IOException {
+    assertThat(read(CLEAN.replace("[MiB]", "[Mi B]"))).isEqualTo(read(CLEAN));
+    assertThat(read(CLEAN.replace("[MiB]", "[pages]")).memoryPeakBytes()).isNull();
+    assertThat(warnings).singleElement().asString().contains("left out memory.used [pages]");
+  }
+
+  @Test
+  void aSlowerPaceIsNoGapAndAnHourThatComesTwiceInAnotherZoneIsNamed() throws IOException {
+    LongFunction<String> row = s -> (1_772_000_000 + s) + ",0," + (s <= 600 ? 100 : 0) + "\n";
+    String header = "timestamp,index,utilization.gpu\n";
+    String fast = LongStream.rangeClosed(0, 600).mapToObj(row).collect(Collectors.joining());
+    String slow =
+        LongStream.rangeClosed(11, 100)
+            .mapToObj(m -> row.apply(60 * m))
+            .collect(Collectors.joining());
+
+    assertThat(read(header + fast + slow))
+        .extracting(JobReport::measuredPct, JobReport::utilizationPct)
+        .containsExactly(100.0, 10.0);
+    assertThat(warnings).isEmpty();
+    read(header + fast + slow + row.apply(2_460));
+    assertThat(warnings)
+        .singleElement()
+        .asString()
+        .contains("back by an hour in line 693", "--zone");
   }
 
   @Test

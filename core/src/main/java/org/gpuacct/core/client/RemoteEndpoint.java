@@ -4,6 +4,8 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.UnknownHostException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.gpuacct.core.Failure;
@@ -24,13 +26,21 @@ public final class RemoteEndpoint implements Endpoint {
     this.authorization = authorization;
   }
 
-  public static RemoteEndpoint withToken(Token token) {
-    return new RemoteEndpoint(token.server(), () -> "Bearer " + token.secret());
+  public static Endpoint withToken(Token token) {
+    return of(token.server(), () -> "Bearer " + token.secret());
   }
 
   /** A credential is good for one request. */
-  public static RemoteEndpoint withMunge(ServerAddress server) {
-    return new RemoteEndpoint(server, () -> "Munge " + Munge.encode());
+  public static Endpoint withMunge(ServerAddress server) {
+    return of(server, () -> "Munge " + Munge.encode());
+  }
+
+  private static Endpoint of(ServerAddress servers, Supplier<String> authorization) {
+    List<Endpoint> all = new ArrayList<>();
+    for (ServerAddress one : servers.each()) {
+      all.add(new RemoteEndpoint(one, authorization));
+    }
+    return all.size() == 1 ? all.getFirst() : new Failover(all);
   }
 
   @Override

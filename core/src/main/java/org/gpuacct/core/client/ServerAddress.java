@@ -1,6 +1,9 @@
 package org.gpuacct.core.client;
 
+import java.net.URL;
 import java.security.cert.X509Certificate;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.gpuacct.core.host.Secrets;
@@ -9,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The server's place on the network.
  *
+ * @param url or several with commas between them, of servers that share a database and a key
  * @param pin the hash of its key; null where an authority has signed its certificate
  */
 public record ServerAddress(String url, @Nullable String pin) {
@@ -32,6 +36,15 @@ public record ServerAddress(String url, @Nullable String pin) {
   /** A certificate that is made again for the same key keeps its pin. */
   public static String pinOf(X509Certificate certificate) {
     return "sha256:" + Secrets.sha256(certificate.getPublicKey().getEncoded());
+  }
+
+  /** One for each server. */
+  public List<ServerAddress> each() {
+    List<ServerAddress> all = new ArrayList<>();
+    for (String one : url.split(",", -1)) {
+      all.add(new ServerAddress(one, pin));
+    }
+    return all;
   }
 
   boolean usesTls() {

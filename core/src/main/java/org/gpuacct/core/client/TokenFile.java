@@ -16,7 +16,7 @@ public final class TokenFile implements Endpoint {
 
   private final Path file;
   private Token token;
-  private RemoteEndpoint endpoint;
+  private Endpoint endpoint;
 
   public TokenFile(Path file) {
     this.file = file;
@@ -63,7 +63,7 @@ public final class TokenFile implements Endpoint {
     return endpoint.toString();
   }
 
-  private synchronized RemoteEndpoint current() {
+  private synchronized Endpoint current() {
     Token now = read(file);
     // A record's own equals would cost every node the memory for linking it.
     if (!now.secret().equals(token.secret())) {

@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 public final class Caveats {
   public static final String SIMULATED = "These GPUs are simulated.";
 
-  public static final String IMPORTED_MARK = "* Imported from history, not measured by gpuacct.";
+  public static final String IMPORTED_MARK = "* Imported from history.";
 
   private Caveats() {}
 
@@ -18,7 +18,7 @@ public final class Caveats {
     return total.importedGpuSeconds() == 0
         ? Optional.empty()
         : Optional.of(
-            "* Imported from history, not measured by gpuacct: "
+            "* Imported from history: "
                 + Units.percent(100 * total.importedGpuSeconds() / total.gpuSeconds())
                 + " of the time held.");
   }

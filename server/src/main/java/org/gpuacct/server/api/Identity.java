@@ -41,7 +41,10 @@ import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.Secrets;
 
 /** The server's key and certificate. */
-record Identity(PrivateKey key, List<X509Certificate> chain) {
+public record Identity(PrivateKey key, List<X509Certificate> chain) {
+  /** The name of the server's own, in its folder. */
+  public static final String FILE = "identity.pem";
+
   /**
    * RFC 5280's date for a certificate with no end. Hosts trust the key, whatever their clocks say.
    */

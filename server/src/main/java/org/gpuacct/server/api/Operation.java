@@ -244,7 +244,8 @@ record Operation(String summary, Class<?> answer, List<Parameter> parameters) {
           of(
               "For admins: removes all that was imported into a cluster.",
               String.class,
-              CLUSTER.required());
+              CLUSTER.required(),
+              text("node", "Only this node's samples."));
       case BATCHES -> of("For agents: samples and allocations.", String.class);
       case SURVEY -> of("For stewards: the scheduler's facts of jobs.", String.class);
       case ACCOUNT_TREE -> of("For stewards: the accounts and their managers.", String.class);

@@ -24,7 +24,7 @@ public record PassCalls(Passes passes, Supplier<WebSettings> web) {
             .with("id", request.text("id"))
             .with("cluster", request.text("cluster"));
     return new SignInLink(
-        (url == null ? self.url() : url) + "/sign-in" + query.text(),
+        (url == null ? self.each().getFirst().url() : url) + "/sign-in" + query.text(),
         requireNonNull(request.caller().user()),
         Passes.LINK_MS / 1e3,
         url == null && self.pin() != null);

@@ -30,7 +30,7 @@ final class Port {
     this.network = network;
     if (network.usesTls()) {
       identity =
-          network.certificate() == null ? Identity.own(folder.resolve("identity.pem")) : sites();
+          network.certificate() == null ? Identity.own(folder.resolve(Identity.FILE)) : sites();
       tls.setSslContext(identity.context());
     }
   }

@@ -138,7 +138,9 @@ public final class Routes {
           new Action(Right.ADMINISTER, request -> imports.accept(Parcel.decode(request.body())));
       case IMPORT_JOIN -> new Action(Right.ADMINISTER, _ -> imports.join());
       case IMPORT_FORGET ->
-          new Action(Right.ADMINISTER, request -> imports.forget(request.required("cluster")));
+          new Action(
+              Right.ADMINISTER,
+              request -> imports.forget(request.required("cluster"), request.text("node")));
       case BATCHES ->
           command(
               Right.SEND_SAMPLES,

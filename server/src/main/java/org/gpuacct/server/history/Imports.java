@@ -11,7 +11,9 @@ import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.report.ImportReport;
 import org.gpuacct.core.report.Units;
 import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.ImportTable;
 import org.gpuacct.server.store.Tables;
+import org.jspecify.annotations.Nullable;
 
 /** Takes in parcels, a commit each, so that an import can be broken off and begun again. */
 public record Imports(Database database, Clocks clocks) {
@@ -70,7 +72,8 @@ public record Imports(Database database, Clocks clocks) {
         });
   }
 
-  public String forget(String cluster) {
+  /** With a node, only its samples. */
+  public String forget(String cluster, @Nullable String node) {
     if (!clusters().contains(cluster)) {
       throw new Refusal(
           Refusal.NOT_FOUND,
@@ -78,6 +81,30 @@ public record Imports(Database database, Clocks clocks) {
               + cluster
               + " is on record; --cluster takes "
               + (clusters().isEmpty() ? "none yet" : String.join(", ", clusters())));
+    }
+    if (node != null) {
+      String name = PastJob.shortName(node);
+      database.write(
+          tables ->
+              tables
+                  .imports()
+                  .forgetSamples(
+                      cluster,
+                      name,
+                      tables
+                          .nodes()
+                          .find(ImportTable.realm(cluster), name)
+                          .orElseThrow(
+                              () ->
+                                  new Refusal(
+                                      Refusal.NOT_FOUND,
+                                      "no samples of "
+                                          + name
+                                          + " were imported into "
+                                          + cluster
+                                          + "; check the node's name"))
+                          .id()));
+      return "removed the imported samples of " + name;
     }
     return "removed "
         + Units.count(database.change(tables -> tables.imports().forget(cluster)), "imported job")

@@ -48,7 +48,7 @@ record Joining(Tables tables, long attemptId, PastJob job) {
         || measuredMs < ENOUGH_SHARE * attempt().gpuCount() * job.recorded().measuredMs()) {
       useRecord();
       boolean hadSamples = found.values().stream().anyMatch(gpus -> !gpus.isEmpty());
-      return new ImportReport(0, 0, 0, 0, 0, 0, 0, own.isEmpty() && hadSamples ? 1 : 0);
+      return ImportReport.ofJoins(0, own.isEmpty() && hadSamples ? 1 : 0);
     }
     for (Found gpu : own) {
       Allocation told = allocation(gpu.node(), gpu.card().uuid(), Portion.WHOLE);
@@ -56,7 +56,7 @@ record Joining(Tables tables, long attemptId, PastJob job) {
           .allocations()
           .setGpu(add(told, gpu.sum()), gpu.card().id(), gpu.card().gpuIndex(), told);
     }
-    return new ImportReport(0, 0, 0, 0, 0, 0, 1, 0);
+    return ImportReport.ofJoins(1, 0);
   }
 
   void useRecord() {

@@ -16,6 +16,7 @@ import org.gpuacct.server.store.Tables;
 /** Adds the jobs of a scheduler's history, each once. */
 record PastJobs(Tables tables) {
   private static final long ROUNDING_MS = 2_000;
+  private static final long MINUTE_MS = 60_000;
   private static final long ZONE_STEP_MS = 15 * 60_000;
   private static final long WIDEST_ZONES_MS = 26 * 3_600_000;
 
@@ -23,7 +24,9 @@ record PastJobs(Tables tables) {
     Attempt attempt = job.facts().attempt();
     List<AttemptRow> namesakes =
         tables.attempts().withRawIdOrLabel(attempt).stream()
-            .filter(row -> row.userName().equals(attempt.user()))
+            .filter(
+                row ->
+                    row.userName().equals(attempt.user()) || isUnderAnotherName(row, job.facts()))
             .toList();
     AttemptRow known =
         namesakes.stream().filter(row -> isSame(row, job.facts())).findFirst().orElse(null);
@@ -32,19 +35,19 @@ record PastJobs(Tables tables) {
       store(
           tables.attempts().insert(attempt, number(job.facts(), namesakes), job.facts().startMs()),
           job);
-      return new ImportReport(1, 0, 0, 0, 0, 0, 0, 0);
+      return ImportReport.ofJobs(1, 0, 0, 0);
     }
     if (!known.isImported()) {
-      return new ImportReport(0, 0, 0, 1, 0, 0, 0, 0);
+      return ImportReport.ofJobs(0, 0, 0, 1);
     }
     PastJob before = tables.imports().get(known.id()).orElseThrow();
     PastJob completed = before.completedBy(job);
     if (completed.equals(before)) {
-      return new ImportReport(0, 0, 1, 0, 0, 0, 0, 0);
+      return ImportReport.ofJobs(0, 0, 1, 0);
     }
     tables.imports().remove(known.id());
     store(known.id(), completed);
-    return new ImportReport(0, 1, 0, 0, 0, 0, 0, 0);
+    return ImportReport.ofJobs(0, 1, 0, 0);
   }
 
   /** A new job may show that a neighbour did not have the node to itself. */
@@ -72,30 +75,59 @@ record PastJobs(Tables tables) {
     return tables.nodes().find(ImportTable.realm(cluster), place.node()).isPresent();
   }
 
-  /** A file may lack the submit time or the run's number, or have been read in the wrong zone. */
+  /** The jobs of a user who has left go by a number. */
+  private static boolean isUnderAnotherName(AttemptRow row, JobFacts facts) {
+    return isNear(startMs(row), facts.startMs());
+  }
+
+  /**
+   * A file may lack the submit time or the run's number, have lost its seconds, or have been read
+   * in the wrong zone.
+   */
   private static boolean isSame(AttemptRow row, JobFacts facts) {
     AttemptKey key = facts.attempt().key();
     if (row.run() != null && key.run() != null && !row.run().equals(key.run())) {
       return false;
     }
-    long shiftMs = requireNonNullElse(row.schedulerStartMs(), row.startMs()) - facts.startMs();
+    long shiftMs = startMs(row) - facts.startMs();
     if (Math.abs(shiftMs) <= ROUNDING_MS) {
       return true;
     }
+    long endMs = requireNonNull(facts.endMs());
+    long zoneMs = Math.round((double) shiftMs / ZONE_STEP_MS) * ZONE_STEP_MS;
+    boolean startsAlike =
+        Math.abs(zoneMs) <= WIDEST_ZONES_MS && isNear(startMs(row), facts.startMs() + zoneMs);
+    boolean hasSubmits = row.submitMs() != null && key.submitMs() != null;
     if (row.submitMs() != null
         && key.submitMs() != null
-        && !row.submitMs().equals(key.submitMs())) {
-      long zoneMs = row.submitMs() - key.submitMs();
-      return zoneMs % ZONE_STEP_MS == 0
-          && Math.abs(zoneMs) <= WIDEST_ZONES_MS
-          && Math.abs(shiftMs - zoneMs) <= ROUNDING_MS;
+        && !isNear(row.submitMs(), key.submitMs())) {
+      return zoneMs != 0 && startsAlike && isNear(row.submitMs(), key.submitMs() + zoneMs);
     }
-    boolean isSameByKey =
-        row.submitMs() != null && key.submitMs() != null && row.run() != null && key.run() != null;
+    boolean isMoved =
+        startsAlike
+            && row.endMs() != null
+            && isNear(row.endMs(), endMs + zoneMs)
+            && (zoneMs == 0
+                || (!hasSubmits && row.state() == facts.state() && !row.state().mayRerun()));
     boolean overlaps =
         facts.startMs() + ROUNDING_MS < requireNonNullElse(row.endMs(), Long.MAX_VALUE)
-            && row.startMs() + ROUNDING_MS < requireNonNull(facts.endMs());
-    return isSameByKey || overlaps;
+            && row.startMs() + ROUNDING_MS < endMs;
+    // With its seconds gone, a run seems to start before the one before it has ended.
+    boolean mayFollow =
+        row.state().mayRerun() && row.endMs() != null && isNear(row.endMs(), facts.startMs());
+    return (hasSubmits && row.run() != null && key.run() != null)
+        || isMoved
+        || (overlaps && !mayFollow);
+  }
+
+  private static long startMs(AttemptRow row) {
+    return requireNonNullElse(row.schedulerStartMs(), row.startMs());
+  }
+
+  /** A spreadsheet cuts the seconds off. */
+  private static boolean isNear(long oneMs, long otherMs) {
+    return Math.abs(oneMs - otherMs) <= ROUNDING_MS
+        || (Math.min(oneMs, otherMs) % MINUTE_MS == 0 && Math.abs(oneMs - otherMs) < MINUTE_MS);
   }
 
   private static int number(JobFacts facts, List<AttemptRow> namesakes) {

@@ -1,12 +1,17 @@
 package org.gpuacct.server.history;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.Sample;
+import org.gpuacct.core.Usage;
 import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.format.Parcel;
 import org.gpuacct.core.report.ImportReport;
@@ -16,6 +21,13 @@ import org.gpuacct.server.store.Tables;
 
 /** Adds a GPU's samples for the times that have none yet. */
 record PastSamples(Tables tables) {
+  private static final long HOUR_MS = 3_600_000;
+
+  /** Two monitors of one GPU look at other moments, so only their means over a while must agree. */
+  private static final long SHORTEST_COMPARED_MS = 10 * 60_000;
+
+  private static final double MOST_POINTS_APART = 25;
+
   ImportReport add(String cluster, String node, Batch.Series series) {
     List<Sample> samples =
         series.samples().stream()
@@ -30,13 +42,41 @@ record PastSamples(Tables tables) {
         gpuId(tables.nodes().heard(ImportTable.realm(cluster), node, null, 0), series.gpu());
     long fromMs = samples.getFirst().startMs();
     long toMs = samples.getLast().endMs();
-    List<Sample> fresh = outside(samples, tables.chunks().list(gpuId, fromMs, toMs));
+    List<Sample> stored = tables.chunks().list(gpuId, fromMs, toMs);
+    List<Sample> fresh = outside(samples, stored);
     if (!fresh.isEmpty()) {
       tables.chunks().append(gpuId, fresh);
       tables.chunks().seal(gpuId);
       tables.imports().setWaiting(cluster, node, fromMs, toMs);
     }
-    return new ImportReport(0, 0, 0, 0, seconds(fresh), seconds(samples) - seconds(fresh), 0, 0);
+    return ImportReport.ofSamples(
+        seconds(fresh),
+        seconds(samples) - seconds(fresh),
+        differingSeconds(outside(samples, fresh), outside(stored, outside(stored, samples))),
+        tables.imports().isStray(cluster, node) ? seconds(samples) : 0);
+  }
+
+  /** Takes two runs of samples over the same times. */
+  private static double differingSeconds(List<Sample> some, List<Sample> others) {
+    Map<Long, Usage> theirs = byHour(others);
+    long ms = 0;
+    for (Map.Entry<Long, Usage> hour : byHour(some).entrySet()) {
+      Usage other = theirs.getOrDefault(hour.getKey(), Usage.NONE);
+      long sharedMs = Math.min(hour.getValue().measuredMs(), other.measuredMs());
+      if (sharedMs >= SHORTEST_COMPARED_MS
+          && Math.abs(
+                  requireNonNull(hour.getValue().utilizationPct())
+                      - requireNonNull(other.utilizationPct()))
+              > MOST_POINTS_APART) {
+        ms += sharedMs;
+      }
+    }
+    return ms / 1e3;
+  }
+
+  private static Map<Long, Usage> byHour(List<Sample> samples) {
+    return samples.stream()
+        .collect(Collectors.toMap(sample -> sample.startMs() / HOUR_MS, Usage::of, Usage::plus));
   }
 
   /** One source may know a card by its UUID, and another only by its index. */

@@ -57,7 +57,7 @@ public final class Ingest {
   public void accept(Sender sender, Shipment shipment) {
     long receivedMs = clocks.wallMs();
     List<Batch> batches = shipment.batches().stream().map(Batch::decode).toList();
-    database.write(
+    database.writeWithOthers(
         tables -> {
           long nodeId = arrivals.admit(tables, sender, shipment, batches, receivedMs);
           Totals totals = new Totals(tables);
@@ -132,7 +132,10 @@ public final class Ingest {
    */
   public Questions questions(String cluster, boolean urgent) {
     Long lastNewsMs = newsMs.get(cluster);
-    if (urgent && (lastNewsMs == null || clocks.monotonicMs() - lastNewsMs > URGENT_MS)) {
+    // Another server may have had the news.
+    if (urgent
+        && !database.isShared()
+        && (lastNewsMs == null || clocks.monotonicMs() - lastNewsMs > URGENT_MS)) {
       return new Questions(List.of());
     }
     return new Questions(

@@ -100,7 +100,12 @@ final class Totals {
             && before.startMs() == row.startMs()
             && endMs >= before.summedUntilMs()
             && endMs <= before.endMs();
-    if (!sameSamples && row.gpuId() != null) {
+    // Once its samples may be gone, the total is all that is left of them.
+    if (!sameSamples
+        && row.gpuId() != null
+        && !(attempt.isFinal()
+            && row.fromMs() < tables.chunks().expiredMs()
+            && before.usage().measuredMs() > 0)) {
       AtomicReference<RunningSum> sum = new AtomicReference<>(RunningSum.from(row.startMs()));
       tables
           .chunks()

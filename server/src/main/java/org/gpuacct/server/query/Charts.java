@@ -88,12 +88,13 @@ public record Charts(Database database, Clocks clocks) {
             .min()
             .orElse(USUAL_INTERVAL_MS);
     long gpuMs = rows.size() * (toMs - fromMs);
+    boolean isExpired = fromMs < database.read(tables -> tables.chunks().expiredMs());
     Steps steps =
         Steps.over(
             fromMs,
             toMs,
             mostSteps,
-            gpuMs / intervalMs > MAX_RAW_SAMPLES ? Coarse.STEP_MS : intervalMs);
+            (isExpired || gpuMs / intervalMs > MAX_RAW_SAMPLES) ? Coarse.STEP_MS : intervalMs);
     if (gpuMs / DAY_MS > MAX_GPU_DAYS || (long) rows.size() * steps.count() > MAX_POINTS) {
       throw new Refusal(
           Refusal.BAD_REQUEST,

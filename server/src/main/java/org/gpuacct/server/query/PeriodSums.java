@@ -148,7 +148,8 @@ final class PeriodSums {
     long fromMs = Math.max(sinceMs, row.fromMs());
     long toMs = Math.min(untilMs, row.endMs());
     Consumer<List<Sample>> reader = samples -> parts.add(Usage.of(samples));
-    if (Math.min(toMs, row.summedUntilMs()) - fromMs > LONGEST_RAW_MS) {
+    if (Math.min(toMs, row.summedUntilMs()) - fromMs > LONGEST_RAW_MS
+        || fromMs < tables.chunks().expiredMs()) {
       tables.chunks().readCoarsely(row.gpuId(), fromMs, toMs, reader);
     } else {
       tables.chunks().read(row.gpuId(), fromMs, toMs, reader);

@@ -65,7 +65,7 @@ public final class AttemptTable {
   public List<AttemptRow> withRawIdOrLabel(Attempt attempt) {
     return handle
         .select(
-            "SELECT * FROM attempts WHERE (raw_id = ? OR label = ?) AND +cluster = ? ORDER BY +start_ms",
+            "SELECT * FROM attempts WHERE (raw_id = ? OR label = ?) AND cluster || '' = ? ORDER BY +start_ms",
             attempt.key().rawId(),
             attempt.label(),
             attempt.key().cluster())
@@ -85,7 +85,7 @@ public final class AttemptTable {
     }
     if (page.search() != null) {
       where.and(
-          "instr(lower(concat_ws(char(10), label, name, user_name, account)), lower(?)) > 0",
+          "strpos(lower(concat_ws(chr(10), label, name, user_name, account)), lower(?)) > 0",
           page.search());
     }
     if (page.after() != null) {
@@ -167,13 +167,17 @@ public final class AttemptTable {
 
   public Map<String, Integer> runningByCluster() {
     return handle
-        .select("SELECT cluster, count(*) FROM attempts WHERE end_ms IS NULL GROUP BY +cluster")
+        .select("SELECT cluster || '', count(*) FROM attempts WHERE end_ms IS NULL GROUP BY 1")
         .map((row, _) -> Map.entry(row.getString(1), row.getInt(2)))
         .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 
   public Optional<Long> earliestStartMs() {
     return handle.select("SELECT min(start_ms) FROM attempts").mapTo(Long.class).findOne();
+  }
+
+  public Optional<Long> latestStartMs() {
+    return handle.select("SELECT max(start_ms) FROM attempts").mapTo(Long.class).findOne();
   }
 
   public List<Long> waiting() {
@@ -210,9 +214,9 @@ public final class AttemptTable {
         UPDATE attempts SET
           run = coalesce(run, :key.run), submit_ms = coalesce(submit_ms, :key.submitMs),
           number = coalesce(run + 1, :key.run + 1, number),
-          label = CASE WHEN :parent IS NULL THEN label ELSE :label END, parent = coalesce(parent, :parent),
+          label = CASE WHEN CAST(:parent AS TEXT) IS NULL THEN label ELSE :label END, parent = coalesce(parent, :parent),
           account = coalesce(account, :account), partition_name = coalesce(partition_name, :partition),
-          gpu_count = max(gpu_count, :gpuCount), node_count = max(node_count, :nodeCount)
+          gpu_count = greatest(gpu_count, :gpuCount), node_count = greatest(node_count, :nodeCount)
         WHERE id = :id
         """)
         .bindMethods(attempt)

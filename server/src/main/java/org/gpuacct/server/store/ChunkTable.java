@@ -12,6 +12,7 @@ import org.gpuacct.core.Sample;
 import org.gpuacct.core.format.Chunk;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.result.ResultIterable;
+import org.jspecify.annotations.Nullable;
 
 /** The samples. They arrive in small chunks, which are later merged into sealed ones. */
 public final class ChunkTable {
@@ -24,6 +25,7 @@ public final class ChunkTable {
   private static final int SAMPLES_PER_CHUNK = 400;
 
   private final Handle handle;
+  private @Nullable Long expiredMs;
 
   ChunkTable(Handle handle) {
     this.handle = handle;
@@ -62,7 +64,7 @@ public final class ChunkTable {
   public long latestMs(long gpuId) {
     return handle
         .select(
-            "SELECT max((SELECT coalesce(max(end_ms), 0) FROM fresh_chunks WHERE gpu_id = ?), (SELECT coalesce(max(end_ms), 0) FROM sealed_chunks WHERE gpu_id = ?))",
+            "SELECT greatest((SELECT coalesce(max(end_ms), 0) FROM fresh_chunks WHERE gpu_id = ?), (SELECT coalesce(max(end_ms), 0) FROM sealed_chunks WHERE gpu_id = ?))",
             gpuId,
             gpuId)
         .mapTo(Long.class)
@@ -81,6 +83,39 @@ public final class ChunkTable {
   public List<Sample> list(AllocationRow row, long fromMs, long toMs) {
     return list(
         requireNonNull(row.gpuId()), Math.max(fromMs, row.fromMs()), Math.min(toMs, row.endMs()));
+  }
+
+  /**
+   * Deletes the sealed samples that end before a time, but for those of a job whose figures may
+   * still change.
+   */
+  public void expire(long gpuId, long beforeMs) {
+    long limitMs =
+        handle
+            .select(
+                "SELECT min(a.start_ms) FROM allocations a JOIN attempts j ON j.id = a.attempt_id WHERE a.gpu_id = ? AND a.end_ms >= ? AND NOT j.is_final",
+                gpuId,
+                beforeMs)
+            .mapTo(Long.class)
+            .findOne()
+            .filter(ms -> ms < beforeMs)
+            .orElse(beforeMs);
+    if (handle.execute("DELETE FROM sealed_chunks WHERE gpu_id = ? AND end_ms <= ?", gpuId, limitMs)
+            > 0
+        && limitMs > expiredMs()) {
+      handle.execute("DELETE FROM expiry");
+      handle.execute("INSERT INTO expiry VALUES (?)", limitMs);
+      expiredMs = limitMs;
+    }
+  }
+
+  /** Before this time, there may be quarter hours only. */
+  public long expiredMs() {
+    if (expiredMs == null) {
+      expiredMs =
+          handle.select("SELECT coalesce(max(before_ms), 0) FROM expiry").mapTo(Long.class).one();
+    }
+    return expiredMs;
   }
 
   public List<Long> gpusToSeal(long nowMs) {

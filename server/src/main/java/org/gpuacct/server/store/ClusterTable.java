@@ -121,7 +121,7 @@ public final class ClusterTable {
   public List<String> accountsAbove(String cluster, @Nullable String account) {
     return handle
         .select(
-            "WITH RECURSIVE above (name) AS (VALUES (?) UNION SELECT parent FROM accounts JOIN above USING (name) WHERE cluster = ?) SELECT name FROM above WHERE name IS NOT NULL",
+            "WITH RECURSIVE above (name) AS (VALUES (CAST(? AS TEXT)) UNION SELECT parent FROM accounts JOIN above USING (name) WHERE cluster = ?) SELECT name FROM above WHERE name IS NOT NULL",
             account,
             cluster)
         .mapTo(String.class)

@@ -1,36 +1,55 @@
 package org.gpuacct.server.store;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.zaxxer.hikari.HikariDataSource;
-import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.flywaydb.core.Flyway;
-import org.flywaydb.core.api.FlywayException;
-import org.flywaydb.core.api.exception.FlywayValidateException;
-import org.gpuacct.core.Failure;
+import javax.sql.DataSource;
+import org.gpuacct.core.host.Clocks;
+import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.Jdbi;
-import org.sqlite.SQLiteConfig;
-import org.sqlite.SQLiteDataSource;
+import org.jdbi.v3.core.argument.AbstractArgumentFactory;
+import org.jdbi.v3.core.argument.Argument;
+import org.jdbi.v3.core.config.ConfigRegistry;
 
-/** The SQLite file, migrated to this build's version. One transaction writes at a time. */
+/** The store, migrated to this build's version. One transaction writes at a time. */
 public final class Database implements AutoCloseable {
   private static final int CONNECTIONS = 8;
-  private static final int BUSY_TIMEOUT_MS = 10_000;
+  private static final long CONNECTION_WAIT_MS = 5_000;
+  private static final long MOST_SHARED_MS = 100;
 
-  private final HikariDataSource pool;
+  /** Work that waits for a commit. Its fields belong to whoever has the lock on writing. */
+  private static final class Waiting {
+    final Consumer<Tables> work;
+    boolean isCommitted;
+
+    Waiting(Consumer<Tables> work) {
+      this.work = work;
+    }
+  }
+
+  private final Engine engine;
+  private final HikariDataSource pool = new HikariDataSource();
   private final Jdbi jdbi;
-  private final Object writeLock = new Object();
+  private final Semaphore writer = new Semaphore(1, true);
+  private final Queue<Waiting> waiting = new ConcurrentLinkedQueue<>();
 
   /** However many reports are being read, a connection is left for the writer. */
   private final Semaphore readers = new Semaphore(CONNECTIONS - 1, true);
 
-  private Database(HikariDataSource pool) {
-    this.pool = pool;
-    this.jdbi = Jdbi.create(pool);
+  private Database(Engine engine, DataSource source) {
+    this.engine = engine;
+    pool.setDataSource(source);
+    pool.setMaximumPoolSize(CONNECTIONS);
+    pool.setConnectionTimeout(CONNECTION_WAIT_MS);
+    jdbi = Jdbi.create(pool).registerArgument(new TextWithoutZeros());
+    engine.configure(jdbi);
     Stream.of(
             AttemptRow.class,
             AllocationRow.class,
@@ -46,88 +65,143 @@ public final class Database implements AutoCloseable {
         .forEach(row -> jdbi.registerRowMapper(row, new RecordMapper<>(row)));
   }
 
-  public static Database open(Path folder) {
-    Path file = folder.resolve("gpuacct.db");
-    // The driver unpacks its native library, and /tmp may be mounted noexec.
-    System.setProperty("org.sqlite.tmpdir", folder.toString());
-    SQLiteConfig sqlite = new SQLiteConfig();
-    sqlite.setJournalMode(SQLiteConfig.JournalMode.WAL);
-    // A node forgets a batch once it is acknowledged, so a commit has to outlast a power cut.
-    sqlite.setSynchronous(SQLiteConfig.SynchronousMode.FULL);
-    sqlite.setBusyTimeout(BUSY_TIMEOUT_MS);
-    sqlite.enforceForeignKeys(true);
-    SQLiteDataSource source = new SQLiteDataSource(sqlite);
-    source.setUrl("jdbc:sqlite:" + file.toUri());
-    try {
-      Flyway.configure().dataSource(source).ignoreMigrationPatterns(new String[0]).load().migrate();
-    } catch (FlywayValidateException e) {
-      throw new Failure(
-          file + " was written by another version of gpuacct; run that version or a newer one", e);
-    } catch (FlywayException e) {
-      throw new Failure(
-          file
-              + " cannot be opened ("
-              + Failure.reason(requireNonNullElse(e.getCause(), e))
-              + "); restore it, or move it away to start afresh",
-          e);
-    }
-    HikariDataSource pool = new HikariDataSource();
-    pool.setDataSource(source);
-    pool.setMaximumPoolSize(CONNECTIONS);
-    return new Database(pool);
+  public static Database open(Engine engine) {
+    DataSource source = engine.connect();
+    new Schema(engine, source).migrateTo(Schema.LATEST);
+    return new Database(engine, source);
+  }
+
+  /** Whether this is the one server that does what must be done once. */
+  public boolean leads() {
+    return engine.leads();
+  }
+
+  /** Whether other servers may be using it too. */
+  public boolean isShared() {
+    return engine instanceof Postgres;
   }
 
   public long sizeBytes() {
-    return jdbi.withHandle(
-        handle ->
-            handle
-                .select("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
-                .mapTo(Long.class)
-                .one());
+    return jdbi.withHandle(engine::sizeBytes);
   }
 
   /** Reads from one snapshot. */
   public <T> T read(Function<Tables, T> work) {
     readers.acquireUninterruptibly();
     try {
-      return jdbi.inTransaction(handle -> work.apply(Tables.on(handle)));
+      return jdbi.inTransaction(
+          handle -> {
+            engine.beginRead(handle);
+            return work.apply(Tables.on(handle));
+          });
     } finally {
       readers.release();
     }
   }
 
   public void write(Consumer<Tables> work) {
-    synchronized (writeLock) {
-      jdbi.useTransaction(handle -> work.accept(Tables.on(handle)));
-    }
+    change(
+        tables -> {
+          work.accept(tables);
+          return true;
+        });
   }
 
   /** Writes, and returns a result once that is committed. */
   public <T> T change(Function<Tables, T> work) {
-    synchronized (writeLock) {
-      return jdbi.inTransaction(handle -> work.apply(Tables.on(handle)));
-    }
+    return inTurn(() -> jdbi.inTransaction(handle -> work.apply(forWriting(handle))));
+  }
+
+  /**
+   * Writes in one commit with whatever else waits, since a commit takes far longer than a node's
+   * samples do. Where one of them fails, each is done again alone.
+   */
+  public void writeWithOthers(Consumer<Tables> work) {
+    Waiting own = new Waiting(work);
+    waiting.add(own);
+    inTurn(
+        () -> {
+          if (waiting.remove(own)) {
+            commitWithOthers(own);
+          }
+          if (!own.isCommitted) {
+            jdbi.useTransaction(handle -> work.accept(forWriting(handle)));
+          }
+          return true;
+        });
   }
 
   /** Gives the result of a change, and takes the change back. */
   public <T> T rehearse(Function<Tables, T> work) {
-    synchronized (writeLock) {
-      return jdbi.withHandle(
-          handle -> {
-            handle.begin();
-            try {
-              return work.apply(Tables.on(handle));
-            } finally {
-              handle.rollback();
-            }
-          });
-    }
+    return inTurn(
+        () ->
+            jdbi.withHandle(
+                handle -> {
+                  handle.begin();
+                  try {
+                    return work.apply(forWriting(handle));
+                  } finally {
+                    handle.rollback();
+                  }
+                }));
   }
 
   @Override
   public void close() {
-    synchronized (writeLock) {
-      pool.close();
+    inTurn(
+        () -> {
+          engine.resign();
+          pool.close();
+          return true;
+        });
+  }
+
+  private void commitWithOthers(Waiting first) {
+    List<Waiting> group = new ArrayList<>(List.of(first));
+    long untilMs = Clocks.SYSTEM.monotonicMs() + MOST_SHARED_MS;
+    try {
+      jdbi.useTransaction(
+          handle -> {
+            Tables tables = forWriting(handle);
+            first.work.accept(tables);
+            while (Clocks.SYSTEM.monotonicMs() < untilMs && !waiting.isEmpty()) {
+              Waiting next = waiting.remove();
+              group.add(next);
+              next.work.accept(tables);
+            }
+          });
+      group.forEach(one -> one.isCommitted = true);
+    } catch (RuntimeException e) {
+      if (group.size() == 1) {
+        throw e;
+      }
+    }
+  }
+
+  private Tables forWriting(Handle handle) {
+    engine.beginWrite(handle);
+    return Tables.on(handle);
+  }
+
+  private <T> T inTurn(Supplier<T> work) {
+    writer.acquireUninterruptibly();
+    try {
+      return work.get();
+    } finally {
+      writer.release();
+    }
+  }
+
+  /** PostgreSQL would refuse such a text, and with it the batch that has it, for good. */
+  private static final class TextWithoutZeros extends AbstractArgumentFactory<String> {
+    TextWithoutZeros() {
+      super(java.sql.Types.VARCHAR);
+    }
+
+    @Override
+    protected Argument build(String text, ConfigRegistry config) {
+      return (position, statement, _) ->
+          statement.setString(position, text.replace('\0', '\uFFFD'));
     }
   }
 }

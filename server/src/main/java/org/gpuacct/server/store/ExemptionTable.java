@@ -21,9 +21,10 @@ public final class ExemptionTable {
 
   /** Returns its id. It takes the place of an attempt's earlier snooze. */
   public long put(Exemption exemption, @Nullable Long attemptId) {
+    handle.execute("DELETE FROM exemptions WHERE attempt_id = ?", attemptId);
     return handle
         .select(
-            "REPLACE INTO exemptions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            "INSERT INTO exemptions (attempt_id, cluster, user_name, account, partition_name, job, memory_above_pct, reason, until_ms, granted_by) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
             attemptId,
             exemption.cluster(),
             exemption.user(),

@@ -26,7 +26,7 @@ public final class FaultTable {
   /** Adds a fault, or lengthens it. */
   public void put(long nodeId, GpuFault fault) {
     String lengthen =
-        "UPDATE faults SET until_ms = max(until_ms, :untilMs) WHERE uuid IS :uuid AND until_ms >= :atMs AND at_ms = :atMs AND node_id = :nodeId AND text = :text";
+        "UPDATE faults SET until_ms = greatest(until_ms, :untilMs) WHERE (uuid = :uuid OR (uuid IS NULL AND CAST(:uuid AS TEXT) IS NULL)) AND until_ms >= :atMs AND at_ms = :atMs AND node_id = :nodeId AND text = :text";
     if (fault.isNew() || write(lengthen, nodeId, fault) == 0) {
       write(
           "INSERT INTO faults VALUES (:nodeId, :atMs, :untilMs, :uuid, :index, :slice, :kind, :code, :hardware, :text)",
@@ -57,9 +57,9 @@ public final class FaultTable {
         .select(
             """
             SELECT f.*, n.name AS node,
-              (SELECT group_concat(label, ' ') FROM %s JOIN attempts j ON j.id = a.attempt_id WHERE %s) AS jobs
+              (SELECT string_agg(label, ' ') FROM %s JOIN attempts j ON j.id = a.attempt_id WHERE %s) AS jobs
             FROM faults f JOIN nodes n ON n.id = f.node_id
-            WHERE until_ms >= ? AND (? IS NULL OR n.cluster = ?) ORDER BY at_ms DESC LIMIT ?
+            WHERE until_ms >= ? AND (CAST(? AS TEXT) IS NULL OR n.cluster = ?) ORDER BY at_ms DESC LIMIT ?
             """
                 .formatted(HOLDERS, SAME_GPU),
             sinceMs,

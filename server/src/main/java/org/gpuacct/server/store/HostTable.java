@@ -38,7 +38,9 @@ public final class HostTable {
     if (sample.startMs() >= before.untilMs()) {
       HostUsage sum = before.usage().plus(sample.usage());
       handle.execute(
-          "REPLACE INTO host_usages VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+          "DELETE FROM host_usages WHERE attempt_id = ? AND node = ?", attemptId, sample.node());
+      handle.execute(
+          "INSERT INTO host_usages VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
           attemptId,
           sample.node(),
           sample.endMs(),

@@ -18,7 +18,6 @@ public final class ImportTable {
 
   private static final String ATTEMPTS =
       "(SELECT id FROM attempts WHERE is_imported AND cluster = ?)";
-  private static final String NODES = "(SELECT id FROM nodes WHERE realm = ?)";
 
   private final Handle handle;
 
@@ -122,11 +121,23 @@ public final class ImportTable {
         .one();
   }
 
+  /** Whether a cluster's imported jobs name nodes, and none names this one. */
+  public boolean isStray(String cluster, String node) {
+    return handle
+        .select(
+            "SELECT EXISTS (SELECT 1 FROM past_places WHERE cluster = ?) AND NOT EXISTS (SELECT 1 FROM past_places WHERE cluster = ? AND node = ?)",
+            cluster,
+            cluster,
+            node)
+        .mapTo(Boolean.class)
+        .one();
+  }
+
   /** How many cards a node's agent has told of; 0 if it has none. */
   public int cardsSeenByAgent(String cluster, String node) {
     return handle
         .select(
-            "SELECT count(*) FROM (SELECT DISTINCT vendor, gpu_index FROM gpus WHERE node_id IN (SELECT id FROM nodes WHERE cluster = ? AND name = ? COLLATE NOCASE))",
+            "SELECT count(*) FROM (SELECT DISTINCT vendor, gpu_index FROM gpus WHERE node_id IN (SELECT id FROM nodes WHERE cluster = ? AND lower(name) = ?)) AS cards",
             cluster,
             node)
         .mapTo(Integer.class)
@@ -138,21 +149,27 @@ public final class ImportTable {
         "UPDATE gpus SET uuid = ?, model = ? WHERE id = ?", gpu.uuid(), gpu.model(), gpuId);
   }
 
+  /** Removes a node's imported samples. Its jobs then wait to be joined again. */
+  public void forgetSamples(String cluster, String node, long nodeId) {
+    setWaiting(cluster, node, 0, Long.MAX_VALUE);
+    for (String table : List.of("allocations", "fresh_chunks", "sealed_chunks", "coarse_chunks")) {
+      handle.execute(
+          "DELETE FROM " + table + " WHERE gpu_id IN (SELECT id FROM gpus WHERE node_id = ?)",
+          nodeId);
+    }
+    handle.execute("DELETE FROM gpus WHERE node_id = ?", nodeId);
+    handle.execute("DELETE FROM nodes WHERE id = ?", nodeId);
+  }
+
   /** Removes all that was imported into a cluster, and returns the number of its jobs. */
   public int forget(String cluster) {
     handle.execute("DELETE FROM past_jobs WHERE attempt_id IN " + ATTEMPTS, cluster);
     handle.execute("DELETE FROM allocations WHERE attempt_id IN " + ATTEMPTS, cluster);
-    for (String chunks : List.of("fresh_chunks", "sealed_chunks", "coarse_chunks")) {
-      handle.execute(
-          "DELETE FROM "
-              + chunks
-              + " WHERE gpu_id IN (SELECT id FROM gpus WHERE node_id IN "
-              + NODES
-              + ")",
-          realm(cluster));
-    }
-    handle.execute("DELETE FROM gpus WHERE node_id IN " + NODES, realm(cluster));
-    handle.execute("DELETE FROM nodes WHERE realm = ?", realm(cluster));
+    handle
+        .select("SELECT * FROM nodes WHERE realm = ?", realm(cluster))
+        .mapTo(NodeTable.Node.class)
+        .list()
+        .forEach(node -> forgetSamples(cluster, node.name(), node.id()));
     int jobs = handle.execute("DELETE FROM attempts WHERE is_imported AND cluster = ?", cluster);
     handle.execute(
         "DELETE FROM clusters WHERE name = ? AND steward_heard_ms IS NULL AND NOT EXISTS (SELECT 1 FROM attempts WHERE cluster = clusters.name) AND NOT EXISTS (SELECT 1 FROM nodes WHERE cluster = clusters.name)",

@@ -22,8 +22,8 @@ public record Listing(
     START("start_ms"),
     NAME("lower(coalesce(name, ''))"),
     USER("user_name"),
-    GPUS("max(gpu_count, " + sum("count(*)") + ")"),
-    UTILIZATION(sum("sum(busy_us * share) / sum(measured_ms * share)")),
+    GPUS("greatest(gpu_count, " + sum("count(*)") + ")"),
+    UTILIZATION(sum("sum(busy_us * share) / nullif(sum(measured_ms * share), 0)")),
     IDLE(sum("sum(idle_us * share * nullif(sign(measured_ms), 0))")),
     MEMORY(sum("max(memory_peak_bytes)"));
 

@@ -120,9 +120,17 @@ public final class NodeTable {
         .list();
   }
 
+  /** Those of agents, and not those that were imported. */
+  public List<Long> sampledGpus() {
+    return handle
+        .select("SELECT g.id FROM gpus g JOIN nodes n ON n.id = g.node_id WHERE interval_ms > 0")
+        .mapTo(Long.class)
+        .list();
+  }
+
   public void setMemory(long gpuId, long totalBytes) {
     handle.execute(
-        "UPDATE gpus SET memory_total_bytes = ? WHERE id = ? AND memory_total_bytes IS NOT ?",
+        "UPDATE gpus SET memory_total_bytes = ? WHERE id = ? AND memory_total_bytes IS DISTINCT FROM ?",
         totalBytes,
         gpuId,
         totalBytes);
@@ -142,7 +150,7 @@ public final class NodeTable {
   public long gpuId(long nodeId, Gpu gpu, int lane) {
     return handle
         .select(
-            "SELECT id FROM gpus WHERE node_id = ? AND uuid = ? AND lane = ? AND gpu_index = ? AND slice IS ? AND limitation IS ?",
+            "SELECT id FROM gpus WHERE node_id = ? AND uuid = ? AND lane = ? AND gpu_index = ? AND slice IS NOT DISTINCT FROM ? AND limitation IS NOT DISTINCT FROM ?",
             nodeId,
             gpu.uuid(),
             lane,

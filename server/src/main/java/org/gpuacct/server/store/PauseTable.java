@@ -32,7 +32,7 @@ public final class PauseTable {
   public long suspendedMs(long attemptId, long ageMs) {
     return handle
         .select(
-            "SELECT coalesce(sum(max(0, min(end_age_ms, ?) - max(start_age_ms, 0))), 0) FROM pauses WHERE attempt_id = ? AND is_certain",
+            "SELECT coalesce(sum(greatest(0, least(end_age_ms, ?) - greatest(start_age_ms, 0))), 0) FROM pauses WHERE attempt_id = ? AND is_certain",
             ageMs,
             attemptId)
         .mapTo(Long.class)

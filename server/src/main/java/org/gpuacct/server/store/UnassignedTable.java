@@ -22,7 +22,7 @@ public final class UnassignedTable {
             """
             INSERT INTO unassigned_uses (gpu_id, start_ms, user_name, job, node, gpu_index, program, end_ms)
             VALUES (:gpuId, :startMs, :user, coalesce(:job, ''), :node, :index, :program, :endMs)
-            ON CONFLICT (gpu_id, start_ms, user_name, job) DO UPDATE SET end_ms = max(end_ms, excluded.end_ms)
+            ON CONFLICT (gpu_id, start_ms, user_name, job) DO UPDATE SET end_ms = greatest(unassigned_uses.end_ms, excluded.end_ms)
             """)
         .bindMethods(use)
         .bind("gpuId", gpuId)
@@ -34,7 +34,7 @@ public final class UnassignedTable {
   public List<UnassignedReport> since(long sinceMs, @Nullable String cluster, int limit) {
     return handle
         .select(
-            "SELECT u.*, g.uuid FROM unassigned_uses u JOIN gpus g ON g.id = u.gpu_id JOIN nodes n ON n.id = g.node_id WHERE end_ms >= ? AND (? IS NULL OR cluster = ?) ORDER BY end_ms DESC LIMIT ?",
+            "SELECT u.*, g.uuid FROM unassigned_uses u JOIN gpus g ON g.id = u.gpu_id JOIN nodes n ON n.id = g.node_id WHERE end_ms >= ? AND (CAST(? AS TEXT) IS NULL OR cluster = ?) ORDER BY end_ms DESC LIMIT ?",
             sinceMs,
             cluster,
             cluster,
@@ -69,7 +69,7 @@ public final class UnassignedTable {
     return handle
         .select(
             """
-            SELECT coalesce(sum(min(u.end_ms, a.end_ms) - max(u.start_ms, a.start_ms)), 0)
+            SELECT coalesce(sum(least(u.end_ms, a.end_ms) - greatest(u.start_ms, a.start_ms)), 0)
             FROM allocations a JOIN gpus lane ON lane.id = a.gpu_id
             JOIN gpus g ON g.node_id = lane.node_id AND g.uuid = lane.uuid
             JOIN unassigned_uses u ON u.gpu_id = g.id AND u.start_ms < a.end_ms AND u.end_ms > a.start_ms

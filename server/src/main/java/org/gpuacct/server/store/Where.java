@@ -19,7 +19,7 @@ final class Where {
     if (scope.nodes() != null) {
       where.and(
           "EXISTS (SELECT 1 FROM allocations held WHERE held.attempt_id = attempts.id AND held.node IN ("
-              + marks("?", scope.nodes())
+              + (scope.nodes().isEmpty() ? "NULL" : marks("?", scope.nodes()))
               + "))",
           scope.nodes().toArray());
     }

@@ -107,6 +107,65 @@ class ImportsTest {
   }
 
   @Test
+  void samplesThatContradictTheStoredOnesAreCountedAndCanTakeTheirPlace() {
+    add(job("1", 0, 1, null, on("g1", 1)));
+    log("g1", 0);
+    assertThat(report("1").utilizationPct()).isZero();
+
+    assertThat(log("g1", 100).differingGpuSeconds()).isZero();
+    assertThat(log("g1", 900))
+        .extracting(ImportReport::differingGpuSeconds, ImportReport::strayGpuSeconds)
+        .containsExactly(36_000.0, 0.0);
+    assertThat(log("g2", 900).strayGpuSeconds()).isEqualTo(36_000);
+    imports.forget("c", "g1");
+    assertThat(report("1").utilizationPct()).isNull();
+    log("g1", 900);
+    assertThat(report("1").utilizationPct()).isEqualTo(90);
+  }
+
+  @Test
+  void aJobIsKnownWithoutItsSecondsInAnotherZoneAndUnderANumber() {
+    assertThat(
+            add(written("1", "alice", 41_000, true), written("2", "alice", 41_000, false))
+                .newJobs())
+        .isEqualTo(2);
+
+    assertThat(
+            add(
+                    written("1", "alice", 0, true),
+                    written("1", "1005", 41_000, true),
+                    written("2", "alice", 41_000 + 5 * HOUR, false),
+                    written("2", "alice", -HOUR, false))
+                .knownJobs())
+        .isEqualTo(4);
+    assertThat(
+            add(
+                    written("1", "bob", 5 * HOUR, true),
+                    written("2", "alice", 5 * HOUR + 300_000, false))
+                .newJobs())
+        .isEqualTo(2);
+  }
+
+  /** It lasts a minute, and all its times are moved alike. */
+  private static PastJob written(String id, String user, long shiftMs, boolean hasSubmit) {
+    long startMs = START + shiftMs;
+    Attempt attempt =
+        new Attempt(
+            new AttemptKey("c", id, null, hasSubmit ? startMs - HOUR : null),
+            id,
+            null,
+            user,
+            null,
+            null,
+            1,
+            1);
+    return new PastJob(
+        new JobFacts(attempt, "", JobState.COMPLETED, startMs, startMs + 60_000),
+        List.of(),
+        Sample.over(startMs, startMs + 60_000).build());
+  }
+
+  @Test
   void aRecordsMeanCountsForAllItsGpusAndByItsPartInAPeriod() {
     add(job("1", 0, 4, 250L), job("2", 0, 2, 0L), job("3", 0, 1, null));
 
@@ -212,8 +271,8 @@ class ImportsTest {
             Bench.load("a", 0, START - HOUR + 5_000, START + HOUR + 5_000, 0).samples());
 
     assertThat(add(job("1", 0, 2, null, on("a", 2)), job("1", 0, 2, null, on("a", 2))))
-        .isEqualTo(new ImportReport(0, 1, 1, 0, 0, 0, 0, 0));
-    assertThat(log("a", 0, 0)).isEqualTo(new ImportReport(0, 0, 0, 0, 0, 72_000, 0, 0));
+        .isEqualTo(ImportReport.ofJobs(0, 1, 1, 0));
+    assertThat(log("a", 0, 0)).isEqualTo(ImportReport.ofSamples(0, 72_000, 36_000, 0));
     assertThat(
             imports
                 .accept(new Parcel(false, List.of(), "c", "a", List.of(unnamed)))
@@ -235,7 +294,7 @@ class ImportsTest {
     bench.survey(Bench.attempt("c", "2", "bob", "chem", 1), JobState.COMPLETED, T - HOUR, T);
     assertThat(report("1").gpus()).hasSize(1);
 
-    assertThat(imports.forget("c")).contains("1 imported job");
+    assertThat(imports.forget("c", null)).contains("1 imported job");
     assertThat(total(START, T))
         .extracting(PeriodRow::jobs, PeriodRow::importedGpuSeconds)
         .containsExactly(1, 0.0);

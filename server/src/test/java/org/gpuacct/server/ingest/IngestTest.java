@@ -1,7 +1,6 @@
 package org.gpuacct.server.ingest;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
 import java.nio.file.Path;
@@ -16,7 +15,6 @@ import java.util.stream.Stream;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.Failure;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
@@ -32,6 +30,7 @@ import org.gpuacct.core.format.Survey;
 import org.gpuacct.core.host.ManualClocks;
 import org.gpuacct.core.report.JobReport;
 import org.gpuacct.core.report.Summary;
+import org.gpuacct.server.Stores;
 import org.gpuacct.server.access.Sender;
 import org.gpuacct.server.outbox.Outbox;
 import org.gpuacct.server.query.Jobs;
@@ -59,7 +58,7 @@ class IngestTest {
 
   @BeforeEach
   void open() {
-    database = Database.open(folder);
+    database = Database.open(Stores.in(folder));
     ingest = new Ingest(database, clocks, MINUTE);
     jobs = new Jobs(database, new Reviews(() -> AdviceSettings.DEFAULT), clocks);
   }
@@ -319,19 +318,5 @@ class IngestTest {
     outbox.exchange(new Summaries.Receipt("c", List.of(late.id())));
     clocks.advance(60 * MINUTE);
     assertThat(outbox.exchange(none).entries()).isEmpty();
-  }
-
-  @Test
-  void aDatabaseFromALaterVersionIsRefused() throws Exception {
-    try (java.sql.Connection connection =
-            java.sql.DriverManager.getConnection("jdbc:sqlite:" + folder.resolve("gpuacct.db"));
-        java.sql.Statement statement = connection.createStatement()) {
-      statement.execute(
-          "INSERT INTO flyway_schema_history VALUES (99, '999', 'later', 'SQL', 'V999__later.sql', 1, '', '2030-01-01 00:00:00', 1, 1)");
-    }
-
-    assertThatThrownBy(() -> Database.open(folder))
-        .isInstanceOf(Failure.class)
-        .hasMessageContaining("another version");
   }
 }

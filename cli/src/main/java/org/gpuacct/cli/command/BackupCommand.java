@@ -1,0 +1,118 @@
+package org.gpuacct.cli.command;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.concurrent.Callable;
+import java.util.zip.ZipException;
+import org.gpuacct.cli.config.Config;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.format.FormatException;
+import org.gpuacct.core.host.Disk;
+import org.gpuacct.core.host.Log;
+import org.gpuacct.core.report.Units;
+import org.gpuacct.server.ServerSettings;
+import org.gpuacct.server.api.Identity;
+import org.gpuacct.server.store.Backup;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "backup",
+    description =
+        "On the server's host: copy all its data into a file, while it runs. Or put that back.",
+    sortOptions = false,
+    footer = {
+      "%nExamples:",
+      "  gpuacct backup /backup/gpuacct.bak",
+      "  gpuacct backup --restore /backup/gpuacct.bak"
+    })
+final class BackupCommand implements Callable<Integer> {
+  @Parameters(
+      paramLabel = "FILE",
+      description = "It holds the server's key too, and is closed to other users.")
+  Path file = Path.of("");
+
+  @Option(
+      names = "--restore",
+      description =
+          "Fill the configured store, which must be empty, from the file. The server must be stopped.")
+  boolean isRestore;
+
+  @Override
+  public Integer call() {
+    ServerSettings settings = Config.load().server();
+    Path key = settings.folder().resolve(Identity.FILE);
+    try {
+      Backup.Contents contents = isRestore ? restore(settings, key) : write(settings, key);
+      Log.say(
+          (isRestore ? "restored and verified " : "saved ")
+              + Units.count(contents.attempts(), "job")
+              + ", with "
+              + Units.gpuTime(contents.measuredGpuSeconds())
+              + " measured and "
+              + Units.gpuTime(contents.busyGpuSeconds())
+              + " busy, in "
+              + Units.count(contents.rows(), "row")
+              + (isRestore ? " into " : " of ")
+              + settings.engine());
+      return 0;
+    } catch (FormatException | ZipException | EOFException e) {
+      throw new Failure(
+          file
+              + " is no whole backup ("
+              + (e instanceof EOFException ? "it ends early" : Failure.reason(e))
+              + "), and nothing was restored; fetch it again, or take another",
+          e);
+    } catch (IOException e) {
+      throw new Failure(
+          (isRestore ? "nothing was restored (" : "no backup was made (")
+              + Failure.reason(e)
+              + "); check the path and its room, and run this as the server's user",
+          e);
+    }
+  }
+
+  /** An older backup stays until the new one is whole on the disk. */
+  private Backup.Contents write(ServerSettings settings, Path key) throws IOException {
+    if (Files.exists(file) && !(Files.isRegularFile(file) && Backup.isOne(file))) {
+      throw new Failure(
+          file + " is there and is no backup, so it was left as it is; name another file");
+    }
+    Path draft =
+        Files.createTempFile(
+            requireNonNull(file.toAbsolutePath().getParent()), ".gpuacct-", ".part");
+    draft.toFile().deleteOnExit();
+    Backup.Contents contents;
+    try (OutputStream out = Files.newOutputStream(draft)) {
+      contents =
+          Backup.write(settings.engine(), Files.exists(key) ? Files.readString(key) : "", out);
+    }
+    try (FileChannel written = FileChannel.open(draft, StandardOpenOption.WRITE)) {
+      written.force(true);
+    }
+    Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+    return contents;
+  }
+
+  private Backup.Contents restore(ServerSettings settings, Path key) throws IOException {
+    try (InputStream in = Files.newInputStream(file);
+        FileChannel _ = Disk.claim(settings.folder(), "server")) {
+      Backup.Contents contents = Backup.restore(settings.engine(), in);
+      if (!contents.key().isEmpty()) {
+        Disk.replace(key, contents.key().getBytes(UTF_8), "rw-------");
+      }
+      return contents;
+    }
+  }
+}

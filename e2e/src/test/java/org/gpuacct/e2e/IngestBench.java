@@ -1,0 +1,127 @@
+package org.gpuacct.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
+import org.gpuacct.core.client.LocalEndpoint;
+import org.gpuacct.core.client.QueryString;
+import org.gpuacct.core.client.Route;
+import org.gpuacct.core.client.ServerClient;
+import org.gpuacct.core.format.Shipment;
+import org.gpuacct.core.host.Clocks;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * Run by {@code ./bench ingest}, and not among the tests. The server has the first core to itself.
+ */
+class IngestBench {
+  private static final int NODES = Integer.getInteger("gpus", 100_000) / Workload.GPUS;
+  private static final long SECONDS = Long.getLong("seconds", 600);
+  private static final int CONNECTIONS = 128;
+
+  @TempDir Path folder;
+  private final AtomicLong shipments = new AtomicLong();
+  private final List<Long> queriesMs = new CopyOnWriteArrayList<>();
+  private volatile boolean isOver;
+
+  @Test
+  void nodesSendEveryTenSecondsWhileUsersAsk() throws Exception {
+    Shell.write(folder.resolve("gpuacct.toml"), "server.listen = '127.0.0.1:0'");
+    try (Shell shell = new Shell(folder);
+        ExecutorService threads = Executors.newCachedThreadPool()) {
+      shell.environment.put("GPUACCT_SERVER_JVM", System.getProperty("server_jvm", "-Xmx512m"));
+      Shell.Running server = shell.start(List.of("taskset", "-c", "0", Shell.GPUACCT), "server");
+      Shell.eventually(() -> assertThat(server.err()).contains("is running"));
+      shell.bash("taskset -apc 1 " + ProcessHandle.current().pid()).ok();
+      ServerClient client = new ServerClient(new LocalEndpoint(folder.resolve("server.sock")));
+      long startMs = Clocks.SYSTEM.wallMs();
+      List<Future<?>> senders = new ArrayList<>();
+      for (int i = 0; i < CONNECTIONS; i++) {
+        int first = i;
+        senders.add(threads.submit(() -> send(client, first, startMs)));
+      }
+      // The first half is spent on starting every job, on compiling and on catching up.
+      rest(SECONDS * 500);
+      long before = shipments.get();
+      Duration cpu = server.process().info().totalCpuDuration().orElseThrow();
+      senders.add(threads.submit(() -> ask(client)));
+      rest(SECONDS * 500);
+      long taken = shipments.get() - before;
+      cpu = server.process().info().totalCpuDuration().orElseThrow().minus(cpu);
+      isOver = true;
+      for (Future<?> sender : senders) {
+        sender.get();
+      }
+      List<Long> sorted = queriesMs.stream().sorted().toList();
+      System.out.printf(
+          "bench: %d GPUs offered, %d taken in, on %d %% of a core; %d queries: median %d ms, 99th percentile %d ms (targets: all, and 200 ms)%n",
+          NODES * Workload.GPUS,
+          taken * Workload.GPUS * 20 / SECONDS,
+          cpu.toMillis() / SECONDS / 5,
+          sorted.size(),
+          sorted.get(sorted.size() / 2),
+          sorted.get(sorted.size() * 99 / 100));
+      server.process().destroy();
+      assertThat(server.finish().err()).doesNotContain("failed");
+    }
+  }
+
+  /**
+   * One sample to a request, even when it is late, since a backlog's larger requests would flatter
+   * the server.
+   */
+  private void send(ServerClient client, int first, long startMs) {
+    List<Workload> nodes =
+        IntStream.iterate(first, n -> n < NODES, n -> n + CONNECTIONS)
+            .mapToObj(n -> new Workload(n, startMs - Feed.STEP_MS + n * Feed.STEP_MS / NODES))
+            .toList();
+    for (int turn = 0; !isOver; turn++) {
+      Workload node = nodes.get(turn % nodes.size());
+      rest(node.nowMs + Feed.STEP_MS - Clocks.SYSTEM.wallMs());
+      client.send(
+          Route.BATCHES,
+          new Shipment(
+                  node.node,
+                  Feed.CLUSTER,
+                  Feed.STEP_MS,
+                  Clocks.SYSTEM.wallMs(),
+                  node.advance(1, (_, _, _, _) -> {}))
+              .encode());
+      shipments.incrementAndGet();
+    }
+  }
+
+  /** A job's report, or a small user's list, twice a second. */
+  private void ask(ServerClient client) {
+    for (Random random = new Random(1); !isOver; rest(500)) {
+      long startMs = Clocks.SYSTEM.monotonicMs();
+      if (random.nextBoolean()) {
+        client.call(Route.JOB, QueryString.NONE.with("id", "n" + random.nextInt(NODES) + "x0"));
+      } else {
+        client.call(
+            Route.JOBS,
+            QueryString.NONE.with("user", "user" + random.nextInt(200)).with("limit", 20));
+      }
+      queriesMs.add(Clocks.SYSTEM.monotonicMs() - startMs);
+    }
+  }
+
+  private static void rest(long ms) {
+    try {
+      Thread.sleep(Math.max(0, ms));
+    } catch (InterruptedException e) {
+      throw new AssertionError(e);
+    }
+  }
+}

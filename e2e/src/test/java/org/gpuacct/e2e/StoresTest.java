@@ -1,0 +1,226 @@
+package org.gpuacct.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.IntStream;
+import org.gpuacct.core.Allocation;
+import org.gpuacct.core.Attempt;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.Metric;
+import org.gpuacct.core.Portion;
+import org.gpuacct.core.Sample;
+import org.gpuacct.core.client.Endpoint;
+import org.gpuacct.core.client.LocalEndpoint;
+import org.gpuacct.core.client.RemoteEndpoint;
+import org.gpuacct.core.client.Route;
+import org.gpuacct.core.client.ServerClient;
+import org.gpuacct.core.client.Token;
+import org.gpuacct.core.format.Batch;
+import org.gpuacct.core.format.Shipment;
+import org.gpuacct.core.host.Clocks;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * Real servers on real stores, which are killed, filled up and moved while a job's samples come in.
+ */
+@Tag("slow")
+class StoresTest {
+  private static final int GPUS = 2;
+
+  @TempDir Path folder;
+  @AutoClose private Shell shell;
+  private final long startMs = Clocks.SYSTEM.wallMs() - 5 * Feed.HOUR_MS;
+  private final Attempt job = Feed.attempt("1", 0, "alice", "physics", GPUS);
+  private Shell.Running postgres;
+  private int steps;
+
+  @BeforeEach
+  void open() {
+    shell = new Shell(folder);
+  }
+
+  @AfterEach
+  void stopPostgres() {
+    if (postgres != null && postgres.process().isAlive()) {
+      shell.bash("kill -QUIT " + postgres.process().pid());
+      postgres.finish();
+    }
+  }
+
+  private void startPostgres(int port) {
+    postgres =
+        shell.start(
+            List.of(Needs.CHECKOUT.resolve("e2e/clusters/postgres").toString()),
+            "postgres",
+            "" + port);
+    Shell.eventually(
+        () ->
+            assertThat(postgres.err().contains("ready to accept") || !postgres.process().isAlive())
+                .isTrue());
+    Needs.that(postgres.process().isAlive(), "PostgreSQL");
+  }
+
+  private Shell.Result in(String home, String arguments) {
+    return shell.bash("GPUACCT_HOME=$PWD/" + home + " \"$0\" " + arguments);
+  }
+
+  private Shell.Running serve(String home) {
+    Shell.Running server =
+        shell.start(
+            List.of(
+                "bash", "-c", "GPUACCT_HOME=$PWD/" + home + " exec \"$0\" server", Shell.GPUACCT));
+    Shell.eventually(() -> assertThat(server.err()).contains("is running"));
+    return server;
+  }
+
+  private void begin(Endpoint servers) {
+    send(
+        new ServerClient(servers),
+        -1,
+        Batch.ofAllocations(
+            IntStream.range(0, GPUS)
+                .mapToObj(
+                    i ->
+                        new Allocation(
+                            job,
+                            "g1",
+                            "" + i,
+                            Feed.gpu("g1", i),
+                            startMs,
+                            startMs,
+                            null,
+                            false,
+                            Portion.WHOLE))
+                .toList()));
+  }
+
+  /** As an agent does: each batch again until it is acknowledged. */
+  private void sendUntil(Endpoint servers, java.util.function.BooleanSupplier isDone) {
+    ServerClient client = new ServerClient(servers);
+    for (int least = steps + 20; steps < least || !isDone.getAsBoolean(); steps++) {
+      Shell.eventually(
+          () -> assertThatCode(() -> send(client, steps, next())).doesNotThrowAnyException());
+    }
+  }
+
+  private Batch next() {
+    Sample sample =
+        Sample.over(startMs + steps * 1_000L, startMs + (steps + 1) * 1_000L)
+            .set(Metric.UTILIZATION_PERMILLE, 500L)
+            .build();
+    return Batch.ofSamples(
+        IntStream.range(0, GPUS)
+            .mapToObj(i -> new Batch.Series(Feed.gpu("g1", i), List.of(sample)))
+            .toList(),
+        List.of());
+  }
+
+  private static void send(ServerClient client, long number, Batch batch) {
+    client.send(
+        Route.BATCHES,
+        new Shipment(
+                "g1",
+                Feed.CLUSTER,
+                1_000,
+                Clocks.SYSTEM.wallMs(),
+                List.of(batch.keyed("spool", number).encode()))
+            .encode());
+  }
+
+  private void assertTotals(String home) {
+    assertThat(in(home, "job 1 --format json").json().path("busy_gpu_seconds").asDouble())
+        .isEqualTo(GPUS * steps * 0.5);
+  }
+
+  /** Does something while batches are on their way. */
+  private void during(Endpoint servers, Runnable fault) {
+    CompletableFuture<Void> done =
+        CompletableFuture.runAsync(
+            fault, CompletableFuture.delayedExecutor(50, TimeUnit.MILLISECONDS));
+    sendUntil(servers, done::isDone);
+    done.join();
+    sendUntil(servers, () -> true);
+  }
+
+  @Test
+  void twoServersSharePostgresOneLeadsAndTheSiteMovesToSqlite() throws IOException {
+    int port = Shell.freePort();
+    startPostgres(port);
+    List<Integer> ports = List.of(Shell.freePort(), Shell.freePort());
+    for (int i = 0; i < 2; i++) {
+      Shell.write(
+          folder.resolve(i + "/gpuacct.toml"),
+          "[server]\ndatabase = 'postgresql://gpuacct@127.0.0.1:%d/postgres'\nlisten = '127.0.0.1:%d'\nurl = 'http://127.0.0.1:%d, http://127.0.0.1:%d'"
+              .formatted(port, ports.get(i), ports.get(0), ports.get(1)));
+    }
+    Shell.Running first = serve("0");
+    Shell.Running second = serve("1");
+    Endpoint servers =
+        RemoteEndpoint.withToken(
+            Token.find(in("1", "token create nodes --cluster " + Feed.CLUSTER).ok()).orElseThrow());
+    begin(servers);
+    sendUntil(servers, () -> true);
+    assertThat(first.err()).contains("this server leads");
+    assertThat(second.err()).doesNotContain("leads");
+
+    during(servers, () -> first.process().destroyForcibly());
+    Shell.eventually(() -> assertThat(second.err()).contains("this server leads"));
+    during(
+        servers,
+        () -> {
+          stopPostgres();
+          startPostgres(port);
+        });
+    during(servers, () -> in("1", "backup early.bak").ok());
+    assertTotals("1");
+
+    assertThat(in("1", "backup early.bak").err()).contains("saved 1 job");
+    in("1", "backup --restore early.bak").isRefusal(1, "another server is using");
+    in("1", "backup 1/gpuacct.toml").isRefusal(1, "is no backup");
+    Shell.write(folder.resolve("2/gpuacct.toml"), "server.listen = '127.0.0.1:0'");
+    in("2", "backup --restore 1/gpuacct.toml").isRefusal(1, "no whole backup");
+    assertThat(in("2", "backup --restore early.bak").err()).contains("restored and verified 1 job");
+    serve("2");
+    assertTotals("2");
+  }
+
+  @Test
+  void sqliteLosesNothingToKillsOrAFullDisk() {
+    Shell.write(folder.resolve("0/gpuacct.toml"), "server.listen = '127.0.0.1:0'");
+    Endpoint socket = new LocalEndpoint(folder.resolve("0/server.sock"));
+    AtomicReference<Shell.Running> server = new AtomicReference<>(serve("0"));
+    begin(socket);
+    for (int kills = 0; kills < Integer.getInteger("kills", 2); kills++) {
+      during(
+          socket,
+          () -> {
+            server.get().process().destroyForcibly().onExit().join();
+            server.set(serve("0"));
+          });
+    }
+    assertTotals("0");
+
+    // With a limit on the size of files, each write past it fails as on a full disk.
+    String limit = "prlimit --pid " + server.get().process().pid() + " --fsize=";
+    shell.bash(limit + "4096:").ok();
+    assertThatThrownBy(() -> send(new ServerClient(socket), steps, next()))
+        .isInstanceOf(Failure.class);
+    assertTotals("0");
+    shell.bash(limit + "unlimited").ok();
+    sendUntil(socket, () -> true);
+    assertTotals("0");
+  }
+}

@@ -1,0 +1,104 @@
+package org.gpuacct.server.store;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import javax.sql.DataSource;
+import org.gpuacct.core.Failure;
+import org.jdbi.v3.core.Handle;
+import org.jdbi.v3.core.Jdbi;
+import org.sqlite.SQLiteConfig;
+import org.sqlite.SQLiteDataSource;
+
+/** A file in the server's folder, which one server has to itself. */
+record Sqlite(Path folder) implements Engine {
+  private static final int BUSY_TIMEOUT_MS = 10_000;
+
+  @Override
+  public DataSource connect() {
+    try {
+      refuseNetwork(Files.getFileStore(folder).type());
+    } catch (IOException e) {
+      // In a chroot, no mount is listed for the folder.
+    }
+    // The driver unpacks its native library, and /tmp may be mounted noexec.
+    System.setProperty("org.sqlite.tmpdir", folder.toString());
+    SQLiteConfig sqlite = new SQLiteConfig();
+    sqlite.setJournalMode(SQLiteConfig.JournalMode.WAL);
+    // A node forgets a batch once it is acknowledged, so a commit has to outlast a power cut.
+    sqlite.setSynchronous(SQLiteConfig.SynchronousMode.FULL);
+    sqlite.setBusyTimeout(BUSY_TIMEOUT_MS);
+    sqlite.enforceForeignKeys(true);
+    sqlite.setGetGeneratedKeys(false);
+    SQLiteDataSource source = new SQLiteDataSource(sqlite);
+    source.setUrl("jdbc:sqlite:" + file().toUri());
+    return source;
+  }
+
+  /** Its locks and its log need memory that all who open it share. */
+  void refuseNetwork(String fileSystem) {
+    if (fileSystem.matches("nfs\\d*|cifs|smb\\d*")) {
+      throw new Failure(
+          folder
+              + " is on "
+              + fileSystem
+              + ", where SQLite can lose data; set GPUACCT_HOME to a folder on a local disk, or server.database to PostgreSQL");
+    }
+  }
+
+  Path file() {
+    return folder.resolve("gpuacct.db");
+  }
+
+  @Override
+  public Map<String, String> placeholders() {
+    return Map.of(
+        "id",
+        "INTEGER PRIMARY KEY",
+        "new_id",
+        "INTEGER PRIMARY KEY AUTOINCREMENT",
+        "bytes",
+        "BLOB");
+  }
+
+  @Override
+  public void configure(Jdbi jdbi) {
+    jdbi.setTemplateEngine(
+        (sql, _) ->
+            sql.replace("greatest(", "max(")
+                .replace("least(", "min(")
+                .replace("strpos(", "instr(")
+                .replace("chr(", "char("));
+  }
+
+  @Override
+  public void beginRead(Handle handle) {}
+
+  @Override
+  public void beginWrite(Handle handle) {}
+
+  @Override
+  public long sizeBytes(Handle handle) {
+    return handle
+        .select("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+        .mapTo(Long.class)
+        .one();
+  }
+
+  @Override
+  public void skipUsedIds(Handle handle, String table) {}
+
+  @Override
+  public boolean leads() {
+    return true;
+  }
+
+  @Override
+  public void resign() {}
+
+  @Override
+  public String toString() {
+    return file().toString();
+  }
+}
