@@ -12,6 +12,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Gatherers;
 import java.util.stream.IntStream;
 import org.gpuacct.core.client.LocalEndpoint;
 import org.gpuacct.core.client.QueryString;
@@ -45,13 +46,31 @@ class IngestBench {
       Shell.eventually(() -> assertThat(server.err()).contains("is running"));
       shell.bash("taskset -apc 1 " + ProcessHandle.current().pid()).ok();
       ServerClient client = new ServerClient(new LocalEndpoint(folder.resolve("server.sock")));
+      // A real cluster does not start all its jobs at once, so that is done before the clock runs.
+      List<Workload> nodes =
+          IntStream.range(0, NODES)
+              .mapToObj(n -> new Workload(n, Clocks.SYSTEM.wallMs() - Feed.STEP_MS))
+              .toList();
+      nodes.stream()
+          .gather(Gatherers.mapConcurrent(16, node -> sendNext(client, node)))
+          .forEach(_ -> {});
       long startMs = Clocks.SYSTEM.wallMs();
+      IntStream.range(0, NODES)
+          .forEach(n -> nodes.get(n).nowMs = startMs + n * Feed.STEP_MS / NODES);
       List<Future<?>> senders = new ArrayList<>();
       for (int i = 0; i < CONNECTIONS; i++) {
         int first = i;
-        senders.add(threads.submit(() -> send(client, first, startMs)));
+        senders.add(
+            threads.submit(
+                () ->
+                    send(
+                        client,
+                        IntStream.iterate(first, n -> n < NODES, n -> n + CONNECTIONS)
+                            .mapToObj(nodes::get)
+                            .toList())));
       }
-      // The first half is spent on starting every job, on compiling and on catching up.
+      // The first half is spent on compiling, and on filling the store until it has to gather its
+      // chunks.
       rest(SECONDS * 500);
       long before = shipments.get();
       Duration cpu = server.process().info().totalCpuDuration().orElseThrow();
@@ -81,25 +100,25 @@ class IngestBench {
    * One sample to a request, even when it is late, since a backlog's larger requests would flatter
    * the server.
    */
-  private void send(ServerClient client, int first, long startMs) {
-    List<Workload> nodes =
-        IntStream.iterate(first, n -> n < NODES, n -> n + CONNECTIONS)
-            .mapToObj(n -> new Workload(n, startMs - Feed.STEP_MS + n * Feed.STEP_MS / NODES))
-            .toList();
+  private void send(ServerClient client, List<Workload> nodes) {
     for (int turn = 0; !isOver; turn++) {
       Workload node = nodes.get(turn % nodes.size());
       rest(node.nowMs + Feed.STEP_MS - Clocks.SYSTEM.wallMs());
-      client.send(
-          Route.BATCHES,
-          new Shipment(
-                  node.node,
-                  Feed.CLUSTER,
-                  Feed.STEP_MS,
-                  Clocks.SYSTEM.wallMs(),
-                  node.advance(1, (_, _, _, _) -> {}))
-              .encode());
-      shipments.incrementAndGet();
+      sendNext(client, node);
     }
+  }
+
+  private long sendNext(ServerClient client, Workload node) {
+    client.send(
+        Route.BATCHES,
+        new Shipment(
+                node.node,
+                Feed.CLUSTER,
+                Feed.STEP_MS,
+                Clocks.SYSTEM.wallMs(),
+                node.advance(1, (_, _, _, _) -> {}))
+            .encode());
+    return shipments.incrementAndGet();
   }
 
   /** A job's report, or a small user's list, twice a second. */

@@ -133,7 +133,7 @@ final class Workload {
             Portion.WHOLE));
   }
 
-  /** The energy is a counter's, in millijoules, so even an idle GPU's last digits are noise. */
+  /** The energy is in whole joules, as the agent's is. */
   private Sample sample(int gpu) {
     Style style = runs[gpu] == null ? new Style(0, 0, 0, 0) : runs[gpu].style();
     boolean pauses = style.pauseEvery() > 0 && nowMs / Feed.STEP_MS % style.pauseEvery() < 2;
@@ -153,7 +153,7 @@ final class Workload {
         .set(Metric.MEMORY_TOTAL_BYTES, 81_559L << 20)
         .set(Metric.TEMPERATURE_CELSIUS, Math.round(celsius[gpu]))
         .set(Metric.POWER_LIMIT_MILLIWATTS, 700_000L)
-        .set(Metric.ENERGY_MILLIJOULES, Math.round(watts * Feed.STEP_MS))
+        .set(Metric.ENERGY_MILLIJOULES, 1000 * Math.round(watts * Feed.STEP_MS / 1000))
         .build();
   }
 }

@@ -19,6 +19,10 @@ final class EnergySignal {
 
   private final Signal countedMicrowatts = new Signal(/* isShareOfTime= */ false);
   private final Signal estimatedMicrowatts = new Signal(/* isShareOfTime= */ false);
+
+  /** What rounding to joules has left for the next sample. */
+  private long carriedMillijoules;
+
   private long lastAtMs;
   private @Nullable Long lastMillijoules;
   private @Nullable Long lastMilliwatts;
@@ -51,8 +55,12 @@ final class EnergySignal {
     Signal.Integral estimated = estimatedMicrowatts.take(fromMs, toMs);
     long knownMs = counted.knownMs() + estimated.knownMs();
     if (knownMs > 0 && knownMs >= toMs - fromMs - EDGE_TOLERANCE_MS) {
-      sample.set(
-          Metric.ENERGY_MILLIJOULES, Math.round((counted.valueMs() + estimated.valueMs()) / 1e6));
+      // No counter is right to a millijoule, and that noise would take a quarter of the store.
+      long millijoules =
+          carriedMillijoules + Math.round((counted.valueMs() + estimated.valueMs()) / 1e6);
+      long whole = 1000 * Math.round(millijoules / 1e3);
+      carriedMillijoules = millijoules - whole;
+      sample.set(Metric.ENERGY_MILLIJOULES, whole);
       if (isOfCard || estimated.knownMs() > 0) {
         sample.set(Metric.ENERGY_ESTIMATED, isOfCard ? Metric.FROM_CARD : Metric.FROM_POWER);
       }
@@ -62,7 +70,10 @@ final class EnergySignal {
   void save(Encoder out) {
     countedMicrowatts.save(out);
     estimatedMicrowatts.save(out);
-    out.number(lastAtMs).optionalNumber(lastMillijoules).optionalNumber(lastMilliwatts);
+    out.number(lastAtMs)
+        .optionalNumber(lastMillijoules)
+        .optionalNumber(lastMilliwatts)
+        .number(carriedMillijoules);
   }
 
   void restore(Decoder in) {
@@ -71,5 +82,6 @@ final class EnergySignal {
     lastAtMs = in.number();
     lastMillijoules = in.optionalNumber();
     lastMilliwatts = in.optionalNumber();
+    carriedMillijoules = in.number();
   }
 }

@@ -129,6 +129,16 @@ class SamplerTest {
   }
 
   @Test
+  void samplesHaveWholeJoulesThatAddUpToTheCounter() {
+    counterAt = ms -> ms * 1_004 / 100;
+
+    runUntil(620_000);
+
+    assertThat(usage(0, 10_000).energyJoules()).isEqualTo(100);
+    assertThat(usage(0, 600_000).energyJoules()).isEqualTo(6_024);
+  }
+
+  @Test
   void aShortJobTakesNoneOfTheNextOnesWorkOrEnergy() {
     permilleAt = ms -> ms < 9_000 ? 100 : 1000;
     counterAt = ms -> 100 * ms + 500 * Math.max(0, ms - 9_000);

@@ -37,7 +37,8 @@ public final class Ingest {
   private static final long URGENT_MS = 30_000;
   private static final long NODE_SILENCE_MS = 90_000;
   private static final int MAX_QUESTIONS = 100_000;
-  private static final int GATHERED_PER_COMMIT = 32;
+  private static final int GATHERED_PER_COMMIT = 128;
+  private static final int SEALED_PER_COMMIT = 16;
 
   private final Database database;
   private final Clocks clocks;
@@ -87,9 +88,7 @@ public final class Ingest {
                               .addAll(series.samples()));
             }
           }
-          samples.forEach(
-              (lane, own) ->
-                  totals.addSamples(tables.nodes().gpuId(nodeId, lane.gpu(), lane.number()), own));
+          samples.forEach((lane, own) -> totals.addSamples(nodeId, lane.gpu(), lane.number(), own));
           attemptIds.forEach(outcomes(tables)::update);
         });
   }
@@ -156,9 +155,9 @@ public final class Ingest {
 
   /** In many commits, so that ingest gets its turn. */
   public void sealChunks() {
-    for (long gpuId : database.read(tables -> tables.chunks().gpusToSeal(clocks.wallMs()))) {
-      database.write(tables -> tables.chunks().seal(gpuId));
-    }
+    database.read(tables -> tables.chunks().gpusToSeal(clocks.wallMs())).stream()
+        .gather(Gatherers.windowFixed(SEALED_PER_COMMIT))
+        .forEach(gpuIds -> database.write(tables -> gpuIds.forEach(tables.chunks()::seal)));
     database.read(tables -> tables.chunks().gpusToGather()).stream()
         .gather(Gatherers.windowFixed(GATHERED_PER_COMMIT))
         .forEach(gpuIds -> database.write(tables -> gpuIds.forEach(tables.chunks()::gather)));

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import org.gpuacct.core.Allocation;
+import org.gpuacct.core.Gpu;
 import org.gpuacct.core.HostSample;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.Metric;
@@ -31,19 +32,21 @@ final class Totals {
     this.tables = tables;
   }
 
-  void addSamples(long gpuId, List<Sample> samples) {
+  void addSamples(long nodeId, Gpu gpu, int lane, List<Sample> samples) {
     samples.sort(Comparator.comparingLong(Sample::startMs));
+    long gpuId =
+        tables
+            .nodes()
+            .sampledGpuId(nodeId, gpu, lane, samples.getLast().get(Metric.MEMORY_TOTAL_BYTES));
     tables.chunks().append(gpuId, samples);
-    if (samples.getLast().has(Metric.MEMORY_TOTAL_BYTES)) {
-      tables.nodes().setMemory(gpuId, samples.getLast().getOrZero(Metric.MEMORY_TOTAL_BYTES));
-    }
-    for (AllocationRow row :
+    for (AllocationTable.Total total :
         tables
             .allocations()
             .overlapping(gpuId, samples.getFirst().startMs(), samples.getLast().endMs())) {
       tables
           .allocations()
-          .setSum(row.id(), row.sum().plus(Sample.within(samples, row.fromMs(), row.endMs())));
+          .setSum(
+              total.id(), total.sum().plus(Sample.within(samples, total.fromMs(), total.endMs())));
     }
   }
 

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.gpuacct.core.Phrasebook;
@@ -21,7 +23,11 @@ import org.gpuacct.server.store.ChunkTable;
 import org.gpuacct.server.store.Tables;
 
 /** Adds to one job's report its hosts, its findings and what the policy did. */
-public record Reviews(Supplier<AdviceSettings> settings) {
+public final class Reviews {
+  /** On a larger site, listing the models takes longer than the rest of a report. */
+  private static final long MOST_GPUS_LISTED_ANEW = 2_000;
+
+  private static final long MODELS_KEPT_MS = 10 * 60_000;
   private static final long NODES_KEPT_MS = 7 * 24 * 3_600_000L;
 
   /** The rest would blame its owner for the time in which a job was not allowed to work. */
@@ -54,6 +60,15 @@ public record Reviews(Supplier<AdviceSettings> settings) {
     }
   }
 
+  private record Models(long atMs, Map<String, Long> bytes) {}
+
+  private final Supplier<AdviceSettings> settings;
+  private final Map<String, Models> modelsByCluster = new ConcurrentHashMap<>();
+
+  public Reviews(Supplier<AdviceSettings> settings) {
+    this.settings = settings;
+  }
+
   public JobReport of(Tables tables, AttemptRow attempt, long nowMs) {
     return add(tables, attempt, Jobs.report(tables, attempt, nowMs, _ -> null), nowMs);
   }
@@ -82,6 +97,17 @@ public record Reviews(Supplier<AdviceSettings> settings) {
             requireNonNull(reviewed.policy()));
   }
 
+  private Map<String, Long> models(Tables tables, String cluster, long nowMs) {
+    Models models = modelsByCluster.get(cluster);
+    if (models == null
+        || Math.abs(nowMs - models.atMs()) > MODELS_KEPT_MS
+        || tables.nodes().highestGpuId() <= MOST_GPUS_LISTED_ANEW) {
+      models = new Models(nowMs, tables.nodes().models(cluster, nowMs - NODES_KEPT_MS));
+      modelsByCluster.put(cluster, models);
+    }
+    return models.bytes();
+  }
+
   /** A site that names its types knows better than a model's name how to ask for them. */
   private Advisor advisor(Tables tables, String cluster, long nowMs) {
     AdviceSettings site = settings.get();
@@ -90,9 +116,7 @@ public record Reviews(Supplier<AdviceSettings> settings) {
     types.addAll(site.types().getOrDefault("", List.of()));
     if (types.isEmpty()) {
       types.addAll(phrases.slices());
-      tables
-          .nodes()
-          .models(cluster, nowMs - NODES_KEPT_MS)
+      models(tables, cluster, nowMs)
           .forEach(
               (model, bytes) ->
                   types.add(

@@ -1,9 +1,12 @@
 package org.gpuacct.server.store;
 
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.RunningSum;
+import org.gpuacct.core.Usage;
 import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +15,41 @@ public final class AllocationTable {
   static final String SELECT =
       "SELECT a.*, g.uuid, g.model, g.slice, g.limitation, coalesce(n.interval_ms, 0) AS interval_ms FROM allocations a "
           + "LEFT JOIN gpus g ON g.id = a.gpu_id LEFT JOIN nodes n ON n.id = g.node_id ";
+
+  /** In the order of {@link Usage}'s components. */
+  private static final List<String> USAGE =
+      List.of(
+          "measured_ms",
+          "busy_us",
+          "bandwidth_measured_ms",
+          "bandwidth_busy_us",
+          "sm_measured_ms",
+          "sm_busy_us",
+          "tensor_measured_ms",
+          "tensor_busy_us",
+          "used_us",
+          "idle_us",
+          "undivided_ms",
+          "energy_measured_ms",
+          "energy_estimated_ms",
+          "energy_millijoules",
+          "dropped_readings",
+          "throttled_ms",
+          "memory_peak_bytes",
+          "memory_total_bytes",
+          "temperature_peak_celsius");
+
+  private static final String OVERLAPPING =
+      "SELECT id, start_ms, counts_from_ms, end_ms, summed_until_ms, idle_ms, "
+          + String.join(", ", USAGE)
+          + " FROM allocations WHERE gpu_id = ? AND end_ms > ? AND start_ms < ?";
+  private static final String SET_SUM =
+      "UPDATE allocations SET summed_until_ms = ?, idle_ms = ?, "
+          + String.join(" = ?, ", USAGE)
+          + " = ? WHERE id = ?";
+
+  /** What adding samples needs of an allocation. */
+  public record Total(long id, long fromMs, long endMs, RunningSum sum) {}
 
   private final Handle handle;
 
@@ -36,11 +74,19 @@ public final class AllocationTable {
         .findOne();
   }
 
-  public List<AllocationRow> overlapping(long gpuId, long fromMs, long toMs) {
-    return handle
-        .select(SELECT + "WHERE gpu_id = ? AND end_ms > ? AND start_ms < ?", gpuId, fromMs, toMs)
-        .mapTo(AllocationRow.class)
-        .list();
+  public List<Total> overlapping(long gpuId, long fromMs, long toMs) {
+    return Statements.list(
+        handle,
+        row ->
+            new Total(
+                row.getLong(1),
+                Math.max(row.getLong(2), row.getLong(3)),
+                row.getLong(4),
+                new RunningSum(usage(row, 7), row.getLong(5), row.getLong(6))),
+        OVERLAPPING,
+        gpuId,
+        fromMs,
+        toMs);
   }
 
   /** Those that hold a GPU now, or a share of it. */
@@ -101,24 +147,55 @@ public final class AllocationTable {
   }
 
   public void setSum(long id, RunningSum sum) {
-    handle
-        .createUpdate(
-            """
-        UPDATE allocations SET
-          summed_until_ms = :untilMs, idle_ms = :idleMs, measured_ms = :measuredMs, busy_us = :busyUs,
-          bandwidth_measured_ms = :bandwidthMeasuredMs, bandwidth_busy_us = :bandwidthBusyUs,
-              sm_measured_ms = :smMeasuredMs, sm_busy_us = :smBusyUs,
-              tensor_measured_ms = :tensorMeasuredMs, tensor_busy_us = :tensorBusyUs,
-              used_us = :usedUs, idle_us = :idleUs, undivided_ms = :undividedMs,
-          energy_measured_ms = :energyMeasuredMs, energy_estimated_ms = :energyEstimatedMs,
-          energy_millijoules = :energyMillijoules, dropped_readings = :droppedReadings, throttled_ms = :throttledMs,
-          memory_peak_bytes = :memoryPeakBytes, memory_total_bytes = :memoryTotalBytes,
-          temperature_peak_celsius = :temperaturePeakCelsius
-        WHERE id = :id
-        """)
-        .bindMethods(sum.usage())
-        .bindMethods(sum)
-        .bind("id", id)
-        .execute();
+    Usage usage = sum.usage();
+    Statements.execute(
+        handle,
+        SET_SUM,
+        sum.untilMs(),
+        sum.idleMs(),
+        usage.measuredMs(),
+        usage.busyUs(),
+        usage.bandwidthMeasuredMs(),
+        usage.bandwidthBusyUs(),
+        usage.smMeasuredMs(),
+        usage.smBusyUs(),
+        usage.tensorMeasuredMs(),
+        usage.tensorBusyUs(),
+        usage.usedUs(),
+        usage.idleUs(),
+        usage.undividedMs(),
+        usage.energyMeasuredMs(),
+        usage.energyEstimatedMs(),
+        usage.energyMillijoules(),
+        usage.droppedReadings(),
+        usage.throttledMs(),
+        usage.memoryPeakBytes(),
+        usage.memoryTotalBytes(),
+        usage.temperaturePeakCelsius(),
+        id);
+  }
+
+  private static Usage usage(ResultSet row, int first) throws SQLException {
+    int at = first;
+    return new Usage(
+        row.getLong(at++),
+        row.getLong(at++),
+        row.getLong(at++),
+        row.getLong(at++),
+        row.getLong(at++),
+        row.getLong(at++),
+        row.getLong(at++),
+        row.getLong(at++),
+        row.getLong(at++),
+        row.getLong(at++),
+        row.getLong(at++),
+        row.getLong(at++),
+        row.getLong(at++),
+        row.getLong(at++),
+        row.getLong(at++),
+        row.getLong(at++),
+        Statements.optionalLong(row, at++),
+        Statements.optionalLong(row, at++),
+        Statements.optionalLong(row, at));
   }
 }

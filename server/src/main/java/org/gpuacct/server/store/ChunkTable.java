@@ -18,7 +18,14 @@ import org.jspecify.annotations.Nullable;
 public final class ChunkTable {
   private static final long SEAL_AFTER_MS = 3_600_000;
 
-  private static final int MAX_FRESH_CHUNKS = 30;
+  private static final int MAX_FRESH_CHUNKS = 36;
+
+  /**
+   * A larger chunk has many samples already, and packing those again at every turn would cost more
+   * than ingest.
+   */
+  private static final int LARGEST_GATHERED_BYTES = 200;
+
   private static final long DAY_MS = 86_400_000;
 
   /** An hour's at the usual interval. A look at a few minutes must not open a backlog's days. */
@@ -31,9 +38,13 @@ public final class ChunkTable {
     this.handle = handle;
   }
 
-  /** Takes samples in order of time. */
+  /** Takes samples in order of time. A backlog that fills a chunk is sealed at once. */
   public void append(long gpuId, List<Sample> samples) {
-    insert("fresh_chunks", gpuId, samples);
+    if (samples.size() < SAMPLES_PER_CHUNK) {
+      insert("fresh_chunks", gpuId, samples);
+    } else {
+      seal(gpuId, samples);
+    }
   }
 
   /** Hands over the samples of a period, clipped to it, a chunk's worth at a time. */
@@ -139,22 +150,28 @@ public final class ChunkTable {
    * Makes few fresh chunks of many, since opening one takes as long as reading dozens of samples.
    */
   public void gather(long gpuId) {
-    append(gpuId, takeFresh(gpuId));
+    append(gpuId, takeFresh(gpuId, LARGEST_GATHERED_BYTES));
   }
 
   public void seal(long gpuId) {
-    List<Sample> samples = takeFresh(gpuId);
+    seal(gpuId, takeFresh(gpuId, Integer.MAX_VALUE));
+  }
+
+  private void seal(long gpuId, List<Sample> samples) {
     insert("sealed_chunks", gpuId, samples);
     Coarse.merge(samples).stream()
         .collect(Collectors.groupingBy(sample -> Math.floorDiv(sample.startMs(), DAY_MS)))
         .forEach((day, more) -> addCoarse(gpuId, day, more));
   }
 
-  private List<Sample> takeFresh(long gpuId) {
+  private List<Sample> takeFresh(long gpuId, int mostBytes) {
     List<Sample> samples = new ArrayList<>();
-    handle
-        .select("DELETE FROM fresh_chunks WHERE gpu_id = ? RETURNING data", gpuId)
-        .mapTo(byte[].class)
+    Statements.list(
+            handle,
+            row -> row.getBytes(1),
+            "DELETE FROM fresh_chunks WHERE gpu_id = ? AND length(data) <= ? RETURNING data",
+            gpuId,
+            mostBytes)
         .forEach(chunk -> samples.addAll(Chunk.decode(chunk)));
     samples.sort(Comparator.comparingLong(Sample::startMs));
     return samples;
@@ -202,7 +219,8 @@ public final class ChunkTable {
 
   private void insert(String table, long gpuId, List<Sample> samples) {
     for (List<Sample> part : parts(samples)) {
-      handle.execute(
+      Statements.execute(
+          handle,
           "INSERT INTO " + table + " (gpu_id, start_ms, end_ms, data) VALUES (?, ?, ?, ?)",
           gpuId,
           part.getFirst().startMs(),

@@ -29,7 +29,8 @@ public final class ClusterTable {
   }
 
   public void add(String cluster) {
-    handle.execute("INSERT INTO clusters (name) VALUES (?) ON CONFLICT DO NOTHING", cluster);
+    Statements.execute(
+        handle, "INSERT INTO clusters (name) VALUES (?) ON CONFLICT DO NOTHING", cluster);
   }
 
   /** Notes an attempt's cluster and account. */

@@ -14,13 +14,14 @@ import javax.sql.DataSource;
 import org.gpuacct.core.host.Clocks;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.Jdbi;
+import org.jdbi.v3.core.JdbiException;
 import org.jdbi.v3.core.argument.AbstractArgumentFactory;
 import org.jdbi.v3.core.argument.Argument;
 import org.jdbi.v3.core.config.ConfigRegistry;
 
 /** The store, migrated to this build's version. One transaction writes at a time. */
 public final class Database implements AutoCloseable {
-  private static final int CONNECTIONS = 8;
+  private static final int READERS = 7;
   private static final long CONNECTION_WAIT_MS = 5_000;
   private static final long MOST_SHARED_MS = 100;
 
@@ -35,20 +36,36 @@ public final class Database implements AutoCloseable {
   }
 
   private final Engine engine;
-  private final HikariDataSource pool = new HikariDataSource();
-  private final Jdbi jdbi;
+  private final List<HikariDataSource> pools = new ArrayList<>();
+  private final Jdbi reading;
+
+  /**
+   * It has one connection to itself, since SQLite empties a connection's cache when another has
+   * written.
+   */
+  private final Jdbi writing;
+
   private final Semaphore writer = new Semaphore(1, true);
   private final Queue<Waiting> waiting = new ConcurrentLinkedQueue<>();
 
-  /** However many reports are being read, a connection is left for the writer. */
-  private final Semaphore readers = new Semaphore(CONNECTIONS - 1, true);
+  private final Semaphore readers = new Semaphore(READERS, true);
 
   private Database(Engine engine, DataSource source) {
     this.engine = engine;
+    reading = pooled(source, READERS);
+    writing = pooled(source, 1);
+  }
+
+  private Jdbi pooled(DataSource source, int connections) {
+    HikariDataSource pool = new HikariDataSource();
     pool.setDataSource(source);
-    pool.setMaximumPoolSize(CONNECTIONS);
+    pool.setMaximumPoolSize(connections);
     pool.setConnectionTimeout(CONNECTION_WAIT_MS);
-    jdbi = Jdbi.create(pool).registerArgument(new TextWithoutZeros());
+    pools.add(pool);
+    Jdbi jdbi =
+        Jdbi.create(pool)
+            .setStatementBuilderFactory(Statements.factory())
+            .registerArgument(new StorableText());
     engine.configure(jdbi);
     Stream.of(
             AttemptRow.class,
@@ -63,6 +80,7 @@ public final class Database implements AutoCloseable {
             TokenTable.Row.class,
             PassTable.Row.class)
         .forEach(row -> jdbi.registerRowMapper(row, new RecordMapper<>(row)));
+    return jdbi;
   }
 
   public static Database open(Engine engine) {
@@ -82,21 +100,12 @@ public final class Database implements AutoCloseable {
   }
 
   public long sizeBytes() {
-    return jdbi.withHandle(engine::sizeBytes);
+    return reading(engine::sizeBytes);
   }
 
   /** Reads from one snapshot. */
   public <T> T read(Function<Tables, T> work) {
-    readers.acquireUninterruptibly();
-    try {
-      return jdbi.inTransaction(
-          handle -> {
-            engine.beginRead(handle);
-            return work.apply(Tables.on(handle));
-          });
-    } finally {
-      readers.release();
-    }
+    return reading(handle -> work.apply(Tables.on(handle)));
   }
 
   public void write(Consumer<Tables> work) {
@@ -109,7 +118,7 @@ public final class Database implements AutoCloseable {
 
   /** Writes, and returns a result once that is committed. */
   public <T> T change(Function<Tables, T> work) {
-    return inTurn(() -> jdbi.inTransaction(handle -> work.apply(forWriting(handle))));
+    return inTurn(() -> commit(work));
   }
 
   /**
@@ -125,7 +134,11 @@ public final class Database implements AutoCloseable {
             commitWithOthers(own);
           }
           if (!own.isCommitted) {
-            jdbi.useTransaction(handle -> work.accept(forWriting(handle)));
+            commit(
+                tables -> {
+                  work.accept(tables);
+                  return true;
+                });
           }
           return true;
         });
@@ -135,14 +148,13 @@ public final class Database implements AutoCloseable {
   public <T> T rehearse(Function<Tables, T> work) {
     return inTurn(
         () ->
-            jdbi.withHandle(
+            transaction(
+                writing,
                 handle -> {
-                  handle.begin();
-                  try {
-                    return work.apply(forWriting(handle));
-                  } finally {
-                    handle.rollback();
-                  }
+                  engine.beginWrite(handle);
+                  T result = work.apply(Tables.on(handle));
+                  handle.rollback();
+                  return result;
                 }));
   }
 
@@ -151,7 +163,7 @@ public final class Database implements AutoCloseable {
     inTurn(
         () -> {
           engine.resign();
-          pool.close();
+          pools.forEach(HikariDataSource::close);
           return true;
         });
   }
@@ -160,15 +172,15 @@ public final class Database implements AutoCloseable {
     List<Waiting> group = new ArrayList<>(List.of(first));
     long untilMs = Clocks.SYSTEM.monotonicMs() + MOST_SHARED_MS;
     try {
-      jdbi.useTransaction(
-          handle -> {
-            Tables tables = forWriting(handle);
+      commit(
+          tables -> {
             first.work.accept(tables);
             while (Clocks.SYSTEM.monotonicMs() < untilMs && !waiting.isEmpty()) {
               Waiting next = waiting.remove();
               group.add(next);
               next.work.accept(tables);
             }
+            return true;
           });
       group.forEach(one -> one.isCommitted = true);
     } catch (RuntimeException e) {
@@ -178,9 +190,39 @@ public final class Database implements AutoCloseable {
     }
   }
 
-  private Tables forWriting(Handle handle) {
-    engine.beginWrite(handle);
-    return Tables.on(handle);
+  private <T> T commit(Function<Tables, T> work) {
+    return transaction(
+        writing,
+        handle -> {
+          engine.beginWrite(handle);
+          return work.apply(Tables.on(handle));
+        });
+  }
+
+  private <T> T reading(Function<Handle, T> work) {
+    readers.acquireUninterruptibly();
+    try {
+      return transaction(
+          reading,
+          handle -> {
+            engine.beginRead(handle);
+            return work.apply(handle);
+          });
+    } finally {
+      readers.release();
+    }
+  }
+
+  private static <T> T transaction(Jdbi jdbi, Function<Handle, T> work) {
+    return jdbi.withHandle(
+        handle -> {
+          try {
+            return handle.inTransaction(work::apply);
+          } catch (JdbiException e) {
+            Statements.discard(handle, e);
+            throw e;
+          }
+        });
   }
 
   private <T> T inTurn(Supplier<T> work) {
@@ -192,16 +234,14 @@ public final class Database implements AutoCloseable {
     }
   }
 
-  /** PostgreSQL would refuse such a text, and with it the batch that has it, for good. */
-  private static final class TextWithoutZeros extends AbstractArgumentFactory<String> {
-    TextWithoutZeros() {
+  private static final class StorableText extends AbstractArgumentFactory<String> {
+    StorableText() {
       super(java.sql.Types.VARCHAR);
     }
 
     @Override
     protected Argument build(String text, ConfigRegistry config) {
-      return (position, statement, _) ->
-          statement.setString(position, text.replace('\0', '\uFFFD'));
+      return (position, statement, _) -> statement.setString(position, Statements.storable(text));
     }
   }
 }

@@ -43,6 +43,9 @@ public final class NodeTable {
   public record Card(
       long id, String uuid, String model, String vendor, int gpuIndex, @Nullable Integer slice) {}
 
+  private static final String SAME_GPU =
+      "SELECT id FROM gpus WHERE node_id = ? AND uuid = ? AND lane = ? AND gpu_index = ? AND slice IS NOT DISTINCT FROM ? AND limitation IS NOT DISTINCT FROM ?";
+
   private final Handle handle;
 
   NodeTable(Handle handle) {
@@ -50,10 +53,26 @@ public final class NodeTable {
   }
 
   public Optional<Node> find(String realm, String name) {
-    return handle
-        .select("SELECT * FROM nodes WHERE realm = ? AND name = ?", realm, name)
-        .mapTo(Node.class)
-        .findOne();
+    return Statements.list(
+            handle,
+            row ->
+                new Node(
+                    row.getLong(1),
+                    name,
+                    row.getString(2),
+                    row.getString(3),
+                    row.getLong(4),
+                    row.getLong(5),
+                    row.getLong(6),
+                    row.getLong(7),
+                    row.getLong(8),
+                    row.getLong(9),
+                    row.getLong(10)),
+            "SELECT id, cluster, address, heard_ms, interval_ms, clock_error_ms, through_ms, spool_bytes, spool_limit_bytes, spool_bytes_per_hour FROM nodes WHERE realm = ? AND name = ?",
+            realm,
+            name)
+        .stream()
+        .findFirst();
   }
 
   public Node ofGpu(long gpuId) {
@@ -81,6 +100,19 @@ public final class NodeTable {
 
   /** Returns its id. */
   public long heard(String realm, String name, @Nullable String address, long nowMs) {
+    // Setting an address, even to what it was, would write a page of its index.
+    List<Long> same =
+        Statements.list(
+            handle,
+            row -> row.getLong(1),
+            "UPDATE nodes SET heard_ms = ? WHERE realm = ? AND name = ? AND address IS NOT DISTINCT FROM ? RETURNING id",
+            nowMs,
+            realm,
+            name,
+            address);
+    if (!same.isEmpty()) {
+      return same.getFirst();
+    }
     return handle
         .select(
             "INSERT INTO nodes (realm, name, address, heard_ms) VALUES (?, ?, ?, ?) ON CONFLICT (realm, name) DO UPDATE SET address = excluded.address, heard_ms = excluded.heard_ms RETURNING id",
@@ -99,7 +131,8 @@ public final class NodeTable {
       long clockErrorMs,
       long throughMs,
       Shipment.Backlog spool) {
-    handle.execute(
+    Statements.execute(
+        handle,
         "UPDATE nodes SET cluster = coalesce(?, cluster), interval_ms = ?, clock_error_ms = ?, through_ms = coalesce(nullif(?, 0), through_ms), spool_bytes = ?, spool_limit_bytes = ?, spool_bytes_per_hour = ? WHERE id = ?",
         cluster,
         intervalMs,
@@ -128,12 +161,35 @@ public final class NodeTable {
         .list();
   }
 
-  public void setMemory(long gpuId, long totalBytes) {
+  /** As {@link #gpuId}, and it notes the size of the memory where a sample has told it. */
+  public long sampledGpuId(long nodeId, Gpu gpu, int lane, @Nullable Long totalBytes) {
+    List<Long> same =
+        Statements.list(
+            handle,
+            row -> row.getLong(1),
+            SAME_GPU
+                + " AND memory_total_bytes IS NOT DISTINCT FROM coalesce(?, memory_total_bytes)",
+            nodeId,
+            gpu.uuid(),
+            lane,
+            gpu.index(),
+            gpu.sliceNumber(),
+            gpu.limitation(),
+            totalBytes);
+    if (!same.isEmpty()) {
+      return same.getFirst();
+    }
+    long id = gpuId(nodeId, gpu, lane);
     handle.execute(
-        "UPDATE gpus SET memory_total_bytes = ? WHERE id = ? AND memory_total_bytes IS DISTINCT FROM ?",
+        "UPDATE gpus SET memory_total_bytes = coalesce(?, memory_total_bytes) WHERE id = ?",
         totalBytes,
-        gpuId,
-        totalBytes);
+        id);
+    return id;
+  }
+
+  /** It tells at once about how many there are. */
+  public long highestGpuId() {
+    return handle.select("SELECT coalesce(max(id), 0) FROM gpus").mapTo(Long.class).one();
   }
 
   /** The memory of each model on the nodes that have been heard since a time. */
@@ -150,13 +206,7 @@ public final class NodeTable {
   public long gpuId(long nodeId, Gpu gpu, int lane) {
     return handle
         .select(
-            "SELECT id FROM gpus WHERE node_id = ? AND uuid = ? AND lane = ? AND gpu_index = ? AND slice IS NOT DISTINCT FROM ? AND limitation IS NOT DISTINCT FROM ?",
-            nodeId,
-            gpu.uuid(),
-            lane,
-            gpu.index(),
-            gpu.sliceNumber(),
-            gpu.limitation())
+            SAME_GPU, nodeId, gpu.uuid(), lane, gpu.index(), gpu.sliceNumber(), gpu.limitation())
         .mapTo(Long.class)
         .findOne()
         .orElseGet(

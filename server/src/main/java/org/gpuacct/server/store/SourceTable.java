@@ -12,23 +12,24 @@ public final class SourceTable {
 
   /** Notes a batch's key, and returns whether it is new. Keys may come in any order. */
   public boolean takeBatch(String spoolId, long sequence) {
-    if (handle
-        .select(
+    if (!Statements.list(
+            handle,
+            row -> row.getLong(1),
             "SELECT 1 FROM batch_runs WHERE spool_id = ? AND ? BETWEEN first_sequence AND last_sequence",
             spoolId,
             sequence)
-        .mapTo(Integer.class)
-        .findFirst()
-        .isPresent()) {
+        .isEmpty()) {
       return false;
     }
-    if (handle.execute(
+    if (Statements.execute(
+            handle,
             "UPDATE batch_runs SET last_sequence = ? WHERE spool_id = ? AND last_sequence = ?",
             sequence,
             spoolId,
             sequence - 1)
         == 0) {
-      handle.execute("INSERT INTO batch_runs VALUES (?, ?, ?)", spoolId, sequence, sequence);
+      Statements.execute(
+          handle, "INSERT INTO batch_runs VALUES (?, ?, ?)", spoolId, sequence, sequence);
     }
     return true;
   }

@@ -10,10 +10,15 @@ import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.Jdbi;
 import org.sqlite.SQLiteConfig;
 import org.sqlite.SQLiteDataSource;
+import org.sqlite.SQLiteOpenMode;
 
 /** A file in the server's folder, which one server has to itself. */
 record Sqlite(Path folder) implements Engine {
   private static final int BUSY_TIMEOUT_MS = 10_000;
+  private static final int CACHE_KIB = 64 << 10;
+
+  /** A page that changes again before the log is so long is copied into the database only once. */
+  private static final int LOG_PAGES = 16_000;
 
   @Override
   public DataSource connect() {
@@ -31,6 +36,11 @@ record Sqlite(Path folder) implements Engine {
     sqlite.setBusyTimeout(BUSY_TIMEOUT_MS);
     sqlite.enforceForeignKeys(true);
     sqlite.setGetGeneratedKeys(false);
+    sqlite.setCacheSize(-CACHE_KIB);
+    // One thread at a time has a connection, so it needs no lock of its own.
+    sqlite.setOpenMode(SQLiteOpenMode.NOMUTEX);
+    sqlite.setWalAutocheckpoint(LOG_PAGES);
+    sqlite.setJournalSizeLimit(2 * 4_096 * LOG_PAGES);
     SQLiteDataSource source = new SQLiteDataSource(sqlite);
     source.setUrl("jdbc:sqlite:" + file().toUri());
     return source;
