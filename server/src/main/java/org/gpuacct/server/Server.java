@@ -12,6 +12,7 @@ import org.gpuacct.core.host.Worker;
 import org.gpuacct.server.access.Access;
 import org.gpuacct.server.access.Passes;
 import org.gpuacct.server.access.Tokens;
+import org.gpuacct.server.api.Admission;
 import org.gpuacct.server.api.Callers;
 import org.gpuacct.server.api.Listener;
 import org.gpuacct.server.api.PassCalls;
@@ -87,7 +88,7 @@ public final class Server implements AutoCloseable {
             new Pleas(database, policy, clocks),
             new OrderDesk(database, policy, reviews, clocks));
     Supplier<WebSettings> web = () -> site.get().web();
-    Callers callers = new Callers(access, web);
+    Callers callers = new Callers(access, web, new Admission());
     Passes passes = new Passes(database, clocks);
     Pages pages = new Pages(callers, passes, queries, policyCalls);
     Metrics metrics = new Metrics(callers, queries, policyCalls, database);

@@ -25,7 +25,7 @@ final class ServerCommand implements Callable<Integer> {
         "the server is running at "
             + config.socket()
             + ", with its data in "
-            + config.server().folder());
+            + config.server().engine());
     return server;
   }
 }

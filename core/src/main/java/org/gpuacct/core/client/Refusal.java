@@ -10,6 +10,7 @@ public final class Refusal extends Failure {
   public static final int NOT_FOUND = 404;
   public static final int CONFLICT = 409;
   public static final int TOO_LARGE = 413;
+  public static final int TOO_MANY = 429;
   private static final long serialVersionUID = 1;
 
   private final int status;

@@ -1,6 +1,7 @@
 package org.gpuacct.core.format;
 
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.GpuFault;
@@ -78,11 +79,19 @@ public record Batch(
   }
 
   public static Batch decode(byte[] bytes) {
+    return decode(bytes, new AtomicLong());
+  }
+
+  /**
+   * Counts the samples of all that came in one request, since a few bytes can unpack to thousands.
+   */
+  public static Batch decode(byte[] bytes, AtomicLong count) {
     Decoder in = new Decoder(bytes).version("batch", VERSION);
     return new Batch(
         in.text(),
         in.number(),
-        in.list(one -> new Series(Words.readGpu(one), one.integer(), Chunk.decode(one.bytes()))),
+        in.list(
+            one -> new Series(Words.readGpu(one), one.integer(), Chunk.decode(one.bytes(), count))),
         in.list(Words::readAllocation),
         in.list(Words::readUnassigned),
         in.list(one -> new Notice(one.text(), one.text())),

@@ -9,6 +9,7 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.zip.DeflaterOutputStream;
 import java.util.zip.InflaterInputStream;
 import org.gpuacct.core.Metric;
@@ -20,6 +21,7 @@ public final class Chunk {
   public static final int MAX_SAMPLES = 10_000;
 
   private static final int VERSION = 1;
+  private static final int MAX_SAMPLES_OF_REQUEST = 100_000;
   private static final int MAX_INFLATED_BYTES = 4 << 20;
   private static final int MIN_SAMPLES_TO_COMPRESS = 16;
 
@@ -51,6 +53,15 @@ public final class Chunk {
 
   public static List<Sample> decode(byte[] chunk) {
     return decode(chunk, Long.MIN_VALUE, Long.MAX_VALUE);
+  }
+
+  /** Adds to the count of a request's samples. */
+  static List<Sample> decode(byte[] chunk, AtomicLong count) {
+    List<Sample> samples = decode(chunk);
+    if (count.addAndGet(samples.size()) > MAX_SAMPLES_OF_REQUEST) {
+      throw new FormatException("a request holds more than " + MAX_SAMPLES_OF_REQUEST + " samples");
+    }
+    return samples;
   }
 
   /** Only the samples that touch a period. */

@@ -1,6 +1,7 @@
 package org.gpuacct.core.format;
 
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.PastJob;
 import org.gpuacct.core.Sample;
@@ -39,13 +40,14 @@ public record Parcel(
   }
 
   public static Parcel decode(byte[] bytes) {
+    AtomicLong count = new AtomicLong();
     Decoder in = new Decoder(bytes).version("parcel", VERSION);
     return new Parcel(
         in.flag(),
         in.list(one -> decodeJob(one.bytes())),
         in.text(),
         in.text(),
-        in.list(one -> new Batch.Series(Words.readGpu(one), Chunk.decode(one.bytes()))));
+        in.list(one -> new Batch.Series(Words.readGpu(one), Chunk.decode(one.bytes(), count))));
   }
 
   /** The store keeps a job so too. */

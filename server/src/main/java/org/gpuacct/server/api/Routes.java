@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 /** The right that each route needs, and what answers it. */
 public final class Routes {
   /** Only agents, stewards and admins send more. */
-  private static final int MAX_USERS_BODY_BYTES = 16 << 10;
+  private static final int MAX_USERS_BODY_BYTES = Admission.SMALL_BODY_BYTES;
 
   private static final long MAX_GRACE_MS = 365 * 24 * 3_600_000L;
   private static final String OK = "ok";
@@ -174,13 +174,24 @@ public final class Routes {
     if (right != null) {
       caller.require(right);
     }
-    byte[] body =
-        right == Right.SEND_SAMPLES || right == Right.STEWARD || right == Right.ADMINISTER
-            ? context.bodyAsBytes()
-            : smallBody(context);
-    Request request = new Request(Request.parametersOf(context), caller, () -> body);
-    request.refuseUnknown(operation.names());
-    return action.answer().apply(request);
+    boolean mayBeLarge =
+        right == Right.SEND_SAMPLES || right == Right.STEWARD || right == Right.ADMINISTER;
+    boolean isPost = context.method().equals(HandlerType.POST);
+    return callers
+        .admission()
+        .pass(
+            caller,
+            mayBeLarge,
+            isPost ? context.req().getContentLengthLong() : 0,
+            () -> {
+              // A stranger's body that never ends would keep a thread, and no route that is open
+              // has one.
+              byte[] body =
+                  !isPost ? new byte[0] : mayBeLarge ? context.bodyAsBytes() : smallBody(context);
+              Request request = new Request(Request.parametersOf(context), caller, () -> body);
+              request.refuseUnknown(operation.names());
+              return action.answer().apply(request);
+            });
   }
 
   private static byte[] smallBody(Context context) throws IOException {

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Gatherers;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.AttemptKey;
@@ -57,7 +58,9 @@ public final class Ingest {
 
   public void accept(Sender sender, Shipment shipment) {
     long receivedMs = clocks.wallMs();
-    List<Batch> batches = shipment.batches().stream().map(Batch::decode).toList();
+    AtomicLong count = new AtomicLong();
+    List<Batch> batches =
+        shipment.batches().stream().map(bytes -> Batch.decode(bytes, count)).toList();
     database.writeWithOthers(
         tables -> {
           long nodeId = arrivals.admit(tables, sender, shipment, batches, receivedMs);

@@ -59,6 +59,10 @@ public final class Metrics {
     }
     Caller caller = callers.of(context);
     caller.require(Right.READ_JOBS);
+    return callers.admission().pass(caller, () -> own(caller, isOpen));
+  }
+
+  private byte[] own(Caller caller, boolean isOpen) {
     Gauges gauges = new Gauges();
     if (isOpen || caller.isStaff()) {
       addCluster(gauges, caller.scope().cluster());

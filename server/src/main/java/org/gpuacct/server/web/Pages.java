@@ -101,7 +101,11 @@ public final class Pages {
             request.caller().require(right);
             request = filled(context, request);
             request.refuseUnknown(List.of(parameters.split(" ", -1)));
-            send(context, request, maker.apply(request));
+            Request asked = request;
+            send(
+                context,
+                request,
+                callers.admission().pass(request.caller(), () -> maker.apply(asked)));
           } catch (Refusal e) {
             send(context, request, NoticePage.of(e, request.caller()));
           } catch (RuntimeException e) {

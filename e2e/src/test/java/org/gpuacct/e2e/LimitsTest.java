@@ -1,0 +1,111 @@
+package org.gpuacct.e2e;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.LongStream;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.JobState;
+import org.gpuacct.core.Sample;
+import org.gpuacct.core.client.LocalEndpoint;
+import org.gpuacct.core.client.QueryString;
+import org.gpuacct.core.client.Refusal;
+import org.gpuacct.core.client.Route;
+import org.gpuacct.core.client.ServerClient;
+import org.gpuacct.core.format.Batch;
+import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.host.Disk;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A server with a small heap, which goes on serving while it is asked too much. */
+@Tag("slow")
+class LimitsTest {
+  @TempDir Path folder;
+  private final List<SocketChannel> stalled = new ArrayList<>();
+
+  @AfterEach
+  void hangUp() throws IOException {
+    for (SocketChannel channel : stalled) {
+      channel.close();
+    }
+  }
+
+  /** Each sends its head, and never its body. */
+  private void stall(int count, Route route, int bodyBytes) throws IOException {
+    for (int i = 0; i < count; i++) {
+      stalled.add(SocketChannel.open(UnixDomainSocketAddress.of(folder.resolve("server.sock"))));
+      stalled
+          .getLast()
+          .write(
+              UTF_8.encode(
+                  route.method()
+                      + " "
+                      + route.path()
+                      + " HTTP/1.1\r\nHost: h\r\nContent-Length: "
+                      + bodyBytes
+                      + "\r\n\r\n"));
+    }
+  }
+
+  private static void assertRefused(int status, Runnable call) {
+    assertThatThrownBy(call::run)
+        .isInstanceOfSatisfying(
+            Refusal.class, refusal -> assertThat(refusal.status()).isEqualTo(status));
+  }
+
+  @Test
+  void stalledOversizedAndMalformedRequestsKeepNoNodeAndNoOtherUserOut() throws IOException {
+    Needs.root();
+    Disk.setRights(folder, "rwxr-xr-x");
+    Shell.write(folder.resolve("gpuacct.toml"), "server.listen = '127.0.0.1:0'");
+    try (Shell shell = new Shell(folder)) {
+      shell.environment.put("GPUACCT_SERVER_JVM", "-Xmx96m -XX:TieredStopAtLevel=1");
+      Shell.Running server = shell.start(List.of(Shell.GPUACCT), "server");
+      Shell.eventually(() -> assertThat(server.err()).contains("is running"));
+      ServerClient client = new ServerClient(new LocalEndpoint(folder.resolve("server.sock")));
+      Feed feed = new Feed(folder);
+      long nowMs = Clocks.SYSTEM.wallMs();
+
+      Batch.Series dense =
+          new Batch.Series(
+              Feed.gpu("g1", 0),
+              LongStream.range(0, 10_000).mapToObj(ms -> Sample.over(ms, ms + 1).build()).toList());
+      assertRefused(
+          Refusal.BAD_REQUEST,
+          () -> feed.send("g1", Batch.ofSamples(Collections.nCopies(500, dense), List.of())));
+      assertRefused(Refusal.BAD_REQUEST, () -> client.send(Route.BATCHES, new byte[100]));
+      stall(300, Route.HEALTH, 100);
+      stall(150, Route.NO_GPU, 100);
+      stall(150, Route.BATCHES, 1 << 20);
+
+      feed.job(
+          new JobFacts(
+              Feed.attempt("1", 0, "daemon", null, 1),
+              "train",
+              JobState.RUNNING,
+              nowMs - 20_000,
+              null),
+          List.of("g1"),
+          0);
+      feed.samples("g1", 1, nowMs - 20_000, nowMs, (_, _) -> 500);
+      assertThat(shell.bash("setpriv --reuid daemon --regid 1 --clear-groups \"$0\" job 1").ok())
+          .contains("50.0%");
+      assertRefused(Refusal.TOO_MANY, () -> client.call(Route.JOBS, QueryString.NONE));
+      assertRefused(Refusal.TOO_MANY, () -> client.send(Route.BATCHES, new byte[20_000]));
+      hangUp();
+      Shell.eventually(() -> shell.gpuacct("jobs").ok());
+      assertThat(server.err()).doesNotContain("OutOfMemory");
+    }
+  }
+}

@@ -1,0 +1,57 @@
+package org.gpuacct.server.api;
+
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.Semaphore;
+import org.gpuacct.core.client.Refusal;
+
+/** Lets a few of each kind of request work at once and some more wait, and refuses the rest. */
+final class Turnstile {
+  private final class Lane {
+    final Semaphore places = new Semaphore(working, true);
+    int requests;
+  }
+
+  /** Work that may have a request's body to read. */
+  interface Work<T> {
+    T run() throws IOException;
+  }
+
+  private final int working;
+  private final int most;
+  private final String refusal;
+  private final Map<String, Lane> lanes = new HashMap<>();
+
+  Turnstile(int working, int most, String refusal) {
+    this.working = working;
+    this.most = most;
+    this.refusal = refusal;
+  }
+
+  <T> T pass(String kind, Work<T> work) throws IOException {
+    Lane lane = enter(kind);
+    lane.places.acquireUninterruptibly();
+    try {
+      return work.run();
+    } finally {
+      lane.places.release();
+      leave(kind, lane);
+    }
+  }
+
+  private synchronized Lane enter(String kind) {
+    Lane lane = lanes.computeIfAbsent(kind, _ -> new Lane());
+    if (lane.requests == most) {
+      throw new Refusal(Refusal.TOO_MANY, refusal);
+    }
+    lane.requests++;
+    return lane;
+  }
+
+  private synchronized void leave(String kind, Lane lane) {
+    if (--lane.requests == 0) {
+      lanes.remove(kind);
+    }
+  }
+}
