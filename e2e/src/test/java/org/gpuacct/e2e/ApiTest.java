@@ -13,6 +13,7 @@ import java.net.URLEncoder;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,6 +25,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.gpuacct.core.client.QueryString;
 import org.gpuacct.core.client.Route;
+import org.gpuacct.core.format.Parcel;
 import org.gpuacct.server.store.Listing;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -97,7 +99,8 @@ class ApiTest {
   }
 
   @Test
-  void theDescriptionFitsEveryRouteItsParametersAndItsAnswers() {
+  void theDescriptionFitsEveryRouteItsParametersAndItsAnswers() throws IOException {
+    Path parcel = Files.write(folder.resolve("parcel"), Parcel.ofJobs(true, List.of()).encode());
     JsonNode api = json(get("openapi.json", null));
     assertThat(api.path("paths").propertyNames())
         .containsExactlyElementsOf(Stream.of(Route.values()).map(Route::path).toList());
@@ -146,7 +149,10 @@ class ApiTest {
       }
       if (operation.at("/responses/200/content/application~1json/schema")
           instanceof ObjectNode schema) {
-        String answer = viaSocket(target(route, needed), "-X", route.method());
+        String answer =
+            route == Route.IMPORT
+                ? viaSocket(target(route, needed), "--data-binary", "@" + parcel)
+                : viaSocket(target(route, needed), "-X", route.method());
         assertThat(answer).as(route.path()).endsWith("200");
         assertThat(
                 SchemaRegistry.withDefaultDialect(SpecificationVersion.DRAFT_2020_12)

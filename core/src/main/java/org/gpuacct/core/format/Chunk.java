@@ -1,29 +1,22 @@
 package org.gpuacct.core.format;
 
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.zip.DeflaterOutputStream;
-import java.util.zip.InflaterInputStream;
+import java.util.zip.CRC32;
 import org.gpuacct.core.Metric;
 import org.gpuacct.core.Sample;
 import org.jspecify.annotations.Nullable;
 
-/** One GPU's samples as bytes: a column for each metric, by name, of differences, compressed. */
+/**
+ * One GPU's samples as bytes: a column for each metric, by name, of differences, and a checksum.
+ */
 public final class Chunk {
   public static final int MAX_SAMPLES = 10_000;
 
   private static final int VERSION = 1;
   private static final int MAX_SAMPLES_OF_REQUEST = 100_000;
-  private static final int MAX_INFLATED_BYTES = 4 << 20;
-  private static final int MIN_SAMPLES_TO_COMPRESS = 16;
 
   private Chunk() {}
 
@@ -31,24 +24,24 @@ public final class Chunk {
     if (samples.size() > MAX_SAMPLES) {
       throw new IllegalArgumentException("too many samples for one chunk");
     }
-    Encoder body = new Encoder().number(samples.size());
+    long[] gapsMs = new long[samples.size()];
+    long[] longerMs = new long[samples.size()];
     long previousEndMs = 0;
     long previousDurationMs = 0;
-    for (Sample sample : samples) {
-      body.number(sample.startMs() - previousEndMs)
-          .number(sample.durationMs() - previousDurationMs);
+    for (int i = 0; i < gapsMs.length; i++) {
+      Sample sample = samples.get(i);
+      gapsMs[i] = sample.startMs() - previousEndMs;
+      longerMs[i] = sample.durationMs() - previousDurationMs;
       previousEndMs = sample.endMs();
       previousDurationMs = sample.durationMs();
     }
+    Encoder body = new Encoder().number(samples.size());
+    Column.write(Column.write(body, gapsMs), longerMs);
     for (Metric metric : Metric.ALL) {
       writeColumn(body, metric, samples);
     }
-    boolean compressed = samples.size() >= MIN_SAMPLES_TO_COMPRESS;
-    return new Encoder()
-        .number(VERSION)
-        .flag(compressed)
-        .bytes(compressed ? deflate(body.toBytes()) : body.toBytes())
-        .toBytes();
+    byte[] bytes = body.toBytes();
+    return new Encoder().number(VERSION).bytes(bytes).number(checksum(bytes)).toBytes();
   }
 
   public static List<Sample> decode(byte[] chunk) {
@@ -67,17 +60,23 @@ public final class Chunk {
   /** Only the samples that touch a period. */
   public static List<Sample> decode(byte[] chunk, long fromMs, long toMs) {
     Decoder head = new Decoder(chunk).version("chunk", VERSION);
-    Decoder body = new Decoder(head.flag() ? inflate(head.bytes()) : head.bytes());
-    int count = body.count();
-    if (count > MAX_SAMPLES) {
+    byte[] bytes = head.bytes();
+    if (head.number() != checksum(bytes)) {
+      throw new FormatException("a chunk is damaged");
+    }
+    Decoder body = new Decoder(bytes);
+    int count = body.integer();
+    if (count < 0 || count > MAX_SAMPLES) {
       throw new FormatException("a chunk holds more than " + MAX_SAMPLES + " samples");
     }
     Sample.@Nullable Builder[] samples = new Sample.Builder[count];
+    long[] gapsMs = Column.read(body, count);
+    long[] longerMs = Column.read(body, count);
     long endMs = 0;
     long durationMs = 0;
     for (int i = 0; i < count; i++) {
-      long startMs = endMs + body.number();
-      durationMs += body.number();
+      long startMs = endMs + gapsMs[i];
+      durationMs += longerMs[i];
       endMs = startMs + durationMs;
       if (endMs < startMs) {
         throw new FormatException("a sample ends before it starts");
@@ -110,22 +109,24 @@ public final class Chunk {
       return;
     }
     unit = Math.max(1, unit);
-    Encoder column = new Encoder().number(unit);
+    long[] steps = new long[samples.size()];
     long previous = 0;
-    for (Sample sample : samples) {
-      long code = sample.has(metric) ? sample.getOrZero(metric) / unit + 1 : 0;
-      column.number(code - previous);
+    for (int i = 0; i < steps.length; i++) {
+      long code = samples.get(i).has(metric) ? samples.get(i).getOrZero(metric) / unit + 1 : 0;
+      steps[i] = code - previous;
       previous = code;
     }
-    body.text(metric.storedName()).bytes(column.toBytes());
+    body.text(metric.storedName()).bytes(Column.write(new Encoder().number(unit), steps).toBytes());
   }
 
   private static void readColumn(
       Decoder column, Metric metric, Sample.@Nullable Builder[] samples) {
     long unit = column.number();
+    long[] steps = Column.read(column, samples.length);
     long code = 0;
-    for (Sample.Builder sample : samples) {
-      code += column.number();
+    for (int i = 0; i < steps.length; i++) {
+      Sample.Builder sample = samples[i];
+      code += steps[i];
       if (code != 0 && sample != null) {
         sample.set(metric, (code - 1) * unit);
       }
@@ -136,25 +137,9 @@ public final class Chunk {
     return b == 0 ? a : commonDivisor(b, a % b);
   }
 
-  private static byte[] deflate(byte[] plain) {
-    ByteArrayOutputStream packed = new ByteArrayOutputStream();
-    try (OutputStream out = new DeflaterOutputStream(packed)) {
-      out.write(plain);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    return packed.toByteArray();
-  }
-
-  private static byte[] inflate(byte[] packed) {
-    try (InputStream in = new InflaterInputStream(new ByteArrayInputStream(packed))) {
-      byte[] plain = in.readNBytes(MAX_INFLATED_BYTES);
-      if (in.read() >= 0) {
-        throw new FormatException("a chunk is larger than " + MAX_INFLATED_BYTES + " bytes");
-      }
-      return plain;
-    } catch (IOException e) {
-      throw new FormatException("a chunk is damaged", e);
-    }
+  private static long checksum(byte[] bytes) {
+    CRC32 crc = new CRC32();
+    crc.update(bytes);
+    return crc.getValue();
   }
 }

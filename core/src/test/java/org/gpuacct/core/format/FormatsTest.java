@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.zip.CRC32;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
@@ -94,7 +95,11 @@ class FormatsTest {
             .bytes(new Encoder().number(10).number(73).toBytes())
             .toBytes();
 
-    assertThat(Chunk.decode(new Encoder().number(1).flag(false).bytes(body).toBytes()))
+    CRC32 crc = new CRC32();
+    crc.update(body);
+    assertThatThrownBy(() -> Chunk.decode(new Encoder().number(1).bytes(body).number(0).toBytes()))
+        .hasMessageContaining("damaged");
+    assertThat(Chunk.decode(new Encoder().number(1).bytes(body).number(crc.getValue()).toBytes()))
         .containsExactly(Sample.over(5_000, 15_000).set(Metric.UTILIZATION_PERMILLE, 720L).build());
   }
 
