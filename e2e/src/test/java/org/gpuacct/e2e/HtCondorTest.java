@@ -252,8 +252,12 @@ class HtCondorTest {
     assertThat(first.path("utilization_pct").asDouble()).isGreaterThan(50);
     assertThat(second.path("busy_gpu_seconds").asDouble()).isCloseTo(0.6, within(0.1));
     assertRecorded(id, gpusBusy(second), 0.05, 300);
+    // Given a job's id, it stops at the first record.
     pool.assertImportKnows(
-        2, "condor_history -startd -long " + id + " | gpuacct import htcondor -");
+        2,
+        "condor_history -startd -long -constraint ClusterId=="
+            + id.replace(".0", "")
+            + " | gpuacct import htcondor -");
     pool.assertImportKnows(1, "condor_history -json " + id + " | gpuacct import htcondor -");
     pool.assertImportKnows(
         2, "gpuacct import htcondor /run/cluster/home/bob/" + id + ".log --user bob");
