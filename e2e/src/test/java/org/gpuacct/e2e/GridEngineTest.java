@@ -265,8 +265,9 @@ class GridEngineTest {
     assertThat(cell.as("alice", "gpuacct jobs --format json").json().findValuesAsString("job"))
         .filteredOn(id::equals)
         .hasSize(2);
+    // The record of a run that was ended by force has no times.
     cell.assertImportKnows(
-        2,
+        1,
         "grep ':again:"
             + id
             + ":' /var/lib/gridengine/default/common/accounting | gpuacct import gridengine -");
