@@ -47,7 +47,10 @@ import org.gpuacct.server.store.Listing;
 import org.gpuacct.server.store.Scope;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.AnnotatedElementContext;
+import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.io.TempDirFactory;
 
 /**
  * Real spools, shippers and ingest on a fake clock, with a network and disks that fail. Whatever
@@ -60,7 +63,18 @@ class FaultHistoriesTest {
   private static final int STEPS = 24;
   private static final long STEP_MS = 10_000;
 
-  @TempDir Path folder;
+  /** Its thousands of syncs would hold up those of other tests' agents, for which hooks wait. */
+  static final class InMemory implements TempDirFactory {
+    @Override
+    public Path createTempDirectory(AnnotatedElementContext element, ExtensionContext context)
+        throws IOException {
+      return Files.createTempDirectory(Path.of("/dev/shm"), "junit-");
+    }
+  }
+
+  @TempDir(factory = InMemory.class)
+  Path folder;
+
   private final ManualClocks clocks = new ManualClocks(1_800_000_000_000L);
 
   private final List<Shipment> delayed = new ArrayList<>();
