@@ -6,8 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.net.http.HttpClient;
@@ -331,10 +329,7 @@ class ApiTest {
             static_configs: [{targets: ["%s"]}]
         """
             .formatted(rules, admin, root.getAuthority()));
-    int port;
-    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      port = free.getLocalPort();
-    }
+    int port = Shell.freePort();
     Shell.Running prometheus =
         site.shell.start(
             List.of(

@@ -55,7 +55,7 @@ final class EnergySignal {
     Signal.Integral estimated = estimatedMicrowatts.take(fromMs, toMs);
     long knownMs = counted.knownMs() + estimated.knownMs();
     if (knownMs > 0 && knownMs >= toMs - fromMs - EDGE_TOLERANCE_MS) {
-      // No counter is right to a millijoule, and that noise would take a quarter of the store.
+      // No counter is right to a millijoule, and that noise would only take room in the store.
       long millijoules =
           carriedMillijoules + Math.round((counted.valueMs() + estimated.valueMs()) / 1e6);
       long whole = 1000 * Math.round(millijoules / 1e3);

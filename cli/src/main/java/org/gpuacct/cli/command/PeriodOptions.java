@@ -26,18 +26,22 @@ final class PeriodOptions {
   @Nullable Instant until;
 
   QueryString addTo(QueryString others) {
-    Spell _ = span();
+    checkOrder();
     return others.with("since_ms", since).with("until_ms", until);
   }
 
-  /** With the defaults filled in, for a command that asks more than once. */
-  Spell span() {
+  private void checkOrder() {
     if (since != null
         && (since.toEpochMilli() >= Clocks.SYSTEM.wallMs()
             || (until != null && !since.isBefore(until)))) {
       throw new WrongCall(
           "--since must lie in the past, and before --until, where a day stands for its start");
     }
+  }
+
+  /** With the defaults filled in, for a command that asks more than once. */
+  Spell span() {
+    checkOrder();
     long untilMs =
         Math.min(Clocks.SYSTEM.wallMs(), until == null ? Long.MAX_VALUE : until.toEpochMilli());
     return new Spell(

@@ -189,11 +189,13 @@ public final class Ingest {
 
   private long add(Tables tables, Allocation allocation, long nodeId) {
     long id = identities(tables).of(allocation);
-    if (tables.attempts().get(id).orElseThrow().isImported()) {
+    AttemptRow attempt = tables.attempts().get(id).orElseThrow();
+    if (attempt.isImported()) {
       // The agent's backlog came after the import, and counts for more.
       tables.imports().remove(id);
+      attempt = tables.attempts().get(id).orElseThrow();
     }
-    new Totals(tables).addAllocation(tables.attempts().get(id).orElseThrow(), allocation, nodeId);
+    new Totals(tables).addAllocation(attempt, allocation, nodeId);
     newsMs.put(allocation.attempt().key().cluster(), clocks.monotonicMs());
     return id;
   }

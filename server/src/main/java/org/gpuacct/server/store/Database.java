@@ -109,11 +109,7 @@ public final class Database implements AutoCloseable {
   }
 
   public void write(Consumer<Tables> work) {
-    change(
-        tables -> {
-          work.accept(tables);
-          return true;
-        });
+    change(withResult(work));
   }
 
   /** Writes, and returns a result once that is committed. */
@@ -134,11 +130,7 @@ public final class Database implements AutoCloseable {
             commitWithOthers(own);
           }
           if (!own.isCommitted) {
-            commit(
-                tables -> {
-                  work.accept(tables);
-                  return true;
-                });
+            commit(withResult(work));
           }
           return true;
         });
@@ -188,6 +180,13 @@ public final class Database implements AutoCloseable {
         throw e;
       }
     }
+  }
+
+  private static Function<Tables, Boolean> withResult(Consumer<Tables> work) {
+    return tables -> {
+      work.accept(tables);
+      return true;
+    };
   }
 
   private <T> T commit(Function<Tables, T> work) {
