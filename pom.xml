@@ -15,6 +15,7 @@
     <module>gpus</module>
     <module>schedulers</module>
     <module>agent</module>
+    <module>cassandra</module>
     <module>server</module>
     <module>cli</module>
     <module>e2e</module>
@@ -62,7 +63,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.6.1</version>
         <configuration>
-          <argLine>--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1</argLine>
+          <argLine>--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -XX:TieredStopAtLevel=1</argLine>
           <!-- The tests mostly wait for schedulers, each in namespaces of its own. -->
           <forkCount>3</forkCount>
           <!-- That starts the longest early, so that the forks end together. -->

@@ -8,6 +8,7 @@
   <dependencies>
     <dependency><groupId>org.gpuacct</groupId><artifactId>gpuacct-agent</artifactId><version>${project.version}</version></dependency>
     <dependency><groupId>org.gpuacct</groupId><artifactId>gpuacct-server</artifactId><version>${project.version}</version></dependency>
+    <dependency><groupId>org.gpuacct</groupId><artifactId>gpuacct-cassandra</artifactId><version>${project.version}</version></dependency>
     <dependency><groupId>info.picocli</groupId><artifactId>picocli</artifactId><version>4.7.7</version></dependency>
     <dependency><groupId>tools.jackson.dataformat</groupId><artifactId>jackson-dataformat-toml</artifactId></dependency>
     <dependency><groupId>org.jline</groupId><artifactId>jline-reader</artifactId><version>4.6.0</version></dependency>

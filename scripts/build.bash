@@ -27,9 +27,12 @@ find_jdk() {
   die "no JDK 25 was found; install one, or set JAVA_HOME to it"
 }
 
-maven() {
+maven() { maven_on pom.xml "$@"; }
+
+# maven_on POM ARGUMENT...
+maven_on() {
   type -P mvn >/dev/null || die "Maven was not found; install it (on Debian: apt-get install maven)"
-  JAVA_HOME=$(readlink -f "$jdk") mvn --batch-mode --no-transfer-progress --file "$checkout/pom.xml" "$@"
+  JAVA_HOME=$(readlink -f "$jdk") mvn --batch-mode --no-transfer-progress --file "$checkout/$1" "${@:2}"
 }
 
 # A removed file shows in the time of its folder.
@@ -60,6 +63,8 @@ java_command() {
   report | import | export) more+=(-Xms32m -Xmn16m) ;;
   *) more+=(-XX:TieredStopAtLevel=1) ;;
   esac
+  # Cassandra's driver uses what the JVM would warn of.
+  [[ ! $2 =~ ^(up|server|backup)$ ]] || more+=(--sun-misc-unsafe-memory-access=allow)
   [[ $2 != pick ]] || java=(env MALLOC_ARENA_MAX=1 "${java[@]}" -Xmx32m)
   java+=("${more[@]}")
   [[ ! -r $1/classes.aot ]] || java+=("-XX:AOTCache=$1/classes.aot")

@@ -122,6 +122,18 @@ find_postgres() {
   [[ -x $own/bin/initdb ]] || install_packages /usr/lib/postgresql=postgresql
 }
 
+# Leaves Cassandra's jars in .build/cassandra. It runs on no Java later than 17.
+find_cassandra() {
+  local own=$checkout/.build/cassandra javas=(/usr/lib/jvm/*-17-*/bin/java)
+  install_packages "${javas[0]}=openjdk-17-jre-headless"
+  if [[ ! -d $own ]]; then
+    echo "gpuacct: fetching Cassandra's jars into $own"
+    maven_on e2e/clusters/cassandra.xml --quiet \
+      org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy-dependencies -DincludeScope=runtime "-DoutputDirectory=$own.part" &&
+      mv "$own.part" "$own"
+  fi
+}
+
 # Puts ruff and mypy on the PATH if it can. Debian 12 has no ruff.
 find_python_linters() {
   local own=$checkout/.build/python-linters

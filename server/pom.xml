@@ -25,6 +25,7 @@
     <dependency><groupId>org.webjars.npm</groupId><artifactId>uplot</artifactId><version>1.6.30</version></dependency>
     <dependency><groupId>io.prometheus</groupId><artifactId>prometheus-metrics-exposition-textformats</artifactId><version>1.10.0</version></dependency>
     <dependency><groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>2.0.20</version><scope>runtime</scope></dependency>
+  <dependency><groupId>org.gpuacct</groupId><artifactId>gpuacct-cassandra</artifactId><version>${project.version}</version><scope>test</scope></dependency>
   </dependencies>
 
   <build>
@@ -53,6 +54,18 @@
               <skipTests>${sqliteOnly}</skipTests>
               <reportNameSuffix>postgres</reportNameSuffix>
               <systemPropertyVariables><store>postgres</store></systemPropertyVariables>
+            </configuration>
+          </execution>
+          <execution>
+            <!-- Those that seal chunks run once more, with every sealed chunk moved at once. -->
+            <id>cassandra</id>
+            <goals><goal>test</goal></goals>
+            <configuration>
+              <skipTests>${sqliteOnly}</skipTests>
+              <reportNameSuffix>cassandra</reportNameSuffix>
+              <forkCount>1</forkCount>
+              <includes><include>**/store/*Test</include><include>**/query/*Test</include><include>**/history/*Test</include></includes>
+              <systemPropertyVariables><store>cassandra</store></systemPropertyVariables>
             </configuration>
           </execution>
         </executions>

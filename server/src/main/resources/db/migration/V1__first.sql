@@ -99,6 +99,24 @@ CREATE TABLE faults (
 CREATE INDEX faults_by_gpu ON faults (uuid, until_ms);
 CREATE INDEX faults_by_time ON faults (until_ms);
 
+-- Like attempts that ended on one day, summed by the hour. Reports read these in their place.
+-- One is deleted when any of its attempts changes, and then made again.
+CREATE TABLE rollups (
+  id             ${id},
+  cluster        TEXT NOT NULL,
+  account        TEXT,
+  user_name      TEXT NOT NULL,
+  partition_name TEXT,
+  model          TEXT,
+  is_imported    BOOLEAN NOT NULL,
+  is_simulated   BOOLEAN NOT NULL,
+  start_ms       BIGINT NOT NULL,
+  end_ms         BIGINT NOT NULL,
+  hours          ${bytes} -- none for the odd attempts that must be read one by one
+);
+CREATE INDEX rollups_by_end ON rollups (end_ms, start_ms);
+CREATE INDEX rollups_by_user ON rollups (user_name, end_ms);
+
 CREATE TABLE attempts (
   id                 ${id},
   cluster            TEXT NOT NULL,
@@ -133,12 +151,17 @@ CREATE TABLE attempts (
   waiting_since_ms   BIGINT,
   is_final           BOOLEAN NOT NULL,
   is_imported        BOOLEAN NOT NULL DEFAULT FALSE,
-  is_reported        BOOLEAN NOT NULL DEFAULT FALSE -- whether its end has been considered for a mail
+  is_reported        BOOLEAN NOT NULL DEFAULT FALSE, -- whether its end has been considered for a mail
+  rollup_id          BIGINT REFERENCES rollups ON DELETE SET NULL
 );
+CREATE INDEX attempts_by_rollup ON attempts (rollup_id);
 CREATE INDEX attempts_by_raw_id ON attempts (raw_id);
 CREATE INDEX attempts_by_label ON attempts (label);
 CREATE INDEX attempts_by_parent ON attempts (parent) WHERE parent IS NOT NULL;
 CREATE INDEX attempts_by_user ON attempts (user_name, start_ms);
+CREATE INDEX attempts_by_account ON attempts (account, start_ms);
+CREATE INDEX attempts_by_state ON attempts (state, start_ms) WHERE state <> 'COMPLETED';
+CREATE INDEX attempts_long ON attempts (end_ms, start_ms) WHERE end_ms IS NULL OR end_ms - start_ms > 86400000;
 CREATE INDEX attempts_by_start ON attempts (start_ms);
 CREATE INDEX attempts_by_end ON attempts (end_ms);
 CREATE INDEX attempts_waiting ON attempts (waiting_since_ms) WHERE waiting_since_ms IS NOT NULL;
@@ -217,13 +240,28 @@ CREATE TABLE fresh_chunks (
 CREATE INDEX fresh_chunks_by_gpu ON fresh_chunks (gpu_id, end_ms, start_ms);
 
 CREATE TABLE sealed_chunks (
-  id       ${id},
   gpu_id   BIGINT NOT NULL REFERENCES gpus,
   start_ms BIGINT NOT NULL,
   end_ms   BIGINT NOT NULL,
   data     ${bytes} NOT NULL
 );
 CREATE INDEX sealed_chunks_by_gpu ON sealed_chunks (gpu_id, end_ms, start_ms);
+
+-- Sealed chunks whose bytes are in a ChunkStore
+CREATE TABLE moved_chunks (
+  gpu_id    BIGINT NOT NULL REFERENCES gpus,
+  start_ms  BIGINT NOT NULL,
+  end_ms    BIGINT NOT NULL,
+  chunk_key ${bytes} NOT NULL
+);
+CREATE INDEX moved_chunks_by_gpu ON moved_chunks (gpu_id, end_ms, start_ms);
+
+-- Those that have yet to be deleted there
+CREATE TABLE dropped_chunks (
+  chunk_key ${bytes} PRIMARY KEY,
+  due_ms    BIGINT -- none until the mover has seen it
+);
+CREATE INDEX dropped_chunks_by_due ON dropped_chunks (due_ms);
 
 -- The sealed samples again, merged into quarter hours, for charts over long times
 CREATE TABLE coarse_chunks (

@@ -28,6 +28,8 @@ public record AgentSettings(
     @Nullable String node,
     @Nullable String exporter,
     boolean steward) {
+  /** It holds a week of 8 GPUs' samples. */
+  public static final long USUAL_SPOOL_LIMIT_MB = 256;
 
   Endpoint server() {
     return token == null ? new LocalEndpoint(serverSocket) : new TokenFile(token);

@@ -3,6 +3,7 @@ package org.gpuacct.core;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
@@ -41,6 +42,7 @@ public enum Metric {
   DROPPED_READINGS("drop");
 
   public static final List<Metric> ALL = List.of(values());
+  public static final Set<Metric> EVERY = Set.copyOf(ALL);
 
   /** The energy is power times time, for want of a counter. */
   public static final long FROM_POWER = 1;

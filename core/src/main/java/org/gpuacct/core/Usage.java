@@ -89,6 +89,36 @@ public record Usage(
         peak(samples, Metric.TEMPERATURE_CELSIUS));
   }
 
+  /** One in which all else is unknown. */
+  public static Usage ofBusyAndEnergy(
+      long measuredMs,
+      long usedUs,
+      long idleUs,
+      long energyMs,
+      long millijoules,
+      @Nullable Long peakBytes) {
+    return new Usage(
+        measuredMs,
+        usedUs,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        usedUs,
+        idleUs,
+        0,
+        energyMs,
+        0,
+        millijoules,
+        0,
+        0,
+        peakBytes,
+        null,
+        null);
+  }
+
   public Usage plus(Usage other) {
     return new Usage(
         measuredMs + other.measuredMs,

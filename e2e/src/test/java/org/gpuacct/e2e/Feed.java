@@ -1,6 +1,9 @@
 package org.gpuacct.e2e;
 
+import static org.awaitility.Awaitility.await;
+
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -19,6 +22,8 @@ import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.format.Shipment;
 import org.gpuacct.core.format.Survey;
 import org.gpuacct.core.host.Clocks;
+import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.Engine;
 
 /** Tells a real server of jobs and samples, through the routes that agents and stewards use. */
 final class Feed {
@@ -104,6 +109,21 @@ final class Feed {
       series.add(new Batch.Series(gpu(node, index), samples));
     }
     send(node, Batch.ofSamples(series, List.of()));
+  }
+
+  /** Waits until a server on SQLite has sealed its chunks, and summed what ended before a time. */
+  static void awaitTidied(Path home, long beforeMs) {
+    try (Database database = Database.open(Engine.of(home.resolve("server"), null))) {
+      await()
+          .atMost(Duration.ofMinutes(20))
+          .pollInterval(Duration.ofSeconds(1))
+          .until(
+              () ->
+                  database.read(
+                      tables ->
+                          tables.chunks().gpusToSeal(beforeMs + HOUR_MS).isEmpty()
+                              && tables.attempts().toRollUp(beforeMs, 1).isEmpty()));
+    }
   }
 
   synchronized void send(String node, Batch batch) {

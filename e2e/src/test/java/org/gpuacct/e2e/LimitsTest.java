@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -102,9 +104,20 @@ class LimitsTest {
       assertThat(shell.bash("setpriv --reuid daemon --regid 1 --clear-groups \"$0\" job 1").ok())
           .contains("50.0%");
       assertRefused(Refusal.TOO_MANY, () -> client.call(Route.JOBS, QueryString.NONE));
-      assertRefused(Refusal.TOO_MANY, () -> client.send(Route.BATCHES, new byte[20_000]));
+      assertRefused(Refusal.TOO_MANY, () -> client.send(Route.BATCHES, new byte[2 << 20]));
       hangUp();
       Shell.eventually(() -> shell.gpuacct("jobs").ok());
+
+      stall(1, Route.BATCHES, 100);
+      assertThat(new String(Channels.newInputStream(stalled.getLast()).readNBytes(12), UTF_8))
+          .isEqualTo("HTTP/1.1 408");
+      for (int i = 0; i < 4_000; i++) {
+        stalled.add(SocketChannel.open(UnixDomainSocketAddress.of(folder.resolve("server.sock"))));
+      }
+      shell.gpuacct("jobs").ok();
+      assertThat(stalled.get(601).read(ByteBuffer.allocate(1)))
+          .as("a silent one has made room")
+          .isNegative();
       assertThat(server.err()).doesNotContain("OutOfMemory");
     }
   }

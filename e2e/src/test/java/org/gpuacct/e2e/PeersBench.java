@@ -2,7 +2,6 @@ package org.gpuacct.e2e;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import java.io.Writer;
@@ -13,7 +12,6 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -29,8 +27,6 @@ import org.gpuacct.core.client.Route;
 import org.gpuacct.core.client.ServerClient;
 import org.gpuacct.core.format.Shipment;
 import org.gpuacct.core.host.Clocks;
-import org.gpuacct.server.store.Database;
-import org.gpuacct.server.store.Engine;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
@@ -80,7 +76,7 @@ class PeersBench {
                   "-search.disableCache",
                   "-httpListenAddr=" + victoria));
       Shell.eventually(
-          () -> assertThat(server.err() + vm.err()).contains("is running", "starting http server"));
+          () -> assertThat(server.err() + vm.err()).contains("is running", "started server"));
       load(shell, victoria);
       Shell.Running prom =
           shell.start(
@@ -97,14 +93,7 @@ class PeersBench {
                   .contains(
                       "ready to receive",
                       "forced merge for partition_prefix=\"\" has been successfully finished"));
-      try (Database database = Database.open(Engine.of(folder.resolve("server"), null))) {
-        await()
-            .atMost(Duration.ofMinutes(10))
-            .pollInterval(Duration.ofSeconds(1))
-            .until(
-                () ->
-                    database.read(tables -> tables.chunks().gpusToSeal(Long.MAX_VALUE).isEmpty()));
-      }
+      Feed.awaitTidied(folder, endMs + 1);
       compareQueries(shell, own, List.of(victoria, prometheus));
       for (Shell.Running one : List.of(server, vm, prom)) {
         one.process().destroy();

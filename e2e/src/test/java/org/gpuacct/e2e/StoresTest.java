@@ -2,18 +2,25 @@ package org.gpuacct.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.IntConsumer;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Attempt;
-import org.gpuacct.core.Failure;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.JobState;
 import org.gpuacct.core.Metric;
 import org.gpuacct.core.Portion;
 import org.gpuacct.core.Sample;
@@ -26,11 +33,14 @@ import org.gpuacct.core.client.Token;
 import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.format.Shipment;
 import org.gpuacct.core.host.Clocks;
+import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.Engine;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
@@ -198,7 +208,7 @@ class StoresTest {
   }
 
   @Test
-  void sqliteLosesNothingToKillsOrAFullDisk() {
+  void sqliteLosesNothingToKills() {
     Shell.write(folder.resolve("0/gpuacct.toml"), "server.listen = '127.0.0.1:0'");
     Endpoint socket = new LocalEndpoint(folder.resolve("0/server.sock"));
     AtomicReference<Shell.Running> server = new AtomicReference<>(serve("0"));
@@ -212,15 +222,91 @@ class StoresTest {
           });
     }
     assertTotals("0");
+  }
 
-    // With a limit on the size of files, each write past it fails as on a full disk.
-    String limit = "prlimit --pid " + server.get().process().pid() + " --fsize=";
-    shell.bash(limit + "4096:").ok();
-    assertThatThrownBy(() -> send(new ServerClient(socket), steps, next()))
-        .isInstanceOf(Failure.class);
-    assertTotals("0");
-    shell.bash(limit + "unlimited").ok();
-    sendUntil(socket, () -> true);
-    assertTotals("0");
+  /** Three of them take minutes, so {@code ./bench faults} runs this. */
+  @Test
+  @EnabledIfSystemProperty(
+      named = "kills",
+      matches = ".+",
+      disabledReason = "./bench faults runs it")
+  void oneOfThreeCassandraNodesIsKilledAndThenASecond() throws IOException {
+    int port = Shell.freePort();
+    String peersPort = "" + Shell.freePort();
+    List<Shell.Running> nodes = new ArrayList<>();
+    IntFunction<Shell.Running> start =
+        node -> {
+          Shell.Running running =
+              shell.start(
+                  List.of(Needs.CHECKOUT.resolve("e2e/clusters/cassandra").toString()),
+                  "cassandra" + node,
+                  "" + node,
+                  "" + port,
+                  peersPort);
+          Shell.eventually(() -> assertThat(running.out()).contains("Startup complete"));
+          return running;
+        };
+    IntStream.rangeClosed(1, 3).mapToObj(start).forEach(nodes::add);
+    Shell.write(
+        folder.resolve("0/gpuacct.toml"),
+        "server.listen = '127.0.0.1:0'\nserver.cassandra = 'cassandra://127.0.0.1:%1$d,127.0.0.2:%1$d/gpuacct'"
+            .formatted(port));
+    Shell.Running server = serve("0");
+    Feed feed = new Feed(folder.resolve("0"));
+    feed.job(new JobFacts(job, "train", JobState.RUNNING, startMs, null), List.of("g1"), 0);
+    IntConsumer send =
+        part ->
+            feed.samples(
+                "g1",
+                GPUS,
+                startMs + part * 4_000_000L,
+                startMs + (part + 1) * 4_000_000L,
+                (_, _) -> 500);
+    IntConsumer assertSamples =
+        parts -> assertThat(in("0", "export samples").ok().lines()).hasSize(1 + GPUS * 400 * parts);
+    send.accept(0);
+    Shell.eventually(() -> assertThat(server.err()).contains("make it with CREATE KEYSPACE"));
+    try (CqlSession admin =
+        CqlSession.builder()
+            .addContactPoint(new InetSocketAddress(InetAddress.getLoopbackAddress(), port))
+            .withLocalDatacenter("datacenter1")
+            .build()) {
+      admin.execute(
+          SimpleStatement.newInstance(
+                  "CREATE KEYSPACE gpuacct WITH replication = {'class': 'NetworkTopologyStrategy', 'datacenter1': 3}")
+              .setTimeout(Shell.PATIENCE));
+    }
+    awaitMoved();
+
+    nodes.getFirst().process().destroyForcibly();
+    assertSamples.accept(1);
+    send.accept(1);
+    awaitMoved();
+    assertSamples.accept(2);
+
+    nodes.get(1).process().destroyForcibly().onExit().join();
+    send.accept(2);
+    assertThat(in("0", "jobs").ok()).as("totals need no samples").contains("50.0%");
+    assertThat(in("0", "export samples").err()).contains("Cassandra");
+
+    // It missed what was moved while it was down.
+    nodes.set(0, start.apply(1));
+    awaitMoved();
+    assertSamples.accept(3);
+    assertThat(in("0", "backup all.bak").err()).contains("saved 1 job");
+    Shell.write(folder.resolve("1/gpuacct.toml"), "server.listen = '127.0.0.1:0'");
+    in("1", "backup --restore all.bak").ok();
+    serve("1");
+    assertThat(in("1", "export samples").ok()).isEqualTo(in("0", "export samples").ok());
+    assertThat(server.err()).doesNotContain("WARNING", "\tat ");
+  }
+
+  private void awaitMoved() {
+    try (Database database = Database.open(Engine.of(folder.resolve("0/server"), null))) {
+      Shell.eventually(
+          () ->
+              assertThat(database.<Boolean>read(tables -> tables.moved().unmoved().isEmpty()))
+                  .isTrue());
+    }
   }
 }

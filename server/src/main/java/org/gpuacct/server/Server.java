@@ -5,6 +5,7 @@ import java.nio.channels.FileChannel;
 import java.util.List;
 import java.util.function.Supplier;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.format.ChunkStore;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.Log;
@@ -25,6 +26,7 @@ import org.gpuacct.server.bulletin.Digests;
 import org.gpuacct.server.bulletin.JobEnds;
 import org.gpuacct.server.history.Imports;
 import org.gpuacct.server.ingest.Ingest;
+import org.gpuacct.server.ingest.Mover;
 import org.gpuacct.server.ingest.Retention;
 import org.gpuacct.server.mail.Courier;
 import org.gpuacct.server.mail.MailSettings;
@@ -43,6 +45,7 @@ import org.gpuacct.server.query.Jobs;
 import org.gpuacct.server.query.Nodes;
 import org.gpuacct.server.query.Reports;
 import org.gpuacct.server.query.Reviews;
+import org.gpuacct.server.query.Rollups;
 import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.MessageTable;
 import org.gpuacct.server.web.Pages;
@@ -54,6 +57,7 @@ public final class Server implements AutoCloseable {
   private static final long RELOAD_EVERY_MS = 2_000;
 
   private final FileChannel lock;
+  private final ChunkStore chunks;
   private final Database database;
   private final Listener listener;
   private final List<Worker> workers;
@@ -62,7 +66,8 @@ public final class Server implements AutoCloseable {
   private Server(ServerSettings settings, Clocks clocks) throws IOException {
     Reloader site = new Reloader(settings.rules());
     lock = Disk.claim(settings.folder(), "server");
-    database = Database.open(settings.engine());
+    chunks = settings.chunks().get();
+    database = Database.open(settings.engine(), chunks);
     Supplier<PolicySettings> policy = () -> site.get().policy();
     Supplier<MailSettings> mail = () -> site.get().mail();
     Supplier<BulletinSettings> bulletins = () -> site.get().bulletins();
@@ -122,6 +127,8 @@ public final class Server implements AutoCloseable {
             new Worker("choice of a leader", every(RELOAD_EVERY_MS, this::noteLead)),
             asLeader("closing of jobs", every(FINISH_EVERY_MS, ingest::finishWaiting)),
             asLeader("sealing of chunks", every(SEAL_EVERY_MS, ingest::sealChunks)),
+            asLeader("moving of chunks", new Mover(database, chunks, clocks)::turn),
+            asLeader("summing for reports", new Rollups(database, clocks)::turn),
             asLeader("deleting of old samples", retention::turn),
             asLeader("policy", watch::turn),
             asLeader(
@@ -156,6 +163,7 @@ public final class Server implements AutoCloseable {
   @Override
   public void close() {
     try (lock;
+        chunks;
         database;
         listener) {
       workers.forEach(Worker::close);

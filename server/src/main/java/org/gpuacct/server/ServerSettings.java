@@ -2,6 +2,7 @@ package org.gpuacct.server;
 
 import java.nio.file.Path;
 import java.util.function.Supplier;
+import org.gpuacct.core.format.ChunkStore;
 import org.gpuacct.server.api.Network;
 import org.gpuacct.server.store.Engine;
 import org.jspecify.annotations.Nullable;
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * What a server needs to know.
  *
  * @param database the URL of PostgreSQL; null for SQLite in the folder
+ * @param chunks opens the place for sealed chunks
  * @param keepSamplesMs null for ever
  * @param finalAfterMs how long a job that is over waits for a silent node or steward
  * @param rules reads them anew at each call
@@ -19,6 +21,7 @@ public record ServerSettings(
     Path socket,
     Network network,
     @Nullable String database,
+    Supplier<ChunkStore> chunks,
     @Nullable Long keepSamplesMs,
     long finalAfterMs,
     Supplier<SiteRules> rules) {

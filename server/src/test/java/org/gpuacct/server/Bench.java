@@ -19,6 +19,8 @@ import org.gpuacct.core.host.ManualClocks;
 import org.gpuacct.core.host.Secrets;
 import org.gpuacct.server.access.Sender;
 import org.gpuacct.server.ingest.Ingest;
+import org.gpuacct.server.ingest.Mover;
+import org.gpuacct.server.query.Rollups;
 import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.Engine;
 
@@ -39,7 +41,7 @@ public final class Bench implements AutoCloseable {
   }
 
   public Bench(Engine engine) {
-    database = Database.open(engine);
+    database = Database.open(engine, Stores.chunks());
     ingest = new Ingest(database, clocks, MINUTE);
   }
 
@@ -97,6 +99,18 @@ public final class Bench implements AutoCloseable {
             10_000,
             clocks.wallMs(),
             List.of(new Batch(spoolId, sequence++, List.of(series), allocations).encode())));
+    tidy();
+  }
+
+  public void seal() {
+    ingest.sealChunks();
+    tidy();
+  }
+
+  /** Moves chunks and makes roll-ups at the first chance, which must change no answer. */
+  public void tidy() {
+    while (new Mover(database, Stores.chunks(), clocks).turn() == 0
+        || new Rollups(database, clocks).turn() == 0) {}
   }
 
   public void survey(JobFacts... facts) {
@@ -110,6 +124,7 @@ public final class Bench implements AutoCloseable {
             attempt.key().cluster(),
             List.of(new JobFacts(attempt, "name", state, startMs, endMs)),
             List.of()));
+    tidy();
   }
 
   @Override

@@ -78,7 +78,7 @@ public final class Checkpoint {
     if (file.toFile().length() > MAX_BYTES) {
       Disk.replace(file, Segment.frame(state));
     } else {
-      Segment.append(file, state, /* isSynced= */ false);
+      Segment.append(file, state);
     }
   }
 }

@@ -29,12 +29,9 @@ final class Segment {
         .array();
   }
 
-  static void append(Path file, byte[] batch, boolean isSynced) throws IOException {
+  static void append(Path file, byte[] batch) throws IOException {
     try (FileOutputStream out = new FileOutputStream(file.toFile(), true)) {
       out.write(frame(batch));
-      if (isSynced) {
-        out.getFD().sync();
-      }
     }
   }
 

@@ -3,9 +3,11 @@ package org.gpuacct.agent.spool;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import org.gpuacct.agent.sampler.Timeline;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.client.Refusal;
 import org.gpuacct.core.client.Route;
 import org.gpuacct.core.client.ServerClient;
 import org.gpuacct.core.format.Shipment;
@@ -16,6 +18,9 @@ import org.gpuacct.core.host.Worker;
  * Sends the spool to the server, in order, so that a job's end never arrives before its samples.
  */
 public final class Shipper implements AutoCloseable {
+  /** After an outage, refusing every node every few seconds would be all that the server does. */
+  public static final long LONGEST_BACK_OFF_MS = 60_000;
+
   private final Spool spool;
   private final ServerClient server;
   private final long intervalMs;
@@ -25,6 +30,7 @@ public final class Shipper implements AutoCloseable {
   private final Worker worker = new Worker("shipper", this::turn);
   private final long startMs;
   private volatile long sampledMs;
+  private long notBeforeMs;
 
   public Shipper(
       Spool spool,
@@ -73,7 +79,18 @@ public final class Shipper implements AutoCloseable {
    */
   private long turn() throws IOException {
     long quietLimitMs = intervalMs * 3 / 2;
-    ship();
+    if (timeline.nowMs() < notBeforeMs) {
+      spool.sync();
+      return notBeforeMs - timeline.nowMs();
+    }
+    try {
+      ship();
+    } catch (Refusal e) {
+      if (e.status() == Refusal.TOO_MANY) {
+        notBeforeMs = timeline.nowMs() + ThreadLocalRandom.current().nextLong(LONGEST_BACK_OFF_MS);
+      }
+      throw e;
+    }
     if (timeline.nowMs() - sampledMs >= quietLimitMs) {
       send(List.of());
       noteSamples();
@@ -83,6 +100,7 @@ public final class Shipper implements AutoCloseable {
 
   /** Sends all that waits, or throws at the first fault. */
   public void ship() throws IOException {
+    spool.sync();
     for (Optional<Spool.Pending> next = spool.pending(); next.isPresent(); next = spool.pending()) {
       send(next.get().batches());
       spool.acknowledge(next.get());

@@ -1,6 +1,7 @@
 package org.gpuacct.agent.spool;
 
 import java.io.ByteArrayOutputStream;
+import java.io.FileInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -9,6 +10,8 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.format.Shipment;
@@ -40,6 +43,7 @@ public final class Spool {
   private final long limitBytes;
   private final String id = Secrets.hex(12);
   private final List<Path> segments = new ArrayList<>();
+  private final Set<Path> unsynced = ConcurrentHashMap.newKeySet();
   private final Deque<byte[]> unwritten = new ArrayDeque<>();
   private final Trouble diskTrouble = new Trouble();
   private final Trouble limitTrouble = new Trouble();
@@ -86,6 +90,21 @@ public final class Spool {
               + " cannot be written ("
               + Failure.reason(e)
               + "); make room, or data may be lost");
+    }
+  }
+
+  /**
+   * Has what was appended outlast a power cut. It holds no lock, since a busy disk takes seconds,
+   * and hooks wait for those who append.
+   */
+  void sync() {
+    for (Path segment : List.copyOf(unsynced)) {
+      unsynced.remove(segment);
+      try (FileInputStream file = new FileInputStream(segment.toFile())) {
+        file.getFD().sync();
+      } catch (IOException e) {
+        // It has been shipped or thinned, or the next append meets the same fault and says so.
+      }
     }
   }
 
@@ -139,7 +158,8 @@ public final class Spool {
           folder.resolve(String.valueOf(1_000_000_000_000L + nextSegment++).substring(1) + FULL);
       segments.add(active);
     }
-    Segment.append(active, batch, /* isSynced= */ true);
+    Segment.append(active, batch);
+    unsynced.add(active);
   }
 
   /** Drops the oldest samples. All else is kept, so that held time is still known. */

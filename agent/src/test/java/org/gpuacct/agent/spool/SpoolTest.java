@@ -9,11 +9,14 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.stream.LongStream;
+import org.gpuacct.agent.AgentSettings;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Gpu;
+import org.gpuacct.core.Metric;
 import org.gpuacct.core.Notice;
 import org.gpuacct.core.Portion;
 import org.gpuacct.core.Sample;
@@ -97,6 +100,30 @@ class SpoolTest {
     assertThat(kept.getFirst().allocations()).containsExactly(ALLOCATION);
     assertThat(kept.get(1).notices()).hasSize(1);
     assertThat(kept.getLast().sequence()).isEqualTo(200);
+  }
+
+  @Test
+  void theDefaultLimitHoldsAWeekOfEightGpusWithEveryMetric() throws IOException {
+    Spool spool = new Spool(folder, AgentSettings.USUAL_SPOOL_LIMIT_MB << 20);
+    List<Batch.Series> series = new ArrayList<>();
+    for (int i = 0; i < 8; i++) {
+      Sample.Builder sample = Sample.over(1_800_000_000_000L, 1_800_000_010_000L);
+      Metric.ALL.forEach(metric -> sample.set(metric, 80_000_000_001L));
+      series.add(
+          new Batch.Series(
+              new Gpu("GPU-" + new UUID(i, i), "NVIDIA H100 80GB HBM3", i, "/dev/nvidia" + i),
+              List.of(sample.build())));
+    }
+    int count = 7 * 8_640;
+    byte[] batch = spool.seal(Batch.ofSamples(series, List.of()));
+    for (int i = 0; i < count; i++) {
+      spool.append(batch);
+    }
+    for (Optional<Spool.Pending> next = spool.pending(); next.isPresent(); next = spool.pending()) {
+      count -= next.get().batches().size();
+      spool.acknowledge(next.get());
+    }
+    assertThat(count).isZero();
   }
 
   @Test

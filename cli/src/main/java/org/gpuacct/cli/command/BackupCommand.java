@@ -16,6 +16,7 @@ import java.util.concurrent.Callable;
 import java.util.zip.ZipException;
 import org.gpuacct.cli.config.Config;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.format.ChunkStore;
 import org.gpuacct.core.format.FormatException;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.Log;
@@ -94,9 +95,11 @@ final class BackupCommand implements Callable<Integer> {
             requireNonNull(file.toAbsolutePath().getParent()), ".gpuacct-", ".part");
     draft.toFile().deleteOnExit();
     Backup.Contents contents;
-    try (OutputStream out = Files.newOutputStream(draft)) {
+    try (OutputStream out = Files.newOutputStream(draft);
+        ChunkStore chunks = settings.chunks().get()) {
       contents =
-          Backup.write(settings.engine(), Files.exists(key) ? Files.readString(key) : "", out);
+          Backup.write(
+              settings.engine(), chunks, Files.exists(key) ? Files.readString(key) : "", out);
     }
     try (FileChannel written = FileChannel.open(draft, StandardOpenOption.WRITE)) {
       written.force(true);
@@ -107,8 +110,9 @@ final class BackupCommand implements Callable<Integer> {
 
   private Backup.Contents restore(ServerSettings settings, Path key) throws IOException {
     try (InputStream in = Files.newInputStream(file);
-        FileChannel _ = Disk.claim(settings.folder(), "server")) {
-      Backup.Contents contents = Backup.restore(settings.engine(), in);
+        FileChannel _ = Disk.claim(settings.folder(), "server");
+        ChunkStore chunks = settings.chunks().get()) {
+      Backup.Contents contents = Backup.restore(settings.engine(), chunks, in);
       if (!contents.key().isEmpty()) {
         Disk.replace(key, contents.key().getBytes(UTF_8), "rw-------");
       }

@@ -3,15 +3,19 @@ package org.gpuacct.cli.config;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.gpuacct.agent.AgentSettings;
+import org.gpuacct.cassandra.Cassandra;
+import org.gpuacct.cassandra.Keyspace;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.advice.AdviceSettings;
 import org.gpuacct.core.client.Endpoint;
 import org.gpuacct.core.client.LocalEndpoint;
 import org.gpuacct.core.client.RemoteEndpoint;
 import org.gpuacct.core.client.ServerAddress;
+import org.gpuacct.core.format.ChunkStore;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.schedulers.Site;
 import org.gpuacct.server.ServerSettings;
@@ -51,7 +55,8 @@ public record Config(
         file,
         file.spanMs("agent.interval", 1, 60).orElse(10_000L),
         file.text("agent.node").orElse(null),
-        file.number("agent.spool_limit_mb", 1, 1_000_000).orElse(256L) << 20,
+        file.number("agent.spool_limit_mb", 1, 1_000_000).orElse(AgentSettings.USUAL_SPOOL_LIMIT_MB)
+            << 20,
         file.file("agent.token_file")
             .or(() -> Optional.of(home.configFile().resolveSibling("token")).filter(Files::exists))
             .orElse(null),
@@ -132,9 +137,21 @@ public record Config(
         socket,
         network,
         database(),
+        chunks(),
         file.spanMs("server.keep_samples", 86_400, 36_500 * 86_400L).orElse(null),
         finalAfterMs,
         () -> load(home).rules());
+  }
+
+  private Supplier<ChunkStore> chunks() {
+    return file.parsed(
+            "server.cassandra",
+            "hosts and a keyspace, such as \"cassandra://c1,c2,c3/gpuacct\"",
+            text -> Keyspace.parse(text))
+        .<Supplier<ChunkStore>>map(
+            keyspace ->
+                () -> new Cassandra(keyspace, home.configFile().resolveSibling("cassandra.conf")))
+        .orElse(() -> ChunkStore.NONE);
   }
 
   /** The message does not repeat a URL that may have a password. */

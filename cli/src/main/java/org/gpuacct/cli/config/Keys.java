@@ -16,6 +16,7 @@ final class Keys {
     List<String> keys = new ArrayList<>();
     add(keys, "agent", "interval node spool_limit_mb token_file dcgm_exporter");
     add(keys, "server", "listen socket final_after url pin certificate key database keep_samples");
+    add(keys, "server", "cassandra");
     add(keys, "web", "url proxies user_header proxy_secret_file open_metrics");
     add(keys, "write_back", "enabled field");
     add(keys, "mail", "enabled smtp starttls user password_file sendmail from admin domain");

@@ -8,6 +8,7 @@ public final class Refusal extends Failure {
   public static final int UNKNOWN_CALLER = 401;
   public static final int FORBIDDEN = 403;
   public static final int NOT_FOUND = 404;
+  public static final int TOO_SLOW = 408;
   public static final int CONFLICT = 409;
   public static final int TOO_LARGE = 413;
   public static final int TOO_MANY = 429;

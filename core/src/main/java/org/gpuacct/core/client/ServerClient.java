@@ -3,6 +3,7 @@ package org.gpuacct.core.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.net.SocketTimeoutException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.regex.Matcher;
@@ -39,7 +40,7 @@ public final class ServerClient {
     try {
       return exchange(kept != null ? kept : server.connect(), route, parameters, body);
     } catch (IOException e) {
-      if (kept != null && !(e instanceof java.net.SocketTimeoutException)) {
+      if (kept != null && !(e instanceof SocketTimeoutException)) {
         return call(route, parameters, body); // The server had closed it.
       }
       throw new Failure(
@@ -56,13 +57,13 @@ public final class ServerClient {
       throws IOException {
     boolean isReusable = false;
     try {
-      Message.write(
-          link,
-          Message.requestHead(server, route.method(), route.path() + parameters.text())
-              + "Connection: keep-alive\r\n",
-          body);
-      Message answer = Message.read(link, MAX_ANSWER_BYTES);
-      if (!answer.head().startsWith("200", "HTTP/1.x ".length())) {
+      Message answer =
+          ask(
+              link,
+              Message.requestHead(server, route.method(), route.path() + parameters.text())
+                  + "Connection: keep-alive\r\n",
+              body);
+      if (!isOk(answer)) {
         Matcher status = STATUS.matcher(answer.head());
         if (!status.lookingAt()) {
           throw new IOException("it does not speak HTTP");
@@ -86,6 +87,26 @@ public final class ServerClient {
         link.close();
       }
     }
+  }
+
+  /** A server that refuses a large body says why, and hangs up without reading it. */
+  private static Message ask(Link link, String head, byte[] body) throws IOException {
+    try {
+      Message.write(link, head, body);
+    } catch (SocketTimeoutException e) {
+      throw e;
+    } catch (IOException e) {
+      Message refusal = Message.read(link, MAX_ANSWER_BYTES);
+      if (isOk(refusal)) {
+        throw e;
+      }
+      return refusal;
+    }
+    return Message.read(link, MAX_ANSWER_BYTES);
+  }
+
+  private static boolean isOk(Message answer) {
+    return answer.head().startsWith("200", "HTTP/1.x ".length());
   }
 
   private synchronized @Nullable Link takeIdle() {

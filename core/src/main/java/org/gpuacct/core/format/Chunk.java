@@ -2,7 +2,7 @@ package org.gpuacct.core.format;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.zip.CRC32;
 import org.gpuacct.core.Metric;
@@ -17,6 +17,9 @@ public final class Chunk {
 
   private static final int VERSION = 1;
   private static final int MAX_SAMPLES_OF_REQUEST = 100_000;
+
+  /** Power and traffic mostly move with it, so the columns after it store only what does not. */
+  private static final Metric LEAD = Metric.UTILIZATION_PERMILLE;
 
   private Chunk() {}
 
@@ -37,15 +40,17 @@ public final class Chunk {
     }
     Encoder body = new Encoder().number(samples.size());
     Column.write(Column.write(body, gapsMs), longerMs);
+    long[] leads = null;
     for (Metric metric : Metric.ALL) {
-      writeColumn(body, metric, samples);
+      long[] steps = writeColumn(body, metric, samples, leads);
+      leads = metric == LEAD ? steps : leads;
     }
     byte[] bytes = body.toBytes();
     return new Encoder().number(VERSION).bytes(bytes).number(checksum(bytes)).toBytes();
   }
 
   public static List<Sample> decode(byte[] chunk) {
-    return decode(chunk, Long.MIN_VALUE, Long.MAX_VALUE);
+    return decode(chunk, Long.MIN_VALUE, Long.MAX_VALUE, Metric.EVERY);
   }
 
   /** Adds to the count of a request's samples. */
@@ -57,8 +62,8 @@ public final class Chunk {
     return samples;
   }
 
-  /** Only the samples that touch a period. */
-  public static List<Sample> decode(byte[] chunk, long fromMs, long toMs) {
+  /** Only the samples that touch a period, with only their utilization and some other metrics. */
+  public static List<Sample> decode(byte[] chunk, long fromMs, long toMs, Set<Metric> wanted) {
     Decoder head = new Decoder(chunk).version("chunk", VERSION);
     byte[] bytes = head.bytes();
     if (head.number() != checksum(bytes)) {
@@ -83,10 +88,14 @@ public final class Chunk {
       }
       samples[i] = endMs >= fromMs && startMs <= toMs ? Sample.over(startMs, endMs) : null;
     }
+    long[] leads = null;
     while (body.hasMore()) {
-      Optional<Metric> metric = Metric.stored(body.text());
+      Metric metric = Metric.stored(body.text()).orElse(null);
       Decoder column = new Decoder(body.bytes());
-      metric.ifPresent(known -> readColumn(column, known, samples));
+      if (metric != null && (metric == LEAD || wanted.contains(metric))) {
+        long[] steps = readColumn(column, metric, samples, leads);
+        leads = metric == LEAD ? steps : leads;
+      }
     }
     List<Sample> built = new ArrayList<>();
     for (Sample.Builder sample : samples) {
@@ -97,8 +106,12 @@ public final class Chunk {
     return built;
   }
 
-  /** Values are stored as multiples of their common divisor, plus one; zero means unknown. */
-  private static void writeColumn(Encoder body, Metric metric, List<Sample> samples) {
+  /**
+   * Values are stored as multiples of their common divisor, plus one; zero means unknown. Returns
+   * their steps, or null for a metric that no sample has.
+   */
+  private static long @Nullable [] writeColumn(
+      Encoder body, Metric metric, List<Sample> samples, long @Nullable [] leads) {
     boolean known = false;
     long unit = 0;
     for (Sample sample : samples) {
@@ -106,7 +119,7 @@ public final class Chunk {
       unit = commonDivisor(unit, sample.getOrZero(metric));
     }
     if (!known) {
-      return;
+      return null;
     }
     unit = Math.max(1, unit);
     long[] steps = new long[samples.size()];
@@ -116,13 +129,18 @@ public final class Chunk {
       steps[i] = code - previous;
       previous = code;
     }
-    body.text(metric.storedName()).bytes(Column.write(new Encoder().number(unit), steps).toBytes());
+    long slope = leads == null ? 0 : slope(steps, leads);
+    Encoder column = new Encoder().number(unit).number(slope);
+    body.text(metric.storedName())
+        .bytes(Column.write(column, shifted(steps, leads, slope, -1)).toBytes());
+    return steps;
   }
 
-  private static void readColumn(
-      Decoder column, Metric metric, Sample.@Nullable Builder[] samples) {
+  private static long[] readColumn(
+      Decoder column, Metric metric, Sample.@Nullable Builder[] samples, long @Nullable [] leads) {
     long unit = column.number();
-    long[] steps = Column.read(column, samples.length);
+    long slope = column.number();
+    long[] steps = shifted(Column.read(column, samples.length), leads, slope, 1);
     long code = 0;
     for (int i = 0; i < steps.length; i++) {
       Sample.Builder sample = samples[i];
@@ -131,6 +149,39 @@ public final class Chunk {
         sample.set(metric, (code - 1) * unit);
       }
     }
+    return steps;
+  }
+
+  /** By least squares, in 256ths; 0 unless it takes a tenth off the steps. */
+  private static long slope(long[] steps, long[] leads) {
+    double products = 0;
+    double squares = 0;
+    for (int i = 1; i < steps.length; i++) {
+      products += (double) steps[i] * leads[i];
+      squares += (double) leads[i] * leads[i];
+    }
+    long slope = squares == 0 ? 0 : Math.round(256 * products / squares);
+    return slope != 0 && width(shifted(steps, leads, slope, -1)) < 0.9 * width(steps) ? slope : 0;
+  }
+
+  private static long[] shifted(long[] steps, long @Nullable [] leads, long slope, int sign) {
+    if (leads == null || slope == 0) {
+      return steps;
+    }
+    long[] shifted = steps.clone();
+    for (int i = 1; i < steps.length; i++) {
+      shifted[i] += sign * ((slope * leads[i] + 128) >> 8);
+    }
+    return shifted;
+  }
+
+  /** About the bits that they take. */
+  private static long width(long[] steps) {
+    long bits = 0;
+    for (long step : steps) {
+      bits += Long.SIZE - Long.numberOfLeadingZeros((step << 1) ^ (step >> 63));
+    }
+    return bits;
   }
 
   private static long commonDivisor(long a, long b) {

@@ -6,7 +6,7 @@ import java.util.Arrays;
 /**
  * A run of numbers, most of them small. A short one is varints. A long one has its first as a
  * varint, and the rest in Rice's code: blocks that each say how many low bits of a number stand as
- * they are, with the high part in unary.
+ * they are, with the high part in unary. Blocks of zeros at the end are left out.
  */
 final class Column {
   private static final int SHORTEST_CODED = 16;
@@ -36,14 +36,18 @@ final class Column {
     }
     byte[] room = new byte[11 * numbers.length];
     Column column = new Column(ByteBuffer.wrap(room));
-    for (int from = 1; from < numbers.length; from += BLOCK) {
+    int end = numbers.length;
+    while (end > 1 && numbers[end - 1] == 0) {
+      end--;
+    }
+    for (int from = 1; from < end; from += BLOCK) {
       long[] block = Arrays.copyOfRange(numbers, from, Math.min(numbers.length, from + BLOCK));
       for (int i = 0; i < block.length; i++) {
         block[i] = (block[i] << 1) ^ (block[i] >> 63);
       }
       column.putBlock(block);
     }
-    column.put(0, 7);
+    column.put(-1, 7);
     return out.number(numbers[0]).bytes(Arrays.copyOf(room, column.bytes.position()));
   }
 
@@ -54,7 +58,7 @@ final class Column {
     }
     if (count >= SHORTEST_CODED) {
       Column column = new Column(ByteBuffer.wrap(in.bytes()));
-      for (int from = 1; from < count; from += BLOCK) {
+      for (int from = 1; from < count && column.hasBlock(); from += BLOCK) {
         int low = (int) column.take(WIDTH_BITS);
         for (int i = from; low != ALL_ZERO && i < Math.min(count, from + BLOCK); i++) {
           long code = column.takeCode(low);
@@ -63,6 +67,11 @@ final class Column {
       }
     }
     return numbers;
+  }
+
+  /** The last byte is filled up with ones, which can only read as a block of zeros. */
+  private boolean hasBlock() {
+    return bitCount >= WIDTH_BITS || bytes.hasRemaining();
   }
 
   private void putBlock(long[] codes) {

@@ -20,7 +20,17 @@ public record Group(
   public static final Group ALL = ofAccount(null, null);
 
   public static Group ofAccount(@Nullable String cluster, @Nullable String account) {
-    return new Group(cluster, account, null, null, null, null, null, null, null, null, null);
+    return of(cluster, account, null, null, null);
+  }
+
+  /** One that is more than a job. */
+  public static Group of(
+      @Nullable String cluster,
+      @Nullable String account,
+      @Nullable String user,
+      @Nullable String partition,
+      @Nullable String model) {
+    return new Group(cluster, account, user, null, null, null, null, null, partition, model, null);
   }
 
   /** What a report can be divided by. */

@@ -3,9 +3,11 @@ package org.gpuacct.core.format;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.zip.CRC32;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Attempt;
@@ -92,7 +94,7 @@ class FormatsTest {
             .text("later")
             .bytes(new byte[] {1, 2, 3})
             .text("util")
-            .bytes(new Encoder().number(10).number(73).toBytes())
+            .bytes(new Encoder().number(10).number(0).number(73).toBytes())
             .toBytes();
 
     CRC32 crc = new CRC32();
@@ -101,6 +103,24 @@ class FormatsTest {
         .hasMessageContaining("damaged");
     assertThat(Chunk.decode(new Encoder().number(1).bytes(body).number(crc.getValue()).toBytes()))
         .containsExactly(Sample.over(5_000, 15_000).set(Metric.UTILIZATION_PERMILLE, 720L).build());
+  }
+
+  @Test
+  void powerThatFollowsTheUtilizationTakesLittleRoomAndComesBackExactly() {
+    Random random = new Random(1);
+    List<Sample> alone = new ArrayList<>();
+    List<Sample> both = new ArrayList<>();
+    for (long i = 0; i < 360; i++) {
+      long permille = random.nextInt(1_001);
+      alone.add(Sample.over(i, i + 1).set(Metric.UTILIZATION_PERMILLE, permille).build());
+      both.add(
+          alone.getLast().toBuilder()
+              .set(Metric.ENERGY_MILLIJOULES, 700 + 5 * permille + random.nextInt(4))
+              .build());
+    }
+    assertThat(Chunk.decode(Chunk.encode(both))).isEqualTo(both);
+    assertThat(Chunk.decode(Chunk.encode(both), 0, 360, Set.of())).isEqualTo(alone);
+    assertThat(Chunk.encode(both).length - Chunk.encode(alone).length).isLessThan(220);
   }
 
   @Test

@@ -24,7 +24,9 @@ public final class ProbeMain {
   static final int GREETING = 0;
 
   private static final long ROUND_LIMIT_MS = 400;
-  private static final long FIRST_READING_LIMIT_MS = 4_000;
+
+  /** On a busy host a healthy card can take seconds, and a command would leave it out. */
+  private static final long FIRST_READING_LIMIT_MS = 10_000;
 
   /** A driver that was not there is looked for again, less often as the probe gets older. */
   private static final long SHORTEST_SEARCH_REST_MS = 120_000;

@@ -214,30 +214,33 @@ prolog() {
 }
 
 # 8.1.9 keeps only the usage that it knows, so three counters that Linux leaves at 0 carry it too.
+# It takes the figures from before the job's end, since later ones that are not final reach past it.
 write_usage() {
-  local figures=$folder/figures/$id deadline_us=$((${EPOCHREALTIME/./} + 1700000))
+  local file=$folder/figures/$id figures=$1 deadline_us=$((${EPOCHREALTIME/./} + 1700000))
   [[ -d $folder/figures && -f $spool/usage ]] || return
-  until grep -qs ^final= "$figures"; do
+  until grep -qs ^final= "$file" && figures=$(<"$file"); do
     ((${EPOCHREALTIME/./} < deadline_us)) || break
     grep -qs ":$(stat -c %i "$folder/lock") " /proc/locks || break # No agent runs.
     sleep 0.02
   done
-  [[ ! -f $figures ]] || awk -F= '
+  printf '%s\n' "$figures" | awk -F= '
     /^gpu_/ { print }
     $1 == "gpu_pct" { printf "ru_nswap=%.0f\n", $2 }
     $1 == "gpu_measured_seconds" { printf "ru_msgsnd=%.0f\n", $2 + 0.49 }
-    $1 == "gpu_memory_peak_mib" { print "ru_msgrcv=" $2 }' "$figures" >>"$spool/usage"
+    $1 == "gpu_memory_peak_mib" { print "ru_msgrcv=" $2 }' >>"$spool/usage"
 }
 
 epilog() {
   read_inventory
   read_leases
   ((${#mine[@]} > 0)) || { unlock && return; }
+  local figures=
+  [[ ! -f $folder/figures/$id ]] || figures=$(<"$folder/figures/$id")
   tell_of_job
   give 0 "${mine[@]}"
   rm -f -- "${lease_of[@]}"
   unlock
-  ! $write_back || write_usage
+  ! $write_back || write_usage "$figures"
 }
 
 # As the job's owner, the site's hook gets the job's environment. As anyone else it gets only

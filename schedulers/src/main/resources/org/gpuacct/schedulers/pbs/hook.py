@@ -162,12 +162,15 @@ def agent_runs() -> bool:
     return False
 
 
-def await_final_figures(job: "Any") -> None:
+def await_final_figures(job: "Any") -> "Fields":
     deadline = time.monotonic() + WAIT_SECONDS
-    while "final" not in read(FIGURES + run_name(job)):
+    while True:
+        figures = read(FIGURES + run_name(job))
+        if "final" in figures:
+            return figures
         if time.monotonic() > deadline or not os.path.isdir(FIGURES) or not agent_runs():
             log(f"the agent gave no final figures for {job.id}")
-            return
+            return {}
         time.sleep(0.01)
 
 
@@ -182,12 +185,12 @@ def put(job: "Any", name: str, value: object, *, only_over_old: bool = False) ->
         job.resources_used[name] = value
 
 
-def report(job: "Any", *, at_end: bool) -> None:
+def report(job: "Any", figures: "Fields", *, at_end: bool) -> None:
     """Sets this host's part of each resource. PBS adds the parts up."""
     hosts = gpus_by_host(job)
     total, here = sum(count for _, count in hosts), gpus_here(job)
     is_primary, primary_gpus = hosts[0]
-    figures = read(FIGURES + run_name(job)) if here else {}
+    figures = figures if here else {}
     # A periodic run's values may be applied after the epilogue's, so it never writes a blank.
     if not total or (here and not figures and not at_end):
         return
@@ -233,15 +236,17 @@ def handle(event: "Any") -> None:
                     catch_up(job)
                 with Guard():
                     if WRITE_BACK:
-                        report(job, at_end=False)
+                        report(job, read(FIGURES + run_name(job)), at_end=False)
         forget([run_name(job) for job in event.job_list.values()])
     else:
         reports = WRITE_BACK and event.type == pbs.EXECJOB_EPILOGUE
+        # Later figures that are not final may reach past the job's end.
+        figures = read(FIGURES + run_name(event.job)) if reports else {}
         with Guard():
             if release(run_name(event.job), time.time()) and reports:
-                await_final_figures(event.job)
+                figures = await_final_figures(event.job) or figures
         if reports:
-            report(event.job, at_end=True)
+            report(event.job, figures, at_end=True)
 
 
 with Guard():

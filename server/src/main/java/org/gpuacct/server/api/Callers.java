@@ -126,7 +126,7 @@ public record Callers(Access access, Supplier<WebSettings> web, Admission admiss
         : Optional.empty();
   }
 
-  private static ConnectionMetaData connection(Context context) {
+  static ConnectionMetaData connection(Context context) {
     return ServletContextRequest.getServletContextRequest(context.req()).getConnectionMetaData();
   }
 }

@@ -2,17 +2,22 @@ package org.gpuacct.server.api;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.sun.management.UnixOperatingSystemMXBean;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
 import io.javalin.compression.Gzip;
 import io.javalin.config.RoutesConfig;
 import io.javalin.util.JavalinException;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.eclipse.jetty.http.HttpURI;
+import org.eclipse.jetty.server.AbstractConnector;
+import org.eclipse.jetty.server.Connector;
 import org.eclipse.jetty.server.HttpConnectionFactory;
+import org.eclipse.jetty.server.NetworkConnectionLimit;
 import org.eclipse.jetty.server.ServerConnector;
 import org.eclipse.jetty.unixdomain.server.UnixDomainServerConnector;
 import org.gpuacct.core.Failure;
@@ -21,7 +26,8 @@ import org.gpuacct.core.host.Disk;
 
 /** Serves the routes on a Unix socket that every user can reach, and on a TCP port. */
 public final class Listener implements AutoCloseable {
-  private static final long MAX_REQUEST_BYTES = 16 << 20;
+  private static final long BYTES_PER_CONNECTION = 32 << 10;
+  private static final long IDLE_LIMIT_WHEN_FULL_MS = 2_000;
 
   /** An agent keeps its connection from one sample to the next, which may take a minute. */
   private static final long IDLE_LIMIT_MS = 150_000;
@@ -51,7 +57,6 @@ public final class Listener implements AutoCloseable {
               config.startup.showJavalinBanner = false;
               // Behind one more slash, a page's relative links would lead nowhere.
               config.router.ignoreTrailingSlashes = false;
-              config.http.maxRequestSize = MAX_REQUEST_BYTES;
               // The usual level takes longer than making a large job's series does.
               config.http.compressionStrategy = new CompressionStrategy(null, new Gzip(1));
               routes.addTo(config.routes, port::address);
@@ -66,15 +71,13 @@ public final class Listener implements AutoCloseable {
                         new UnixDomainServerConnector(server, new HttpConnectionFactory(http));
                     connector.setUnixDomainPath(socket);
                     connector.setAcceptQueueSize(1024);
-                    connector.setIdleTimeout(IDLE_LIMIT_MS);
-                    return connector;
+                    return limited(connector);
                   });
               config.jetty.addConnector(
                   (server, http) -> {
                     ServerConnector connector = port.connector(server, http);
                     connector.setAcceptQueueSize(1024);
-                    connector.setIdleTimeout(IDLE_LIMIT_MS);
-                    return connector;
+                    return limited(connector);
                   });
             });
     try {
@@ -94,6 +97,22 @@ public final class Listener implements AutoCloseable {
 
   public void reload() {
     port.reload();
+  }
+
+  /**
+   * A connector takes as many connections as the heap and the limit on files have room for. Past
+   * that, those that say nothing are closed, and an agent opens its own again.
+   */
+  private static Connector limited(AbstractConnector connector) {
+    long files =
+        ((UnixOperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean())
+            .getMaxFileDescriptorCount();
+    long most = Math.min(Runtime.getRuntime().maxMemory() / BYTES_PER_CONNECTION, files * 2 / 5);
+    NetworkConnectionLimit limit = new NetworkConnectionLimit(Math.toIntExact(most), connector);
+    limit.setEndPointIdleTimeout(IDLE_LIMIT_WHEN_FULL_MS);
+    connector.addBean(limit);
+    connector.setIdleTimeout(IDLE_LIMIT_MS);
+    return connector;
   }
 
   /** Some proxies take the prefix off, and others leave it on. */

@@ -30,8 +30,6 @@ public record Queries(Jobs jobs, Nodes nodes, Reports reports, Charts charts, Cl
   /** At the usual interval, that is about 5 million rows. */
   private static final long MAX_CSV_GPU_DAYS = 600;
 
-  private static final long WEEK_MS = 7 * 24 * 3_600_000L;
-
   enum Order {
     ASC,
     DESC
@@ -206,7 +204,7 @@ public record Queries(Jobs jobs, Nodes nodes, Reports reports, Charts charts, Cl
   AttemptFilter period(Request request) {
     AttemptFilter filter = filter(request);
     long untilMs = Math.min(requireNonNullElse(filter.untilMs(), Long.MAX_VALUE), clocks.wallMs());
-    long sinceMs = requireNonNullElse(filter.sinceMs(), untilMs - WEEK_MS);
+    long sinceMs = requireNonNullElse(filter.sinceMs(), Reports.daysBefore(untilMs, 7));
     if (sinceMs >= untilMs) {
       throw Request.wrong("since_ms", "must lie in the past, and before until_ms");
     }

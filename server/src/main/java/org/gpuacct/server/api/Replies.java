@@ -10,10 +10,12 @@ import java.io.BufferedWriter;
 import java.io.OutputStreamWriter;
 import java.io.Writer;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.client.Refusal;
 import org.gpuacct.core.format.FormatException;
+import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Log;
 import tools.jackson.core.StreamWriteFeature;
 import tools.jackson.databind.PropertyNamingStrategies;
@@ -26,6 +28,11 @@ public final class Replies {
           .enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER)
           .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
           .build();
+
+  /** A full disk fails thousands of requests a second, and a line a minute is enough. */
+  private record Said(String line, long minute) {}
+
+  private static final AtomicReference<Said> LAST_SAID = new AtomicReference<>(new Said("", 0));
 
   private Replies() {}
 
@@ -77,7 +84,12 @@ public final class Replies {
 
   /** Logs a fault of the server's own, and returns what the caller is told. */
   public static String failed(Context context, Exception fault) {
-    Log.say(context.path() + " failed: " + fault);
+    String line =
+        context.path() + " failed: " + (fault instanceof Failure ? fault.getMessage() : fault);
+    Said now = new Said(line, Clocks.SYSTEM.monotonicMs() / 60_000);
+    if (!now.equals(LAST_SAID.getAndSet(now))) {
+      Log.say(line);
+    }
     return "the server failed; its log says why";
   }
 

@@ -12,7 +12,6 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.gpuacct.core.Notice;
-import org.gpuacct.core.client.Refusal;
 import org.gpuacct.core.client.Route;
 import org.gpuacct.core.client.ServerAddress;
 import org.gpuacct.core.client.Token;
@@ -32,9 +31,8 @@ import org.jspecify.annotations.Nullable;
 /** The right that each route needs, and what answers it. */
 public final class Routes {
   /** Only agents, stewards and admins send more. */
-  private static final int MAX_USERS_BODY_BYTES = Admission.SMALL_BODY_BYTES;
-
   private static final long MAX_GRACE_MS = 365 * 24 * 3_600_000L;
+
   private static final String OK = "ok";
 
   /** With no right, it is open to all. */
@@ -187,22 +185,15 @@ public final class Routes {
               // A stranger's body that never ends would keep a thread, and no route that is open
               // has one.
               byte[] body =
-                  !isPost ? new byte[0] : mayBeLarge ? context.bodyAsBytes() : smallBody(context);
+                  !isPost
+                      ? new byte[0]
+                      : Bodies.read(
+                          context,
+                          mayBeLarge ? Bodies.MOST_OF_A_HOST_BYTES : Bodies.MOST_OF_A_USER_BYTES);
               Request request = new Request(Request.parametersOf(context), caller, () -> body);
               request.refuseUnknown(operation.names());
               return action.answer().apply(request);
             });
-  }
-
-  private static byte[] smallBody(Context context) throws IOException {
-    if (context.req().getContentLengthLong() <= MAX_USERS_BODY_BYTES) {
-      byte[] body = context.bodyInputStream().readNBytes(MAX_USERS_BODY_BYTES + 1);
-      if (body.length <= MAX_USERS_BODY_BYTES) {
-        return body;
-      }
-    }
-    throw new Refusal(
-        Refusal.TOO_LARGE, "a request's body may have " + MAX_USERS_BODY_BYTES + " bytes");
   }
 
   private Token createToken(Request request, ServerAddress self) {

@@ -17,6 +17,7 @@ import org.gpuacct.server.store.AllocationTable;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.AttemptTable;
 import org.gpuacct.server.store.ClusterTable;
+import org.gpuacct.server.store.RollupTable;
 import org.gpuacct.server.store.Tables;
 import org.jspecify.annotations.Nullable;
 
@@ -34,12 +35,14 @@ final class Identities {
   private final AttemptTable attempts;
   private final AllocationTable allocations;
   private final ClusterTable clusters;
+  private final RollupTable rollups;
   private final LongConsumer onEnded;
 
   Identities(Tables tables, LongConsumer onEnded) {
     this.onEnded = onEnded;
     this.attempts = tables.attempts();
     this.clusters = tables.clusters();
+    this.rollups = tables.rollups();
     this.allocations = tables.allocations();
   }
 
@@ -95,6 +98,9 @@ final class Identities {
     if (known.isEmpty()) {
       endEarlierRun(attempt, startMs);
       return attempts.insert(attempt, number(attempt, startMs), startMs);
+    }
+    if (known.get().rollupId() != null) {
+      rollups.dropOf(known.get().id());
     }
     attempts.complete(known.get().id(), attempt);
     return known.get().id();

@@ -24,6 +24,9 @@ final class Outcomes {
 
   void update(long attemptId) {
     AttemptRow attempt = tables.attempts().get(attemptId).orElseThrow();
+    if (attempt.rollupId() != null) {
+      tables.rollups().dropOf(attemptId);
+    }
     List<AllocationRow> gpus = tables.allocations().of(attemptId);
     long startMs =
         gpus.stream()

@@ -47,6 +47,9 @@ final class Totals {
           .allocations()
           .setSum(
               total.id(), total.sum().plus(Sample.within(samples, total.fromMs(), total.endMs())));
+      if (total.endMs() != AllocationRow.OPEN) {
+        tables.rollups().dropOf(total.attemptId());
+      }
     }
   }
 

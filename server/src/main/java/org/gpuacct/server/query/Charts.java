@@ -124,7 +124,7 @@ public record Charts(Database database, Clocks clocks) {
     if (steps.stepMs() >= Coarse.STEP_MS) {
       tables.chunks().readCoarsely(gpuId, firstMs, lastMs, reader);
     } else {
-      tables.chunks().read(gpuId, firstMs, lastMs, reader);
+      tables.chunks().readPlainly(gpuId, firstMs, lastMs, reader);
     }
     return sums;
   }

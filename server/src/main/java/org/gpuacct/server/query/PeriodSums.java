@@ -1,25 +1,21 @@
 package org.gpuacct.server.query;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Consumer;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.Usage;
+import java.util.stream.Collectors;
 import org.gpuacct.core.client.Refusal;
 import org.gpuacct.core.report.Group;
-import org.gpuacct.core.report.Summary;
 import org.gpuacct.core.report.Units;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.AttemptRow;
+import org.gpuacct.server.store.RollupTable;
 import org.gpuacct.server.store.Tables;
 import org.jspecify.annotations.Nullable;
 
@@ -27,137 +23,112 @@ import org.jspecify.annotations.Nullable;
 final class PeriodSums {
   private static final int MAX_GROUPS = 500_000;
 
-  /** Of a longer part, the quarter hours are read: a week of 512 GPUs' samples takes 10 s. */
-  private static final long LONGEST_RAW_MS = 6 * 3_600_000;
-
   /** One group's. */
   static final class Sum {
-    int jobs;
-    long heldMs;
+    GroupSum all = GroupSum.NONE;
     long importedMs;
-    Usage usage = Usage.NONE;
-    private long lastAttemptId = -1;
 
-    private void add(AttemptRow attempt, long ms, Usage more) {
-      jobs += attempt.id() == lastAttemptId ? 0 : 1;
-      lastAttemptId = attempt.id();
-      heldMs += ms;
-      importedMs += attempt.isImported() ? ms : 0;
-      usage = usage.plus(more);
+    private void add(GroupSum more, boolean isImported) {
+      all = all.plus(more);
+      importedMs += isImported ? more.heldMs() : 0;
     }
   }
 
   /** What to divide by, and the part of a GPU model's name to keep to, if any. */
   record Division(Set<Group.By> by, @Nullable String model) {}
 
-  final Map<Group, Sum> groups = new LinkedHashMap<>();
+  final Map<Group, Sum> groups = new HashMap<>();
   final Sum total = new Sum();
   boolean simulated;
 
-  /** The GPU time by the scheduler's own records, and the measured time of the same jobs. */
-  long schedulerMs;
-
-  long schedulerMeasuredMs;
-
-  private final Tables tables;
   private final Division division;
-  private final long sinceMs;
-  private final long untilMs;
-  private final long nowMs;
+  private final Excerpt excerpt;
+
+  /** The roll-ups whose attempts must be read after all. */
+  private final List<Long> opened = new ArrayList<>();
 
   PeriodSums(Tables tables, AttemptFilter filter, Division division, long nowMs) {
-    this.tables = tables;
     this.division = division;
-    this.sinceMs = requireNonNull(filter.sinceMs());
-    this.untilMs = requireNonNull(filter.untilMs());
-    this.nowMs = nowMs;
-    tables.attempts().forEach(filter, this::add);
+    excerpt =
+        new Excerpt(
+            tables, requireNonNull(filter.sinceMs()), requireNonNull(filter.untilMs()), nowMs);
+    if (RollupTable.canAnswer(filter) && !division.by().contains(Group.By.JOB)) {
+      tables.rollups().forEach(filter, this::add);
+      tables.attempts().forEachLoose(filter, opened, this::add);
+    } else {
+      tables.attempts().forEach(filter, this::add);
+    }
+  }
+
+  private void add(RollupTable.Row row) {
+    byte[] hours = row.hours();
+    RollupTable.Kind kind = row.kind();
+    if (hours == null || !Hours.fit(row, excerpt.sinceMs(), excerpt.untilMs())) {
+      opened.add(row.id());
+    } else if (isWanted(kind.model())) {
+      GroupSum sum = Hours.inside(row, hours, excerpt.sinceMs(), excerpt.untilMs());
+      if (sum.jobs() > 0) {
+        sumOf(group(kind)).add(sum, kind.isImported());
+        total.add(sum, kind.isImported());
+        simulated |= kind.isSimulated();
+      }
+    }
   }
 
   private void add(AttemptRow attempt, List<AllocationRow> rows) {
-    long measuredBeforeMs = total.usage.measuredMs();
-    for (AllocationRow row : rows) {
-      long heldMs = inside(row.startMs(), Jobs.heldUntilMs(row, nowMs));
-      if (heldMs > 0 && isWanted(row.model())) {
-        Summary part = Summary.of(row.share(), heldMs, usageInside(row));
-        add(attempt, row.model(), part.heldMs(), part.usage());
-        simulated |= row.uuid() != null && row.uuid().startsWith(Gpu.SIMULATED_UUID_PREFIX);
-      }
-    }
-    long endMs = requireNonNullElse(attempt.endMs(), nowMs);
-    long unseenMs = attempt.unseenGpus(rows) * inside(attempt.startMs(), endMs);
-    if (unseenMs > 0 && isWanted(null)) {
-      add(attempt, null, unseenMs, Usage.NONE);
-    }
-    if (attempt.schedulerStartMs() != null && division.model() == null) {
-      // A running job's newest sample is on its way, and no gap.
-      long latestMs =
-          rows.stream().mapToLong(row -> Jobs.heldUntilMs(row, nowMs)).max().orElse(endMs);
-      schedulerMs +=
-          Math.round(
-              attempt.cards(rows)
-                  * inside(
-                      attempt.schedulerStartMs(),
-                      requireNonNullElse(attempt.schedulerEndMs(), latestMs)));
-      schedulerMeasuredMs += total.usage.measuredMs() - measuredBeforeMs;
-    }
+    List<Excerpt.Part> parts = excerpt.parts(attempt, rows, this::isWanted);
+    parts.stream()
+        .collect(Collectors.groupingBy(part -> group(attempt, part.model())))
+        .forEach(
+            (group, own) ->
+                sumOf(group).add(excerpt.sum(attempt, rows, own), attempt.isImported()));
+    total.add(excerpt.sum(attempt, rows, parts), attempt.isImported());
+    simulated |= parts.stream().anyMatch(Excerpt.Part::isSimulated);
   }
 
-  private void add(AttemptRow attempt, @Nullable String model, long heldMs, Usage usage) {
-    groups.computeIfAbsent(group(attempt, model), _ -> new Sum()).add(attempt, heldMs, usage);
-    total.add(attempt, heldMs, usage);
+  private Sum sumOf(Group group) {
+    Sum sum = groups.computeIfAbsent(group, _ -> new Sum());
     if (groups.size() > MAX_GROUPS) {
       throw new Refusal(
           Refusal.BAD_REQUEST,
           "that report would have more than " + MAX_GROUPS + " rows; choose a shorter period");
     }
+    return sum;
   }
 
   private Group group(AttemptRow attempt, @Nullable String model) {
-    Set<Group.By> by = division.by();
-    boolean byJob = by.contains(Group.By.JOB);
-    return new Group(
-        byJob || by.contains(Group.By.CLUSTER) ? attempt.cluster() : null,
-        byJob || by.contains(Group.By.ACCOUNT) ? attempt.account() : null,
-        byJob || by.contains(Group.By.USER) ? attempt.userName() : null,
-        byJob ? attempt.label() : null,
-        byJob ? Integer.valueOf(attempt.number()) : null,
-        byJob ? attempt.name() : null,
-        byJob ? attempt.state().word() : null,
-        byJob ? Units.toSecond(attempt.startMs()) : null,
-        byJob || by.contains(Group.By.PARTITION) ? attempt.partitionName() : null,
-        by.contains(Group.By.MODEL) ? model : null,
-        byJob ? Long.valueOf(attempt.id()) : null);
+    return division.by().contains(Group.By.JOB)
+        ? new Group(
+            attempt.cluster(),
+            attempt.account(),
+            attempt.userName(),
+            attempt.label(),
+            attempt.number(),
+            attempt.name(),
+            attempt.state().word(),
+            Units.toSecond(attempt.startMs()),
+            attempt.partitionName(),
+            ifBy(Group.By.MODEL, model),
+            attempt.id())
+        : group(RollupTable.Kind.of(attempt, model, false));
+  }
+
+  private Group group(RollupTable.Kind kind) {
+    return Group.of(
+        ifBy(Group.By.CLUSTER, kind.cluster()),
+        ifBy(Group.By.ACCOUNT, kind.account()),
+        ifBy(Group.By.USER, kind.user()),
+        ifBy(Group.By.PARTITION, kind.partition()),
+        ifBy(Group.By.MODEL, kind.model()));
+  }
+
+  private @Nullable String ifBy(Group.By by, @Nullable String label) {
+    return division.by().contains(by) ? label : null;
   }
 
   private boolean isWanted(@Nullable String model) {
     return division.model() == null
         || (model != null
             && model.toLowerCase(Locale.ROOT).contains(division.model().toLowerCase(Locale.ROOT)));
-  }
-
-  /** Only an allocation that crosses an edge needs its samples read. */
-  private Usage usageInside(AllocationRow row) {
-    if (row.isRecorded()) {
-      return Usage.of(row.evenly(sinceMs, untilMs));
-    }
-    if (row.gpuId() == null || (row.startMs() >= sinceMs && row.summedUntilMs() <= untilMs)) {
-      return row.usage();
-    }
-    List<Usage> parts = new ArrayList<>();
-    long fromMs = Math.max(sinceMs, row.fromMs());
-    long toMs = Math.min(untilMs, row.endMs());
-    Consumer<List<Sample>> reader = samples -> parts.add(Usage.of(samples));
-    if (Math.min(toMs, row.summedUntilMs()) - fromMs > LONGEST_RAW_MS
-        || fromMs < tables.chunks().expiredMs()) {
-      tables.chunks().readCoarsely(row.gpuId(), fromMs, toMs, reader);
-    } else {
-      tables.chunks().read(row.gpuId(), fromMs, toMs, reader);
-    }
-    return parts.stream().reduce(Usage.NONE, Usage::plus);
-  }
-
-  private long inside(long startMs, long endMs) {
-    return Math.max(0, Math.min(endMs, untilMs) - Math.max(startMs, sinceMs));
   }
 }

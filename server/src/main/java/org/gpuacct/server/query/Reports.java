@@ -29,8 +29,14 @@ import org.jspecify.annotations.Nullable;
 
 /** The reports over a period. Each filter that they take has both of its ends. */
 public final class Reports {
+  private static final long WEEK_MS = 7 * 24 * Hours.HOUR_MS;
+
+  /** Rows that are level go by their labels. */
   private static final Comparator<PeriodRow> MOST_HELD =
-      Comparator.comparingDouble(PeriodRow::gpuSeconds).reversed();
+      Comparator.comparingDouble(PeriodRow::gpuSeconds)
+          .reversed()
+          .thenComparing(PeriodRow::toString);
+
   private static final Comparator<PeriodRow> MOST_IDLE =
       Comparator.<PeriodRow>comparingDouble(row -> requireNonNullElse(row.idleGpuSeconds(), -1.0))
           .reversed()
@@ -44,6 +50,12 @@ public final class Reports {
     this.database = database;
     this.rates = rates;
     this.clocks = clocks;
+  }
+
+  /** The start of a period of so many days. From a week on it is a whole hour, as roll-ups have. */
+  public static long daysBefore(long untilMs, long days) {
+    long lengthMs = days * 24 * Hours.HOUR_MS;
+    return lengthMs < WEEK_MS ? untilMs - lengthMs : Hours.startOf(untilMs - lengthMs);
   }
 
   /** The scope in one cluster. The name may differ from the scheduler's in its case. */
@@ -112,10 +124,7 @@ public final class Reports {
               id ->
                   sums.groups.putIfAbsent(
                       Group.ofAccount(id.cluster(), id.name()), new PeriodSums.Sum()));
-          List<PeriodRow> rows =
-              rows(sums, null)
-                  .sorted(MOST_HELD.thenComparing(row -> requireNonNull(row.account())))
-                  .toList();
+          List<PeriodRow> rows = rows(sums, null).sorted(MOST_HELD).toList();
           return new Ranking(
               instant(filter.sinceMs()),
               instant(filter.untilMs()),
@@ -142,7 +151,8 @@ public final class Reports {
                   ? rows(sums(tables, filter.inAccounts(accounts), Group.By.JOB), null)
                       .sorted(
                           Comparator.comparing((PeriodRow row) -> requireNonNull(row.start()))
-                              .reversed())
+                              .reversed()
+                              .thenComparing(MOST_HELD))
                       .toList()
                   : List.of();
           return new AccountReport(
@@ -160,7 +170,10 @@ public final class Reports {
 
   public Ranking waste(AttemptFilter filter, List<Group.By> by, @Nullable String model, int limit) {
     long sinceMs = requireNonNull(filter.sinceMs());
-    long lengthMs = requireNonNull(filter.untilMs()) - sinceMs;
+    long exactMs = requireNonNull(filter.untilMs()) - sinceMs;
+    // Whole hours are read far faster, and from a week on the rest changes a trend by 0.3 % at
+    // most.
+    long lengthMs = exactMs < WEEK_MS ? exactMs : Hours.startOf(exactMs + Hours.HOUR_MS / 2);
     PeriodSums.Division division = new PeriodSums.Division(Set.copyOf(by), model);
     return database.read(
         tables -> {
@@ -170,7 +183,9 @@ public final class Reports {
                   tables, filter.during(sinceMs - lengthMs, sinceMs), division, clocks.wallMs());
           Optional<Long> lateMs =
               tables.attempts().earliestStartMs().filter(ms -> ms > sinceMs - lengthMs);
-          boolean showsCoverage = filter.scope().owner() == null && sums.schedulerMs > 0;
+          GroupSum all = sums.total.all;
+          boolean showsCoverage =
+              filter.scope().owner() == null && model == null && all.schedulerMs() > 0;
           return new Ranking(
               instant(sinceMs),
               instant(filter.untilMs()),
@@ -178,7 +193,7 @@ public final class Reports {
               rates.get().currency(),
               sums.simulated,
               showsCoverage
-                  ? Ranking.Coverage.of(sums.schedulerMs, sums.schedulerMeasuredMs)
+                  ? Ranking.Coverage.of(all.schedulerMs(), all.schedulerMeasuredMs())
                   : null,
               lateMs.map(Reports::instant).orElse(null),
               sums.groups.size(),
@@ -207,9 +222,17 @@ public final class Reports {
   private PeriodRow row(Group group, PeriodSums.Sum sum, PeriodSums.@Nullable Sum before) {
     // Who held nothing wasted nothing, while what was held and not measured is unknown.
     Double idleBefore =
-        before == null ? null : before.heldMs == 0 ? Double.valueOf(0) : before.usage.idleSeconds();
+        before == null
+            ? null
+            : before.all.heldMs() == 0 ? Double.valueOf(0) : before.all.usage().idleSeconds();
     return PeriodRow.of(
-        group, sum.jobs, sum.heldMs, sum.importedMs, sum.usage, idleBefore, rates.get());
+        group,
+        sum.all.jobs(),
+        sum.all.heldMs(),
+        sum.importedMs,
+        sum.all.usage(),
+        idleBefore,
+        rates.get());
   }
 
   private static List<AccountId> managed(Tables tables, Scope scope) {

@@ -40,7 +40,7 @@ public final class AllocationTable {
           "temperature_peak_celsius");
 
   private static final String OVERLAPPING =
-      "SELECT id, start_ms, counts_from_ms, end_ms, summed_until_ms, idle_ms, "
+      "SELECT attempt_id, id, start_ms, counts_from_ms, end_ms, summed_until_ms, idle_ms, "
           + String.join(", ", USAGE)
           + " FROM allocations WHERE gpu_id = ? AND end_ms > ? AND start_ms < ?";
   private static final String SET_SUM =
@@ -49,7 +49,7 @@ public final class AllocationTable {
           + " = ? WHERE id = ?";
 
   /** What adding samples needs of an allocation. */
-  public record Total(long id, long fromMs, long endMs, RunningSum sum) {}
+  public record Total(long attemptId, long id, long fromMs, long endMs, RunningSum sum) {}
 
   private final Handle handle;
 
@@ -80,9 +80,10 @@ public final class AllocationTable {
         row ->
             new Total(
                 row.getLong(1),
-                Math.max(row.getLong(2), row.getLong(3)),
-                row.getLong(4),
-                new RunningSum(usage(row, 7), row.getLong(5), row.getLong(6))),
+                row.getLong(2),
+                Math.max(row.getLong(3), row.getLong(4)),
+                row.getLong(5),
+                new RunningSum(usage(row, 8), row.getLong(6), row.getLong(7))),
         OVERLAPPING,
         gpuId,
         fromMs,
@@ -118,6 +119,7 @@ public final class AllocationTable {
   }
 
   public void removeOf(long attemptId) {
+    new RollupTable(handle).dropOf(attemptId);
     handle.execute("DELETE FROM allocations WHERE attempt_id = ?", attemptId);
   }
 

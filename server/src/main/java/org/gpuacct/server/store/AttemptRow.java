@@ -33,7 +33,8 @@ public record AttemptRow(
     @Nullable Long endMs,
     @Nullable Long waitingSinceMs,
     boolean isFinal,
-    boolean isImported) {
+    boolean isImported,
+    @Nullable Long rollupId) {
 
   public AttemptKey key() {
     return new AttemptKey(cluster, rawId, run, submitMs);

@@ -78,7 +78,7 @@ public final class AttemptTable {
   }
 
   public List<AttemptRow> list(AttemptFilter filter, Listing page) {
-    Where where = Where.of(filter);
+    Where where = Where.forListing(filter);
     String key = page.sort().sql();
     if (page.running() != null) {
       where.and(page.running() ? "end_ms IS NULL" : "end_ms IS NOT NULL");
@@ -110,19 +110,54 @@ public final class AttemptTable {
 
   /** Hands over each attempt with its allocations, and holds only one in memory. */
   public void forEach(AttemptFilter filter, BiConsumer<AttemptRow, List<AllocationRow>> reader) {
+    forEach("attempts", filter, reader);
+  }
+
+  /** The same for those that are in no roll-up, or in one of these. */
+  public void forEachLoose(
+      AttemptFilter filter,
+      List<Long> rollupIds,
+      BiConsumer<AttemptRow, List<AllocationRow>> reader) {
+    forEach(among("rollup_id IS NULL"), filter, reader);
+    if (!rollupIds.isEmpty()) {
+      String ids = rollupIds.stream().map(String::valueOf).collect(Collectors.joining(","));
+      forEach(among("rollup_id IN (" + ids + ")"), filter, reader);
+    }
+  }
+
+  /** Those that are final, ended before a time, and are in no roll-up. */
+  public List<AttemptRow> toRollUp(long beforeMs, int limit) {
+    return new Where()
+        .and("is_final AND end_ms < ?", beforeMs)
+        .select(handle, "SELECT * FROM " + among("rollup_id IS NULL"), "LIMIT " + limit)
+        .mapTo(AttemptRow.class)
+        .list();
+  }
+
+  /** The limit keeps a planner from choosing the index of another condition. */
+  private static String among(String condition) {
+    return "(SELECT * FROM attempts WHERE "
+        + condition
+        + " LIMIT "
+        + Long.MAX_VALUE
+        + ") AS attempts";
+  }
+
+  private void forEach(
+      String source, AttemptFilter filter, BiConsumer<AttemptRow, List<AllocationRow>> reader) {
     Where where = Where.of(filter);
     try (ResultIterator<AllocationRow> rows =
         where
             .select(
                 handle,
-                AllocationTable.SELECT + "WHERE attempt_id IN (SELECT id FROM attempts",
+                AllocationTable.SELECT + "WHERE attempt_id IN (SELECT id FROM " + source,
                 ") ORDER BY attempt_id")
             .mapTo(AllocationRow.class)
             .iterator()) {
       Deque<AllocationRow> ahead = new ArrayDeque<>();
       // The plus keeps SQLite from walking the whole table for the sake of its order.
       where
-          .select(handle, "SELECT * FROM attempts", "ORDER BY +id")
+          .select(handle, "SELECT * FROM " + source, "ORDER BY +id")
           .mapTo(AttemptRow.class)
           .forEach(
               attempt -> {

@@ -21,6 +21,7 @@ import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 import javax.sql.DataSource;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.format.ChunkStore;
 import org.gpuacct.core.format.Decoder;
 import org.gpuacct.core.format.Encoder;
 import org.gpuacct.core.format.FormatException;
@@ -50,7 +51,8 @@ public final class Backup {
    * From one snapshot, and at whatever version the store is, so that a running server is not
    * disturbed.
    */
-  public static Contents write(Engine engine, String key, OutputStream target) throws IOException {
+  public static Contents write(Engine engine, ChunkStore store, String key, OutputStream target)
+      throws IOException {
     Failure none =
         new Failure(
             engine
@@ -77,7 +79,7 @@ public final class Backup {
                     .list(tables, Encoder::text));
             long rows = 0;
             for (String table : tables) {
-              rows += new TableCopy(handle, table).write(out);
+              rows += new TableCopy(handle, store, table).write(out);
             }
             return contents(handle, rows, key);
           });
@@ -97,7 +99,8 @@ public final class Backup {
   }
 
   /** In one commit, which is made only if every table reads back as it was written. */
-  public static Contents restore(Engine engine, InputStream origin) throws IOException {
+  public static Contents restore(Engine engine, ChunkStore store, InputStream origin)
+      throws IOException {
     try (DataInputStream in =
         new DataInputStream(new BufferedInputStream(new GZIPInputStream(origin, 1 << 16)))) {
       Decoder heading = TableCopy.readFrame(in);
@@ -119,7 +122,8 @@ public final class Backup {
       schema.migrateTo(version);
       Contents contents =
           Jdbi.create(source)
-              .inTransaction(handle -> contents(handle, load(engine, handle, tables, in), key));
+              .inTransaction(
+                  handle -> contents(handle, load(engine, handle, store, tables, in), key));
       schema.migrateTo(Schema.LATEST);
       return contents;
     } catch (JdbiException e) {
@@ -127,18 +131,19 @@ public final class Backup {
     }
   }
 
-  private static long load(Engine engine, Handle handle, List<String> tables, DataInputStream in)
+  private static long load(
+      Engine engine, Handle handle, ChunkStore store, List<String> tables, DataInputStream in)
       throws IOException {
     engine.beginWrite(handle);
     if (!tables(handle).equals(Set.copyOf(tables))) {
       throw new FormatException("it has other tables than its version has");
     }
-    if (!tables.stream().allMatch(table -> new TableCopy(handle, table).isEmpty())) {
+    if (!tables.stream().allMatch(table -> new TableCopy(handle, store, table).isEmpty())) {
       throw inUse(engine);
     }
     long rows = 0;
     for (String table : tables) {
-      rows += new TableCopy(handle, table).read(in, engine);
+      rows += new TableCopy(handle, store, table).read(in, engine);
     }
     // Reaching its end has gzip compare its checksum.
     if (in.read() >= 0) {

@@ -4,12 +4,18 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Set;
+import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Gatherers;
+import java.util.stream.Stream;
+import org.gpuacct.core.Metric;
 import org.gpuacct.core.Sample;
 import org.gpuacct.core.format.Chunk;
+import org.gpuacct.core.format.ChunkStore;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.result.ResultIterable;
 import org.jspecify.annotations.Nullable;
@@ -26,15 +32,29 @@ public final class ChunkTable {
    */
   private static final int LARGEST_GATHERED_BYTES = 200;
 
+  private static final String OVERLAPPING = " WHERE gpu_id = ? AND end_ms > ? AND start_ms < ?";
+  private static final List<String> FRESH = List.of("SELECT end_ms, data, FALSE FROM fresh_chunks");
+  private static final List<String> SEALED =
+      List.of(
+          "SELECT end_ms, chunk_key, TRUE FROM moved_chunks",
+          "SELECT end_ms, data, FALSE FROM sealed_chunks");
+  private static final List<String> ALL = Stream.concat(SEALED.stream(), FRESH.stream()).toList();
+
+  /** A chunk's bytes, or its key. */
+  @SuppressWarnings("ArrayRecordComponent") // They are never compared.
+  private record Found(long endMs, byte[] data, boolean isKey) {}
+
   private static final long DAY_MS = 86_400_000;
 
   /** An hour's at the usual interval. A look at a few minutes must not open a backlog's days. */
   private static final int SAMPLES_PER_CHUNK = 400;
 
   private final Handle handle;
+  private final ChunkStore store;
   private @Nullable Long expiredMs;
 
-  ChunkTable(Handle handle) {
+  ChunkTable(Handle handle, ChunkStore store) {
+    this.store = store;
     this.handle = handle;
   }
 
@@ -49,8 +69,12 @@ public final class ChunkTable {
 
   /** Hands over the samples of a period, clipped to it, a chunk's worth at a time. */
   public void read(long gpuId, long fromMs, long toMs, Consumer<List<Sample>> reader) {
-    read("sealed_chunks", gpuId, fromMs, toMs, reader);
-    read("fresh_chunks", gpuId, fromMs, toMs, reader);
+    read(ALL, Metric.EVERY, gpuId, fromMs, toMs, reader);
+  }
+
+  /** The same with only {@link Coarse#METRICS}, which takes half as long. */
+  public void readPlainly(long gpuId, long fromMs, long toMs, Consumer<List<Sample>> reader) {
+    read(ALL, Coarse.METRICS, gpuId, fromMs, toMs, reader);
   }
 
   /**
@@ -64,18 +88,19 @@ public final class ChunkTable {
       read(gpuId, fromMs, toMs, reader);
       return;
     }
-    read("sealed_chunks", gpuId, fromMs, firstMs, reader);
+    read(SEALED, Metric.EVERY, gpuId, fromMs, firstMs, reader);
     coarse(gpuId, firstMs, lastMs)
         .forEach(chunk -> reader.accept(Sample.within(Chunk.decode(chunk), firstMs, lastMs)));
-    read("sealed_chunks", gpuId, lastMs, toMs, reader);
-    read("fresh_chunks", gpuId, fromMs, toMs, reader);
+    read(SEALED, Metric.EVERY, gpuId, lastMs, toMs, reader);
+    read(FRESH, Metric.EVERY, gpuId, fromMs, toMs, reader);
   }
 
   /** Where a GPU's latest sample ends; 0 if it has none. */
   public long latestMs(long gpuId) {
     return handle
         .select(
-            "SELECT greatest((SELECT coalesce(max(end_ms), 0) FROM fresh_chunks WHERE gpu_id = ?), (SELECT coalesce(max(end_ms), 0) FROM sealed_chunks WHERE gpu_id = ?))",
+            "SELECT coalesce(max(end_ms), 0) FROM (SELECT max(end_ms) AS end_ms FROM fresh_chunks WHERE gpu_id = ? UNION ALL SELECT max(end_ms) FROM sealed_chunks WHERE gpu_id = ? UNION ALL SELECT max(end_ms) FROM moved_chunks WHERE gpu_id = ?) AS ends",
+            gpuId,
             gpuId,
             gpuId)
         .mapTo(Long.class)
@@ -111,9 +136,11 @@ public final class ChunkTable {
             .findOne()
             .filter(ms -> ms < beforeMs)
             .orElse(beforeMs);
-    if (handle.execute("DELETE FROM sealed_chunks WHERE gpu_id = ? AND end_ms <= ?", gpuId, limitMs)
-            > 0
-        && limitMs > expiredMs()) {
+    int deleted =
+        new MovedTable(handle).drop(gpuId, limitMs)
+            + handle.execute(
+                "DELETE FROM sealed_chunks WHERE gpu_id = ? AND end_ms <= ?", gpuId, limitMs);
+    if (deleted > 0 && limitMs > expiredMs()) {
       handle.execute("DELETE FROM expiry");
       handle.execute("INSERT INTO expiry VALUES (?)", limitMs);
       expiredMs = limitMs;
@@ -200,20 +227,28 @@ public final class ChunkTable {
   }
 
   private void read(
-      String table, long gpuId, long fromMs, long toMs, Consumer<List<Sample>> reader) {
-    if (fromMs < toMs) {
-      handle
-          .select(
-              "SELECT data FROM "
-                  + table
-                  + " WHERE gpu_id = ? AND end_ms > ? AND start_ms < ? ORDER BY end_ms",
-              gpuId,
-              fromMs,
-              toMs)
-          .mapTo(byte[].class)
-          .forEach(
-              chunk ->
-                  reader.accept(Sample.within(Chunk.decode(chunk, fromMs, toMs), fromMs, toMs)));
+      List<String> selects,
+      Set<Metric> metrics,
+      long gpuId,
+      long fromMs,
+      long toMs,
+      Consumer<List<Sample>> reader) {
+    if (fromMs >= toMs) {
+      return;
+    }
+    List<Found> found =
+        Statements.list(
+            handle,
+            row -> new Found(row.getLong(1), row.getBytes(2), row.getBoolean(3)),
+            String.join(OVERLAPPING + " UNION ALL ", selects) + OVERLAPPING,
+            selects.stream().flatMap(_ -> Stream.of(gpuId, fromMs, toMs)).toArray());
+    found.sort(Comparator.comparingLong(Found::endMs));
+    List<UUID> keys =
+        found.stream().filter(Found::isKey).map(one -> MovedTable.key(one.data())).toList();
+    Iterator<byte[]> fetched = (keys.isEmpty() ? List.<byte[]>of() : store.get(keys)).iterator();
+    for (Found one : found) {
+      byte[] chunk = one.isKey() ? fetched.next() : one.data();
+      reader.accept(Sample.within(Chunk.decode(chunk, fromMs, toMs, metrics), fromMs, toMs));
     }
   }
 

@@ -3,6 +3,9 @@ package org.gpuacct.server.store;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.gpuacct.core.Metric;
 import org.gpuacct.core.Sample;
 import org.gpuacct.core.Usage;
@@ -17,6 +20,11 @@ public final class Coarse {
           Metric.SHARE_USED_PERMILLE,
           Metric.MEMORY_USED_BYTES,
           Metric.ENERGY_MILLIJOULES);
+
+  /** All that charts and reports need of a sample. */
+  public static final Set<Metric> METRICS =
+      Stream.concat(KEPT.stream(), Stream.of(Metric.UNMEASURED_MS))
+          .collect(Collectors.toUnmodifiableSet());
 
   private Coarse() {}
 

@@ -1,5 +1,7 @@
 package org.gpuacct.server.store;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.zaxxer.hikari.HikariDataSource;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,6 +13,8 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.format.ChunkStore;
 import org.gpuacct.core.host.Clocks;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.Jdbi;
@@ -36,6 +40,7 @@ public final class Database implements AutoCloseable {
   }
 
   private final Engine engine;
+  private final ChunkStore store;
   private final List<HikariDataSource> pools = new ArrayList<>();
   private final Jdbi reading;
 
@@ -50,7 +55,8 @@ public final class Database implements AutoCloseable {
 
   private final Semaphore readers = new Semaphore(READERS, true);
 
-  private Database(Engine engine, DataSource source) {
+  private Database(Engine engine, DataSource source, ChunkStore store) {
+    this.store = store;
     this.engine = engine;
     reading = pooled(source, READERS);
     writing = pooled(source, 1);
@@ -84,9 +90,14 @@ public final class Database implements AutoCloseable {
   }
 
   public static Database open(Engine engine) {
+    return open(engine, ChunkStore.NONE);
+  }
+
+  /** The caller closes the store. */
+  public static Database open(Engine engine, ChunkStore store) {
     DataSource source = engine.connect();
     new Schema(engine, source).migrateTo(Schema.LATEST);
-    return new Database(engine, source);
+    return new Database(engine, source, store);
   }
 
   /** Whether this is the one server that does what must be done once. */
@@ -105,7 +116,7 @@ public final class Database implements AutoCloseable {
 
   /** Reads from one snapshot. */
   public <T> T read(Function<Tables, T> work) {
-    return reading(handle -> work.apply(Tables.on(handle)));
+    return reading(handle -> work.apply(Tables.on(handle, store)));
   }
 
   public void write(Consumer<Tables> work) {
@@ -144,7 +155,7 @@ public final class Database implements AutoCloseable {
                 writing,
                 handle -> {
                   engine.beginWrite(handle);
-                  T result = work.apply(Tables.on(handle));
+                  T result = work.apply(Tables.on(handle, store));
                   handle.rollback();
                   return result;
                 }));
@@ -194,7 +205,7 @@ public final class Database implements AutoCloseable {
         writing,
         handle -> {
           engine.beginWrite(handle);
-          return work.apply(Tables.on(handle));
+          return work.apply(Tables.on(handle, store));
         });
   }
 
@@ -212,16 +223,22 @@ public final class Database implements AutoCloseable {
     }
   }
 
-  private static <T> T transaction(Jdbi jdbi, Function<Handle, T> work) {
-    return jdbi.withHandle(
-        handle -> {
-          try {
-            return handle.inTransaction(work::apply);
-          } catch (JdbiException e) {
-            Statements.discard(handle, e);
-            throw e;
-          }
-        });
+  private <T> T transaction(Jdbi jdbi, Function<Handle, T> work) {
+    try {
+      return jdbi.withHandle(
+          handle -> {
+            try {
+              return handle.inTransaction(work::apply);
+            } catch (JdbiException e) {
+              Statements.discard(handle, e);
+              throw e;
+            }
+          });
+    } catch (JdbiException e) {
+      // Jdbi's own message does not say that a disk is full.
+      throw new Failure(
+          engine + " cannot be used: " + Failure.reason(requireNonNullElse(e.getCause(), e)), e);
+    }
   }
 
   private <T> T inTurn(Supplier<T> work) {

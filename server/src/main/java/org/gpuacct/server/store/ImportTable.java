@@ -65,7 +65,7 @@ public final class ImportTable {
   /** Leaves an attempt with no allocations and no end, for its agents' word to fill in. */
   public void remove(long attemptId) {
     handle.execute("DELETE FROM past_jobs WHERE attempt_id = ?", attemptId);
-    handle.execute("DELETE FROM allocations WHERE attempt_id = ?", attemptId);
+    new AllocationTable(handle).removeOf(attemptId);
     handle.execute(
         "UPDATE attempts SET is_imported = FALSE, is_final = FALSE WHERE id = ?", attemptId);
   }
@@ -145,6 +145,7 @@ public final class ImportTable {
   }
 
   public void rename(long gpuId, Gpu gpu) {
+    new RollupTable(handle).dropOfGpu(gpuId);
     handle.execute(
         "UPDATE gpus SET uuid = ?, model = ? WHERE id = ?", gpu.uuid(), gpu.model(), gpuId);
   }
@@ -152,6 +153,10 @@ public final class ImportTable {
   /** Removes a node's imported samples. Its jobs then wait to be joined again. */
   public void forgetSamples(String cluster, String node, long nodeId) {
     setWaiting(cluster, node, 0, Long.MAX_VALUE);
+    for (NodeTable.Card card : new NodeTable(handle).gpus(nodeId)) {
+      new RollupTable(handle).dropOfGpu(card.id());
+      new MovedTable(handle).drop(card.id(), Long.MAX_VALUE);
+    }
     for (String table : List.of("allocations", "fresh_chunks", "sealed_chunks", "coarse_chunks")) {
       handle.execute(
           "DELETE FROM " + table + " WHERE gpu_id IN (SELECT id FROM gpus WHERE node_id = ?)",
@@ -163,6 +168,7 @@ public final class ImportTable {
 
   /** Removes all that was imported into a cluster, and returns the number of its jobs. */
   public int forget(String cluster) {
+    handle.execute("DELETE FROM rollups WHERE is_imported AND cluster = ?", cluster);
     handle.execute("DELETE FROM past_jobs WHERE attempt_id IN " + ATTEMPTS, cluster);
     handle.execute("DELETE FROM allocations WHERE attempt_id IN " + ATTEMPTS, cluster);
     handle

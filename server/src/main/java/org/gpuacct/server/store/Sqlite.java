@@ -6,10 +6,12 @@ import java.nio.file.Path;
 import java.util.Map;
 import javax.sql.DataSource;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.host.Disk;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.Jdbi;
 import org.sqlite.SQLiteConfig;
 import org.sqlite.SQLiteDataSource;
+import org.sqlite.SQLiteJDBCLoader;
 import org.sqlite.SQLiteOpenMode;
 
 /** A file in the server's folder, which one server has to itself. */
@@ -17,8 +19,11 @@ record Sqlite(Path folder) implements Engine {
   private static final int BUSY_TIMEOUT_MS = 10_000;
   private static final int CACHE_KIB = 64 << 10;
 
+  /** Pages of half this size are left a seventh empty by sealed chunks. */
+  private static final int PAGE_BYTES = 8_192;
+
   /** A page that changes again before the log is so long is copied into the database only once. */
-  private static final int LOG_PAGES = 16_000;
+  private static final int LOG_PAGES = 8_000;
 
   @Override
   public DataSource connect() {
@@ -27,9 +32,9 @@ record Sqlite(Path folder) implements Engine {
     } catch (IOException e) {
       // In a chroot, no mount is listed for the folder.
     }
-    // The driver unpacks its native library, and /tmp may be mounted noexec.
-    System.setProperty("org.sqlite.tmpdir", folder.toString());
+    loadDriver();
     SQLiteConfig sqlite = new SQLiteConfig();
+    sqlite.setPageSize(PAGE_BYTES);
     sqlite.setJournalMode(SQLiteConfig.JournalMode.WAL);
     // A node forgets a batch once it is acknowledged, so a commit has to outlast a power cut.
     sqlite.setSynchronous(SQLiteConfig.SynchronousMode.FULL);
@@ -40,10 +45,37 @@ record Sqlite(Path folder) implements Engine {
     // One thread at a time has a connection, so it needs no lock of its own.
     sqlite.setOpenMode(SQLiteOpenMode.NOMUTEX);
     sqlite.setWalAutocheckpoint(LOG_PAGES);
-    sqlite.setJournalSizeLimit(2 * 4_096 * LOG_PAGES);
+    sqlite.setJournalSizeLimit(2 * PAGE_BYTES * LOG_PAGES);
     SQLiteDataSource source = new SQLiteDataSource(sqlite);
     source.setUrl("jdbc:sqlite:" + file().toUri());
     return source;
+  }
+
+  /**
+   * The driver unpacks its native library, and /tmp may be mounted noexec. Once loaded, the file
+   * can go.
+   */
+  private void loadDriver() {
+    try {
+      Path scratch = Files.createTempDirectory(folder, "driver");
+      try {
+        System.setProperty("org.sqlite.tmpdir", scratch.toString());
+        SQLiteJDBCLoader.initialize();
+      } finally {
+        for (Path file : Disk.list(scratch)) {
+          Files.delete(file);
+        }
+        Files.delete(scratch);
+      }
+    } catch (Exception e) {
+      throw new Failure(
+          "SQLite's library cannot be unpacked into "
+              + folder
+              + " and run ("
+              + Failure.reason(e)
+              + "); it needs 2 MB on a disk that is not mounted noexec",
+          e);
+    }
   }
 
   /** Its locks and its log need memory that all who open it share. */

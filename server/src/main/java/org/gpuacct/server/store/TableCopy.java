@@ -1,28 +1,39 @@
 package org.gpuacct.server.store;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.zip.CRC32;
+import org.gpuacct.core.format.ChunkStore;
 import org.gpuacct.core.format.Decoder;
 import org.gpuacct.core.format.Encoder;
 import org.gpuacct.core.format.FormatException;
 import org.jdbi.v3.core.Handle;
-import org.jdbi.v3.core.result.ResultIterator;
 import org.jdbi.v3.core.statement.PreparedBatch;
 
 /**
  * One table in a backup: a frame for each row, an empty one, and one with the rows' count and
- * checksum.
+ * checksum. The chunks in a store count as rows of {@code sealed_chunks}, so a backup is the same
+ * wherever they are.
  */
-record TableCopy(Handle handle, String table) {
+record TableCopy(Handle handle, ChunkStore store, String table) {
+  private static final String SEALED = "sealed_chunks";
+  private static final Set<String> KEYS = Set.of("moved_chunks", "dropped_chunks");
   private static final int MAX_FRAME_BYTES = 64 << 20;
   private static final int ROWS_PER_BATCH = 500;
 
@@ -63,18 +74,20 @@ record TableCopy(Handle handle, String table) {
 
   long read(DataInputStream in, Engine engine) throws IOException {
     List<Column> columns = columns();
-    try (PreparedBatch batch =
-        handle.prepareBatch(
-            "INSERT INTO " + table + " VALUES (" + "?, ".repeat(columns.size() - 1) + "?)")) {
-      for (Decoder row = readFrame(in); row.hasMore(); row = readFrame(in)) {
-        for (int i = 0; i < columns.size(); i++) {
-          bind(batch, i, columns.get(i).kind(), row);
-        }
-        if (batch.add().size() == ROWS_PER_BATCH) {
-          batch.execute();
+    for (boolean isAll = false; !isAll; ) {
+      List<Decoder> rows = new ArrayList<>();
+      while (!isAll && rows.size() < ROWS_PER_BATCH) {
+        Decoder row = readFrame(in);
+        isAll = !row.hasMore();
+        if (!isAll) {
+          rows.add(row);
         }
       }
-      batch.execute();
+      if (table.equals(SEALED) && !store.equals(ChunkStore.NONE)) {
+        move(rows);
+      } else {
+        insert(rows, columns);
+      }
     }
     Decoder end = readFrame(in);
     Digest written = new Digest(end.number(), end.number());
@@ -85,6 +98,49 @@ record TableCopy(Handle handle, String table) {
       engine.skipUsedIds(handle, table);
     }
     return written.rows();
+  }
+
+  private void insert(List<Decoder> rows, List<Column> columns) {
+    try (PreparedBatch batch =
+        handle.prepareBatch(
+            "INSERT INTO " + table + " VALUES (" + "?, ".repeat(columns.size() - 1) + "?)")) {
+      for (Decoder row : rows) {
+        for (int i = 0; i < columns.size(); i++) {
+          bind(batch, i, columns.get(i).kind(), row);
+        }
+        batch.add();
+      }
+      batch.execute();
+    }
+  }
+
+  /** They go straight into the store, since the database may have no room for them. */
+  private void move(List<Decoder> rows) {
+    List<MovedTable.Row> chunks = rows.stream().map(TableCopy::decodeChunk).toList();
+    Iterator<UUID> keys = store.put(chunks.stream().map(MovedTable.Row::data).toList()).iterator();
+    chunks.forEach(chunk -> new MovedTable(handle).add(chunk, keys.next()));
+  }
+
+  private static MovedTable.Row decodeChunk(Decoder row) {
+    return new MovedTable.Row(
+        set(row).number(), set(row).number(), set(row).number(), set(row).bytes());
+  }
+
+  private static Decoder set(Decoder row) {
+    if (!row.flag()) {
+      throw new FormatException("a chunk lacks a value");
+    }
+    return row;
+  }
+
+  private static byte[] encode(MovedTable.Row chunk) {
+    return new Encoder()
+        .optionalNumber(chunk.gpuId())
+        .optionalNumber(chunk.startMs())
+        .optionalNumber(chunk.endMs())
+        .flag(true)
+        .bytes(chunk.data())
+        .toBytes();
   }
 
   static void writeFrame(DataOutputStream out, Encoder frame) throws IOException {
@@ -108,16 +164,30 @@ record TableCopy(Handle handle, String table) {
 
   private Digest scan(DataOutputStream out) throws IOException {
     List<Column> columns = columns();
-    Digest digest = new Digest(0, 0);
-    try (ResultIterator<byte[]> rows =
-        handle.select("SELECT * FROM " + table).map((row, _) -> encode(row, columns)).iterator()) {
-      while (rows.hasNext()) {
-        byte[] row = rows.next();
-        digest = digest.plus(row);
-        writeFrame(out, row);
+    AtomicReference<Digest> digest = new AtomicReference<>(new Digest(0, 0));
+    Consumer<byte[]> writer =
+        row -> {
+          digest.set(requireNonNull(digest.get()).plus(row));
+          try {
+            writeFrame(out, row);
+          } catch (IOException e) {
+            throw new UncheckedIOException(e);
+          }
+        };
+    try {
+      if (!KEYS.contains(table)) {
+        handle
+            .select("SELECT * FROM " + table)
+            .map((row, _) -> encode(row, columns))
+            .forEach(writer);
       }
+      if (table.equals(SEALED)) {
+        new MovedTable(handle).forEach(store, chunk -> writer.accept(encode(chunk)));
+      }
+    } catch (UncheckedIOException e) {
+      throw requireNonNull(e.getCause());
     }
-    return digest;
+    return requireNonNull(digest.get());
   }
 
   private List<Column> columns() {

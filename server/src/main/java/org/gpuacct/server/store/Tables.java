@@ -1,5 +1,6 @@
 package org.gpuacct.server.store;
 
+import org.gpuacct.core.format.ChunkStore;
 import org.jdbi.v3.core.Handle;
 
 /** The tables, within one transaction. */
@@ -21,12 +22,14 @@ public record Tables(
     FaultTable faults,
     TokenTable tokens,
     PassTable passes,
-    ImportTable imports) {
-  static Tables on(Handle handle) {
+    ImportTable imports,
+    RollupTable rollups,
+    MovedTable moved) {
+  static Tables on(Handle handle, ChunkStore store) {
     return new Tables(
         new AttemptTable(handle),
         new AllocationTable(handle),
-        new ChunkTable(handle),
+        new ChunkTable(handle, store),
         new SourceTable(handle),
         new OutboxTable(handle),
         new UnassignedTable(handle),
@@ -41,6 +44,8 @@ public record Tables(
         new FaultTable(handle),
         new TokenTable(handle),
         new PassTable(handle),
-        new ImportTable(handle));
+        new ImportTable(handle),
+        new RollupTable(handle),
+        new MovedTable(handle));
   }
 }

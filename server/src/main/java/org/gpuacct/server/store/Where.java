@@ -5,12 +5,15 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
+import org.gpuacct.core.JobState;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.statement.Query;
 import org.jspecify.annotations.Nullable;
 
 /** Conditions on the table {@code attempts}. No text of a caller's becomes SQL. */
 final class Where {
+  private static final long DAY_MS = 86_400_000;
+
   private final StringBuilder sql = new StringBuilder(" WHERE TRUE");
   private final List<Object> values = new ArrayList<>();
 
@@ -47,6 +50,31 @@ final class Where {
         : where.and("state IN (" + marks("?", filter.states()) + ")", filter.states().toArray());
   }
 
+  /**
+   * The same for a walk in order of start, which must end soon even if few attempts fit. The
+   * further conditions follow from the filter's, and open indexes that would slow a report over a
+   * period.
+   */
+  static Where forListing(AttemptFilter filter) {
+    Where where = of(filter);
+    if (filter.sinceMs() != null) {
+      where.and(
+          "start_ms >= (SELECT least(?, coalesce(min(+start_ms), ?)) FROM attempts WHERE (end_ms IS NULL OR end_ms - start_ms > 86400000) AND coalesce(end_ms, ?) >= ?)",
+          filter.sinceMs() - DAY_MS,
+          filter.sinceMs(),
+          filter.sinceMs(),
+          filter.sinceMs());
+    }
+    if (filter.accounts() != null && !filter.accounts().isEmpty()) {
+      where.and(
+          "account IN (" + marks("?", filter.accounts()) + ")",
+          filter.accounts().stream().map(AccountId::name).toArray());
+    }
+    return filter.states().isEmpty() || filter.states().contains(JobState.COMPLETED)
+        ? where
+        : where.and("state <> 'COMPLETED'");
+  }
+
   Where and(String condition, Object... arguments) {
     sql.append(" AND ").append(condition);
     values.addAll(List.of(arguments));
@@ -68,7 +96,7 @@ final class Where {
   private static String inAccounts(Set<AccountId> accounts) {
     return accounts.isEmpty()
         ? "FALSE"
-        : "(cluster, account) IN (VALUES " + marks("(?, ?)", accounts) + ")";
+        : "(cluster, account || '') IN (VALUES " + marks("(?, ?)", accounts) + ")";
   }
 
   private static String marks(String mark, Collection<?> items) {

@@ -11,6 +11,7 @@ import org.gpuacct.core.client.QueryString;
 import org.gpuacct.core.client.Route;
 import org.gpuacct.server.api.Request;
 import org.gpuacct.server.query.Charts;
+import org.gpuacct.server.query.Reports;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +35,12 @@ final class Period {
     if (fromMs == null && days == 0) {
       return request.with("since_ms", null).with("until_ms", toMs);
     }
-    long sinceMs = requireNonNullElse(fromMs, untilMs - days * DAY_MS);
+    long sinceMs =
+        requireNonNullElse(
+            fromMs,
+            days == Charts.MAX_TREND_DAYS
+                ? untilMs - days * DAY_MS
+                : Reports.daysBefore(untilMs, days));
     if (sinceMs >= untilMs) {
       throw Request.wrong("from", "must lie in the past, and not after to");
     }

@@ -94,6 +94,7 @@ class ImportsTest {
   }
 
   private JobReport report(String id) {
+    bench.tidy();
     assertThat(imports.join().waitingJobs()).isZero();
     return new Jobs(bench.database, new Reviews(() -> AdviceSettings.DEFAULT), bench.clocks)
         .find(Scope.ALL, id, null)
@@ -101,6 +102,7 @@ class ImportsTest {
   }
 
   private PeriodRow total(long fromMs, long toMs) {
+    bench.tidy();
     return new Reports(bench.database, () -> Rates.NONE, bench.clocks)
         .waste(AttemptFilter.all(Scope.ALL).during(fromMs, toMs), List.of(Group.By.USER), null, 9)
         .total();

@@ -90,7 +90,7 @@ class ChartsTest {
         new ArrayList<>(all.stream().gather(java.util.stream.Gatherers.windowFixed(777)).toList());
     Collections.shuffle(parts, random);
     for (List<Sample> part : parts) {
-      bench.ingest.sealChunks();
+      bench.seal();
       bench.send("n", List.of(), new Batch.Series(Bench.gpu("n", 0), part));
     }
 
@@ -148,7 +148,7 @@ class ChartsTest {
         load("n", 0, T, startMs, 1000),
         load("n", 0, startMs, endMs, 0),
         load("n", 0, endMs, T + 3 * HOUR, 1000));
-    bench.ingest.sealChunks();
+    bench.seal();
     for (int steps : List.of(1, 9, 2_000)) {
       assertThat(series(steps).gpus().getFirst().utilizationPct()).containsOnly(0.0);
       assertThat(series(steps).gpus().getFirst().memoryUsedBytes()).containsOnly(0L);
@@ -170,7 +170,7 @@ class ChartsTest {
     JobSeries before = series(99);
     assertThat(bench.database.<List<Long>>read(tables -> tables.chunks().gpusToGather()))
         .hasSize(1);
-    bench.ingest.sealChunks();
+    bench.seal();
     assertThat(bench.database.<List<Long>>read(tables -> tables.chunks().gpusToGather())).isEmpty();
     assertThat(series(99)).isEqualTo(before);
   }

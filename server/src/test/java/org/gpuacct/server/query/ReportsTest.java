@@ -15,6 +15,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.JobState;
@@ -25,7 +26,10 @@ import org.gpuacct.core.report.PeriodRow;
 import org.gpuacct.core.report.Ranking;
 import org.gpuacct.core.report.Rates;
 import org.gpuacct.server.Bench;
+import org.gpuacct.server.store.AccountId;
 import org.gpuacct.server.store.AttemptFilter;
+import org.gpuacct.server.store.AttemptRow;
+import org.gpuacct.server.store.Listing;
 import org.gpuacct.server.store.Scope;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -56,6 +60,26 @@ class ReportsTest {
         load("n", gpu, T + fromHour * HOUR, T + toHour * HOUR, permille));
     bench.survey(attempt, JobState.COMPLETED, T + fromHour * HOUR, T + toHour * HOUR);
     return attempt;
+  }
+
+  @Test
+  void aListSinceATimeHasTheJobsThatBeganDaysBefore() {
+    ran("long", "alice", 0, 0, 60, 500);
+    ran("early", "alice", 1, 1, 2, 500);
+    ran("day", "alice", 1, 27, 51, 500);
+    Function<AttemptFilter, List<String>> list =
+        filter ->
+            bench.database.read(
+                tables ->
+                    tables.attempts().list(filter, Listing.newest(9)).stream()
+                        .map(AttemptRow::label)
+                        .toList());
+    assertThat(list.apply(hours(50, 99))).containsExactly("day", "long");
+    assertThat(list.apply(hours(70, 99))).isEmpty();
+
+    bench.send("n", List.of(held(attempt("c", "open", "bob", "chem", 1), "n", 2, T, null)));
+    assertThat(list.apply(hours(70, 99).inAccounts(Set.of(new AccountId("c", "chem")))))
+        .containsExactly("open");
   }
 
   @Test
@@ -94,7 +118,7 @@ class ReportsTest {
           id / 4 * 3L + 1 + random.nextInt(3),
           random.nextInt(1100) - 100);
       if (id == 12) {
-        bench.ingest.sealChunks();
+        bench.seal();
       }
     }
     PeriodRow whole = reports.account(hours(0, 20), "physics", false).total();

@@ -16,6 +16,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.UUID;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -30,6 +31,7 @@ import org.gpuacct.core.JobState;
 import org.gpuacct.core.UnassignedUse;
 import org.gpuacct.core.advice.AdviceSettings;
 import org.gpuacct.core.format.Batch;
+import org.gpuacct.core.format.ChunkStore;
 import org.gpuacct.core.format.FormatException;
 import org.gpuacct.core.format.Shipment;
 import org.gpuacct.core.report.FaultReport;
@@ -47,6 +49,7 @@ import org.gpuacct.server.query.Nodes;
 import org.gpuacct.server.query.Reports;
 import org.gpuacct.server.query.Reviews;
 import org.jdbi.v3.core.Jdbi;
+import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -85,7 +88,7 @@ class StoreTest {
 
   private byte[] backup() throws IOException {
     ByteArrayOutputStream file = new ByteArrayOutputStream();
-    Backup.write(Stores.in(folder), "key", file);
+    Backup.write(Stores.in(folder), Stores.chunks(), "key", file);
     return file.toByteArray();
   }
 
@@ -93,13 +96,15 @@ class StoreTest {
   void aBackupMovesASiteToSqliteAndBack(@TempDir Path second, @TempDir Path third)
       throws IOException {
     run(bench, OLD, 0, T, T + 2 * HOUR);
-    bench.ingest.sealChunks();
+    bench.seal();
     run(bench, Bench.attempt("c", "2", "bob", null, 1), 1, T, null);
-    Backup.restore(Engine.of(second, null), new ByteArrayInputStream(backup()));
+    Backup.restore(Engine.of(second, null), ChunkStore.NONE, new ByteArrayInputStream(backup()));
     ByteArrayOutputStream again = new ByteArrayOutputStream();
-    Backup.write(Engine.of(second, null), "key", again);
+    Backup.write(Engine.of(second, null), ChunkStore.NONE, "key", again);
 
-    assertThat(Backup.restore(Stores.in(third), new ByteArrayInputStream(again.toByteArray())))
+    assertThat(
+            Backup.restore(
+                Stores.in(third), Stores.chunks(), new ByteArrayInputStream(again.toByteArray())))
         .extracting(
             Backup.Contents::attempts,
             Backup.Contents::measuredGpuSeconds,
@@ -113,7 +118,10 @@ class StoreTest {
       run(moved, Bench.attempt("c", "3", "bob", null, 1), 2, T, null);
       assertThat(jobs(moved)).as("new ids follow the old").hasSize(3);
     }
-    assertThatThrownBy(() -> Backup.restore(Stores.in(folder), new ByteArrayInputStream(backup())))
+    assertThatThrownBy(
+            () ->
+                Backup.restore(
+                    Stores.in(folder), Stores.chunks(), new ByteArrayInputStream(backup())))
         .hasMessageContaining("is not empty");
   }
 
@@ -128,11 +136,16 @@ class StoreTest {
               whole, i % 2 == 0 ? whole.length : whole.length - 1 - random.nextInt(i * 20));
       int at = 10 + random.nextInt(damaged.length - 10);
       damaged[at] = (byte) (damaged[at] ^ (i % 2 == 0 ? 0x10 : 0));
-      assertThatThrownBy(() -> Backup.restore(Stores.in(second), new ByteArrayInputStream(damaged)))
+      assertThatThrownBy(
+              () ->
+                  Backup.restore(
+                      Stores.in(second), Stores.chunks(), new ByteArrayInputStream(damaged)))
           .as("damage %d", i)
           .isInstanceOfAny(IOException.class, FormatException.class, Failure.class);
     }
-    assertThat(Backup.restore(Stores.in(second), new ByteArrayInputStream(whole)).attempts())
+    assertThat(
+            Backup.restore(Stores.in(second), Stores.chunks(), new ByteArrayInputStream(whole))
+                .attempts())
         .isOne();
   }
 
@@ -151,7 +164,10 @@ class StoreTest {
         .isInstanceOf(Failure.class)
         .hasMessageContaining("another version");
     assertThat(backup()).isEqualTo(before);
-    assertThatThrownBy(() -> Backup.restore(Stores.in(second), new ByteArrayInputStream(before)))
+    assertThatThrownBy(
+            () ->
+                Backup.restore(
+                    Stores.in(second), Stores.chunks(), new ByteArrayInputStream(before)))
         .hasMessageContaining("later version");
   }
 
@@ -239,14 +255,14 @@ class StoreTest {
   void oldSamplesGoOnlyIfTheSiteSaysSoAndTotalsStay() {
     run(bench, OLD, 0, T, T + 2 * HOUR);
     run(bench, Bench.attempt("c", "2", "bob", null, 1), 1, T, null);
-    bench.ingest.sealChunks();
+    bench.seal();
     bench.moveTo(T + 3_000 * DAY);
     new Retention(bench.database, 7 * DAY, bench.clocks).turn();
     assertThat(sampleCount(bench, 1))
         .as("only the server's clock says that they are old")
         .isEqualTo(720);
     run(bench, Bench.attempt("c", "3", "bob", null, 1), 0, T + 3_000 * DAY, T + 3_001 * DAY);
-    bench.ingest.sealChunks();
+    bench.seal();
     List<JobReport> before = jobs(bench);
     new Retention(bench.database, null, bench.clocks).turn();
     assertThat(sampleCount(bench, 1)).isEqualTo(2 * 720);
@@ -277,6 +293,29 @@ class StoreTest {
         .containsOnly(60.0);
     bench.send("g1", List.of(Bench.held(OLD, "g1", 0, T, T + 2 * HOUR - MINUTE)));
     assertThat(jobs(bench).getLast().utilizationPct()).as("after a late word").isEqualTo(60.0);
+  }
+
+  @Test
+  void movedChunksOutliveTheirKeysByAWeekAndAreMissedWithoutTheirStore() {
+    Assumptions.assumeTrue(!Stores.chunks().equals(ChunkStore.NONE), "it runs with Cassandra");
+    List<UUID> keys = new ArrayList<>();
+    run(bench, OLD, 0, T, T + 2 * HOUR);
+    try (Database without = Database.open(Stores.in(folder))) {
+      assertThatThrownBy(() -> without.read(tables -> tables.chunks().list(1, 0, Long.MAX_VALUE)))
+          .hasMessageContaining("set server.cassandra");
+    }
+    bench.moveTo(T + DAY);
+    bench.ingest.finishWaiting();
+    bench.database.write(tables -> tables.chunks().expire(1, T + DAY));
+    bench.tidy();
+    keys.addAll(bench.database.read(tables -> tables.moved().due(Long.MAX_VALUE)));
+    assertThat(Stores.chunks().get(keys)).hasSize(2);
+
+    bench.moveTo(T + 9 * DAY);
+    bench.tidy();
+    assertThatThrownBy(() -> Stores.chunks().get(keys)).hasMessageContaining("lacks samples");
+    assertThat(bench.database.<List<UUID>>read(tables -> tables.moved().due(Long.MAX_VALUE)))
+        .isEmpty();
   }
 
   @Test

@@ -1,0 +1,204 @@
+package org.gpuacct.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.locks.LockSupport;
+import org.gpuacct.core.Allocation;
+import org.gpuacct.core.Attempt;
+import org.gpuacct.core.Gpu;
+import org.gpuacct.core.Portion;
+import org.gpuacct.core.Sample;
+import org.gpuacct.core.Usage;
+import org.gpuacct.core.client.LocalEndpoint;
+import org.gpuacct.core.client.QueryString;
+import org.gpuacct.core.client.Route;
+import org.gpuacct.core.client.ServerClient;
+import org.gpuacct.core.format.Batch;
+import org.gpuacct.core.format.Chunk;
+import org.gpuacct.core.format.Decoder;
+import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.host.Disk;
+import org.gpuacct.schedulers.local.Local;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A real agent and server on a GPU that is always busy, which are killed and run out of disk. */
+@Tag("slow")
+class AgentFaultsTest {
+  @TempDir Path folder;
+  @AutoClose private Shell shell;
+  private FakeNvml driver;
+
+  @BeforeEach
+  void prepare() {
+    shell = new Shell(folder);
+    Shell.write(
+        folder.resolve("gpuacct.toml"),
+        "agent.interval = '1s'\nserver.listen = '127.0.0.1:0'\nmail.sendmail = '/bin/true'");
+    driver = new FakeNvml(folder.resolve("driver")).plugIn(0);
+    driver.load(0, 1_000, 1_000, 100);
+    shell.environment.putAll(driver.environment());
+  }
+
+  private Shell.Running start(String part, String before) {
+    Shell.Running running =
+        shell.start(
+            List.of(
+                "unshare", "--mount", "bash", "-ec", before + "\nexec \"$0\" $1", Shell.GPUACCT),
+            part.equals("agent") ? "agent --scheduler local" : part);
+    Shell.eventually(() -> assertThat(running.err()).contains("is running"));
+    return running;
+  }
+
+  /** Its data is on a file system of 8 MB, in its own namespace. */
+  private Shell.Running startOnSmallDisk(String part) {
+    return start(part, "mkdir " + part + "; mount -t tmpfs -o size=8m small " + part);
+  }
+
+  private Path inside(Shell.Running running, String file) {
+    return Path.of("/proc/" + running.process().pid() + "/root" + folder.resolve(file));
+  }
+
+  /** Gives the GPU to a job from now on, so that the server hands its samples out. */
+  private void beginJob() {
+    long nowMs = Clocks.SYSTEM.wallMs();
+    Attempt job = Feed.attempt("1", 0, "alice", null, 1);
+    Gpu gpu = new Gpu(driver.uuid(0), "fake", 0, null);
+    String node = Local.hostName();
+    new Feed(folder)
+        .send(
+            node,
+            Batch.ofAllocations(
+                List.of(
+                    new Allocation(
+                        job, node, "0", gpu, nowMs, nowMs, null, false, Portion.WHOLE))));
+    awaitSamples();
+  }
+
+  private List<Sample> samples() {
+    Decoder chunks =
+        new Decoder(
+            new ServerClient(new LocalEndpoint(folder.resolve("server.sock")))
+                .call(
+                    Route.SAMPLES,
+                    QueryString.NONE.with("record_id", 1).with("uuid", driver.uuid(0))));
+    List<Sample> samples = new ArrayList<>();
+    while (chunks.hasMore()) {
+      samples.addAll(Chunk.decode(chunks.bytes()));
+    }
+    samples.sort(Comparator.comparingLong(Sample::startMs));
+    return samples;
+  }
+
+  private void awaitSamples() {
+    long nowMs = Clocks.SYSTEM.wallMs();
+    Shell.eventually(
+        () -> assertThat(samples()).anyMatch(one -> one.startMs() > nowMs && one.measuredMs() > 0));
+  }
+
+  /** Returns the time with no reading. No time has two, and the job's total is their sum. */
+  private long unmeasuredMs(Shell.Running agent) {
+    awaitSamples();
+    agent.process().destroy();
+    agent.finish();
+    List<Sample> samples = samples();
+    for (int i = 1; i < samples.size(); i++) {
+      assertThat(samples.get(i).startMs()).isGreaterThanOrEqualTo(samples.get(i - 1).endMs());
+    }
+    Usage sum = Usage.of(samples);
+    assertThat(sum.utilizationPct()).isEqualTo(100);
+    assertThat(
+            shell
+                .gpuacct("job", "1", "--format", "json")
+                .json()
+                .path("busy_gpu_seconds")
+                .asDouble())
+        .isEqualTo(sum.measuredMs() / 1e3);
+    return samples.getLast().endMs() - samples.getFirst().startMs() - sum.measuredMs();
+  }
+
+  @Test
+  void killsAtRandomPointsCountNothingTwice() {
+    Needs.root();
+    Shell.Running server = start("server", "");
+    Shell.Running agent = start("agent", "");
+    beginJob();
+    Random random = new Random(1);
+    int kills = Integer.getInteger("kills", 4);
+    for (int kill = 0; kill < kills; kill++) {
+      // The point of the kill, which waits for nothing.
+      LockSupport.parkNanos(random.nextLong(1_000_000_000));
+      if (kill % 4 == 1) {
+        server.process().destroyForcibly().onExit().join();
+        server = start("server", "");
+      } else {
+        agent.process().destroyForcibly().onExit().join();
+        agent = start("agent", "");
+      }
+      awaitSamples();
+    }
+    assertThat(unmeasuredMs(agent)).isLessThan(200);
+
+    agent = start("agent", "");
+    for (int kill = 0; kill < kills / 4; kill++) {
+      awaitSamples();
+      LockSupport.parkNanos(random.nextLong(1_000_000_000));
+      assertThat(agent.process().children().filter(ProcessHandle::destroyForcibly).toList())
+          .isNotEmpty();
+    }
+    long _ = unmeasuredMs(agent);
+  }
+
+  @Test
+  void fullDisksOnBothSidesLoseNothing() throws IOException {
+    Needs.root();
+    Shell.Running server = startOnSmallDisk("server");
+    Shell.Running agent = startOnSmallDisk("agent");
+    beginJob();
+    List<Path> fillers = List.of(inside(server, "server/filler"), inside(agent, "agent/filler"));
+    for (Path filler : fillers) {
+      assertThatThrownBy(() -> Files.write(filler, new byte[8 << 20]))
+          .hasMessageContaining("No space");
+    }
+    Shell.eventually(() -> assertThat(server.err()).contains("disk is full"));
+    Shell.eventually(() -> assertThat(agent.err()).contains("the spool in", "cannot be written"));
+    assertThat(shell.gpuacct("job", "1").ok()).as("queries go on").contains("100.0%");
+    for (Path filler : fillers) {
+      Files.delete(filler);
+    }
+    assertThat(unmeasuredMs(agent)).isLessThan(200);
+  }
+
+  @Test
+  void anAgentThatIsStoppedShipsItsSpoolFirst() {
+    Needs.root();
+    Shell.Running server = start("server", "");
+    Shell.Running agent = startOnSmallDisk("agent");
+    beginJob();
+    server.process().destroy();
+    server.finish();
+    Shell.eventually(() -> assertThat(agent.err()).contains("held up"));
+    long spooledMs = Clocks.SYSTEM.wallMs();
+    Path spool = inside(agent, "agent/spool");
+    Shell.eventually(
+        () ->
+            assertThat(Disk.list(spool).getLast().toFile().lastModified())
+                .isGreaterThan(spooledMs + 2_000));
+    shell.bash("kill -STOP " + agent.process().pid()).ok();
+    start("server", "");
+    shell.bash("kill -TERM %1$d; kill -CONT %1$d".formatted(agent.process().pid())).ok();
+    assertThat(agent.finish().status()).isZero();
+    assertThat(samples().getLast().endMs()).isGreaterThan(spooledMs);
+  }
+}

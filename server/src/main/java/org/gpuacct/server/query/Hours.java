@@ -1,0 +1,80 @@
+package org.gpuacct.server.query;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.stream.LongStream;
+import org.gpuacct.core.format.Decoder;
+import org.gpuacct.core.format.Encoder;
+import org.gpuacct.server.store.RollupTable;
+
+/**
+ * A roll-up's sums, by the start of their hour. Each counts the attempts that began in it.
+ *
+ * @param carried for each hour, how many attempts had begun before it and went on in it
+ */
+record Hours(NavigableMap<Long, GroupSum> sums, Map<Long, Integer> carried) {
+  static final long HOUR_MS = 3_600_000;
+  private static final int VERSION = 1;
+
+  Hours() {
+    this(new TreeMap<>(), new HashMap<>());
+  }
+
+  static long startOf(long timeMs) {
+    return timeMs - Math.floorMod(timeMs, HOUR_MS);
+  }
+
+  /** Whether a period takes all or nothing of each hour of a roll-up. */
+  static boolean fit(RollupTable.Row row, long sinceMs, long untilMs) {
+    return LongStream.of(sinceMs, untilMs)
+        .allMatch(
+            edgeMs -> edgeMs % HOUR_MS == 0 || edgeMs <= row.startMs() || edgeMs >= row.endMs());
+  }
+
+  /** For a period that {@link #fit fits}. The total comes first, since it is mostly enough. */
+  static GroupSum inside(RollupTable.Row row, byte[] hours, long sinceMs, long untilMs) {
+    if (sinceMs <= row.startMs() && row.endMs() <= untilMs) {
+      return GroupSum.read(new Decoder(hours).version("roll-up", VERSION));
+    }
+    if (row.endMs() <= sinceMs) {
+      return GroupSum.NONE;
+    }
+    Hours all = decode(hours);
+    GroupSum sum = total(all.sums.subMap(startOf(sinceMs), untilMs));
+    return sum.withJobs(sum.jobs() + all.carried.getOrDefault(sinceMs, 0));
+  }
+
+  void add(Hours other) {
+    other.sums.forEach((hourMs, sum) -> sums.merge(hourMs, sum, GroupSum::plus));
+    other.carried.forEach((hourMs, count) -> carried.merge(hourMs, count, Integer::sum));
+  }
+
+  byte[] encode() {
+    Encoder out = total(sums).write(new Encoder().number(VERSION));
+    long lastMs = 0;
+    for (Map.Entry<Long, GroupSum> hour : sums.entrySet()) {
+      out.number((hour.getKey() - lastMs) / HOUR_MS).number(carried.getOrDefault(hour.getKey(), 0));
+      hour.getValue().write(out);
+      lastMs = hour.getKey();
+    }
+    return out.toBytes();
+  }
+
+  static Hours decode(byte[] bytes) {
+    Decoder in = new Decoder(bytes).version("roll-up", VERSION);
+    GroupSum _ = GroupSum.read(in);
+    Hours hours = new Hours();
+    for (long hourMs = 0; in.hasMore(); ) {
+      hourMs += in.number() * HOUR_MS;
+      hours.carried.put(hourMs, in.integer());
+      hours.sums.put(hourMs, GroupSum.read(in));
+    }
+    return hours;
+  }
+
+  private static GroupSum total(Map<Long, GroupSum> sums) {
+    return sums.values().stream().reduce(GroupSum.NONE, GroupSum::plus);
+  }
+}

@@ -1,0 +1,121 @@
+package org.gpuacct.server.query;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.gpuacct.server.Bench.HOUR;
+import static org.gpuacct.server.Bench.T;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import org.gpuacct.core.Attempt;
+import org.gpuacct.core.JobState;
+import org.gpuacct.core.report.Group;
+import org.gpuacct.core.report.Rates;
+import org.gpuacct.server.Bench;
+import org.gpuacct.server.store.AccountId;
+import org.gpuacct.server.store.AttemptFilter;
+import org.gpuacct.server.store.AttemptRow;
+import org.gpuacct.server.store.Scope;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class RollupsTest {
+  private static final long STEP_MS = 10_000;
+
+  @TempDir Path folder;
+
+  /** Samples and ends come late, after their attempts have been summed. */
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2, 3})
+  void everyReportIsAsIfEachAttemptWereRead(int seed) {
+    Random random = new Random(seed);
+    try (Bench bench = new Bench(folder)) {
+      bench.moveTo(T + 100 * HOUR);
+      List<Runnable> late = new ArrayList<>();
+      for (int gpu = 0; gpu < 3; gpu++) {
+        for (long startMs = T + 10 * HOUR, id = 100L * gpu; startMs < T + 40 * HOUR; id++) {
+          long endMs = startMs + STEP_MS * random.nextInt(2, random.nextBoolean() ? 60 : 1_800);
+          endMs = random.nextInt(5) == 0 ? Hours.startOf(endMs) + HOUR : endMs;
+          run(bench, random, "" + id, gpu, startMs, endMs, late);
+          startMs = endMs + STEP_MS * random.nextInt(2) * random.nextInt(300);
+        }
+      }
+      for (int round = 0; round < 2; round++) {
+        bench.clocks.advance(HOUR);
+        bench.ingest.finishWaiting();
+        bench.seal();
+        assertThat(
+                bench.database.<List<AttemptRow>>read(
+                    tables -> tables.attempts().toRollUp(Long.MAX_VALUE, 1)))
+            .isEmpty();
+        compare(bench, random);
+        late.forEach(Runnable::run);
+        late.clear();
+      }
+    }
+  }
+
+  private static void run(
+      Bench bench,
+      Random random,
+      String id,
+      int gpu,
+      long startMs,
+      long endMs,
+      List<Runnable> late) {
+    int kind = random.nextInt(8);
+    Attempt attempt =
+        Bench.attempt(
+            "c",
+            id,
+            "user" + random.nextInt(2),
+            random.nextBoolean() ? "physics" : null,
+            kind == 0 ? 2 : 1);
+    long permille = random.nextInt(1_100) - 100L;
+    Runnable samples =
+        () -> bench.send("n", List.of(), Bench.load("n", gpu, startMs, endMs, permille));
+    if (kind != 1) {
+      bench.send("n", List.of(Bench.held(attempt, "n", gpu, startMs, kind == 2 ? null : endMs)));
+    }
+    if (kind != 3) {
+      bench.survey(attempt, JobState.COMPLETED, startMs - STEP_MS, endMs + STEP_MS);
+    }
+    if (kind == 4) {
+      late.add(samples);
+    } else {
+      samples.run();
+    }
+    if (kind < 3) {
+      late.add(
+          () -> bench.send("n", List.of(Bench.held(attempt, "n", gpu, startMs, endMs - STEP_MS))));
+    }
+    if (kind == 3) {
+      late.add(() -> bench.survey(attempt, JobState.FAILED, startMs, endMs));
+    }
+  }
+
+  private static void compare(Bench bench, Random random) {
+    Reports reports = new Reports(bench.database, () -> Rates.NONE, bench.clocks);
+    for (int round = 0; round < 25; round++) {
+      long stepMs = round % 3 == 0 ? STEP_MS : HOUR;
+      long sinceMs = T + 8 * HOUR + stepMs * random.nextLong(30 * HOUR / stepMs);
+      long untilMs = sinceMs + stepMs * random.nextLong(1, 30 * HOUR / stepMs);
+      Scope scope =
+          round % 4 == 0
+              ? Scope.ALL.ownedBy("user0", Set.of(new AccountId("c", "physics")))
+              : Scope.ALL;
+      List<Group.By> by =
+          List.of(List.of(Group.By.USER, Group.By.MODEL, Group.By.ACCOUNT).get(random.nextInt(3)));
+      String model = round % 5 == 0 ? "a100" : null;
+      // No roll-up knows the states, so a filter that names them all has each attempt read.
+      AttemptFilter oneByOne =
+          new AttemptFilter(
+              scope, null, null, null, sinceMs, untilMs, List.of(JobState.values()), null);
+      assertThat(reports.waste(AttemptFilter.all(scope).during(sinceMs, untilMs), by, model, 99))
+          .isEqualTo(reports.waste(oneByOne, by, model, 99));
+    }
+  }
+}
