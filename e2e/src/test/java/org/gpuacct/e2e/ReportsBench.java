@@ -89,6 +89,8 @@ class ReportsBench {
       sql.execute(
           "CREATE TEMP TABLE a AS SELECT * FROM allocations WHERE attempt_id IN (SELECT id FROM j)");
       sql.execute("UPDATE j SET is_reported = TRUE");
+      sql.execute(
+          "INSERT OR IGNORE INTO accounts VALUES ('" + Feed.CLUSTER + "', 'dormant', NULL)");
       for (int copy = 1; count(sql) < wanted; copy++) {
         String earlier =
             "start_ms = start_ms - %1$d, end_ms = end_ms - %1$d".formatted(HOURS * Feed.HOUR_MS);

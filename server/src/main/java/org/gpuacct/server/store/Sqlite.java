@@ -33,8 +33,10 @@ record Sqlite(Path folder) implements Engine {
       // In a chroot, no mount is listed for the folder.
     }
     loadDriver();
+    if (!Files.exists(file())) {
+      create();
+    }
     SQLiteConfig sqlite = new SQLiteConfig();
-    sqlite.setPageSize(PAGE_BYTES);
     sqlite.setJournalMode(SQLiteConfig.JournalMode.WAL);
     // A node forgets a batch once it is acknowledged, so a commit has to outlast a power cut.
     sqlite.setSynchronous(SQLiteConfig.SynchronousMode.FULL);
@@ -47,8 +49,22 @@ record Sqlite(Path folder) implements Engine {
     sqlite.setWalAutocheckpoint(LOG_PAGES);
     sqlite.setJournalSizeLimit(2 * PAGE_BYTES * LOG_PAGES);
     SQLiteDataSource source = new SQLiteDataSource(sqlite);
-    source.setUrl("jdbc:sqlite:" + file().toUri());
+    source.setUrl(url());
     return source;
+  }
+
+  /** The size of the pages must be set before the log is, and the driver keeps no order. */
+  private void create() {
+    Jdbi.create(url())
+        .useHandle(
+            handle ->
+                handle
+                    .createScript("PRAGMA page_size = " + PAGE_BYTES + "; VACUUM")
+                    .executeAsSeparateStatements());
+  }
+
+  private String url() {
+    return "jdbc:sqlite:" + file().toUri();
   }
 
   /**
