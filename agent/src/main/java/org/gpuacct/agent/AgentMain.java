@@ -41,7 +41,7 @@ public final class AgentMain {
       Daemon.runUntilSignal(
           Agent.start(settings, Schedulers.named(arguments[0]).orElseThrow())::close);
     } catch (Failure | FormatException e) {
-      Log.say(Failure.reason(e));
+      Log.warn(Failure.reason(e));
       System.exit(1);
     }
   }

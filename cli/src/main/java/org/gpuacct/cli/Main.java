@@ -2,6 +2,7 @@ package org.gpuacct.cli;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
@@ -35,36 +36,47 @@ public final class Main {
       description = "Show this help.")
   boolean help;
 
-  @Option(names = "--version", description = "Show the version.")
+  @Option(
+      names = "--version",
+      description = "Show the version, and the commit that it was built from.")
   boolean version;
 
   public static void main(String[] arguments) {
     System.exit(execute(arguments));
   }
 
+  public static CommandLine commandLine(Collection<? extends Class<?>> commands) {
+    CommandLine line = new CommandLine(new Main());
+    for (Class<?> command : commands) {
+      line.addSubcommand(new CommandLine(command).setStopAtPositional(command == RunCommand.class));
+    }
+    return line.setExpandAtFiles(false);
+  }
+
   static int execute(String... arguments) {
     try {
-      Main main = new Main();
-      CommandLine line = new CommandLine(main);
       // Reading a command's annotations takes time, so only the one that is called is added.
       Class<?> called = arguments.length == 0 ? null : Commands.BY_NAME.get(arguments[0]);
-      for (Class<?> command : called == null ? Commands.BY_NAME.values() : List.of(called)) {
-        line.addSubcommand(command);
-      }
-      line.setExpandAtFiles(false).setStopAtPositional(called == RunCommand.class);
+      CommandLine line = commandLine(called == null ? Commands.BY_NAME.values() : List.of(called));
       CommandLine.ParseResult parsed = line.parseArgs(arguments);
       if (CommandLine.printHelpIfRequested(parsed)) {
         return 0;
       }
-      if (main.version) {
-        System.out.println("gpuacct " + Main.class.getPackage().getImplementationVersion());
+      if (line.<Main>getCommand().version) {
+        System.out.println(
+            "gpuacct "
+                + Main.class.getPackage().getImplementationVersion()
+                + " ("
+                + System.getProperty("gpuacct.commit")
+                + ")");
         return 0;
       }
       if (!parsed.hasSubcommand()) {
         line.usage(System.err);
         return WRONG_CALL;
       }
-      return parsed.asCommandLineList().getLast().<Callable<Integer>>getCommand().call();
+      refuseIgnoredOptions(parsed.subcommand());
+return parsed.asCommandLineList().getLast().<Callable<Integer>>getCommand().call();
     } catch (WrongCall e) {
       Log.say(e.getMessage() + "; see `gpuacct " + arguments[0] + " --help`");
       return WRONG_CALL;
@@ -76,10 +88,10 @@ public final class Main {
               + " --help`");
       return WRONG_CALL;
     } catch (Failure | FormatException | IOException | UncheckedIOException e) {
-      Log.say(Failure.reason(e));
+      Log.warn(Failure.reason(e));
       return FAILURE;
     } catch (Exception | OutOfMemoryError e) {
-      Log.say(
+      Log.warn(
           "an internal fault, which is worth reporting: "
               + e
               + Stream.of(e.getStackTrace()).findFirst().map(frame -> " in " + frame).orElse(""));
@@ -87,7 +99,15 @@ public final class Main {
     }
   }
 
-  private static String explain(ParameterException fault) {
+  /** Otherwise `policy --user bob pause` would pause it for everyone. */
+private static void refuseIgnoredOptions(CommandLine.ParseResult command) {
+  if (command.hasSubcommand() && !command.matchedOptions().isEmpty()) {
+    String inner = command.subcommand().commandSpec().name();
+    throw new WrongCall(command.matchedOptions().getFirst().longestName() + " stands before '" + inner + "', and has no effect there; put options after it");
+  }
+}
+
+private static String explain(ParameterException fault) {
     if (fault instanceof CommandLine.UnmatchedArgumentException unmatched
         && !unmatched.getUnmatched().isEmpty()) {
       String word = unmatched.getUnmatched().getFirst();

@@ -21,7 +21,6 @@ public final class Schedulers {
    * A scheduler's entry points.
    *
    * @param present whether this host is part of such a cluster
-   * @param setup installs hooks, and words the configuration
    * @param currentJob the id of the job that an environment belongs to
    * @param history reads a file of its past jobs; null where it keeps none
    * @param choosesGpus whether it can give a job particular GPUs; if not, gpuacct's hook does
@@ -30,7 +29,7 @@ public final class Schedulers {
       String name,
       BooleanSupplier present,
       Function<Site, Scheduler> connect,
-      Function<Site, Setup> setup,
+      Hooks hooks,
       Function<Map<String, String>, Optional<String>> currentJob,
       @Nullable Consumer<HistoryFile> history,
       boolean choosesGpus,

@@ -3,7 +3,7 @@ package org.gpuacct.schedulers;
 import java.util.List;
 
 /**
- * What is left for the admin to do once the hook files are in place.
+ * What is left for the admin to do, to put the hooks in or to take them out.
  *
  * @param configuration the text to apply, for standard output
  * @param notes sentences for standard error

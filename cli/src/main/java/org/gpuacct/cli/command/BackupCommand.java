@@ -116,6 +116,10 @@ final class BackupCommand implements Callable<Integer> {
       if (!contents.key().isEmpty()) {
         Disk.replace(key, contents.key().getBytes(UTF_8), "rw-------");
       }
+      // Root restores for a server that runs as a user of its own.
+      for (Path made : Disk.list(settings.folder())) {
+        Files.setOwner(made, Files.getOwner(settings.folder()));
+      }
       return contents;
     }
   }

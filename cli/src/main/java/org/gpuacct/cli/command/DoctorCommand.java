@@ -2,15 +2,14 @@ package org.gpuacct.cli.command;
 
 import java.util.List;
 import java.util.concurrent.Callable;
-import org.gpuacct.agent.pause.Pause;
 import org.gpuacct.cli.config.Config;
+import org.gpuacct.cli.doctor.Check;
 import org.gpuacct.cli.doctor.Checkup;
 import org.gpuacct.cli.doctor.Comparison;
 import org.gpuacct.cli.doctor.DoctorView;
+import org.gpuacct.cli.doctor.HostChecks;
 import org.gpuacct.cli.view.Terminal;
 import org.gpuacct.core.Failure;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Log;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -18,9 +17,9 @@ import picocli.CommandLine.Option;
 @Command(
     name = "doctor",
     description =
-        "List this host's GPUs with what can be read from each, what cannot, and why. The exit status is 1 if one fails.",
+        "Check the whole way on this host: what its GPUs give, the hooks, the agent, the server and the mail. The exit status is 1 if anything fails.",
     sortOptions = false,
-    footer = "%nExample: sudo gpuacct doctor --hardware")
+    footer = "%nExamples:%n  sudo gpuacct doctor%n  gpuacct doctor --hardware")
 final class DoctorCommand implements Callable<Integer> {
   @Option(
       names = "--hardware",
@@ -28,14 +27,14 @@ final class DoctorCommand implements Callable<Integer> {
           "Instead, compare the readings with those of nvidia-smi, rocm-smi or xpu-smi for a few seconds. Try it under load.")
   boolean hardware;
 
+  @Mixin SchedulerOption scheduler = new SchedulerOption();
+
   @Mixin FormatOption output = new FormatOption();
 
   @Override
   public Integer call() throws InterruptedException {
     Config config = Config.load();
-    if (new Pause(config.site().folder()).untilMs(Clocks.SYSTEM.wallMs()).isPresent()) {
-      Log.say("this host's agent is paused; `gpuacct agent resume` ends that");
-    }
+
     if (hardware) {
       List<Comparison> comparisons = Comparison.make(config);
       Terminal.OUT.print(DoctorView.comparisons(comparisons, output.format));
@@ -46,7 +45,8 @@ final class DoctorCommand implements Callable<Integer> {
       return comparisons.stream().allMatch(Comparison::passes) ? 0 : 1;
     }
     List<Checkup> checkups = Checkup.make(config);
-    Terminal.OUT.print(DoctorView.checkups(checkups, output.format));
-    return checkups.stream().anyMatch(Checkup::fails) ? 1 : 0;
+    List<Check> checks = HostChecks.make(config, scheduler.kind(), checkups);
+    Terminal.OUT.print(DoctorView.checkups(checkups, checks, output.format));
+    return checks.stream().anyMatch(Check::fails) ? 1 : 0;
   }
 }

@@ -31,7 +31,8 @@ import picocli.CommandLine.Parameters;
       "  gpuacct setup slurm >> /etc/slurm/slurm.conf",
       "  gpuacct setup pbs | qmgr",
       "  gpuacct setup gridengine | sh",
-      "  gpuacct setup htcondor >> /etc/condor/condor_config.local"
+      "  gpuacct setup htcondor >> /etc/condor/condor_config.local",
+      "  gpuacct setup slurm --undo | sh"
     })
 final class SetupCommand implements Callable<Integer> {
   @Parameters(
@@ -46,11 +47,24 @@ final class SetupCommand implements Callable<Integer> {
       description = "On Grid Engine, leave every GPU's device file open to every job.")
   boolean noIsolation;
 
+  @Option(
+      names = "--undo",
+      description =
+          "Instead, print what takes the hooks out again: for qmgr on PBS, and for sh elsewhere. No data is deleted.")
+  boolean isUndo;
+
   @Override
   public Integer call() {
     Site configured = Config.load().site();
     Site site =
         new Site(configured.folder(), configured.writeBack(), configured.field(), !noIsolation);
+    Setup setup = isUndo ? requireNonNull(scheduler).hooks().undo(site) : install(site);
+    Terminal.OUT.print(setup.configuration());
+    setup.notes().forEach(Log::say);
+    return 0;
+  }
+
+  private Setup install(Site site) {
     try {
       // Hooks write only where this exists. With it, jobs that run before any agent count too.
       Disk.privateFolder(site.folder());
@@ -62,10 +76,7 @@ final class SetupCommand implements Callable<Integer> {
     if (!requireNonNull(scheduler).choosesGpus()) {
       prepareHandOut(site);
     }
-    Setup setup = scheduler.setup().apply(site);
-    Terminal.OUT.print(setup.configuration());
-    setup.notes().forEach(Log::say);
-    return 0;
+    return scheduler.hooks().install(site);
   }
 
   /** With a list of the GPUs, the hook works before any agent has run. */

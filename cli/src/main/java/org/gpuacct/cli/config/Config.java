@@ -2,6 +2,7 @@ package org.gpuacct.cli.config;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -114,6 +115,26 @@ public record Config(
         SiteConfig.web(file));
   }
 
+  /** Whether anything is set that counts on mail. */
+  public boolean wantsMail() {
+    return file.values().keySet().stream()
+        .anyMatch(key -> key.matches("(mail|notify)\\..*|policy"));
+  }
+
+  /** The files that the server must be able to read, and no user. */
+  public List<Path> serversSecrets() {
+    return Stream.concat(
+            Stream.of(
+                    "mail.password_file", "webhook.url_file", "web.proxy_secret_file", "server.key")
+                .flatMap(key -> file.file(key).stream()),
+            Stream.of(cassandraFile()).filter(Files::exists))
+        .toList();
+  }
+
+  private Path cassandraFile() {
+    return home.configFile().resolveSibling("cassandra.conf");
+  }
+
   public AdviceSettings advice() {
     return SiteConfig.advice(file);
   }
@@ -148,9 +169,7 @@ public record Config(
             "server.cassandra",
             "hosts and a keyspace, such as \"cassandra://c1,c2,c3/gpuacct\"",
             text -> Keyspace.parse(text))
-        .<Supplier<ChunkStore>>map(
-            keyspace ->
-                () -> new Cassandra(keyspace, home.configFile().resolveSibling("cassandra.conf")))
+        .<Supplier<ChunkStore>>map(keyspace -> () -> new Cassandra(keyspace, cassandraFile()))
         .orElse(() -> ChunkStore.NONE);
   }
 

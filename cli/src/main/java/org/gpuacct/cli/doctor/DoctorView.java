@@ -9,6 +9,7 @@ import java.util.stream.Stream;
 import org.gpuacct.cli.view.Format;
 import org.gpuacct.cli.view.Json;
 import org.gpuacct.cli.view.Terminal;
+import org.gpuacct.core.host.Log;
 import org.gpuacct.core.report.Table;
 import org.gpuacct.core.report.Units;
 import org.jspecify.annotations.Nullable;
@@ -17,16 +18,35 @@ import org.jspecify.annotations.Nullable;
 public final class DoctorView {
   private DoctorView() {}
 
-  public static String checkups(List<Checkup> checkups, Format format) {
+  public static String checkups(List<Checkup> checkups, List<Check> checks, Format format) {
     return switch (format) {
-      case TABLE -> checkups.stream().map(DoctorView::text).collect(Collectors.joining());
-      case JSON -> Json.write(Map.of("gpus", checkups));
+      case TABLE ->
+          checkups.stream().map(DoctorView::text).collect(Collectors.joining())
+              + "\n"
+              + checks.stream()
+                  .map(
+                      check ->
+                          paragraph(
+                              "%-8s %-14s"
+                                  .formatted(
+                                      check.fails() ? "FAILED" : check.state(), check.name()),
+                              Log.printable(check.detail())))
+                  .collect(Collectors.joining());
+      case JSON -> Json.write(new Findings(checkups, checks));
       case CSV ->
           Json.csv(
               new Row("", null, "", "", null),
-              checkups.stream().flatMap(DoctorView::rows).toList());
+              Stream.concat(
+                      checkups.stream().flatMap(DoctorView::rows),
+                      checks.stream()
+                          .map(
+                              check ->
+                                  new Row(check.name(), null, "", check.state(), check.detail())))
+                  .toList());
     };
   }
+
+  record Findings(List<Checkup> gpus, List<Check> checks) {}
 
   public static String comparisons(List<Comparison> comparisons, Format format) {
     return switch (format) {

@@ -12,7 +12,7 @@ public final class Trouble {
 
   public synchronized void report(String message) {
     if (causes.size() < MAX_CAUSES && causes.add(message.replaceAll("\\d", ""))) {
-      Log.say(message);
+      Log.warn(message);
     }
   }
 

@@ -47,7 +47,7 @@ public final class GridEngine implements Scheduler {
           () ->
               Files.exists(Cell.find().common("act_qmaster")) && Cell.find().programs().isPresent(),
           GridEngine::new,
-          GridEngineSetup::install,
+          new GridEngineSetup(),
           GridEngine::currentJob,
           file -> AccountingHistory.read(file),
           /* choosesGpus= */ false,

@@ -5,55 +5,83 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Disk;
+import org.gpuacct.schedulers.Hooks;
 import org.gpuacct.schedulers.Setup;
 import org.gpuacct.schedulers.Site;
+import org.gpuacct.schedulers.local.Local;
 
 /** Installs the hook, and words the script that makes it this host's prolog and epilog. */
-final class GridEngineSetup {
+final class GridEngineSetup implements Hooks {
   private static final String PLAIN = "[\\w/.+-]+";
 
-  private GridEngineSetup() {}
-
-  static Setup install(Site site) {
+  @Override
+  public Setup install(Site site) {
     Cell cell = Cell.find();
-    Path hook = site.folder().resolve("gridengine-hook");
-    List<String> variables =
-        new ArrayList<>(
-            List.of("SGE_ROOT=" + plain(cell.root()), "SGE_CELL=" + plain(cell.name())));
-    Stream.of("SGE_QMASTER_PORT", "SGE_EXECD_PORT")
-        .filter(name -> System.getenv(name) != null)
-        .forEach(name -> variables.add(name + "=" + plain(System.getenv(name))));
-    Map<String, String> values =
-        Map.of(
-            "@FOLDER@",
-            plain(site.folder()),
-            "@HOOK@",
-            plain(hook),
-            "@ISOLATE@",
-            String.valueOf(site.isolate()),
-            "@WRITE_BACK@",
-            String.valueOf(site.writeBack()),
-            "@PATH@",
-            cell.programs().map(folder -> plain(folder) + ":").orElse("")
-                + "/usr/bin:/bin:/usr/sbin:/sbin",
-            "@CELL@",
-            String.join(" ", variables));
     try {
-      Disk.replace(hook, fill("hook.bash", values).getBytes(UTF_8), "rwx------");
-      return new Setup(fill("install.sh", values), notes(site, cell));
+      Disk.replace(hook(site), fill("hook.bash", site, cell).getBytes(UTF_8), "rwx------");
     } catch (IOException e) {
       throw new Failure(
-          hook + " cannot be written (" + Failure.reason(e) + "); run this as root", e);
+          hook(site) + " cannot be written (" + Failure.reason(e) + "); run this as root", e);
     }
+    return new Setup(fill("settings.sh", site, cell) + "\nadd_hook\n", notes(site, cell));
+  }
+
+  /** The hook's file stays, since an execd goes by its old settings for a while. */
+  @Override
+  public Setup undo(Site site) {
+    return new Setup(
+        fill("settings.sh", site, Cell.find()) + "\nremove_hook\n",
+        List.of(
+            "pipe the output into sh on this host, as root and as a manager, while no GPU job runs here; jobs then choose their own GPUs"));
+  }
+
+  @Override
+  public List<String> faults(Site site) {
+    Cell cell = Cell.find();
+    String fix = "; run `gpuacct setup gridengine | sh` on this host";
+    String instances = cell.run("qselect", "-q", "*@" + Local.hostName()).out();
+    String ofHost = cell.run("qconf", "-sconf", Local.hostName()).out();
+    cell.run("qconf", "-sconf").outOrFail();
+    List<String> faults = new ArrayList<>();
+    for (String queue : instances.lines().toList()) {
+      String ofQueue = cell.run("qconf", "-sq", queue).outOrFail();
+      for (String kind : List.of("prolog", "epilog")) {
+        if (!setting(ofQueue, kind)
+            .or(() -> setting(ofHost, kind))
+            .orElse("")
+            .contains(hook(site).toString())) {
+          faults.add("the " + kind + " of " + queue + " is not gpuacct's" + fix);
+        }
+      }
+    }
+    if (!Files.isExecutable(hook(site))) {
+      faults.add(hook(site) + " is missing" + fix);
+    }
+    return faults;
+  }
+
+  private static Optional<String> setting(String configuration, String key) {
+    return Pattern.compile("(?m)^" + key + " +(?!(?i:NONE)$)(\\S.*)")
+        .matcher(configuration.replace("\\\n", ""))
+        .results()
+        .map(line -> line.group(1))
+        .findFirst();
+  }
+
+  private static Path hook(Site site) {
+    return site.folder().resolve("gridengine-hook");
   }
 
   private static List<String> notes(Site site, Cell cell) {
@@ -72,7 +100,7 @@ final class GridEngineSetup {
             ? "isolation is on: only a job's own GPUs open to it, and none to tasks of `qrsh -inherit`, to logins or to jobs that run already; --no-isolation switches it off"
             : "isolation is off, so a job that resets its variable can use any GPU; device files that were closed stay so until `chmod 666`");
     notes.add(
-        "pipe the output into sh on this host, as a manager, and start `gpuacct up`; do the same on every GPU host, and again after giving a queue a hook of its own");
+        "pipe the output into sh on this host, as a manager, start the agent, and check with `gpuacct doctor`; do the same on every GPU host, and again after giving a queue a hook of its own");
     return notes;
   }
 
@@ -86,11 +114,34 @@ final class GridEngineSetup {
     return value.toString();
   }
 
-  private static String fill(String template, Map<String, String> values) throws IOException {
+  private static String fill(String template, Site site, Cell cell) {
+    List<String> variables =
+        new ArrayList<>(
+            List.of("SGE_ROOT=" + plain(cell.root()), "SGE_CELL=" + plain(cell.name())));
+    Stream.of("SGE_QMASTER_PORT", "SGE_EXECD_PORT")
+        .filter(name -> System.getenv(name) != null)
+        .forEach(name -> variables.add(name + "=" + plain(System.getenv(name))));
+    Map<String, String> values =
+        Map.of(
+            "@FOLDER@",
+            plain(site.folder()),
+            "@HOOK@",
+            plain(hook(site)),
+            "@ISOLATE@",
+            String.valueOf(site.isolate()),
+            "@WRITE_BACK@",
+            String.valueOf(site.writeBack()),
+            "@PATH@",
+            cell.programs().map(folder -> plain(folder) + ":").orElse("")
+                + "/usr/bin:/bin:/usr/sbin:/sbin",
+            "@CELL@",
+            String.join(" ", variables));
     try (InputStream in = requireNonNull(GridEngineSetup.class.getResourceAsStream(template))) {
       return Pattern.compile("@[A-Z_]+@")
           .matcher(new String(in.readAllBytes(), UTF_8))
           .replaceAll(name -> requireNonNull(values.get(name.group())));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 }

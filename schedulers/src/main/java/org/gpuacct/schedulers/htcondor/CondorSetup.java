@@ -1,18 +1,23 @@
 package org.gpuacct.schedulers.htcondor;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Disk;
+import org.gpuacct.core.host.Programs;
+import org.gpuacct.schedulers.Hooks;
+import org.gpuacct.schedulers.LineEdits;
 import org.gpuacct.schedulers.Setup;
 import org.gpuacct.schedulers.Site;
 
 /** Words an execute node's configuration. It only adds to lists, and installs no starter hook. */
-final class CondorSetup {
+final class CondorSetup implements Hooks {
   private static final String RUNS =
       """
       # gpuacct: lets the node tell one run of a job from the next.
@@ -34,9 +39,8 @@ final class CondorSetup {
       STARTD_CRON_GPUs_MONITOR_EXECUTABLE = /bin/true
       """;
 
-  private CondorSetup() {}
-
-  static Setup install(Site site) {
+  @Override
+  public Setup install(Site site) {
     Path slotsFile = UsageAds.slotsFile(site);
     if (!slotsFile.toString().matches("[\\w/.+@-]+")) {
       throw new Failure(
@@ -63,9 +67,81 @@ final class CondorSetup {
     notes.add(
         text.isEmpty()
             ? "HTCondor's configuration already has all that gpuacct needs"
-            : "add the output to the end of this node's HTCondor configuration, run condor_reconfig, and start `gpuacct up`");
+            : "add the output to the end of this node's HTCondor configuration, run condor_reconfig, start the agent, and check with `gpuacct doctor`");
     // The empty line is for a file that does not end in a newline.
     return new Setup(text.isEmpty() ? "" : "\n" + text, notes);
+  }
+
+  @Override
+  public Setup undo(Site site) {
+    List<String> own = (RUNS + USAGE).lines().toList();
+    String script =
+        CondorCommands.run(List.of("condor_config_val", "-config"))
+            .outOrFail()
+            .lines()
+            .map(String::strip)
+            .filter(line -> line.startsWith("/"))
+            .map(Path::of)
+            .filter(Files::isRegularFile)
+            .filter(
+                file ->
+                    LineEdits.lines(file).stream().anyMatch(line -> line.startsWith("# gpuacct: ")))
+            .map(
+                file ->
+                    LineEdits.command(
+                        file,
+                        line ->
+                            own.contains(line) || line.contains("STARTD_CRON_GPUACCT_")
+                                ? ""
+                                : line))
+            .collect(Collectors.joining());
+    return new Setup(
+        script,
+        List.of(
+            script.isEmpty()
+                ? "HTCondor's configuration has no lines of gpuacct's"
+                : "stop the agent, pipe the output into sh, which takes gpuacct's lines out of the configuration, and run condor_reconfig"));
+  }
+
+  @Override
+  public List<String> faults(Site site) {
+    Path slotsFile = UsageAds.slotsFile(site);
+    boolean isWhole =
+        ofStartd("STARTD_JOB_ATTRS").contains("NumShadowStarts")
+            && (!site.writeBack()
+                || (ofStartd("STARTD_CRON_JOBLIST").contains("GPUACCT")
+                    && ofStartd("STARTD_CRON_GPUACCT_ARGS").equals(slotsFile.toString())));
+    if (!isWhole) {
+      return List.of(
+          "the running startd lacks gpuacct's settings; add what `gpuacct setup htcondor` prints to its configuration, and run condor_reconfig");
+    }
+    if (!site.writeBack()) {
+      return List.of();
+    }
+    return Files.exists(slotsFile)
+        ? closedFolders(slotsFile)
+        : List.of(slotsFile + " is missing; run `gpuacct setup htcondor` on this host");
+  }
+
+  private static String ofStartd(String name) {
+    Programs.Result result = CondorCommands.run(List.of("condor_config_val", "-startd", name));
+    return (result.out() + result.err()).startsWith("Not defined")
+        ? ""
+        : result.outOrFail().strip();
+  }
+
+  private static List<String> closedFolders(Path slotsFile) {
+    List<String> faults = new ArrayList<>();
+    try {
+      for (Path folder = slotsFile.getParent(); folder != null; folder = folder.getParent()) {
+        if (!Files.getPosixFilePermissions(folder).contains(PosixFilePermission.OTHERS_EXECUTE)) {
+          faults.add("HTCondor must be able to read " + slotsFile + "; run chmod o+x " + folder);
+        }
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return faults;
   }
 
   private static void create(Path slotsFile, List<String> notes) {
@@ -73,12 +149,7 @@ final class CondorSetup {
       if (!Files.exists(slotsFile)) {
         Disk.replace(slotsFile, new byte[0], "rw-r--r--");
       }
-      for (Path folder = slotsFile.getParent(); folder != null; folder = folder.getParent()) {
-        if (!Files.getPosixFilePermissions(folder).contains(PosixFilePermission.OTHERS_EXECUTE)) {
-          notes.add(
-              "warning: HTCondor must be able to read " + slotsFile + "; run chmod o+x " + folder);
-        }
-      }
+      closedFolders(slotsFile).forEach(fault -> notes.add("warning: " + fault));
     } catch (IOException e) {
       throw new Failure(
           slotsFile + " cannot be made (" + Failure.reason(e) + "); run this as root", e);

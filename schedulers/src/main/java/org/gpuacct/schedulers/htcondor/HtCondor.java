@@ -33,7 +33,7 @@ public final class HtCondor implements Scheduler {
           "htcondor",
           () -> Programs.find("condor_config_val").isPresent(),
           HtCondor::connect,
-          CondorSetup::install,
+          new CondorSetup(),
           JobIds::current,
           file -> History.read(file),
           /* choosesGpus= */ true,

@@ -11,9 +11,9 @@ import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.Phrasebook;
 import org.gpuacct.schedulers.HookEvent;
+import org.gpuacct.schedulers.Hooks;
 import org.gpuacct.schedulers.Scheduler;
 import org.gpuacct.schedulers.Schedulers;
-import org.gpuacct.schedulers.Setup;
 
 /** No scheduler: the GPUs are sampled, and no job holds them. */
 public class Local implements Scheduler {
@@ -22,7 +22,7 @@ public class Local implements Scheduler {
           "local",
           () -> true,
           _ -> new Local(),
-          _ -> new Setup("", List.of("a host with no scheduler needs no hooks")),
+          Hooks.NONE,
           _ -> Optional.empty(),
           /* history= */ null,
           /* choosesGpus= */ true,

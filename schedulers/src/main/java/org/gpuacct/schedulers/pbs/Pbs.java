@@ -42,7 +42,7 @@ public final class Pbs implements Scheduler {
           "pbs",
           () -> PbsConf.get("PBS_SERVER").isPresent(),
           Pbs::new,
-          PbsSetup::install,
+          new PbsSetup(),
           environment -> Optional.ofNullable(environment.get("PBS_JOBID")),
           file -> AccountingLog.read(file),
           /* choosesGpus= */ true,

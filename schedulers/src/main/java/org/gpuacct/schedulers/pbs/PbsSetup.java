@@ -9,14 +9,17 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Disk;
+import org.gpuacct.schedulers.Hooks;
+import org.gpuacct.schedulers.LineEdits;
 import org.gpuacct.schedulers.Setup;
 import org.gpuacct.schedulers.Site;
 
 /** Writes the hook's file, and words the commands for qmgr. They can be applied again. */
-final class PbsSetup {
+final class PbsSetup implements Hooks {
   private static final List<String> RESOURCES =
       List.of(
           "gpu_pct type=float",
@@ -25,9 +28,8 @@ final class PbsSetup {
           "gpu_energy_joules type=long",
           "gpu_memory_peak type=string");
 
-  private PbsSetup() {}
-
-  static Setup install(Site site) {
+  @Override
+  public Setup install(Site site) {
     Path file = site.folder().resolve("pbs-hook.py");
     if (!file.toString().matches("[\\w/.+@-]+")) {
       throw new Failure(
@@ -65,7 +67,7 @@ final class PbsSetup {
                 + "; delete it, or set write_back.enabled = false");
       }
     }
-    if (!list("hook gpuacct").contains("Hook gpuacct")) {
+    if (serversHook().isEmpty()) {
       lines.add("create hook gpuacct");
     }
     lines.add("import hook gpuacct application/x-python default " + file);
@@ -88,6 +90,50 @@ final class PbsSetup {
         "pipe the output into qmgr on this host, and run gpuacct's agent on every GPU host with its data in "
             + site.folder());
     return new Setup(String.join("\n", lines) + "\n", notes);
+  }
+
+  @Override
+  public Setup undo(Site site) {
+    return serversHook().isEmpty()
+        ? new Setup(
+            "",
+            List.of("PBS shows no hook gpuacct; it shows hooks only to root on its server's host"))
+        : new Setup(
+            "delete hook gpuacct\n",
+            List.of(
+                "pipe the output into qmgr; the resources stay, since jobs in the history have them"));
+  }
+
+  /** A MoM has a copy of each hook. Only the server's own host may ask for them. */
+  @Override
+  public List<String> faults(Site site) {
+    Optional<Path> copy =
+        PbsConf.momFolder().map(mom -> mom.resolve("hooks/gpuacct.PY")).filter(Files::exists);
+    String fix = "; on PBS's server, run `gpuacct setup pbs | qmgr`";
+    if (copy.isPresent()
+        && LineEdits.lines(copy.get()).stream()
+            .noneMatch(line -> line.contains(site.folder().toString()))) {
+      return List.of(
+          "the hook gpuacct does not write into "
+              + site.folder()
+              + fix
+              + " with this host's GPUACCT_HOME");
+    }
+    String settings =
+        copy.map(script -> String.join("\n", LineEdits.lines(script.resolveSibling("gpuacct.HK"))))
+            .orElseGet(PbsSetup::serversHook);
+    if (settings.isEmpty()) {
+      return List.of("this host has no hook gpuacct" + fix);
+    }
+    return settings.replace(" ", "").contains("enabled=false")
+        ? List.of(
+            "the hook gpuacct is switched off; on PBS's server, run `qmgr -c 'set hook gpuacct enabled=true'`")
+        : List.of();
+  }
+
+  private static String serversHook() {
+    String listed = list("hook gpuacct");
+    return listed.contains("Hook gpuacct") ? listed : "";
   }
 
   private static String epilogueWarning() {

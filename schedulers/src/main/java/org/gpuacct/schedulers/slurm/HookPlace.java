@@ -1,6 +1,7 @@
 package org.gpuacct.schedulers.slurm;
 
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.gpuacct.core.Failure;
@@ -17,7 +18,18 @@ record HookPlace(String glob, Path file) {
       new HookPlace("/[eu][st][cr]/[bg][ip][nu]*/true", Path.of("/etc/gpuacct/true"));
 
   private static final Pattern WILDCARD = Pattern.compile("[*?\\[]");
-  private static final Pattern WIDENED = Pattern.compile("([^*?\\[]+)\\[[^\\]]([+z])\\]");
+  private static final Pattern WIDENED = Pattern.compile("([^*?\\[]+)\\[([^\\]])([+z])\\]");
+
+  /**
+   * For a glob of gpuacct's, the site's setting that it stands for: the empty text if there was
+   * none.
+   */
+  static Optional<String> siteOf(String glob) {
+    Matcher widened = WIDENED.matcher(glob);
+    return widened.matches()
+        ? Optional.of(widened.group(1) + widened.group(2))
+        : Optional.of("").filter(_ -> glob.equals(BESIDE_TRUE.glob));
+  }
 
   /**
    * For a Slurm that takes one Prolog and one Epilog. It runs a glob's matches in reverse order, so
@@ -33,7 +45,7 @@ record HookPlace(String glob, Path file) {
     boolean prolog = key.equals("Prolog");
     Matcher widened = WIDENED.matcher(site);
     if (widened.matches()) {
-      return new HookPlace(site, Path.of(widened.group(1) + widened.group(2)));
+      return new HookPlace(site, Path.of(widened.group(1) + widened.group(3)));
     }
     int lastAt = site.length() - 1;
     if (site.startsWith("/")

@@ -38,7 +38,7 @@ public final class Slurm implements Scheduler {
           "slurm",
           () -> SlurmConf.find().isPresent() && Programs.find("squeue").isPresent(),
           Slurm::new,
-          SlurmSetup::install,
+          new SlurmSetup(),
           Slurm::currentJob,
           file -> Sacct.read(file),
           /* choosesGpus= */ true,

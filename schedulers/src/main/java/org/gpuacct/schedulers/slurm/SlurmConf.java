@@ -27,6 +27,7 @@ record SlurmConf(Map<String, List<String>> settings) {
           "/usr/local/etc/slurm.conf",
           "/run/slurm/conf/slurm.conf");
   private static final Pattern SETTING = Pattern.compile("(\\w+)\\s*=\\s*(?:\"([^\"]*)\"|(\\S*))");
+  private static final Pattern SHOWN = Pattern.compile("(?m)^(\\w+)(?:\\[\\d+])? *=(.*)");
   private static final Pattern INCLUDE = Pattern.compile("(?i)include\\s+(\\S+)");
   private static final int MAX_INCLUDE_DEPTH = 16;
 
@@ -59,6 +60,22 @@ record SlurmConf(Map<String, List<String>> settings) {
     return conf;
   }
 
+  /** The settings that the controller runs with. From 24.05 on it numbers its hooks. */
+  static SlurmConf ofController() {
+    SlurmConf conf = new SlurmConf(new HashMap<>());
+    Matcher line =
+        SHOWN.matcher(
+            SlurmCommands.run("scontrol", "show", "config").outOrFail().replace("(null)", ""));
+    while (line.find()) {
+      conf.put(line.group(1), line.group(2).strip());
+    }
+    return conf;
+  }
+
+  private void put(String key, String value) {
+    settings.computeIfAbsent(key.toLowerCase(Locale.ROOT), _ -> new ArrayList<>()).add(value);
+  }
+
   /** Every value of a key, in order. */
   List<String> all(String key) {
     return settings.getOrDefault(key.toLowerCase(Locale.ROOT), List.of());
@@ -88,10 +105,7 @@ record SlurmConf(Map<String, List<String>> settings) {
         continue;
       }
       for (Matcher setting = SETTING.matcher(line); setting.find(); ) {
-        String value = requireNonNullElse(setting.group(2), setting.group(3));
-        settings
-            .computeIfAbsent(setting.group(1).toLowerCase(Locale.ROOT), _ -> new ArrayList<>())
-            .add(value);
+        put(setting.group(1), requireNonNullElse(setting.group(2), setting.group(3)));
       }
     }
   }

@@ -8,6 +8,7 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -19,20 +20,25 @@ import java.util.stream.Stream;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.Programs;
+import org.gpuacct.schedulers.Hooks;
+import org.gpuacct.schedulers.LineEdits;
 import org.gpuacct.schedulers.Setup;
 import org.gpuacct.schedulers.Site;
 
 /** Installs the hook, and words the lines for slurm.conf. A second run finds nothing to add. */
-final class SlurmSetup {
+final class SlurmSetup implements Hooks {
+  private static final String COMMENT = "# gpuacct: ";
+  private static final String FLAGS_COMMENT =
+      COMMENT + "run the Prolog when GPUs are granted, not at the first step.";
   private static final String MARK = "# gpuacct's Slurm hook.";
+  private static final List<String> KEYS = List.of("Prolog", "Epilog");
   private static final Pattern VERSION = Pattern.compile("(\\d\\d\\.\\d\\d)\\.\\d");
 
   /** From this release on, a second Prolog line adds to the first instead of replacing it. */
   private static final String ADDS_HOOKS_SINCE = "24.05";
 
-  private SlurmSetup() {}
-
-  static Setup install(Site site) {
+  @Override
+  public Setup install(Site site) {
     String writeBack = site.writeBackNote("in its " + Comments.field(site));
     try {
       Optional<Path> file = SlurmConf.find();
@@ -56,7 +62,7 @@ final class SlurmSetup {
       notes.add(
           plan.lines().isEmpty()
               ? "slurm.conf already has all that gpuacct needs"
-              : "add the output to the end of slurm.conf, restart slurmctld and slurmd, and start `gpuacct up`");
+              : "add the output to the end of slurm.conf, restart slurmctld and slurmd, start the agent, and check with `gpuacct doctor`");
       // The empty line is for a slurm.conf that does not end in a newline.
       return new Setup(
           plan.lines().isEmpty() ? "" : "\n" + String.join("\n", plan.lines()) + "\n", notes);
@@ -69,11 +75,110 @@ final class SlurmSetup {
     }
   }
 
+  /** Every glob still matches a program once the hook files are gone. */
+  @Override
+  public Setup undo(Site site) {
+    Path file =
+        SlurmConf.find()
+            .orElseThrow(() -> new Failure("no slurm.conf was found; name it in SLURM_CONF"));
+    try {
+      SlurmConf conf = SlurmConf.read(file);
+      for (String key : KEYS) {
+        remove(key, "");
+        for (String glob : conf.all(key)) {
+          remove(key, glob);
+        }
+      }
+      String script = undoScript(file, conf);
+      return new Setup(
+          script,
+          List.of(
+              "this host has no hook now; do the same on every GPU node",
+              script.isEmpty()
+                  ? file + " has no lines of gpuacct's"
+                  : "pipe the output into sh, which takes gpuacct's lines out of "
+                      + file
+                      + ", and restart slurmctld and slurmd"));
+    } catch (IOException e) {
+      throw new Failure(
+          "the Slurm hook cannot be removed (" + Failure.reason(e) + "); run this as root", e);
+    }
+  }
+
+  /** A line that has taken the place of the site's own gets that one's text back. */
+  static String undoScript(Path file, SlurmConf conf) {
+    Map<String, String> edits = new HashMap<>();
+    for (String key : KEYS) {
+      for (String glob : conf.all(key)) {
+        HookPlace.siteOf(glob)
+            .ifPresent(
+                own ->
+                    edits.put(
+                        key + "=" + glob,
+                        own.isEmpty() || conf.all(key).contains(own) ? "" : key + "=" + own));
+      }
+    }
+    List<String> lines = LineEdits.lines(file);
+    int at = lines.indexOf(FLAGS_COMMENT) + 1;
+    if (at > 0 && at < lines.size() && lines.get(at).matches("PrologFlags=(.*,)?Alloc")) {
+      String own = lines.get(at).replaceFirst("(PrologFlags=|,)Alloc$", "");
+      edits.put(lines.get(at), conf.all("PrologFlags").size() > 1 ? "" : own);
+    }
+    return LineEdits.command(
+        file, line -> line.startsWith(COMMENT) ? "" : edits.getOrDefault(line, line));
+  }
+
+  @Override
+  public List<String> faults(Site site) {
+    SlurmConf live = SlurmConf.ofController();
+    Plan plan = plan(live, addsHooks());
+    if (!plan.lines().isEmpty()) {
+      return List.of(
+          "the running Slurm lacks "
+              + plan.lines().stream()
+                  .filter(line -> !line.startsWith(COMMENT))
+                  .map(line -> line.split("=", 2)[0])
+                  .collect(Collectors.joining(", "))
+              + " for gpuacct; add what `gpuacct setup slurm` prints to slurm.conf, and restart slurmctld and slurmd");
+    }
+    return plan.files().stream()
+        .filter(file -> !isCurrent(file, site))
+        .map(
+            file ->
+                file
+                    + " is missing, or is for another folder or version; run `gpuacct setup slurm` on this host")
+        .toList();
+  }
+
+  private static boolean isCurrent(Path file, Site site) {
+    try {
+      return Files.isExecutable(file) && Files.readString(file).equals(hook(site.events()));
+    } catch (IOException unreadable) {
+      return false;
+    }
+  }
+
+  private static void remove(String key, String glob) throws IOException {
+    Path file;
+    try {
+      file = HookPlace.beside(key, glob).file();
+    } catch (Failure noHookFitsThere) {
+      return;
+    }
+    if (Files.exists(file) && isOwn(file)) {
+      Files.delete(file);
+    }
+  }
+
+  private static boolean isOwn(Path file) throws IOException {
+    return new String(Files.readAllBytes(file), UTF_8).contains(MARK);
+  }
+
   record Plan(Set<Path> files, List<String> lines, List<String> notes) {}
 
   static Plan plan(SlurmConf conf, boolean addsHooks) {
     Plan plan = new Plan(new LinkedHashSet<>(), new ArrayList<>(), new ArrayList<>());
-    for (String key : List.of("Prolog", "Epilog")) {
+    for (String key : KEYS) {
       HookPlace place = addsHooks ? HookPlace.BESIDE_TRUE : HookPlace.beside(key, conf.last(key));
       plan.files().add(place.file());
       if (addsHooks ? conf.all(key).contains(place.glob()) : conf.last(key).equals(place.glob())) {
@@ -95,11 +200,12 @@ final class SlurmSetup {
     if (!plan.lines().isEmpty()) {
       plan.lines()
           .addFirst(
-              "# gpuacct: each glob matches its hook and a program that all nodes have, so a node without it is not drained.");
+              COMMENT
+                  + "each glob matches its hook and a program that all nodes have, so a node without it is not drained.");
     }
     String flags = conf.last("PrologFlags");
     if (Stream.of(flags.split(",", -1)).noneMatch("Alloc"::equalsIgnoreCase)) {
-      plan.lines().add("# gpuacct: run the Prolog when GPUs are granted, not at the first step.");
+      plan.lines().add(FLAGS_COMMENT);
       plan.lines().add("PrologFlags=" + (flags.isEmpty() ? "" : flags + ",") + "Alloc");
       if (!flags.isEmpty()) {
         plan.notes()
@@ -132,7 +238,7 @@ final class SlurmSetup {
    * The draft lies outside every glob and is complete first, since a bad hook would drain the node.
    */
   private static void write(Path file, byte[] hook) throws IOException {
-    if (Files.exists(file) && !new String(Files.readAllBytes(file), UTF_8).contains(MARK)) {
+    if (Files.exists(file) && !isOwn(file)) {
       throw new Failure(file + " exists and is not gpuacct's; rename it and run this again");
     }
     Disk.openFolder(requireNonNull(file.getParent()));

@@ -10,6 +10,7 @@ import jakarta.mail.internet.MimeMessage;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -52,11 +53,34 @@ public record Mailer(Supplier<MailSettings> source) implements Carrier {
         transmit(mail, settings);
       }
     } catch (MessagingException | IOException e) {
-      throw new Failure(
-          Failure.reason(e).strip()
-              + (e.getCause() == null ? "" : ": " + Failure.reason(e.getCause()).strip()),
-          e);
+      throw failure(e);
     }
+  }
+
+  /**
+   * Signs in to the mail server, or looks for the program, and sends nothing. Returns which it was.
+   */
+  public String probe() {
+    MailSettings settings = source.get();
+    Path sendmail = settings.sendmail();
+    if (sendmail != null) {
+      if (!Files.isExecutable(sendmail)) {
+        throw new Failure(sendmail + " is no program");
+      }
+      return sendmail.toString();
+    }
+    try (Transport _ = connect(Session.getInstance(properties(settings)), settings)) {
+      return settings.smtp().getHostString() + ":" + settings.smtp().getPort();
+    } catch (MessagingException e) {
+      throw failure(e);
+    }
+  }
+
+  private static Failure failure(Exception e) {
+    return new Failure(
+        Failure.reason(e).strip()
+            + (e.getCause() == null ? "" : ": " + Failure.reason(e.getCause()).strip()),
+        e);
   }
 
   /** A user's name makes one address or none, whatever is in it. */
@@ -92,15 +116,21 @@ public record Mailer(Supplier<MailSettings> source) implements Carrier {
   }
 
   private static void transmit(MimeMessage mail, MailSettings settings) throws MessagingException {
-    MailSettings.Login login = settings.login();
-    try (Transport transport = mail.getSession().getTransport("smtp")) {
-      transport.connect(
-          settings.smtp().getHostString(),
-          settings.smtp().getPort(),
-          login == null ? null : login.user(),
-          login == null ? null : MailSettings.secret(login.passwordFile()));
+    try (Transport transport = connect(mail.getSession(), settings)) {
       transport.sendMessage(mail, mail.getAllRecipients());
     }
+  }
+
+  private static Transport connect(Session session, MailSettings settings)
+      throws MessagingException {
+    MailSettings.Login login = settings.login();
+    Transport transport = session.getTransport("smtp");
+    transport.connect(
+        settings.smtp().getHostString(),
+        settings.smtp().getPort(),
+        login == null ? null : login.user(),
+        login == null ? null : MailSettings.secret(login.passwordFile()));
+    return transport;
   }
 
   private static void pipe(MimeMessage mail, Path sendmail) throws MessagingException, IOException {

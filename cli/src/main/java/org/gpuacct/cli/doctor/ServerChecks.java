@@ -1,0 +1,129 @@
+package org.gpuacct.cli.doctor;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.OffsetDateTime;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.gpuacct.cli.api.ServerApi;
+import org.gpuacct.cli.config.Config;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.client.Endpoint;
+import org.gpuacct.core.client.Link;
+import org.gpuacct.core.client.Message;
+import org.gpuacct.core.client.QueryString;
+import org.gpuacct.core.client.Refusal;
+import org.gpuacct.core.client.Route;
+import org.gpuacct.core.client.TokenFile;
+import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.report.Health;
+
+/** Asks the server as this host's agent does or, with no token to read, as its commands do. */
+final class ServerChecks {
+  private static final long MOST_CLOCK_ERROR_S = 30;
+  private static final Pattern DATE = Pattern.compile("(?i)\r\nDate: ([^\r]+)");
+
+  private ServerChecks() {}
+
+  static List<Check> make(Config config, boolean hasScheduler) {
+    Path token = config.token();
+    boolean hasToken = token != null && (Files.isReadable(token) || !Files.exists(token));
+    Endpoint server;
+    try {
+      server = hasToken ? new TokenFile(requireNonNull(token)) : Config.findServer();
+    } catch (Failure e) {
+      return List.of(new Check("token", "failed", Failure.reason(e)));
+    }
+    ServerApi api = new ServerApi(server);
+    Check reached =
+        Check.of(
+            "server",
+            () -> {
+              api.line(Route.HEALTH, QueryString.NONE);
+              return Check.ok("it answers at " + server);
+            });
+    if (reached.fails()) {
+      return List.of(
+          token != null
+                  || Files.exists(config.home().data().resolve("server"))
+                  || config.network().url() != null
+              ? reached
+              : new Check(
+                  "server",
+                  "failed",
+                  "this host has neither a server nor a token; run `systemctl enable --now gpuacct-server` or `gpuacct up`, or put what `gpuacct token create` prints on the server's host into "
+                      + config.home().configFile().resolveSibling("token")));
+    }
+    return List.of(
+        reached,
+        Check.of("token", () -> identity(api, hasToken)),
+        Check.of("clock", () -> clock(server)),
+        Check.of(
+            "steward",
+            () -> hasScheduler ? steward(api) : Check.skipped("this host has no scheduler")));
+  }
+
+  /**
+   * A login node's token may read nothing of its own, which is another refusal than a wrong
+   * token's.
+   */
+  private static Check.Verdict identity(ServerApi api, boolean hasToken) {
+    try {
+      api.line(Route.JOBS, QueryString.NONE.with("limit", 1));
+    } catch (Refusal e) {
+      if (e.status() != Refusal.FORBIDDEN) {
+        throw e;
+      }
+    }
+    return Check.ok(hasToken ? "the server accepts it" : "the server knows you without one");
+  }
+
+  private static Check.Verdict clock(Endpoint server) throws IOException {
+    try (Link link = server.connect()) {
+      Message.write(link, Message.requestHead(server, "GET", Route.HEALTH.path()), new byte[0]);
+      Matcher date = DATE.matcher(Message.read(link, 1 << 16).head());
+      if (!date.find()) {
+        return Check.skipped("the server's answer has no date");
+      }
+      long aheadS =
+          Clocks.SYSTEM.wallMs() / 1000
+              - OffsetDateTime.parse(date.group(1), DateTimeFormatter.RFC_1123_DATE_TIME)
+                  .toEpochSecond();
+      if (Math.abs(aheadS) > MOST_CLOCK_ERROR_S) {
+        throw new Failure(
+            "it is "
+                + Math.abs(aheadS)
+                + " s "
+                + (aheadS > 0 ? "ahead of" : "behind")
+                + " the server's; run chrony or another NTP client on both");
+      }
+      return Check.ok("within " + (Math.abs(aheadS) + 1) + " s of the server's");
+    }
+  }
+
+  private static Check.Verdict steward(ServerApi api) {
+    List<Health.OfSteward> stewards;
+    try {
+      stewards = api.object(Route.AGENTS, QueryString.NONE, Health.class).stewards();
+    } catch (Refusal notStaff) {
+      return Check.skipped("only an admin on the server's host can check this");
+    }
+    List<String> silent =
+        stewards.stream().filter(Health.OfSteward::silent).map(Health.OfSteward::cluster).toList();
+    if (stewards.isEmpty() || !silent.isEmpty()) {
+      throw new Failure(
+          "none is heard"
+              + (silent.isEmpty() ? "" : " for " + String.join(", ", silent))
+              + ", so jobs get no names or final states; on one host with the scheduler's commands, run `systemctl enable --now gpuacct-steward` or `gpuacct agent --steward`");
+    }
+    return Check.ok(
+        "heard for "
+            + stewards.stream().map(Health.OfSteward::cluster).collect(Collectors.joining(", ")));
+  }
+}
