@@ -32,7 +32,10 @@ final class Course {
   private final List<GpuReport> gpus;
   private final List<Integer> used;
   private final AdviceSettings settings;
+
+  /** Empty where the site has deleted the samples, and kept only the totals. */
   private final List<Sample> busiest;
+
   private final Spell working;
 
   /** Takes the positions of the GPUs that were used, the busiest first. */
@@ -42,15 +45,19 @@ final class Course {
     this.used = used;
     this.settings = settings;
     this.busiest = series.of(used.getFirst(), 0, Long.MAX_VALUE);
-    this.working = working(busiest);
+    this.working = busiest.isEmpty() ? new Spell(0, 0) : working(busiest);
   }
 
   Optional<Stretch> idleStart() {
-    return edge(new Spell(busiest.getFirst().startMs(), working.startMs()));
+    return busiest.isEmpty()
+        ? Optional.empty()
+        : edge(new Spell(busiest.getFirst().startMs(), working.startMs()));
   }
 
   Optional<Stretch> idleTail() {
-    return edge(new Spell(working.endMs(), busiest.getLast().endMs()));
+    return busiest.isEmpty()
+        ? Optional.empty()
+        : edge(new Spell(working.endMs(), busiest.getLast().endMs()));
   }
 
   /**

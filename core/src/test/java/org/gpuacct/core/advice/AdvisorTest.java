@@ -32,6 +32,7 @@ class AdvisorTest {
 
   private final List<HostReport> hosts = new ArrayList<>();
   private UnaryOperator<Sample.Builder> change = sample -> sample;
+  private boolean areSamplesKept = true;
 
   private List<Sample> samples(IntUnaryOperator load) {
     return LongStream.range(0, 360)
@@ -71,7 +72,8 @@ class AdvisorTest {
         .review(
             job,
             hosts,
-            (position, fromMs, toMs) -> Sample.within(samples.get(position), fromMs, toMs),
+            (position, fromMs, toMs) ->
+                areSamplesKept ? Sample.within(samples.get(position), fromMs, toMs) : List.of(),
             List.of())
         .findings();
   }
@@ -92,6 +94,14 @@ class AdvisorTest {
     hosts.add(new HostReport("n", 4, 4, 0, false, 3600));
     change = sample -> sample.set(Metric.MEMORY_USED_BYTES, 1L << 30);
     assertThat(findings(BUSY, BUSY, minute -> minute < 4 ? 0 : 88)).isEmpty();
+  }
+
+  @Test
+  void aJobWhoseSamplesWereDeletedKeepsTheFindingsOfItsTotals() {
+    areSamplesKept = false;
+    assertThat(findings(BUSY)).isEmpty();
+    assertThat(findings(BUSY, IDLE)).extracting(Finding::kind).containsExactly("unused_gpus");
+    isOnly(findings(_ -> 10), "low_use", 0.9, "GPU at 10.0%");
   }
 
   @Test
