@@ -32,6 +32,7 @@ public final class Bookkeeper implements AutoCloseable {
   private final EventFolder folder;
   private final Scheduler scheduler;
   private final Ledger ledger;
+  private final Lookout lookout;
   private final Cards cards;
   private final Divider divider;
   private final HostMeters hosts;
@@ -62,6 +63,7 @@ public final class Bookkeeper implements AutoCloseable {
     this.folder = folder;
     this.scheduler = scheduler;
     this.ledger = ledger;
+    this.lookout = new Lookout(ledger, scheduler, cards, timeline);
     this.cards = cards;
     this.divider = divider;
     this.hosts = hosts;
@@ -131,15 +133,16 @@ public final class Bookkeeper implements AutoCloseable {
               + (long)
                   (CHECK_INTERVALS * intervalMs * ThreadLocalRandom.current().nextDouble(0.5, 1));
     }
-    List<UnassignedUse> unassigned = ledger.checkGpus();
+    List<UnassignedUse> unassigned = lookout.look();
     if (!unassigned.isEmpty()) {
       report.accept(unassigned, List.of());
     }
     EventFolder.Event next = events.peek();
-    ledger.divide(divider, next == null ? Long.MAX_VALUE : next.atMs());
+    lookout.divide(divider, next == null ? Long.MAX_VALUE : next.atMs());
     ledgerFile.save(ledger.save());
-    hosts.look(ledger.holdings(), timeline.nowMs());
-    if (ledger.isEmpty()) {
+    List<Holding> holdings = ledger.holdings().all();
+    hosts.look(holdings, timeline.nowMs());
+    if (holdings.isEmpty()) {
       timeline.catchUp();
     }
     return intervalMs;
@@ -166,7 +169,7 @@ public final class Bookkeeper implements AutoCloseable {
     if (event.kind() == HookEvent.Kind.RELEASE || cards.hasSlices()) {
       sampling.awaitDelivered(file.atMs());
     }
-    ledger.divide(divider, file.atMs());
+    lookout.divide(divider, file.atMs());
     ledger.apply(event, file.atMs());
   }
 }

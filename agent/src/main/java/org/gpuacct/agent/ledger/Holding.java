@@ -26,9 +26,6 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
 
   /** One of them: the scheduler's word for it, and the GPU, once the driver has told. */
   record Slot(Scheduler.Device device, @Nullable Gpu gpu, long countsFromMs, int lane) {
-    Slot(Scheduler.Device device, long startMs) {
-      this(device, null, startMs, 0);
-    }
 
     boolean isSought() {
       return gpu == null && device.isAny();
@@ -37,6 +34,17 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
     boolean isOn(Gpu other) {
       return gpu != null && gpu.uuid().equals(other.uuid());
     }
+  }
+
+  /** Its GPUs are still to be named. */
+  static Holding of(
+      Attempt attempt,
+      String node,
+      long startMs,
+      List<Scheduler.Device> devices,
+      boolean confirmed) {
+    List<Slot> slots = devices.stream().map(device -> new Slot(device, null, startMs, 0)).toList();
+    return new Holding(attempt, node, startMs, slots, confirmed);
   }
 
   boolean isOf(String otherNode, AttemptKey key) {

@@ -84,6 +84,10 @@ class LedgerTest {
     return new Ledger(scheduler, List.of("n"), new Timeline(clocks), cards, published::addAll);
   }
 
+  private Lookout newLookout() {
+    return new Lookout(ledger, scheduler, cards, new Timeline(clocks));
+  }
+
   private Stream<JobFacts> known() {
     if (controllerIsDown) {
       throw new Failure("down");
@@ -181,7 +185,7 @@ class LedgerTest {
     assertThat(latest("7").gpu()).isNull();
 
     loadDriver();
-    ledger.checkGpus();
+    newLookout().look();
 
     assertThat(latest("7"))
         .extracting(Allocation::gpu, Allocation::startMs)
@@ -205,12 +209,13 @@ class LedgerTest {
     note(new Gpu("GPU-2", "model", 3, "/dev/nvidia1"), List.of());
     long startMs = clocks.wallMs();
     hook(HookEvent.Kind.GRANT, "7", startMs);
+    Lookout lookout = newLookout();
 
     for (List<Long> processes :
         List.of(List.of(1L), List.of(1L, OWN_PROCESS), List.<Long>of(), List.of(OWN_PROCESS))) {
       assertThat(latest("7").gpu()).isNull();
       note(GPU, processes);
-      ledger.checkGpus();
+      lookout.look();
       clocks.advance(1_000);
     }
 

@@ -1,0 +1,62 @@
+package org.gpuacct.agent.ledger;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.gpuacct.agent.sampler.Cards;
+import org.gpuacct.core.Allocation;
+import org.gpuacct.core.Gpu;
+
+/**
+ * What is held here now. Every change is published as allocations, which the server merges, so
+ * doing one again after a crash is harmless.
+ */
+final class Holdings {
+  private final Cards cards;
+  private final Consumer<List<Allocation>> publish;
+  private final List<Holding> open = new ArrayList<>();
+  private final Lanes lanes = new Lanes();
+
+  Holdings(Cards cards, Consumer<List<Allocation>> publish) {
+    this.cards = cards;
+    this.publish = publish;
+  }
+
+  /** A copy, so that they can be opened and closed while it is walked. */
+  List<Holding> all() {
+    return List.copyOf(open);
+  }
+
+  /** It takes the place of what was known of the same attempt on its node. */
+  void open(Holding holding) {
+    open.removeIf(held -> held.isOf(holding.node(), holding.attempt().key()));
+    Holding identified = withWholeNode(withGpus(holding));
+    open.add(identified);
+    publish.accept(identified.allocations(null, false));
+  }
+
+  void close(Holding holding, long endMs, boolean observed) {
+    open.remove(holding);
+    Holding identified = withGpus(holding);
+    lanes.free(identified, endMs);
+    publish.accept(identified.allocations(endMs, observed));
+  }
+
+  /** Names the GPUs that the driver has told of by now. It changes nothing here. */
+  Holding withGpus(Holding holding) {
+    return holding.hasUnknownGpu()
+        ? holding.withGpus(cards, gpu -> lanes.choose(gpu, holding.startMs(), open))
+        : holding;
+  }
+
+  /** A job that has the node to itself, and as many GPUs as there are, needs no search. */
+  private Holding withWholeNode(Holding holding) {
+    Holding whole = holding;
+    if (open.isEmpty() && holding.soughtCount() == cards.all().size()) {
+      for (Gpu gpu : cards.all()) {
+        whole = whole.withFound(gpu, holding.startMs());
+      }
+    }
+    return whole;
+  }
+}
