@@ -7,8 +7,6 @@ import java.nio.file.Path;
 import java.util.List;
 import org.gpuacct.agent.ledger.Bookkeeper;
 import org.gpuacct.agent.ledger.Divider;
-import org.gpuacct.agent.ledger.EventFolder;
-import org.gpuacct.agent.ledger.HostMeters;
 import org.gpuacct.agent.ledger.Ledger;
 import org.gpuacct.agent.pause.PausableGpus;
 import org.gpuacct.agent.pause.Pause;
@@ -31,7 +29,6 @@ import org.gpuacct.core.Failure;
 import org.gpuacct.core.client.Endpoint;
 import org.gpuacct.core.client.ServerClient;
 import org.gpuacct.core.format.Batch;
-import org.gpuacct.core.format.StateFile;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.Log;
@@ -98,17 +95,15 @@ public final class Agent implements AutoCloseable {
             this::afterLook);
     bookkeeper =
         new Bookkeeper(
-            new EventFolder(settings.site().events(), timeline),
+            settings.site(),
             scheduler,
             new Ledger(scheduler, nodes, timeline, cards, this::publish),
             cards,
             divider,
-            new HostMeters(scheduler, intervalMs, samples -> ship(Batch.ofHosts(samples))),
-            new StateFile(folder.resolve("ledger")),
             sampling,
             timeline,
             intervalMs,
-            (unassigned, notices) -> ship(Batch.ofReports(unassigned, notices)));
+            this::ship);
     steward =
         new Worker(
             "steward",

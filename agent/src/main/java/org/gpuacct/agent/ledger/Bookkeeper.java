@@ -6,18 +6,20 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.gpuacct.agent.sampler.Cards;
 import org.gpuacct.agent.sampler.SamplingLoop;
 import org.gpuacct.agent.sampler.Timeline;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.Notice;
 import org.gpuacct.core.UnassignedUse;
+import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.format.StateFile;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.core.host.Worker;
 import org.gpuacct.schedulers.HookEvent;
 import org.gpuacct.schedulers.Scheduler;
+import org.gpuacct.schedulers.Site;
 
 /**
  * Feeds the ledger. One thread only watches for events and has the sampler cut at once; another
@@ -40,7 +42,7 @@ public final class Bookkeeper implements AutoCloseable {
   private final SamplingLoop sampling;
   private final Timeline timeline;
   private final long intervalMs;
-  private final BiConsumer<List<UnassignedUse>, List<Notice>> report;
+  private final Consumer<Batch> ship;
   private final Queue<EventFolder.Event> events = new ConcurrentLinkedQueue<>();
   private final Worker keeper = new Worker("ledger", this::keep);
   private final Worker watcher = new Worker("watch for hooks", this::watch);
@@ -48,30 +50,30 @@ public final class Bookkeeper implements AutoCloseable {
   private long nextCheckMs;
   private long earliestCheckMs;
 
+  /** Takes what ships all that it finds besides allocations. */
   public Bookkeeper(
-      EventFolder folder,
+      Site site,
       Scheduler scheduler,
       Ledger ledger,
       Cards cards,
       Divider divider,
-      HostMeters hosts,
-      StateFile ledgerFile,
       SamplingLoop sampling,
       Timeline timeline,
       long intervalMs,
-      BiConsumer<List<UnassignedUse>, List<Notice>> report) {
-    this.folder = folder;
+      Consumer<Batch> ship)
+      throws IOException {
     this.scheduler = scheduler;
     this.ledger = ledger;
-    this.lookout = new Lookout(ledger, scheduler, cards, timeline);
     this.cards = cards;
     this.divider = divider;
-    this.hosts = hosts;
-    this.ledgerFile = ledgerFile;
     this.sampling = sampling;
     this.timeline = timeline;
     this.intervalMs = intervalMs;
-    this.report = report;
+    this.ship = ship;
+    folder = new EventFolder(site.events(), timeline);
+    ledgerFile = new StateFile(site.folder().resolve("ledger"));
+    lookout = new Lookout(ledger, scheduler, cards, timeline);
+    hosts = new HostMeters(scheduler, intervalMs, samples -> ship.accept(Batch.ofHosts(samples)));
   }
 
   /**
@@ -117,25 +119,16 @@ public final class Bookkeeper implements AutoCloseable {
   }
 
   private long keep() throws IOException {
-    sampling.awaitDelivered(1); // The first look tells which cards there are.
+    sampling.awaitFirstLook(); // It tells which cards there are.
     for (EventFolder.Event event; (event = events.peek()) != null; events.remove()) {
       apply(event);
       ledgerFile.save(ledger.save());
       Files.deleteIfExists(event.file());
     }
-    long nowMs = timeline.nowMs();
-    if (nowMs >= (ledger.isInDoubt() ? earliestCheckMs : nextCheckMs)) {
-      ledger.reconcile();
-      earliestCheckMs = timeline.nowMs() + DOUBT_INTERVALS * intervalMs;
-      // Nodes that started together must not ask together.
-      nextCheckMs =
-          nowMs
-              + (long)
-                  (CHECK_INTERVALS * intervalMs * ThreadLocalRandom.current().nextDouble(0.5, 1));
-    }
+    reconcileIfDue();
     List<UnassignedUse> unassigned = lookout.look();
     if (!unassigned.isEmpty()) {
-      report.accept(unassigned, List.of());
+      ship.accept(Batch.ofReports(unassigned, List.of()));
     }
     EventFolder.Event next = events.peek();
     lookout.divide(divider, next == null ? Long.MAX_VALUE : next.atMs());
@@ -148,13 +141,25 @@ public final class Bookkeeper implements AutoCloseable {
     return intervalMs;
   }
 
+  private void reconcileIfDue() {
+    long nowMs = timeline.nowMs();
+    if (nowMs >= (ledger.isInDoubt() ? earliestCheckMs : nextCheckMs)) {
+      ledger.reconcile();
+      earliestCheckMs = timeline.nowMs() + DOUBT_INTERVALS * intervalMs;
+      // Nodes that started together must not ask together.
+      nextCheckMs =
+          nowMs
+              + (long)
+                  (CHECK_INTERVALS * intervalMs * ThreadLocalRandom.current().nextDouble(0.5, 1));
+    }
+  }
+
   private void apply(EventFolder.Event file) {
     String subject = file.fields().get("subject");
     if (subject != null) {
       // A hook's word to the admin, with bars between its lines.
-      report.accept(
-          List.of(),
-          List.of(new Notice(subject, file.fields().getOrDefault("text", "").replace('|', '\n'))));
+      String text = file.fields().getOrDefault("text", "").replace('|', '\n');
+      ship.accept(Batch.ofReports(List.of(), List.of(new Notice(subject, text))));
       return;
     }
     HookEvent event;

@@ -26,7 +26,7 @@ import org.gpuacct.schedulers.Pairs;
 import org.jspecify.annotations.Nullable;
 
 /** The folder in which hooks leave their events: lines of {@code name=value}, then {@code end}. */
-public final class EventFolder implements AutoCloseable {
+final class EventFolder implements AutoCloseable {
   private static final long MAX_EVENT_BYTES = 64 << 10;
 
   /** An event that is still incomplete after this long was cut off by a full disk. */
@@ -36,7 +36,7 @@ public final class EventFolder implements AutoCloseable {
    * An event, whose time is its {@code at_ms} or else its file's. It is deleted once its effect is
    * on disk.
    */
-  public record Event(Path file, long atMs, Map<String, String> fields) {}
+  record Event(Path file, long atMs, Map<String, String> fields) {}
 
   private final Path folder;
   private final Timeline timeline;
@@ -44,14 +44,14 @@ public final class EventFolder implements AutoCloseable {
   private final Set<Path> announced = new HashSet<>();
   private @Nullable WatchKey watch;
 
-  public EventFolder(Path folder, Timeline timeline) throws IOException {
+  EventFolder(Path folder, Timeline timeline) throws IOException {
     this.folder = folder;
     this.timeline = timeline;
     this.watcher = folder.getFileSystem().newWatchService();
   }
 
   /** Returns the events that have not been returned before, oldest first. */
-  public List<Event> takeNew() throws IOException {
+  List<Event> takeNew() throws IOException {
     if (watch == null || !watch.isValid()) {
       watch =
           Disk.privateFolder(folder)
@@ -74,7 +74,7 @@ public final class EventFolder implements AutoCloseable {
   }
 
   /** Returns when a hook writes, and otherwise now and then; false once it is closed. */
-  public boolean awaitChange() {
+  boolean awaitChange() {
     try {
       WatchKey key = watcher.poll(ABANDONED_MS, TimeUnit.MILLISECONDS);
       if (key != null) {

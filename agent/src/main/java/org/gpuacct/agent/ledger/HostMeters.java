@@ -22,7 +22,7 @@ import org.gpuacct.core.host.JobMeter;
 import org.gpuacct.schedulers.Scheduler;
 
 /** Measures the CPU time and host memory of the jobs that hold GPUs here. */
-public final class HostMeters {
+final class HostMeters {
   /** Reading every process is costly, so only a young job gets a look at each interval. */
   private static final long INTERVALS = 6;
 
@@ -41,7 +41,7 @@ public final class HostMeters {
   private Set<Long> doubted = Set.of();
   private long lookedMs;
 
-  public HostMeters(Scheduler scheduler, long intervalMs, Consumer<List<HostSample>> report) {
+  HostMeters(Scheduler scheduler, long intervalMs, Consumer<List<HostSample>> report) {
     this.scheduler = scheduler;
     this.intervalMs = intervalMs;
     this.report = report;

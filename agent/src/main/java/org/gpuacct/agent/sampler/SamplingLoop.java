@@ -71,6 +71,11 @@ public final class SamplingLoop implements AutoCloseable {
     }
   }
 
+  /** Waits as long for any look to have been handed on. */
+  public void awaitFirstLook() {
+    awaitDelivered(1);
+  }
+
   /** Completes the samples up to now, and lets go of the GPUs. */
   @Override
   public void close() {
