@@ -19,9 +19,6 @@ import org.gpuacct.agent.sampler.Timeline;
 import org.gpuacct.agent.spool.Checkpoint;
 import org.gpuacct.agent.spool.Shipper;
 import org.gpuacct.agent.spool.Spool;
-import org.gpuacct.agent.steward.Enforcer;
-import org.gpuacct.agent.steward.Registrar;
-import org.gpuacct.agent.steward.Scribe;
 import org.gpuacct.agent.steward.Steward;
 import org.gpuacct.agent.tally.Recorder;
 import org.gpuacct.core.Allocation;
@@ -32,7 +29,6 @@ import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.Log;
-import org.gpuacct.core.host.Worker;
 import org.gpuacct.gpus.GpuSource;
 import org.gpuacct.gpus.Vendors;
 import org.gpuacct.gpus.probe.ProbedGpus;
@@ -55,10 +51,7 @@ public final class Agent implements AutoCloseable {
   private final Divider divider;
   private final SamplingLoop sampling;
   private final Bookkeeper bookkeeper;
-  private final Worker steward;
-  private final Worker scribe;
-  private final Worker registrar;
-  private final Worker enforcer;
+  private final @Nullable Steward steward;
   private final @Nullable Relay relay;
 
   private Agent(AgentSettings settings, GpuSource source, Scheduler scheduler, Clocks clocks)
@@ -85,7 +78,7 @@ public final class Agent implements AutoCloseable {
         records == null
             ? null
             : new Recorder(records, folder.resolve("tallies"), timeline, intervalMs);
-    divider = new Divider(timeline, this::publishParts);
+    divider = new Divider(timeline, this::shipParts);
     sampling =
         new SamplingLoop(
             new PausableGpus(source, new Pause(folder), clocks),
@@ -97,7 +90,7 @@ public final class Agent implements AutoCloseable {
         new Bookkeeper(
             settings.site(),
             scheduler,
-            new Ledger(scheduler, nodes, timeline, cards, this::publish),
+            new Ledger(scheduler, nodes, timeline, cards, this::shipAllocations),
             cards,
             divider,
             sampling,
@@ -105,96 +98,16 @@ public final class Agent implements AutoCloseable {
             intervalMs,
             this::ship);
     steward =
-        new Worker(
-            "steward",
-            new Steward(scheduler, server, folder.resolve("steward"), clocks, intervalMs)::turn);
-    scribe =
-        new Worker(
-            "steward's write-back",
-            new Scribe(scheduler, server, clocks, settings.site().writeBack())::turn);
-    enforcer =
-        new Worker(
-            "steward's carrying out of the policy", new Enforcer(scheduler, server, clocks)::turn);
-    registrar =
-        new Worker(
-            "steward's list of accounts", new Registrar(scheduler, server, intervalMs)::turn);
-  }
-
-  /** The GPUs are sampled whether or not users can ask here. */
-  private static @Nullable Relay startRelay(Path socket, Endpoint server) {
-    try {
-      return Relay.start(socket, server);
-    } catch (Failure e) {
-      Log.say("this agent vouches for no user: " + e.getMessage());
-      return null;
-    }
-  }
-
-  private void run(boolean asSteward) throws IOException {
-    for (byte[] batch : checkpoint.restore(sampler)) {
-      shipper.submit(batch);
-      if (recorder != null) {
-        recorder.afterLook(Batch.decode(batch).series(), sampler);
-      }
-    }
-    bookkeeper.recover();
-    scheduler.watch();
-    sampling.start();
-    bookkeeper.start();
-    shipper.start();
-    if (recorder != null) {
-      recorder.start();
-    }
-    if (asSteward) {
-      steward.start();
-      scribe.start();
-      registrar.start();
-      enforcer.start();
-    }
-  }
-
-  private void afterLook(SamplingLoop.Look look) {
-    List<Batch.Series> series = look.series();
-    List<byte[]> batches =
-        series.isEmpty() && look.faults().isEmpty()
-            ? List.of()
-            : List.of(spool.seal(Batch.ofSamples(series, look.faults())));
-    checkpoint.save(sampler, batches);
-    if (recorder != null) {
-      recorder.afterLook(series, sampler);
-    }
-    batches.forEach(shipper::submit);
-    divider.add(look.readings(), look.depth(), series);
-    bookkeeper.afterLook();
-    if (!series.isEmpty()) {
-      shipper.noteSamples();
-      inventory.update(look.readings(), timeline.nowMs());
-    }
-  }
-
-  private void ship(Batch batch) {
-    shipper.submit(spool.seal(batch));
-  }
-
-  private void publishParts(List<Batch.Series> parts) {
-    if (recorder != null) {
-      recorder.addParts(parts);
-    }
-    ship(Batch.ofSamples(parts, List.of()));
-  }
-
-  private void publish(List<Allocation> allocations) {
-    if (recorder != null) {
-      recorder.add(allocations);
-    }
-    ship(Batch.ofAllocations(allocations));
+        settings.steward()
+            ? new Steward(settings.site(), scheduler, server, clocks, intervalMs)
+            : null;
   }
 
   public static Agent start(
       AgentSettings settings, GpuSource source, Scheduler scheduler, Clocks clocks) {
     try {
       Agent agent = new Agent(settings, source, scheduler, clocks);
-      agent.run(settings.steward());
+      agent.run();
       return agent;
     } catch (IOException e) {
       throw new Failure(
@@ -234,13 +147,77 @@ public final class Agent implements AutoCloseable {
         bookkeeper;
         scheduler;
         steward;
-        scribe;
-        registrar;
-        enforcer;
         relay) {
       // They close from right to left: whatever writes batches stops before the shipper.
     } catch (IOException e) {
       Log.say("the agent did not stop cleanly: " + Failure.reason(e));
     }
+  }
+
+  /** The GPUs are sampled whether or not users can ask here. */
+  private static @Nullable Relay startRelay(Path socket, Endpoint server) {
+    try {
+      return Relay.start(socket, server);
+    } catch (Failure e) {
+      Log.say("this agent vouches for no user: " + e.getMessage());
+      return null;
+    }
+  }
+
+  private void run() throws IOException {
+    for (byte[] batch : checkpoint.restore(sampler)) {
+      shipper.submit(batch);
+      if (recorder != null) {
+        recorder.afterLook(Batch.decode(batch).series(), sampler);
+      }
+    }
+    bookkeeper.recover();
+    scheduler.watch();
+    sampling.start();
+    bookkeeper.start();
+    shipper.start();
+    if (recorder != null) {
+      recorder.start();
+    }
+    if (steward != null) {
+      steward.start();
+    }
+  }
+
+  private void afterLook(SamplingLoop.Look look) {
+    List<Batch.Series> series = look.series();
+    List<byte[]> batches =
+        series.isEmpty() && look.faults().isEmpty()
+            ? List.of()
+            : List.of(spool.seal(Batch.ofSamples(series, look.faults())));
+    checkpoint.save(sampler, batches);
+    if (recorder != null) {
+      recorder.afterLook(series, sampler);
+    }
+    batches.forEach(shipper::submit);
+    divider.add(look.readings(), look.depth(), series);
+    bookkeeper.afterLook();
+    if (!series.isEmpty()) {
+      shipper.noteSamples();
+      inventory.update(look.readings(), timeline.nowMs());
+    }
+  }
+
+  private void ship(Batch batch) {
+    shipper.submit(spool.seal(batch));
+  }
+
+  private void shipParts(List<Batch.Series> parts) {
+    if (recorder != null) {
+      recorder.addParts(parts);
+    }
+    ship(Batch.ofSamples(parts, List.of()));
+  }
+
+  private void shipAllocations(List<Allocation> allocations) {
+    if (recorder != null) {
+      recorder.add(allocations);
+    }
+    ship(Batch.ofAllocations(allocations));
   }
 }

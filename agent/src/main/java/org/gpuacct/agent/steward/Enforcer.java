@@ -17,7 +17,7 @@ import org.gpuacct.schedulers.Scheduler;
  * The steward's duty to stop the jobs that the policy names. It takes one order at a time, so that
  * none waits here while its job comes back to life.
  */
-public final class Enforcer {
+final class Enforcer {
   private static final long POLL_MS = 1_000;
 
   /** The server's word that a job is idle does not keep for longer. */
@@ -28,13 +28,13 @@ public final class Enforcer {
   private final Clocks clocks;
   private List<Order.Receipt> receipts = List.of();
 
-  public Enforcer(Scheduler scheduler, ServerClient server, Clocks clocks) {
+  Enforcer(Scheduler scheduler, ServerClient server, Clocks clocks) {
     this.scheduler = scheduler;
     this.server = server;
     this.clocks = clocks;
   }
 
-  public long turn() {
+  long turn() {
     Optional<JobControl> control = scheduler.control();
     if (control.isEmpty()) {
       return Long.MAX_VALUE;

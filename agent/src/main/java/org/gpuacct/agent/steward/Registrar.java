@@ -8,7 +8,7 @@ import org.gpuacct.core.host.Trouble;
 import org.gpuacct.schedulers.Scheduler;
 
 /** The steward's duty to tell the server which accounts there are, and who manages them. */
-public final class Registrar {
+final class Registrar {
   private static final long INTERVALS = 6;
   private static final long LONGEST_REST_MS = 60_000;
 
@@ -17,13 +17,13 @@ public final class Registrar {
   private final long restMs;
   private final Trouble trouble = new Trouble();
 
-  public Registrar(Scheduler scheduler, ServerClient server, long intervalMs) {
+  Registrar(Scheduler scheduler, ServerClient server, long intervalMs) {
     this.scheduler = scheduler;
     this.server = server;
     this.restMs = Math.min(LONGEST_REST_MS, INTERVALS * intervalMs);
   }
 
-  public long turn() {
+  long turn() {
     try {
       server.send(
           Route.ACCOUNT_TREE,

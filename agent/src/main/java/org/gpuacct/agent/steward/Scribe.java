@@ -10,10 +10,8 @@ import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Trouble;
 import org.gpuacct.schedulers.Scheduler;
 
-/**
- * The steward's other duty: it takes totals from the server's outbox to the scheduler's records.
- */
-public final class Scribe {
+/** The steward's duty to take totals from the server's outbox to the scheduler's records. */
+final class Scribe {
   private static final long POLL_MS = 1_000;
 
   private final Scheduler scheduler;
@@ -24,14 +22,14 @@ public final class Scribe {
   private final Trouble trouble = new Trouble();
 
   /** One that is not enabled only empties the outbox. */
-  public Scribe(Scheduler scheduler, ServerClient server, Clocks clocks, boolean enabled) {
+  Scribe(Scheduler scheduler, ServerClient server, Clocks clocks, boolean enabled) {
     this.scheduler = scheduler;
     this.server = server;
     this.clocks = clocks;
     this.enabled = enabled;
   }
 
-  public long turn() {
+  long turn() {
     byte[] receipt = new Summaries.Receipt(scheduler.cluster(), doneIds).encode();
     List<Summaries.Entry> entries =
         Summaries.decode(server.send(Route.SUMMARIES, receipt)).entries();

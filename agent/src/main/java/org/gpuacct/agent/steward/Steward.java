@@ -1,156 +1,37 @@
 package org.gpuacct.agent.steward;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.stream.Collectors;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.client.QueryString;
-import org.gpuacct.core.client.Route;
 import org.gpuacct.core.client.ServerClient;
-import org.gpuacct.core.format.Questions;
-import org.gpuacct.core.format.Survey;
 import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Disk;
-import org.gpuacct.core.host.Trouble;
+import org.gpuacct.core.host.Worker;
 import org.gpuacct.schedulers.Scheduler;
+import org.gpuacct.schedulers.Site;
 
-/**
- * Brings the server names, final states, and the jobs that no node reported. It keeps no spool:
- * what was not acknowledged is simply asked for again.
- */
-public final class Steward {
-  private static final long POLL_MS = 1_000;
-  private static final long SURVEY_INTERVALS = 3;
-
-  /** Resting this many times as long as a survey took leaves the controller 95 % of its time. */
-  private static final long REST_FACTOR = 19;
-
-  private static final long LONGEST_REST_MS = 60_000;
-
-  /** How late a job's end may reach the scheduler's accounting and still be found. */
-  private static final long LOOK_BACK_MS = 10 * 60_000;
-
-  /** After a long outage, the accounting is read this far back at most. */
-  private static final long MAX_LOOK_BACK_MS = 7 * 24 * 3_600_000L;
-
-  private static final long FORGOTTEN_INTERVALS = 6;
-  private static final int FACTS_PER_REQUEST = 2_000;
-
-  private final Scheduler scheduler;
-  private final ServerClient server;
-  private final Path progressFile;
-  private final Clocks clocks;
-  private final long intervalMs;
-  private final Trouble accountingTrouble = new Trouble();
-  private Set<JobFacts> delivered = Set.of();
-  private Map<AttemptKey, Long> unlistedSinceMs = Map.of();
-  private long dueMs = Long.MIN_VALUE;
-  private long restUntilMs = Long.MIN_VALUE;
+/** The steward's duties. Each has a thread, so that one which waits holds up no other. */
+public final class Steward implements AutoCloseable {
+  private final List<Worker> duties;
 
   public Steward(
-      Scheduler scheduler, ServerClient server, Path progressFile, Clocks clocks, long intervalMs) {
-    this.scheduler = scheduler;
-    this.server = server;
-    this.progressFile = progressFile;
-    this.clocks = clocks;
-    this.intervalMs = intervalMs;
+      Site site, Scheduler scheduler, ServerClient server, Clocks clocks, long intervalMs) {
+    Surveyor surveyor =
+        new Surveyor(scheduler, server, site.folder().resolve("steward"), clocks, intervalMs);
+    Scribe scribe = new Scribe(scheduler, server, clocks, site.writeBack());
+    Registrar registrar = new Registrar(scheduler, server, intervalMs);
+    Enforcer enforcer = new Enforcer(scheduler, server, clocks);
+    duties =
+        List.of(
+            new Worker("steward", surveyor::turn),
+            new Worker("steward's write-back", scribe::turn),
+            new Worker("steward's list of accounts", registrar::turn),
+            new Worker("steward's carrying out of the policy", enforcer::turn));
   }
 
-  /** Surveys the cluster if that is due, or if a job has just started or ended. */
-  public long turn() throws IOException {
-    long startMs = clocks.monotonicMs();
-    if (startMs < restUntilMs || (startMs < dueMs && questions(true).isEmpty())) {
-      return POLL_MS;
-    }
-    List<AttemptKey> wanted = questions(false);
-    long askedWallMs = clocks.wallMs();
-    long askedMs = clocks.monotonicMs();
-    Scheduler.Findings findings;
-    try {
-      findings = scheduler.survey(sinceMs(askedWallMs), wanted);
-    } finally {
-      long nowMs = clocks.monotonicMs();
-      restUntilMs = nowMs + Math.min(LONGEST_REST_MS, REST_FACTOR * (nowMs - askedMs));
-    }
-    deliver(findings, wanted);
-    dueMs = startMs + SURVEY_INTERVALS * intervalMs;
-    if (findings.missing() == null) {
-      Disk.replace(progressFile, ("1 " + askedWallMs).getBytes(UTF_8));
-      accountingTrouble.clear("the scheduler's accounting answers again");
-    } else {
-      accountingTrouble.report(
-          "the scheduler's accounting is away, so final states may come late: "
-              + findings.missing());
-    }
-    return POLL_MS;
+  public void start() {
+    duties.forEach(Worker::start);
   }
 
-  private List<AttemptKey> questions(boolean urgent) {
-    return Questions.decode(
-            server.call(
-                Route.QUESTIONS,
-                QueryString.NONE.with("cluster", scheduler.cluster()).with("urgent", urgent)))
-        .attempts();
-  }
-
-  private void deliver(Scheduler.Findings findings, List<AttemptKey> wanted) {
-    // The server keeps facts without a GPU count only if a node has already told of the attempt.
-    // And it may have turned down an end that a node contradicted, in which case it still asks.
-    Set<String> wantedIds = wanted.stream().map(AttemptKey::rawId).collect(Collectors.toSet());
-    List<JobFacts> news =
-        findings.facts().stream()
-            .filter(
-                job ->
-                    !delivered.contains(job)
-                        || job.attempt().gpuCount() == 0
-                        || (job.state().isOver()
-                            && wantedIds.contains(job.attempt().key().rawId())))
-            .toList();
-    for (int from = 0; from < news.size(); from += FACTS_PER_REQUEST) {
-      post(news.subList(from, Math.min(news.size(), from + FACTS_PER_REQUEST)), List.of());
-    }
-    delivered = new HashSet<>(findings.facts());
-    post(List.of(), findings.missing() == null ? forgotten(findings.facts(), wanted) : List.of());
-  }
-
-  private void post(List<JobFacts> facts, List<AttemptKey> forgotten) {
-    server.send(Route.SURVEY, new Survey(scheduler.cluster(), facts, forgotten).encode());
-  }
-
-  /** The wanted attempts that have been missing for longer than the accounting usually lags. */
-  private List<AttemptKey> forgotten(List<JobFacts> facts, List<AttemptKey> wanted) {
-    Map<String, List<AttemptKey>> listed =
-        facts.stream()
-            .map(job -> job.attempt().key())
-            .collect(Collectors.groupingBy(AttemptKey::rawId));
-    long nowMs = clocks.monotonicMs();
-    Map<AttemptKey, Long> unlisted = new HashMap<>();
-    for (AttemptKey key : wanted) {
-      if (listed.getOrDefault(key.rawId(), List.of()).stream().noneMatch(key::agreesWith)) {
-        unlisted.put(key, unlistedSinceMs.getOrDefault(key, nowMs));
-      }
-    }
-    unlistedSinceMs = unlisted;
-    return unlisted.entrySet().stream()
-        .filter(entry -> nowMs - entry.getValue() >= FORGOTTEN_INTERVALS * intervalMs)
-        .map(Map.Entry::getKey)
-        .toList();
-  }
-
-  private long sinceMs(long nowMs) throws IOException {
-    String progress =
-        Files.exists(progressFile) ? new String(Files.readAllBytes(progressFile), UTF_8) : "";
-    long throughMs =
-        progress.matches("1 \\d{1,18}") ? Long.parseLong(progress.substring(2)) : nowMs;
-    return Math.clamp(throughMs, nowMs - MAX_LOOK_BACK_MS, nowMs) - LOOK_BACK_MS;
+  @Override
+  public void close() {
+    duties.reversed().forEach(Worker::close);
   }
 }
