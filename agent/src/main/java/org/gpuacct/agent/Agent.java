@@ -186,10 +186,8 @@ public final class Agent implements AutoCloseable {
 
   private void afterLook(SamplingLoop.Look look) {
     List<Batch.Series> series = look.series();
-    List<byte[]> batches =
-        series.isEmpty() && look.faults().isEmpty()
-            ? List.of()
-            : List.of(spool.seal(Batch.ofSamples(series, look.faults())));
+    Batch batch = Batch.ofSamples(series, look.faults());
+    List<byte[]> batches = batch.isEmpty() ? List.of() : List.of(spool.seal(batch));
     checkpoint.save(sampler, batches);
     if (recorder != null) {
       recorder.afterLook(series, sampler);

@@ -186,12 +186,9 @@ public final class Spool {
     ByteArrayOutputStream kept = new ByteArrayOutputStream();
     for (byte[] bytes :
         Files.exists(segment) ? Segment.read(segment, 0).batches() : List.<byte[]>of()) {
-      Batch batch = Batch.decode(bytes);
-      if (!batch.allocations().isEmpty()
-          || !batch.unassigned().isEmpty()
-          || !batch.notices().isEmpty()
-          || !batch.faults().isEmpty()) {
-        kept.writeBytes(Segment.frame(batch.withoutSamples().encode()));
+      Batch rest = Batch.decode(bytes).withoutSamples();
+      if (!rest.isEmpty()) {
+        kept.writeBytes(Segment.frame(rest.encode()));
       }
     }
     return kept.toByteArray();

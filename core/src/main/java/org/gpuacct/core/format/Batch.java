@@ -59,6 +59,15 @@ public record Batch(
         spoolId, sequence, List.of(), allocations, unassigned, notices, List.of(), faults);
   }
 
+  public boolean isEmpty() {
+    return series.isEmpty()
+        && allocations.isEmpty()
+        && unassigned.isEmpty()
+        && notices.isEmpty()
+        && hosts.isEmpty()
+        && faults.isEmpty();
+  }
+
   public byte[] encode() {
     return new Encoder()
         .number(VERSION)

@@ -155,12 +155,7 @@ public final class Lines {
 
   private int read(char[] into) {
     try {
-      int total = 0;
-      for (int more = 0;
-          more >= 0 && total < BUFFER_CHARS;
-          more = input.reader().read(into, total, BUFFER_CHARS - total)) {
-        total += more;
-      }
+      int total = TextInput.fill(input.reader(), into, BUFFER_CHARS);
       into[total] = 0;
       return total;
     } catch (IOException e) {

@@ -10,6 +10,7 @@ import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
+import java.io.PushbackReader;
 import java.io.Reader;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
@@ -35,7 +36,7 @@ public final class TextInput implements AutoCloseable {
           "425a6839", "packed with bzip2; pipe it in through bzcat, with - as its name");
 
   private final Path file;
-  private final java.io.PushbackReader reader;
+  private final PushbackReader reader;
   private final String head;
   private volatile long readBytes;
   private boolean isCutOff;
@@ -46,16 +47,9 @@ public final class TextInput implements AutoCloseable {
     try {
       BufferedInputStream bytes =
           unpacked(file.equals(STANDARD) ? System.in : Files.newInputStream(file));
-      reader =
-          new java.io.PushbackReader(
-              new InputStreamReader(bytes, charsetOf(peek(bytes))), HEAD_CHARS);
+      reader = new PushbackReader(new InputStreamReader(bytes, charsetOf(peek(bytes))), HEAD_CHARS);
       char[] chars = new char[HEAD_CHARS];
-      int count = 0;
-      for (int more = 0;
-          more >= 0 && count < chars.length;
-          more = reader.read(chars, count, chars.length - count)) {
-        count += more;
-      }
+      int count = fill(reader, chars, HEAD_CHARS);
       int mark = count > 0 && chars[0] == '\uFEFF' ? 1 : 0;
       reader.unread(chars, mark, count - mark);
       head = new String(chars, mark, count - mark);
@@ -149,6 +143,15 @@ public final class TextInput implements AutoCloseable {
     } catch (IOException e) {
       throw unreadable(e);
     }
+  }
+
+  /** Returns fewer than were asked for only at the end. */
+  static int fill(Reader reader, char[] into, int most) throws IOException {
+    int total = 0;
+    for (int more; total < most && (more = reader.read(into, total, most - total)) >= 0; ) {
+      total += more;
+    }
+    return total;
   }
 
   private BufferedInputStream unpacked(InputStream raw) throws IOException {

@@ -15,6 +15,7 @@ import org.gpuacct.gpus.Visibility;
 final class RocmVisibility implements Visibility {
   private static final String ROCR = "ROCR_VISIBLE_DEVICES";
   private static final String HIP = "HIP_VISIBLE_DEVICES";
+  private static final String CUDA = "CUDA_VISIBLE_DEVICES";
 
   /** What a site's configuration may name it by. Every GPU needs /dev/kfd too. */
   static List<String> aliases(Kfd.Node node) {
@@ -39,8 +40,7 @@ final class RocmVisibility implements Visibility {
       List<Identity> gpus, Map<String, String> environment, boolean isOnlyVendor) {
     String rocr = environment.get(ROCR);
     String hip =
-        environment.getOrDefault(
-            HIP, rocr == null && isOnlyVendor ? environment.get("CUDA_VISIBLE_DEVICES") : null);
+        environment.getOrDefault(HIP, rocr == null && isOnlyVendor ? environment.get(CUDA) : null);
     List<Identity> opened = rocr == null ? gpus : Visibility.listed(rocr, gpus);
     return rocr == null && hip == null
         ? Optional.empty()
@@ -52,8 +52,7 @@ final class RocmVisibility implements Visibility {
   public Map<String, String> limitTo(
       List<Identity> chosen, List<Identity> gpus, Map<String, String> environment) {
     Map<String, String> variables = new LinkedHashMap<>(Map.of(ROCR, words(chosen, gpus)));
-    if (!chosen.isEmpty()
-        && (environment.containsKey(HIP) || environment.containsKey("CUDA_VISIBLE_DEVICES"))) {
+    if (!chosen.isEmpty() && (environment.containsKey(HIP) || environment.containsKey(CUDA))) {
       variables.put(
           HIP,
           IntStream.range(0, chosen.size())

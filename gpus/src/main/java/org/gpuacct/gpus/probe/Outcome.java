@@ -37,6 +37,11 @@ public record Outcome(String name, Status status, String reason, List<Reading> r
     return status == Status.FAILED || status == Status.HANGS || status == Status.CRASHED;
   }
 
+  /** Whether a call to its driver has yet to return. */
+  boolean isInCall() {
+    return status == Status.BUSY || status == Status.HANGS;
+  }
+
   static byte[] encode(List<Outcome> outcomes, Roster roster, boolean withGaps) {
     return new Encoder()
         .list(

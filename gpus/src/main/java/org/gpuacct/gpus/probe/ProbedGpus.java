@@ -155,14 +155,7 @@ public final class ProbedGpus implements GpuSource {
       if (probe.isAlive()) {
         undead.add(
             new Undead(
-                probe,
-                latest.stream()
-                    .filter(
-                        outcome ->
-                            outcome.status() == Outcome.Status.HANGS
-                                || outcome.status() == Outcome.Status.BUSY)
-                    .map(Outcome::name)
-                    .toList()));
+                probe, latest.stream().filter(Outcome::isInCall).map(Outcome::name).toList()));
       }
     }
     probe = null;
@@ -171,9 +164,7 @@ public final class ProbedGpus implements GpuSource {
   /** With none, the probe would only take memory. */
   private void checkAnyDriverRuns() {
     for (Outcome outcome : latest) {
-      if (!outcome.isOfDriver()
-          || outcome.status() == Outcome.Status.BUSY
-          || outcome.status() == Outcome.Status.HANGS) {
+      if (!outcome.isOfDriver() || outcome.isInCall()) {
         return;
       }
     }
