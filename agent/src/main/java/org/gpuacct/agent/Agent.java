@@ -214,7 +214,7 @@ public final class Agent implements AutoCloseable {
 
   private void shipAllocations(List<Allocation> allocations) {
     if (recorder != null) {
-      recorder.add(allocations);
+      recorder.addAllocations(allocations);
     }
     ship(Batch.ofAllocations(allocations));
   }

@@ -13,7 +13,7 @@ public final class Library {
   public static final int SUCCESS = 0;
 
   /** The status of a function that an old driver lacks. */
-  public static final int NO_FUNCTION = -1;
+  private static final int NO_FUNCTION = -1;
 
   private final SymbolLookup symbols;
   private final IntFunction<String> describer;

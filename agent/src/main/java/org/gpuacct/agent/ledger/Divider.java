@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.gpuacct.agent.sampler.Timeline;
@@ -78,15 +79,17 @@ public final class Divider {
 
   /** Publishes the holders' parts of the samples up to a time. */
   void divide(List<Holding> holdings, Owners owners, long untilMs) {
-    List<Waiting> due = new ArrayList<>();
+    Predicate<Waiting> isDue = waiting -> waiting.sample().endMs() <= untilMs;
+    List<Waiting> due;
     List<Seen> seen;
     synchronized (this) {
       if (!Holding.isAnyShared(holdings)) {
-        samples.removeIf(waiting -> waiting.sample().endMs() <= untilMs);
+        samples.removeIf(isDue);
         looks.clear();
         return;
       }
-      samples.removeIf(waiting -> waiting.sample().endMs() <= untilMs && due.add(waiting));
+      due = samples.stream().filter(isDue).toList();
+      samples.removeIf(isDue);
       seen = List.copyOf(looks);
       long dividedMs = due.stream().mapToLong(waiting -> waiting.sample().endMs()).max().orElse(0);
       looks.removeIf(one -> one.look().toMs() <= dividedMs);
@@ -100,13 +103,13 @@ public final class Divider {
             .collect(Collectors.toSet()),
         timeline.nowMs());
     List<Batch.Series> parts = new ArrayList<>();
-    due.forEach(waiting -> parts.addAll(divide(waiting, holdings, seen, owners)));
+    due.forEach(waiting -> parts.addAll(partsOf(waiting, holdings, seen, owners)));
     if (!parts.isEmpty()) {
       publish.accept(parts);
     }
   }
 
-  private static List<Batch.Series> divide(
+  private static List<Batch.Series> partsOf(
       Waiting waiting, List<Holding> holdings, List<Seen> seen, Owners owners) {
     List<Division.Holder> holders = new ArrayList<>();
     for (Holding held : holdings) {

@@ -88,7 +88,7 @@ public final class PausableGpus implements GpuSource {
 
   private void answer(Pause.@Nullable Answer answer) {
     try {
-      pause.answer(answer);
+      pause.setAnswer(answer);
     } catch (IOException diskIsFull) {
       // The command then says that it got no answer.
     }

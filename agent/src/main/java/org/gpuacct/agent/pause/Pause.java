@@ -49,7 +49,7 @@ public record Pause(Path folder) {
     return Stream.of(Answer.values()).filter(answer -> answer.name().equals(text)).findFirst();
   }
 
-  void answer(@Nullable Answer answer) throws IOException {
+  void setAnswer(@Nullable Answer answer) throws IOException {
     if (answer == null) {
       Files.deleteIfExists(answerFile());
     } else if (!answer().equals(Optional.of(answer))) {

@@ -7,7 +7,7 @@ import org.gpuacct.gpus.Window;
 /** A share of time: from the driver's ring, and from glances where the ring says nothing. */
 final class ActivitySignal {
   /** A ring makes an entry at least every second. */
-  static final long RING_SILENCE_MS = 1_300;
+  private static final long RING_SILENCE_MS = 1_300;
 
   /** A glance is not taken to stand for more than the time between two regular looks. */
   private static final long LONGEST_GLANCE_MS = 6_500;

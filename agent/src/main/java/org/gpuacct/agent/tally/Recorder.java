@@ -39,7 +39,7 @@ public final class Recorder implements AutoCloseable {
   /** Call it on the sampler's thread. */
   public void afterLook(List<Batch.Series> series, Sampler sampler) {
     boolean young = tallies.hasOneSince(timeline.nowMs() - YOUNG_INTERVALS * intervalMs);
-    tallies.add(series, young ? sampler.preview() : List.of());
+    tallies.addLook(series, young ? sampler.preview() : List.of());
     if (young || !series.isEmpty()) {
       worker.wake();
     }
@@ -51,8 +51,8 @@ public final class Recorder implements AutoCloseable {
     worker.wake();
   }
 
-  public void add(List<Allocation> allocations) {
-    tallies.add(allocations);
+  public void addAllocations(List<Allocation> allocations) {
+    tallies.addAllocations(allocations);
     worker.wake();
   }
 

@@ -41,7 +41,7 @@ public final class Tallies {
    *
    * @param preview what is known of the samples that are not complete yet
    */
-  public synchronized void add(List<Batch.Series> series, List<Batch.Series> preview) {
+  public synchronized void addLook(List<Batch.Series> series, List<Batch.Series> preview) {
     addSamples(series);
     previews.clear();
     preview.forEach(one -> previews.put(key(one.gpu(), one.lane()), one.samples()));
@@ -57,10 +57,12 @@ public final class Tallies {
         samples.removeFirst();
       }
     }
-    tallies.replaceAll(tally -> series.isEmpty() ? tally : tally.plus(unadded(tally, SETTLE_MS)));
+    if (!series.isEmpty()) {
+      tallies.replaceAll(tally -> tally.plus(unadded(tally, SETTLE_MS)));
+    }
   }
 
-  public synchronized void add(List<Allocation> allocations) {
+  public synchronized void addAllocations(List<Allocation> allocations) {
     for (Allocation told : allocations) {
       Tally tally =
           Stream.concat(tallies.stream(), restored.stream())

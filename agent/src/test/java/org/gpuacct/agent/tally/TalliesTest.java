@@ -44,7 +44,7 @@ class TalliesTest {
 
   private void run(Gpu gpu, long fromS, long toS, Long permille) {
     for (long s = fromS; s < toS; s += 10) {
-      tallies.add(series(gpu, sample(s * 1000, s * 1000 + 10_000, permille)), List.of());
+      tallies.addLook(series(gpu, sample(s * 1000, s * 1000 + 10_000, permille)), List.of());
     }
   }
 
@@ -69,19 +69,19 @@ class TalliesTest {
                 s * 1000L,
                 s * 1000L + 1000,
                 random.nextInt(9) == 0 ? null : random.nextLong(1001)));
-        tallies.add(series(GPU, samples.getLast()), List.of());
+        tallies.addLook(series(GPU, samples.getLast()), List.of());
         if (s == granted) {
-          tallies.add(List.of(held(GPU, start * 1000L, null)));
+          tallies.addAllocations(List.of(held(GPU, start * 1000L, null)));
         }
         if (s == restarted) {
           byte[] saved = tallies.save();
           tallies = new Tallies();
           tallies.restore(saved);
-          tallies.add(series(GPU, samples.getLast()), List.of());
-          tallies.add(List.of(held(GPU, start * 1000L, null)));
+          tallies.addLook(series(GPU, samples.getLast()), List.of());
+          tallies.addAllocations(List.of(held(GPU, start * 1000L, null)));
         }
         if (s == released) {
-          tallies.add(List.of(held(GPU, start * 1000L, end * 1000L)));
+          tallies.addAllocations(List.of(held(GPU, start * 1000L, end * 1000L)));
         }
       }
 
@@ -95,7 +95,7 @@ class TalliesTest {
 
   @Test
   void aJobIsIdleSinceItsLastWorkOnAnyGpuAndNeverWhileUnmeasured() {
-    tallies.add(List.of(held(GPU, 0, null), held(OTHER, 0, null)));
+    tallies.addAllocations(List.of(held(GPU, 0, null), held(OTHER, 0, null)));
     run(GPU, 0, 300, 0L);
     run(OTHER, 0, 100, 10L);
     run(OTHER, 100, 300, 9L);
@@ -115,14 +115,14 @@ class TalliesTest {
 
   @Test
   void aPreviewCountsOnceAndOnlyIfItBeginsInsideTheJob() {
-    tallies.add(List.of(held(GPU, 5_000, null)));
-    tallies.add(List.of(), series(GPU, sample(0, 5_100, 1000L)));
+    tallies.addAllocations(List.of(held(GPU, 5_000, null)));
+    tallies.addLook(List.of(), series(GPU, sample(0, 5_100, 1000L)));
     assertThat(tallies.entries(5_100).getFirst().summary().usage()).isEqualTo(Usage.NONE);
 
-    tallies.add(List.of(), series(GPU, sample(5_000, 7_000, 500L)));
+    tallies.addLook(List.of(), series(GPU, sample(5_000, 7_000, 500L)));
     assertThat(tallies.entries(7_000).getFirst().summary().usage().busySeconds()).isEqualTo(1);
 
-    tallies.add(series(GPU, sample(5_000, 10_000, 500L)), List.of());
+    tallies.addLook(series(GPU, sample(5_000, 10_000, 500L)), List.of());
     assertThat(tallies.entries(10_000).getFirst().summary().usage().busySeconds()).isEqualTo(2.5);
   }
 }

@@ -1,6 +1,7 @@
 package org.gpuacct.core.report;
 
 import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
@@ -149,8 +150,6 @@ public final class Units {
   }
 
   private static String decimals(double value, int count) {
-    return BigDecimal.valueOf(value)
-        .setScale(count, java.math.RoundingMode.HALF_UP)
-        .toPlainString();
+    return BigDecimal.valueOf(value).setScale(count, RoundingMode.HALF_UP).toPlainString();
   }
 }

@@ -7,6 +7,7 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
+import java.time.Month;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.Locale;
@@ -122,9 +123,9 @@ public record WrittenTime(LocalDateTime local, @Nullable ZoneOffset offset) {
   private static int number(String word) {
     return Character.isDigit(word.charAt(0))
         ? Integer.parseInt(word)
-        : Stream.of(java.time.Month.values())
+        : Stream.of(Month.values())
             .filter(month -> month.name().toLowerCase(Locale.ROOT).startsWith(word))
-            .mapToInt(java.time.Month::getValue)
+            .mapToInt(Month::getValue)
             .findFirst()
             .orElse(0);
   }

@@ -14,7 +14,7 @@ import org.gpuacct.gpus.Window;
 
 /** GPUs that follow a script, with a sample ring and an energy counter like a real driver's. */
 public final class SimulatedGpus implements GpuSource {
-  public static final long MEMORY_TOTAL_BYTES = 80L << 30;
+  private static final long MEMORY_TOTAL_BYTES = 80L << 30;
   private static final long POWER_LIMIT_MILLIWATTS = 700_000;
 
   /** What a GPU does at one moment. */
