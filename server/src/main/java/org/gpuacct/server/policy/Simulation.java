@@ -1,7 +1,6 @@
 package org.gpuacct.server.policy;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -9,7 +8,6 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.gpuacct.core.Action;
-import org.gpuacct.core.Gpu;
 import org.gpuacct.core.Metric;
 import org.gpuacct.core.Sample;
 import org.gpuacct.core.Usage;
@@ -73,10 +71,7 @@ public record Simulation(Database database, Supplier<PolicySettings> source, Clo
                 database
                     .read(tables -> hit(tables, attempt, rows, rule, filter))
                     .ifPresent(hits::add));
-        simulated |=
-            rows.stream()
-                .anyMatch(
-                    row -> row.uuid() != null && row.uuid().startsWith(Gpu.SIMULATED_UUID_PREFIX));
+        simulated |= rows.stream().anyMatch(AllocationRow::isSimulated);
         jobs++;
         withoutSamples +=
             attempt.isImported() && rows.stream().allMatch(AllocationRow::isRecorded) ? 1 : 0;
@@ -179,7 +174,7 @@ public record Simulation(Database database, Supplier<PolicySettings> source, Clo
                             .anyMatch(spell -> spell.startMs() <= ageMs && ageMs < spell.endMs()));
     Action action = isStalled ? Action.NOTIFY : rule.actionOn(attempt.traits());
     int gpus = Observation.gpuCount(attempt, rows);
-    long restMs = requireNonNullElse(attempt.endMs(), clocks.wallMs()) - attempt.startMs() - ageMs;
+    long restMs = attempt.untilMs(clocks.wallMs()) - attempt.startMs() - ageMs;
     return new Replay.Hit(
         rule.name(),
         attempt.cluster(),
@@ -207,9 +202,7 @@ public record Simulation(Database database, Supplier<PolicySettings> source, Clo
   }
 
   private static List<Sample> samples(Tables tables, AllocationRow row, long fromMs) {
-    return row.gpuId() == null
-        ? List.of()
-        : tables.chunks().list(row.gpuId(), Math.max(fromMs, row.fromMs()), row.endMs());
+    return row.gpuId() == null ? List.of() : tables.chunks().list(row, fromMs, row.endMs());
   }
 
   private static @Nullable Double peakMemoryPct(List<AllocationRow> rows) {

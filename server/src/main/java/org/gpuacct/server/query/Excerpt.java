@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import org.gpuacct.core.Gpu;
 import org.gpuacct.core.Sample;
 import org.gpuacct.core.Usage;
 import org.gpuacct.core.report.Summary;
@@ -28,20 +27,13 @@ record Excerpt(Tables tables, long sinceMs, long untilMs, long nowMs) {
       AttemptRow attempt, List<AllocationRow> rows, Predicate<@Nullable String> isWanted) {
     List<Part> parts = new ArrayList<>();
     for (AllocationRow row : rows) {
-      long heldMs = inside(row.startMs(), Jobs.heldUntilMs(row, nowMs));
+      long heldMs = inside(row.startMs(), row.heldUntilMs(nowMs));
       if (heldMs > 0 && isWanted.test(row.model())) {
         Summary part = Summary.of(row.share(), heldMs, usageInside(row));
-        parts.add(
-            new Part(
-                row.model(),
-                row.uuid() != null && row.uuid().startsWith(Gpu.SIMULATED_UUID_PREFIX),
-                part.heldMs(),
-                part.usage()));
+        parts.add(new Part(row.model(), row.isSimulated(), part.heldMs(), part.usage()));
       }
     }
-    long unseenMs =
-        attempt.unseenGpus(rows)
-            * inside(attempt.startMs(), requireNonNullElse(attempt.endMs(), nowMs));
+    long unseenMs = attempt.unseenGpus(rows) * inside(attempt.startMs(), attempt.untilMs(nowMs));
     if (unseenMs > 0 && isWanted.test(null)) {
       parts.add(new Part(null, false, unseenMs, Usage.NONE));
     }
@@ -65,10 +57,9 @@ record Excerpt(Tables tables, long sinceMs, long untilMs, long nowMs) {
 
   /** What the scheduler counts before the nodes' start or after their end goes with that. */
   private long schedulerMs(AttemptRow attempt, List<AllocationRow> rows, long startMs) {
-    long ownEndMs = requireNonNullElse(attempt.endMs(), nowMs);
+    long ownEndMs = attempt.untilMs(nowMs);
     // A running job's newest sample is on its way, and no gap.
-    long latestMs =
-        rows.stream().mapToLong(row -> Jobs.heldUntilMs(row, nowMs)).max().orElse(ownEndMs);
+    long latestMs = rows.stream().mapToLong(row -> row.heldUntilMs(nowMs)).max().orElse(ownEndMs);
     long endMs = requireNonNullElse(attempt.schedulerEndMs(), latestMs);
     long fromMs = attempt.startMs() >= sinceMs ? startMs : Math.max(startMs, sinceMs);
     long toMs = ownEndMs <= untilMs ? endMs : Math.min(endMs, untilMs);

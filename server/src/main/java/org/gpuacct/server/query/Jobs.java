@@ -1,7 +1,6 @@
 package org.gpuacct.server.query;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,7 +25,6 @@ import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.Listing;
-import org.gpuacct.server.store.NodeTable;
 import org.gpuacct.server.store.Scope;
 import org.gpuacct.server.store.Tables;
 import org.jspecify.annotations.Nullable;
@@ -34,11 +32,6 @@ import org.jspecify.annotations.Nullable;
 /** The jobs that a caller may see. Someone else's job is answered like one that does not exist. */
 public final class Jobs {
   public static final int MAX_LISTED = 10_000;
-
-  /**
-   * While samples keep coming, a running job counts up to the last, so its newest span is no gap.
-   */
-  private static final long FRESH_MS = 30_000;
 
   private static final int MAX_ATTEMPTS = 100;
 
@@ -221,7 +214,7 @@ public final class Jobs {
 
   /** The GPUs that have no row of their own: no node told of them, or a record has their sum. */
   private static Summary rest(AttemptRow attempt, List<AllocationRow> rows, long nowMs) {
-    long elapsedMs = Math.max(0, requireNonNullElse(attempt.endMs(), nowMs) - attempt.startMs());
+    long elapsedMs = Math.max(0, attempt.untilMs(nowMs) - attempt.startMs());
     return rows.stream()
         .filter(AllocationRow::isRecorded)
         .map(
@@ -244,7 +237,7 @@ public final class Jobs {
                     row.uuid(),
                     row.model(),
                     row.part(),
-                    Math.max(0, heldUntilMs(row, nowMs) - row.startMs()),
+                    Math.max(0, row.heldUntilMs(nowMs) - row.startMs()),
                     row.usage(),
                     live.apply(row)))
         .toList();
@@ -266,7 +259,7 @@ public final class Jobs {
             attempt.partitionName(),
             attempt.state(),
             attempt.startMs(),
-            requireNonNullElse(attempt.endMs(), nowMs),
+            attempt.untilMs(nowMs),
             attempt.isFinal(),
             attempt.isImported());
     return JobReport.of(
@@ -275,16 +268,5 @@ public final class Jobs {
         rest(attempt, rows, nowMs),
         othersMs,
         tables.faults().of(attempt.id()));
-  }
-
-  static long heldUntilMs(AllocationRow row, long nowMs) {
-    if (row.endMs() != AllocationRow.OPEN) {
-      return row.endMs();
-    }
-    return row.summedUntilMs() > row.startMs()
-            && nowMs - row.summedUntilMs()
-                < Math.max(FRESH_MS, NodeTable.staleAfterMs(row.intervalMs()))
-        ? row.summedUntilMs()
-        : nowMs;
   }
 }

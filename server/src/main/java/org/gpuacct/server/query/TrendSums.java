@@ -1,7 +1,6 @@
 package org.gpuacct.server.query;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import java.util.List;
 import java.util.stream.IntStream;
@@ -44,11 +43,10 @@ final class TrendSums {
 
   private void add(AttemptRow attempt, List<AllocationRow> rows) {
     for (AllocationRow row : rows) {
-      addHeld(row.startMs(), Jobs.heldUntilMs(row, nowMs), row.share());
+      addHeld(row.startMs(), row.heldUntilMs(nowMs), row.share());
       addUsage(row);
     }
-    addHeld(
-        attempt.startMs(), requireNonNullElse(attempt.endMs(), nowMs), attempt.unseenGpus(rows));
+    addHeld(attempt.startMs(), attempt.untilMs(nowMs), attempt.unseenGpus(rows));
   }
 
   private void addHeld(long startMs, long endMs, double cards) {

@@ -1,5 +1,7 @@
 package org.gpuacct.server.store;
 
+import org.gpuacct.core.Gpu;
+
 import java.util.List;
 import org.gpuacct.core.Metric;
 import org.gpuacct.core.RunningSum;
@@ -40,6 +42,11 @@ public record AllocationRow(
   /** The slot of an imported job's one row for all its GPUs, which has a sum and no samples. */
   public static final String RECORDED = "recorded";
 
+  /**
+   * While samples keep coming, a running job counts up to the last, so its newest span is no gap.
+   */
+  private static final long FRESH_MS = 30_000;
+
   public boolean isRecorded() {
     return gpuId == null && slot.equals(RECORDED);
   }
@@ -62,6 +69,21 @@ public record AllocationRow(
   /** From when its GPU's samples count. */
   public long fromMs() {
     return Math.max(startMs, countsFromMs);
+  }
+
+  /** Up to when it counts as held. */
+  public long heldUntilMs(long nowMs) {
+    if (endMs != OPEN) {
+      return endMs;
+    }
+    return summedUntilMs > startMs
+            && nowMs - summedUntilMs < Math.max(FRESH_MS, NodeTable.staleAfterMs(intervalMs))
+        ? summedUntilMs
+        : nowMs;
+  }
+
+  public boolean isSimulated() {
+    return uuid != null && uuid.startsWith(Gpu.SIMULATED_UUID_PREFIX);
   }
 
   public HeldGpu.Part part() {

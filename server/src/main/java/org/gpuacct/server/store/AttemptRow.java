@@ -1,5 +1,7 @@
 package org.gpuacct.server.store;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.List;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobState;
@@ -38,6 +40,11 @@ public record AttemptRow(
 
   public AttemptKey key() {
     return new AttemptKey(cluster, rawId, run, submitMs);
+  }
+
+  /** Its end, or now while it runs. */
+  public long untilMs(long nowMs) {
+    return requireNonNullElse(endMs, nowMs);
   }
 
   /** How many of its GPUs no node has told of. */
