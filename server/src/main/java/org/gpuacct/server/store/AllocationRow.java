@@ -1,8 +1,7 @@
 package org.gpuacct.server.store;
 
-import org.gpuacct.core.Gpu;
-
 import java.util.List;
+import org.gpuacct.core.Gpu;
 import org.gpuacct.core.Metric;
 import org.gpuacct.core.RunningSum;
 import org.gpuacct.core.Sample;
@@ -51,19 +50,24 @@ public record AllocationRow(
     return gpuId == null && slot.equals(RECORDED);
   }
 
-  /** The part inside a period of a row that has only a sum, as if its use had been even. */
+  /**
+   * The part inside a period of a row that has only a sum, as if its use had been even. So every
+   * part has the memory's peak, which a sample gives only to its larger part.
+   */
   public List<Sample> evenly(long sinceMs, long untilMs) {
     long measuredMs = usage.measuredMs();
     Sample whole =
         Sample.over(startMs, endMs)
             .set(Metric.UTILIZATION_PERMILLE, measuredMs == 0 ? null : usage.busyUs() / measuredMs)
             .set(Metric.UNMEASURED_MS, endMs - startMs - measuredMs)
-            .set(Metric.MEMORY_USED_BYTES, usage.memoryPeakBytes())
             .set(
                 Metric.ENERGY_MILLIJOULES,
                 usage.energyMeasuredMs() == 0 ? null : usage.energyMillijoules())
             .build();
-    return Sample.within(List.of(whole), sinceMs, untilMs);
+    return Sample.within(List.of(whole), sinceMs, untilMs).stream()
+        .map(
+            part -> part.toBuilder().set(Metric.MEMORY_USED_BYTES, usage.memoryPeakBytes()).build())
+        .toList();
   }
 
   /** From when its GPU's samples count. */

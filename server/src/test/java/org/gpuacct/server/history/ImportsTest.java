@@ -168,6 +168,26 @@ class ImportsTest {
   }
 
   @Test
+  void aRecordOfManyHoursKeepsItsPeakInARollup() {
+    long endMs = START + 5 * HOUR;
+    add(
+        new PastJob(
+            new JobFacts(
+                Bench.attempt("c", "1", "alice", "physics", 1),
+                "old",
+                JobState.COMPLETED,
+                START,
+                endMs),
+            List.of(),
+            Sample.over(START, endMs)
+                .set(Metric.UTILIZATION_PERMILLE, 500L)
+                .set(Metric.MEMORY_USED_BYTES, 1L << 30)
+                .build()));
+
+    assertThat(total(START, T).memoryPeakBytes()).isEqualTo(1L << 30);
+  }
+
+  @Test
   void aRecordsMeanCountsForAllItsGpusAndByItsPartInAPeriod() {
     add(job("1", 0, 4, 250L), job("2", 0, 2, 0L), job("3", 0, 1, null));
 
