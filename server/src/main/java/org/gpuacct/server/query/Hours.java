@@ -46,13 +46,23 @@ record Hours(NavigableMap<Long, GroupSum> sums, Map<Long, Integer> carried) {
     return sum.withJobs(sum.jobs() + all.carried.getOrDefault(sinceMs, 0));
   }
 
+  /** Takes one attempt's sum in an hour. */
+  void put(long hourMs, GroupSum sum, boolean beganBefore) {
+    sums.put(hourMs, sum.withJobs(beganBefore ? 0 : 1));
+    carried.put(hourMs, beganBefore ? 1 : 0);
+  }
+
+  GroupSum total() {
+    return total(sums);
+  }
+
   void add(Hours other) {
     other.sums.forEach((hourMs, sum) -> sums.merge(hourMs, sum, GroupSum::plus));
     other.carried.forEach((hourMs, count) -> carried.merge(hourMs, count, Integer::sum));
   }
 
   byte[] encode() {
-    Encoder out = total(sums).write(new Encoder().number(VERSION));
+    Encoder out = total().write(new Encoder().number(VERSION));
     long lastMs = 0;
     for (Map.Entry<Long, GroupSum> hour : sums.entrySet()) {
       out.number((hour.getKey() - lastMs) / HOUR_MS).number(carried.getOrDefault(hour.getKey(), 0));

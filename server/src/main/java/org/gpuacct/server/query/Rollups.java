@@ -6,6 +6,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.gpuacct.core.Usage;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptRow;
@@ -25,7 +26,10 @@ public record Rollups(Database database, Clocks clocks) {
   private static final int ATTEMPTS_PER_COMMIT = 200;
   private static final long REST_MS = 60_000;
 
-  /** An attempt as it was read, with no hours if it had several models or is too long. */
+  /** Each hour's times are rounded to a millisecond. */
+  private static final long MOST_ROUNDING_MS = 1_000;
+
+  /** An attempt as it was read, with no hours if reports must read it by itself. */
   private record Summed(
       AttemptRow attempt, List<AllocationRow> rows, RollupTable.Kind kind, @Nullable Hours hours) {}
 
@@ -47,27 +51,40 @@ public record Rollups(Database database, Clocks clocks) {
 
   private static Summed sum(Tables tables, AttemptRow attempt) {
     List<AllocationRow> rows = tables.allocations().of(attempt.id());
+    return byHour(tables, attempt, rows)
+        .orElseGet(
+            () -> new Summed(attempt, rows, RollupTable.Kind.of(attempt, null, false), null));
+  }
+
+  /** Empty where the hours would give a report other figures than the attempt itself does. */
+  private static Optional<Summed> byHour(
+      Tables tables, AttemptRow attempt, List<AllocationRow> rows) {
     long endMs = requireNonNull(attempt.endMs());
+    if (endMs <= attempt.startMs() || endMs - attempt.startMs() > LONGEST_MS) {
+      return Optional.empty();
+    }
     Hours hours = new Hours();
     Set<RollupTable.Kind> kinds = new HashSet<>();
-    boolean isUsual = endMs - attempt.startMs() <= LONGEST_MS;
-    for (long hourMs = Hours.startOf(attempt.startMs());
-        isUsual && hourMs < endMs;
-        hourMs += Hours.HOUR_MS) {
+    for (long hourMs = Hours.startOf(attempt.startMs()); hourMs < endMs; hourMs += Hours.HOUR_MS) {
       Excerpt hour = new Excerpt(tables, hourMs, hourMs + Hours.HOUR_MS, endMs);
       List<Excerpt.Part> parts = hour.parts(attempt, rows, _ -> true);
       parts.forEach(
           part -> kinds.add(RollupTable.Kind.of(attempt, part.model(), part.isSimulated())));
-      GroupSum sum = hour.sum(attempt, rows, parts);
-      boolean isFirst = hourMs <= attempt.startMs();
-      hours.sums().put(hourMs, isFirst ? sum : sum.withJobs(0));
-      hours.carried().put(hourMs, isFirst ? 0 : 1);
-      // It would be miscounted in a period of only the hours in which it held nothing.
-      isUsual = !parts.isEmpty() && kinds.size() == 1;
+      // It would count as a job in an hour in which it held nothing, or once for each model.
+      if (parts.isEmpty() || kinds.size() > 1) {
+        return Optional.empty();
+      }
+      hours.put(hourMs, hour.sum(attempt, rows, parts), hourMs > attempt.startMs());
     }
-    return isUsual && !kinds.isEmpty()
-        ? new Summed(attempt, rows, kinds.iterator().next(), hours)
-        : new Summed(attempt, rows, RollupTable.Kind.of(attempt, null, false), null);
+    return covers(hours.total().usage(), Jobs.summary(attempt, rows, endMs).usage())
+        ? Optional.of(new Summed(attempt, rows, kinds.iterator().next(), hours))
+        : Optional.empty();
+  }
+
+  /** Once samples have expired, only the total has what lay outside whole quarter hours. */
+  private static boolean covers(Usage hours, Usage total) {
+    return total.measuredMs() - hours.measuredMs() <= MOST_ROUNDING_MS
+        && total.energyMeasuredMs() - hours.energyMeasuredMs() <= MOST_ROUNDING_MS;
   }
 
   private static void store(Tables tables, Summed one) {

@@ -1,4 +1,7 @@
-/** Answering questions about jobs. Lists and reports read totals, and never open a chunk. */
+/**
+ * Answering questions about jobs. Reports read totals and roll-ups, and samples only where the edge
+ * of their period cuts an attempt.
+ */
 @NullMarked
 package org.gpuacct.server.query;
 

@@ -12,12 +12,14 @@ import java.util.Set;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.report.Group;
+import org.gpuacct.core.report.PeriodRow;
 import org.gpuacct.core.report.Rates;
 import org.gpuacct.server.Bench;
 import org.gpuacct.server.store.AccountId;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.Scope;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -55,6 +57,36 @@ class RollupsTest {
         late.forEach(Runnable::run);
         late.clear();
       }
+    }
+  }
+
+  @Test
+  void anAttemptWhoseSamplesHaveExpiredKeepsItsTotal() {
+    try (Bench bench = new Bench(folder)) {
+      long startMs = T + 50 * Bench.MINUTE;
+      long endMs = T + 100 * Bench.MINUTE;
+      Attempt attempt = Bench.attempt("c", "1", "alice", null, 1);
+      bench.moveTo(T + 100 * HOUR);
+      bench.send(
+          "n",
+          List.of(Bench.held(attempt, "n", 0, startMs, endMs)),
+          Bench.load("n", 0, startMs, endMs, 600));
+      bench.seal();
+      bench.database.write(tables -> tables.chunks().expire(1, T + 50 * HOUR));
+
+      // A late word has it summed again.
+      bench.survey(attempt, JobState.COMPLETED, startMs, endMs);
+
+      assertThat(
+              new Reports(bench.database, () -> Rates.NONE, bench.clocks)
+                  .waste(
+                      AttemptFilter.all(Scope.ALL).during(T, T + 3 * HOUR),
+                      List.of(Group.By.USER),
+                      null,
+                      9)
+                  .total())
+          .extracting(PeriodRow::measuredPct, PeriodRow::busyGpuSeconds)
+          .containsExactly(100.0, 1_800.0);
     }
   }
 
