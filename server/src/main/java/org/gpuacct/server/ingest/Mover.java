@@ -8,8 +8,8 @@ import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.MovedTable;
 
 /**
- * Moves sealed chunks from the database into a {@link ChunkStore}. No commit waits for that store,
- * so while it is down the chunks only stay where they are.
+ * Moves sealed chunks from the database into a {@link ChunkStore}. It calls that store outside its
+ * commits, so while the store is down the chunks only stay where they are.
  */
 public record Mover(Database database, ChunkStore store, Clocks clocks) {
   private static final long REST_MS = 60_000;
@@ -21,18 +21,29 @@ public record Mover(Database database, ChunkStore store, Clocks clocks) {
     if (store.equals(ChunkStore.NONE)) {
       return REST_MS;
     }
+    return Math.max(deleteDropped(), move()) == MovedTable.BATCH ? 0 : REST_MS;
+  }
+
+  private int deleteDropped() {
+    List<UUID> keys = database.read(tables -> tables.moved().due(clocks.wallMs()));
+    store.delete(keys);
+    database.write(
+        tables -> {
+          keys.forEach(tables.moved()::forget);
+          tables.moved().setDue(clocks.wallMs() + DROPPED_KEPT_MS);
+        });
+    return keys.size();
+  }
+
+  private int move() {
     List<MovedTable.Row> chunks = database.read(tables -> tables.moved().unmoved());
     List<UUID> keys = store.put(chunks.stream().map(MovedTable.Row::data).toList());
-    List<UUID> dropped = database.read(tables -> tables.moved().due(clocks.wallMs()));
-    store.delete(dropped);
     database.write(
         tables -> {
           for (int i = 0; i < keys.size(); i++) {
             tables.moved().replace(chunks.get(i), keys.get(i));
           }
-          dropped.forEach(tables.moved()::forget);
-          tables.moved().setDue(clocks.wallMs() + DROPPED_KEPT_MS);
         });
-    return Math.max(chunks.size(), dropped.size()) == MovedTable.BATCH ? 0 : REST_MS;
+    return keys.size();
   }
 }
