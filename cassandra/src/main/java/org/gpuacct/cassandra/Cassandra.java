@@ -10,6 +10,7 @@ import com.datastax.oss.driver.api.core.config.DriverConfigLoader;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.cql.PreparedStatement;
 import com.datastax.oss.driver.api.core.cql.Row;
+import com.datastax.oss.driver.api.core.data.ByteUtils;
 import com.typesafe.config.ConfigException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -95,10 +96,7 @@ public final class Cassandra implements ChunkStore {
           this
               + " lacks samples that were moved there; check server.cassandra, or restore a backup");
     }
-    ByteBuffer data = requireNonNull(row.getByteBuffer(0));
-    byte[] bytes = new byte[data.remaining()];
-    data.get(bytes);
-    return bytes;
+    return ByteUtils.getArray(requireNonNull(row.getByteBuffer(0)));
   }
 
   private List<AsyncResultSet> execute(String cql, int count, IntFunction<List<Object>> values) {
@@ -125,11 +123,31 @@ public final class Cassandra implements ChunkStore {
       throw fault;
     }
     if (session == null) {
-      String text =
+      session = connect();
+    }
+    return session;
+  }
 
-          // Every statement may be repeated, so one that a dying node leaves open is also sent to
-          // the next.
-          """
+  private CqlSession connect() throws IOException {
+    String text =
+        defaults()
+            + (Files.exists(settings) ? Files.readString(settings).replace("\uFEFF", "") : "");
+    CqlSession fresh =
+        CqlSession.builder().withConfigLoader(DriverConfigLoader.fromString(text)).build();
+    try {
+      fresh.execute(TABLE);
+    } catch (DriverException e) {
+      fresh.close();
+      throw e;
+    }
+    return fresh;
+  }
+
+  /**
+   * Every statement may be repeated, so one that a dying node leaves open is also sent to the next.
+   */
+  private String defaults() {
+    return """
       datastax-java-driver {
         basic.contact-points = ["%s"]
         basic.session-keyspace = "%s"
@@ -143,19 +161,7 @@ public final class Cassandra implements ChunkStore {
         advanced.netty { daemon = true, io-group.size = 2, io-group.shutdown.quiet-period = 0, admin-group.shutdown.quiet-period = 0 }
       }
       """
-                  .formatted(String.join("\", \"", keyspace.hosts()), keyspace.name())
-              + (Files.exists(settings) ? Files.readString(settings).replace("\uFEFF", "") : "");
-      CqlSession fresh =
-          CqlSession.builder().withConfigLoader(DriverConfigLoader.fromString(text)).build();
-      try {
-        fresh.execute(TABLE);
-      } catch (DriverException e) {
-        fresh.close();
-        throw e;
-      }
-      session = fresh;
-    }
-    return session;
+        .formatted(String.join("\", \"", keyspace.hosts()), keyspace.name());
   }
 
   private synchronized Failure failed(Throwable cause) {
