@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.util.Comparator;
 import java.util.Optional;
-import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Attempt;
@@ -36,10 +35,10 @@ final class Identities {
   private final AllocationTable allocations;
   private final ClusterTable clusters;
   private final RollupTable rollups;
-  private final LongConsumer onEnded;
+  private final Outcomes outcomes;
 
-  Identities(Tables tables, LongConsumer onEnded) {
-    this.onEnded = onEnded;
+  Identities(Tables tables, Outcomes outcomes) {
+    this.outcomes = outcomes;
     this.attempts = tables.attempts();
     this.clusters = tables.clusters();
     this.rollups = tables.rollups();
@@ -121,7 +120,7 @@ final class Identities {
           && startMs - requireNonNullElse(row.endMs(), startMs) < LONGEST_WAIT_MS) {
         attempts.setSchedulerFacts(
             row.id(), row.name(), JobState.REQUEUED, row.schedulerStartMs(), startMs, false);
-        onEnded.accept(row.id());
+        outcomes.settle(row.id());
       }
     }
   }

@@ -32,11 +32,10 @@ import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.Tables;
 
-/** All that writes to the store. Each request is one commit, which its answer acknowledges. */
+/** Takes in what agents send. Each request is one commit, which its answer acknowledges. */
 public final class Ingest {
 
   private static final long URGENT_MS = 30_000;
-  private static final long NODE_SILENCE_MS = 90_000;
   private static final int MAX_QUESTIONS = 100_000;
   private static final int GATHERED_PER_COMMIT = 128;
   private static final int SEALED_PER_COMMIT = 16;
@@ -109,21 +108,7 @@ public final class Ingest {
     sender.checkCluster(survey.cluster());
     survey.facts().forEach(facts -> sender.checkCluster(facts.attempt().key().cluster()));
     survey.forgotten().forEach(key -> sender.checkCluster(key.cluster()));
-    database.write(
-        tables -> {
-          long nowMs = clocks.wallMs();
-          long heardMs =
-              Math.min(nowMs, tables.clusters().stewardHeardMs(survey.cluster()).orElse(nowMs));
-          if (heardMs < nowMs && !tables.clusters().hasSteward(survey.cluster(), nowMs)) {
-            // Any job may have been suspended and resumed meanwhile.
-            tables.pauses().addToRunning(survey.cluster(), heardMs, nowMs);
-          }
-          tables.clusters().stewardSpoke(survey.cluster(), nowMs);
-          for (JobFacts facts : survey.facts()) {
-            identities(tables).of(facts).ifPresent(id -> add(tables, id, facts, heardMs));
-          }
-          survey.forgotten().forEach(key -> forget(tables, key));
-        });
+    database.write(tables -> new Surveys(tables, outcomes(tables), clocks).add(survey));
   }
 
   /**
@@ -188,7 +173,7 @@ public final class Ingest {
   }
 
   private long add(Tables tables, Allocation allocation, long nodeId) {
-    long id = identities(tables).of(allocation);
+    long id = new Identities(tables, outcomes(tables)).of(allocation);
     AttemptRow attempt = tables.attempts().get(id).orElseThrow();
     if (attempt.isImported()) {
       // The agent's backlog came after the import, and counts for more.
@@ -198,67 +183,6 @@ public final class Ingest {
     new Totals(tables).addAllocation(attempt, allocation, nodeId);
     newsMs.put(allocation.attempt().key().cluster(), clocks.monotonicMs());
     return id;
-  }
-
-  private void add(Tables tables, long id, JobFacts facts, long lastSurveyMs) {
-    AttemptRow before = tables.attempts().get(id).orElseThrow();
-    JobState said = before.schedulerState();
-    // A run that is over stays so. Only the guess that it was over can be taken back.
-    boolean isOutdated =
-        !facts.state().isOver() && said != null && said.isOver() && said != JobState.ENDED;
-    if (isOutdated
-        || before.isImported()
-        || (facts.state().isOver() && !facts.isFirm() && isStillHeld(tables, id))) {
-      return;
-    }
-    if (facts.state() == JobState.SUSPENDED && said != JobState.SUSPENDED) {
-      tables.pauses().open(id, lastSurveyMs);
-    } else if (facts.state() == JobState.RUNNING && said == JobState.SUSPENDED) {
-      tables.pauses().close(id, clocks.wallMs());
-    }
-    if (facts.traits() != null) {
-      tables.attempts().setTraits(id, facts.traits());
-    }
-    // Of a run that is not the job's latest, a scheduler may know only that it followed the submit.
-    long startMs = Math.max(facts.startMs(), requireNonNullElse(before.schedulerStartMs(), 0L));
-    tables
-        .attempts()
-        .setSchedulerFacts(id, facts.name(), facts.state(), startMs, facts.endMs(), facts.isFirm());
-    settle(tables, id);
-  }
-
-  /** Whether a node that is alive says that the attempt has its GPUs. */
-  private boolean isStillHeld(Tables tables, long attemptId) {
-    return tables.allocations().of(attemptId).stream()
-        .anyMatch(
-            row ->
-                row.nodeEndMs() == null && clocks.wallMs() - row.summedUntilMs() < NODE_SILENCE_MS);
-  }
-
-  /** With no record left of its end, an attempt is taken to have ended when it was last seen. */
-  private void forget(Tables tables, AttemptKey key) {
-    for (AttemptRow row : tables.attempts().withRawId(key.cluster(), key.rawId())) {
-      if (row.key().equals(key) && row.schedulerEndMs() == null && !isStillHeld(tables, row.id())) {
-        long lastSeenMs =
-            tables.allocations().of(row.id()).stream()
-                .mapToLong(AllocationRow::summedUntilMs)
-                .reduce(row.startMs(), Math::max);
-        tables
-            .attempts()
-            .setSchedulerFacts(
-                row.id(), row.name(), JobState.ENDED, row.schedulerStartMs(), lastSeenMs, false);
-        settle(tables, row.id());
-      }
-    }
-  }
-
-  private void settle(Tables tables, long attemptId) {
-    new Totals(tables).applySchedulerEnd(tables.attempts().get(attemptId).orElseThrow());
-    outcomes(tables).update(attemptId);
-  }
-
-  private Identities identities(Tables tables) {
-    return new Identities(tables, id -> settle(tables, id));
   }
 
   private Outcomes outcomes(Tables tables) {

@@ -22,6 +22,12 @@ final class Outcomes {
     this.finalAfterMs = finalAfterMs;
   }
 
+  /** Follows a word of the scheduler's, which may end allocations too. */
+  void settle(long attemptId) {
+    new Totals(tables).applySchedulerEnd(tables.attempts().get(attemptId).orElseThrow());
+    update(attemptId);
+  }
+
   void update(long attemptId) {
     AttemptRow attempt = tables.attempts().get(attemptId).orElseThrow();
     if (attempt.rollupId() != null) {
