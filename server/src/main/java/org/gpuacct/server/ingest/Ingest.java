@@ -1,7 +1,5 @@
 package org.gpuacct.server.ingest;
 
-import static java.util.Objects.requireNonNullElse;
-
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -12,11 +10,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Gatherers;
 import org.gpuacct.core.Allocation;
-import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.GpuFault;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.JobState;
 import org.gpuacct.core.Notice;
 import org.gpuacct.core.Sample;
 import org.gpuacct.core.format.AccountTree;
@@ -27,7 +22,6 @@ import org.gpuacct.core.format.Survey;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.server.access.Sender;
-import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.Tables;
@@ -68,7 +62,7 @@ public final class Ingest {
           record Lane(Gpu gpu, int number) {}
           Map<Lane, List<Sample>> samples = new LinkedHashMap<>();
           for (Batch batch : batches) {
-            if (tables.sources().takeBatch(batch.spoolId(), batch.sequence())) {
+            if (tables.batches().take(batch.spoolId(), batch.sequence())) {
               for (Allocation allocation : batch.allocations()) {
                 attemptIds.add(add(tables, allocation, nodeId));
               }

@@ -329,7 +329,7 @@ class StoreTest {
                 () ->
                     bench.database.writeWithOthers(
                         tables -> {
-                          assertThat(tables.sources().takeBatch("spool", number)).isTrue();
+                          assertThat(tables.batches().take("spool", number)).isTrue();
                           if (number % 10 == 0) {
                             throw new Failure("refused");
                           }
@@ -340,8 +340,7 @@ class StoreTest {
       int number = i;
       assertThat(results.get(i).state())
           .isEqualTo(i % 10 == 0 ? Future.State.FAILED : Future.State.SUCCESS);
-      assertThat(
-              bench.database.<Boolean>change(tables -> tables.sources().takeBatch("spool", number)))
+      assertThat(bench.database.<Boolean>change(tables -> tables.batches().take("spool", number)))
           .isEqualTo(i % 10 == 0);
     }
   }

@@ -3,15 +3,15 @@ package org.gpuacct.server.store;
 import org.jdbi.v3.core.Handle;
 
 /** Which batches of each spool have been taken in. */
-public final class SourceTable {
+public final class BatchTable {
   private final Handle handle;
 
-  SourceTable(Handle handle) {
+  BatchTable(Handle handle) {
     this.handle = handle;
   }
 
   /** Notes a batch's key, and returns whether it is new. Keys may come in any order. */
-  public boolean takeBatch(String spoolId, long sequence) {
+  public boolean take(String spoolId, long sequence) {
     if (!Statements.list(
             handle,
             row -> row.getLong(1),
