@@ -1,6 +1,5 @@
 package org.gpuacct.server.api;
 
-import java.io.IOException;
 import java.util.function.Supplier;
 import org.gpuacct.server.access.Caller;
 
@@ -24,17 +23,13 @@ public final class Admission {
   private final Turnstile large =
       new Turnstile(4, 64, "the server is busy with other nodes' backlogs; this is tried again");
 
-  /** Takes the length of the request's body, which is negative where it is not known. */
-  <T> T pass(Caller caller, boolean mayBeLarge, long bodyBytes, Turnstile.Work<T> work)
-      throws IOException {
-    if (mayBeLarge) {
-      return bodyBytes >= 0 && bodyBytes <= SMALL_BODY_BYTES ? work.run() : large.pass("", work);
-    }
-    return caller.user() == null ? work.run() : users.pass(caller.user(), work);
+  /** For a request with a small body or none. */
+  public <T> T pass(Caller caller, Supplier<T> work) {
+    return caller.user() == null ? work.get() : users.pass(caller.user(), work);
   }
 
-  /** For a request that has no body. */
-  public <T> T pass(Caller caller, Supplier<T> work) throws IOException {
-    return pass(caller, false, 0, work::get);
+  /** For one that may bring a backlog. Its length is negative where it is not known. */
+  <T> T passBySize(long bodyBytes, Supplier<T> work) {
+    return bodyBytes >= 0 && bodyBytes <= SMALL_BODY_BYTES ? work.get() : large.pass("", work);
   }
 }

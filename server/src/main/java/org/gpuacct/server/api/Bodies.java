@@ -1,6 +1,7 @@
 package org.gpuacct.server.api;
 
 import io.javalin.http.Context;
+import io.javalin.http.HandlerType;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -12,14 +13,29 @@ import org.gpuacct.core.host.Clocks;
 /** Reads a request's body, and refuses one that is too large or comes too slowly. */
 final class Bodies {
   static final int MOST_OF_A_USER_BYTES = Admission.SMALL_BODY_BYTES;
+
+  /** For agents, stewards and admins. */
   static final int MOST_OF_A_HOST_BYTES = 16 << 20;
+
   private static final long PATIENCE_MS = 10_000;
   private static final long LEAST_BYTES_PER_MS = 16;
 
   private Bodies() {}
 
-  static byte[] read(Context context, int mostBytes) throws IOException {
-    refuseAbove(mostBytes, context.req().getContentLengthLong());
+  /**
+   * Negative where it is not known. Only a POST has a body, since anyone may send a GET, and one
+   * whose body never ends would keep a thread.
+   */
+  static long declaredBytes(Context context) {
+    return context.method().equals(HandlerType.POST) ? context.req().getContentLengthLong() : 0;
+  }
+
+  static byte[] read(Context context, int mostBytes) {
+    long declaredBytes = declaredBytes(context);
+    if (declaredBytes == 0) {
+      return new byte[0];
+    }
+    refuseAbove(mostBytes, declaredBytes);
     EndPoint link = Callers.connection(context).getConnection().getEndPoint();
     long usualMs = link.getIdleTimeout();
     long startMs = Clocks.SYSTEM.monotonicMs();

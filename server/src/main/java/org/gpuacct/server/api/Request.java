@@ -22,12 +22,16 @@ import org.gpuacct.server.query.Jobs;
 import org.jspecify.annotations.Nullable;
 
 /** A request's parameters. Each getter refuses a wrong one by its name. */
-public record Request(
-    Map<String, List<String>> parameters, Caller caller, Supplier<byte[]> content) {
+@SuppressWarnings("ArrayRecordComponent") // Requests are never compared.
+public record Request(Map<String, List<String>> parameters, Caller caller, byte[] body) {
   private static final int MAX_VALUE_LENGTH = 2_000;
 
   /** The start of the year 3000. */
   private static final long LATEST_MS = 32_503_680_000_000L;
+
+  public Request(Map<String, List<String>> parameters, Caller caller) {
+    this(parameters, caller, new byte[0]);
+  }
 
   /** The framework's own reader drops what it cannot decode, and a filter would go with it. */
   public static Map<String, List<String>> parametersOf(Context context) {
@@ -60,15 +64,11 @@ public record Request(
     }
   }
 
-  byte[] body() {
-    return content.get();
-  }
-
   /** Null takes the parameter away. */
   public Request with(String name, @Nullable Object value) {
     Map<String, List<String>> changed = new LinkedHashMap<>(parameters);
     changed.compute(name, (_, _) -> value == null ? null : List.of(value.toString()));
-    return new Request(changed, caller, content);
+    return new Request(changed, caller, body);
   }
 
   public @Nullable String text(String name) {

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The right that each route needs, and what answers it. */
 public final class Routes {
-  /** Only agents, stewards and admins send more. */
+  
   private static final long MAX_GRACE_MS = 365 * 24 * 3_600_000L;
 
   private static final String OK = "ok";
@@ -174,26 +174,17 @@ public final class Routes {
     }
     boolean mayBeLarge =
         right == Right.SEND_SAMPLES || right == Right.STEWARD || right == Right.ADMINISTER;
-    boolean isPost = context.method().equals(HandlerType.POST);
-    return callers
-        .admission()
-        .pass(
-            caller,
-            mayBeLarge,
-            isPost ? context.req().getContentLengthLong() : 0,
-            () -> {
-              // A stranger's body that never ends would keep a thread, and no route that is open
-              // has one.
-              byte[] body =
-                  !isPost
-                      ? new byte[0]
-                      : Bodies.read(
-                          context,
-                          mayBeLarge ? Bodies.MOST_OF_A_HOST_BYTES : Bodies.MOST_OF_A_USER_BYTES);
-              Request request = new Request(Request.parametersOf(context), caller, () -> body);
-              request.refuseUnknown(operation.names());
-              return action.answer().apply(request);
-            });
+    int mostBytes = mayBeLarge ? Bodies.MOST_OF_A_HOST_BYTES : Bodies.MOST_OF_A_USER_BYTES;
+    Supplier<Object> work =
+        () -> {
+          byte[] body = Bodies.read(context, mostBytes);
+          Request request = new Request(Request.parametersOf(context), caller, body);
+          request.refuseUnknown(operation.names());
+          return action.answer().apply(request);
+        };
+    return mayBeLarge
+        ? callers.admission().passBySize(Bodies.declaredBytes(context), work)
+        : callers.admission().pass(caller, work);
   }
 
   private Token createToken(Request request, ServerAddress self) {

@@ -1,9 +1,9 @@
 package org.gpuacct.server.api;
 
-import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.Semaphore;
+import java.util.function.Supplier;
 import org.gpuacct.core.client.Refusal;
 
 /** Lets a few of each kind of request work at once and some more wait, and refuses the rest. */
@@ -11,11 +11,6 @@ final class Turnstile {
   private final class Lane {
     final Semaphore places = new Semaphore(working, true);
     int requests;
-  }
-
-  /** Work that may have a request's body to read. */
-  interface Work<T> {
-    T run() throws IOException;
   }
 
   private final int working;
@@ -29,11 +24,11 @@ final class Turnstile {
     this.refusal = refusal;
   }
 
-  <T> T pass(String kind, Work<T> work) throws IOException {
+  <T> T pass(String kind, Supplier<T> work) {
     Lane lane = enter(kind);
     lane.places.acquireUninterruptibly();
     try {
-      return work.run();
+      return work.get();
     } finally {
       lane.places.release();
       leave(kind, lane);

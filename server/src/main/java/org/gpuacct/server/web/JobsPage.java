@@ -62,7 +62,7 @@ public record JobsPage(
     if (request.text("mine") != null) {
       return request.flag("mine");
     }
-    Request own = new Request(Map.of("mine", List.of("true")), request.caller(), request.content());
+    Request own = new Request(Map.of("mine", List.of("true")), request.caller());
     return request.text("user") == null
         && request.text("account") == null
         && (!Visit.seesOthers(request.caller())

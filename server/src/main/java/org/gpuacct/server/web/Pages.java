@@ -99,7 +99,7 @@ public final class Pages {
           try {
             request = blank(callers.of(context));
             request.caller().require(right);
-            request = filled(context, request);
+            request = filled(context, request.caller());
             request.refuseUnknown(List.of(parameters.split(" ", -1)));
             Request asked = request;
             send(
@@ -203,11 +203,11 @@ public final class Pages {
   }
 
   private static Request blank(Caller caller) {
-    return new Request(Map.of(), caller, () -> new byte[0]);
+    return new Request(Map.of(), caller);
   }
 
   /** A form sends its empty fields too, and mail and chat programs add marks of their own. */
-  private static Request filled(Context context, Request blank) {
+  private static Request filled(Context context, Caller caller) {
     Map<String, List<String>> parameters = new LinkedHashMap<>();
     Request.parametersOf(context)
         .forEach(
@@ -218,6 +218,6 @@ public final class Pages {
                 parameters.put(name, filled);
               }
             });
-    return new Request(parameters, blank.caller(), blank.content());
+    return new Request(parameters, caller);
   }
 }

@@ -49,8 +49,7 @@ public record Visit(Request request, String root, boolean hasSession) {
     Map<String, List<String>> kept = new LinkedHashMap<>(request.parameters());
     kept.keySet().retainAll(Set.of("days", "from", "to", "zone", "cluster"));
     String query =
-        new Visit(new Request(kept, request.caller(), request.content()), root, hasSession)
-            .with(namesAndValues);
+        new Visit(new Request(kept, request.caller()), root, hasSession).with(namesAndValues);
     return page + (query.length() > 1 ? query : "");
   }
 
