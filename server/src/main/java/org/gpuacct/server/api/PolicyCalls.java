@@ -57,12 +57,12 @@ public record PolicyCalls(
   }
 
   String snooze(Request request) {
-    request.required("span_ms");
+    long spanMs = request.requiredNumber("span_ms", 1_000, YEAR_MS);
     return pleas.snooze(
         user(request),
         request.caller().own(queries.scope(request)),
         request.required("id"),
-        requireNonNull(request.number("span_ms", 1_000, YEAR_MS)),
+        spanMs,
         reason(request));
   }
 
@@ -83,8 +83,7 @@ public record PolicyCalls(
   }
 
   String unexempt(Request request) {
-    request.required("id");
-    return pleas.unexempt(user(request), requireNonNull(request.number("id", 0, Long.MAX_VALUE)));
+    return pleas.unexempt(user(request), request.requiredNumber("id", 0, Long.MAX_VALUE));
   }
 
   String pause(Request request) {

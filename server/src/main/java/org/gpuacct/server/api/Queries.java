@@ -197,7 +197,7 @@ public record Queries(Jobs jobs, Nodes nodes, Reports reports, Charts charts, Cl
         request.timeMs("since_ms"),
         request.timeMs("until_ms"),
         request.words("state", JobState.class),
-        request.text("imported") == null ? null : request.flag("imported"));
+        request.optionalFlag("imported"));
   }
 
   /** A period ends now at the latest, so that the one before it is as long. */

@@ -13,7 +13,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.function.Supplier;
 import org.gpuacct.core.client.QueryString;
 import org.gpuacct.core.client.Refusal;
 import org.gpuacct.core.report.Units;
@@ -92,8 +91,7 @@ public record Request(Map<String, List<String>> parameters, Caller caller, byte[
   }
 
   long recordId() {
-    required("record_id");
-    return requireNonNull(number("record_id", 0, Long.MAX_VALUE));
+    return requiredNumber("record_id", 0, Long.MAX_VALUE);
   }
 
   /** Those of a period, either of which may be far away. */
@@ -124,6 +122,15 @@ public record Request(Map<String, List<String>> parameters, Caller caller, byte[
       throw wrong(name, "must be true or false");
     }
     return value.equals("true");
+  }
+
+  public @Nullable Boolean optionalFlag(String name) {
+    return text(name) == null ? null : flag(name);
+  }
+
+  long requiredNumber(String name, long least, long most) {
+    required(name);
+    return requireNonNull(number(name, least, most));
   }
 
   public @Nullable Long number(String name, long least, long most) {

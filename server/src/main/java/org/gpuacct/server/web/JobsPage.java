@@ -32,7 +32,7 @@ public record JobsPage(
     boolean isMine = isMine(queries, asked);
     Request request = Period.of(asked.with("mine", isMine), 0, queries.clocks().wallMs());
     Listing listing = Queries.listing(request);
-    Boolean only = request.text("running") == null ? null : request.flag("running");
+    Boolean only = request.optionalFlag("running");
     return new JobsPage(
         isMine
             ? "My jobs"
