@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
+import io.javalin.http.Handler;
 import io.javalin.http.HttpResponseException;
 import java.io.BufferedWriter;
 import java.io.OutputStreamWriter;
@@ -68,6 +69,12 @@ public final class Replies {
       context.disableCompression().header("Content-Length", String.valueOf(body.length));
     }
     context.result(body);
+  }
+
+  /** The framework would answer HEAD with 200 wherever a GET is routed, whatever that says. */
+  public static void addGet(RoutesConfig routes, String path, Handler handler) {
+    routes.get(path, handler);
+    routes.head(path, handler);
   }
 
   static void addRefusalsTo(RoutesConfig routes) {

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
+import io.javalin.http.Handler;
 import io.javalin.http.HandlerType;
 import java.io.IOException;
 import java.util.function.Consumer;
@@ -30,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The right that each route needs, and what answers it. */
 public final class Routes {
-  
+
   private static final long MAX_GRACE_MS = 365 * 24 * 3_600_000L;
 
   private static final String OK = "ok";
@@ -76,10 +77,12 @@ public final class Routes {
     for (Route route : Route.values()) {
       Action action = action(route, self);
       Operation operation = Operation.of(route);
-      routes.addHttpHandler(
-          route.method().equals("GET") ? HandlerType.GET : HandlerType.POST,
-          route.path(),
-          context -> Replies.send(context, 200, perform(action, operation, context)));
+      Handler handler = context -> Replies.send(context, 200, perform(action, operation, context));
+      if (route.method().equals("GET")) {
+        Replies.addGet(routes, route.path(), handler);
+      } else {
+        routes.post(route.path(), handler);
+      }
     }
     Replies.addRefusalsTo(routes);
   }

@@ -47,7 +47,8 @@ public final class Metrics {
   }
 
   public void addTo(RoutesConfig routes) {
-    routes.get(
+    Replies.addGet(
+        routes,
         "/metrics",
         context -> Replies.send(context, PrometheusTextFormatWriter.CONTENT_TYPE, answer(context)));
   }

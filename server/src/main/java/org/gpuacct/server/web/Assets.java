@@ -42,7 +42,8 @@ final class Assets {
       byte[] content = read(resource);
       String tag = "\"" + Secrets.sha256(content).substring(0, 16) + "\"";
       String type = requireNonNull(TYPES.get(resource.substring(resource.lastIndexOf('.') + 1)));
-      routes.get(
+      Replies.addGet(
+          routes,
           "/assets/" + resource.substring(resource.lastIndexOf('/') + 1),
           context ->
               Replies.send(

@@ -48,8 +48,10 @@ public final class Pages {
 
   /** It takes every path that is left, so it comes last. */
   public void addTo(RoutesConfig routes) {
-    routes.get("/", context -> redirect(context, "jobs"));
+    Replies.addGet(routes, "/", context -> redirect(context, "jobs"));
     routes.get("/sign-in", this::signIn);
+    // A mail program's check of a link must not use it up.
+    routes.head("/sign-in", _ -> {});
     routes.post("/sign-out", this::signOut);
     String period = " cluster days from to zone";
     add(
@@ -83,7 +85,7 @@ public final class Pages {
         "by" + period,
         request -> ClusterPage.of(queries, policy, request));
     Assets.addTo(routes);
-    routes.get("/<path>", this::unknown);
+    Replies.addGet(routes, "/<path>", this::unknown);
   }
 
   private void add(
@@ -92,7 +94,8 @@ public final class Pages {
       Right right,
       String parameters,
       Function<Request, Page> maker) {
-    routes.get(
+    Replies.addGet(
+        routes,
         path,
         context -> {
           Request request = blank(Caller.NOBODY);
