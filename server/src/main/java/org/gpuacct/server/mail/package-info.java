@@ -1,4 +1,4 @@
-/** Mail to the admin. */
+/** Delivering messages to users and admins, by mail and to a webhook. */
 @NullMarked
 package org.gpuacct.server.mail;
 
