@@ -17,9 +17,11 @@ import java.util.Random;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.LongStream;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.advice.AdviceSettings;
+import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.report.Group;
 import org.gpuacct.core.report.JobReport;
 import org.gpuacct.core.report.PeriodRow;
@@ -57,7 +59,9 @@ class ReportsTest {
     bench.send(
         "n",
         List.of(held(attempt, "n", gpu, T + fromHour * HOUR, T + toHour * HOUR)),
-        load("n", gpu, T + fromHour * HOUR, T + toHour * HOUR, permille));
+        LongStream.range(fromHour, toHour)
+            .mapToObj(hour -> load("n", gpu, T + hour * HOUR, T + (hour + 1) * HOUR, permille))
+            .toArray(Batch.Series[]::new));
     bench.survey(attempt, JobState.COMPLETED, T + fromHour * HOUR, T + toHour * HOUR);
     return attempt;
   }
