@@ -3,15 +3,18 @@ package org.gpuacct.cli.history;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import java.net.ConnectException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.client.QueryString;
 import org.gpuacct.core.report.Units;
@@ -24,6 +27,10 @@ import tools.jackson.databind.json.JsonMapper;
 public final class Prometheus implements AutoCloseable {
   private static final Duration PATIENCE = Duration.ofMinutes(3);
   private static final long MAX_ANSWER_BYTES = 32 << 20;
+
+  /** What follows the address in a link from a browser. A host may have such a name too. */
+  private static final Pattern PAGE =
+      Pattern.compile("(?:(?<!:/)/(?:graph|query|api/v1)(?:[/?#].*)?|/+)$");
 
   /**
    * The answer would be past a limit, of the server's or of this side's. A smaller question may do.
@@ -46,9 +53,7 @@ public final class Prometheus implements AutoCloseable {
 
   /** Takes a token, or a user and a password with a colon between them. */
   public Prometheus(String url, @Nullable String secret) {
-    address =
-        (url.contains("://") ? url : "http://" + url)
-            .replaceFirst("(/(graph|query|api/v1)\\b.*|/+)$", "");
+    address = PAGE.matcher(url.contains("://") ? url : "http://" + url).replaceFirst("");
     if (!address.matches(
         "https?://(\\[[\\p{XDigit}:]+]|[a-zA-Z\\d.-]+)(:\\d{1,5})?(/[\\w./~-]*)?")) {
       throw new Failure(
@@ -61,7 +66,7 @@ public final class Prometheus implements AutoCloseable {
         secret == null
             ? null
             : secret.contains(":")
-                ? "Basic " + java.util.Base64.getEncoder().encodeToString(secret.getBytes(UTF_8))
+                ? "Basic " + Base64.getEncoder().encodeToString(secret.getBytes(UTF_8))
                 : "Bearer " + secret;
   }
 
@@ -136,9 +141,7 @@ public final class Prometheus implements AutoCloseable {
       throw new Failure(
           address
               + " cannot be reached ("
-              + (cause instanceof java.net.ConnectException
-                  ? "no connection"
-                  : Failure.reason(cause))
+              + (cause instanceof ConnectException ? "no connection" : Failure.reason(cause))
               + "); check the address, and that it runs",
           e);
     } catch (InterruptedException e) {
