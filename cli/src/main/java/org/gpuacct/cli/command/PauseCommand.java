@@ -89,7 +89,8 @@ final class PauseCommand implements Callable<Integer> {
 
   @Command(
       name = "resume",
-      description = "End a pause, so that the agent finds the GPUs afresh and reads them again.")
+      description = "End a pause, so that the agent finds the GPUs afresh and reads them again.",
+      footer = "%nExample: sudo gpuacct agent resume")
   static final class Resume implements Callable<Integer> {
     @Override
     public Integer call() throws IOException, InterruptedException {

@@ -55,7 +55,10 @@ final class PolicyCommand implements Callable<Integer> {
     return 0;
   }
 
-  @Command(name = "unexempt", description = "For admins: end an exemption or a snooze.")
+  @Command(
+      name = "unexempt",
+      description = "For admins: end an exemption or a snooze.",
+      footer = "%nExample: gpuacct policy unexempt 3")
   static final class Unexempt implements Callable<Integer> {
     @Parameters(paramLabel = "NUMBER", description = "Its number, as `gpuacct policy` lists it.")
     long id;
@@ -67,7 +70,10 @@ final class PolicyCommand implements Callable<Integer> {
     }
   }
 
-  @Command(name = "pause", description = "For admins: stop all warnings and actions at once.")
+  @Command(
+      name = "pause",
+      description = "For admins: stop all warnings and actions at once.",
+      footer = "%nExample: gpuacct policy pause")
   static final class Pause implements Callable<Integer> {
     @Override
     public Integer call() {
@@ -78,7 +84,8 @@ final class PolicyCommand implements Callable<Integer> {
 
   @Command(
       name = "resume",
-      description = "For admins: let the policy act again after a pause or a tripped cap.")
+      description = "For admins: let the policy act again after a pause or a tripped cap.",
+      footer = "%nExample: gpuacct policy resume")
   static final class Resume implements Callable<Integer> {
     @Override
     public Integer call() {

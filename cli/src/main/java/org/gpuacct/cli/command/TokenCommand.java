@@ -143,7 +143,10 @@ final class TokenCommand implements Callable<Integer> {
     }
   }
 
-  @Command(name = "list", description = "List the tokens, without their secrets.")
+  @Command(
+      name = "list",
+      description = "List the tokens, without their secrets.",
+      footer = "%nExample: gpuacct token list --personal")
   static final class Listing implements Callable<Integer> {
     @Option(names = "--personal", description = "My personal tokens; for an admin, everyone's.")
     boolean personal;
@@ -168,7 +171,8 @@ final class TokenCommand implements Callable<Integer> {
   @Command(
       name = "rotate",
       description =
-          "Print a new token for the same hosts. Agents take it up when their file changes.")
+          "Print a new token for the same hosts. Agents take it up when their file changes.",
+      footer = "%nExample: gpuacct token rotate gpu-image --grace 1d > token")
   static final class Rotate implements Callable<Integer> {
     @Parameters(paramLabel = "NAME", description = "The token's name.")
     String name = "";
@@ -198,7 +202,10 @@ final class TokenCommand implements Callable<Integer> {
     }
   }
 
-  @Command(name = "revoke", description = "End a token at once, and those that it replaced.")
+  @Command(
+      name = "revoke",
+      description = "End a token at once, and those that it replaced.",
+      footer = "%nExample: gpuacct token revoke notebook --personal")
   static final class Revoke implements Callable<Integer> {
     @Parameters(paramLabel = "NAME", description = "The token's name.")
     String name = "";
@@ -231,7 +238,8 @@ final class TokenCommand implements Callable<Integer> {
   @Command(
       name = "pin",
       description =
-          "Print the gpuacct.toml by which a login node with MUNGE finds the server. It holds no secret.")
+          "Print the gpuacct.toml by which a login node with MUNGE finds the server. It holds no secret.",
+      footer = "%nExample: gpuacct token pin > gpuacct.toml")
   static final class Pin implements Callable<Integer> {
     @Override
     public Integer call() {
