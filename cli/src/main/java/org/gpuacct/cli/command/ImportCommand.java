@@ -5,19 +5,16 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.concurrent.Callable;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.gpuacct.cli.api.ServerApi;
 import org.gpuacct.cli.history.DcgmHistory;
 import org.gpuacct.cli.history.Delivery;
 import org.gpuacct.cli.history.FileImport;
+import org.gpuacct.cli.history.ImportSummary;
 import org.gpuacct.cli.history.Prometheus;
-import org.gpuacct.cli.history.Tally;
 import org.gpuacct.cli.log.LogOptions;
 import org.gpuacct.cli.view.Terminal;
 import org.gpuacct.core.client.QueryString;
@@ -30,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
@@ -47,25 +45,7 @@ import picocli.CommandLine.Spec;
       "  gpuacct import forget --cluster NAME"
     })
 final class ImportCommand implements Callable<Integer> {
-  private static final String LOGS = "nvidia-smi";
-  private static final String PROMETHEUS = "prometheus";
-  private static final String FORGET = "forget";
-
-  /** The kinds that each flag is for. A scheduler's history is {@code jobs}. */
-  private static final Map<String, String> KINDS_BY_FLAG =
-      Map.of(
-          "--(interval|start|gpus)",
-          LOGS,
-          "--node",
-          LOGS + "|" + FORGET,
-          "--(since|until|select|node-label|secret-file)",
-          PROMETHEUS,
-          "--(resource|gpus-per|user|year)",
-          "jobs",
-          "--(columns|zone|day-first|month-first)",
-          "jobs|" + LOGS,
-          "--(dry-run|format)",
-          "jobs|" + LOGS + "|" + PROMETHEUS);
+  private static final int MAX_SECRET_LENGTH = 1 << 14;
 
   enum Per {
     JOB,
@@ -77,7 +57,7 @@ final class ImportCommand implements Callable<Integer> {
   @Parameters(
       index = "0",
       paramLabel = "KIND",
-      completionCandidates = Kinds.class,
+      completionCandidates = ImportKind.Names.class,
       description =
           "${COMPLETION-CANDIDATES}. The first are a scheduler's jobs; the last removes all that was imported into a cluster, or with --node that node's samples.")
   String kind = "";
@@ -156,65 +136,61 @@ final class ImportCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     String word = kind.toLowerCase(Locale.ROOT);
-    Consumer<HistoryFile> history = Schedulers.historyNamed(word).orElse(null);
-    check(history != null ? "jobs" : word);
+    ImportKind what =
+        ImportKind.named(word)
+            .orElseThrow(
+                () ->
+                    new WrongCall(
+                        "'"
+                            + kind
+                            + "' is none of the kinds "
+                            + String.join(", ", new ImportKind.Names())));
+    check(what);
     LogOptions options = logs.options(/* mayBundle= */ false);
     ServerApi server = ServerApi.connect();
     Delivery delivery = new Delivery(server, isTrial, cluster);
-    if (word.equals(FORGET)) {
-      server.tell(
-          Route.IMPORT_FORGET, QueryString.NONE.with("cluster", cluster).with("node", node));
-      delivery.finish();
-      return 0;
-    }
-    if (word.equals(PROMETHEUS)) {
-      try (Prometheus prometheus =
-          new Prometheus(
-              sources.getFirst(),
-              secretFile == null ? null : new TextInput(secretFile).whole(1 << 14).strip())) {
-        new DcgmHistory(prometheus, period.span(), select)
-            .deliver(delivery, cluster(delivery, ""), nodeLabel);
+    switch (what) {
+      case HISTORY ->
+          files(delivery)
+              .jobs(
+                  Schedulers.historyNamed(word).orElseThrow(),
+                  new HistoryFile.Options(
+                      options.hints(),
+                      named -> cluster(delivery, named),
+                      resource,
+                      per == null ? null : per == Per.SLOT,
+                      user,
+                      year));
+      case NVIDIA_SMI -> files(delivery).samples(cluster(delivery, ""), node, options);
+      case PROMETHEUS -> {
+        try (Prometheus prometheus = new Prometheus(sources.getFirst(), secret())) {
+          new DcgmHistory(prometheus, period.span(), select)
+              .deliver(delivery, cluster(delivery, ""), nodeLabel);
+        }
       }
-    } else {
-      FileImport files = new FileImport(delivery, sources.stream().map(Path::of).toList());
-      if (history == null) {
-        files.samples(cluster(delivery, ""), node, options);
-      } else {
-        files.jobs(
-            history,
-            new HistoryFile.Options(
-                options.hints(),
-                named -> cluster(delivery, named),
-                resource,
-                per == null ? null : per == Per.SLOT,
-                user,
-                year));
-      }
+      case FORGET ->
+          server.tell(
+              Route.IMPORT_FORGET, QueryString.NONE.with("cluster", cluster).with("node", node));
     }
-    Tally.Summary summary = delivery.finish();
+    ImportSummary summary = delivery.finish();
     if (summary.refusedFiles() < sources.size()) {
       Terminal.OUT.print(summary.render(output.format));
     }
     return summary.refusedFiles() == 0 ? 0 : 1;
   }
 
-  private void check(String what) {
-    if (!List.of("jobs", LOGS, PROMETHEUS, FORGET).contains(what)
-        || kind.equalsIgnoreCase("jobs")) {
-      throw new WrongCall("'" + kind + "' is none of the kinds " + String.join(", ", new Kinds()));
+  private FileImport files(Delivery delivery) {
+    return new FileImport(delivery, sources.stream().map(Path::of).toList());
+  }
+
+  private @Nullable String secret() {
+    return secretFile == null ? null : new TextInput(secretFile).whole(MAX_SECRET_LENGTH).strip();
+  }
+
+  private void check(ImportKind what) {
+    for (OptionSpec option : requireNonNull(spec).commandLine().getParseResult().matchedOptions()) {
+      require(what.takes(option.longestName()), option.longestName() + " is not for " + kind);
     }
-    requireNonNull(spec)
-        .commandLine()
-        .getParseResult()
-        .matchedOptions()
-        .forEach(
-            option ->
-                KINDS_BY_FLAG.forEach(
-                    (flags, kinds) -> {
-                      if (option.longestName().matches(flags) && !what.matches(kinds)) {
-                        throw new WrongCall(option.longestName() + " is not for " + kind);
-                      }
-                    }));
     switch (what) {
       case FORGET ->
           require(sources.isEmpty() && cluster != null, "forget takes --cluster NAME, and no file");
@@ -225,7 +201,7 @@ final class ImportCommand implements Callable<Integer> {
       default -> require(!sources.isEmpty(), "name a file, or - for standard input");
     }
     require(
-        !what.equals(LOGS) || node != null || !sources.contains("-"),
+        what != ImportKind.NVIDIA_SMI || node != null || !sources.contains("-"),
         "a log on standard input needs --node");
     require(nodeLabel == null || nodeLabel.matches("\\w+"), "--node-label takes a label's name");
     require(
@@ -251,16 +227,6 @@ final class ImportCommand implements Callable<Integer> {
                         + (delivery.knownClusters().isEmpty()
                             ? "by the name that its agents will report"
                             : "such as " + String.join(" or ", delivery.knownClusters()))));
-  }
-
-  static final class Kinds implements Iterable<String> {
-    @Override
-    public Iterator<String> iterator() {
-      return Stream.concat(
-              Schedulers.names().stream().filter(name -> Schedulers.historyNamed(name).isPresent()),
-              Stream.of(LOGS, PROMETHEUS, FORGET))
-          .iterator();
-    }
   }
 
   static final class PerName extends Word<Per> {

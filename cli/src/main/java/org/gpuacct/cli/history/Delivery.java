@@ -63,7 +63,7 @@ public final class Delivery {
                 }));
   }
 
-  public Tally tally() {
+  Tally tally() {
     return tally;
   }
 
@@ -85,7 +85,7 @@ public final class Delivery {
     return known;
   }
 
-  public void send(List<PastJob> jobs, String label) {
+  void send(List<PastJob> jobs, String label) {
     AtomicLong sent = new AtomicLong();
     try (Progress _ = new Progress(label, () -> (double) sent.get() / jobs.size())) {
       for (List<PastJob> part :
@@ -98,7 +98,7 @@ public final class Delivery {
   }
 
   /** Takes a GPU that has its node and index. */
-  public void send(String cluster, Logged logged) {
+  void send(String cluster, Logged logged) {
     String node = PastJob.shortName(requireNonNull(logged.node()));
     int index = requireNonNull(logged.index());
     Gpu gpu =
@@ -115,23 +115,22 @@ public final class Delivery {
                   isTrial, List.of(), cluster, node, List.of(new Batch.Series(gpu, samples))));
           samples.clear();
         };
-    Spanning _ =
-        new Spanning(
-            logged.rows(),
-            GRAIN,
-            sample -> {
-              samples.add(sample);
+    Spanning.run(
+        logged.rows(),
+        GRAIN,
+        sample -> {
+          samples.add(sample);
 
-              if (samples.size() == SAMPLES_PER_PARCEL) {
-                flush.run();
-              }
-            });
+          if (samples.size() == SAMPLES_PER_PARCEL) {
+            flush.run();
+          }
+        });
     flush.run();
     tally.count(cluster, node, index);
   }
 
   /** Has the server join samples to jobs, also those that an import left which was broken off. */
-  public Tally.Summary finish() {
+  public ImportSummary finish() {
     AtomicLong done = new AtomicLong();
     AtomicLong waiting = new AtomicLong(isTrial ? 0 : 1);
     try (Progress _ =

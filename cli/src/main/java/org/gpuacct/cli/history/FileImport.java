@@ -98,7 +98,7 @@ public record FileImport(Delivery delivery, List<Path> files) {
           "has no dates, so no job can be found for it; say when it begins with --start");
     }
     LogJobs.refuseClash(
-        new Spanning(gpu.rows(), new Merging.Grain(Long.MAX_VALUE, 1), _ -> {}), input.name());
+        Spanning.run(gpu.rows(), new Merging.Grain(Long.MAX_VALUE, 1), _ -> {}), input.name());
     return gpu.with(
         requireNonNullElse(
             gpu.node(),

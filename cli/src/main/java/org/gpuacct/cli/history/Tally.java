@@ -8,122 +8,13 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Stream;
-import org.gpuacct.cli.view.Format;
-import org.gpuacct.cli.view.Json;
 import org.gpuacct.core.Metric;
 import org.gpuacct.core.PastJob;
-import org.gpuacct.core.host.Log;
 import org.gpuacct.core.report.ImportReport;
-import org.gpuacct.core.report.Units;
 import org.gpuacct.schedulers.history.HistoryFile;
 
-/** Counts what an import has met, and words its closing summary. */
-public final class Tally {
-  private static final int NAMES_SHOWN = 8;
-
-  /** Its components, in snake case, are the fields of {@code import --format json}. */
-  public record Summary(
-      boolean dryRun,
-      List<String> clusters,
-      long newJobs,
-      long completedJobs,
-      long knownJobs,
-      long liveJobs,
-      long jobsWithRecordedUsage,
-      long jobsWithoutGpus,
-      long jobsNotStarted,
-      long jobsNotEnded,
-      List<String> nodes,
-      int gpuCount,
-      double newGpuSeconds,
-      double knownGpuSeconds,
-      double differingGpuSeconds,
-      long joinedJobs,
-      long unjoinedJobs,
-      long skippedLines,
-      int refusedFiles) {
-
-    public String render(Format format) {
-      return switch (format) {
-        case JSON -> Json.write(this);
-        case CSV -> Json.csv(this, List.of(this));
-        case TABLE ->
-            line("Cluster", names(clusters))
-                + line(
-                    "Jobs",
-                    gpuCount > 0
-                        ? ""
-                        : newJobs
-                            + " new"
-                            + more(completedJobs, "completed")
-                            + more(knownJobs, "imported before")
-                            + more(liveJobs, "left as gpuacct recorded them"))
-                + line(
-                    "Usage",
-                    newJobs + completedJobs + knownJobs + liveJobs == 0
-                        ? ""
-                        : jobsWithRecordedUsage + " of the records have a utilization")
-                + line(
-                    "Left out",
-                    (more(jobsWithoutGpus, "without GPUs")
-                            + more(jobsNotStarted, "never started")
-                            + more(jobsNotEnded, "not ended"))
-                        .replaceFirst("^, ", ""))
-                + line(
-                    "Samples",
-                    gpuCount == 0
-                        ? ""
-                        : Units.gpuTime(newGpuSeconds)
-                            + " new"
-                            + (knownGpuSeconds == 0
-                                ? ""
-                                : ", " + Units.gpuTime(knownGpuSeconds) + " imported before")
-                            + (differingGpuSeconds == 0
-                                ? ""
-                                : ", of which "
-                                    + Units.gpuTime(differingGpuSeconds)
-                                    + " read otherwise"))
-                + line("GPUs", gpuCount == 0 ? "" : gpuCount + ", on " + names(nodes))
-                + line("Joined", joined())
-                + line(
-                    "Unread",
-                    (more(skippedLines, skippedLines == 1 ? "line" : "lines")
-                            + more(refusedFiles, refusedFiles == 1 ? "file" : "files"))
-                        .replaceFirst("^, ", ""))
-                + (dryRun ? "This was a dry run: nothing was stored, or joined to jobs.\n" : "");
-      };
-    }
-
-    private String joined() {
-      if (joinedJobs + unjoinedJobs == 0) {
-        return dryRun || newGpuSeconds == 0
-            ? ""
-            : "no imported job ran on these nodes then; the jobs may be imported later";
-      }
-      return Units.count(joinedJobs, "job")
-          + " got samples"
-          + (unjoinedJobs == 0
-              ? ""
-              : "; "
-                  + unjoinedJobs
-                  + " did not, since nothing tells which of a node's GPUs they had");
-    }
-
-    private static String more(long count, String words) {
-      return count == 0 ? "" : ", " + count + " " + words;
-    }
-
-    private static String names(List<String> all) {
-      return String.join(", ", all.subList(0, Math.min(all.size(), NAMES_SHOWN)))
-          + more(Math.max(0, all.size() - NAMES_SHOWN), "more");
-    }
-
-    private static String line(String label, String text) {
-      return text.isEmpty()
-          ? ""
-          : label + " ".repeat(10 - label.length()) + Log.printable(text) + "\n";
-    }
-  }
+/** Counts what an import has met. */
+final class Tally {
 
   private final Set<String> clusters = new TreeSet<>();
   private final Map<String, Set<Integer>> gpus = new TreeMap<>();
@@ -133,17 +24,17 @@ public final class Tally {
   private long skippedLines;
   private int refusedFiles;
 
-  public void count(HistoryFile file) {
+  void count(HistoryFile file) {
     Stream.of(HistoryFile.Passed.values())
         .forEach(reason -> passed.merge(reason, file.count(reason), Long::sum));
     countSkipped(file.lines().skippedCount());
   }
 
-  public void countSkipped(long lines) {
+  void countSkipped(long lines) {
     skippedLines += lines;
   }
 
-  public void countRefusal() {
+  void countRefusal() {
     refusedFiles++;
   }
 
@@ -161,8 +52,8 @@ public final class Tally {
     stored = stored.plus(more);
   }
 
-  Summary summary(boolean isTrial) {
-    return new Summary(
+  ImportSummary summary(boolean isTrial) {
+    return new ImportSummary(
         isTrial,
         List.copyOf(clusters),
         stored.newJobs(),

@@ -47,7 +47,7 @@ public final class LogJobs {
               return new Spanned(
                   gpu,
                   samples,
-                  new Spanning(
+                  Spanning.run(
                       gpu.rows(),
                       grain,
                       sample -> {

@@ -39,10 +39,21 @@ public final class Spanning {
   private long overlaps;
   private long firstOverlapLine;
 
-  /** Hands over samples that are no finer than a grain, in order of time. */
-  public Spanning(Track track, Merging.Grain grain, Consumer<Sample> reader) {
-    samples = new Merging(grain, reader);
-    Supplier<@Nullable Row> source = track.inOrder();
+  private Spanning(Merging samples) {
+    this.samples = samples;
+  }
+
+  /**
+   * Hands over samples that are no finer than a grain, in order of time. The result tells what the
+   * rows' times were like.
+   */
+  public static Spanning run(Track track, Merging.Grain grain, Consumer<Sample> reader) {
+    Spanning spanning = new Spanning(new Merging(grain, reader));
+    spanning.read(track.inOrder());
+    return spanning;
+  }
+
+  private void read(Supplier<@Nullable Row> source) {
     for (Row row = source.get(); row != null; row = source.get()) {
       if (blockSize == block.size()) {
         block.add(new Row());
