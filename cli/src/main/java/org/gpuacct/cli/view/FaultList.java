@@ -1,6 +1,5 @@
 package org.gpuacct.cli.view;
 
-import java.io.StringWriter;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -8,7 +7,7 @@ import java.util.stream.Stream;
 import org.gpuacct.core.report.FaultReport;
 import org.gpuacct.core.report.Table;
 import org.gpuacct.core.report.Units;
-import org.gpuacct.server.csv.Csv;
+import org.jspecify.annotations.Nullable;
 
 /** Faults of GPUs, a line each. */
 public final class FaultList {
@@ -40,18 +39,14 @@ public final class FaultList {
   }
 
   private static String csv(List<FaultReport.Hit> hits) {
-    StringWriter text = new StringWriter();
-    try (Csv csv = new Csv(text)) {
-      FaultReport blank =
-          new FaultReport(Instant.EPOCH, Instant.EPOCH, "", null, null, null, "", null, false, "");
-      csv.row(Stream.concat(Json.scalars(blank).keySet().stream(), Stream.of("jobs")));
-      hits.forEach(
-          hit ->
-              csv.row(
-                  Stream.concat(
-                      Json.scalars(hit.fault()).values().stream(),
-                      Stream.of(String.join(" ", hit.jobs())))));
-    }
-    return text.toString();
+    FaultReport blank =
+        new FaultReport(Instant.EPOCH, Instant.EPOCH, "", null, null, null, "", null, false, "");
+    return CsvText.of(
+        Stream.concat(CsvText.header(blank), Stream.of("jobs")),
+        hits.stream()
+            .map(
+                hit ->
+                    Stream.<@Nullable Object>concat(
+                        CsvText.row(hit.fault()), Stream.of(String.join(" ", hit.jobs())))));
   }
 }

@@ -2,7 +2,6 @@ package org.gpuacct.cli.view;
 
 import static java.util.Objects.requireNonNullElse;
 
-import java.io.StringWriter;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
@@ -21,7 +20,6 @@ import org.gpuacct.core.report.Live;
 import org.gpuacct.core.report.PolicyEvent;
 import org.gpuacct.core.report.Table;
 import org.gpuacct.core.report.Units;
-import org.gpuacct.server.csv.Csv;
 
 /** One job: a summary, and a row for each GPU. */
 public final class JobView {
@@ -59,8 +57,7 @@ public final class JobView {
         + times(job)
         + line(
             "Held",
-            job.gpuCount()
-                + (job.gpuCount() == 1 ? " GPU" : " GPUs")
+            Units.count(job.gpuCount(), "GPU")
                 + cards(job)
                 + ", "
                 + Units.gpuTime(job.gpuSeconds()))
@@ -181,80 +178,55 @@ public final class JobView {
 
   private static String faults(JobReport job) {
     List<FaultReport> faults = job.faults();
-    return faults.isEmpty()
-        ? ""
-        : "\nFaults\n"
-            + faults.stream()
+    return section(
+            "Faults\n",
+            faults.stream()
                 .limit(EVENTS_SHOWN)
                 .map(
                     fault ->
-                        Units.wrapped(
-                            "* ",
-                            Units.minute(fault.time())
-                                + " "
-                                + fault.node()
-                                + " GPU "
-                                + Units.gpu(fault.index(), fault.slice())
-                                + ": "
-                                + fault.text(),
-                            textWidth()))
-                .collect(Collectors.joining())
-            + (faults.size() > EVENTS_SHOWN ? "--format json lists more.\n" : "");
+                        event(
+                            fault.time(),
+                            fault.node() + " GPU " + Units.gpu(fault.index(), fault.slice()),
+                            fault.text())))
+        + (faults.size() > EVENTS_SHOWN ? "--format json lists more.\n" : "");
   }
 
   private static String policy(JobReport job) {
     List<PolicyEvent> events = requireNonNullElse(job.policy(), List.of());
-    return events.isEmpty()
-        ? ""
-        : "\nPolicy\n"
-            + events.subList(Math.max(0, events.size() - EVENTS_SHOWN), events.size()).stream()
-                .map(
-                    event ->
-                        Units.wrapped(
-                            "* ",
-                            Units.minute(event.time()) + " " + event.what() + ": " + event.text(),
-                            textWidth()))
-                .collect(Collectors.joining());
+    return section(
+        "Policy\n",
+        events.stream()
+            .skip(Math.max(0, events.size() - EVENTS_SHOWN))
+            .map(event -> event(event.time(), event.what(), event.text())));
   }
 
   private static String findings(JobReport job) {
     List<Finding> findings = requireNonNullElse(job.findings(), List.of());
-    return findings.isEmpty()
-        ? ""
-        : "\nFindings\n"
-            + findings.stream()
-                .map(finding -> finding.text(textWidth()))
-                .collect(Collectors.joining());
+    return section("Findings\n", findings.stream().map(finding -> finding.text(textWidth())));
+  }
+
+  private static String notes(JobReport job) {
+    return section("", Caveats.of(job).stream().map(note -> Units.wrapped("", note, textWidth())));
+  }
+
+  /** Empty where it has no paragraphs. */
+  private static String section(String heading, Stream<String> paragraphs) {
+    String text = paragraphs.collect(Collectors.joining());
+    return text.isEmpty() ? "" : "\n" + heading + text;
+  }
+
+  private static String event(Instant time, String subject, String text) {
+    return Units.wrapped("* ", Units.minute(time) + " " + subject + ": " + text, textWidth());
   }
 
   private static int textWidth() {
     return Math.min(TEXT_WIDTH, Terminal.OUT.lineLimit() - 1);
   }
 
-  private static String notes(JobReport job) {
-    List<String> notes = Caveats.of(job);
-    return notes.isEmpty()
-        ? ""
-        : notes.stream()
-            .map(note -> Units.wrapped("", note, textWidth()))
-            .collect(Collectors.joining("", "\n", ""));
-  }
-
   private static String csv(JobReport job) {
-    StringWriter text = new StringWriter();
-    try (Csv csv = new Csv(text)) {
-      csv.row(
-          Stream.concat(
-              Stream.of("job", "attempt"), Json.scalars(unseenGpu(job)).keySet().stream()));
-      allGpus(job)
-          .forEach(
-              gpu ->
-                  csv.row(
-                      Stream.concat(
-                          Stream.of(job.job(), job.attempt()),
-                          Json.scalars(gpu).values().stream())));
-    }
-    return text.toString();
+    return CsvText.of(
+        CsvText.header(unseenGpu(job), "job", "attempt"),
+        allGpus(job).map(gpu -> CsvText.row(gpu, job.job(), job.attempt())));
   }
 
   /** With a blank row for each that no agent has reported. */

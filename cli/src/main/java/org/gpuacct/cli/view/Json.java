@@ -1,11 +1,9 @@
 package org.gpuacct.cli.view;
 
-import java.io.StringWriter;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.gpuacct.server.csv.Csv;
 import tools.jackson.core.json.JsonWriteFeature;
 import tools.jackson.core.util.DefaultIndenter;
 import tools.jackson.core.util.DefaultPrettyPrinter;
@@ -52,12 +50,7 @@ public final class Json {
 
   /** A row of CSV for each record. The blank one gives an empty list its header too. */
   public static <T> String csv(T blank, List<T> records) {
-    StringWriter text = new StringWriter();
-    try (Csv csv = new Csv(text)) {
-      csv.row(scalars(blank).keySet().stream());
-      records.forEach(one -> csv.row(scalars(one).values().stream()));
-    }
-    return text.toString();
+    return CsvText.of(CsvText.header(blank), records.stream().map(CsvText::row));
   }
 
   /** An object's fields, under their JSON names, without those that hold lists or objects. */

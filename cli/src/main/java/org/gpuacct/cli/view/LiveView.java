@@ -3,7 +3,6 @@ package org.gpuacct.cli.view;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import java.io.StringWriter;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -14,7 +13,6 @@ import org.gpuacct.core.report.Live;
 import org.gpuacct.core.report.NodeGpu;
 import org.gpuacct.core.report.Table;
 import org.gpuacct.core.report.Units;
-import org.gpuacct.server.csv.Csv;
 import org.jspecify.annotations.Nullable;
 
 /** Running jobs, each with a line for each GPU that it holds. */
@@ -151,35 +149,36 @@ public final class LiveView {
   }
 
   private static String csv(List<JobReport> jobs) {
-    StringWriter text = new StringWriter();
-    try (Csv csv = new Csv(text)) {
-      csv.row(
-          Stream.concat(
-              Stream.of(
-                  "cluster", "job", "attempt", "name", "user", "account", "node", "index", "uuid"),
-              Json.scalars(Live.UNKNOWN).keySet().stream()));
-      for (JobReport job : jobs) {
-        JobView.allGpus(job)
-            .filter(gpu -> gpu.live() != null || gpu.node() == null)
-            .forEach(
-                gpu ->
-                    csv.row(
-                        Stream.concat(
-                            Stream.<@Nullable Object>of(
-                                job.cluster(),
-                                job.job(),
-                                job.attempt(),
-                                job.name(),
-                                job.user(),
-                                job.account(),
-                                gpu.node(),
-                                gpu.index(),
-                                gpu.uuid()),
-                            Json.scalars(requireNonNullElse(gpu.live(), Live.UNKNOWN))
-                                .values()
-                                .stream())));
-      }
-    }
-    return text.toString();
+    return CsvText.of(
+        CsvText.header(
+            Live.UNKNOWN,
+            "cluster",
+            "job",
+            "attempt",
+            "name",
+            "user",
+            "account",
+            "node",
+            "index",
+            "uuid"),
+        jobs.stream().flatMap(LiveView::csvRows));
+  }
+
+  private static Stream<Stream<? extends @Nullable Object>> csvRows(JobReport job) {
+    return JobView.allGpus(job)
+        .filter(gpu -> gpu.live() != null || gpu.node() == null)
+        .map(
+            gpu ->
+                CsvText.row(
+                    requireNonNullElse(gpu.live(), Live.UNKNOWN),
+                    job.cluster(),
+                    job.job(),
+                    job.attempt(),
+                    job.name(),
+                    job.user(),
+                    job.account(),
+                    gpu.node(),
+                    gpu.index(),
+                    gpu.uuid()));
   }
 }

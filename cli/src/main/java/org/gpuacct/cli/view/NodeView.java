@@ -1,6 +1,5 @@
 package org.gpuacct.cli.view;
 
-import java.io.StringWriter;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -8,14 +7,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.report.Live;
 import org.gpuacct.core.report.NodeGpu;
 import org.gpuacct.core.report.Table;
 import org.gpuacct.core.report.Units;
-import org.gpuacct.server.csv.Csv;
-import org.jspecify.annotations.Nullable;
 
 /** The nodes' GPUs: a mark for each, or a line. */
 public final class NodeView {
@@ -168,29 +164,31 @@ public final class NodeView {
   }
 
   private static String csv(List<NodeGpu> gpus) {
-    StringWriter text = new StringWriter();
-    try (Csv csv = new Csv(text)) {
-      csv.row(
-          Stream.concat(
-              Stream.of(
-                  "cluster", "node", "index", "slice", "uuid", "model", "state", "jobs", "users"),
-              Json.scalars(Live.UNKNOWN).keySet().stream()));
-      gpus.forEach(
-          gpu ->
-              csv.row(
-                  Stream.concat(
-                      Stream.<@Nullable Object>of(
-                          gpu.cluster(),
-                          gpu.node(),
-                          gpu.index(),
-                          gpu.slice(),
-                          gpu.uuid(),
-                          gpu.model(),
-                          gpu.state(),
-                          String.join(" ", gpu.jobs()),
-                          String.join(" ", gpu.users())),
-                      Json.scalars(gpu.live()).values().stream())));
-    }
-    return text.toString();
+    return CsvText.of(
+        CsvText.header(
+            Live.UNKNOWN,
+            "cluster",
+            "node",
+            "index",
+            "slice",
+            "uuid",
+            "model",
+            "state",
+            "jobs",
+            "users"),
+        gpus.stream()
+            .map(
+                gpu ->
+                    CsvText.row(
+                        gpu.live(),
+                        gpu.cluster(),
+                        gpu.node(),
+                        gpu.index(),
+                        gpu.slice(),
+                        gpu.uuid(),
+                        gpu.model(),
+                        gpu.state(),
+                        String.join(" ", gpu.jobs()),
+                        String.join(" ", gpu.users()))));
   }
 }
