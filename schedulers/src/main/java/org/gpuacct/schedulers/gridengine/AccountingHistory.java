@@ -2,9 +2,10 @@ package org.gpuacct.schedulers.gridengine;
 
 import static java.util.Objects.requireNonNullElse;
 
-import java.util.Arrays;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
-import java.util.Map;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -12,7 +13,7 @@ import java.util.stream.Stream;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.PastJob;
 import org.gpuacct.core.text.BadLine;
-import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.schedulers.gridengine.AccountingRecord.Field;
 import org.gpuacct.schedulers.history.HistoryFile;
 import org.gpuacct.schedulers.history.JsonRecords;
 import org.gpuacct.schedulers.history.Recorded;
@@ -20,27 +21,6 @@ import tools.jackson.databind.JsonNode;
 
 /** A whole accounting file: with colons, or with a line of JSON for each job. */
 final class AccountingHistory {
-  /** The position among the colons of what JSON has under a name. */
-  private static final Map<String, Integer> POSITIONS =
-      Map.ofEntries(
-          Map.entry("qname", 0),
-          Map.entry("hostname", 1),
-          Map.entry("owner", 3),
-          Map.entry("job_name", 4),
-          Map.entry("job_number", 5),
-          Map.entry("start_time", 9),
-          Map.entry("end_time", 10),
-          Map.entry("failed", 11),
-          Map.entry("exit_status", 12),
-          Map.entry("ru_nswap", 23),
-          Map.entry("ru_msgsnd", 26),
-          Map.entry("ru_msgrcv", 27),
-          Map.entry("project", 31),
-          Map.entry("slots", 34),
-          Map.entry("task_number", 35),
-          Map.entry("category", 39),
-          Map.entry("pe_taskid", 41));
-
   private static final Pattern USUAL_REQUEST = Pattern.compile("[ ,](n?gpus?)=");
 
   private final HistoryFile file;
@@ -76,52 +56,58 @@ final class AccountingHistory {
       }
       return;
     }
-    String[] cells =
-        line.startsWith("{") ? cells(JsonRecords.parse(line)) : line.strip().split(":", -1);
-    if (cells.length < Accounting.FIELDS
-        || Stream.of(cells[5], cells[9], cells[10], cells[34])
-            .anyMatch(cell -> !cell.matches("\\d{1,16}"))) {
-      throw new BadLine("it is not a job's " + Accounting.FIELDS + " fields or more");
-    }
+    AccountingRecord record =
+        (line.startsWith("{")
+                ? Optional.of(ofJson(JsonRecords.parse(line)))
+                : AccountingRecord.of(line.strip()))
+            .filter(AccountingHistory::hasItsNumbers)
+            .orElseThrow(
+                () ->
+                    new BadLine(
+                        "it is not a job's " + AccountingRecord.FIELDS + " fields or more"));
     file.recognise();
-    if (Accounting.timeMs(cells[9]) == 0) {
+    if (!record.hasStarted()) {
       file.pass(HistoryFile.Passed.NOT_STARTED);
-    } else if (cells[41].equals("NONE")) {
-      GpuComplex complex = local.orElseGet(() -> complex(cells));
-      if (Accounting.parse(cells, "", complex).isEmpty()) {
+    } else if (!record.isParallelTask()) {
+      GpuComplex complex = local.orElseGet(() -> complex(record));
+      if (record.gpuCount(complex) == 0) {
         file.pass(HistoryFile.Passed.NO_GPUS);
       } else {
-        add(
-            Accounting.parse(cells, file.options().cluster().apply(""), complex).orElseThrow(),
-            cells);
+        add(record.run(file.options().cluster().apply(""), complex).orElseThrow(), record);
       }
     }
   }
 
-  /** The record names only the first host of a job that may have had several. */
-  private void add(JobFacts job, String[] cells) {
-    Double measuredSeconds = Recorded.number(cells[26]);
+  /**
+   * The record names only the first host of a job that may have had several. The epilog has left
+   * its figures in three counters that Linux does not use.
+   */
+  private void add(JobFacts job, AccountingRecord record) {
+    Double measuredSeconds = Recorded.number(record.get(Field.RU_MSGSND));
     file.add(
         job,
         List.of(
             new PastJob.Place(
-                cells[1],
-                Pairs.count(cells[34]) > 1 ? PastJob.Place.SOME : job.attempt().gpuCount(),
+                record.get(Field.HOSTNAME),
+                record.slots() > 1 ? PastJob.Place.SOME : job.attempt().gpuCount(),
                 List.of())),
         requireNonNullElse(measuredSeconds, 0.0) == 0
             ? Recorded.NONE
             : new Recorded(
-                Recorded.number(cells[23]), measuredSeconds, Recorded.number(cells[27]), null));
+                Recorded.number(record.get(Field.RU_NSWAP)),
+                measuredSeconds,
+                Recorded.number(record.get(Field.RU_MSGRCV)),
+                null));
   }
 
-  private GpuComplex complex(String[] cells) {
-    Matcher usual = USUAL_REQUEST.matcher(cells[39]);
+  private GpuComplex complex(AccountingRecord record) {
+    Matcher usual = USUAL_REQUEST.matcher(record.get(Field.CATEGORY));
     String name =
         requireNonNullElse(file.options().resource(), usual.find() ? usual.group(1) : "gpu");
     Boolean isPerSlot = file.options().isPerSlot();
     if (isPerSlot == null
-        && Pairs.count(cells[34]) > 1
-        && Accounting.parse(cells, "", new GpuComplex(name, false, 0)).isPresent()) {
+        && record.slots() > 1
+        && record.gpuCount(new GpuComplex(name, false, 0)) > 0) {
       throw file.input()
           .refusal(
               "has a job of several slots in line "
@@ -133,17 +119,20 @@ final class AccountingHistory {
     return new GpuComplex(name, Boolean.TRUE.equals(isPerSlot), 0);
   }
 
-  private static String[] cells(JsonNode job) {
-    String[] cells = new String[Accounting.FIELDS];
-    Arrays.fill(cells, "NONE");
-    POSITIONS.forEach(
-        (name, position) -> {
-          JsonNode value = job.findPath(name);
-          cells[position] =
-              value.isValueNode() && !value.isNull()
-                  ? value.asString("")
-                  : name.equals("task_number") ? "0" : "NONE";
-        });
-    return cells;
+  private static boolean hasItsNumbers(AccountingRecord record) {
+    return Stream.of(Field.JOB_NUMBER, Field.START_TIME, Field.END_TIME, Field.SLOTS)
+        .allMatch(field -> record.get(field).matches("\\d{1,16}"));
+  }
+
+  private static AccountingRecord ofJson(JsonNode job) {
+    List<String> cells =
+        new ArrayList<>(Collections.nCopies(AccountingRecord.FIELDS, AccountingRecord.NONE));
+    for (Field field : Field.values()) {
+      JsonNode value = job.findPath(field.name().toLowerCase(Locale.ROOT));
+      if (value.isValueNode() && !value.isNull()) {
+        cells.set(field.position, value.asString(""));
+      }
+    }
+    return new AccountingRecord(cells);
   }
 }
