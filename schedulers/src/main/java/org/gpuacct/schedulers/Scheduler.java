@@ -55,7 +55,9 @@ public interface Scheduler extends AutoCloseable {
   List<JobFacts> runningOn(String node);
 
   /** The runs of one job that are still on record; none where events tell all that it could. */
-  List<JobFacts> lookUp(AttemptKey key);
+  default List<JobFacts> lookUp(AttemptKey key) {
+    return List.of();
+  }
 
   /**
    * The GPUs that an attempt holds on a node.

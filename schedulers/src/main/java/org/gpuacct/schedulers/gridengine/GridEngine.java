@@ -1,14 +1,10 @@
 package org.gpuacct.schedulers.gridengine;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -16,7 +12,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -62,7 +57,6 @@ public final class GridEngine implements Scheduler {
   private static final Pattern CGROUP = Pattern.compile(".*?/ocs\\d+\\.[\\d.]+\\.scope");
 
   private static final Pattern ID = Pattern.compile("(\\d{1,10})(\\.\\d{1,10})?");
-  private static final Pattern SPOOL = Pattern.compile(".*/active_jobs/(\\d+)\\.(\\d+)(/[^/]+)?");
 
   /** qstat also lists a job as running while a prolog is sending it back to the queue. */
   private static final long SETTLED_MS = 5_000;
@@ -87,13 +81,18 @@ public final class GridEngine implements Scheduler {
     return Pairs.count(task) > 0 ? job + "." + task : job;
   }
 
+  /** An id without its task. */
+  static String jobNumber(String id) {
+    return id.split("\\.", 2)[0];
+  }
+
   /** Grid Engine counts no runs and renews the submit time, so only their times tell runs apart. */
   static Attempt attempt(
       String cluster, String id, String user, String project, String queue, int gpus) {
     return new Attempt(
         new AttemptKey(cluster, id, null, null),
         id,
-        id.contains(".") ? id.split("\\.", 2)[0] : null,
+        id.contains(".") ? jobNumber(id) : null,
         user,
         project.isEmpty() || project.equals("NONE") ? null : project,
         queue.isEmpty() ? null : queue,
@@ -170,13 +169,8 @@ public final class GridEngine implements Scheduler {
             .collect(Collectors.toCollection(HashSet::new));
     List<JobFacts> jobs = running(complex(), "*@" + node, id -> !leased(id).isEmpty());
     jobs.forEach(job -> unlisted.remove(job.attempt().label()));
-    new Leftovers(cell, this).end(unlisted);
+    new Leftovers(cell).end(unlisted);
     return jobs;
-  }
-
-  @Override
-  public List<JobFacts> lookUp(AttemptKey key) {
-    return List.of();
   }
 
   /**
@@ -221,35 +215,9 @@ public final class GridEngine implements Scheduler {
     return new Findings(facts, missing);
   }
 
-  /**
-   * Every process of a job has an extra group, which the first line of its shepherd's file names.
-   */
   @Override
   public Map<Long, String> jobsOf(List<HostProcess> processes) {
-    Map<Long, String> jobs = new HashMap<>();
-    for (HostProcess shepherd : HostProcess.named("sge_shepherd")) {
-      Matcher spool = SPOOL.matcher(shepherd.link("cwd"));
-      try {
-        if (shepherd.uid() == 0 && spool.matches()) {
-          List<String> config = Files.readAllLines(Path.of(spool.group(), "config"), ISO_8859_1);
-          String id =
-              id(
-                  spool.group(1),
-                  spool.group(2).equals("1") && config.contains("ja_task_id=0")
-                      ? ""
-                      : spool.group(2));
-          processes.stream()
-              .filter(
-                  process ->
-                      process.groups().stream()
-                          .anyMatch(group -> config.indexOf("add_grp_id=" + group) == 0))
-              .forEach(process -> jobs.put(process.id(), id));
-        }
-      } catch (IOException hasEnded) {
-        // Its processes are no job's any more.
-      }
-    }
-    return jobs;
+    return Shepherds.jobsOf(processes);
   }
 
   /**

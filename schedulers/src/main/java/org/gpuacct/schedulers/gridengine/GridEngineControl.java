@@ -30,7 +30,10 @@ record GridEngineControl(Cell cell, Function<String, List<JobFacts>> running)
     JobControl.afterwards(
         () ->
             cell.run(
-                "qalter", "-ac", Leftovers.mark(id) + "=" + order.reason(), id.split("\\.", 2)[0]));
+                "qalter",
+                "-ac",
+                Leftovers.mark(id) + "=" + order.reason(),
+                GridEngine.jobNumber(id)));
   }
 
   /** A hold alone leaves a running job running. */

@@ -1,16 +1,16 @@
 package org.gpuacct.schedulers.gridengine;
 
 import java.util.Collection;
+import java.util.List;
 import org.gpuacct.core.host.HostProcess;
 import org.gpuacct.core.host.Log;
-import org.gpuacct.schedulers.Scheduler;
 
 /**
  * Ends the runs that the policy has had rescheduled, and that Grid Engine has left running. qmaster
  * kills such a run when the host next reports on it, and forgets to once other jobs' reports have
  * come first. The run would then keep its GPUs for good, with its slot given away.
  */
-record Leftovers(Cell cell, Scheduler scheduler) {
+record Leftovers(Cell cell) {
 
   /**
    * The name of the entry in a job's context that says why it was stopped. It is the whole array's.
@@ -27,11 +27,10 @@ record Leftovers(Cell cell, Scheduler scheduler) {
     for (String id : unlisted) {
       if (isMarked(id)) {
         Log.say("ending what is left of job " + id + ", which Grid Engine has taken off this host");
-        scheduler
-            .jobsOf(
+        Shepherds.jobsOf(
                 ProcessHandle.allProcesses()
                     .flatMap(process -> HostProcess.of(process.pid()).stream())
-                    .filter(process -> !process.name().equals("sge_shepherd"))
+                    .filter(process -> !process.name().equals(Shepherds.NAME))
                     .toList())
             .forEach(
                 (processId, job) ->
@@ -43,10 +42,9 @@ record Leftovers(Cell cell, Scheduler scheduler) {
   }
 
   private boolean isMarked(String id) {
-    String output = cell.run("qstat", "-xml", "-j", id.split("\\.", 2)[0]).out();
-    return output.contains("<JB_job_number>")
-        && QstatXml.elements(QstatXml.document(output), "JB_context").stream()
-            .flatMap(context -> QstatXml.elements(context, "VA_variable").stream())
-            .anyMatch(name -> name.getTextContent().equals(mark(id)));
+    return QstatXml.details(cell, List.of(GridEngine.jobNumber(id))).stream()
+        .flatMap(job -> QstatXml.elements(job, "JB_context").stream())
+        .flatMap(context -> QstatXml.elements(context, "VA_variable").stream())
+        .anyMatch(name -> name.getTextContent().equals(mark(id)));
   }
 }

@@ -71,7 +71,18 @@ final class QstatXml {
     return jobs;
   }
 
-  static Element document(String output) {
+  /** Asks {@code qstat -j} for jobs by their numbers. Those that have ended are left out. */
+  static List<Element> details(Cell cell, List<String> numbers) {
+    String output = cell.run("qstat", "-xml", "-j", String.join(",", numbers)).out();
+    // The answer for jobs that have all just ended is not well-formed.
+    return output.contains("<JB_job_number>")
+        ? elements(document(output), "JB_job_number").stream()
+            .map(number -> (Element) number.getParentNode())
+            .toList()
+        : List.of();
+  }
+
+  private static Element document(String output) {
     try {
       DocumentBuilderFactory factory = DocumentBuilderFactory.newDefaultInstance();
       factory.setFeature("http://apache.org/xml/features/disallow-doctype-decl", true);

@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Gatherers;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobTraits;
 import org.gpuacct.schedulers.Pairs;
@@ -53,20 +54,13 @@ final class Submissions {
   private void ask(List<JobFacts> jobs) {
     Map<String, List<JobFacts>> byNumber =
         jobs.stream().collect(Collectors.groupingBy(Submissions::number));
-    List<String> numbers = List.copyOf(byNumber.keySet());
     Map<String, Boolean> queues = new HashMap<>();
-    for (int from = 0; from < numbers.size(); from += IDS_PER_CALL) {
-      String ids =
-          String.join(",", numbers.subList(from, Math.min(numbers.size(), from + IDS_PER_CALL)));
-      String output = cell.run("qstat", "-xml", "-j", ids).out();
-      // The answer for jobs that have all just ended is not well-formed.
-      if (!output.contains("<JB_job_number>")) {
-        continue;
-      }
-      for (Element number : QstatXml.elements(QstatXml.document(output), "JB_job_number")) {
-        Element entry = (Element) number.getParentNode();
+    for (List<String> numbers :
+        byNumber.keySet().stream().gather(Gatherers.windowFixed(IDS_PER_CALL)).toList()) {
+      for (Element entry : QstatXml.details(cell, numbers)) {
         boolean isInteractive = (Pairs.count(QstatXml.text(entry, "JB_type")) & INTERACTIVE) != 0;
-        for (JobFacts job : byNumber.getOrDefault(number.getTextContent(), List.of())) {
+        for (JobFacts job :
+            byNumber.getOrDefault(QstatXml.text(entry, "JB_job_number"), List.of())) {
           boolean canRerun =
               switch (QstatXml.text(entry, "JB_restart")) {
                 case "1", "true" -> true;
@@ -90,7 +84,7 @@ final class Submissions {
   }
 
   private static String number(JobFacts job) {
-    return job.attempt().label().split("\\.", 2)[0];
+    return GridEngine.jobNumber(job.attempt().label());
   }
 
   private static String key(JobFacts job) {

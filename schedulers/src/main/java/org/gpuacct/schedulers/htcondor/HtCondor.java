@@ -135,11 +135,6 @@ public final class HtCondor implements Scheduler {
   }
 
   @Override
-  public List<JobFacts> lookUp(AttemptKey key) {
-    return List.of();
-  }
-
-  @Override
   public List<Device> devices(String name, AttemptKey key, List<String> hintedSlots) {
     Stream<String> ids =
         !hintedSlots.isEmpty()

@@ -64,11 +64,6 @@ public class Local implements Scheduler {
   }
 
   @Override
-  public List<JobFacts> lookUp(AttemptKey key) {
-    return List.of();
-  }
-
-  @Override
   public List<Device> devices(String node, AttemptKey key, List<String> hintedSlots) {
     return List.of();
   }

@@ -179,11 +179,6 @@ public final class Pbs implements Scheduler {
         .toList();
   }
 
-  @Override
-  public List<JobFacts> lookUp(AttemptKey key) {
-    return List.of();
-  }
-
   /** Older cgroups hooks name a GPU by its minor number, newer ones by its UUID. */
   @Override
   public List<Device> devices(String node, AttemptKey key, List<String> hintedSlots) {
@@ -232,10 +227,9 @@ public final class Pbs implements Scheduler {
     try {
       for (Path file : Files.isDirectory(folder) ? Disk.list(folder) : List.<Path>of()) {
         try {
-          jobs.add(
-              file.toString().endsWith(".ended")
-                  ? Map.of()
-                  : Pairs.parse(new String(Files.readAllBytes(file), UTF_8)));
+          if (!file.toString().endsWith(".ended")) {
+            jobs.add(Pairs.parse(new String(Files.readAllBytes(file), UTF_8)));
+          }
         } catch (NoSuchFileException hasJustEnded) {
           // Its event follows.
         }

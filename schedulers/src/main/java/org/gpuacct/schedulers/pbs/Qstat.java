@@ -12,6 +12,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Gatherers;
 import java.util.stream.Stream;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobFacts;
@@ -53,10 +54,9 @@ final class Qstat {
     List<QstatJob> jobs =
         new ArrayList<>(ids.stream().map(finished::get).filter(Objects::nonNull).toList());
     List<String> unknown = ids.stream().filter(id -> !finished.containsKey(id)).toList();
-    for (int from = 0; from < unknown.size(); from += IDS_PER_CALL) {
-      jobs.addAll(
-          describe(
-              unknown.subList(from, Math.min(unknown.size(), from + IDS_PER_CALL)), hasHistory));
+    for (List<String> part :
+        unknown.stream().gather(Gatherers.windowFixed(IDS_PER_CALL)).toList()) {
+      jobs.addAll(describe(part, hasHistory));
     }
     finished =
         jobs.stream()

@@ -9,7 +9,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.gpuacct.core.Attempt;
@@ -23,13 +22,11 @@ import org.gpuacct.core.host.Programs;
 import org.gpuacct.core.report.Summary;
 import org.gpuacct.schedulers.HookEvent;
 import org.gpuacct.schedulers.JobControl;
-import org.gpuacct.schedulers.Lineages;
 import org.gpuacct.schedulers.Pairs;
 import org.gpuacct.schedulers.Scheduler;
 import org.gpuacct.schedulers.Schedulers;
 import org.gpuacct.schedulers.Site;
 import org.gpuacct.schedulers.local.Local;
-import org.jspecify.annotations.Nullable;
 
 /** Slurm, asked through its own commands. */
 public final class Slurm implements Scheduler {
@@ -50,10 +47,7 @@ public final class Slurm implements Scheduler {
               "scancel {job}",
               List.of()));
 
-  private static final Pattern CGROUP = Pattern.compile(".*?/(job_\\d+|s[0-9A-Z]{13})(?=/|$)");
-
   private static final Pattern RAW_ID = Pattern.compile("\\d{1,18}");
-  private static final Pattern STEP = Pattern.compile("slurmstepd: \\[(\\d+)\\.");
   private static final int MAX_IDS_PER_CALL = 2_000;
 
   private final SlurmCommands commands = new SlurmCommands();
@@ -111,7 +105,7 @@ public final class Slurm implements Scheduler {
 
   @Override
   public Optional<Pattern> jobCgroup() {
-    return Optional.of(CGROUP);
+    return Optional.of(Steps.CGROUP);
   }
 
   @Override
@@ -216,47 +210,9 @@ public final class Slurm implements Scheduler {
         missing);
   }
 
-  /**
-   * A job's processes descend from a slurmstepd, which runs as root and names the job. Those of a
-   * container may have left it, and are still in the job's cgroup beside it.
-   */
   @Override
   public Map<Long, String> jobsOf(List<HostProcess> processes) {
-    Map<Long, String> jobs = new HashMap<>(Lineages.jobsOf(processes, Slurm::jobOfStep));
-    Map<Long, String> strays = new HashMap<>();
-    processes.stream()
-        .filter(process -> !jobs.containsKey(process.id()))
-        .forEach(
-            process ->
-                jobsCgroup(process.cgroups())
-                    .ifPresent(cgroup -> strays.put(process.id(), cgroup)));
-    for (HostProcess step :
-        strays.isEmpty() ? List.<HostProcess>of() : HostProcess.named("slurmstepd")) {
-      String job = jobOfStep(step);
-      String cgroup = jobsCgroup(step.cgroups()).orElse("");
-      strays.forEach(
-          (id, own) -> {
-            if (job != null && own.equals(cgroup)) {
-              jobs.put(id, job);
-            }
-          });
-    }
-    return jobs;
-  }
-
-  private static @Nullable String jobOfStep(HostProcess process) {
-    Matcher step = STEP.matcher(process.uid() == 0 ? process.arguments().getFirst() : "");
-    return step.lookingAt() ? step.group(1) : null;
-  }
-
-  /** Under version 1, slurmstepd may be in a job's cgroup for some controllers only. */
-  static Optional<String> jobsCgroup(String listing) {
-    return listing
-        .lines()
-        .map(line -> CGROUP.matcher(line.split(":", 3)[line.split(":", 3).length - 1]))
-        .filter(Matcher::lookingAt)
-        .map(Matcher::group)
-        .findFirst();
+    return Steps.jobsOf(processes);
   }
 
   @Override

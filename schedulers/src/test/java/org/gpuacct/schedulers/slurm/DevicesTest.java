@@ -63,10 +63,10 @@ class DevicesTest {
   @Test
   void aContainerIsKnownByItsJobsCgroup() {
     String job = "/system.slice/slurmstepd.scope/job_7";
-    assertThat(Slurm.jobsCgroup("0::" + job + "/step_0/user/task_0/libpod-1\n"))
+    assertThat(Steps.jobsCgroup("0::" + job + "/step_0/user/task_0/libpod-1\n"))
         .contains(job)
-        .isEqualTo(Slurm.jobsCgroup("0::" + job + "/step_0/slurm\n"));
-    assertThat(Slurm.jobsCgroup("0::/user.slice/user-1.slice/job_7\n"))
+        .isEqualTo(Steps.jobsCgroup("0::" + job + "/step_0/slurm\n"));
+    assertThat(Steps.jobsCgroup("0::/user.slice/user-1.slice/job_7\n"))
         .isNotEqualTo(Optional.of(job));
   }
 
