@@ -16,11 +16,12 @@ record CondorControl(String pool) implements JobControl {
   public List<JobFacts> current(AttemptKey key) {
     // The name is from the job's ad, which its owner can edit, so it must be one of the pool's.
     String name = schedd(key);
-    if (CondorCommands.table(List.of("condor_status", "-schedd"), List.of("Name")).stream()
-        .noneMatch(ad -> name.equals(ad.get("Name")))) {
+    if (!Schedds.names().contains(name)) {
       throw new Failure("the pool has no access point " + name);
     }
-    return Schedds.queued(pool, name, constraint(key));
+    return Schedds.queue(name, constraint(key)).stream()
+        .flatMap(ad -> ad.latestRun(pool).stream())
+        .toList();
   }
 
   @Override

@@ -7,8 +7,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.function.UnaryOperator;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -73,7 +75,7 @@ final class History {
             new PastJob.Place(
                 slotOrHost.replaceFirst(".*@", ""),
                 gpus,
-                UUID.matcher(assigned).results().map(java.util.regex.MatchResult::group).toList()));
+                UUID.matcher(assigned).results().map(MatchResult::group).toList()));
   }
 
   /**
@@ -131,7 +133,7 @@ final class History {
         .anyMatch(name -> Pairs.number(job.apply(name)) == null)) {
       throw new BadLine("the ad that ends there has no ClusterId, ProcId or JobStatus");
     }
-    Map<String, String> row = Schedds.row(job);
+    Map<String, String> row = JobAd.rowOf(job);
     row.compute("User", (_, user) -> requireNonNull(user).isEmpty() ? job.apply("owner") : user);
     // A node's history does not say when the status was entered.
     long startSeconds = requireNonNullElse(Pairs.number(job.apply("jobcurrentstartdate")), 0L);
@@ -154,12 +156,13 @@ final class History {
                       requireNonNullElse(Pairs.number(left), 0L),
                       startSeconds + Math.round(ranSeconds))));
     }
-    List<JobFacts> runs = Schedds.runs("", row, Map.of());
-    if (runs.isEmpty() || runs.getFirst().attempt().gpuCount() == 0) {
-      file.pass(runs.isEmpty() ? HistoryFile.Passed.NOT_STARTED : HistoryFile.Passed.NO_GPUS);
+    JobAd whole = new JobAd(row);
+    Optional<JobFacts> run = whole.latestRun("");
+    if (run.isEmpty() || run.get().attempt().gpuCount() == 0) {
+      file.pass(run.isEmpty() ? HistoryFile.Passed.NOT_STARTED : HistoryFile.Passed.NO_GPUS);
       return;
     }
-    JobFacts facts = Schedds.runs(file.options().cluster().apply(""), row, Map.of()).getFirst();
+    JobFacts facts = whole.latestRun(file.options().cluster().apply("")).orElseThrow();
     int gpus = facts.attempt().gpuCount();
     if (Pairs.count(job.apply("numshadowstarts")) > 1 && job.apply("remotehost").isEmpty()) {
       file.note(

@@ -1,0 +1,155 @@
+package org.gpuacct.schedulers.htcondor;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import org.gpuacct.core.Attempt;
+import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.JobState;
+import org.gpuacct.core.JobTraits;
+import org.gpuacct.schedulers.Pairs;
+
+/** What gpuacct reads of a job's ad, by the expressions that it asks for. */
+record JobAd(Map<String, String> row) {
+  static final String JOB_ID = "strcat(ClusterId, \".\", ProcId)";
+  private static final String GPUS = "GPUsProvisioned ?: RequestGPUs";
+  private static final String CORES = "CpusProvisioned ?: RequestCpus";
+  private static final String PARALLEL_UNIVERSE = "11";
+  static final List<String> COLUMNS =
+      List.of(
+          JOB_ID,
+          GPUS,
+          "User",
+          "GlobalJobId",
+          "NumShadowStarts",
+          "AcctGroup",
+          "JobBatchName",
+          "Cmd",
+          "JobStatus",
+          "LastJobStatus",
+          "ExitCode",
+          "ExitBySignal",
+          "QDate",
+          "JobCurrentStartDate",
+          "EnteredCurrentStatus",
+          "LastVacateTime",
+          CORES,
+          "InteractiveJob",
+          "JobUniverse");
+
+  /** The row that a query would give for an ad, whose attributes are asked for in lower case. */
+  static Map<String, String> rowOf(UnaryOperator<String> ad) {
+    Map<String, String> row = new HashMap<>();
+    COLUMNS.forEach(name -> row.put(name, ad.apply(name.toLowerCase(Locale.ROOT))));
+    row.put(JOB_ID, ad.apply("clusterid") + "." + ad.apply("procid"));
+    row.put(
+        GPUS, ad.apply(ad.apply("gpusprovisioned").isEmpty() ? "requestgpus" : "gpusprovisioned"));
+    return row;
+  }
+
+  String jobId() {
+    return get(JOB_ID);
+  }
+
+  /** Empty for a job that has never started. */
+  Optional<JobFacts> latestRun(String cluster) {
+    long startMs = timeMs("JobCurrentStartDate");
+    JobState state = state();
+    long vacatedMs = timeMs("LastVacateTime");
+    long endMs =
+        state.mayRerun() && vacatedMs >= startMs ? vacatedMs : timeMs("EnteredCurrentStatus");
+    return attempt(cluster, get("NumShadowStarts"), Pairs.count(get(GPUS)))
+        .filter(_ -> startMs > 0)
+        .map(
+            attempt ->
+                new JobFacts(
+                    attempt,
+                    name(),
+                    state,
+                    startMs,
+                    state.isOver() ? Math.max(startMs, endMs) : null,
+                    false,
+                    traits()));
+  }
+
+  /**
+   * The latest run, after the earlier ones that are wanted. Of those, an ad tells only that they
+   * are over.
+   */
+  List<JobFacts> runs(String cluster, Map<String, List<AttemptKey>> wantedById) {
+    JobFacts latest = latestRun(cluster).orElse(null);
+    if (latest == null) {
+      return List.of();
+    }
+    AttemptKey latestKey = latest.attempt().key();
+    List<JobFacts> runs = new ArrayList<>();
+    for (AttemptKey key : wantedById.getOrDefault(latestKey.rawId(), List.of())) {
+      if (key.run() != null && key.run() < requireNonNullElse(latestKey.run(), 0)) {
+        attempt(cluster, String.valueOf(key.run() + 1), 0)
+            .map(
+                earlier ->
+                    new JobFacts(
+                        earlier,
+                        name(),
+                        JobState.REQUEUED,
+                        timeMs("QDate"),
+                        latest.startMs(),
+                        false))
+            .ifPresent(runs::add);
+      }
+    }
+    runs.add(latest);
+    return runs;
+  }
+
+  private Optional<Attempt> attempt(String cluster, String shadowStarts, int gpus) {
+    String account = get("AcctGroup").isEmpty() ? null : get("AcctGroup");
+    return JobIds.attempt(
+        cluster, jobId(), get("User"), get("GlobalJobId"), shadowStarts, account, gpus);
+  }
+
+  private String name() {
+    return get("JobBatchName").isEmpty() ? get("Cmd").replaceFirst(".*/", "") : get("JobBatchName");
+  }
+
+  /** The nodes of a parallel job stop together. */
+  private JobTraits traits() {
+    boolean isInteractive = get("InteractiveJob").equals("true");
+    JobTraits traits = JobTraits.of(null, isInteractive, Pairs.count(get(CORES)), !isInteractive);
+    return get("JobUniverse").equals(PARALLEL_UNIVERSE) ? traits.inseparable() : traits;
+  }
+
+  private JobState state() {
+    // A job that is held or removed while it waits for another run has been evicted from this one.
+    boolean wasRunning = List.of("2", "6", "7").contains(get("LastJobStatus"));
+    return switch (get("JobStatus")) {
+      case "2", "6" -> JobState.RUNNING;
+      case "7" -> JobState.SUSPENDED;
+      case "4" ->
+          get("ExitCode").equals("0") && !get("ExitBySignal").equals("true")
+              ? JobState.COMPLETED
+              : JobState.FAILED;
+      case "3" ->
+          wasRunning
+              ? JobState.CANCELLED
+              : get("LastJobStatus").equals("5") ? JobState.HELD : JobState.REQUEUED;
+      case "5" -> wasRunning ? JobState.HELD : JobState.REQUEUED;
+      default -> JobState.REQUEUED;
+    };
+  }
+
+  private long timeMs(String attribute) {
+    return requireNonNullElse(Pairs.number(get(attribute)), 0L) * 1000;
+  }
+
+  private String get(String expression) {
+    return row.getOrDefault(expression, "");
+  }
+}
