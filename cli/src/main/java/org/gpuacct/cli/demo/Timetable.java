@@ -15,12 +15,12 @@ import org.gpuacct.gpus.simulated.SimulatedGpus;
 record Timetable(long startMs, List<Job> jobs) {
   static final String CLUSTER = "simulated";
   static final List<String> NODES = List.of("sim01", "sim02");
-  static final int GPUS_PER_NODE = 8;
   static final long MINUTE_MS = 60_000;
 
   private static final long WEEK_MS = 7 * 24 * 60 * MINUTE_MS;
   private static final List<String> USERS = List.of("alice", "bob", "carol");
   private static final List<Habit> HABITS = List.of(Habit.values());
+  private static final int GPUS_PER_NODE = 8;
   private static final int FIRST_ID = 1001;
 
   /** A job on one node, which holds a run of its GPUs. */

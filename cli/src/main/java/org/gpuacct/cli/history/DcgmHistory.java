@@ -1,6 +1,7 @@
 package org.gpuacct.cli.history;
 
 import java.io.IOException;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -11,6 +12,7 @@ import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.DoubleConsumer;
 import java.util.function.Function;
 import org.gpuacct.cli.series.Logged;
 import org.gpuacct.cli.series.Row;
@@ -39,6 +41,9 @@ public final class DcgmHistory {
 
   /** Where a metric goes, what one of it comes to, and the most that can be true. */
   private record Reading(int slot, double factor, double most) {}
+
+  /** A node, and the label that has its name. */
+  private record Node(String label, String name) {}
 
   private static final int USED = Row.slot(Metric.MEMORY_USED_BYTES);
   private static final int TOTAL = Row.slot(Metric.MEMORY_TOTAL_BYTES);
@@ -79,7 +84,7 @@ public final class DcgmHistory {
     List<String> labels = nodeLabel == null ? NODE_LABELS : List.of(nodeLabel);
     // The exporter has renamed its label, so a period may have both. The address is the last
     // resort.
-    List<Map.Entry<String, String>> nodes = new ArrayList<>();
+    List<Node> nodes = new ArrayList<>();
     for (String label : labels) {
       if (nodes.isEmpty() || !label.equals("instance")) {
         prometheus
@@ -90,7 +95,7 @@ public final class DcgmHistory {
                     .with("start", seconds(period.startMs()))
                     .with("end", seconds(period.endMs())),
                 warnings::add)
-            .forEach(value -> nodes.add(Map.entry(label, value.asString(""))));
+            .forEach(value -> nodes.add(new Node(label, value.asString(""))));
       }
     }
     if (nodes.isEmpty()) {
@@ -114,15 +119,14 @@ public final class DcgmHistory {
     warnings.forEach(warning -> Log.say(prometheus + ": " + warning));
   }
 
-  private Collection<Logged> read(
-      Map.Entry<String, String> node, Shelf shelf, java.util.function.DoubleConsumer progress) {
+  private Collection<Logged> read(Node node, Shelf shelf, DoubleConsumer progress) {
     String selector =
         "{"
             + matchers
             + ","
-            + node.getKey()
+            + node.label()
             + "="
-            + JsonMapper.shared().writeValueAsString(node.getValue())
+            + JsonMapper.shared().writeValueAsString(node.name())
             + "}";
     Map<String, Logged> gpus = new TreeMap<>();
     for (long fromMs = period.startMs(); fromMs < period.endMs(); ) {
@@ -142,7 +146,7 @@ public final class DcgmHistory {
             labels ->
                 new Logged(
                     null,
-                    node.getValue(),
+                    node.name(),
                     labels.path("gpu").asInt(0),
                     uuid(labels),
                     labels.path("modelName").asString("unknown"),
@@ -223,6 +227,6 @@ public final class DcgmHistory {
   }
 
   private static String seconds(long ms) {
-    return java.math.BigDecimal.valueOf(ms, 3).toPlainString();
+    return BigDecimal.valueOf(ms, 3).toPlainString();
   }
 }

@@ -38,7 +38,9 @@ public final class Child {
     public JobState state() {
       return status == 0
           ? JobState.COMPLETED
-          : signal == Signals.SIGINT || signal == 15 ? JobState.CANCELLED : JobState.FAILED;
+          : signal == Signals.SIGINT || signal == Signals.SIGTERM
+              ? JobState.CANCELLED
+              : JobState.FAILED;
     }
 
     /** A shell leaves its loop at Ctrl-C only if the program died of that signal. */

@@ -9,6 +9,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.IntConsumer;
 import java.util.stream.Stream;
 import org.gpuacct.core.host.LeanJvm;
 import org.gpuacct.core.host.Native;
@@ -22,10 +23,11 @@ import org.gpuacct.core.host.Native;
  */
 public final class Signals {
   static final int SIGINT = 2;
+  static final int SIGTERM = 15;
   private static final int SIGQUIT = 3;
 
   /** HUP, INT, QUIT, USR1, USR2, ALRM, TERM, URG and XCPU. */
-  private static final int[] PASSED = {1, SIGINT, SIGQUIT, 10, 12, 14, 15, 23, 24};
+  private static final int[] PASSED = {1, SIGINT, SIGQUIT, 10, 12, 14, SIGTERM, 23, 24};
 
   private static final int SIG_BLOCK = 0;
   private static final int SIG_UNBLOCK = 1;
@@ -77,7 +79,7 @@ public final class Signals {
   }
 
   /** Calls back, on a thread of its own, for each signal that the terminal did not send. */
-  static void forward(java.util.function.IntConsumer child) {
+  static void forward(IntConsumer child) {
     MemorySegment origin = Arena.global().allocate(128, 8);
     long passed = set(PASSED);
     Thread.ofPlatform()

@@ -1,6 +1,7 @@
 package org.gpuacct.cli.view;
 
 import java.nio.file.Path;
+import java.util.function.DoubleSupplier;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Worker;
 import org.gpuacct.core.report.Units;
@@ -13,12 +14,12 @@ public final class Progress implements AutoCloseable {
 
   private final Worker drawer = new Worker("progress bar", this::draw);
   private final String label;
-  private final java.util.function.DoubleSupplier share;
+  private final DoubleSupplier share;
   private final long startMs = Clocks.SYSTEM.monotonicMs();
   private volatile boolean isDrawn;
 
   /** Takes what tells the share that is done, or NaN where the whole is not known. */
-  public Progress(String label, java.util.function.DoubleSupplier share) {
+  public Progress(String label, DoubleSupplier share) {
     this.label = label;
     this.share = share;
     if (Terminal.ERR.isTerminal() && !"dumb".equals(System.getenv("TERM"))) {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.Base64;
 import java.util.DoubleSummaryStatistics;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -41,8 +42,7 @@ final class CommentFigures {
   /** Gzipped JSON, with a mean and a peak for each GPU of each node. */
   private static Recorded ofJobstats(String packed, double heldSeconds) {
     try (InputStream in =
-        new GZIPInputStream(
-            new ByteArrayInputStream(java.util.Base64.getDecoder().decode(packed)))) {
+        new GZIPInputStream(new ByteArrayInputStream(Base64.getDecoder().decode(packed)))) {
       JsonNode job = JsonRecords.parse(new String(in.readNBytes(MAX_JSON_BYTES), UTF_8));
       DoubleSummaryStatistics pct = values(job, "gpu_utilization");
       DoubleSummaryStatistics bytes = values(job, "gpu_used_memory");
