@@ -18,6 +18,7 @@
     <module>cassandra</module>
     <module>server</module>
     <module>cli</module>
+    <module>dist</module>
     <module>e2e</module>
   </modules>
 

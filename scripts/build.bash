@@ -3,8 +3,8 @@
 # Nothing here is exported: `gpuacct run` hands its environment on to the user's command.
 : "${checkout:?}"
 jdk=
-java=()
-lean=
+# shellcheck source=scripts/java.bash
+source "$checkout/scripts/java.bash"
 
 die() {
   echo "gpuacct: $*" >&2
@@ -42,33 +42,7 @@ is_stale() {
   [[ ! -e $stamp || -n $(find "$checkout"/{pom.xml,scripts,*/pom.xml,*/src/main} -newer "$stamp" -print -quit) ]]
 }
 
-# java_command BUILD COMMAND: sets $java to all that comes before the main class.
-java_command() {
-  local jar more=() classpath='' picocli=("$1"/lib/picocli-*.jar)
-  # An agent and its probe get only the jars that they need, since the index of each costs memory.
-  lean=
-  while read -r jar; do
-    classpath+=${classpath:+:}$1/lib/$jar
-    [[ ! $jar =~ ^(gpuacct-(agent|gpus|schedulers|core)|jackson-(core|databind|annotations))- ]] || lean+=${lean:+:}$1/lib/$jar
-  done <"$1/classpath"
-  java=("$jdk/bin/java" --enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:-UsePerfData -Xlog:disable -cp "$classpath" "-Dgpuacct.lean=$lean")
-  # Its class files are too old to be cached, and on the boot path they need no verifying.
-  java+=("-Xbootclasspath/a:${picocli[0]}" '-Dpicocli.converters.excludes=java.(sql|time).*' -Dpicocli.disable.closures=true)
-  # Commands that end soon start faster without the optimizing compiler.
-  # They also run inside jobs, whose limit on address space the JVM's usual reserves would exceed.
-  # Those that go through gigabytes need that compiler, and a heap that grows only as it must.
-  case $2 in
-  up | server) read -ra more <<<"${GPUACCT_SERVER_JVM-}" ;;
-  *) more=(-XX:CompressedClassSpaceSize=64m -XX:ReservedCodeCacheSize=32m -XX:ErrorFile=/dev/null) ;;&
-  report | import | export) more+=(-Xms32m -Xmn16m) ;;
-  *) more+=(-XX:TieredStopAtLevel=1) ;;
-  esac
-  # Cassandra's driver uses what the JVM would warn of.
-  [[ ! $2 =~ ^(up|server|backup)$ ]] || more+=(--sun-misc-unsafe-memory-access=allow)
-  [[ $2 != pick ]] || java=(env MALLOC_ARENA_MAX=1 "${java[@]}" -Xmx32m)
-  java+=("${more[@]}")
-  [[ ! -r $1/classes.aot ]] || java+=("-XX:AOTCache=$1/classes.aot")
-}
+commit() { git -C "$checkout" describe --always --dirty --exclude '*' 2>/dev/null || echo unknown; }
 
 # Makes a new folder under .build, and points .build/current at it once it is whole.
 build() (
@@ -94,6 +68,7 @@ build() (
   jars=("$checkout"/cli/target/plain/gpuacct-cli-*.jar "${jars[@]}")
   install -D -m 644 -t "$new/lib" "${jars[@]}"
   printf '%s\n' "${jars[@]##*/}" >"$new/classpath"
+  commit >"$new/commit"
   ln -s "$(readlink -f "$jdk")" "$new/jdk"
 
   cache_classes "$new" >>log 2>&1 ||

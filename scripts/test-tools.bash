@@ -112,6 +112,16 @@ unpack_htcondor() {
   fi
 }
 
+# Leaves .build/debian, into which the packages' test installs.
+make_debian() {
+  local folder=$checkout/.build/debian
+  install_packages mmdebstrap=mmdebstrap
+  if [[ ! -d $folder ]] && ((EUID == 0)) && type -P mmdebstrap >/dev/null; then
+    echo "gpuacct: making a Debian 13 in $folder"
+    "$checkout/e2e/clusters/make-debian" "$folder" || echo "gpuacct: no Debian could be made"
+  fi
+}
+
 # Leaves the newest PostgreSQL in .build/postgres, or else installs Debian's.
 find_postgres() {
   local own=$checkout/.build/postgres

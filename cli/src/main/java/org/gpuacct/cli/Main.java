@@ -76,7 +76,7 @@ public final class Main {
         return WRONG_CALL;
       }
       refuseIgnoredOptions(parsed.subcommand());
-return parsed.asCommandLineList().getLast().<Callable<Integer>>getCommand().call();
+      return parsed.asCommandLineList().getLast().<Callable<Integer>>getCommand().call();
     } catch (WrongCall e) {
       Log.say(e.getMessage() + "; see `gpuacct " + arguments[0] + " --help`");
       return WRONG_CALL;
@@ -100,14 +100,18 @@ return parsed.asCommandLineList().getLast().<Callable<Integer>>getCommand().call
   }
 
   /** Otherwise `policy --user bob pause` would pause it for everyone. */
-private static void refuseIgnoredOptions(CommandLine.ParseResult command) {
-  if (command.hasSubcommand() && !command.matchedOptions().isEmpty()) {
-    String inner = command.subcommand().commandSpec().name();
-    throw new WrongCall(command.matchedOptions().getFirst().longestName() + " stands before '" + inner + "', and has no effect there; put options after it");
+  private static void refuseIgnoredOptions(CommandLine.ParseResult command) {
+    if (command.hasSubcommand() && !command.matchedOptions().isEmpty()) {
+      String inner = command.subcommand().commandSpec().name();
+      throw new WrongCall(
+          command.matchedOptions().getFirst().longestName()
+              + " stands before '"
+              + inner
+              + "', and has no effect there; put options after it");
+    }
   }
-}
 
-private static String explain(ParameterException fault) {
+  private static String explain(ParameterException fault) {
     if (fault instanceof CommandLine.UnmatchedArgumentException unmatched
         && !unmatched.getUnmatched().isEmpty()) {
       String word = unmatched.getUnmatched().getFirst();

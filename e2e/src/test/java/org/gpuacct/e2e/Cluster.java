@@ -171,6 +171,11 @@ class Cluster implements AutoCloseable {
     return root;
   }
 
+  /** The check of `gpuacct doctor` on the first node, as its state and its detail. */
+  String doctor(String check) {
+    return Shell.check(asRoot(DRIVER + "gpuacct doctor --format json"), check);
+  }
+
   Shell.Result asRoot(String script) {
     return shell.start(enter, "bash", "-c", script).finish();
   }

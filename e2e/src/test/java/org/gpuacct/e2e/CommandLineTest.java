@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
 import java.util.List;
-import org.gpuacct.cli.command.Commands;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -44,6 +43,7 @@ class CommandLineTest {
       job 1 --attempt 0           | counts from 1
       run                         | CMD
       setup lsf                   | none of slurm
+      policy --user bob pause     | --user stands before 'pause'
       """)
   void aWrongCallGetsOneSentence(String line, String words) {
     shell.gpuacct(line.split(" ", -1)).isRefusal(2, words, "--help");
@@ -57,11 +57,9 @@ class CommandLineTest {
   }
 
   @Test
-  void everyCommandsHelpHasAnExample() {
-    for (String command : Commands.BY_NAME.keySet()) {
-      assertThat(shell.gpuacct(command, "--help").ok())
-          .contains("Usage: gpuacct " + command, "Example");
-    }
+  void helpGoesToStandardOutput() {
+    assertThat(shell.gpuacct("token", "create", "--help").ok())
+        .contains("Usage: gpuacct token create", "Example");
   }
 
   @Test

@@ -1,9 +1,17 @@
 package org.gpuacct.e2e;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import java.io.IOException;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
+import org.gpuacct.core.host.Disk;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -62,6 +70,49 @@ class DoctorTest {
             "lacks utilization, memory bandwidth, SM activity, tensor activity: this card does not measure its slices",
             "NVIDIA GPU 2 FAILS: the GPU has fallen off the bus");
     assertThat(result.status()).isEqualTo(1);
+  }
+
+  @Test
+  void findsAWrongClockAnOpenFolderAndADeadMailServer() throws IOException {
+    Shell.write(folder.resolve("gpuacct.toml"), "mail.smtp = '127.0.0.1:" + Shell.freePort() + "'");
+    Disk.setRights(folder.resolve("gpuacct.toml"), "rw-r--r--");
+    Disk.openFolder(folder.resolve("server"));
+    try (ServerSocketChannel server =
+        ServerSocketChannel.open(StandardProtocolFamily.UNIX)
+            .bind(UnixDomainSocketAddress.of(folder.resolve("server.sock")))) {
+      Thread.startVirtualThread(() -> answerFromThePast(server));
+
+      Shell.Result doctor = shell.gpuacct("doctor", "--scheduler", "local", "--format", "json");
+
+      assertThat(Shell.check(doctor, "clock"))
+          .startsWith("failed")
+          .contains("ahead of the server's", "NTP");
+      assertThat(Shell.check(doctor, "permissions")).startsWith("failed").contains("chmod 700");
+      assertThat(Shell.check(doctor, "mail")).startsWith("failed").contains("set mail.smtp");
+      assertThat(doctor.status()).isEqualTo(1);
+    }
+  }
+
+  @Test
+  void aHostWithNoGpuIsCheckedToo() {
+    shell.environment.remove("LD_LIBRARY_PATH");
+    shell.environment.put("GPUACCT_HOST_ROOT", folder.toString());
+
+    assertThat(shell.gpuacct("doctor", "--scheduler", "local").ok().replaceAll("\\s+", " "))
+        .contains("no NVIDIA driver", "skipped driver", "ok configuration");
+  }
+
+  private static void answerFromThePast(ServerSocketChannel server) {
+    while (server.isOpen()) {
+      try (SocketChannel caller = server.accept()) {
+        caller.read(ByteBuffer.allocate(1 << 16));
+        caller.write(
+            UTF_8.encode(
+                "HTTP/1.1 200 OK\r\nDate: Thu, 01 Jan 2026 00:00:00 GMT\r\nConnection: close\r\nContent-Length: 2\r\n\r\n[]"));
+      } catch (IOException _) {
+        // The caller only looked whether anything answers, or the test is over.
+      }
+    }
   }
 
   @Test

@@ -425,6 +425,24 @@ class GridEngineTest {
   }
 
   @Test
+  void undoingTheSetupGivesTheSiteItsHooksBack() {
+    assertThat(cell.doctor("hooks")).startsWith("ok");
+    try {
+      cell.asRoot("for _ in 1 2; do gpuacct setup gridengine --undo | sh; done").ok();
+
+      assertThat(cell.asRoot("qconf -sq all.q; qconf -sconf node1").ok())
+          .contains("/run/cluster/site prolog", "root@/run/cluster/site epilog")
+          .doesNotContain("gridengine-hook");
+      assertThat(cell.doctor("hooks"))
+          .startsWith("failed")
+          .contains("gpuacct setup gridengine | sh");
+      assertThat(saw(submit("alice", "-l gpu=1", "burn 1 10 0 0"))).endsWith("opens=0 1 2 3");
+    } finally {
+      cell.asRoot(Cluster.DRIVER + "gpuacct setup gridengine | sh").ok();
+    }
+  }
+
+  @Test
   void setupNamesWhatWouldDefeatIsolationAndCanLeaveItOff() {
     assertThat(
             cell.asRoot(Cluster.DRIVER + "GPUACCT_HOME=/run/other gpuacct setup gridengine").err())

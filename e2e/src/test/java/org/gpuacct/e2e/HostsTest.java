@@ -63,6 +63,10 @@ class HostsTest {
     return hosts.on(host, user, "gpuacct top --format json").json().findValuesAsString("job");
   }
 
+  private static String doctor(String host, String check) {
+    return Shell.check(hosts.on(host, "root", "gpuacct doctor --format json"), check);
+  }
+
   private static void awaitJobsSeen(String host, String user, String... jobs) {
     Shell.eventually(() -> assertThat(jobsSeen(host, user)).containsExactlyInAnyOrder(jobs));
   }
@@ -234,7 +238,9 @@ class HostsTest {
     hosts
         .on("login", "root", "gpuacct token revoke image")
         .isRefusal(1, "on the server's own host");
+    assertThat(doctor("node2", "token")).startsWith("ok");
     hosts.on("head", "erin", "gpuacct token revoke image").ok();
+    assertThat(doctor("node2", "token")).startsWith("failed").contains("has been revoked");
 
     hosts
         .on("node2", "alice", "gpuacct top")

@@ -375,6 +375,28 @@ class HtCondorTest {
   }
 
   @Test
+  void undoingTheSetupLeavesTheSitesCronJob() {
+    assertThat(pool.doctor("hooks")).startsWith("ok");
+    try {
+      pool.asRoot("gpuacct setup htcondor --undo | sh; condor_reconfig").ok();
+
+      assertThat(pool.asRoot("condor_config_val -dump").ok())
+          .doesNotContainIgnoringCase("cron_gpuacct");
+      assertThat(pool.asRoot("condor_config_val STARTD_CRON_JOBLIST").ok())
+          .contains("SITE")
+          .doesNotContain("GPUACCT");
+      Shell.eventually(
+          () ->
+              assertThat(pool.doctor("hooks"))
+                  .startsWith("failed")
+                  .contains("gpuacct setup htcondor"));
+    } finally {
+      pool.asRoot("gpuacct setup htcondor >>/etc/condor/condor_config.local; condor_reconfig").ok();
+      Shell.eventually(() -> assertThat(pool.doctor("hooks")).startsWith("ok"));
+    }
+  }
+
+  @Test
   void usageIsWrittenWithTheServerDownAndNotOnceItIsSwitchedOff() {
     String configuration = "/etc/gpuacct/gpuacct.toml";
     pool.kill("node1", UP);

@@ -350,6 +350,23 @@ abstract class PbsCases {
   }
 
   @Test
+  void theSetupCanBeUndone() {
+    assertThat(pbs.doctor("hooks")).startsWith("ok");
+    try {
+      pbs.asRoot("for _ in 1 2; do gpuacct setup pbs --undo | qmgr -a; done").ok();
+
+      Shell.eventually(
+          () ->
+              assertThat(pbs.doctor("hooks"))
+                  .startsWith("failed")
+                  .contains("gpuacct setup pbs | qmgr"));
+    } finally {
+      pbs.asRoot("gpuacct setup pbs | qmgr -a; qmgr -c 'set hook gpuacct event-=exechost_periodic'")
+          .ok();
+    }
+  }
+
+  @Test
   void setupWarnsOfASitesEpilogueAndSparesItWithWriteBackOff() {
     String setup =
         "mkdir -p /run/cluster/site/mom_priv; cd /run/cluster/site; touch mom_priv/epilogue; PBS_MOM_HOME=$PWD GPUACCT_HOME=$PWD gpuacct setup pbs";

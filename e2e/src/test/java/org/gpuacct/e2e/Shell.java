@@ -28,7 +28,8 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** Starts programs with a clean environment, and stops those that still run when it is closed. */
 final class Shell implements AutoCloseable {
-  static final String GPUACCT = Needs.CHECKOUT.resolve("gpuacct").toString();
+  static final String GPUACCT =
+      System.getenv().getOrDefault("GPUACCT_BIN", Needs.CHECKOUT.toString()) + "/gpuacct";
   static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("patience_s", 120));
 
   record Result(int status, String out, String err) {
@@ -140,6 +141,18 @@ final class Shell implements AutoCloseable {
         .collect(
             Collectors.toMap(
                 pair -> pair.group(1), pair -> Double.valueOf(pair.group(2)), (_, last) -> last));
+  }
+
+  /** One check in the JSON of `gpuacct doctor`, as its state and its detail. */
+  static String check(Result doctor, String name) {
+    return JsonMapper.shared()
+        .readTree(doctor.out())
+        .path("checks")
+        .valueStream()
+        .filter(check -> check.path("name").asString().equals(name))
+        .map(check -> check.path("state").asString() + ": " + check.path("detail").asString())
+        .findFirst()
+        .orElse(doctor.out() + doctor.err());
   }
 
   static int freePort() throws IOException {

@@ -4,7 +4,7 @@ package org.gpuacct.cli.command;
 public final class WrongCall extends RuntimeException {
   private static final long serialVersionUID = 1;
 
-  WrongCall(String message) {
+  public WrongCall(String message) {
     super(message);
   }
 }

@@ -48,7 +48,7 @@ public record Checkup(
         ProbedGpus.forCommand(Clocks.SYSTEM, Vendors.exporter(config.exporter()))) {
       for (int look = 0; look < LOOKS; look++) {
         Thread.sleep(look == 0 ? 0 : LOOK_EVERY_MS);
-        for (Outcome outcome : gpus.look(Depth.PER_PROCESS)) {
+        for (Outcome outcome : gpus.examine(Depth.PER_PROCESS)) {
           outcomes.put(outcome.name(), outcome);
           outcome
               .readings()

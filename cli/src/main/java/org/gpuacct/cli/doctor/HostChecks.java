@@ -1,7 +1,5 @@
 package org.gpuacct.cli.doctor;
 
-import org.gpuacct.server.SiteRules;
-
 import static java.nio.file.attribute.PosixFilePermission.GROUP_READ;
 import static java.nio.file.attribute.PosixFilePermission.OTHERS_EXECUTE;
 import static java.nio.file.attribute.PosixFilePermission.OTHERS_READ;
@@ -21,6 +19,7 @@ import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.report.Units;
 import org.gpuacct.schedulers.Hooks;
 import org.gpuacct.schedulers.Schedulers;
+import org.gpuacct.server.SiteRules;
 import org.gpuacct.server.mail.MailSettings;
 import org.gpuacct.server.mail.Mailer;
 
@@ -136,7 +135,7 @@ public final class HostChecks {
                 .map(
                     gpu ->
                         gpu.name()
-                            + " gives no readings; see the kernel's log, and reset it after `gpuacct agent pause`")
+                            + " gives no readings, as said above; see the kernel's log, and run `gpuacct agent pause` before a reset")
                 .toList(),
             Units.count(gpus.stream().filter(gpu -> gpu.uuid() != null).count(), "GPU")
                 + " can be read");

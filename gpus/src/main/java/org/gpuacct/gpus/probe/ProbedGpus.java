@@ -100,6 +100,17 @@ public final class ProbedGpus implements GpuSource {
     }
   }
 
+  /** The same, on a host where no driver runs too. */
+  public List<Outcome> examine(Depth depth) {
+    try {
+      return look(depth);
+    } catch (Failure e) {
+      return latest.isEmpty() || !readings(latest).isEmpty()
+          ? List.of(new Outcome("probe", Outcome.Status.FAILED, Failure.reason(e)))
+          : latest;
+    }
+  }
+
   @Override
   public List<GpuFault> takeFaults() {
     return faults.take();

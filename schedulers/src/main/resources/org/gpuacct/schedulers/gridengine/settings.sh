@@ -58,7 +58,11 @@ remove_hook() {
       [ "${own:-$of_host}" = "${inherited:-$of_host}" ] || qconf -mattr queue $kind "${own:-NONE}" "$queue" </dev/null
     done
   done
-  [ $change = -Aconf ] || qconf -Mconf "$scratch/$host" </dev/null
+  if [ -s "$scratch/$host" ]; then
+    qconf $change "$scratch/$host" </dev/null
+  elif [ $change = -Mconf ]; then
+    qconf -dconf "$host" </dev/null
+  fi
   # An execd may call the hook for some seconds more, which must not close the device files again.
   if grep -qs '^isolate=true' $hook; then
     sed -i 's/^isolate=true/isolate=false/' $hook

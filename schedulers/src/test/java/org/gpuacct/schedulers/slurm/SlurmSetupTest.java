@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.gpuacct.core.Failure;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -58,6 +59,34 @@ class SlurmSetupTest {
       assertThat(List.of(place.file(), Path.of(existing)))
           .doesNotHaveDuplicates()
           .allMatch(glob::matches);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "ClusterName=a\n",
+        "Prolog=/it's/a&b.sh\nEpilog=/site/epi.sh\nPrologFlags=X11\n",
+        "Prolog=/site/pro.d/*\nPrologFlags=Alloc\n"
+      })
+  void undoingLeavesTheSitesLinesEvenIfTheyWereDeleted(String site) throws Exception {
+    for (boolean addsHooks : List.of(false, true)) {
+      List<String> added = plan(site, addsHooks).lines();
+      List<String> keys = added.stream().map(line -> line.split("=", 2)[0]).toList();
+      String tidied =
+          site.lines()
+              .filter(line -> addsHooks || !keys.contains(line.split("=", 2)[0]))
+              .map(line -> line + "\n")
+              .collect(Collectors.joining());
+      for (String kept : List.of(site, tidied)) {
+        Path file =
+            Files.writeString(folder.resolve("slurm.conf"), kept + String.join("\n", added) + "\n");
+        String script = SlurmSetup.undoScript(file, SlurmConf.read(file));
+
+        assertThat(new ProcessBuilder("sh", "-ec", script + script).start().waitFor()).isZero();
+        assertThat(Files.readAllLines(file))
+            .containsExactlyInAnyOrderElementsOf(site.lines().toList());
+      }
     }
   }
 
