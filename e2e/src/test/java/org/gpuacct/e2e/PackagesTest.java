@@ -105,7 +105,7 @@ class PackagesTest {
   }
 
   private String doctor() {
-    return root(DRIVER + " gpuacct doctor").out().replaceAll("\\s+", " ");
+    return root("gpuacct doctor").out().replaceAll("\\s+", " ");
   }
 
   private void awaitJob(String id, Predicate<JsonNode> condition) {
@@ -131,16 +131,14 @@ class PackagesTest {
                     "set +e; . /usr/share/bash-completion/completions/gpuacct; COMP_WORDS=(gpuacct job --pl) COMP_CWORD=2 COMP_LINE='gpuacct job --pl'; _complete_gpuacct; echo ${COMPREPLY[@]}")
                 .out())
         .isEqualTo("--plot\n");
+    root("printf '%s\\n' " + DRIVER + " >>/etc/gpuacct/environment").ok();
     assertThat(doctor())
         .contains(
             "FAILED hooks the running Slurm lacks Prolog",
             "FAILED agent none runs",
             "FAILED server this host has neither");
 
-    root("printf '%s\\n' "
-            + DRIVER
-            + " >>/etc/gpuacct/environment; echo 'agent.interval = \"1s\"' >>/etc/gpuacct/gpuacct.toml")
-        .ok();
+    root("echo 'agent.interval = \"1s\"' >>/etc/gpuacct/gpuacct.toml").ok();
     root("for _ in 1 2; do gpuacct setup slurm >>/etc/slurm/slurm.conf; done; systemctl restart slurmctld slurmd; systemctl enable --now gpuacct-server gpuacct-steward")
         .ok();
     Shell.eventually(
@@ -170,7 +168,7 @@ class PackagesTest {
         () -> assertThat(root("sacct -XPno AdminComment -j " + id).ok()).contains("gpu_pct="));
     assertThat(root("journalctl -o cat -t gpuacct-server -t gpuacct-agent").ok())
         .contains("the server is running")
-        .doesNotContain("gpuacct: ", "\tat ");
+        .doesNotContain("gpuacct: ", "\tat ", "held up");
 
     remove();
     useTheTarball(id);

@@ -210,6 +210,8 @@ class StoresTest {
   @Test
   void sqliteLosesNothingToKills() {
     Shell.write(folder.resolve("0/gpuacct.toml"), "server.listen = '127.0.0.1:0'");
+    shell.environment.merge(
+        "GPUACCT_SERVER_JVM", " -Xlog:class+load:file=classes.log", String::concat);
     Endpoint socket = new LocalEndpoint(folder.resolve("0/server.sock"));
     AtomicReference<Shell.Running> server = new AtomicReference<>(serve("0"));
     begin(socket);
@@ -222,6 +224,9 @@ class StoresTest {
           });
     }
     assertTotals("0");
+    assertThat(Shell.read(folder.resolve("classes.log")))
+        .contains("org.sqlite.")
+        .doesNotContain("] com.datastax.");
   }
 
   /** Three of them take minutes, so {@code ./bench faults} runs this. */
