@@ -430,7 +430,7 @@ class GridEngineTest {
     try {
       cell.asRoot("for _ in 1 2; do gpuacct setup gridengine --undo | sh; done").ok();
 
-      assertThat(cell.asRoot("qconf -sq all.q; qconf -sconf node1").ok())
+      assertThat(cell.asRoot("qconf -sconf node1; qconf -sq all.q").ok())
           .contains("/run/cluster/site prolog", "root@/run/cluster/site epilog")
           .doesNotContain("gridengine-hook");
       assertThat(cell.doctor("hooks"))

@@ -292,7 +292,8 @@ class StoresTest {
     nodes.get(1).process().destroyForcibly().onExit().join();
     send.accept(2);
     assertThat(in("0", "jobs").ok()).as("totals need no samples").contains("50.0%");
-    assertThat(in("0", "export samples").err()).contains("Cassandra");
+    assertThat(in("0", "export samples").err()).contains("its log says why");
+    assertThat(server.err()).contains("of Cassandra cannot be used");
 
     // It missed what was moved while it was down.
     nodes.set(0, start.apply(1));
