@@ -100,6 +100,13 @@ class DoctorTest {
 
     assertThat(shell.gpuacct("doctor", "--scheduler", "local").ok().replaceAll("\\s+", " "))
         .contains("no NVIDIA driver", "skipped driver", "ok configuration");
+
+    Shell.write(folder.resolve("agent/gpus"), "version=1");
+    assertThat(Shell.check(shell.gpuacct("doctor", "--format", "json"), "driver"))
+        .startsWith("failed: no GPU is found now");
+    Shell.write(folder.resolve("sys/bus/pci/devices/0000:17:00.0/class"), "0x030200\n");
+    assertThat(Shell.check(shell.gpuacct("doctor", "--format", "json"), "driver"))
+        .startsWith("failed: this host has GPUs");
   }
 
   private static void answerFromThePast(ServerSocketChannel server) {

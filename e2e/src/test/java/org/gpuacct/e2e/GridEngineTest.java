@@ -428,7 +428,8 @@ class GridEngineTest {
   void undoingTheSetupGivesTheSiteItsHooksBack() {
     assertThat(cell.doctor("hooks")).startsWith("ok");
     try {
-      cell.asRoot("for _ in 1 2; do gpuacct setup gridengine --undo | sh; done").ok();
+      cell.asRoot("sh /var/lib/gpuacct/agent/undo-setup && gpuacct setup gridengine --undo | sh")
+          .ok();
 
       assertThat(cell.asRoot("qconf -sconf node1; qconf -sq all.q").ok())
           .contains("/run/cluster/site prolog", "root@/run/cluster/site epilog")
@@ -448,12 +449,14 @@ class GridEngineTest {
             cell.asRoot(Cluster.DRIVER + "GPUACCT_HOME=/run/other gpuacct setup gridengine").err())
         .contains("NVreg_ModifyDeviceFiles=0", "admin_user sgeadmin", "qrsh -inherit");
 
-    cell.asRoot("gpuacct setup gridengine --no-isolation; chmod 666 /dev/nvidia[0-3]").ok();
+    cell.asRoot(
+            "gpuacct setup gridengine --no-isolation; gpuacct setup gridengine; chmod 666 /dev/nvidia[0-3]")
+        .ok();
     try {
       assertThat(saw(submit("alice", "-l gpu=1", "burn 1 10 0 0")))
           .matches("gpus=GPU-[-\\w]+ minors=\\d opens=0 1 2 3");
     } finally {
-      cell.asRoot("gpuacct setup gridengine").ok();
+      cell.asRoot("gpuacct setup gridengine --isolation").ok();
     }
   }
 

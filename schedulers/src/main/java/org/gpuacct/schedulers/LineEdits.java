@@ -47,6 +47,10 @@ public final class LineEdits {
             + "\n";
   }
 
+  public static String removal(Path file) {
+    return "rm -f " + quoted(file.toString()) + "\n";
+  }
+
   /** Without the spaces at their ends. */
   public static List<String> lines(Path file) {
     try {

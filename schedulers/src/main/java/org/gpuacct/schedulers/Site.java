@@ -1,5 +1,7 @@
 package org.gpuacct.schedulers;
 
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
@@ -9,11 +11,20 @@ import org.jspecify.annotations.Nullable;
  * @param folder the agent's, which is closed to users
  * @param writeBack whether usage goes into the scheduler's own records
  * @param field where it goes, if the scheduler has several places and the site has chosen one
- * @param isolate whether a hook that hands out GPUs also closes the others to a job
  */
-public record Site(Path folder, boolean writeBack, @Nullable String field, boolean isolate) {
-  public Site(Path folder, boolean writeBack, @Nullable String field) {
-    this(folder, writeBack, field, true);
+public record Site(Path folder, boolean writeBack, @Nullable String field) {
+  /** Whether a hook that hands out GPUs also closes the others to a job. */
+  public boolean isolate() {
+    return !Files.exists(folder.resolve("no-isolation"));
+  }
+
+  /** The choice lasts through later runs of `setup`. */
+  public void setIsolation(boolean isOn) throws IOException {
+    if (isOn) {
+      Files.deleteIfExists(folder.resolve("no-isolation"));
+    } else {
+      Files.writeString(folder.resolve("no-isolation"), "");
+    }
   }
 
   /** Where the hooks leave their events. */

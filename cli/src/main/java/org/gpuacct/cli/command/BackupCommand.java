@@ -90,9 +90,11 @@ final class BackupCommand implements Callable<Integer> {
       throw new Failure(
           file + " is there and is no backup, so it was left as it is; name another file");
     }
-    Path draft =
-        Files.createTempFile(
-            requireNonNull(file.toAbsolutePath().getParent()), ".gpuacct-", ".part");
+    Path folder = requireNonNull(file.toAbsolutePath().getParent());
+    if (!Files.isDirectory(folder)) {
+      throw new Failure("there is no folder " + folder + "; make it first");
+    }
+    Path draft = Files.createTempFile(folder, ".gpuacct-", ".part");
     draft.toFile().deleteOnExit();
     Backup.Contents contents;
     try (OutputStream out = Files.newOutputStream(draft);

@@ -9,9 +9,11 @@ final class SchedulerOption {
   @Option(
       names = "--scheduler",
       paramLabel = "NAME",
+      defaultValue = "${env:GPUACCT_SCHEDULER}",
       converter = SchedulerName.class,
       completionCandidates = SchedulerName.class,
-      description = "One of ${COMPLETION-CANDIDATES} (default: the one that this host has).")
+      description =
+          "One of ${COMPLETION-CANDIDATES} (default: GPUACCT_SCHEDULER, or the one that this host has).")
   Schedulers.@Nullable Kind named;
 
   Schedulers.Kind kind() {

@@ -43,9 +43,11 @@ final class SetupCommand implements Callable<Integer> {
   Schedulers.@Nullable Kind scheduler;
 
   @Option(
-      names = "--no-isolation",
-      description = "On Grid Engine, leave every GPU's device file open to every job.")
-  boolean noIsolation;
+      names = "--isolation",
+      negatable = true,
+      description =
+          "On Grid Engine, whether a job can open only its own GPUs (default: as before, and at first yes).")
+  @Nullable Boolean isolation;
 
   @Option(
       names = "--undo",
@@ -55,9 +57,7 @@ final class SetupCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    Site configured = Config.load().site();
-    Site site =
-        new Site(configured.folder(), configured.writeBack(), configured.field(), !noIsolation);
+    Site site = Config.load().site();
     Setup setup = isUndo ? requireNonNull(scheduler).hooks().undo(site) : install(site);
     Terminal.OUT.print(setup.configuration());
     setup.notes().forEach(Log::say);
@@ -69,6 +69,9 @@ final class SetupCommand implements Callable<Integer> {
       // Hooks write only where this exists. With it, jobs that run before any agent count too.
       Disk.privateFolder(site.folder());
       Disk.privateFolder(site.events());
+      if (isolation != null) {
+        site.setIsolation(isolation);
+      }
     } catch (IOException e) {
       throw new Failure(
           site.events() + " cannot be made (" + Failure.reason(e) + "); run this as root", e);
@@ -90,7 +93,7 @@ final class SetupCommand implements Callable<Integer> {
           .forEach(Log::say);
     } catch (Failure | IOException e) {
       Log.say(
-          "the GPUs cannot be listed, so jobs get none until an agent has listed them: "
+          "the GPUs cannot be listed, so jobs go by the last list, or get none until an agent has made one: "
               + Failure.reason(e));
     }
   }

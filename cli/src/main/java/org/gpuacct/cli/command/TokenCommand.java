@@ -46,7 +46,7 @@ final class TokenCommand implements Callable<Integer> {
     Terminal.OUT.print(token);
     String url = Token.find(token).orElseThrow().server().url();
     Log.say(
-        "this token is shown only once; put it into /etc/gpuacct/token on its hosts, closed to other users, and start `gpuacct agent` there");
+        "this token is shown only once; put it into /etc/gpuacct/token on its hosts, closed to other users, and start the agent there, or with a steward's token the steward");
     Log.say(
         url.startsWith("http:")
             ? "it leads to "

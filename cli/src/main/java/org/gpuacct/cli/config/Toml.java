@@ -26,7 +26,7 @@ record Toml(Path path, List<String> lines, ConfigFile.Schema schema) {
               + (line > 0 ? " at line " + line : "")
               + " ("
               + e.getOriginalMessage()
-              + "); each key comes once, and text stands in plain quotes, as in interval = \"10s\"",
+              + "); each key comes once, a section is either [mail] or lines such as mail.smtp, and text stands in plain quotes, as in interval = \"10s\"",
           e);
     }
   }
@@ -66,16 +66,27 @@ record Toml(Path path, List<String> lines, ConfigFile.Schema schema) {
               || schema.keys().stream().anyMatch(known -> known.startsWith(key + ".")))) {
         flatten(key + ".", value, into);
       } else {
-        List<String> siblings =
-            schema.keys().stream().filter(known -> known.startsWith(prefix)).toList();
-        throw into.fault(
-            key,
-            "has the unknown key "
-                + key
-                + "; the nearest known one is "
-                + Spelling.nearest(key, into.lines().isEmpty() ? schema.keys() : siblings));
+        throw into.fault(key, unknown(key, into.lines().isEmpty() ? "" : prefix));
       }
     }
+  }
+
+  /** A line that is appended to the file falls into its last table. */
+  private String unknown(String key, String prefix) {
+    String rest = key.substring(key.indexOf('.') + 1);
+    if (rest.contains(".") && schema.keys().contains(rest)) {
+      return "has "
+          + rest
+          + " below the header of "
+          + key.split("\\.", 2)[0]
+          + ", and so in that table; move it above the first header";
+    }
+    List<String> siblings =
+        schema.keys().stream().filter(known -> known.startsWith(prefix)).toList();
+    return "has the unknown key "
+        + key
+        + "; the nearest known one is "
+        + Spelling.nearest(key, siblings.isEmpty() ? schema.keys() : siblings);
   }
 
   /** The library does not say where a value stood. */

@@ -1,22 +1,27 @@
 package org.gpuacct.cli.doctor;
 
+import static java.nio.file.attribute.PosixFilePermission.GROUP_EXECUTE;
 import static java.nio.file.attribute.PosixFilePermission.GROUP_READ;
 import static java.nio.file.attribute.PosixFilePermission.OTHERS_EXECUTE;
 import static java.nio.file.attribute.PosixFilePermission.OTHERS_READ;
 import static java.nio.file.attribute.PosixFilePermission.OTHERS_WRITE;
 
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFileAttributes;
+import java.nio.file.attribute.PosixFilePermission;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.gpuacct.agent.pause.Pause;
 import org.gpuacct.cli.config.Config;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.report.Units;
+import org.gpuacct.gpus.Sysfs;
 import org.gpuacct.schedulers.Hooks;
 import org.gpuacct.schedulers.Schedulers;
 import org.gpuacct.server.SiteRules;
@@ -29,6 +34,8 @@ import org.gpuacct.server.mail.Mailer;
  */
 public final class HostChecks {
   private static final long LEAST_FREE_BYTES = 64 << 20;
+  private static final String DRIVERS_FIX =
+      "install the driver, or name its folder in LD_LIBRARY_PATH (for the units, in /etc/gpuacct/environment)";
   private static final Check.Verdict NEEDS_ROOT = Check.skipped("only root can check this");
 
   private final Config config;
@@ -110,9 +117,7 @@ public final class HostChecks {
       if (file.permissions().contains(OTHERS_READ)) {
         faults.add(
             "every user can read " + secret + "; run `chmod o-rwx` on it, and change the secret");
-      } else if (!user.equals("root")
-          && !file.owner().equals(own.owner())
-          && !(file.group().equals(own.group()) && file.permissions().contains(GROUP_READ))) {
+      } else if (!user.equals("root") && !mayUse(own, secret, GROUP_READ, OTHERS_READ)) {
         faults.add(
             "the server runs as "
                 + user
@@ -122,13 +127,54 @@ public final class HostChecks {
                 + user
                 + "` on it");
       }
+      for (Path above = secret.getParent();
+          above != null && !user.equals("root");
+          above = above.getParent()) {
+        if (!mayUse(own, above, GROUP_EXECUTE, OTHERS_EXECUTE)) {
+          faults.add(
+              "the server runs as "
+                  + user
+                  + ", who cannot enter "
+                  + above
+                  + "; move "
+                  + secret
+                  + " beside the configuration");
+        }
+      }
     }
     return Check.unless(faults, "no data or secret is open to other users");
   }
 
+  /** Whether the owner of the server's folder has a right. */
+  private static boolean mayUse(
+      PosixFileAttributes own, Path path, PosixFilePermission ofGroup, PosixFilePermission ofOthers)
+      throws IOException {
+    PosixFileAttributes file = Files.readAttributes(path, PosixFileAttributes.class);
+    return file.owner().equals(own.owner())
+        || file.permissions().contains(file.group().equals(own.group()) ? ofGroup : ofOthers);
+  }
+
+  /** PCI's class 0302 is that of GPUs with no display, whoever made them. */
+  private static boolean hasCards() {
+    File[] devices = Sysfs.at("/sys/bus/pci/devices").listFiles();
+    return devices != null
+        && Stream.of(devices).anyMatch(device -> Sysfs.text(device, "class").startsWith("0x0302"));
+  }
+
   private Check.Verdict driver(List<Checkup> gpus) {
+    if (!hasGpus && hasCards()) {
+      throw new Failure("this host has GPUs, and no driver reads them; " + DRIVERS_FIX);
+    }
+    if (!hasGpus && Files.exists(agent.resolve("gpus"))) {
+      throw new Failure(
+          "no GPU is found now, though "
+              + agent.resolve("gpus")
+              + " lists some; "
+              + DRIVERS_FIX
+              + "; delete that file if they are gone for good");
+    }
     return !hasGpus
-        ? Check.skipped("no GPU was found; if this host has some, the lines above say why")
+        ? Check.skipped("no GPU was found; if this host has some, " + DRIVERS_FIX)
         : Check.unless(
             gpus.stream()
                 .filter(Checkup::fails)
@@ -167,7 +213,7 @@ public final class HostChecks {
   }
 
   private Check.Verdict agent() throws IOException {
-    if (!Files.exists(agent) && !(hasGpus && hasScheduler())) {
+    if (!Files.exists(agent.resolve("lock")) && !(hasGpus && hasScheduler())) {
       return Check.skipped("this host needs none");
     }
     if (!isAgentsUser()) {
@@ -176,6 +222,10 @@ public final class HostChecks {
     if (!Disk.isClaimed(agent)) {
       throw new Failure(
           "none runs; run `systemctl enable --now gpuacct-agent` (or gpuacct-steward), or `gpuacct up`");
+    }
+    if (hasGpus && !Files.exists(agent.resolve("gpus"))) {
+      return Check.warning(
+          "it has read no GPU yet, though this command can; restart it with the same LD_LIBRARY_PATH");
     }
     return new Pause(agent).untilMs(Clocks.SYSTEM.wallMs()).isPresent()
         ? Check.warning("it is paused; `gpuacct agent resume` ends that")
@@ -227,10 +277,7 @@ public final class HostChecks {
     try {
       return Check.ok(new Mailer(() -> mail).probe() + " answers; no mail was sent");
     } catch (Failure e) {
-      String fault =
-          "no mail can be sent ("
-              + e.getMessage()
-              + "); set mail.smtp and its login, or mail.sendmail";
+      String fault = "no mail can be sent (" + e.getMessage() + "); set mail.smtp and its login";
       return config.wantsMail() ? Check.unless(List.of(fault), "") : Check.warning(fault);
     }
   }

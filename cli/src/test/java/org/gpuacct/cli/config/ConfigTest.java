@@ -116,6 +116,14 @@ class ConfigTest {
         .hasMessageContaining(words);
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"[[policy]]", "[[manager]]", "[mail]"})
+  void aLineThatFellIntoTheLastTableIsNamed(String header) {
+    assertThatThrownBy(() -> load(header + "\nserver.listen = '0.0.0.0:1'"))
+        .hasMessageContainingAll("has server.listen below", "move it above");
+    assertThatThrownBy(() -> load(header + "\nno.such = 1")).hasMessageContaining("unknown key");
+  }
+
   private static final String RULE = "[agent]\ninterval = '10s'\n[[policy]]\nname = 'idle'\n";
 
   @ParameterizedTest

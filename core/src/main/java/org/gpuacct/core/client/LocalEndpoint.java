@@ -35,7 +35,7 @@ public record LocalEndpoint(Path socket) implements Endpoint {
               + socket
               + " ("
               + Failure.reason(e)
-              + "); start `gpuacct up` or this host's `gpuacct agent`, or set GPUACCT_HOME to the folder of the one that runs",
+              + "); the admin must start it (`systemctl start gpuacct-server` or `gpuacct up`; with a token, this host's agent), or you must set GPUACCT_HOME to the folder of the one that runs",
           e);
     }
   }

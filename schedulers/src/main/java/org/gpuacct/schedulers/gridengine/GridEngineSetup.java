@@ -18,6 +18,7 @@ import java.util.stream.Stream;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.schedulers.Hooks;
+import org.gpuacct.schedulers.LineEdits;
 import org.gpuacct.schedulers.Setup;
 import org.gpuacct.schedulers.Site;
 import org.gpuacct.schedulers.local.Local;
@@ -31,6 +32,8 @@ final class GridEngineSetup implements Hooks {
     Cell cell = Cell.find();
     try {
       Disk.replace(hook(site), fill("hook.bash", site, cell).getBytes(UTF_8), "rwx------");
+      // For a host from which gpuacct has been removed
+      Disk.replace(site.folder().resolve("undo-setup"), undo(site).configuration().getBytes(UTF_8));
     } catch (IOException e) {
       throw new Failure(
           hook(site) + " cannot be written (" + Failure.reason(e) + "); run this as root", e);
@@ -68,8 +71,16 @@ final class GridEngineSetup implements Hooks {
     }
     if (!Files.isExecutable(hook(site))) {
       faults.add(hook(site) + " is missing" + fix);
+    } else if (!withoutExports(LineEdits.lines(hook(site)).stream())
+        .equals(withoutExports(fill("hook.bash", site, cell).lines()))) {
+      faults.add(hook(site) + " is for other settings or another version" + fix);
     }
     return faults;
+  }
+
+  /** Those depend on the shell from which `setup` was run. */
+  private static List<String> withoutExports(Stream<String> lines) {
+    return lines.map(String::strip).filter(line -> !line.startsWith("export ")).toList();
   }
 
   private static Optional<String> setting(String configuration, String key) {

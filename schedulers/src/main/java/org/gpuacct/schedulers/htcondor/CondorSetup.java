@@ -8,6 +8,7 @@ import java.nio.file.attribute.PosixFilePermission;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.Programs;
@@ -74,7 +75,7 @@ final class CondorSetup implements Hooks {
 
   @Override
   public Setup undo(Site site) {
-    List<String> own = (RUNS + USAGE).lines().toList();
+
     String script =
         CondorCommands.run(List.of("condor_config_val", "-config"))
             .outOrFail()
@@ -83,17 +84,7 @@ final class CondorSetup implements Hooks {
             .filter(line -> line.startsWith("/"))
             .map(Path::of)
             .filter(Files::isRegularFile)
-            .filter(
-                file ->
-                    LineEdits.lines(file).stream().anyMatch(line -> line.startsWith("# gpuacct: ")))
-            .map(
-                file ->
-                    LineEdits.command(
-                        file,
-                        line ->
-                            own.contains(line) || line.contains("STARTD_CRON_GPUACCT_")
-                                ? ""
-                                : line))
+            .map(CondorSetup::undoScript)
             .collect(Collectors.joining());
     return new Setup(
         script,
@@ -101,6 +92,18 @@ final class CondorSetup implements Hooks {
             script.isEmpty()
                 ? "HTCondor's configuration has no lines of gpuacct's"
                 : "stop the agent, pipe the output into sh, which takes gpuacct's lines out of the configuration, and run condor_reconfig"));
+  }
+
+  /** The site may have one of the same lines, so a block goes only where its comment stands. */
+  static String undoScript(Path file) {
+    List<String> lines = LineEdits.lines(file);
+    List<String> own =
+        Stream.of(RUNS, USAGE)
+            .filter(block -> lines.contains(block.split("\n", 2)[0]))
+            .flatMap(String::lines)
+            .toList();
+    return LineEdits.command(
+        file, line -> own.contains(line) || line.contains("STARTD_CRON_GPUACCT_") ? "" : line);
   }
 
   @Override

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -37,13 +38,8 @@ final class PbsSetup implements Hooks {
               + file
               + "; set GPUACCT_HOME to one of letters, digits and -_.+@");
     }
-    try (InputStream template = requireNonNull(PbsSetup.class.getResourceAsStream("hook.py"))) {
-      String hook =
-          new String(template.readAllBytes(), UTF_8)
-              .replace("@FOLDER@", site.folder().toString())
-              .replace(
-                  "WRITE_BACK = True", "WRITE_BACK = " + (site.writeBack() ? "True" : "False"));
-      Disk.replace(file, hook.getBytes(UTF_8));
+    try {
+      Disk.replace(file, hook(site).getBytes(UTF_8));
     } catch (IOException e) {
       throw new Failure(
           file + " cannot be written (" + Failure.reason(e) + "); run this as root", e);
@@ -88,7 +84,7 @@ final class PbsSetup implements Hooks {
     }
     notes.add(
         "pipe the output into qmgr on this host, and run gpuacct's agent on every GPU host with its data in "
-            + site.folder());
+            + site.folder().getParent());
     return new Setup(String.join("\n", lines) + "\n", notes);
   }
 
@@ -111,13 +107,10 @@ final class PbsSetup implements Hooks {
         PbsConf.momFolder().map(mom -> mom.resolve("hooks/gpuacct.PY")).filter(Files::exists);
     String fix = "; on PBS's server, run `gpuacct setup pbs | qmgr`";
     if (copy.isPresent()
-        && LineEdits.lines(copy.get()).stream()
-            .noneMatch(line -> line.contains(site.folder().toString()))) {
+        && !LineEdits.lines(copy.get()).equals(hook(site).lines().map(String::strip).toList())) {
       return List.of(
-          "the hook gpuacct does not write into "
-              + site.folder()
-              + fix
-              + " with this host's GPUACCT_HOME");
+          "the hook gpuacct is for another folder, write_back setting or version than this host's"
+              + fix);
     }
     String settings =
         copy.map(script -> String.join("\n", LineEdits.lines(script.resolveSibling("gpuacct.HK"))))
@@ -129,6 +122,16 @@ final class PbsSetup implements Hooks {
         ? List.of(
             "the hook gpuacct is switched off; on PBS's server, run `qmgr -c 'set hook gpuacct enabled=true'`")
         : List.of();
+  }
+
+  private static String hook(Site site) {
+    try (InputStream template = requireNonNull(PbsSetup.class.getResourceAsStream("hook.py"))) {
+      return new String(template.readAllBytes(), UTF_8)
+          .replace("@FOLDER@", site.folder().toString())
+          .replace("WRITE_BACK = True", "WRITE_BACK = " + (site.writeBack() ? "True" : "False"));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private static String serversHook() {

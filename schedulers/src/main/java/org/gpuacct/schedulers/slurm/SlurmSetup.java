@@ -83,25 +83,25 @@ final class SlurmSetup implements Hooks {
             .orElseThrow(() -> new Failure("no slurm.conf was found; name it in SLURM_CONF"));
     try {
       SlurmConf conf = SlurmConf.read(file);
+      Set<Path> hooks = new LinkedHashSet<>();
       for (String key : KEYS) {
-        remove(key, "");
+        ownHook(key, "").ifPresent(hooks::add);
         for (String glob : conf.all(key)) {
-          remove(key, glob);
+          ownHook(key, glob).ifPresent(hooks::add);
         }
       }
-      String script = undoScript(file, conf);
+      String script =
+          undoScript(file, conf)
+              + hooks.stream().map(LineEdits::removal).collect(Collectors.joining());
       return new Setup(
           script,
           List.of(
-              "this host has no hook now; do the same on every GPU node",
               script.isEmpty()
-                  ? file + " has no lines of gpuacct's"
-                  : "pipe the output into sh, which takes gpuacct's lines out of "
-                      + file
-                      + ", and restart slurmctld and slurmd"));
+                  ? "this host has no hook, and " + file + " no lines, of gpuacct's"
+                  : "pipe the output into sh, here and on every GPU node, and restart slurmctld and slurmd"));
     } catch (IOException e) {
       throw new Failure(
-          "the Slurm hook cannot be removed (" + Failure.reason(e) + "); run this as root", e);
+          "the Slurm hook cannot be found (" + Failure.reason(e) + "); run this as root", e);
     }
   }
 
@@ -158,15 +158,12 @@ final class SlurmSetup implements Hooks {
     }
   }
 
-  private static void remove(String key, String glob) throws IOException {
-    Path file;
+  private static Optional<Path> ownHook(String key, String glob) throws IOException {
     try {
-      file = HookPlace.beside(key, glob).file();
+      Path file = HookPlace.beside(key, glob).file();
+      return Files.exists(file) && isOwn(file) ? Optional.of(file) : Optional.empty();
     } catch (Failure noHookFitsThere) {
-      return;
-    }
-    if (Files.exists(file) && isOwn(file)) {
-      Files.delete(file);
+      return Optional.empty();
     }
   }
 

@@ -213,13 +213,20 @@ prolog() {
   return 0
 }
 
+# Bash has a clock of its own only from version 5.
+uptime_ms() {
+  local seconds
+  read -r seconds _ </proc/uptime
+  echo $((10#${seconds/./} * 10))
+}
+
 # 8.1.9 keeps only the usage that it knows, so three counters that Linux leaves at 0 carry it too.
 # It takes the figures from before the job's end, since later ones that are not final reach past it.
 write_usage() {
-  local file=$folder/figures/$id figures=$1 deadline_us=$((${EPOCHREALTIME/./} + 1700000))
+  local file=$folder/figures/$id figures=$1 deadline_ms=$(($(uptime_ms) + 1700))
   [[ -d $folder/figures && -f $spool/usage ]] || return
   until grep -qs ^final= "$file" && figures=$(<"$file"); do
-    ((${EPOCHREALTIME/./} < deadline_us)) || break
+    (($(uptime_ms) < deadline_ms)) || break
     grep -qs ":$(stat -c %i "$folder/lock") " /proc/locks || break # No agent runs.
     sleep 0.02
   done

@@ -82,7 +82,7 @@ record Letters(Supplier<PolicySettings> settings, Reviews reviews, Clocks clocks
                         + (isStalled || job.rule().action() == Action.NOTIFY
                             ? ""
                             : ", since it cannot be " + job.rule().action().participle())
-                        + ". Others are waiting for GPUs, so please have a look.")
+                        + ". Others may be waiting for GPUs, so please have a look.")
                 + tasks(attempt, others)
                 + cancel(tables, attempt)
                 + findings(tables, attempt)

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * is not fresh is neither idle nor stalled.
  *
  * @param idle the spell that lasts on as many GPUs as the rule asks for; null if none does
+ * @param idleGpus how many have been idle for all of it
  * @param stall the one in which some GPUs spin and the rest are idle
  * @param ageMs now, which is later than the latest sample
  * @param isCurrent whether no sample of an idle GPU is overdue
@@ -73,9 +74,13 @@ record Observation(
             .toList();
     List<Double> memory = gpus.stream().flatMap(gpu -> Stream.ofNullable(gpu.memoryPct())).toList();
     int needed = rule.idleGpus().of(count);
+    Spell common = idle.size() < needed ? null : shared(idle.subList(0, needed));
     return new Observation(
-        idle.size() < needed ? null : shared(idle.subList(0, needed)),
-        idle.size(),
+        common,
+        (int)
+            idle.stream()
+                .filter(spell -> common == null || spell.startMs() <= common.startMs())
+                .count(),
         count,
         still.size() == count && gpus.stream().anyMatch(gpu -> gpu.stall() != null)
             ? shared(still)

@@ -37,7 +37,7 @@ public record Pleas(Database database, Supplier<PolicySettings> settings, Clocks
                     + job
                     + " is on record"
                     + (scope.owner() == null ? "" : " for " + user)
-                    + "; `gpuacct top` lists those that are");
+                    + "; only a job's owner or an admin can snooze it, and `gpuacct top --mine` lists yours");
           }
           for (AttemptRow part : parts) {
             long beforeMs =
@@ -95,7 +95,7 @@ public record Pleas(Database database, Supplier<PolicySettings> settings, Clocks
           return (isLate
                   ? "the order to stop it has just gone out; unless that is carried out, "
                   : "")
-              + "no rule warns or stops "
+              + "snoozed: no rule warns or stops "
               + (parts.size() == 1
                   ? "job " + parts.getFirst().label()
                   : "the " + parts.size() + " running parts of " + job)

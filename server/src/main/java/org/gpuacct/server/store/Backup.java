@@ -56,7 +56,7 @@ public final class Backup {
     Failure none =
         new Failure(
             engine
-                + " holds no data yet; run this where the server runs, as its user and with its GPUACCT_HOME");
+                + " holds no data yet, or is closed to you; run this where the server runs, as its user and with its GPUACCT_HOME");
     if (engine instanceof Sqlite sqlite && !Files.exists(sqlite.file())) {
       throw none;
     }
