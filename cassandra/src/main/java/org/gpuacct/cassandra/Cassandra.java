@@ -145,6 +145,7 @@ public final class Cassandra implements ChunkStore {
 
   /**
    * Every statement may be repeated, so one that a dying node leaves open is also sent to the next.
+   * The driver's own back-off would leave a node that is up again unused for up to a minute.
    */
   private String defaults() {
     return """
@@ -154,6 +155,7 @@ public final class Cassandra implements ChunkStore {
         basic.request { consistency = LOCAL_QUORUM, timeout = 15s, default-idempotence = true }
         basic.load-balancing-policy.class = DcInferringLoadBalancingPolicy
         advanced.speculative-execution-policy { class = ConstantSpeculativeExecutionPolicy, max-executions = 3, delay = 1s }
+        advanced.reconnection-policy.max-delay = 4s
         advanced.resolve-contact-points = false
         advanced.timestamp-generator.force-java-clock = true
         advanced.monitor-reporting.enabled = false
