@@ -239,6 +239,12 @@ class ApiTest {
   }
 
   @Test
+  void aPersonalTokenLapsesWhenItsOwnerSays() {
+    String token = site.as("root", "token", "create", "brief", "--personal", "--until", "5s").ok();
+    Shell.eventually(() -> assertThat(get("jobs", token.strip()).body()).contains("has ended"));
+  }
+
+  @Test
   void tooMuchAndOtherSitesAreRefused() {
     String big = "@" + Shell.write(folder.resolve("big"), "x".repeat(17 << 20));
     assertThat(viaSocket("no-gpu", "--data-binary", big)).contains("16384 bytes").endsWith("413");

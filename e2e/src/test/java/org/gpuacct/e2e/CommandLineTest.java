@@ -38,6 +38,8 @@ class CommandLineTest {
       account a --since 2999-01-01 | --since must lie in the past
       get_gpu_util -p             | one of -u, -j ID and -A
       token lst                   | the nearest is list
+      token create a --personal --until yesterday | is no time in the future
+      token create a --personal --until 11y | 1s to 10y ahead
       job                         | an ID is needed
       job 1 2                     | one argument too many
       job 1 --attempt 0           | counts from 1

@@ -1,13 +1,10 @@
 package org.gpuacct.cli.command;
 
 import java.time.Instant;
-import java.time.ZoneId;
-import java.time.ZonedDateTime;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.gpuacct.cli.api.ServerApi;
-import org.gpuacct.cli.config.Moments;
 import org.gpuacct.core.client.Route;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -48,9 +45,10 @@ final class ExemptCommand implements Callable<Integer> {
   @Option(
       names = "--until",
       paramLabel = "TIME",
+      converter = Deadline.class,
       description =
           "When it lapses: 2026-03-01, \"friday noon\", or a span from now such as 3d (default: never).")
-  @Nullable String until;
+  @Nullable Instant until;
 
   @Option(
       names = "--reason",
@@ -67,16 +65,6 @@ final class ExemptCommand implements Callable<Integer> {
       throw new WrongCall("give --job, --user, --account, --partition or --memory-above-pct");
     }
 
-    Instant end =
-        until == null
-            ? null
-            : Moments.ahead(until, ZonedDateTime.now(ZoneId.systemDefault()))
-                .orElseThrow(
-                    () ->
-                        new WrongCall(
-                            "'"
-                                + until
-                                + "' is no time in the future, such as \"friday noon\", 2030-03-01 or 3d"));
     ServerApi.connect()
         .tell(
             Route.EXEMPT,
@@ -87,7 +75,7 @@ final class ExemptCommand implements Callable<Integer> {
                 .with("account", account)
                 .with("partition", partition)
                 .with("memory_above_pct", memoryPct)
-                .with("until_ms", end)
+                .with("until_ms", until)
                 .with("reason", reason));
     return 0;
   }

@@ -1,8 +1,7 @@
 package org.gpuacct.cli.command;
 
-import static java.util.Objects.requireNonNullElse;
-
 import java.time.Duration;
+import java.time.Instant;
 import java.util.concurrent.Callable;
 import org.gpuacct.cli.api.ServerApi;
 import org.gpuacct.cli.view.Terminal;
@@ -11,6 +10,7 @@ import org.gpuacct.core.client.QueryString;
 import org.gpuacct.core.client.Route;
 import org.gpuacct.core.client.ServerAddress;
 import org.gpuacct.core.client.Token;
+import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.core.report.PersonalToken;
 import org.gpuacct.core.report.TokenReport;
@@ -94,20 +94,24 @@ final class TokenCommand implements Callable<Integer> {
     boolean personal;
 
     @Option(
-        names = "--expires",
-        paramLabel = "SPAN",
-        converter = Span.class,
-        description = "How long a personal token lasts (default: 90d; up to 10y).")
-    @Nullable Duration life;
+        names = "--until",
+        paramLabel = "TIME",
+        converter = Deadline.class,
+        description =
+            "When a personal token lapses: 2030-03-01, or a span from now of up to 10y (default: 90d).")
+    @Nullable Instant until;
 
     @Override
     public Integer call() {
       if (personal) {
-        createPersonal(requireNonNullElse(life, Duration.ofDays(90)));
+        createPersonal(
+            until == null
+                ? Duration.ofDays(90)
+                : Duration.ofMillis(until.toEpochMilli() - Clocks.SYSTEM.wallMs()));
         return 0;
       }
-      if (life != null) {
-        throw new WrongCall("--expires goes with --personal");
+      if (until != null) {
+        throw new WrongCall("--until goes with --personal");
       }
       print(
           ServerApi.connect()
@@ -127,7 +131,7 @@ final class TokenCommand implements Callable<Integer> {
             "--role, --cluster and --nodes are for hosts' tokens, and do not go with --personal");
       }
       if (lasting.toSeconds() < 1 || lasting.toDays() > 3_660) {
-        throw new WrongCall("--expires must be 1s to 10y");
+        throw new WrongCall("--until must lie 1s to 10y ahead");
       }
       String token =
           ServerApi.connect()
