@@ -47,11 +47,13 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <executions>
           <execution>
-            <!-- The server's tests are the stores' contract, so they all run again. -->
+            <!-- The server's tests are the stores' contract, so they run again. -->
             <id>postgres</id>
             <goals><goal>test</goal></goals>
             <configuration>
               <skipTests>${sqliteOnly}</skipTests>
+              <!-- Those ask the store nothing that the others do not, and take minutes. -->
+              <excludedGroups>slow</excludedGroups>
               <reportNameSuffix>postgres</reportNameSuffix>
               <systemPropertyVariables><store>postgres</store></systemPropertyVariables>
             </configuration>

@@ -55,7 +55,7 @@ class GridEngineTest {
         install /dev/stdin /run/cluster/site <<'END'
         #!/bin/bash
         echo "$1 $2 $JOB_ID $(id -un) ${OWN-}" >>/run/cluster/tmp/site.$(id -un)
-        [[ $1 == prolog ]]
+        [[ $1 == prolog || -e /run/cluster/tmp/sound-epilog ]]
         END
         printf 'name physics\\noticket 0\\nfshare 0\\nacl NONE\\nxacl NONE\\n' >/run/project; qconf -Aprj /run/project
         qconf -mattr queue prolog '/run/cluster/site prolog $job_owner' all.q
@@ -427,6 +427,8 @@ class GridEngineTest {
   @Test
   void undoingTheSetupGivesTheSiteItsHooksBack() {
     assertThat(cell.doctor("hooks")).startsWith("ok");
+    // Without gpuacct's hook around it, the site's failing epilog would put the queue in error.
+    cell.asRoot("touch /run/cluster/tmp/sound-epilog").ok();
     try {
       cell.asRoot("sh /var/lib/gpuacct/agent/undo-setup && gpuacct setup gridengine --undo | sh")
           .ok();
@@ -438,7 +440,9 @@ class GridEngineTest {
           .startsWith("failed")
           .contains("gpuacct setup gridengine | sh");
       assertThat(saw(submit("alice", "-l gpu=1", "burn 1 10 0 0"))).endsWith("opens=0 1 2 3");
+      awaitEmptyQueue();
     } finally {
+      cell.asRoot("rm /run/cluster/tmp/sound-epilog").ok();
       cell.asRoot(Cluster.DRIVER + "gpuacct setup gridengine | sh").ok();
     }
   }

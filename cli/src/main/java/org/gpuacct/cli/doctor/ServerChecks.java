@@ -51,7 +51,7 @@ final class ServerChecks {
     if (reached.fails()) {
       return List.of(
           token != null
-                  || Files.exists(config.home().data().resolve("server"))
+                  || mayHaveServed(config.home().data().resolve("server"))
                   || config.network().url() != null
               ? reached
               : new Check(
@@ -125,5 +125,11 @@ final class ServerChecks {
     return Check.ok(
         "heard for "
             + stewards.stream().map(Health.OfSteward::cluster).collect(Collectors.joining(", ")));
+  }
+
+  /** The packages make that folder on every host, and only its owner can list it. */
+  private static boolean mayHaveServed(Path folder) {
+    String[] names = folder.toFile().list();
+    return names == null ? Files.exists(folder) : names.length > 0;
   }
 }
