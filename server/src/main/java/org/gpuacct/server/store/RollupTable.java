@@ -48,7 +48,9 @@ public final class RollupTable {
   }
 
   public void forEach(AttemptFilter filter, Consumer<Row> reader) {
+    // Every roll-up has an end, and SQLite uses no index for a condition that allows for none.
     Where.of(filter)
+        .ifSet("end_ms >= ?", filter.sinceMs())
         .select(handle, "SELECT * FROM rollups AS attempts", "")
         .map((row, _) -> row(row))
         .forEach(reader);

@@ -34,6 +34,7 @@ final class Where {
     return where;
   }
 
+  /** The plus keeps SQLite from walking all that ever started, where few have ended since. */
   static Where of(AttemptFilter filter) {
     Where where =
         of(filter.scope())
@@ -41,7 +42,7 @@ final class Where {
             .ifSet("partition_name = ?", filter.partition())
             .ifSet("is_imported = ?", filter.imported())
             .ifSet("(attempts.end_ms IS NULL OR attempts.end_ms >= ?)", filter.sinceMs())
-            .ifSet("attempts.start_ms < ?", filter.untilMs());
+            .ifSet("+attempts.start_ms < ?", filter.untilMs());
     if (filter.accounts() != null) {
       where.and(inAccounts(filter.accounts())).bind(filter.accounts());
     }
@@ -56,7 +57,7 @@ final class Where {
    * period.
    */
   static Where forListing(AttemptFilter filter) {
-    Where where = of(filter);
+    Where where = of(filter).ifSet("start_ms < ?", filter.untilMs());
     if (filter.sinceMs() != null) {
       where.and(
           "start_ms >= (SELECT least(?, coalesce(min(+start_ms), ?)) FROM attempts WHERE (end_ms IS NULL OR end_ms - start_ms > 86400000) AND coalesce(end_ms, ?) >= ?)",
@@ -81,12 +82,12 @@ final class Where {
     return this;
   }
 
-  Query select(Handle handle, String before, String after) {
-    return handle.select(before + sql + " " + after, values.toArray());
+  Where ifSet(String condition, @Nullable Object value) {
+    return value == null ? this : and(condition, value);
   }
 
-  private Where ifSet(String condition, @Nullable Object value) {
-    return value == null ? this : and(condition, value);
+  Query select(Handle handle, String before, String after) {
+    return handle.select(before + sql + " " + after, values.toArray());
   }
 
   private void bind(Set<AccountId> accounts) {
