@@ -144,7 +144,7 @@ public final class Bookkeeper implements AutoCloseable {
   private void reconcileIfDue() {
     long nowMs = timeline.nowMs();
     if (nowMs >= (ledger.isInDoubt() ? earliestCheckMs : nextCheckMs)) {
-      ledger.reconcile();
+      ledger.reconcile(() -> !events.isEmpty());
       earliestCheckMs = timeline.nowMs() + DOUBT_INTERVALS * intervalMs;
       // Nodes that started together must not ask together.
       nextCheckMs =

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
 import org.gpuacct.agent.sampler.Cards;
@@ -95,9 +96,14 @@ public final class Ledger {
     }
   }
 
-  /** Finds the jobs whose grant was missed, and closes those whose release was. */
-  public void reconcile() {
+  /**
+   * Finds the jobs whose grant was missed, and closes those whose release was.
+   *
+   * @param eventsWait whether a hook has spoken since, maybe of the very end that seems missed
+   */
+  public void reconcile(BooleanSupplier eventsWait) {
     try {
+      boolean isPutOff = false;
       Set<AttemptKey> running = new HashSet<>();
       for (String node : nodes) {
         List<JobFacts> jobs = scheduler.runningOn(node);
@@ -108,14 +114,18 @@ public final class Ledger {
         for (Holding held : holdings.all()) {
           if (held.node().equals(node)
               && jobs.stream().noneMatch(job -> held.isOf(node, job.attempt().key()))) {
-            closeUnobserved(held);
+            if (eventsWait.getAsBoolean()) {
+              isPutOff = true;
+            } else {
+              closeUnobserved(held);
+            }
           }
         }
       }
       withoutGpus.retainAll(running);
       checkedMs = timeline.nowMs();
       releasedMs.values().removeIf(endMs -> endMs < checkedMs - LISTED_AFTER_END_MS);
-      inDoubt = false;
+      inDoubt = isPutOff;
       schedulerTrouble.clear("the scheduler answers again");
     } catch (Failure e) {
       doubt(e);

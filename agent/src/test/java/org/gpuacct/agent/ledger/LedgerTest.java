@@ -132,16 +132,30 @@ class LedgerTest {
   }
 
   @Test
+  void aReleaseThatCameDuringTheListingIsNotTakenForMissed() {
+    record("50", 1_000, null);
+    hook(HookEvent.Kind.GRANT, "50", 1_200);
+    record("50", 1_000, 3_000L);
+
+    ledger.reconcile(() -> true);
+    assertThat(latest("50").endMs()).isNull();
+    assertThat(ledger.isInDoubt()).isTrue();
+
+    hook(HookEvent.Kind.RELEASE, "50", 3_400);
+    assertThat(latest("50").endMs()).isEqualTo(3_400);
+  }
+
+  @Test
   void aMissedReleaseEndsWhenTheSchedulerSays() {
     record("50", 1_000, null);
     hook(HookEvent.Kind.GRANT, "50", 1_200);
-    ledger.reconcile();
+    ledger.reconcile(() -> false);
     record("50", 1_000, 600_000L);
     record("51", 900_000, null);
 
     hook(HookEvent.Kind.GRANT, "51", 900_100);
     assertThat(ledger.isInDoubt()).isTrue();
-    ledger.reconcile();
+    ledger.reconcile(() -> false);
 
     assertThat(latest("50").endMs()).isEqualTo(600_000);
     assertThat(latest("51").endMs()).isNull();
@@ -153,7 +167,7 @@ class LedgerTest {
     record("51", 900_000, null);
     hook(HookEvent.Kind.GRANT, "51", 900_100);
 
-    ledger.reconcile();
+    ledger.reconcile(() -> false);
 
     assertThat(latest("50").endMs()).isEqualTo(900_100);
   }
@@ -162,7 +176,7 @@ class LedgerTest {
   void withTheControllerDownHooksSufficeAndNothingIsClosed() {
     controllerIsDown = true;
     hook(HookEvent.Kind.GRANT, "7", 1_200);
-    ledger.reconcile();
+    ledger.reconcile(() -> false);
     assertThat(latest("7").endMs()).isNull();
 
     byte[] saved = ledger.save();
@@ -181,7 +195,7 @@ class LedgerTest {
     cards = new Cards();
     ledger = newLedger();
     record("7", 1_000, null);
-    ledger.reconcile();
+    ledger.reconcile(() -> false);
     assertThat(latest("7").gpu()).isNull();
 
     loadDriver();
