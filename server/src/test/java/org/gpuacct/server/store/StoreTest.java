@@ -21,6 +21,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.function.Function;
+import java.util.zip.GZIPInputStream;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.Gpu;
@@ -136,6 +137,9 @@ class StoreTest {
               whole, i % 2 == 0 ? whole.length : whole.length - 1 - random.nextInt(i * 20));
       int at = 10 + random.nextInt(damaged.length - 10);
       damaged[at] = (byte) (damaged[at] ^ (i % 2 == 0 ? 0x10 : 0));
+      if (unpacksAlike(damaged, whole)) {
+        continue;
+      }
       assertThatThrownBy(
               () ->
                   Backup.restore(
@@ -147,6 +151,16 @@ class StoreTest {
             Backup.restore(Stores.in(second), Stores.chunks(), new ByteArrayInputStream(whole))
                 .attempts())
         .isOne();
+  }
+
+  /** One flip in a hundred does no harm: a repeat then points at another copy of the same bytes. */
+  private static boolean unpacksAlike(byte[] one, byte[] other) {
+    try (var first = new GZIPInputStream(new ByteArrayInputStream(one));
+        var second = new GZIPInputStream(new ByteArrayInputStream(other))) {
+      return Arrays.equals(first.readAllBytes(), second.readAllBytes());
+    } catch (IOException e) {
+      return false;
+    }
   }
 
   @Test
