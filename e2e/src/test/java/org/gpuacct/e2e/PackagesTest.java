@@ -157,7 +157,6 @@ class PackagesTest {
             .ok()
             .strip();
     awaitJob(id, job -> job.path("busy_gpu_seconds").asDouble(0) > 4);
-    assertThat(journal()).doesNotContain("held up");
     upgrade();
     Shell.write(folder.resolve("mnt/end"), "");
     awaitJob(id, job -> job.hasNonNull("end") && job.path("state").asString().equals("completed"));
@@ -167,14 +166,12 @@ class PackagesTest {
     as("bob", "gpuacct job " + id).isRefusal(1, "no GPU job");
     Shell.eventually(
         () -> assertThat(root("sacct -XPno AdminComment -j " + id).ok()).contains("gpu_pct="));
-    assertThat(journal()).contains("the server is running").doesNotContain("gpuacct: ", "\tat ");
+    assertThat(root("journalctl -o cat -t gpuacct-server -t gpuacct-agent").ok())
+        .contains("the server is running")
+        .doesNotContain("gpuacct: ", "\tat ", "held up");
 
     remove();
     useTheTarball(id);
-  }
-
-  private String journal() {
-    return root("journalctl -o cat -t gpuacct-server -t gpuacct-agent").ok();
   }
 
   private void upgrade() {

@@ -9,6 +9,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Attempt;
+import org.gpuacct.core.HostSample;
+import org.gpuacct.core.HostUsage;
 import org.gpuacct.core.Metric;
 import org.gpuacct.core.Portion;
 import org.gpuacct.core.Sample;
@@ -32,12 +34,14 @@ final class Workload {
   private final double[] celsius = new double[GPUS];
   private int jobs;
   private long sequence;
+  private long meteredMs;
   long nowMs;
 
   Workload(int number, long startMs) {
     node = "n" + number;
     random = new SplittableRandom(number);
     nowMs = startMs;
+    meteredMs = startMs - number % 6 * Feed.STEP_MS;
     Arrays.fill(celsius, 35);
   }
 
@@ -76,6 +80,9 @@ final class Workload {
     if (!told.isEmpty()) {
       batches.add(Batch.ofAllocations(told));
     }
+    if (nowMs - meteredMs >= 60_000) {
+      batches.add(Batch.ofHosts(meter()));
+    }
     return batches.stream()
         .map(batch -> batch.keyed("spool-of-" + node, sequence++).encode())
         .toList();
@@ -83,6 +90,18 @@ final class Workload {
 
   interface Observer {
     void see(String node, int gpu, Attempt job, Sample sample);
+  }
+
+  /** An agent tells of each job's CPUs once a minute. */
+  private List<HostSample> meter() {
+    long spanMs = nowMs - meteredMs;
+    meteredMs = nowMs;
+    HostUsage usage = new HostUsage(spanMs, 3 * spanMs, 8, 20L << 30, false);
+    return Arrays.stream(runs)
+        .filter(Objects::nonNull)
+        .distinct()
+        .map(run -> new HostSample(run.attempt().key(), node, nowMs, usage))
+        .toList();
   }
 
   private void startJobs(List<Allocation> told) {

@@ -101,7 +101,7 @@ final class Identities {
     if (known.get().rollupId() != null) {
       rollups.dropOf(known.get().id());
     }
-    attempts.complete(known.get().id(), attempt);
+    attempts.complete(known.get(), attempt);
     return known.get().id();
   }
 

@@ -59,8 +59,7 @@ public final class Ingest {
           long nodeId = arrivals.admit(tables, sender, shipment, batches, receivedMs);
           Totals totals = new Totals(tables);
           Set<Long> attemptIds = new HashSet<>();
-          record Lane(Gpu gpu, int number) {}
-          Map<Lane, List<Sample>> samples = new LinkedHashMap<>();
+          Map<Totals.Lane, List<Sample>> samples = new LinkedHashMap<>();
           for (Batch batch : batches) {
             if (tables.batches().take(batch.spoolId(), batch.sequence())) {
               for (Allocation allocation : batch.allocations()) {
@@ -80,11 +79,12 @@ public final class Ingest {
                       series ->
                           samples
                               .computeIfAbsent(
-                                  new Lane(series.gpu(), series.lane()), _ -> new ArrayList<>())
+                                  new Totals.Lane(series.gpu(), series.lane()),
+                                  _ -> new ArrayList<>())
                               .addAll(series.samples()));
             }
           }
-          samples.forEach((lane, own) -> totals.addSamples(nodeId, lane.gpu(), lane.number(), own));
+          totals.addSamples(nodeId, samples);
           attemptIds.forEach(outcomes(tables)::update);
         });
   }

@@ -3,8 +3,11 @@ package org.gpuacct.server.ingest;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import org.gpuacct.core.Allocation;
@@ -32,21 +35,37 @@ final class Totals {
     this.tables = tables;
   }
 
-  void addSamples(long nodeId, Gpu gpu, int lane, List<Sample> samples) {
-    samples.sort(Comparator.comparingLong(Sample::startMs));
-    long gpuId =
-        tables
-            .nodes()
-            .sampledGpuId(nodeId, gpu, lane, samples.getLast().get(Metric.MEMORY_TOTAL_BYTES));
-    tables.chunks().append(gpuId, samples);
+  /** A GPU, or the part of one of those who share it. */
+  record Lane(Gpu gpu, int number) {}
+
+  void addSamples(long nodeId, Map<Lane, List<Sample>> lanes) {
+    Map<Long, List<Sample>> byGpu = new LinkedHashMap<>();
+    lanes.forEach(
+        (lane, samples) -> {
+          Long totalBytes = samples.getLast().get(Metric.MEMORY_TOTAL_BYTES);
+          long gpuId = tables.nodes().sampledGpuId(nodeId, lane.gpu(), lane.number(), totalBytes);
+          byGpu.computeIfAbsent(gpuId, _ -> new ArrayList<>()).addAll(samples);
+        });
+    long fromMs = Long.MAX_VALUE;
+    long toMs = Long.MIN_VALUE;
+    for (Map.Entry<Long, List<Sample>> gpu : byGpu.entrySet()) {
+      List<Sample> samples = gpu.getValue();
+      samples.sort(Comparator.comparingLong(Sample::startMs));
+      tables.chunks().append(gpu.getKey(), samples);
+      fromMs = Math.min(fromMs, samples.getFirst().startMs());
+      toMs = Math.max(toMs, samples.getLast().endMs());
+    }
     for (AllocationTable.Total total :
-        tables
-            .allocations()
-            .overlapping(gpuId, samples.getFirst().startMs(), samples.getLast().endMs())) {
-      tables
-          .allocations()
-          .setSum(
-              total.id(), total.sum().plus(Sample.within(samples, total.fromMs(), total.endMs())));
+        tables.allocations().overlapping(List.copyOf(byGpu.keySet()), fromMs, toMs)) {
+      add(
+          total,
+          Sample.within(requireNonNull(byGpu.get(total.gpuId())), total.fromMs(), total.endMs()));
+    }
+  }
+
+  private void add(AllocationTable.Total total, List<Sample> samples) {
+    if (!samples.isEmpty()) {
+      tables.allocations().setSum(total.id(), total.sum().plus(samples));
       if (total.endMs() != AllocationRow.OPEN) {
         tables.rollups().dropOf(total.attemptId());
       }
@@ -58,10 +77,7 @@ final class Totals {
     tables.attempts().withRawId(sample.key().cluster(), sample.key().rawId()).reversed().stream()
         .filter(attempt -> attempt.key().agreesWith(sample.key()))
         .filter(
-            attempt ->
-                tables.allocations().of(attempt.id()).stream()
-                    .anyMatch(
-                        row -> row.node().equals(sample.node()) && row.startMs() < sample.endMs()))
+            attempt -> tables.allocations().beganOn(attempt.id(), sample.node(), sample.endMs()))
         .findFirst()
         .ifPresent(attempt -> tables.hosts().add(attempt.id(), sample));
   }

@@ -7,7 +7,6 @@ import org.gpuacct.core.RunningSum;
 import org.gpuacct.core.Sample;
 import org.gpuacct.core.Usage;
 import org.gpuacct.core.report.HeldGpu;
-import org.jdbi.v3.core.mapper.Nested;
 import org.jspecify.annotations.Nullable;
 
 /** A row of {@code allocations}, with its GPU's names. */
@@ -33,7 +32,7 @@ public record AllocationRow(
     long endMs,
     long summedUntilMs,
     long idleMs,
-    @Nested Usage usage) {
+    Usage usage) {
 
   /** The end of an allocation that has none yet. */
   public static final long OPEN = Long.MAX_VALUE;

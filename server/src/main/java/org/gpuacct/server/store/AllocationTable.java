@@ -2,6 +2,7 @@ package org.gpuacct.server.store;
 
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.gpuacct.core.Allocation;
@@ -12,10 +13,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The allocations and their totals. */
 public final class AllocationTable {
-  static final String SELECT =
-      "SELECT a.*, g.uuid, g.model, g.slice, g.limitation, coalesce(n.interval_ms, 0) AS interval_ms FROM allocations a "
-          + "LEFT JOIN gpus g ON g.id = a.gpu_id LEFT JOIN nodes n ON n.id = g.node_id ";
-
   /** In the order of {@link Usage}'s components. */
   private static final List<String> USAGE =
       List.of(
@@ -39,17 +36,29 @@ public final class AllocationTable {
           "memory_total_bytes",
           "temperature_peak_celsius");
 
+  static final String SELECT =
+      "SELECT a.id, attempt_id, node, slot, gpu_id, a.gpu_index, g.uuid, g.model, g.slice, g.limitation, share, is_shared, counted, "
+          + "coalesce(n.interval_ms, 0), start_ms, counts_from_ms, node_end_ms, end_observed, end_ms, summed_until_ms, idle_ms, a."
+          + String.join(", a.", USAGE)
+          + " FROM allocations a LEFT JOIN gpus g ON g.id = a.gpu_id LEFT JOIN nodes n ON n.id = g.node_id ";
+  private static final String OF_ATTEMPT =
+      SELECT + "WHERE attempt_id = ? ORDER BY node, g.vendor, a.gpu_index, g.slice, slot";
+  private static final String IN_SLOT = SELECT + "WHERE attempt_id = ? AND node = ? AND slot = ?";
+  private static final int GPUS_PER_QUERY = 8;
   private static final String OVERLAPPING =
-      "SELECT attempt_id, id, start_ms, counts_from_ms, end_ms, summed_until_ms, idle_ms, "
+      "SELECT gpu_id, attempt_id, id, start_ms, counts_from_ms, end_ms, "
           + String.join(", ", USAGE)
-          + " FROM allocations WHERE gpu_id = ? AND end_ms > ? AND start_ms < ?";
+          + ", summed_until_ms, idle_ms FROM allocations WHERE end_ms > ? AND start_ms < ? AND gpu_id IN (?"
+          + ", ?".repeat(GPUS_PER_QUERY - 1)
+          + ")";
   private static final String SET_SUM =
       "UPDATE allocations SET summed_until_ms = ?, idle_ms = ?, "
           + String.join(" = ?, ", USAGE)
           + " = ? WHERE id = ?";
 
   /** What adding samples needs of an allocation. */
-  public record Total(long attemptId, long id, long fromMs, long endMs, RunningSum sum) {}
+  public record Total(
+      long gpuId, long attemptId, long id, long fromMs, long endMs, RunningSum sum) {}
 
   private final Handle handle;
 
@@ -59,35 +68,34 @@ public final class AllocationTable {
 
   /** In the order of a report's rows. */
   public List<AllocationRow> of(long attemptId) {
-    return handle
-        .select(
-            SELECT + "WHERE attempt_id = ? ORDER BY node, g.vendor, a.gpu_index, g.slice, slot",
-            attemptId)
-        .mapTo(AllocationRow.class)
-        .list();
+    return Statements.list(handle, AllocationTable::row, OF_ATTEMPT, attemptId);
   }
 
   public Optional<AllocationRow> find(long attemptId, String node, String slot) {
-    return handle
-        .select(SELECT + "WHERE attempt_id = ? AND node = ? AND slot = ?", attemptId, node, slot)
-        .mapTo(AllocationRow.class)
-        .findOne();
+    return Statements.first(handle, AllocationTable::row, IN_SLOT, attemptId, node, slot);
   }
 
-  public List<Total> overlapping(long gpuId, long fromMs, long toMs) {
-    return Statements.list(
-        handle,
-        row ->
-            new Total(
-                row.getLong(1),
-                row.getLong(2),
-                Math.max(row.getLong(3), row.getLong(4)),
-                row.getLong(5),
-                new RunningSum(usage(row, 8), row.getLong(6), row.getLong(7))),
-        OVERLAPPING,
-        gpuId,
-        fromMs,
-        toMs);
+  public boolean beganOn(long attemptId, String node, long beforeMs) {
+    return Statements.number(
+            handle,
+            "SELECT 1 FROM allocations WHERE attempt_id = ? AND node = ? AND start_ms < ? LIMIT 1",
+            attemptId,
+            node,
+            beforeMs)
+        .isPresent();
+  }
+
+  /** For several GPUs in a query, since SQLite's driver fetches the columns' names at each. */
+  public List<Total> overlapping(List<Long> gpuIds, long fromMs, long toMs) {
+    List<Total> all = new ArrayList<>();
+    for (int first = 0; first < gpuIds.size(); first += GPUS_PER_QUERY) {
+      List<Long> values = new ArrayList<>(List.of(fromMs, toMs));
+      for (int i = first; i < first + GPUS_PER_QUERY; i++) {
+        values.add(gpuIds.get(Math.min(i, gpuIds.size() - 1)));
+      }
+      all.addAll(Statements.list(handle, AllocationTable::total, OVERLAPPING, values.toArray()));
+    }
+    return all;
   }
 
   /** Those that hold a GPU now, or a share of it. */
@@ -104,7 +112,8 @@ public final class AllocationTable {
 
   /** Adds one that has no GPU and no sum yet. */
   public AllocationRow insert(long attemptId, Allocation told) {
-    handle.execute(
+    Statements.execute(
+        handle,
         "INSERT INTO allocations (attempt_id, node, slot, share, is_shared, counted, start_ms, counts_from_ms, end_observed, end_ms, summed_until_ms) VALUES (?, ?, ?, ?, ?, ?, ?, 0, FALSE, ?, ?)",
         attemptId,
         told.node(),
@@ -120,11 +129,12 @@ public final class AllocationTable {
 
   public void removeOf(long attemptId) {
     new RollupTable(handle).dropOf(attemptId);
-    handle.execute("DELETE FROM allocations WHERE attempt_id = ?", attemptId);
+    Statements.execute(handle, "DELETE FROM allocations WHERE attempt_id = ?", attemptId);
   }
 
   public void setGpu(long id, long gpuId, int index, Allocation told) {
-    handle.execute(
+    Statements.execute(
+        handle,
         "UPDATE allocations SET gpu_id = ?, gpu_index = ?, share = ?, is_shared = ?, counted = ?, counts_from_ms = ? WHERE id = ?",
         gpuId,
         index,
@@ -136,7 +146,8 @@ public final class AllocationTable {
   }
 
   public void setNodeTimes(long id, long startMs, @Nullable Long nodeEndMs, boolean endObserved) {
-    handle.execute(
+    Statements.execute(
+        handle,
         "UPDATE allocations SET start_ms = ?, node_end_ms = ?, end_observed = ? WHERE id = ?",
         startMs,
         nodeEndMs,
@@ -145,7 +156,7 @@ public final class AllocationTable {
   }
 
   public void setEnd(long id, long endMs) {
-    handle.execute("UPDATE allocations SET end_ms = ? WHERE id = ?", endMs, id);
+    Statements.execute(handle, "UPDATE allocations SET end_ms = ? WHERE id = ?", endMs, id);
   }
 
   public void setSum(long id, RunningSum sum) {
@@ -177,27 +188,64 @@ public final class AllocationTable {
         id);
   }
 
-  private static Usage usage(ResultSet row, int first) throws SQLException {
-    int at = first;
+  static AllocationRow row(ResultSet row) throws SQLException {
+    Columns next = new Columns(row);
+    return new AllocationRow(
+        next.number(),
+        next.number(),
+        next.text(),
+        next.text(),
+        next.optionalNumber(),
+        next.optionalCount(),
+        next.optionalText(),
+        next.optionalText(),
+        next.optionalCount(),
+        next.optionalText(),
+        next.fraction(),
+        next.flag(),
+        next.count(),
+        next.number(),
+        next.number(),
+        next.number(),
+        next.optionalNumber(),
+        next.flag(),
+        next.number(),
+        next.number(),
+        next.number(),
+        usage(next));
+  }
+
+  private static Total total(ResultSet row) throws SQLException {
+    Columns next = new Columns(row);
+    return new Total(
+        next.number(),
+        next.number(),
+        next.number(),
+        Math.max(next.number(), next.number()),
+        next.number(),
+        new RunningSum(usage(next), next.number(), next.number()));
+  }
+
+  private static Usage usage(Columns next) throws SQLException {
     return new Usage(
-        row.getLong(at++),
-        row.getLong(at++),
-        row.getLong(at++),
-        row.getLong(at++),
-        row.getLong(at++),
-        row.getLong(at++),
-        row.getLong(at++),
-        row.getLong(at++),
-        row.getLong(at++),
-        row.getLong(at++),
-        row.getLong(at++),
-        row.getLong(at++),
-        row.getLong(at++),
-        row.getLong(at++),
-        row.getLong(at++),
-        row.getLong(at++),
-        Statements.optionalLong(row, at++),
-        Statements.optionalLong(row, at++),
-        Statements.optionalLong(row, at));
+        next.number(),
+        next.number(),
+        next.number(),
+        next.number(),
+        next.number(),
+        next.number(),
+        next.number(),
+        next.number(),
+        next.number(),
+        next.number(),
+        next.number(),
+        next.number(),
+        next.number(),
+        next.number(),
+        next.number(),
+        next.number(),
+        next.optionalNumber(),
+        next.optionalNumber(),
+        next.optionalNumber());
   }
 }

@@ -6,7 +6,6 @@ import java.util.List;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.JobTraits;
-import org.jdbi.v3.core.mapper.Nested;
 import org.jspecify.annotations.Nullable;
 
 /** A row of {@code attempts}; the migration describes the columns. */
@@ -29,7 +28,7 @@ public record AttemptRow(
     @Nullable Long schedulerStartMs,
     @Nullable Long schedulerEndMs,
     boolean schedulerIsFirm,
-    @Nested JobTraits traits,
+    JobTraits traits,
     JobState state,
     long startMs,
     @Nullable Long endMs,

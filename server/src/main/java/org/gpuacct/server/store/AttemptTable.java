@@ -1,5 +1,7 @@
 package org.gpuacct.server.store;
 
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -8,6 +10,7 @@ import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 import org.gpuacct.core.Attempt;
+import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.JobTraits;
 import org.jdbi.v3.core.Handle;
@@ -16,6 +19,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The attempts. */
 public final class AttemptTable {
+  private static final String SELECT =
+      "SELECT id, cluster, raw_id, run, submit_ms, number, label, parent, user_name, account, partition_name, gpu_count, node_count, "
+          + "name, scheduler_state, scheduler_start_ms, scheduler_end_ms, scheduler_is_firm, "
+          + "qos, is_interactive, cores, can_hold, can_requeue, can_cancel, "
+          + "state, start_ms, end_ms, waiting_since_ms, is_final, is_imported, rollup_id FROM ";
   private static final String NEWEST_FIRST = " ORDER BY start_ms DESC, id DESC LIMIT ";
 
   private final Handle handle;
@@ -25,21 +33,17 @@ public final class AttemptTable {
   }
 
   public Optional<AttemptRow> get(long id) {
-    return handle
-        .select("SELECT * FROM attempts WHERE id = ?", id)
-        .mapTo(AttemptRow.class)
-        .findOne();
+    return Statements.first(handle, AttemptTable::row, SELECT + "attempts WHERE id = ?", id);
   }
 
   /** Every run of every job that has had this id, oldest first. */
   public List<AttemptRow> withRawId(String cluster, String rawId) {
-    return handle
-        .select(
-            "SELECT * FROM attempts WHERE raw_id = ? AND cluster = ? ORDER BY start_ms",
-            rawId,
-            cluster)
-        .mapTo(AttemptRow.class)
-        .list();
+    return Statements.list(
+        handle,
+        AttemptTable::row,
+        SELECT + "attempts WHERE raw_id = ? AND cluster = ? ORDER BY start_ms",
+        rawId,
+        cluster);
   }
 
   /**
@@ -65,7 +69,8 @@ public final class AttemptTable {
   public List<AttemptRow> withRawIdOrLabel(Attempt attempt) {
     return handle
         .select(
-            "SELECT * FROM attempts WHERE (raw_id = ? OR label = ?) AND cluster || '' = ? ORDER BY +start_ms",
+            SELECT
+                + "attempts WHERE (raw_id = ? OR label = ?) AND cluster || '' = ? ORDER BY +start_ms",
             attempt.key().rawId(),
             attempt.label(),
             attempt.key().cluster())
@@ -98,7 +103,7 @@ public final class AttemptTable {
     return where
         .select(
             handle,
-            "SELECT * FROM attempts",
+            SELECT + "attempts",
             "ORDER BY %s %s, id %s LIMIT %d".formatted(key, way, way, page.limit()))
         .mapTo(AttemptRow.class)
         .list();
@@ -129,7 +134,7 @@ public final class AttemptTable {
   public List<AttemptRow> toRollUp(long beforeMs, int limit) {
     return new Where()
         .and("is_final AND end_ms < ?", beforeMs)
-        .select(handle, "SELECT * FROM " + among("rollup_id IS NULL"), "LIMIT " + limit)
+        .select(handle, SELECT + among("rollup_id IS NULL"), "LIMIT " + limit)
         .mapTo(AttemptRow.class)
         .list();
   }
@@ -157,7 +162,7 @@ public final class AttemptTable {
       Deque<AllocationRow> ahead = new ArrayDeque<>();
       // The plus keeps SQLite from walking the whole table for the sake of its order.
       where
-          .select(handle, "SELECT * FROM " + source, "ORDER BY +id")
+          .select(handle, SELECT + source, "ORDER BY +id")
           .mapTo(AttemptRow.class)
           .forEach(
               attempt -> {
@@ -175,7 +180,7 @@ public final class AttemptTable {
 
   private List<AttemptRow> newest(Where where, int limit) {
     return where
-        .select(handle, "SELECT * FROM attempts", NEWEST_FIRST + limit)
+        .select(handle, SELECT + "attempts", NEWEST_FIRST + limit)
         .mapTo(AttemptRow.class)
         .list();
   }
@@ -195,7 +200,7 @@ public final class AttemptTable {
 
   private List<AttemptRow> oldest(Where where, int limit) {
     return where
-        .select(handle, "SELECT * FROM attempts", "ORDER BY id LIMIT " + limit)
+        .select(handle, SELECT + "attempts", "ORDER BY id LIMIT " + limit)
         .mapTo(AttemptRow.class)
         .list();
   }
@@ -223,41 +228,50 @@ public final class AttemptTable {
   }
 
   public long insert(Attempt attempt, int number, long startMs) {
-    return handle
-        .createQuery(
+    AttemptKey key = attempt.key();
+    return Statements.number(
+            handle,
             """
         INSERT INTO attempts (cluster, raw_id, run, submit_ms, number, label, parent, user_name, account,
                               partition_name, gpu_count, node_count, state, start_ms, is_final)
-        VALUES (:key.cluster, :key.rawId, :key.run, :key.submitMs, :number, :label, :parent, :user, :account,
-                :partition, :gpuCount, :nodeCount, :state, :startMs, FALSE)
-        RETURNING id
-        """)
-        .bindMethods(attempt)
-        .bindMethods("key", attempt.key())
-        .bind("number", number)
-        .bind("state", JobState.RUNNING)
-        .bind("startMs", startMs)
-        .mapTo(Long.class)
-        .one();
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'RUNNING', ?, FALSE) RETURNING id
+        """,
+            key.cluster(),
+            key.rawId(),
+            key.run(),
+            key.submitMs(),
+            number,
+            attempt.label(),
+            attempt.parent(),
+            attempt.user(),
+            attempt.account(),
+            attempt.partition(),
+            attempt.gpuCount(),
+            attempt.nodeCount(),
+            startMs)
+        .orElseThrow();
   }
 
   /** Adds what this source knows and the earlier ones did not. */
-  public void complete(long id, Attempt attempt) {
-    handle
-        .createUpdate(
-            """
-        UPDATE attempts SET
-          run = coalesce(run, :key.run), submit_ms = coalesce(submit_ms, :key.submitMs),
-          number = coalesce(run + 1, :key.run + 1, number),
-          label = CASE WHEN CAST(:parent AS TEXT) IS NULL THEN label ELSE :label END, parent = coalesce(parent, :parent),
-          account = coalesce(account, :account), partition_name = coalesce(partition_name, :partition),
-          gpu_count = greatest(gpu_count, :gpuCount), node_count = greatest(node_count, :nodeCount)
-        WHERE id = :id
-        """)
-        .bindMethods(attempt)
-        .bindMethods("key", attempt.key())
-        .bind("id", id)
-        .execute();
+  public void complete(AttemptRow known, Attempt attempt) {
+    Integer run = either(known.run(), attempt.key().run());
+    Statements.execute(
+        handle,
+        "UPDATE attempts SET run = ?, submit_ms = ?, number = ?, label = ?, parent = ?, account = ?, partition_name = ?, gpu_count = ?, node_count = ? WHERE id = ?",
+        run,
+        either(known.submitMs(), attempt.key().submitMs()),
+        run == null ? known.number() : run + 1,
+        attempt.parent() == null ? known.label() : attempt.label(),
+        either(known.parent(), attempt.parent()),
+        either(known.account(), attempt.account()),
+        either(known.partitionName(), attempt.partition()),
+        Math.max(known.gpuCount(), attempt.gpuCount()),
+        Math.max(known.nodeCount(), attempt.nodeCount()),
+        known.id());
+  }
+
+  private static <T> @Nullable T either(@Nullable T first, @Nullable T second) {
+    return first != null ? first : second;
   }
 
   public void setSchedulerFacts(
@@ -267,10 +281,11 @@ public final class AttemptTable {
       @Nullable Long startMs,
       @Nullable Long endMs,
       boolean isFirm) {
-    handle.execute(
+    Statements.execute(
+        handle,
         "UPDATE attempts SET name = ?, scheduler_state = ?, scheduler_start_ms = ?, scheduler_end_ms = ?, scheduler_is_firm = ? WHERE id = ?",
         name,
-        state,
+        state.name(),
         startMs,
         endMs,
         isFirm,
@@ -278,7 +293,8 @@ public final class AttemptTable {
   }
 
   public void setTraits(long id, JobTraits traits) {
-    handle.execute(
+    Statements.execute(
+        handle,
         "UPDATE attempts SET qos = ?, is_interactive = ?, cores = ?, can_hold = ?, can_requeue = ?, can_cancel = ? WHERE id = ?",
         traits.qos(),
         traits.isInteractive(),
@@ -290,7 +306,7 @@ public final class AttemptTable {
   }
 
   public void setReported(long id) {
-    handle.execute("UPDATE attempts SET is_reported = TRUE WHERE id = ?", id);
+    Statements.execute(handle, "UPDATE attempts SET is_reported = TRUE WHERE id = ?", id);
   }
 
   public void setOutcome(
@@ -300,13 +316,50 @@ public final class AttemptTable {
       @Nullable Long endMs,
       @Nullable Long waitingSinceMs,
       boolean isFinal) {
-    handle.execute(
+    Statements.execute(
+        handle,
         "UPDATE attempts SET state = ?, start_ms = ?, end_ms = ?, waiting_since_ms = ?, is_final = ? WHERE id = ?",
-        state,
+        state.name(),
         startMs,
         endMs,
         waitingSinceMs,
         isFinal,
         id);
+  }
+
+  static AttemptRow row(ResultSet row) throws SQLException {
+    Columns next = new Columns(row);
+    return new AttemptRow(
+        next.number(),
+        next.text(),
+        next.text(),
+        next.optionalCount(),
+        next.optionalNumber(),
+        next.count(),
+        next.text(),
+        next.optionalText(),
+        next.text(),
+        next.optionalText(),
+        next.optionalText(),
+        next.count(),
+        next.count(),
+        next.optionalText(),
+        optionalState(next.optionalText()),
+        next.optionalNumber(),
+        next.optionalNumber(),
+        next.flag(),
+        new JobTraits(
+            next.optionalText(), next.flag(), next.count(), next.flag(), next.flag(), next.flag()),
+        JobState.valueOf(next.text()),
+        next.number(),
+        next.optionalNumber(),
+        next.optionalNumber(),
+        next.flag(),
+        next.flag(),
+        next.optionalNumber());
+  }
+
+  private static @Nullable JobState optionalState(@Nullable String name) {
+    return name == null ? null : JobState.valueOf(name);
   }
 }

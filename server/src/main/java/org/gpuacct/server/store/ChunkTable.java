@@ -17,7 +17,6 @@ import org.gpuacct.core.Sample;
 import org.gpuacct.core.format.Chunk;
 import org.gpuacct.core.format.ChunkStore;
 import org.jdbi.v3.core.Handle;
-import org.jdbi.v3.core.result.ResultIterable;
 import org.jspecify.annotations.Nullable;
 
 /** The samples. They arrive in small chunks, which are later merged into sealed ones. */
@@ -209,21 +208,23 @@ public final class ChunkTable {
     coarse(gpuId, day * DAY_MS, (day + 1) * DAY_MS)
         .forEach(chunk -> all.addAll(Chunk.decode(chunk)));
     List<Sample> merged = Coarse.merge(all);
-    handle.execute("DELETE FROM coarse_chunks WHERE gpu_id = ? AND day = ?", gpuId, day);
+    Statements.execute(
+        handle, "DELETE FROM coarse_chunks WHERE gpu_id = ? AND day = ?", gpuId, day);
     // A GPU whose readings come and go has many more than a day's quarter hours.
     for (List<Sample> part : parts(merged)) {
-      handle.execute("INSERT INTO coarse_chunks VALUES (?, ?, ?)", gpuId, day, Chunk.encode(part));
+      Statements.execute(
+          handle, "INSERT INTO coarse_chunks VALUES (?, ?, ?)", gpuId, day, Chunk.encode(part));
     }
   }
 
-  private ResultIterable<byte[]> coarse(long gpuId, long fromMs, long toMs) {
-    return handle
-        .select(
-            "SELECT data FROM coarse_chunks WHERE gpu_id = ? AND day BETWEEN ? AND ?",
-            gpuId,
-            Math.floorDiv(fromMs, DAY_MS),
-            Math.floorDiv(toMs - 1, DAY_MS))
-        .mapTo(byte[].class);
+  private List<byte[]> coarse(long gpuId, long fromMs, long toMs) {
+    return Statements.list(
+        handle,
+        row -> row.getBytes(1),
+        "SELECT data FROM coarse_chunks WHERE gpu_id = ? AND day BETWEEN ? AND ?",
+        gpuId,
+        Math.floorDiv(fromMs, DAY_MS),
+        Math.floorDiv(toMs - 1, DAY_MS));
   }
 
   private void read(

@@ -37,7 +37,8 @@ public final class ClusterTable {
   public void add(Attempt attempt) {
     add(attempt.key().cluster());
     if (attempt.account() != null) {
-      handle.execute(
+      Statements.execute(
+          handle,
           "INSERT INTO accounts (cluster, name) VALUES (?, ?) ON CONFLICT DO NOTHING",
           attempt.key().cluster(),
           attempt.account());
@@ -54,10 +55,10 @@ public final class ClusterTable {
   }
 
   public Optional<Long> stewardHeardMs(String cluster) {
-    return handle
-        .select("SELECT steward_heard_ms FROM clusters WHERE name = ?", cluster)
-        .mapTo(Long.class)
-        .findOne();
+    return Statements.number(
+        handle,
+        "SELECT steward_heard_ms FROM clusters WHERE name = ? AND steward_heard_ms IS NOT NULL",
+        cluster);
   }
 
   public boolean hasSteward(String cluster, long nowMs) {

@@ -73,12 +73,11 @@ public final class Database implements AutoCloseable {
             .setStatementBuilderFactory(Statements.factory())
             .registerArgument(new StorableText());
     engine.configure(jdbi);
+    jdbi.registerRowMapper(AttemptRow.class, (row, _) -> AttemptTable.row(row));
+    jdbi.registerRowMapper(AllocationRow.class, (row, _) -> AllocationTable.row(row));
     Stream.of(
-            AttemptRow.class,
-            AllocationRow.class,
             OutboxTable.Row.class,
             MessageTable.Delivery.class,
-            HostTable.Row.class,
             LogTable.Entry.class,
             OrderTable.Row.class,
             NodeTable.Node.class,

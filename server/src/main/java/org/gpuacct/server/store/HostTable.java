@@ -1,15 +1,19 @@
 package org.gpuacct.server.store;
 
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.List;
 import org.gpuacct.core.HostSample;
 import org.gpuacct.core.HostUsage;
 import org.jdbi.v3.core.Handle;
-import org.jdbi.v3.core.mapper.Nested;
 
 /** What each attempt took of each of its nodes' CPUs and memory. */
 public final class HostTable {
   /** A row of {@code host_usages}. */
-  public record Row(String node, long untilMs, @Nested HostUsage usage) {}
+  public record Row(String node, long untilMs, HostUsage usage) {}
+
+  private static final String SELECT =
+      "SELECT node, until_ms, measured_ms, cpu_ms, cores, memory_peak_bytes, is_memory_summed FROM host_usages WHERE attempt_id = ?";
 
   private final Handle handle;
 
@@ -18,29 +22,19 @@ public final class HostTable {
   }
 
   public List<Row> of(long attemptId) {
-    return handle
-        .select("SELECT * FROM host_usages WHERE attempt_id = ? ORDER BY node", attemptId)
-        .mapTo(Row.class)
-        .list();
+    return Statements.list(handle, HostTable::row, SELECT + " ORDER BY node", attemptId);
   }
 
   /** A new agent's first sample reaches back to the job's start, and would count that twice. */
   public void add(long attemptId, HostSample sample) {
     Row before =
-        handle
-            .select(
-                "SELECT * FROM host_usages WHERE attempt_id = ? AND node = ?",
-                attemptId,
-                sample.node())
-            .mapTo(Row.class)
-            .findOne()
+        Statements.first(handle, HostTable::row, SELECT + " AND node = ?", attemptId, sample.node())
             .orElse(new Row(sample.node(), 0, HostUsage.NONE));
     if (sample.startMs() >= before.untilMs()) {
       HostUsage sum = before.usage().plus(sample.usage());
-      handle.execute(
-          "DELETE FROM host_usages WHERE attempt_id = ? AND node = ?", attemptId, sample.node());
-      handle.execute(
-          "INSERT INTO host_usages VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+      Statements.execute(
+          handle,
+          "INSERT INTO host_usages VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (attempt_id, node) DO UPDATE SET until_ms = excluded.until_ms, measured_ms = excluded.measured_ms, cpu_ms = excluded.cpu_ms, cores = excluded.cores, memory_peak_bytes = excluded.memory_peak_bytes, is_memory_summed = excluded.is_memory_summed",
           attemptId,
           sample.node(),
           sample.endMs(),
@@ -50,5 +44,13 @@ public final class HostTable {
           sum.memoryPeakBytes(),
           sum.isMemorySummed());
     }
+  }
+
+  private static Row row(ResultSet row) throws SQLException {
+    Columns next = new Columns(row);
+    return new Row(
+        next.text(),
+        next.number(),
+        new HostUsage(next.number(), next.number(), next.count(), next.number(), next.flag()));
   }
 }

@@ -1,5 +1,7 @@
 package org.gpuacct.server.store;
 
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,6 +45,8 @@ public final class NodeTable {
   public record Card(
       long id, String uuid, String model, String vendor, int gpuIndex, @Nullable Integer slice) {}
 
+  private static final String SELECT =
+      "SELECT id, name, cluster, address, heard_ms, interval_ms, clock_error_ms, through_ms, spool_bytes, spool_limit_bytes, spool_bytes_per_hour FROM nodes WHERE ";
   private static final String SAME_GPU =
       "SELECT id FROM gpus WHERE node_id = ? AND uuid = ? AND lane = ? AND gpu_index = ? AND slice IS NOT DISTINCT FROM ? AND limitation IS NOT DISTINCT FROM ?";
 
@@ -53,33 +57,14 @@ public final class NodeTable {
   }
 
   public Optional<Node> find(String realm, String name) {
-    return Statements.list(
-            handle,
-            row ->
-                new Node(
-                    row.getLong(1),
-                    name,
-                    row.getString(2),
-                    row.getString(3),
-                    row.getLong(4),
-                    row.getLong(5),
-                    row.getLong(6),
-                    row.getLong(7),
-                    row.getLong(8),
-                    row.getLong(9),
-                    row.getLong(10)),
-            "SELECT id, cluster, address, heard_ms, interval_ms, clock_error_ms, through_ms, spool_bytes, spool_limit_bytes, spool_bytes_per_hour FROM nodes WHERE realm = ? AND name = ?",
-            realm,
-            name)
-        .stream()
-        .findFirst();
+    return Statements.first(
+        handle, NodeTable::node, SELECT + "realm = ? AND name = ?", realm, name);
   }
 
   public Node ofGpu(long gpuId) {
-    return handle
-        .select("SELECT n.* FROM nodes n JOIN gpus g ON g.node_id = n.id WHERE g.id = ?", gpuId)
-        .mapTo(Node.class)
-        .one();
+    return Statements.first(
+            handle, NodeTable::node, SELECT + "id = (SELECT node_id FROM gpus WHERE id = ?)", gpuId)
+        .orElseThrow();
   }
 
   public List<String> namesAt(String realm, String address) {
@@ -90,38 +75,33 @@ public final class NodeTable {
   }
 
   public List<Node> heardSince(long sinceMs) {
-    return handle
-        .select(
-            "SELECT * FROM nodes WHERE heard_ms >= ? AND interval_ms > 0 ORDER BY cluster, name",
-            sinceMs)
-        .mapTo(Node.class)
-        .list();
+    return Statements.list(
+        handle,
+        NodeTable::node,
+        SELECT + "heard_ms >= ? AND interval_ms > 0 ORDER BY cluster, name",
+        sinceMs);
   }
 
   /** Returns its id. */
   public long heard(String realm, String name, @Nullable String address, long nowMs) {
     // Setting an address, even to what it was, would write a page of its index.
-    List<Long> same =
-        Statements.list(
+    return Statements.number(
             handle,
-            row -> row.getLong(1),
             "UPDATE nodes SET heard_ms = ? WHERE realm = ? AND name = ? AND address IS NOT DISTINCT FROM ? RETURNING id",
             nowMs,
             realm,
             name,
-            address);
-    if (!same.isEmpty()) {
-      return same.getFirst();
-    }
-    return handle
-        .select(
-            "INSERT INTO nodes (realm, name, address, heard_ms) VALUES (?, ?, ?, ?) ON CONFLICT (realm, name) DO UPDATE SET address = excluded.address, heard_ms = excluded.heard_ms RETURNING id",
-            realm,
-            name,
-            address,
-            nowMs)
-        .mapTo(Long.class)
-        .one();
+            address)
+        .or(
+            () ->
+                Statements.number(
+                    handle,
+                    "INSERT INTO nodes (realm, name, address, heard_ms) VALUES (?, ?, ?, ?) ON CONFLICT (realm, name) DO UPDATE SET address = excluded.address, heard_ms = excluded.heard_ms RETURNING id",
+                    realm,
+                    name,
+                    address,
+                    nowMs))
+        .orElseThrow();
   }
 
   public void setProgress(
@@ -163,10 +143,9 @@ public final class NodeTable {
 
   /** As {@link #gpuId}, and it notes the size of the memory where a sample has told it. */
   public long sampledGpuId(long nodeId, Gpu gpu, int lane, @Nullable Long totalBytes) {
-    List<Long> same =
-        Statements.list(
+    Optional<Long> same =
+        Statements.number(
             handle,
-            row -> row.getLong(1),
             SAME_GPU
                 + " AND memory_total_bytes IS NOT DISTINCT FROM coalesce(?, memory_total_bytes)",
             nodeId,
@@ -176,11 +155,12 @@ public final class NodeTable {
             gpu.sliceNumber(),
             gpu.limitation(),
             totalBytes);
-    if (!same.isEmpty()) {
-      return same.getFirst();
+    if (same.isPresent()) {
+      return same.get();
     }
     long id = gpuId(nodeId, gpu, lane);
-    handle.execute(
+    Statements.execute(
+        handle,
         "UPDATE gpus SET memory_total_bytes = coalesce(?, memory_total_bytes) WHERE id = ?",
         totalBytes,
         id);
@@ -204,30 +184,49 @@ public final class NodeTable {
   }
 
   public long gpuId(long nodeId, Gpu gpu, int lane) {
-    return handle
-        .select(
-            SAME_GPU, nodeId, gpu.uuid(), lane, gpu.index(), gpu.sliceNumber(), gpu.limitation())
-        .mapTo(Long.class)
-        .findOne()
-        .orElseGet(
+    return Statements.number(
+            handle,
+            SAME_GPU,
+            nodeId,
+            gpu.uuid(),
+            lane,
+            gpu.index(),
+            gpu.sliceNumber(),
+            gpu.limitation())
+        .or(
             () ->
-                handle
-                    .select(
-                        """
+                Statements.number(
+                    handle,
+                    """
                         INSERT INTO gpus (node_id, uuid, lane, gpu_index, slice, limitation, model, vendor)
                         VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (node_id, uuid, lane) DO UPDATE
                         SET gpu_index = excluded.gpu_index, slice = excluded.slice, limitation = excluded.limitation
                         RETURNING id
                         """,
-                        nodeId,
-                        gpu.uuid(),
-                        lane,
-                        gpu.index(),
-                        gpu.sliceNumber(),
-                        gpu.limitation(),
-                        gpu.model(),
-                        gpu.vendor())
-                    .mapTo(Long.class)
-                    .one());
+                    nodeId,
+                    gpu.uuid(),
+                    lane,
+                    gpu.index(),
+                    gpu.sliceNumber(),
+                    gpu.limitation(),
+                    gpu.model(),
+                    gpu.vendor()))
+        .orElseThrow();
+  }
+
+  private static Node node(ResultSet row) throws SQLException {
+    Columns next = new Columns(row);
+    return new Node(
+        next.number(),
+        next.text(),
+        next.optionalText(),
+        next.optionalText(),
+        next.number(),
+        next.number(),
+        next.number(),
+        next.number(),
+        next.number(),
+        next.number(),
+        next.number());
   }
 }

@@ -16,8 +16,9 @@ public final class OutboxTable {
 
   /** The entry gets a new id, so that a receipt for older totals does not remove it. */
   public void put(AttemptRow attempt, long nowMs) {
-    handle.execute("DELETE FROM outbox WHERE attempt_id = ?", attempt.id());
-    handle.execute(
+    Statements.execute(handle, "DELETE FROM outbox WHERE attempt_id = ?", attempt.id());
+    Statements.execute(
+        handle,
         "INSERT INTO outbox (attempt_id, cluster, added_ms, due_ms) VALUES (?, ?, ?, ?)",
         attempt.id(),
         attempt.cluster(),

@@ -78,7 +78,8 @@ public final class PauseTable {
 
   /** Until a node has told of an attempt, its age is a guess. Now its pauses cover all its past. */
   public void anchor(long attemptId, long nowMs) {
-    handle.execute(
+    Statements.execute(
+        handle,
         "UPDATE pauses SET start_age_ms = 0, end_age_ms = CASE end_age_ms WHEN ? THEN end_age_ms ELSE (SELECT ? - "
             + START_MS
             + " FROM attempts WHERE id = attempt_id) END WHERE attempt_id = ?",

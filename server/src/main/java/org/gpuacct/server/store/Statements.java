@@ -12,6 +12,7 @@ import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jdbi.v3.core.ConnectionException;
@@ -24,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One connection's prepared statements, kept since SQLite takes longer to prepare one than to run
- * it. Those that run for every sample also go round Jdbi, which takes longer still.
+ * it. Those of ingest also go round Jdbi, which takes longer still.
  */
 final class Statements extends DefaultStatementBuilder {
   private static final int MOST_KEPT = 200;
@@ -111,9 +112,15 @@ final class Statements extends DefaultStatementBuilder {
     }
   }
 
-  static @Nullable Long optionalLong(ResultSet row, int column) throws SQLException {
-    long value = row.getLong(column);
-    return value == 0 && row.wasNull() ? null : value;
+  static <T> Optional<T> first(
+      Handle handle, Mapper<T> mapper, String sql, @Nullable Object... values) {
+    List<T> all = list(handle, mapper, sql, values);
+    return all.isEmpty() ? Optional.empty() : Optional.of(all.getFirst());
+  }
+
+  /** The first column of the first row. */
+  static Optional<Long> number(Handle handle, String sql, @Nullable Object... values) {
+    return first(handle, row -> row.getLong(1), sql, values);
   }
 
   /** PostgreSQL would refuse a text with a zero, and with it the batch that has it, for good. */
