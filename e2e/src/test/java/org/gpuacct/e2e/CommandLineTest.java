@@ -39,7 +39,7 @@ class CommandLineTest {
       get_gpu_util -p             | one of -u, -j ID and -A
       token lst                   | the nearest is list
       token create a --personal --until yesterday | is no time in the future
-      token create a --personal --until 11y | 1s to 10y ahead
+      token create a --personal --until 11y | at most 10y ahead
       job                         | an ID is needed
       job 1 2                     | one argument too many
       job 1 --attempt 0           | counts from 1

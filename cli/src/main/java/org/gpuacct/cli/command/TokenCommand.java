@@ -104,10 +104,7 @@ final class TokenCommand implements Callable<Integer> {
     @Override
     public Integer call() {
       if (personal) {
-        createPersonal(
-            until == null
-                ? Duration.ofDays(90)
-                : Duration.ofMillis(until.toEpochMilli() - Clocks.SYSTEM.wallMs()));
+        createPersonal();
         return 0;
       }
       if (until != null) {
@@ -125,24 +122,28 @@ final class TokenCommand implements Callable<Integer> {
       return 0;
     }
 
-    private void createPersonal(Duration lasting) {
+    private void createPersonal() {
       if (role != null || cluster != null || nodes != null) {
         throw new WrongCall(
             "--role, --cluster and --nodes are for hosts' tokens, and do not go with --personal");
       }
-      if (lasting.toSeconds() < 1 || lasting.toDays() > 3_660) {
-        throw new WrongCall("--until must lie 1s to 10y ahead");
+      long lifeMs =
+          until == null
+              ? Duration.ofDays(90).toMillis()
+              : until.toEpochMilli() - Clocks.SYSTEM.wallMs();
+      if (lifeMs > Duration.ofDays(3_660).toMillis()) {
+        throw new WrongCall("--until must lie at most 10y ahead");
       }
       String token =
           ServerApi.connect()
               .line(
                   Route.PERSONAL_TOKEN_CREATE,
-                  QueryString.NONE.with("name", name).with("life_ms", lasting.toMillis()));
+                  QueryString.NONE.with("name", name).with("until_ms", until));
       Terminal.OUT.closeToOthers();
       Terminal.OUT.print(token);
       Log.say(
           "this token is shown only once, and lasts "
-              + Units.span(lasting.toMillis() / 1e3)
+              + Units.span(lifeMs / 1e3)
               + "; send it as `Authorization: Bearer TOKEN`");
     }
   }

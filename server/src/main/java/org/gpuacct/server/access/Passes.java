@@ -27,6 +27,7 @@ public record Passes(Database database, Clocks clocks) {
   /** It tells a personal token from a host's, also to programs that look for leaked secrets. */
   static final String TOKEN_PREFIX = "gpuacctpt_";
 
+  private static final long DAY_MS = 86_400_000;
   private static final int MAX_OF_A_KIND = 50;
 
   public String createLink(Caller caller) {
@@ -55,7 +56,13 @@ public record Passes(Database database, Clocks clocks) {
         .ifPresent(row -> database.write(tables -> tables.passes().delete(row)));
   }
 
-  public String createToken(Caller caller, String name, long lifeMs) {
+  public String createToken(Caller caller, String name, @Nullable Long untilMs) {
+    long lifeMs = untilMs == null ? 90 * DAY_MS : untilMs - clocks.wallMs();
+    if (lifeMs <= 0 || lifeMs > 3_660 * DAY_MS) {
+      throw new Refusal(
+          Refusal.BAD_REQUEST,
+          "a token's end must lie ahead on the server's clock, by ten years at most");
+    }
     if (!Tokens.NAME.matcher(name).matches()) {
       throw new Refusal(
           Refusal.BAD_REQUEST,

@@ -224,7 +224,8 @@ record Operation(String summary, Class<?> answer, List<Parameter> parameters) {
               "Makes a token that reads what the caller may.",
               String.class,
               NAME,
-              whole("life_ms", "The default is 90 days, and the limit ten years."));
+              whole(
+                  "until_ms", "When it lapses: in 90 days by default, and in ten years at most."));
       case PERSONAL_TOKEN_REVOKE ->
           of(
               "Ends a personal token.",

@@ -1,7 +1,6 @@
 package org.gpuacct.server.api;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import java.net.URI;
 import java.util.List;
@@ -14,8 +13,6 @@ import org.gpuacct.server.access.Passes;
 
 /** The routes that hand out links and personal tokens. */
 public record PassCalls(Passes passes, Supplier<WebSettings> web) {
-  private static final long DAY_MS = 86_400_000;
-
   SignInLink link(Request request, ServerAddress self) {
     URI url = web.get().url();
     QueryString query =
@@ -32,9 +29,7 @@ public record PassCalls(Passes passes, Supplier<WebSettings> web) {
 
   String createToken(Request request) {
     return passes.createToken(
-        request.caller(),
-        request.required("name"),
-        requireNonNullElse(request.number("life_ms", 1_000, 3_660 * DAY_MS), 90 * DAY_MS));
+        request.caller(), request.required("name"), request.timeMs("until_ms"));
   }
 
   List<PersonalToken> listTokens(Request request) {

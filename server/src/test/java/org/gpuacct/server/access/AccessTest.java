@@ -152,7 +152,7 @@ class AccessTest {
     Caller alice = access.onThisHost("alice");
     String late = passes.createLink(alice);
     String key = passes.createLink(alice);
-    String token = passes.createToken(alice, "script", 24 * 60 * MINUTE);
+    String token = passes.createToken(alice, "script", bench.clocks.wallMs() + 24 * 60 * MINUTE);
     assertThat(access.withSession(key)).as("a key is no session").isEmpty();
     assertThat(passes.signIn(token)).as("a token is no key").isEmpty();
     String session = passes.signIn(key).orElseThrow();
@@ -187,7 +187,7 @@ class AccessTest {
         .extracting(JobReport::job)
         .containsExactly("1");
 
-    passes.createToken(access.onThisHost("root"), "prometheus", MINUTE);
+    passes.createToken(access.onThisHost("root"), "prometheus", null);
     Caller vouched = access.overNetwork("Bearer " + login.secret(), "root", "a");
     assertThat(passes.listTokens(vouched)).isEmpty();
     assertThatThrownBy(() -> passes.revokeToken(vouched, "prometheus", null))
