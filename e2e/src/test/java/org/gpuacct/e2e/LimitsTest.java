@@ -121,4 +121,43 @@ class LimitsTest {
       assertThat(server.err()).doesNotContain("OutOfMemory");
     }
   }
+
+  @Test
+  void downloadsThatNobodyReadsAreFewAndHoldUpNoOtherRequest() throws IOException {
+    Shell.write(folder.resolve("gpuacct.toml"), "server.listen = '127.0.0.1:0'");
+    try (Shell shell = new Shell(folder)) {
+      Shell.Running server = shell.start(List.of(Shell.GPUACCT), "server");
+      Shell.eventually(() -> assertThat(server.err()).contains("is running"));
+      Feed feed = new Feed(folder);
+      long nowMs = Clocks.SYSTEM.wallMs();
+      long startMs = nowMs - 48 * Feed.HOUR_MS;
+      feed.job(
+          new JobFacts(
+              Feed.attempt("1", 0, "alice", null, 1), "train", JobState.RUNNING, startMs, null),
+          List.of("g1"),
+          0);
+      for (long ms = startMs; ms < nowMs; ms += 12 * Feed.HOUR_MS) {
+        feed.samples("g1", 1, ms, ms + 12 * Feed.HOUR_MS, (_, _) -> 500);
+      }
+
+      for (int i = 0; i < 3; i++) {
+        assertThat(beginDownload()).isEqualTo("HTTP/1.1 200");
+      }
+
+      assertThat(beginDownload()).isEqualTo("HTTP/1.1 429");
+      shell.gpuacct("jobs").ok();
+      hangUp();
+      Shell.eventually(() -> assertThat(beginDownload()).isEqualTo("HTTP/1.1 200"));
+    }
+  }
+
+  private String beginDownload() throws IOException {
+    stalled.add(SocketChannel.open(UnixDomainSocketAddress.of(folder.resolve("server.sock"))));
+    stalled
+        .getLast()
+        .write(
+            UTF_8.encode(
+                "GET " + Route.SAMPLES_CSV.path() + "?record_id=1 HTTP/1.1\r\nHost: h\r\n\r\n"));
+    return new String(Channels.newInputStream(stalled.getLast()).readNBytes(12), UTF_8);
+  }
 }

@@ -1,5 +1,7 @@
 package org.gpuacct.server.api;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.function.Supplier;
 import org.gpuacct.server.access.Caller;
 
@@ -12,6 +14,7 @@ public final class Admission {
   static final int SMALL_BODY_BYTES = 16 << 10;
 
   private static final int MOST_OF_A_USER = 24;
+  private static final int MOST_DOWNLOADS = 3;
 
   private final Turnstile users =
       new Turnstile(
@@ -20,12 +23,29 @@ public final class Admission {
           "you have "
               + MOST_OF_A_USER
               + " requests under way, which is the limit; wait for their answers");
+  private final Turnstile downloads =
+      new Turnstile(
+          MOST_DOWNLOADS,
+          MOST_DOWNLOADS,
+          "you have "
+              + MOST_DOWNLOADS
+              + " downloads under way, which is the limit; wait for one to end");
   private final Turnstile large =
       new Turnstile(4, 64, "the server is busy with other nodes' backlogs; this is tried again");
 
   /** For a request with a small body or none. */
   public <T> T pass(Caller caller, Supplier<T> work) {
     return caller.user() == null ? work.get() : users.pass(caller.user(), work);
+  }
+
+  /** A download takes as long as its reader likes, so the user's other requests pass it. */
+  void passDownload(Caller caller, Runnable sending) {
+    downloads.pass(
+        requireNonNullElse(caller.user(), ""),
+        () -> {
+          sending.run();
+          return true;
+        });
   }
 
   /** For one that may bring a backlog. Its length is negative where it is not known. */

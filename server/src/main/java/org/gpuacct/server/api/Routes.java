@@ -77,7 +77,7 @@ public final class Routes {
     for (Route route : Route.values()) {
       Action action = action(route, self);
       Operation operation = Operation.of(route);
-      Handler handler = context -> Replies.send(context, 200, perform(action, operation, context));
+      Handler handler = context -> perform(action, operation, context);
       if (route.method().equals("GET")) {
         Replies.addGet(routes, route.path(), handler);
       } else {
@@ -169,7 +169,7 @@ public final class Routes {
         });
   }
 
-  private Object perform(Action action, Operation operation, Context context) throws IOException {
+  private void perform(Action action, Operation operation, Context context) throws IOException {
     Right right = action.right();
     Caller caller = right == null ? Caller.NOBODY : callers.of(context);
     if (right != null) {
@@ -185,9 +185,15 @@ public final class Routes {
           request.refuseUnknown(operation.names());
           return action.answer().apply(request);
         };
-    return mayBeLarge
-        ? callers.admission().passBySize(Bodies.declaredBytes(context), work)
-        : callers.admission().pass(caller, work);
+    Object answer =
+        mayBeLarge
+            ? callers.admission().passBySize(Bodies.declaredBytes(context), work)
+            : callers.admission().pass(caller, work);
+    if (answer instanceof Answer.Download) {
+      callers.admission().passDownload(caller, () -> Replies.send(context, 200, answer));
+    } else {
+      Replies.send(context, 200, answer);
+    }
   }
 
   private Token createToken(Request request, ServerAddress self) {
