@@ -7,7 +7,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.gpuacct.core.Usage;
+import org.gpuacct.core.format.FormatException;
 import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.host.Log;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.Database;
@@ -51,9 +53,18 @@ public record Rollups(Database database, Clocks clocks) {
 
   private static Summed sum(Tables tables, AttemptRow attempt) {
     List<AllocationRow> rows = tables.allocations().of(attempt.id());
-    return byHour(tables, attempt, rows)
-        .orElseGet(
-            () -> new Summed(attempt, rows, RollupTable.Kind.of(attempt, null, false), null));
+    Summed alone = new Summed(attempt, rows, RollupTable.Kind.of(attempt, null, false), null);
+    try {
+      return byHour(tables, attempt, rows).orElse(alone);
+    } catch (FormatException e) {
+      Log.say(
+          "the stored samples of job "
+              + attempt.label()
+              + " cannot be read ("
+              + e.getMessage()
+              + "); its totals stand, and a backup has the samples");
+      return alone;
+    }
   }
 
   /** Empty where the hours would give a report other figures than the attempt itself does. */

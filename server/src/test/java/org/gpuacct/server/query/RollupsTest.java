@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.gpuacct.server.Bench.HOUR;
 import static org.gpuacct.server.Bench.T;
 
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,13 +17,17 @@ import org.gpuacct.core.report.Group;
 import org.gpuacct.core.report.PeriodRow;
 import org.gpuacct.core.report.Rates;
 import org.gpuacct.server.Bench;
+import org.gpuacct.server.Stores;
 import org.gpuacct.server.store.AccountId;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.AttemptRow;
+import org.gpuacct.server.store.Engine;
 import org.gpuacct.server.store.Scope;
+import org.jdbi.v3.core.Jdbi;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class RollupsTest {
@@ -88,6 +94,83 @@ class RollupsTest {
           .extracting(PeriodRow::measuredPct, PeriodRow::busyGpuSeconds)
           .containsExactly(100.0, 1_800.0);
     }
+  }
+
+  @Test
+  void aDamagedChunkStopsNoOtherAttemptsRollUp() {
+    try (Bench bench = new Bench(folder)) {
+      bench.moveTo(T + 3 * HOUR);
+      for (int gpu = 0; gpu < 2; gpu++) {
+        long startMs = T + 130 * Bench.MINUTE;
+        Attempt attempt = Bench.attempt("c", "" + gpu, "alice", null, 1);
+        long endMs = T + 3 * HOUR + Bench.MINUTE;
+        bench.send(
+            "n",
+            List.of(Bench.held(attempt, "n", gpu, startMs, endMs)),
+            Bench.load("n", gpu, startMs, endMs, 500));
+      }
+      Jdbi.create(Stores.in(folder).connect())
+          .useHandle(
+              handle ->
+                  handle.execute(
+                      "UPDATE fresh_chunks SET data = substr(data, 1, 9) WHERE gpu_id = 1"));
+
+      bench.moveTo(T + 5 * HOUR);
+      bench.tidy();
+
+      assertThat(
+              bench.database.<List<AttemptRow>>read(
+                  tables -> tables.attempts().toRollUp(Long.MAX_VALUE, 1)))
+          .isEmpty();
+      assertThat(waste(bench, Group.By.USER).busyGpuSeconds()).isEqualTo(51 * 60.0);
+    }
+  }
+
+  /** SQLite's planner has walked all history for one week's sake, in two ways. */
+  @ParameterizedTest
+  @EnumSource(names = {"USER", "JOB"})
+  void aReportReadsLittleOfTheYearsBeforeIt(Group.By by) throws IOException {
+    Engine sqlite = Engine.of(folder, null);
+    try (Bench bench = new Bench(sqlite)) {
+      bench.moveTo(T + 100 * HOUR);
+      bench.send(
+          "n",
+          List.of(Bench.held(Bench.attempt("c", "1", "alice", null, 1), "n", 0, T, T + HOUR)),
+          Bench.load("n", 0, T, T + HOUR, 500));
+      // This loads the classes, whose bytes would count too.
+      waste(bench, by);
+    }
+    Jdbi.create(sqlite.connect())
+        .useHandle(
+            handle ->
+                handle
+                    .createScript(
+                        """
+        INSERT INTO rollups (id, cluster, user_name, is_imported, is_simulated, start_ms, end_ms)
+          WITH RECURSIVE n (i) AS (VALUES (2) UNION ALL SELECT i + 1 FROM n WHERE i < 40000)
+          SELECT i, 'c', 'bob', FALSE, FALSE, i * 1000000, i * 1000000 + 1 FROM n;
+        INSERT INTO attempts (cluster, raw_id, number, label, user_name, gpu_count, node_count, state, start_ms, end_ms, is_final, rollup_id)
+          SELECT 'c', id, 1, id, 'bob', 1, 1, 'COMPLETED', start_ms, end_ms, TRUE, id FROM rollups WHERE id > 1
+        """)
+                    .executeAsSeparateStatements());
+
+    try (Bench bench = new Bench(sqlite)) {
+      bench.moveTo(T + 100 * HOUR);
+      long before = bytesRead();
+      assertThat(waste(bench, by).busyGpuSeconds()).isEqualTo(1_800.0);
+      assertThat(bytesRead() - before).isLessThan(500_000);
+    }
+  }
+
+  private static long bytesRead() throws IOException {
+    return Long.parseLong(
+        Files.readAllLines(Path.of("/proc/thread-self/io")).getFirst().replace("rchar: ", ""));
+  }
+
+  private static PeriodRow waste(Bench bench, Group.By by) {
+    return new Reports(bench.database, () -> Rates.NONE, bench.clocks)
+        .waste(AttemptFilter.all(Scope.ALL).during(T, T + 4 * HOUR), List.of(by), null, 9)
+        .total();
   }
 
   private static void run(
