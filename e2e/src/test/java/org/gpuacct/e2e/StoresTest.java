@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
+import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -12,6 +13,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntConsumer;
@@ -22,6 +24,7 @@ import org.gpuacct.core.Attempt;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.Metric;
+import org.gpuacct.core.Notice;
 import org.gpuacct.core.Portion;
 import org.gpuacct.core.Sample;
 import org.gpuacct.core.client.Endpoint;
@@ -55,6 +58,7 @@ class StoresTest {
   private final long startMs = Clocks.SYSTEM.wallMs() - 5 * Feed.HOUR_MS;
   private final Attempt job = Feed.attempt("1", 0, "alice", "physics", GPUS);
   private Shell.Running postgres;
+  private HttpServer webhook;
   private int steps;
 
   @BeforeEach
@@ -67,6 +71,13 @@ class StoresTest {
     if (postgres != null && postgres.process().isAlive()) {
       shell.bash("kill -QUIT " + postgres.process().pid());
       postgres.finish();
+    }
+  }
+
+  @AfterEach
+  void stopWebhook() {
+    if (webhook != null) {
+      webhook.stop(0);
     }
   }
 
@@ -150,6 +161,13 @@ class StoresTest {
             .encode());
   }
 
+  private void notify(String home, long number) {
+    send(
+        new ServerClient(new LocalEndpoint(folder.resolve(home + "/server.sock"))),
+        number,
+        Batch.ofReports(List.of(), List.of(new Notice("Notice " + number, "Text"))));
+  }
+
   private void assertTotals(String home) {
     assertThat(in(home, "job 1 --format json").json().path("busy_gpu_seconds").asDouble())
         .isEqualTo(GPUS * steps * 0.5);
@@ -169,12 +187,36 @@ class StoresTest {
   void twoServersSharePostgresOneLeadsAndTheSiteMovesToSqlite() throws IOException {
     int port = Shell.freePort();
     startPostgres(port);
+    List<String> posts = new CopyOnWriteArrayList<>();
+    webhook =
+        HttpServer.create(
+            new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
+            0,
+            "/",
+            exchange -> {
+              posts.add(exchange.getRequestURI().getPath());
+              exchange.sendResponseHeaders(204, -1);
+              exchange.close();
+            });
+    webhook.start();
     List<Integer> ports = List.of(Shell.freePort(), Shell.freePort());
     for (int i = 0; i < 2; i++) {
       Shell.write(
           folder.resolve(i + "/gpuacct.toml"),
-          "[server]\ndatabase = 'postgresql://gpuacct@127.0.0.1:%d/postgres'\nlisten = '127.0.0.1:%d'\nurl = 'http://127.0.0.1:%d, http://127.0.0.1:%d'"
-              .formatted(port, ports.get(i), ports.get(0), ports.get(1)));
+          """
+          server.database = 'postgresql://gpuacct@127.0.0.1:%d/postgres'
+          server.listen = '127.0.0.1:%d'
+          server.url = 'http://127.0.0.1:%d, http://127.0.0.1:%d'
+          webhook.url = 'http://127.0.0.1:%d/from%d'
+          mail.enabled = false
+          """
+              .formatted(
+                  port,
+                  ports.get(i),
+                  ports.get(0),
+                  ports.get(1),
+                  webhook.getAddress().getPort(),
+                  i));
     }
     Shell.Running first = serve("0");
     Shell.Running second = serve("1");
@@ -185,9 +227,15 @@ class StoresTest {
     sendUntil(servers, () -> true);
     assertThat(first.err()).contains("this server leads");
     assertThat(second.err()).doesNotContain("leads");
+    notify("1", -2);
+    Shell.eventually(() -> assertThat(posts).isNotEmpty());
+    Shell.eventually(() -> assertThat(in("1", "policy").ok()).doesNotContain("Not delivered"));
+    assertThat(posts).containsExactly("/from0");
 
     during(servers, () -> first.process().destroyForcibly());
     Shell.eventually(() -> assertThat(second.err()).contains("this server leads"));
+    notify("1", -3);
+    Shell.eventually(() -> assertThat(posts).containsExactly("/from0", "/from1"));
     during(
         servers,
         () -> {
