@@ -46,7 +46,7 @@ public final class AllocationTable {
   private static final String IN_SLOT = SELECT + "WHERE attempt_id = ? AND node = ? AND slot = ?";
   private static final int GPUS_PER_QUERY = 8;
   private static final String OVERLAPPING =
-      "SELECT gpu_id, attempt_id, id, start_ms, counts_from_ms, end_ms, "
+      "SELECT gpu_id, attempt_id, id, CASE WHEN start_ms > counts_from_ms THEN start_ms ELSE counts_from_ms END AS from_ms, end_ms, "
           + String.join(", ", USAGE)
           + ", summed_until_ms, idle_ms FROM allocations WHERE end_ms > ? AND start_ms < ? AND gpu_id IN (?"
           + ", ?".repeat(GPUS_PER_QUERY - 1)
@@ -221,7 +221,7 @@ public final class AllocationTable {
         next.number(),
         next.number(),
         next.number(),
-        Math.max(next.number(), next.number()),
+        next.number(),
         next.number(),
         new RunningSum(usage(next), next.number(), next.number()));
   }

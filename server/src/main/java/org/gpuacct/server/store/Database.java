@@ -82,7 +82,6 @@ public final class Database implements AutoCloseable {
             OrderTable.Row.class,
             NodeTable.Node.class,
             NodeTable.Card.class,
-            TokenTable.Row.class,
             PassTable.Row.class)
         .forEach(row -> jdbi.registerRowMapper(row, new RecordMapper<>(row)));
     return jdbi;

@@ -1,5 +1,7 @@
 package org.gpuacct.server.store;
 
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import org.gpuacct.core.client.Token;
@@ -19,6 +21,9 @@ public final class TokenTable {
       @Nullable Long usedMs,
       @Nullable Long endsMs,
       boolean isRevoked) {}
+
+  private static final String SELECT =
+      "SELECT id, name, role, cluster, nodes, created_ms, used_ms, ends_ms, is_revoked FROM tokens ";
 
   private final Handle handle;
 
@@ -44,19 +49,17 @@ public final class TokenTable {
   }
 
   public Optional<Row> withHash(String hash) {
-    return handle.select("SELECT * FROM tokens WHERE hash = ?", hash).mapTo(Row.class).findOne();
+    return Statements.first(handle, TokenTable::row, SELECT + "WHERE hash = ?", hash);
   }
 
   /** The one of this name that has been neither replaced nor revoked. */
   public Optional<Row> active(String name) {
-    return handle
-        .select("SELECT * FROM tokens WHERE name = ? AND ends_ms IS NULL", name)
-        .mapTo(Row.class)
-        .findOne();
+    return Statements.first(
+        handle, TokenTable::row, SELECT + "WHERE name = ? AND ends_ms IS NULL", name);
   }
 
   public List<Row> all() {
-    return handle.select("SELECT * FROM tokens ORDER BY name, id DESC").mapTo(Row.class).list();
+    return Statements.list(handle, TokenTable::row, SELECT + "ORDER BY name, id DESC");
   }
 
   public void setUsed(long id, long nowMs) {
@@ -71,5 +74,19 @@ public final class TokenTable {
         isRevoked,
         name,
         endsMs);
+  }
+
+  private static Row row(ResultSet row) throws SQLException {
+    Columns next = new Columns(row);
+    return new Row(
+        next.number(),
+        next.text(),
+        Token.Role.valueOf(next.text()),
+        next.text(),
+        next.optionalText(),
+        next.number(),
+        next.optionalNumber(),
+        next.optionalNumber(),
+        next.flag());
   }
 }
