@@ -16,6 +16,13 @@ public final class FaultTable {
   private static final String HOLDERS =
       "gpus g JOIN allocations a ON a.gpu_id = g.id AND a.start_ms <= f.until_ms AND a.end_ms > f.at_ms";
   private static final String SAME_GPU = "g.node_id = f.node_id AND g.uuid = f.uuid";
+  private static final String OF_ATTEMPT =
+      """
+      SELECT f.*, a.node FROM allocations a JOIN gpus g ON g.id = a.gpu_id
+      JOIN faults f ON %s AND f.until_ms >= a.start_ms AND f.at_ms < a.end_ms
+      WHERE a.attempt_id = ? ORDER BY f.at_ms LIMIT ?
+      """
+          .formatted(SAME_GPU);
 
   private final Handle handle;
 
@@ -37,18 +44,7 @@ public final class FaultTable {
 
   /** The first that hit an attempt's GPUs while it held them. */
   public List<FaultReport> of(long attemptId) {
-    return handle
-        .select(
-            """
-            SELECT f.*, a.node FROM allocations a JOIN gpus g ON g.id = a.gpu_id
-            JOIN faults f ON %s AND f.until_ms >= a.start_ms AND f.at_ms < a.end_ms
-            WHERE a.attempt_id = ? ORDER BY f.at_ms LIMIT ?
-            """
-                .formatted(SAME_GPU),
-            attemptId,
-            MAX_PER_JOB)
-        .map((row, _) -> report(row))
-        .list();
+    return Statements.list(handle, FaultTable::report, OF_ATTEMPT, attemptId, MAX_PER_JOB);
   }
 
   /** Newest first. */

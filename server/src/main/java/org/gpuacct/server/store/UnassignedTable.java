@@ -66,17 +66,20 @@ public final class UnassignedTable {
 
   /** How long others were on an attempt's GPUs, added up over the GPUs and the others. */
   public long msOnGpusOf(long attemptId) {
-    return handle
-        .select(
+    return Statements.list(
+            handle,
+            row ->
+                Math.min(row.getLong(1), row.getLong(2)) - Math.max(row.getLong(3), row.getLong(4)),
             """
-            SELECT coalesce(sum(least(u.end_ms, a.end_ms) - greatest(u.start_ms, a.start_ms)), 0)
+            SELECT u.end_ms, a.end_ms, u.start_ms, a.start_ms
             FROM allocations a JOIN gpus lane ON lane.id = a.gpu_id
             JOIN gpus g ON g.node_id = lane.node_id AND g.uuid = lane.uuid
             JOIN unassigned_uses u ON u.gpu_id = g.id AND u.start_ms < a.end_ms AND u.end_ms > a.start_ms
             WHERE a.attempt_id = ?
             """,
             attemptId)
-        .mapTo(Long.class)
-        .one();
+        .stream()
+        .mapToLong(ms -> ms)
+        .sum();
   }
 }
