@@ -105,10 +105,7 @@ class BacklogBench {
     Shell.write(folder.resolve("gpuacct.toml"), "server.listen = '127.0.0.1:0'");
     List<Node> nodes = IntStream.range(0, NODES).parallel().mapToObj(Node::new).toList();
     try (Shell shell = new Shell(folder)) {
-      shell.environment.put("GPUACCT_SERVER_JVM", System.getProperty("server_jvm", "-Xmx512m"));
-      Shell.Running server = shell.start(List.of("taskset", "-c", "0", Shell.GPUACCT), "server");
-      Shell.eventually(() -> assertThat(server.err()).contains("is running"));
-      shell.bash("taskset -apc 1 " + ProcessHandle.current().pid()).ok();
+      Shell.Running server = Feed.serverOnOwnCore(shell);
       client = new ServerClient(new LocalEndpoint(folder.resolve("server.sock")));
 
       long startMs = Clocks.SYSTEM.monotonicMs();

@@ -1,5 +1,6 @@
 package org.gpuacct.e2e;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import java.nio.file.Path;
@@ -109,6 +110,16 @@ final class Feed {
       series.add(new Batch.Series(gpu(node, index), samples));
     }
     send(node, Batch.ofSamples(series, List.of()));
+  }
+
+  /** Starts a server on the first core, and moves this JVM to the second. */
+  static Shell.Running serverOnOwnCore(Shell shell) {
+    shell.environment.put("GPUACCT_SERVER_JVM", System.getProperty("server_jvm", "-Xmx512m"));
+    Shell.Running server = shell.start(List.of("taskset", "-c", "0", Shell.GPUACCT), "server");
+    Shell.eventually(() -> assertThat(server.err()).contains("is running"));
+    // It fails where a thread ends meanwhile.
+    Shell.eventually(() -> shell.bash("taskset -apc 1 " + ProcessHandle.current().pid()).ok());
+    return server;
   }
 
   /** Waits until a server on SQLite has sealed its chunks, and summed what ended before a time. */

@@ -41,10 +41,7 @@ class IngestBench {
     Shell.write(folder.resolve("gpuacct.toml"), "server.listen = '127.0.0.1:0'");
     try (Shell shell = new Shell(folder);
         ExecutorService threads = Executors.newCachedThreadPool()) {
-      shell.environment.put("GPUACCT_SERVER_JVM", System.getProperty("server_jvm", "-Xmx512m"));
-      Shell.Running server = shell.start(List.of("taskset", "-c", "0", Shell.GPUACCT), "server");
-      Shell.eventually(() -> assertThat(server.err()).contains("is running"));
-      shell.bash("taskset -apc 1 " + ProcessHandle.current().pid()).ok();
+      Shell.Running server = Feed.serverOnOwnCore(shell);
       ServerClient client = new ServerClient(new LocalEndpoint(folder.resolve("server.sock")));
       // A real cluster does not start all its jobs at once, so that is done before the clock runs.
       List<Workload> nodes =
