@@ -30,6 +30,7 @@ java_command() {
   [[ ! $2 =~ ^(up|server|backup)$ ]] || more+=(--sun-misc-unsafe-memory-access=allow)
   [[ $2 != pick ]] || java=(env MALLOC_ARENA_MAX=1 "${java[@]}" -Xmx32m)
   # The cache must hold no machine code, since it is used on other CPUs than the one that made it.
-  java+=(-XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching "${more[@]}")
+  # Its profiles are of a run without the optimizing compiler, and would keep that from the same methods for good.
+  java+=(-XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching -XX:-AOTReplayTraining "${more[@]}")
   [[ ! -r $1/classes.aot ]] || java+=("-XX:AOTCache=$1/classes.aot")
 }
