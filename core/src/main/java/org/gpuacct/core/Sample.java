@@ -4,7 +4,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -87,7 +86,10 @@ public final class Sample {
   public static List<Sample> within(List<Sample> samples, long fromMs, long toMs) {
     List<Sample> parts = new ArrayList<>(samples.size());
     for (Sample sample : samples) {
-      sample.within(fromMs, toMs).ifPresent(parts::add);
+      Sample part = sample.within(fromMs, toMs);
+      if (part != null) {
+        parts.add(part);
+      }
     }
     return parts;
   }
@@ -100,13 +102,11 @@ public final class Sample {
       return;
     }
     for (long fromMs = firstMs; fromMs < endMs; fromMs += stepMs) {
-      within(fromMs, fromMs + stepMs)
-          .ifPresent(
-              part ->
-                  reader.accept(
-                      part.toBuilder()
-                          .set(Metric.MEMORY_USED_BYTES, get(Metric.MEMORY_USED_BYTES))
-                          .build()));
+      Sample part = within(fromMs, fromMs + stepMs);
+      if (part != null) {
+        reader.accept(
+            part.toBuilder().set(Metric.MEMORY_USED_BYTES, get(Metric.MEMORY_USED_BYTES)).build());
+      }
     }
   }
 
@@ -114,14 +114,14 @@ public final class Sample {
    * The part inside a period. Spans are cut at hooks, so this divides a sample only where an
    * allocation's edge was learnt afterwards.
    */
-  private Optional<Sample> within(long fromMs, long toMs) {
+  private @Nullable Sample within(long fromMs, long toMs) {
     long start = Math.max(startMs, fromMs);
     long end = Math.min(endMs, toMs);
     if (end <= start) {
-      return Optional.empty();
+      return null;
     }
     if (end - start == durationMs()) {
-      return Optional.of(this);
+      return this;
     }
     double share = (double) (end - start) / durationMs();
     Builder part = over(start, end);
@@ -140,7 +140,7 @@ public final class Sample {
             });
       }
     }
-    return Optional.of(part.build());
+    return part.build();
   }
 
   @Override
@@ -165,7 +165,13 @@ public final class Sample {
   public static final class Builder {
     private final long startMs;
     private final long endMs;
-    private final long[] values = new long[Metric.ALL.size()];
+    private long[] values = new long[Metric.ALL.size()];
+
+    /**
+     * A sample has the array by now. Copying it only on a later change halves what reading
+     * allocates.
+     */
+    private boolean isBuilt;
 
     private Builder(long startMs, long endMs) {
       this.startMs = startMs;
@@ -175,12 +181,17 @@ public final class Sample {
 
     /** A null or negative value leaves the metric unknown. */
     public Builder set(Metric metric, @Nullable Long value) {
+      if (isBuilt) {
+        values = values.clone();
+        isBuilt = false;
+      }
       values[metric.ordinal()] = value == null || value < 0 ? UNKNOWN : value;
       return this;
     }
 
     public Sample build() {
-      return new Sample(startMs, endMs, values.clone());
+      isBuilt = true;
+      return new Sample(startMs, endMs, values);
     }
   }
 }

@@ -29,6 +29,16 @@ class UsageTest {
   }
 
   @Test
+  void aSampleKeepsItsValuesWhenItsBuilderGoesOn() {
+    Sample.Builder builder = Sample.over(0, 1_000).set(Metric.UTILIZATION_PERMILLE, 200L);
+    Sample first = builder.build();
+    Sample second = builder.set(Metric.UTILIZATION_PERMILLE, 700L).build();
+
+    assertThat(Usage.of(first).utilizationPct()).isEqualTo(20);
+    assertThat(Usage.of(second).utilizationPct()).isEqualTo(70);
+  }
+
+  @Test
   void cuttingASeriesAnywhereKeepsItsTimeAndEnergy() {
     for (int seed = 0; seed < 200; seed++) {
       Random random = new Random(seed);
