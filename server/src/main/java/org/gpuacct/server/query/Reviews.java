@@ -40,10 +40,15 @@ public final class Reviews {
           .map(Finding.Kind::word)
           .toList();
 
-  private record Stored(ChunkTable chunks, List<AllocationRow> rows) implements Series {
+  private record Stored(ChunkTable chunks, List<AllocationRow> rows, boolean mayExpire)
+      implements Series {
+    /** None where the first may be gone, since what is left would pass for the whole job. */
     @Override
     public List<Sample> of(int position, long fromMs, long toMs) {
-      return chunks.list(rows.get(position), fromMs, toMs);
+      AllocationRow row = rows.get(position);
+      return mayExpire && row.fromMs() < chunks.expiredMs()
+          ? List.of()
+          : chunks.list(row, fromMs, toMs);
     }
 
     /** The quarter hours of a large job take a moment, and its samples a minute. */
@@ -84,7 +89,7 @@ public final class Reviews {
                 tables.hosts().of(attempt.id()).stream()
                     .map(host -> HostReport.of(host.node(), host.usage(), grantedCores))
                     .toList(),
-                new Stored(tables.chunks(), rows),
+                new Stored(tables.chunks(), rows, attempt.isFinal()),
                 tables.log().events(attempt.id()));
     long elapsedMs = Math.round(job.elapsedSeconds() * 1000);
     return tables.pauses().suspendedMs(attempt.id(), elapsedMs) * 10 < elapsedMs

@@ -310,6 +310,27 @@ class StoreTest {
   }
 
   @Test
+  void aPauseIsNoIdleStartOnceTheSamplesBeforeItAreGone() {
+    bench.moveTo(T + 8 * HOUR);
+    for (long ms = T; ms < T + 8 * HOUR; ms += 2 * HOUR) {
+      bench.send(
+          "g1",
+          List.of(Bench.held(OLD, "g1", 0, T, null)),
+          Bench.load("g1", 0, ms, ms + 2 * HOUR, ms == T + 2 * HOUR ? 0 : 950));
+    }
+    bench.send("g1", List.of(Bench.held(OLD, "g1", 0, T, T + 8 * HOUR)));
+    bench.survey(OLD, JobState.COMPLETED, T, T + 8 * HOUR);
+    run(bench, Bench.attempt("c", "2", "bob", null, 1), 1, T + 7 * DAY + 2 * HOUR, null);
+    Jobs jobs = new Jobs(bench.database, new Reviews(() -> AdviceSettings.DEFAULT), bench.clocks);
+    JobReport before = jobs.get(Scope.ALL, 1).orElseThrow();
+
+    new Retention(bench.database, 7 * DAY, bench.clocks).turn();
+
+    assertThat(sampleCount(bench, 1)).isEqualTo(3 * 720);
+    assertThat(jobs.get(Scope.ALL, 1).orElseThrow().findings()).isEqualTo(before.findings());
+  }
+
+  @Test
   void movedChunksOutliveTheirKeysByAWeekAndAreMissedWithoutTheirStore() {
     Assumptions.assumeTrue(!Stores.chunks().equals(ChunkStore.NONE), "it runs with Cassandra");
     List<UUID> keys = new ArrayList<>();
