@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
 final class Strangers {
   private static final long SHORTEST_MS = 2_000;
 
+  /** A scheduler may not list a job in its first seconds. */
+  private static final long LISTED_AFTER_MS = 10_000;
+
   private record Visit(Gpu gpu, String user, @Nullable String job) {}
 
   private final Owners owners;
@@ -45,7 +48,8 @@ final class Strangers {
         (gpu, ids) -> {
           for (long id : ids) {
             Owners.Owner owner = owners.of(id);
-            if (owner != null && !belongs(owner, gpu, holdings)) {
+            if (owner != null
+                && (isOfUnknownJob(owner, holdings) || !belongs(owner, gpu, holdings))) {
               visits.putIfAbsent(new Visit(gpu, owner.user(), owner.job()), owner);
             }
           }
@@ -59,11 +63,11 @@ final class Strangers {
     for (Map.Entry<Visit, Owners.Owner> entry : visits.entrySet()) {
       Visit visit = entry.getKey();
       long startMs = sinceMs.computeIfAbsent(visit, _ -> nowMs);
-      if (visit.job() != null
-          && checkedMs < startMs
-          && holdings.stream().noneMatch(held -> held.isJob(visit.job()))) {
-        hasMetUnknownJob = true;
-      } else if (nowMs - startMs >= SHORTEST_MS) {
+      boolean isUnknown = isOfUnknownJob(entry.getValue(), holdings);
+      hasMetUnknownJob |= isUnknown && checkedMs < startMs + LISTED_AFTER_MS;
+      if (!(isUnknown && checkedMs < startMs)
+          && nowMs - startMs >= SHORTEST_MS
+          && !belongs(entry.getValue(), visit.gpu(), holdings)) {
         uses.add(
             new UnassignedUse(
                 node,
@@ -76,6 +80,11 @@ final class Strangers {
       }
     }
     return uses;
+  }
+
+  /** It may have picked its GPU, and be no stranger there. */
+  private static boolean isOfUnknownJob(Owners.Owner owner, List<Holding> holdings) {
+    return owner.job() != null && holdings.stream().noneMatch(held -> held.isJob(owner.job()));
   }
 
   private static boolean belongs(Owners.Owner owner, Gpu gpu, List<Holding> holdings) {

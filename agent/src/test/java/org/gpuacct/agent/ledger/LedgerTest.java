@@ -17,6 +17,7 @@ import org.gpuacct.core.Gpu;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.host.HostProcess;
+import org.gpuacct.core.host.Leases;
 import org.gpuacct.core.host.ManualClocks;
 import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.GpuProcess;
@@ -204,6 +205,24 @@ class LedgerTest {
     assertThat(latest("7"))
         .extracting(Allocation::gpu, Allocation::startMs)
         .containsExactly(GPU, 1_000L);
+  }
+
+  @Test
+  void aJobOnAGpuThatItPickedIsAskedForUntilTheSchedulerMustListIt() {
+    Gpu picked = new Gpu("GPU-picked-" + OWN_PROCESS, "model", 3, "/dev/nvidia1");
+    Leases.take(HostProcess.self(), _ -> List.of(picked.uuid()));
+    Lookout lookout = newLookout();
+    List<Boolean> doubts = new ArrayList<>();
+
+    for (int look = 0; look < 3; look++) {
+      ledger.reconcile(() -> false);
+      note(picked, List.of(OWN_PROCESS));
+      assertThat(lookout.look()).isEmpty();
+      doubts.add(ledger.isInDoubt());
+      clocks.advance(6_000);
+    }
+
+    assertThat(doubts).containsExactly(true, true, false);
   }
 
   @Test
