@@ -45,6 +45,11 @@ record Observation(
       boolean isCurrent,
       @Nullable Double memoryPct) {}
 
+  /** With no fresh sample there is no age, and a backlog may yet show a long spell. */
+  boolean mayBeIdle() {
+    return idle != null || ageMs == 0;
+  }
+
   /** Also those that no node has told of, which can never be idle. */
   static int gpuCount(AttemptRow attempt, List<AllocationRow> rows) {
     return rows.size() + attempt.unseenGpus(rows);

@@ -33,7 +33,7 @@ public final class Watch {
   private record Key(long attemptId, String rule) {}
 
   /** The next look at a case, on the monotonic clock, and whether the last one left that open. */
-  private record Look(long dueMs, boolean wasIdle) {}
+  private record Look(long dueMs, boolean mayBeIdle) {}
 
   private record Step(Case job, Verdict verdict) {}
 
@@ -71,7 +71,7 @@ public final class Watch {
   /** Whether a case is worth reading for a list of the jobs at risk. */
   boolean mayBeIdle(AttemptRow attempt, Rule rule) {
     Look look = looks.get(new Key(attempt.id(), rule.name()));
-    return look == null || look.wasIdle();
+    return look == null || look.mayBeIdle();
   }
 
   private List<Step> look(Tables tables, PolicySettings settings) {
@@ -99,7 +99,7 @@ public final class Watch {
           look =
               new Look(
                   clocks.monotonicMs() + restMs(verdict, rule) / (job.isEmpty() ? 10 : 1),
-                  job.map(one -> one.seen().idle() != null).orElse(true));
+                  job.map(one -> one.seen().mayBeIdle()).orElse(true));
         }
         next.put(key, look);
       }

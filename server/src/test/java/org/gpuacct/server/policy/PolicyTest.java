@@ -227,6 +227,18 @@ class PolicyTest {
   }
 
   @Test
+  void anIdleJobIsAtRiskAsSoonAsItsBacklogIsIn() {
+    office.rules = List.of(rule(240 * MINUTE, Action.HOLD, 60 * MINUTE));
+    start("1", 1, (_, _) -> -1);
+    runUntil(62);
+    assertThat(office.status(Scope.ALL).atRisk()).isEmpty();
+
+    bench.send("n", List.of(), Bench.load("n", 0, T, T + 62 * MINUTE, 0));
+
+    assertThat(office.status(Scope.ALL).atRisk()).hasSize(1);
+  }
+
+  @Test
   void noActionComesBeforeItsWarningHasBeenSent() {
     office.rules = List.of(rule(20 * MINUTE, Action.HOLD, 10 * MINUTE));
     office.isMailDown = true;
