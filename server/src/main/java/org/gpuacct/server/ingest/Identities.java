@@ -45,10 +45,17 @@ final class Identities {
     this.allocations = tables.allocations();
   }
 
-  /** The attempt that the steward tells of. One without a GPU count is not added. */
+  /**
+   * The attempt that the steward tells of. One without a GPU count is not added, nor one that was
+   * requeued as it began: Slurm may show a job so while it goes back to the queue.
+   */
   Optional<Long> of(JobFacts facts) {
     Optional<AttemptRow> known = find(facts.attempt(), facts.startMs(), facts.endMs(), _ -> true);
-    return known.isEmpty() && facts.attempt().gpuCount() == 0
+    boolean neverRan =
+        facts.state() == JobState.REQUEUED
+            && facts.endMs() != null
+            && facts.endMs() <= facts.startMs();
+    return known.isEmpty() && (facts.attempt().gpuCount() == 0 || neverRan)
         ? Optional.empty()
         : Optional.of(store(known, facts.attempt(), facts.startMs()));
   }

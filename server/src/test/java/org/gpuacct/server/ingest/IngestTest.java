@@ -185,6 +185,15 @@ class IngestTest {
   }
 
   @Test
+  void aJobOnItsWayBackToTheQueueHasNoSecondAttempt() {
+    long endMs = T + 10 * MINUTE;
+    survey(attempt("90", "alice", 0, T, 1), JobState.REQUEUED, T, endMs);
+    survey(attempt("90", "alice", 1, endMs, 1), JobState.REQUEUED, endMs, endMs);
+
+    assertThat(job("90").attempt()).isEqualTo(1);
+  }
+
+  @Test
   void aReusedIdIsAnotherJobAndEachOwnerSeesTheirOwn() {
     long lastYear = T - 365 * 24 * 60 * MINUTE;
     send(
