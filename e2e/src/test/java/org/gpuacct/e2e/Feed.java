@@ -133,7 +133,7 @@ final class Feed {
                   database.read(
                       tables ->
                           tables.chunks().gpusToSeal(beforeMs + HOUR_MS).isEmpty()
-                              && tables.attempts().toRollUp(beforeMs, 1).isEmpty()));
+                              && tables.search().toRollUp(beforeMs, 1).isEmpty()));
     }
   }
 

@@ -65,7 +65,7 @@ public record Digests(
             (user, accounts) -> {
               AttemptFilter managed = week.inAccounts(accounts);
               if (!database
-                  .read(tables -> tables.attempts().list(managed, Listing.newest(1)))
+                  .read(tables -> tables.search().list(managed, Listing.newest(1)))
                   .isEmpty()) {
                 String names =
                     accounts.stream()

@@ -26,7 +26,7 @@ public record JobEnds(
   private static final int JOBS_PER_TURN = 100;
 
   public long turn() {
-    List<AttemptRow> ended = database.read(tables -> tables.attempts().unreported(JOBS_PER_TURN));
+    List<AttemptRow> ended = database.read(tables -> tables.search().unreported(JOBS_PER_TURN));
     List<MessageTable.Message> messages =
         ended.stream()
             .flatMap(attempt -> database.read(tables -> report(tables, attempt)).stream())

@@ -120,7 +120,7 @@ public final class Ingest {
       return new Questions(List.of());
     }
     return new Questions(
-        database.read(tables -> tables.attempts().unanswered(cluster, MAX_QUESTIONS)).stream()
+        database.read(tables -> tables.search().unanswered(cluster, MAX_QUESTIONS)).stream()
             .filter(
                 row -> !urgent || (!row.isFinal() && (row.name() == null || row.endMs() != null)))
             .map(AttemptRow::key)

@@ -126,7 +126,7 @@ public record Pleas(Database database, Supplier<PolicySettings> settings, Clocks
                   LogTable.Entry.of(LogTable.Kind.EXEMPTED, null, 0, exemption.by(), text),
                   clocks.wallMs());
           long running =
-              tables.attempts().running(AttemptFilter.all(Scope.ALL), Integer.MAX_VALUE).stream()
+              tables.search().running(AttemptFilter.all(Scope.ALL), Integer.MAX_VALUE).stream()
                   .filter(
                       job -> new Exemptions(tables, List.of(exemption)).of(job, null).isPresent())
                   .count();

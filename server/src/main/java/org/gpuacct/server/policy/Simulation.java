@@ -64,7 +64,7 @@ public record Simulation(Database database, Supplier<PolicySettings> source, Clo
       long after = next;
       next = null;
       for (AttemptRow attempt :
-          database.read(tables -> tables.attempts().after(after, filter, JOBS_PER_READ))) {
+          database.read(tables -> tables.search().after(after, filter, JOBS_PER_READ))) {
         List<AllocationRow> rows = database.read(tables -> tables.allocations().of(attempt.id()));
         rules.forEach(
             rule ->

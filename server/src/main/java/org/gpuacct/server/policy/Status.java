@@ -40,7 +40,7 @@ public record Status(
         tables -> {
           Exemptions exemptions = Exemptions.inForce(tables, settings, nowMs);
           Optional<Instant> tripped = tables.log().trippedMs().map(Units::toSecond);
-          List<AttemptRow> running = tables.attempts().running(filter, Integer.MAX_VALUE);
+          List<AttemptRow> running = tables.search().running(filter, Integer.MAX_VALUE);
           List<PolicyReport.Risk> risks =
               running.stream()
                   .flatMap(

@@ -81,7 +81,7 @@ public final class Watch {
     Map<Key, Look> next = new HashMap<>();
     List<Step> steps = new ArrayList<>();
     for (AttemptRow attempt :
-        tables.attempts().running(AttemptFilter.all(Scope.ALL), Integer.MAX_VALUE)) {
+        tables.search().running(AttemptFilter.all(Scope.ALL), Integer.MAX_VALUE)) {
       for (Rule rule : rules) {
         Key key = new Key(attempt.id(), rule.name());
         Look look = looks.get(key);

@@ -46,7 +46,7 @@ public record Charts(Database database, Clocks clocks) {
   public Optional<JobSeries> series(
       Scope scope, long recordId, long sinceMs, long untilMs, int mostSteps, int mostGpus) {
     return database
-        .read(tables -> tables.attempts().get(recordId, scope))
+        .read(tables -> tables.search().get(recordId, scope))
         .map(
             attempt ->
                 series(

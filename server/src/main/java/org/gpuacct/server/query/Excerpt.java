@@ -1,5 +1,6 @@
 package org.gpuacct.server.query;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.ArrayList;
@@ -10,6 +11,7 @@ import org.gpuacct.core.Sample;
 import org.gpuacct.core.Usage;
 import org.gpuacct.core.report.Summary;
 import org.gpuacct.server.store.AllocationRow;
+import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.Tables;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +23,11 @@ record Excerpt(Tables tables, long sinceMs, long untilMs, long nowMs) {
 
   /** What an attempt did on one model of GPU, which is unknown for those that no node told of. */
   record Part(@Nullable String model, boolean isSimulated, long heldMs, Usage usage) {}
+
+  static Excerpt of(Tables tables, AttemptFilter period, long nowMs) {
+    return new Excerpt(
+        tables, requireNonNull(period.sinceMs()), requireNonNull(period.untilMs()), nowMs);
+  }
 
   /** One for each allocation that is wanted, and was held in the period. */
   List<Part> parts(

@@ -50,14 +50,13 @@ public final class Jobs {
   public List<JobReport> list(AttemptFilter filter, Listing page) {
     return database.read(
         tables -> {
-          if (page.after() != null
-              && tables.attempts().get(page.after(), filter.scope()).isEmpty()) {
+          if (page.after() != null && tables.search().get(page.after(), filter.scope()).isEmpty()) {
             throw new Refusal(
                 Refusal.BAD_REQUEST,
                 "the parameter after must be the record_id of a job in the list");
           }
           return reports(
-              tables, tables.attempts().list(filter, page), Boolean.TRUE.equals(page.running()));
+              tables, tables.search().list(filter, page), Boolean.TRUE.equals(page.running()));
         });
   }
 
@@ -80,7 +79,7 @@ public final class Jobs {
           return reports(
               tables,
               tables
-                  .attempts()
+                  .search()
                   .named(own.label(), scope.inCluster(own.cluster()), MAX_ATTEMPTS)
                   .reversed()
                   .stream()
@@ -93,7 +92,7 @@ public final class Jobs {
   /** One attempt with its findings, even if a newer job has its id by now. */
   public Optional<JobReport> get(Scope scope, long recordId) {
     return database.read(
-        tables -> tables.attempts().get(recordId, scope).map(row -> whole(tables, row)));
+        tables -> tables.search().get(recordId, scope).map(row -> whole(tables, row)));
   }
 
   /**
@@ -113,7 +112,7 @@ public final class Jobs {
 
   public static List<AttemptRow> parts(
       Tables tables, Scope scope, String job, @Nullable Integer attempt) {
-    List<AttemptRow> newestFirst = tables.attempts().named(job, scope, MAX_LISTED);
+    List<AttemptRow> newestFirst = tables.search().named(job, scope, MAX_LISTED);
     refuseIfAmbiguous(job, newestFirst);
     Map<String, AttemptRow> parts = new LinkedHashMap<>();
     for (AttemptRow row : newestFirst) {
@@ -130,7 +129,7 @@ public final class Jobs {
     return database.read(
         tables ->
             tables
-                .attempts()
+                .search()
                 .get(recordId, scope)
                 .flatMap(_ -> allocation(tables, recordId, uuid))
                 .map(

@@ -1,7 +1,5 @@
 package org.gpuacct.server.query;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -35,7 +33,12 @@ final class PeriodSums {
   }
 
   /** What to divide by, and the part of a GPU model's name to keep to, if any. */
-  record Division(Set<Group.By> by, @Nullable String model) {}
+  record Division(Set<Group.By> by, @Nullable String model) {
+    Division withoutJobs() {
+      return new Division(
+          by.stream().filter(one -> one != Group.By.JOB).collect(Collectors.toSet()), model);
+    }
+  }
 
   final Map<Group, Sum> groups = new HashMap<>();
   final Sum total = new Sum();
@@ -47,17 +50,21 @@ final class PeriodSums {
   /** The roll-ups whose attempts must be read after all. */
   private final List<Long> opened = new ArrayList<>();
 
-  PeriodSums(Tables tables, AttemptFilter filter, Division division, long nowMs) {
+  /** Of no attempt yet. */
+  PeriodSums(Excerpt excerpt, Division division) {
+    this.excerpt = excerpt;
     this.division = division;
-    excerpt =
-        new Excerpt(
-            tables, requireNonNull(filter.sinceMs()), requireNonNull(filter.untilMs()), nowMs);
+  }
+
+  static PeriodSums of(Tables tables, AttemptFilter filter, Division division, long nowMs) {
+    PeriodSums sums = new PeriodSums(Excerpt.of(tables, filter, nowMs), division);
     if (RollupTable.canAnswer(filter) && !division.by().contains(Group.By.JOB)) {
-      tables.rollups().forEach(filter, this::add);
-      tables.attempts().forEachLoose(filter, opened, this::add);
+      tables.rollups().forEach(filter, sums::add);
+      tables.search().forEachLoose(filter, sums.opened, sums::add);
     } else {
-      tables.attempts().forEach(filter, this::add);
+      tables.search().forEach(filter, sums::add);
     }
+    return sums;
   }
 
   private void add(RollupTable.Row row) {
@@ -75,15 +82,20 @@ final class PeriodSums {
     }
   }
 
-  private void add(AttemptRow attempt, List<AllocationRow> rows) {
+  /** Returns what the attempt has added to each of its groups. */
+  List<GroupSum> add(AttemptRow attempt, List<AllocationRow> rows) {
     List<Excerpt.Part> parts = excerpt.parts(attempt, rows, this::isWanted);
+    List<GroupSum> added = new ArrayList<>();
     parts.stream()
         .collect(Collectors.groupingBy(part -> group(attempt, part.model())))
         .forEach(
-            (group, own) ->
-                sumOf(group).add(excerpt.sum(attempt, rows, own), attempt.isImported()));
+            (group, own) -> {
+              added.add(excerpt.sum(attempt, rows, own));
+              sumOf(group).add(added.getLast(), attempt.isImported());
+            });
     total.add(excerpt.sum(attempt, rows, parts), attempt.isImported());
     simulated |= parts.stream().anyMatch(Excerpt.Part::isSimulated);
+    return added;
   }
 
   private Sum sumOf(Group group) {

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The reports over a period. Each filter that they take has both of its ends. */
 public final class Reports {
-  private static final long WEEK_MS = 7 * 24 * Hours.HOUR_MS;
+  static final long WEEK_MS = 7 * 24 * Hours.HOUR_MS;
 
   /** Rows that are level go by their labels. */
   private static final Comparator<PeriodRow> MOST_HELD =
@@ -169,25 +169,22 @@ public final class Reports {
   }
 
   public Ranking waste(AttemptFilter filter, List<Group.By> by, @Nullable String model, int limit) {
-    long sinceMs = requireNonNull(filter.sinceMs());
-    long exactMs = requireNonNull(filter.untilMs()) - sinceMs;
-    // Whole hours are read far faster, and from a week on the rest changes a trend by 0.3 % at
-    // most.
-    long lengthMs = exactMs < WEEK_MS ? exactMs : Hours.startOf(exactMs + Hours.HOUR_MS / 2);
     PeriodSums.Division division = new PeriodSums.Division(Set.copyOf(by), model);
+    boolean isByJob = by.contains(Group.By.JOB);
+    long earlierMs = requireNonNull(Comparison.earlier(filter).sinceMs());
+    long nowMs = clocks.wallMs();
     return database.read(
         tables -> {
-          PeriodSums sums = new PeriodSums(tables, filter, division, clocks.wallMs());
-          PeriodSums before =
-              new PeriodSums(
-                  tables, filter.during(sinceMs - lengthMs, sinceMs), division, clocks.wallMs());
-          Optional<Long> lateMs =
-              tables.attempts().earliestStartMs().filter(ms -> ms > sinceMs - lengthMs);
+          Comparison whole = Comparison.of(tables, filter, division.withoutJobs(), nowMs);
+          Comparison ranked =
+              isByJob ? Comparison.ofIdlest(tables, filter, division, limit, nowMs) : whole;
+          PeriodSums sums = whole.present();
+          Optional<Long> lateMs = tables.attempts().earliestStartMs().filter(ms -> ms > earlierMs);
           GroupSum all = sums.total.all;
           boolean showsCoverage =
               filter.scope().owner() == null && model == null && all.schedulerMs() > 0;
           return new Ranking(
-              instant(sinceMs),
+              instant(filter.sinceMs()),
               instant(filter.untilMs()),
               by.stream().map(Group.By::word).toList(),
               rates.get().currency(),
@@ -196,14 +193,17 @@ public final class Reports {
                   ? Ranking.Coverage.of(all.schedulerMs(), all.schedulerMeasuredMs())
                   : null,
               lateMs.map(Reports::instant).orElse(null),
-              sums.groups.size(),
-              rows(sums, lateMs.isEmpty() ? before : null).sorted(MOST_IDLE).limit(limit).toList(),
-              row(Group.ALL, sums.total, lateMs.isEmpty() ? before.total : null));
+              sums.groups.values().stream().mapToInt(sum -> isByJob ? sum.all.jobs() : 1).sum(),
+              rows(ranked.present(), lateMs.isEmpty() ? ranked.before() : null)
+                  .sorted(MOST_IDLE)
+                  .limit(limit)
+                  .toList(),
+              row(Group.ALL, sums.total, lateMs.isEmpty() ? whole.before().total : null));
         });
   }
 
   private PeriodSums sums(Tables tables, AttemptFilter filter, Group.By... by) {
-    return new PeriodSums(
+    return PeriodSums.of(
         tables, filter, new PeriodSums.Division(Set.of(by), null), clocks.wallMs());
   }
 

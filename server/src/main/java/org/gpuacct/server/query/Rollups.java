@@ -41,8 +41,7 @@ public record Rollups(Database database, Clocks clocks) {
   public long turn() {
     List<AttemptRow> due =
         database.read(
-            tables ->
-                tables.attempts().toRollUp(clocks.wallMs() - SETTLED_MS, ATTEMPTS_PER_COMMIT));
+            tables -> tables.search().toRollUp(clocks.wallMs() - SETTLED_MS, ATTEMPTS_PER_COMMIT));
     List<Summed> summed =
         due.stream().map(attempt -> database.read(tables -> sum(tables, attempt))).toList();
     if (!summed.isEmpty()) {

@@ -29,7 +29,7 @@ final class TrendSums {
     this.nowMs = nowMs;
     heldMs = new long[steps.count()];
     usage = steps.blanks();
-    tables.attempts().forEach(filter, this::add);
+    tables.search().forEach(filter, this::add);
   }
 
   Trend trend() {

@@ -2,29 +2,24 @@ package org.gpuacct.server.store;
 
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.JobTraits;
 import org.jdbi.v3.core.Handle;
-import org.jdbi.v3.core.result.ResultIterator;
 import org.jspecify.annotations.Nullable;
 
-/** The attempts. */
+/** The attempts, by their keys. {@link AttemptSearch} finds those that meet conditions. */
 public final class AttemptTable {
-  private static final String SELECT =
+  static final String SELECT =
       "SELECT id, cluster, raw_id, run, submit_ms, number, label, parent, user_name, account, partition_name, gpu_count, node_count, "
           + "name, scheduler_state, scheduler_start_ms, scheduler_end_ms, scheduler_is_firm, "
           + "qos, is_interactive, cores, can_hold, can_requeue, can_cancel, "
           + "state, start_ms, end_ms, waiting_since_ms, is_final, is_imported, rollup_id FROM ";
-  private static final String NEWEST_FIRST = " ORDER BY start_ms DESC, id DESC LIMIT ";
 
   private final Handle handle;
 
@@ -46,25 +41,6 @@ public final class AttemptTable {
         cluster);
   }
 
-  /**
-   * The attempts that go by an id, or are part of the job that does. What follows a dot may be left
-   * out, as users do with the server's name in {@code 7.head}; the slash is the next character.
-   */
-  public List<AttemptRow> named(String job, Scope scope, int limit) {
-    return newest(
-        Where.of(scope)
-            .and(
-                "(label = ? OR raw_id = ? OR parent = ? OR label BETWEEN ? AND ? OR parent BETWEEN ? AND ?)",
-                job,
-                job,
-                job,
-                job + ".",
-                job + "/",
-                job + ".",
-                job + "/"),
-        limit);
-  }
-
   /** Oldest first. */
   public List<AttemptRow> withRawIdOrLabel(Attempt attempt) {
     return handle
@@ -74,133 +50,6 @@ public final class AttemptTable {
             attempt.key().rawId(),
             attempt.label(),
             attempt.key().cluster())
-        .mapTo(AttemptRow.class)
-        .list();
-  }
-
-  public Optional<AttemptRow> get(long id, Scope scope) {
-    return newest(Where.of(scope).and("id = ?", id), 1).stream().findFirst();
-  }
-
-  public List<AttemptRow> list(AttemptFilter filter, Listing page) {
-    Where where = Where.forListing(filter);
-    String key = page.sort().sql();
-    if (page.running() != null) {
-      where.and(page.running() ? "end_ms IS NULL" : "end_ms IS NOT NULL");
-    }
-    if (page.search() != null) {
-      where.and(
-          "strpos(lower(concat_ws(chr(10), label, name, user_name, account)), lower(?)) > 0",
-          page.search());
-    }
-    if (page.after() != null) {
-      where.and(
-          "(%s, id) %s (SELECT %s, id FROM attempts WHERE id = ?)"
-              .formatted(key, page.isAscending() ? ">" : "<", key),
-          page.after());
-    }
-    String way = page.isAscending() ? "ASC" : "DESC";
-    return where
-        .select(
-            handle,
-            SELECT + "attempts",
-            "ORDER BY %s %s, id %s LIMIT %d".formatted(key, way, way, page.limit()))
-        .mapTo(AttemptRow.class)
-        .list();
-  }
-
-  public List<AttemptRow> running(AttemptFilter filter, int limit) {
-    return newest(Where.of(filter).and("end_ms IS NULL"), limit);
-  }
-
-  /** Hands over each attempt with its allocations, and holds only one in memory. */
-  public void forEach(AttemptFilter filter, BiConsumer<AttemptRow, List<AllocationRow>> reader) {
-    forEach("attempts", filter, reader);
-  }
-
-  /** The same for those that are in no roll-up, or in one of these. */
-  public void forEachLoose(
-      AttemptFilter filter,
-      List<Long> rollupIds,
-      BiConsumer<AttemptRow, List<AllocationRow>> reader) {
-    forEach(among("rollup_id IS NULL"), filter, reader);
-    if (!rollupIds.isEmpty()) {
-      String ids = rollupIds.stream().map(String::valueOf).collect(Collectors.joining(","));
-      forEach(among("rollup_id IN (" + ids + ")"), filter, reader);
-    }
-  }
-
-  /** Those that are final, ended before a time, and are in no roll-up. */
-  public List<AttemptRow> toRollUp(long beforeMs, int limit) {
-    return new Where()
-        .and("is_final AND end_ms < ?", beforeMs)
-        .select(handle, SELECT + among("rollup_id IS NULL"), "LIMIT " + limit)
-        .mapTo(AttemptRow.class)
-        .list();
-  }
-
-  /** The limit keeps a planner from choosing the index of another condition. */
-  private static String among(String condition) {
-    return "(SELECT * FROM attempts WHERE "
-        + condition
-        + " LIMIT "
-        + Long.MAX_VALUE
-        + ") AS attempts";
-  }
-
-  private void forEach(
-      String source, AttemptFilter filter, BiConsumer<AttemptRow, List<AllocationRow>> reader) {
-    Where where = Where.of(filter);
-    try (ResultIterator<AllocationRow> rows =
-        where
-            .select(
-                handle,
-                AllocationTable.SELECT + "WHERE attempt_id IN (SELECT id FROM " + source,
-                ") ORDER BY attempt_id")
-            .mapTo(AllocationRow.class)
-            .iterator()) {
-      Deque<AllocationRow> ahead = new ArrayDeque<>();
-      // The plus keeps SQLite from walking the whole table for the sake of its order.
-      where
-          .select(handle, SELECT + source, "ORDER BY +id")
-          .mapTo(AttemptRow.class)
-          .forEach(
-              attempt -> {
-                while (rows.hasNext()
-                    && (ahead.isEmpty() || ahead.getLast().attemptId() == attempt.id())) {
-                  ahead.add(rows.next());
-                }
-                List<AllocationRow> own =
-                    ahead.stream().filter(row -> row.attemptId() == attempt.id()).toList();
-                ahead.removeIf(row -> row.attemptId() == attempt.id());
-                reader.accept(attempt, own);
-              });
-    }
-  }
-
-  private List<AttemptRow> newest(Where where, int limit) {
-    return where
-        .select(handle, SELECT + "attempts", NEWEST_FIRST + limit)
-        .mapTo(AttemptRow.class)
-        .list();
-  }
-
-  /** The attempts whose end the steward has not told, newest first. */
-  public List<AttemptRow> unanswered(String cluster, int limit) {
-    return newest(new Where().and("cluster = ? AND scheduler_end_ms IS NULL", cluster), limit);
-  }
-
-  public List<AttemptRow> unreported(int limit) {
-    return oldest(new Where().and("is_final AND NOT is_reported"), limit);
-  }
-
-  public List<AttemptRow> after(long id, AttemptFilter filter, int limit) {
-    return oldest(Where.of(filter).and("id > ?", id), limit);
-  }
-
-  private List<AttemptRow> oldest(Where where, int limit) {
-    return where
-        .select(handle, SELECT + "attempts", "ORDER BY id LIMIT " + limit)
         .mapTo(AttemptRow.class)
         .list();
   }

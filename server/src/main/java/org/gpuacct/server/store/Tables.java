@@ -6,6 +6,7 @@ import org.jdbi.v3.core.Handle;
 /** The tables, within one transaction. */
 public record Tables(
     AttemptTable attempts,
+    AttemptSearch search,
     AllocationTable allocations,
     ChunkTable chunks,
     BatchTable batches,
@@ -28,6 +29,7 @@ public record Tables(
   static Tables on(Handle handle, ChunkStore store) {
     return new Tables(
         new AttemptTable(handle),
+        new AttemptSearch(handle),
         new AllocationTable(handle),
         new ChunkTable(handle, store),
         new BatchTable(handle),

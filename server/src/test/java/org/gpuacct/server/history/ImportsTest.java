@@ -378,7 +378,7 @@ class ImportsTest {
     bench.ingest.finishWaiting();
 
     assertThat(report("1").imported()).isTrue();
-    assertThat(bench.database.<List<AttemptRow>>read(tables -> tables.attempts().unreported(9)))
+    assertThat(bench.database.<List<AttemptRow>>read(tables -> tables.search().unreported(9)))
         .isEmpty();
     assertThat(bench.ingest.questions("c", false).attempts()).isEmpty();
     assertThat(

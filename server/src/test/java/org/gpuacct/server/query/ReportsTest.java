@@ -75,7 +75,7 @@ class ReportsTest {
         filter ->
             bench.database.read(
                 tables ->
-                    tables.attempts().list(filter, Listing.newest(9)).stream()
+                    tables.search().list(filter, Listing.newest(9)).stream()
                         .map(AttemptRow::label)
                         .toList());
     assertThat(list.apply(hours(50, 99))).containsExactly("day", "long");

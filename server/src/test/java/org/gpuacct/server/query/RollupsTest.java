@@ -15,6 +15,7 @@ import org.gpuacct.core.Attempt;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.report.Group;
 import org.gpuacct.core.report.PeriodRow;
+import org.gpuacct.core.report.Ranking;
 import org.gpuacct.core.report.Rates;
 import org.gpuacct.server.Bench;
 import org.gpuacct.server.Stores;
@@ -57,7 +58,7 @@ class RollupsTest {
         bench.seal();
         assertThat(
                 bench.database.<List<AttemptRow>>read(
-                    tables -> tables.attempts().toRollUp(Long.MAX_VALUE, 1)))
+                    tables -> tables.search().toRollUp(Long.MAX_VALUE, 1)))
             .isEmpty();
         compare(bench, random);
         late.forEach(Runnable::run);
@@ -120,7 +121,7 @@ class RollupsTest {
 
       assertThat(
               bench.database.<List<AttemptRow>>read(
-                  tables -> tables.attempts().toRollUp(Long.MAX_VALUE, 1)))
+                  tables -> tables.search().toRollUp(Long.MAX_VALUE, 1)))
           .isEmpty();
       assertThat(waste(bench, Group.By.USER).busyGpuSeconds()).isEqualTo(51 * 60.0);
     }
@@ -231,6 +232,13 @@ class RollupsTest {
               scope, null, null, null, sinceMs, untilMs, List.of(JobState.values()), null);
       assertThat(reports.waste(AttemptFilter.all(scope).during(sinceMs, untilMs), by, model, 99))
           .isEqualTo(reports.waste(oneByOne, by, model, 99));
+
+      List<Group.By> byJob = List.of(Group.By.JOB, by.getFirst());
+      Ranking all = reports.waste(oneByOne, byJob, model, 9_999);
+      int limit = random.nextInt(1, 9);
+      assertThat(all.rows()).hasSize(all.groupCount());
+      assertThat(reports.waste(oneByOne, byJob, model, limit).rows())
+          .isEqualTo(all.rows().stream().limit(limit).toList());
     }
   }
 }

@@ -243,7 +243,7 @@ class StoreTest {
             bench.database.read(
                 tables ->
                     tables
-                        .attempts()
+                        .search()
                         .list(
                             AttemptFilter.all(Scope.ALL),
                             new Listing(null, "PHYS", sort, true, after, 1))
