@@ -90,7 +90,8 @@ final class Sacct {
         JobTable.state(field.apply("state").toUpperCase(Locale.ROOT)).orElse(JobState.ENDED);
     if (startsMs.isEmpty()
         || field.apply("state").equalsIgnoreCase("PENDING")
-        || (state == JobState.CANCELLED && startsMs.equals(endsMs))) {
+        || ((state == JobState.CANCELLED || state == JobState.REQUEUED)
+            && startsMs.equals(endsMs))) {
       file.pass(HistoryFile.Passed.NOT_STARTED);
       return;
     }

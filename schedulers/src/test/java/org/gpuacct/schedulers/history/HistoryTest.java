@@ -164,10 +164,11 @@ class HistoryTest {
         3|a|CANCELLED by 7|None|1798177262||1:00:00
         4_[1-9%2]|a|PENDING|Unknown|Unknown||1:00:00
         5|a|RUNNING|1798177252|Unknown|gres/gpu=1|1:00:00
+        6|a|REQUEUED|1798177262|1798177262|gres/gpu=1|1:00:00
         """);
 
     assertThat(lines(file)).containsExactly("1 completed 2 10 null", "2 timeout 2 10 null");
-    assertThat(Stream.of(HistoryFile.Passed.values()).map(file::count)).containsExactly(0L, 2L, 1L);
+    assertThat(Stream.of(HistoryFile.Passed.values()).map(file::count)).containsExactly(0L, 3L, 1L);
     assertThat(file.lines().skipped()).isEmpty();
   }
 
