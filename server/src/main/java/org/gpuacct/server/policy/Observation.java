@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param idleGpus how many have been idle for all of it
  * @param stall the one in which some GPUs spin and the rest are idle
  * @param ageMs now, which is later than the latest sample
+ * @param isWhole whether every GPU has a fresh sample
  * @param isCurrent whether no sample of an idle GPU is overdue
  * @param memoryPct on the fullest GPU; null if any is unknown
  */
@@ -31,6 +32,7 @@ record Observation(
     int gpus,
     @Nullable Spell stall,
     long ageMs,
+    boolean isWhole,
     boolean isCurrent,
     @Nullable Double memoryPct) {
   private static final long FIRST_LOOK_BACK_MS = 60_000;
@@ -45,9 +47,9 @@ record Observation(
       boolean isCurrent,
       @Nullable Double memoryPct) {}
 
-  /** With no fresh sample there is no age, and a backlog may yet show a long spell. */
+  /** A node's backlog may yet show a long spell. */
   boolean mayBeIdle() {
-    return idle != null || ageMs == 0;
+    return idle != null || !isWhole;
   }
 
   /** Also those that no node has told of, which can never be idle. */
@@ -91,6 +93,7 @@ record Observation(
             ? shared(still)
             : null,
         gpus.stream().mapToLong(Gpu::ageMs).max().orElse(0),
+        gpus.size() == count,
         gpus.stream().allMatch(gpu -> gpu.idle() == null || gpu.isCurrent()),
         memory.isEmpty() || memory.size() < count ? null : Collections.max(memory));
   }

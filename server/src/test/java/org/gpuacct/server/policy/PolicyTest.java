@@ -229,8 +229,11 @@ class PolicyTest {
   @Test
   void anIdleJobIsAtRiskAsSoonAsItsBacklogIsIn() {
     office.rules = List.of(rule(240 * MINUTE, Action.HOLD, 60 * MINUTE));
-    start("1", 1, (_, _) -> -1);
-    runUntil(62);
+    start("1", 2, (_, _) -> -1);
+    for (int end = 1; end <= 62; end++) {
+      bench.send("n", List.of(), Bench.load("n", 1, T + (end - 1) * MINUTE, T + end * MINUTE, 0));
+      runUntil(end);
+    }
     assertThat(office.status(Scope.ALL).atRisk()).isEmpty();
 
     bench.send("n", List.of(), Bench.load("n", 0, T, T + 62 * MINUTE, 0));
