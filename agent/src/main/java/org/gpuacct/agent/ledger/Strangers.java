@@ -18,6 +18,9 @@ final class Strangers {
 
   private record Visit(Gpu gpu, String user, @Nullable String job) {}
 
+  /** A job that is unknown may have picked its GPU, and be no stranger there. */
+  private record Suspect(String program, boolean isOfUnknownJob, boolean belongs) {}
+
   private final Owners owners;
   private final Map<Visit, Long> sinceMs = new HashMap<>();
   private boolean hasMetUnknownJob;
@@ -43,14 +46,14 @@ final class Strangers {
       String node,
       long nowMs,
       long checkedMs) {
-    Map<Visit, Owners.Owner> visits = new HashMap<>();
+    Map<Visit, Suspect> visits = new HashMap<>();
     processes.forEach(
         (gpu, ids) -> {
           for (long id : ids) {
             Owners.Owner owner = owners.of(id);
-            if (owner != null
-                && (isOfUnknownJob(owner, holdings) || !belongs(owner, gpu, holdings))) {
-              visits.putIfAbsent(new Visit(gpu, owner.user(), owner.job()), owner);
+            if (owner != null) {
+              visits.computeIfAbsent(
+                  new Visit(gpu, owner.user(), owner.job()), _ -> suspect(owner, gpu, holdings));
             }
           }
         });
@@ -60,14 +63,14 @@ final class Strangers {
 
     hasMetUnknownJob = false;
     List<UnassignedUse> uses = new ArrayList<>();
-    for (Map.Entry<Visit, Owners.Owner> entry : visits.entrySet()) {
+    for (Map.Entry<Visit, Suspect> entry : visits.entrySet()) {
       Visit visit = entry.getKey();
       long startMs = sinceMs.computeIfAbsent(visit, _ -> nowMs);
-      boolean isUnknown = isOfUnknownJob(entry.getValue(), holdings);
+      boolean isUnknown = entry.getValue().isOfUnknownJob();
       hasMetUnknownJob |= isUnknown && checkedMs < startMs + LISTED_AFTER_MS;
       if (!(isUnknown && checkedMs < startMs)
           && nowMs - startMs >= SHORTEST_MS
-          && !belongs(entry.getValue(), visit.gpu(), holdings)) {
+          && !entry.getValue().belongs()) {
         uses.add(
             new UnassignedUse(
                 node,
@@ -82,9 +85,11 @@ final class Strangers {
     return uses;
   }
 
-  /** It may have picked its GPU, and be no stranger there. */
-  private static boolean isOfUnknownJob(Owners.Owner owner, List<Holding> holdings) {
-    return owner.job() != null && holdings.stream().noneMatch(held -> held.isJob(owner.job()));
+  private static @Nullable Suspect suspect(Owners.Owner owner, Gpu gpu, List<Holding> holdings) {
+    boolean isUnknown =
+        owner.job() != null && holdings.stream().noneMatch(held -> held.isJob(owner.job()));
+    boolean belongs = belongs(owner, gpu, holdings);
+    return isUnknown || !belongs ? new Suspect(owner.program(), isUnknown, belongs) : null;
   }
 
   private static boolean belongs(Owners.Owner owner, Gpu gpu, List<Holding> holdings) {

@@ -125,9 +125,7 @@ final class Totals {
     // Once its samples may be gone, the total is all that is left of them.
     if (!sameSamples
         && row.gpuId() != null
-        && !(attempt.isFinal()
-            && row.fromMs() < tables.chunks().expiredMs()
-            && before.usage().measuredMs() > 0)) {
+        && !(tables.chunks().mayHaveExpired(attempt, row) && before.usage().measuredMs() > 0)) {
       AtomicReference<RunningSum> sum = new AtomicReference<>(RunningSum.from(row.startMs()));
       tables
           .chunks()

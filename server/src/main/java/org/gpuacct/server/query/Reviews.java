@@ -40,15 +40,13 @@ public final class Reviews {
           .map(Finding.Kind::word)
           .toList();
 
-  private record Stored(ChunkTable chunks, List<AllocationRow> rows, boolean mayExpire)
+  private record Stored(ChunkTable chunks, AttemptRow attempt, List<AllocationRow> rows)
       implements Series {
     /** None where the first may be gone, since what is left would pass for the whole job. */
     @Override
     public List<Sample> of(int position, long fromMs, long toMs) {
       AllocationRow row = rows.get(position);
-      return mayExpire && row.fromMs() < chunks.expiredMs()
-          ? List.of()
-          : chunks.list(row, fromMs, toMs);
+      return chunks.mayHaveExpired(attempt, row) ? List.of() : chunks.list(row, fromMs, toMs);
     }
 
     /** The quarter hours of a large job take a moment, and its samples a minute. */
@@ -89,7 +87,7 @@ public final class Reviews {
                 tables.hosts().of(attempt.id()).stream()
                     .map(host -> HostReport.of(host.node(), host.usage(), grantedCores))
                     .toList(),
-                new Stored(tables.chunks(), rows, attempt.isFinal()),
+                new Stored(tables.chunks(), attempt, rows),
                 tables.log().events(attempt.id()));
     long elapsedMs = Math.round(job.elapsedSeconds() * 1000);
     return tables.pauses().suspendedMs(attempt.id(), elapsedMs) * 10 < elapsedMs

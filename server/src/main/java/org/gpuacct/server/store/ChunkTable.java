@@ -155,6 +155,13 @@ public final class ChunkTable {
     return expiredMs;
   }
 
+  /**
+   * Whether the first samples of an allocation may be gone, which those of a running job never are.
+   */
+  public boolean mayHaveExpired(AttemptRow attempt, AllocationRow row) {
+    return attempt.isFinal() && row.fromMs() < expiredMs();
+  }
+
   public List<Long> gpusToSeal(long nowMs) {
     return handle
         .select(
