@@ -84,14 +84,14 @@ public final class ChunkTable {
     long firstMs = Math.ceilDiv(fromMs, Coarse.STEP_MS) * Coarse.STEP_MS;
     long lastMs = Math.floorDiv(toMs, Coarse.STEP_MS) * Coarse.STEP_MS;
     if (firstMs >= lastMs) {
-      read(gpuId, fromMs, toMs, reader);
+      readPlainly(gpuId, fromMs, toMs, reader);
       return;
     }
-    read(SEALED, Metric.EVERY, gpuId, fromMs, firstMs, reader);
+    read(SEALED, Coarse.METRICS, gpuId, fromMs, firstMs, reader);
     coarse(gpuId, firstMs, lastMs)
         .forEach(chunk -> reader.accept(Sample.within(Chunk.decode(chunk), firstMs, lastMs)));
-    read(SEALED, Metric.EVERY, gpuId, lastMs, toMs, reader);
-    read(FRESH, Metric.EVERY, gpuId, fromMs, toMs, reader);
+    read(SEALED, Coarse.METRICS, gpuId, lastMs, toMs, reader);
+    read(FRESH, Coarse.METRICS, gpuId, fromMs, toMs, reader);
   }
 
   /** Where a GPU's latest sample ends; 0 if it has none. */
