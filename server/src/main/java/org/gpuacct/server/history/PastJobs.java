@@ -7,6 +7,7 @@ import java.util.List;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.JobState;
 import org.gpuacct.core.PastJob;
 import org.gpuacct.core.report.ImportReport;
 import org.gpuacct.server.store.AttemptRow;
@@ -101,7 +102,14 @@ record PastJobs(Tables tables) {
     if (row.submitMs() != null
         && key.submitMs() != null
         && !isNear(row.submitMs(), key.submitMs())) {
-      return zoneMs != 0 && startsAlike && isNear(row.submitMs(), key.submitMs() + zoneMs);
+      boolean isRerun =
+          zoneMs > 0
+              ? isRerun(facts.state(), endMs, row.submitMs())
+              : isRerun(row.state(), endMs(row), key.submitMs());
+      return zoneMs != 0
+          && startsAlike
+          && isNear(row.submitMs(), key.submitMs() + zoneMs)
+          && !isRerun;
     }
     boolean isMoved =
         startsAlike
@@ -118,6 +126,18 @@ record PastJobs(Tables tables) {
     return (hasSubmits && row.run() != null && key.run() != null)
         || isMoved
         || (overlaps && !mayFollow);
+  }
+
+  /**
+   * A job that runs by the clock is submitted again as it ends, and looks like itself in another
+   * zone.
+   */
+  private static boolean isRerun(JobState earlier, long endMs, long nextSubmitMs) {
+    return earlier.mayRerun() && nextSubmitMs > endMs - MINUTE_MS;
+  }
+
+  private static long endMs(AttemptRow row) {
+    return requireNonNullElse(row.schedulerEndMs(), row.untilMs(Long.MAX_VALUE));
   }
 
   private static long startMs(AttemptRow row) {

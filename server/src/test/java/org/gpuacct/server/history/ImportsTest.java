@@ -148,6 +148,34 @@ class ImportsTest {
         .isEqualTo(2);
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void eachRunOfAJobThatIsRequeuedEveryHourCounts(boolean isNewestFirst) {
+    PastJob[] runs =
+        IntStream.range(0, 24)
+            .map(i -> isNewestFirst ? 23 - i : i)
+            .mapToObj(
+                hour -> {
+                  long startMs = START + hour * HOUR;
+                  long endMs = startMs + 600_000;
+                  AttemptKey key = new AttemptKey("c", "7", null, endMs - HOUR);
+                  return new PastJob(
+                      new JobFacts(
+                          new Attempt(key, "7", null, "alice", null, null, 1, 1),
+                          "",
+                          hour == 23 ? JobState.COMPLETED : JobState.REQUEUED,
+                          startMs,
+                          endMs),
+                      List.of(),
+                      Sample.over(startMs, endMs).build());
+                })
+            .toArray(PastJob[]::new);
+
+    assertThat(add(runs).newJobs()).isEqualTo(24);
+    assertThat(add(runs).knownJobs()).isEqualTo(24);
+    assertThat(total(START, T).gpuSeconds()).isEqualTo(24 * 600);
+  }
+
   /** It lasts a minute, and all its times are moved alike. */
   private static PastJob written(String id, String user, long shiftMs, boolean hasSubmit) {
     long startMs = START + shiftMs;
