@@ -83,7 +83,7 @@ public final class PeriodView {
     return "\nTREND is the change in idle GPU-hours from the period of this length before."
         + (ranking.recordsBegin() == null
             ? ""
-            : "\nThe records begin at "
+            : "\nA cluster's records begin at "
                 + Units.minute(ranking.recordsBegin())
                 + ", too late for that.");
   }

@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
  * Groups over a period.
  *
  * @param coverage null except for staff, and where no steward has told of the jobs
- * @param recordsBegin when the oldest job on record started, if that is too late for a whole trend
+ * @param recordsBegin when the oldest job of the youngest cluster started, if that is too late for
+ *     a whole trend
  * @param total of all groups, also of those that the limit cut off
  */
 public record Ranking(

@@ -179,7 +179,7 @@ public final class Reports {
           Comparison ranked =
               isByJob ? Comparison.ofIdlest(tables, filter, division, limit, nowMs) : whole;
           PeriodSums sums = whole.present();
-          Optional<Long> lateMs = tables.attempts().earliestStartMs().filter(ms -> ms > earlierMs);
+          Optional<Long> lateMs = recordsBeginMs(tables, filter).filter(ms -> ms > earlierMs);
           GroupSum all = sums.total.all;
           boolean showsCoverage =
               filter.scope().owner() == null && model == null && all.schedulerMs() > 0;
@@ -200,6 +200,16 @@ public final class Reports {
                   .toList(),
               row(Group.ALL, sums.total, lateMs.isEmpty() ? whole.before().total : null));
         });
+  }
+
+  /** Of the clusters that are asked for and have any by the period's end, the latest to begin. */
+  private static Optional<Long> recordsBeginMs(Tables tables, AttemptFilter filter) {
+    String only = filter.scope().cluster();
+    return (only == null ? tables.clusters().names() : List.of(only))
+        .stream()
+            .flatMap(cluster -> tables.attempts().earliestStartMs(cluster).stream())
+            .filter(ms -> ms < requireNonNull(filter.untilMs()))
+            .max(Comparator.naturalOrder());
   }
 
   private PeriodSums sums(Tables tables, AttemptFilter filter, Group.By... by) {

@@ -61,8 +61,11 @@ public final class AttemptTable {
         .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 
-  public Optional<Long> earliestStartMs() {
-    return handle.select("SELECT min(start_ms) FROM attempts").mapTo(Long.class).findOne();
+  public Optional<Long> earliestStartMs(String cluster) {
+    return Statements.number(
+        handle,
+        "SELECT start_ms FROM attempts WHERE cluster = ? AND gpu_count >= 0 ORDER BY start_ms LIMIT 1",
+        cluster);
   }
 
   public Optional<Long> latestStartMs() {

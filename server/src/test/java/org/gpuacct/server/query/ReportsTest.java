@@ -168,6 +168,8 @@ class ReportsTest {
             tuple("dave", 64_800.0, null, 0.0),
             tuple("carol", 36_000.0, null, null));
     assertThat(waste.coverage()).isEqualTo(new Ranking.Coverage(40 * 3600, 12 * 3600, 30));
+    bench.survey(
+        attempt("old", "1", "eve", null, 1), JobState.FAILED, T - 99 * HOUR, T - 98 * HOUR);
     Ranking longer = reports.waste(hours(5, 20), List.of(Group.By.USER), null, 10);
     assertThat(longer.recordsBegin()).isEqualTo(Instant.ofEpochMilli(T));
     assertThat(longer.total().previousIdleGpuSeconds()).isNull();
