@@ -107,6 +107,10 @@ class DoctorTest {
     Shell.write(folder.resolve("sys/bus/pci/devices/0000:17:00.0/class"), "0x030200\n");
     assertThat(Shell.check(shell.gpuacct("doctor", "--format", "json"), "driver"))
         .startsWith("failed: this host has GPUs");
+    Shell.write(folder.resolve("gpuacct.toml"), "server.lisen = 'x'");
+    assertThat(Shell.check(shell.gpuacct("doctor", "--format", "json"), "configuration"))
+        .startsWith("failed: ")
+        .contains("server.listen");
   }
 
   private static void answerFromThePast(ServerSocketChannel server) {

@@ -33,19 +33,30 @@ final class DoctorCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws InterruptedException {
-    Config config = Config.load();
-
     if (hardware) {
-      List<Comparison> comparisons = Comparison.make(config);
-      Terminal.OUT.print(DoctorView.comparisons(comparisons, output.format));
-      if (comparisons.stream().allMatch(one -> one.tool() == null)) {
-        throw new Failure(
-            "the vendor's tool gave no figure, so nothing was compared; run it by hand to see why");
-      }
-      return comparisons.stream().allMatch(Comparison::passes) ? 0 : 1;
+      return compare(Config.load());
+    }
+    Config config;
+    try {
+      config = Config.load();
+    } catch (Failure e) {
+      return show(List.of(), List.of(Check.failed("configuration", e)));
     }
     List<Checkup> checkups = Checkup.make(config);
-    List<Check> checks = HostChecks.make(config, scheduler.kind(), checkups);
+    return show(checkups, HostChecks.make(config, scheduler.kind(), checkups));
+  }
+
+  private int compare(Config config) throws InterruptedException {
+    List<Comparison> comparisons = Comparison.make(config);
+    Terminal.OUT.print(DoctorView.comparisons(comparisons, output.format));
+    if (comparisons.stream().allMatch(one -> one.tool() == null)) {
+      throw new Failure(
+          "the vendor's tool gave no figure, so nothing was compared; run it by hand to see why");
+    }
+    return comparisons.stream().allMatch(Comparison::passes) ? 0 : 1;
+  }
+
+  private int show(List<Checkup> checkups, List<Check> checks) {
     Terminal.OUT.print(DoctorView.checkups(checkups, checks, output.format));
     return checks.stream().anyMatch(Check::fails) ? 1 : 0;
   }

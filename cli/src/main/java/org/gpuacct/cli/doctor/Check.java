@@ -43,8 +43,12 @@ public record Check(String name, String state, String detail) {
       Verdict verdict = step.take();
       return new Check(name, verdict.state(), verdict.detail());
     } catch (Failure | FormatException | IOException | UncheckedIOException e) {
-      return new Check(name, "failed", Failure.reason(e));
+      return failed(name, e);
     }
+  }
+
+  public static Check failed(String name, Exception fault) {
+    return new Check(name, "failed", Failure.reason(fault));
   }
 
   public boolean fails() {

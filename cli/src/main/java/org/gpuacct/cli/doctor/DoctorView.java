@@ -22,7 +22,7 @@ public final class DoctorView {
     return switch (format) {
       case TABLE ->
           checkups.stream().map(DoctorView::text).collect(Collectors.joining())
-              + "\n"
+              + (checkups.isEmpty() ? "" : "\n")
               + checks.stream()
                   .map(
                       check ->
