@@ -192,7 +192,7 @@ class ApiTest {
   @Test
   void pagesLeadThroughEveryJobOnceInEachOrder() {
     for (Listing.Sort sort : Listing.Sort.values()) {
-      String list = "jobs?state=completed&state=requeued&order=asc&sort=" + sort.word();
+      String list = "jobs?state=completed&state=held,requeued&order=asc&sort=" + sort.word();
       List<String> paged = new ArrayList<>();
       for (Optional<String> next = Optional.of(list + "&limit=7"); next.isPresent(); ) {
         HttpResponse<String> page = get(next.get(), owner);

@@ -85,5 +85,11 @@ final class TopCommand implements Callable<Integer> {
     Key() {
       super(JobOrder.class);
     }
+
+    /** The column's heading will do too. */
+    @Override
+    public JobOrder convert(String word) {
+      return word.equalsIgnoreCase("util") ? JobOrder.UTILIZATION : super.convert(word);
+    }
   }
 }

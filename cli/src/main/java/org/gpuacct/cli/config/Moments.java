@@ -7,6 +7,7 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.YearMonth;
 import java.time.ZonedDateTime;
+import java.time.temporal.IsoFields;
 import java.time.temporal.TemporalAdjusters;
 import java.util.EnumSet;
 import java.util.List;
@@ -96,6 +97,8 @@ public final class Moments {
       case "this week" -> Optional.of(today.with(DayOfWeek.MONDAY));
       case "this month" -> Optional.of(today.withDayOfMonth(1));
       case "last month" -> Optional.of(today.minusMonths(1).withDayOfMonth(1));
+      case "this quarter" -> Optional.of(today.with(IsoFields.DAY_OF_QUARTER, 1));
+      case "last quarter" -> Optional.of(today.with(IsoFields.DAY_OF_QUARTER, 1).minusMonths(3));
       case "this year" -> Optional.of(today.withDayOfYear(1));
       default ->
           named(DayOfWeek.class, text.replaceFirst("^last ", ""))

@@ -77,7 +77,7 @@ enum Field {
   SHARE_USED("share_used", "", Quantity.PERCENT_OF_SHARE, Metric.SHARE_USED_PERMILLE),
   MEASURED("measured", "", Quantity.SECONDS, Row.MEASURED_MS),
   ENERGY("energy", "", Quantity.JOULES, Metric.ENERGY_MILLIJOULES),
-  ESTIMATED("energy_estimated", "", Quantity.COUNT, Metric.ENERGY_ESTIMATED),
+  ESTIMATED("energy_estimate", "", Quantity.COUNT, Metric.ENERGY_ESTIMATED),
   THROTTLED("throttled", "", Quantity.COUNT, Metric.THROTTLED),
   DROPPED("dropped_readings", "", Quantity.COUNT, Metric.DROPPED_READINGS),
 

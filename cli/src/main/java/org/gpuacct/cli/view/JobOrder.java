@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** How running jobs are sorted. What needs a look comes first, and what is unknown last. */
 public enum JobOrder {
   START,
-  UTIL,
+  UTILIZATION,
   IDLE,
   MEMORY,
   POWER,
@@ -25,7 +25,7 @@ public enum JobOrder {
     Comparator<JobReport> first =
         switch (this) {
           case START -> newest;
-          case UTIL ->
+          case UTILIZATION ->
               Comparator.comparingDouble(
                   job -> requireNonNullElse(job.utilizationNow(), Double.MAX_VALUE));
           case IDLE -> most(Live::idleSeconds);

@@ -34,7 +34,8 @@ public record PeriodRow(
     double energyMeasuredPct,
     @Nullable Double cost,
     @Nullable Double co2Kg,
-    double importedGpuSeconds) {
+    double importedGpuSeconds,
+    @Nullable Long recordId) {
   public static final PeriodRow BLANK = of(Group.ALL, 0, 0, 0, Usage.NONE, null, Rates.NONE);
 
   public static PeriodRow of(
@@ -70,7 +71,8 @@ public record PeriodRow(
         Figures.percent(usage.energyMeasuredMs(), heldMs),
         perKwh(joules, rates.pricePerKwh(), 1),
         perKwh(joules, rates.co2GramsPerKwh(), 1000),
-        importedMs / 1e3);
+        importedMs / 1e3,
+        group.recordId());
   }
 
   /** To six decimals, since a short job uses a few watt-hours. */

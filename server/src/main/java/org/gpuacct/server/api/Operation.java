@@ -144,12 +144,15 @@ record Operation(String summary, Class<?> answer, List<Parameter> parameters) {
           new Operation(
               "The accounts that the caller manages. The default period is a week.",
               Ranking.class,
-              FILTER);
+              withoutAccount(FILTER));
       case ACCOUNT ->
           new Operation(
               "One account's users over a period.",
               AccountReport.class,
-              filter(text("name", "The account's.").required(), flag("records", "Its jobs too.")));
+              withoutAccount(
+                  filter(
+                      text("name", "The account's.").required(),
+                      flag("records", "Its jobs too."))));
       case WASTE ->
           new Operation(
               "Who held GPUs without using them.",
@@ -271,6 +274,10 @@ record Operation(String summary, Class<?> answer, List<Parameter> parameters) {
 
   private static List<Parameter> filter(Parameter... more) {
     return Stream.concat(FILTER.stream(), Stream.of(more)).toList();
+  }
+
+  private static List<Parameter> withoutAccount(List<Parameter> parameters) {
+    return parameters.stream().filter(one -> !one.equals(ACCOUNT)).toList();
   }
 
   private static Parameter text(String name, String description) {

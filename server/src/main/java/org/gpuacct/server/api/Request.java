@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.gpuacct.core.client.QueryString;
 import org.gpuacct.core.client.Refusal;
 import org.gpuacct.core.report.Units;
@@ -162,24 +163,26 @@ public record Request(Map<String, List<String>> parameters, Caller caller, byte[
   }
 
   public <T extends Enum<T>> T word(String name, T byDefault) {
-    return text(name) == null ? byDefault : words(name, byDefault.getDeclaringClass()).getFirst();
+    String word = text(name);
+    return word == null ? byDefault : named(name, word, byDefault.getDeclaringClass());
   }
 
+  /** The parameter may be repeated, or have commas as a command's flag does. */
   <T extends Enum<T>> List<T> words(String name, Class<T> type) {
     return parameters.getOrDefault(name, List.of()).stream()
+        .flatMap(value -> Stream.of(value.split(",", -1)))
+        .map(word -> named(name, word, type))
         .distinct()
-        .map(
-            word ->
-                EnumSet.allOf(type).stream()
-                    .filter(one -> one.name().equalsIgnoreCase(word))
-                    .findFirst()
-                    .orElseThrow(
-                        () ->
-                            wrong(
-                                name,
-                                "must be one of "
-                                    + EnumSet.allOf(type).toString().toLowerCase(Locale.ROOT))))
         .toList();
+  }
+
+  private static <T extends Enum<T>> T named(String name, String word, Class<T> type) {
+    EnumSet<T> all = EnumSet.allOf(type);
+    return all.stream()
+        .filter(one -> one.name().equalsIgnoreCase(word))
+        .findFirst()
+        .orElseThrow(
+            () -> wrong(name, "must be one of " + all.toString().toLowerCase(Locale.ROOT)));
   }
 
   public static Refusal wrong(String name, String why) {
