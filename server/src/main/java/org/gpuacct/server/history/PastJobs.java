@@ -13,6 +13,7 @@ import org.gpuacct.core.report.ImportReport;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.ImportTable;
 import org.gpuacct.server.store.Tables;
+import org.jspecify.annotations.Nullable;
 
 /** Adds the jobs of a scheduler's history, each once. */
 record PastJobs(Tables tables) {
@@ -29,13 +30,23 @@ record PastJobs(Tables tables) {
                 row ->
                     row.userName().equals(attempt.user()) || isUnderAnotherName(row, job.facts()))
             .toList();
+    boolean mayBeShifted = namesakes.stream().noneMatch(row -> adjoins(row, job.facts()));
     AttemptRow known =
-        namesakes.stream().filter(row -> isSame(row, job.facts())).findFirst().orElse(null);
+        namesakes.stream()
+            .filter(row -> isSame(row, job.facts(), mayBeShifted))
+            .findFirst()
+            .orElse(null);
     if (known == null) {
       tables.clusters().add(attempt);
       store(
-          tables.attempts().insert(attempt, number(job.facts(), namesakes), job.facts().startMs()),
+          tables
+              .attempts()
+              .insert(
+                  attempt, requireNonNullElse(attempt.key().run(), 0) + 1, job.facts().startMs()),
           job);
+      if (!namesakes.isEmpty()) {
+        renumber(attempt);
+      }
       return ImportReport.ofJobs(1, 0, 0, 0);
     }
     if (!known.isImported()) {
@@ -85,7 +96,7 @@ record PastJobs(Tables tables) {
    * A file may lack the submit time or the run's number, have lost its seconds, or have been read
    * in the wrong zone.
    */
-  private static boolean isSame(AttemptRow row, JobFacts facts) {
+  private static boolean isSame(AttemptRow row, JobFacts facts, boolean mayBeShifted) {
     AttemptKey key = facts.attempt().key();
     if (row.run() != null && key.run() != null && !row.run().equals(key.run())) {
       return false;
@@ -102,14 +113,10 @@ record PastJobs(Tables tables) {
     if (row.submitMs() != null
         && key.submitMs() != null
         && !isNear(row.submitMs(), key.submitMs())) {
-      boolean isRerun =
-          zoneMs > 0
-              ? isRerun(facts.state(), endMs, row.submitMs())
-              : isRerun(row.state(), endMs(row), key.submitMs());
-      return zoneMs != 0
+      return mayBeShifted
+          && zoneMs != 0
           && startsAlike
-          && isNear(row.submitMs(), key.submitMs() + zoneMs)
-          && !isRerun;
+          && isNear(row.submitMs(), key.submitMs() + zoneMs);
     }
     boolean isMoved =
         startsAlike
@@ -129,15 +136,20 @@ record PastJobs(Tables tables) {
   }
 
   /**
-   * A job that runs by the clock is submitted again as it ends, and looks like itself in another
-   * zone.
+   * A job that runs by the clock is submitted again as it ends, and each run looks like the last in
+   * another zone.
    */
-  private static boolean isRerun(JobState earlier, long endMs, long nextSubmitMs) {
-    return earlier.mayRerun() && nextSubmitMs > endMs - MINUTE_MS;
+  private static boolean adjoins(AttemptRow row, JobFacts facts) {
+    Long endMs = row.schedulerEndMs() != null ? row.schedulerEndMs() : row.endMs();
+    return isResubmitted(row.state(), endMs, facts.attempt().key().submitMs())
+        || isResubmitted(facts.state(), facts.endMs(), row.submitMs());
   }
 
-  private static long endMs(AttemptRow row) {
-    return requireNonNullElse(row.schedulerEndMs(), row.untilMs(Long.MAX_VALUE));
+  private static boolean isResubmitted(
+      JobState state, @Nullable Long endMs, @Nullable Long submitMs) {
+    return endMs != null
+        && submitMs != null
+        && (isNear(endMs, submitMs) || (state.mayRerun() && submitMs > endMs));
   }
 
   private static long startMs(AttemptRow row) {
@@ -150,15 +162,17 @@ record PastJobs(Tables tables) {
         || (Math.min(oneMs, otherMs) % MINUTE_MS == 0 && Math.abs(oneMs - otherMs) < MINUTE_MS);
   }
 
-  private static int number(JobFacts facts, List<AttemptRow> namesakes) {
-    Integer run = facts.attempt().key().run();
-    return run != null
-        ? run + 1
-        : namesakes.stream()
-            .filter(row -> row.startMs() < facts.startMs())
-            .reduce((_, later) -> later)
-            .filter(before -> before.state().mayRerun())
-            .map(before -> before.number() + 1)
-            .orElse(1);
+  /** Where runs are not counted, their order tells their numbers, and files come in any order. */
+  private void renumber(Attempt attempt) {
+    int next = 1;
+    for (AttemptRow row : tables.attempts().withRawIdOrLabel(attempt)) {
+      if (row.userName().equals(attempt.user())) {
+        int number = row.isImported() && row.run() == null ? next : row.number();
+        if (number != row.number()) {
+          tables.attempts().setNumber(row.id(), number);
+        }
+        next = row.state().mayRerun() ? number + 1 : 1;
+      }
+    }
   }
 }

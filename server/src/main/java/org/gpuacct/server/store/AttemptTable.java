@@ -157,6 +157,10 @@ public final class AttemptTable {
         id);
   }
 
+  public void setNumber(long id, int number) {
+    Statements.execute(handle, "UPDATE attempts SET number = ? WHERE id = ?", number, id);
+  }
+
   public void setReported(long id) {
     Statements.execute(handle, "UPDATE attempts SET is_reported = TRUE WHERE id = ?", id);
   }

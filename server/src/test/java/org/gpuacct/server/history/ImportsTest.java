@@ -42,6 +42,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ImportsTest {
@@ -149,8 +150,9 @@ class ImportsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void eachRunOfAJobThatIsRequeuedEveryHourCounts(boolean isNewestFirst) {
+  @CsvSource({"REQUEUED, 30000, false, 24", "REQUEUED, 0, true, 24", "COMPLETED, 0, false, 1"})
+  void eachRunOfAJobThatIsRequeuedEveryHourCounts(
+      JobState state, long epilogMs, boolean isNewestFirst, int lastNumber) {
     PastJob[] runs =
         IntStream.range(0, 24)
             .map(i -> isNewestFirst ? 23 - i : i)
@@ -158,12 +160,12 @@ class ImportsTest {
                 hour -> {
                   long startMs = START + hour * HOUR;
                   long endMs = startMs + 600_000;
-                  AttemptKey key = new AttemptKey("c", "7", null, endMs - HOUR);
+                  AttemptKey key = new AttemptKey("c", "7", null, endMs + epilogMs - HOUR);
                   return new PastJob(
                       new JobFacts(
                           new Attempt(key, "7", null, "alice", null, null, 1, 1),
                           "",
-                          hour == 23 ? JobState.COMPLETED : JobState.REQUEUED,
+                          hour == 23 ? JobState.COMPLETED : state,
                           startMs,
                           endMs),
                       List.of(),
@@ -174,6 +176,7 @@ class ImportsTest {
     assertThat(add(runs).newJobs()).isEqualTo(24);
     assertThat(add(runs).knownJobs()).isEqualTo(24);
     assertThat(total(START, T).gpuSeconds()).isEqualTo(24 * 600);
+    assertThat(report("7").attempt()).isEqualTo(lastNumber);
   }
 
   /** It lasts a minute, and all its times are moved alike. */
