@@ -3,12 +3,12 @@
 @param Visit visit
 @param ClusterPage page
 @template.layout(visit = visit, title = "Cluster", tab = "cluster", script = "trend.js", content = @`
-  <h1>Cluster <span class="name">${page.health().stewards().size() == 1 ? Units.text(page.health().stewards().getFirst().cluster()) : ""}</span></h1>
-  @if(page.health().stewards().size() > 1 || !visit.get("cluster").isEmpty())
+  <h1>Cluster <span class="name">${page.only() == null ? "" : Units.text(page.only())}</span></h1>
+  @if(page.clusters().size() > 1)
     <div class="controls"><nav class="choice" aria-label="Cluster">
       <a href="${visit.with("cluster", null)}" aria-current="${visit.get("cluster").isEmpty() ? "true" : null}">All</a>
-      @for(Health.OfSteward one : page.health().stewards())
-        <a href="${visit.with("cluster", one.cluster())}" aria-current="${visit.get("cluster").isEmpty() ? null : "true"}">${Units.text(one.cluster())}</a>
+      @for(String one : page.clusters())
+        <a href="${visit.with("cluster", one)}" aria-current="${one.equals(page.only()) ? "true" : null}">${Units.text(one)}</a>
       @endfor
     </nav></div>
   @endif

@@ -12,7 +12,7 @@
 <div class="nodes">
   @for(java.util.List<NodeGpu> node : page.nodes())
     <div class="node">
-      <h3>${Units.text(node.getFirst().node())}@if(page.health().stewards().size() > 1) <span class="muted">${Units.text(node.getFirst().cluster())}</span>@endif</h3>
+      <h3>${Units.text(node.getFirst().node())}@if(page.only() == null) <span class="muted">${Units.text(node.getFirst().cluster())}</span>@endif</h3>
       @for(NodeGpu gpu : node)
         !{String text = ClusterPage.describe(gpu);}
         @if(gpu.jobs().isEmpty())

@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.gpuacct.core.RunningSum;
 import org.gpuacct.core.host.Clocks;
@@ -45,22 +46,37 @@ public final class Nodes {
   public Health health(@Nullable String cluster) {
     long nowMs = clocks.wallMs();
     return database.read(
-        tables ->
-            new Health(
-                known(tables, cluster).map(node -> agent(node, nowMs)).toList(),
-                tables.clusters().names().stream()
-                    .filter(name -> cluster == null || cluster.equals(name))
-                    .map(
-                        name ->
-                            new Health.OfSteward(
-                                name,
-                                !tables.clusters().hasSteward(name, nowMs),
-                                tables
-                                    .clusters()
-                                    .stewardHeardMs(name)
-                                    .map(Units::toSecond)
-                                    .orElse(null)))
-                    .toList()));
+        tables -> {
+          List<NodeTable.Node> nodes = known(tables, cluster).toList();
+          return new Health(
+              nodes.stream().map(node -> agent(node, nowMs)).toList(),
+              clusters(tables, cluster).stream()
+                  .flatMap(name -> steward(tables, name, nodes, nowMs).stream())
+                  .toList());
+        });
+  }
+
+  /** Those on record, or only the one that is named. */
+  public List<String> clusters(@Nullable String only) {
+    return database.read(tables -> clusters(tables, only));
+  }
+
+  private static List<String> clusters(Tables tables, @Nullable String only) {
+    return only == null ? tables.clusters().names() : List.of(only);
+  }
+
+  /** A cluster that was only imported, or is gone, needs none. */
+  private static Optional<Health.OfSteward> steward(
+      Tables tables, String cluster, List<NodeTable.Node> nodes, long nowMs) {
+    Optional<Long> heardMs = tables.clusters().stewardHeardMs(cluster);
+    return heardMs.filter(ms -> ms > nowMs - FORGET_MS).isEmpty()
+            && nodes.stream().noneMatch(node -> cluster.equals(node.cluster()))
+        ? Optional.empty()
+        : Optional.of(
+            new Health.OfSteward(
+                cluster,
+                !tables.clusters().hasSteward(cluster, nowMs),
+                heardMs.map(Units::toSecond).orElse(null)));
   }
 
   public List<UnassignedReport> unassigned(long sinceMs, @Nullable String cluster) {

@@ -16,9 +16,17 @@ import org.gpuacct.core.report.Units;
 import org.gpuacct.server.api.PolicyCalls;
 import org.gpuacct.server.api.Queries;
 import org.gpuacct.server.api.Request;
+import org.jspecify.annotations.Nullable;
 
-/** The whole cluster, for staff. */
+/**
+ * The whole cluster, for staff.
+ *
+ * @param clusters all that the reader may choose from
+ * @param only the one that is shown; null for several
+ */
 public record ClusterPage(
+    List<String> clusters,
+    @Nullable String only,
     List<List<NodeGpu>> nodes,
     String trend,
     Ranking waste,
@@ -31,7 +39,10 @@ public record ClusterPage(
   static ClusterPage of(Queries queries, PolicyCalls policy, Request asked) {
     Request period = Period.of(asked, 7, queries.clocks().wallMs());
     Ranking waste = queries.waste(period);
+    List<String> clusters = queries.nodes().clusters(asked.caller().scope().cluster());
     return new ClusterPage(
+        clusters,
+        clusters.size() == 1 ? clusters.getFirst() : queries.scope(asked).cluster(),
         List.copyOf(
             queries.gpus(asked).stream()
                 .collect(
