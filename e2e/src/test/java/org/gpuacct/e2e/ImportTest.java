@@ -158,6 +158,30 @@ class ImportTest {
   }
 
   @Test
+  void aRetiredClusterNeedsNoStewardAndItsReusedIdsStayApartInAnExport() {
+    Shell.write(
+        folder.resolve("reused.txt"),
+        """
+        JobID|User|State|Start|End|AllocTRES
+        5|al|COMPLETED|1767225600|1767225660|gres/gpu=1
+        5|al|COMPLETED|1769225600|1769225700|gres/gpu=1
+        """);
+    run("import slurm reused.txt --cluster retired").ok();
+    String export = "export samples --cluster retired --since 2025-12-01";
+
+    assertThat(
+            json(export + " | \"$0\" report -")
+                .valueStream()
+                .map(job -> job.path("gpu_seconds").asInt()))
+        .containsExactlyInAnyOrder(60, 100);
+    Shell.write(folder.resolve("samples.jsonl"), run(export + " --format jsonl").ok());
+    run("report samples.jsonl").isRefusal(1, "--format csv");
+    assertThat(shell.bash("curl -sf --unix-socket server.sock http://localhost/api/v1/agents").ok())
+        .contains("stewards")
+        .doesNotContain("retired");
+  }
+
+  @Test
   void anExportHasMoreJobsThanAPageAndAnImportThatIsKilledDoublesNone() {
     Shell.write(
         folder.resolve("many.txt"),

@@ -33,6 +33,10 @@ final class ViewOptions {
     }
     if (save) {
       Log.say("saved the samples to " + SampleFile.save(job));
+      if (job.report().imported()
+          && job.report().gpus().stream().allMatch(gpu -> gpu.uuid() == null)) {
+        Log.say("they hold only its times, since it was imported with no samples");
+      }
     }
   }
 }

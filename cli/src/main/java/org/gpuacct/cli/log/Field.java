@@ -23,6 +23,7 @@ enum Field {
   USER("user", ""),
   ACCOUNT("account", ""),
   CLUSTER("cluster", ""),
+  RECORD("record_id", ""),
   SLICE("slice", ""),
   SHARE("share", ""),
   NODE("node", "nodename|host(name)?"),

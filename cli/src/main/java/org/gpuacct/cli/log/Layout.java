@@ -31,6 +31,10 @@ record Layout(Columns columns, int headerLine, int rowsBetweenHeaders, List<Stri
     if (input.head().isBlank()) {
       throw input.refusal("is empty; " + LogReader.HOW_TO_RECORD);
     }
+    if (input.head().matches("(?s)\\s*+\\[?\\s*\\{\\s*\".*")) {
+      throw input.refusal(
+          "is JSON, and only tables are read; `gpuacct export samples --format csv` writes one");
+    }
     Layout layout = named.isEmpty() ? ofHeader(head) : ofNames(input, head, named);
     if (!layout.columns.hasFigures()) {
       throw input.refusal(

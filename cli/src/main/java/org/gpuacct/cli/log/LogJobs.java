@@ -60,7 +60,7 @@ public final class LogJobs {
             one ->
                 jobs.computeIfAbsent(
                         requireNonNullElse(
-                            one.gpu().job(), new Logged.Job(id, 1, null, null, null)),
+                            one.gpu().job(), new Logged.Job(id, 1, null, null, null, null)),
                         _ -> new ArrayList<>())
                     .add(one));
     if (count.get() > MAX_SAMPLES) {

@@ -30,7 +30,7 @@ final class Roll {
   private static final List<Field> IDENTITIES =
       List.of(Field.UUID, Field.INDEX, Field.BUS, Field.SERIAL);
   private static final List<Field> PLACES =
-      List.of(Field.CLUSTER, Field.JOB, Field.ATTEMPT, Field.NODE, Field.SLICE);
+      List.of(Field.CLUSTER, Field.JOB, Field.ATTEMPT, Field.RECORD, Field.NODE, Field.SLICE);
 
   /** What tells one GPU from the others. Its name is empty where the log has no column for that. */
   private record Key(String place, String name) {}
@@ -200,7 +200,8 @@ final class Roll {
                 requireNonNullElse(whole(Field.ATTEMPT), 1),
                 columns.text(Field.USER),
                 columns.text(Field.ACCOUNT),
-                columns.text(Field.CLUSTER)),
+                columns.text(Field.CLUSTER),
+                columns.text(Field.RECORD)),
         columns.text(Field.NODE),
         index,
         columns.text(Field.UUID),

@@ -16,13 +16,14 @@ public record Logged(
     @Nullable String model,
     HeldGpu.Part part,
     Track rows) {
-  /** As it is named in saved samples. */
+  /** As it is named in saved samples. The record tells apart jobs that have had one id. */
   public record Job(
       String id,
       int attempt,
       @Nullable String user,
       @Nullable String account,
-      @Nullable String cluster) {}
+      @Nullable String cluster,
+      @Nullable String record) {}
 
   public Logged with(@Nullable String itsNode, @Nullable Integer itsIndex, Track itsRows) {
     return new Logged(job, itsNode, itsIndex, uuid, model, part, itsRows);

@@ -50,7 +50,8 @@ public final class SampleRows {
           "model",
           "user",
           "account",
-          "cluster");
+          "cluster",
+          "record_id");
 
   private static final DateTimeFormatter MILLISECOND =
       new java.time.format.DateTimeFormatterBuilder().appendInstant(3).toFormatter(Locale.ROOT);
@@ -141,7 +142,8 @@ public final class SampleRows {
         gpu.model(),
         job.user(),
         job.account(),
-        job.cluster());
+        job.cluster(),
+        job.recordId());
   }
 
   private static String time(long ms) {
