@@ -129,7 +129,9 @@ final class Track {
     sample.set(Metric.UTILIZATION_PERMILLE, busy.mean());
     sample.set(Metric.UNMEASURED_MS, busy.knownMs() > 0 && unmeasuredMs > 0 ? unmeasuredMs : null);
     for (Map.Entry<Metric, ActivitySignal> activity : activities.entrySet()) {
-      sample.set(activity.getKey(), activity.getValue().signal().take(fromMs, toMs).mean());
+      // It counts for the whole span, so the sliver that is read before a pause is not enough.
+      Signal.Integral share = activity.getValue().signal().take(fromMs, toMs);
+      sample.set(activity.getKey(), 2 * share.knownMs() < toMs - fromMs ? null : share.mean());
     }
     energy.take(fromMs, toMs, hasPowerOfCard, sample);
     Long usedBytes = null;

@@ -83,6 +83,20 @@ class SamplerTest {
   }
 
   @Test
+  void aMomentOfSmActivityDoesNotStandForAWholeSample() {
+    sampler.add(
+        List.of(
+            read()
+                .addWindows(
+                    Feature.SM_ACTIVITY,
+                    List.of(new Window(0, 10_000, 400), new Window(10_000, 10_300, 0)))));
+
+    runUntil(30_000);
+
+    assertThat(usage(0, 20_000).smPct()).isEqualTo(40);
+  }
+
+  @Test
   void withoutARingItLooksEverySecond() {
     hasRing = false;
     permilleAt = ms -> ms % 30_000 < 3_000 ? 1000 : 0;
