@@ -167,7 +167,8 @@ public final class Nodes {
       state = NodeGpu.State.UNASSIGNED;
     } else if (holders.isEmpty()) {
       state = NodeGpu.State.FREE;
-    } else if (pct == null) {
+    } else if (pct == null
+        || holders.stream().allMatch(row -> row.summedUntilMs() <= row.fromMs())) {
       state = NodeGpu.State.UNMEASURED;
     } else {
       state = pct < RunningSum.IDLE_BELOW_PCT ? NodeGpu.State.IDLE : NodeGpu.State.BUSY;

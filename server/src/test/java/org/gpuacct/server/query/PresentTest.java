@@ -79,6 +79,16 @@ class PresentTest {
     assertThat(states()).containsExactly("busy", "idle", "unmeasured", "free");
   }
 
+  @Test
+  void aReadingFromBeforeAJobDoesNotMakeItIdle() {
+    bench.clocks.advance(5_000);
+    bench.send(
+        "n",
+        List.of(held(attempt("c", "2", "bob", null, 1), "n", 3, T + 10 * MINUTE + 1_000, null)));
+
+    assertThat(states().getLast()).isEqualTo("unmeasured");
+  }
+
   /** C38. */
   @Test
   void aSilentNodeIsStaleAndItsSilenceIsNoIdleTime() {
