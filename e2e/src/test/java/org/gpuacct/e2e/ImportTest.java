@@ -167,6 +167,12 @@ class ImportTest {
         5|al|COMPLETED|1769225600|1769225700|gres/gpu=1
         """);
     run("import slurm reused.txt --cluster retired").ok();
+    Shell.write(
+        folder.resolve("east.txt"),
+        "JobID|User|Start|End|AllocTRES\n6|al|%d|%d|gres/gpu=1\n"
+            .formatted(startS, startS + 80 * HOUR_S));
+    assertThat(run("import slurm east.txt --cluster retired --dry-run").err())
+        .contains("future", "--zone");
     String export = "export samples --cluster retired --since 2025-12-01";
 
     assertThat(

@@ -24,6 +24,7 @@ public final class HistoryFile {
   private static final int MAX_JOBS = 2_000_000;
   private static final int MAX_NAME_LENGTH = 1_000;
   private static final int FIRST_RECORD_WITHIN_LINES = 1_000;
+  private static final long CLOCK_SLACK_MS = 10 * 60_000;
 
   /**
    * What the admin says that a file may not.
@@ -126,11 +127,16 @@ public final class HistoryFile {
     if (facts.attempt().user().isBlank()) {
       throw new BadLine("it names no user");
     }
+    long aheadMs = endMs - Clocks.SYSTEM.wallMs();
     if (facts.startMs() <= 0
         || endMs < facts.startMs()
         || endMs - facts.startMs() > 10 * 366 * 86_400_000L
-        || endMs > Clocks.SYSTEM.wallMs() + 2 * 86_400_000) {
+        || aheadMs > 2 * 86_400_000) {
       throw new BadLine("its start and end cannot both be right");
+    }
+    if (aheadMs > CLOCK_SLACK_MS) {
+      note(
+          "some jobs end in the future; if its times are in another zone, run `gpuacct import forget` and import it with --zone");
     }
     if (jobs.size() == MAX_JOBS) {
       throw input.refusal(

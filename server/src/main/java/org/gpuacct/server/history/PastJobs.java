@@ -118,12 +118,18 @@ record PastJobs(Tables tables) {
           && startsAlike
           && isNear(row.submitMs(), key.submitMs() + zoneMs);
     }
+    boolean endsAlike =
+        !row.state().mayRerun()
+            && !facts.state().mayRerun()
+            && (row.state() == facts.state()
+                || row.state() == JobState.ENDED
+                || facts.state() == JobState.ENDED);
+    Long rowEndMs = endMs(row);
     boolean isMoved =
         startsAlike
-            && row.endMs() != null
-            && isNear(row.endMs(), endMs + zoneMs)
-            && (zoneMs == 0
-                || (!hasSubmits && row.state() == facts.state() && !row.state().mayRerun()));
+            && rowEndMs != null
+            && isNear(rowEndMs, endMs + zoneMs)
+            && (zoneMs == 0 || (!hasSubmits && endsAlike));
     boolean overlaps =
         facts.startMs() + ROUNDING_MS < requireNonNullElse(row.endMs(), Long.MAX_VALUE)
             && row.startMs() + ROUNDING_MS < endMs;
@@ -140,8 +146,7 @@ record PastJobs(Tables tables) {
    * another zone.
    */
   private static boolean adjoins(AttemptRow row, JobFacts facts) {
-    Long endMs = row.schedulerEndMs() != null ? row.schedulerEndMs() : row.endMs();
-    return isResubmitted(row.state(), endMs, facts.attempt().key().submitMs())
+    return isResubmitted(row.state(), endMs(row), facts.attempt().key().submitMs())
         || isResubmitted(facts.state(), facts.endMs(), row.submitMs());
   }
 
@@ -150,6 +155,10 @@ record PastJobs(Tables tables) {
     return endMs != null
         && submitMs != null
         && (isNear(endMs, submitMs) || (state.mayRerun() && submitMs > endMs));
+  }
+
+  private static @Nullable Long endMs(AttemptRow row) {
+    return row.schedulerEndMs() != null ? row.schedulerEndMs() : row.endMs();
   }
 
   private static long startMs(AttemptRow row) {

@@ -377,13 +377,21 @@ class ImportsTest {
         .containsExactly(false, 90.0, 3_600.0);
   }
 
-  @Test
-  void aFileReadInTheWrongZoneDoublesNoMeasuredJob() {
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aFileReadInTheWrongZoneDoublesNoMeasuredJob(boolean hasSubmitAndState) {
     bench.survey(
         Bench.attempt("c", "1", "alice", "physics", 1), JobState.COMPLETED, START, START + HOUR);
     Attempt shifted =
         new Attempt(
-            new AttemptKey("c", "1", null, T + 5 * HOUR), "1", null, "alice", null, null, 1, 1);
+            new AttemptKey("c", "1", null, hasSubmitAndState ? T + 5 * HOUR : null),
+            "1",
+            null,
+            "alice",
+            null,
+            null,
+            1,
+            1);
     PastJob past = job("1", 5, 1, null);
 
     assertThat(
@@ -391,7 +399,7 @@ class ImportsTest {
                     new JobFacts(
                         shifted,
                         "",
-                        JobState.COMPLETED,
+                        hasSubmitAndState ? JobState.COMPLETED : JobState.ENDED,
                         past.facts().startMs(),
                         past.facts().endMs()),
                     List.of(),
