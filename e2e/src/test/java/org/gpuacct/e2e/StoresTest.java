@@ -240,6 +240,11 @@ class StoresTest {
         servers,
         () -> {
           stopPostgres();
+          assertThat(
+                  shell
+                      .bash("curl -si --unix-socket 1/server.sock http://localhost/api/v1/health")
+                      .ok())
+              .contains(" 503 ", "cannot use its database");
           startPostgres(port);
         });
     during(servers, () -> in("1", "backup early.bak").ok());

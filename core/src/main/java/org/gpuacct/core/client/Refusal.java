@@ -12,6 +12,7 @@ public final class Refusal extends Failure {
   public static final int CONFLICT = 409;
   public static final int TOO_LARGE = 413;
   public static final int TOO_MANY = 429;
+  public static final int UNAVAILABLE = 503;
   private static final long serialVersionUID = 1;
 
   private final int status;

@@ -85,7 +85,8 @@ record Operation(String summary, Class<?> answer, List<Parameter> parameters) {
 
   static Operation of(Route route) {
     return switch (route) {
-      case HEALTH -> of("Whether the server runs. Anyone may ask.", String.class);
+      case HEALTH ->
+          of("Whether the server runs and has its database. Anyone may ask.", String.class);
       case OPENAPI -> of("This description. Anyone may ask.", Object.class);
       case JOBS ->
           new Operation(

@@ -9,10 +9,13 @@ import io.javalin.http.Context;
 import io.javalin.http.Handler;
 import io.javalin.http.HandlerType;
 import java.io.IOException;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.gpuacct.core.Failure;
 import org.gpuacct.core.Notice;
+import org.gpuacct.core.client.Refusal;
 import org.gpuacct.core.client.Route;
 import org.gpuacct.core.client.ServerAddress;
 import org.gpuacct.core.client.Token;
@@ -87,9 +90,21 @@ public final class Routes {
     Replies.addRefusalsTo(routes);
   }
 
+  /** A balancer must pass over a server that is cut off from its database. */
+  private String health() {
+    try {
+      List<String> _ = imports.clusters();
+      return OK;
+    } catch (Failure e) {
+      throw new Refusal(
+          Refusal.UNAVAILABLE,
+          "the server cannot use its database; start that, or see the server's log");
+    }
+  }
+
   private Action action(Route route, Supplier<ServerAddress> self) {
     return switch (route) {
-      case HEALTH -> new Action(null, _ -> OK);
+      case HEALTH -> new Action(null, _ -> health());
       case OPENAPI -> new Action(null, _ -> OpenApi.describe());
       case JOBS -> new Action(Right.READ_JOBS, queries::list);
       case JOB -> new Action(Right.READ_JOBS, queries::find);

@@ -3,6 +3,7 @@ package org.gpuacct.server.store;
 import static java.util.Objects.requireNonNullElse;
 
 import com.zaxxer.hikari.HikariDataSource;
+import java.sql.SQLTransientConnectionException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
@@ -233,9 +234,13 @@ public final class Database implements AutoCloseable {
             }
           });
     } catch (JdbiException e) {
-      // Jdbi's own message does not say that a disk is full.
-      throw new Failure(
-          engine + " cannot be used: " + Failure.reason(requireNonNullElse(e.getCause(), e)), e);
+      // Jdbi's own message does not say that a disk is full, nor the pool's why it has no
+      // connection.
+      Throwable cause = requireNonNullElse(e.getCause(), e);
+      if (cause instanceof SQLTransientConnectionException) {
+        cause = requireNonNullElse(cause.getCause(), cause);
+      }
+      throw new Failure(engine + " cannot be used: " + Failure.reason(cause), e);
     }
   }
 
