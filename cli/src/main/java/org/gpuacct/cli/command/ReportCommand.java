@@ -3,7 +3,9 @@ package org.gpuacct.cli.command;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import org.gpuacct.cli.config.Config;
 import org.gpuacct.cli.log.LogJobs;
@@ -21,6 +23,7 @@ import org.gpuacct.core.Phrasebook;
 import org.gpuacct.core.advice.AdviceSettings;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.core.report.JobReport;
+import org.gpuacct.core.report.Units;
 import org.gpuacct.core.text.TextInput;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -100,6 +103,9 @@ final class ReportCommand implements Callable<Integer> {
                               : gpu.with(input.stem(), gpu.index(), gpu.rows())));
         }
       }
+      if (files.size() > 1) {
+        refuseTwice(gpus);
+      }
       List<SampledJob> jobs =
           LogJobs.of(
               gpus,
@@ -108,6 +114,17 @@ final class ReportCommand implements Callable<Integer> {
               inputs.getFirst().stem());
       warnings.forEach(Log::say);
       return jobs;
+    }
+  }
+
+  private static void refuseTwice(List<Logged> gpus) {
+    Set<String> uuids = new HashSet<>();
+    for (Logged gpu : gpus) {
+      if (gpu.job() == null && gpu.uuid() != null && !uuids.add(gpu.uuid())) {
+        throw new Failure(
+            Units.shortened(gpu.uuid(), 50)
+                + " is in two of the logs, and --join takes a log for each node; put one host's together, as in `cat a.csv b.csv | gpuacct report -`");
+      }
     }
   }
 }

@@ -35,6 +35,10 @@ record Layout(Columns columns, int headerLine, int rowsBetweenHeaders, List<Stri
       throw input.refusal(
           "is JSON, and only tables are read; `gpuacct export samples --format csv` writes one");
     }
+    if (input.head().matches("(?s)[\\w.-]++: timestamp,.*")) {
+      throw input.refusal(
+          "has a host's name before each line, as from pdsh; give each host a file, as `dshbak -d FOLDER` does");
+    }
     Layout layout = named.isEmpty() ? ofHeader(head) : ofNames(input, head, named);
     if (!layout.columns.hasFigures()) {
       throw input.refusal(
@@ -54,23 +58,32 @@ record Layout(Columns columns, int headerLine, int rowsBetweenHeaders, List<Stri
   List<String> values(int position) {
     List<String> values = new ArrayList<>();
     for (String line : head) {
-      try {
-        columns.take(line);
-        if (line.chars().anyMatch(Character::isDigit)
-            && !Columns.named(line, columns.separator()).hasFigures()) {
-          values.add(columns.cell(position));
-        }
-      } catch (BadLine e) {
-        // It is counted when the log is read.
+      if (takesRow(columns, line)) {
+        values.add(columns.cell(position));
       }
     }
     return values;
+  }
+
+  /** A line that does not fit is counted when the log is read. */
+  private static boolean takesRow(Columns columns, String line) {
+    try {
+      columns.take(line);
+      return line.chars().anyMatch(Character::isDigit)
+          && !Columns.named(line, columns.separator()).hasFigures();
+    } catch (BadLine e) {
+      return false;
+    }
   }
 
   private static Layout ofHeader(List<String> head) {
     Columns best = new Columns(List.of(), ',');
     int number = 0;
     for (int i = 0; i < head.size(); i++) {
+      // A fuller header after some rows is a restart's, and those rows are no title.
+      if (best.hasFigures() && best.knownCount() > 1 && takesRow(best, head.get(i))) {
+        break;
+      }
       for (char separator : SEPARATORS) {
         Columns columns = Columns.named(head.get(i), separator);
         if (rank(columns) > rank(best)) {

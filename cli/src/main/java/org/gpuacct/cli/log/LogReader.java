@@ -1,6 +1,7 @@
 package org.gpuacct.cli.log;
 
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import java.util.stream.Collectors;
@@ -38,6 +39,7 @@ public final class LogReader {
   private int timePosition;
   private String header = "\0";
   private String previous = "";
+  private boolean isRestarted;
 
   private LogReader(TextInput input, LogOptions options, Shelf shelf, Consumer<String> warn) {
     this.input = input;
@@ -90,7 +92,9 @@ public final class LogReader {
         line != null && (!previous.isEmpty() || lines.number() < FIRST_ROW_WITHIN_LINES);
         line = lines.next()) {
       try {
-        if (!line.equals(header)) {
+        if (line.equals(header)) {
+          isRestarted |= !previous.isEmpty();
+        } else {
           add(line);
         }
       } catch (BadLine e) {
@@ -113,14 +117,7 @@ public final class LogReader {
           "has no utilization above 1, which may mean 1 % or all; name its columns with --columns, that one as utilization.gpu[%] or utilization.gpu[ratio]");
     }
     turns.finish();
-    turns
-        .hourBack()
-        .ifPresent(
-            line ->
-                warn.accept(
-                    "its times go back by an hour in line "
-                        + line
-                        + ", and both hours are read as one; if summer time ended there, give its zone, as in --zone Europe/Paris"));
+    warnOfStepsBack();
     timing.finish(roll.tracks(), warn);
     List<Logged> gpus = roll.finish(lines, warn);
     String homeMade =
@@ -139,6 +136,26 @@ public final class LogReader {
                     "left out " + heading.text() + ", for its unit; --columns says otherwise"));
     lines.skipped().ifPresent(warn);
     return gpus;
+  }
+
+  /** A log whose header comes again has not been sorted, so its order means something. */
+  private void warnOfStepsBack() {
+    OptionalLong hourBack = turns.hourBack();
+    OptionalLong repeat = turns.repeat();
+    if (hourBack.isPresent()) {
+      warn.accept(
+          "its times go back by an hour in line "
+              + hourBack.getAsLong()
+              + ", and both hours are read as one; if summer time ended there, give its zone, as in --zone Europe/Paris");
+    } else if (repeat.isPresent()
+        && isRestarted
+        && !columns.has(Field.UUID)
+        && !columns.has(Field.NODE)) {
+      warn.accept(
+          "from line "
+              + repeat.getAsLong()
+              + " on it goes through the same times again, and is read as one host's; if it holds several hosts' logs, keep each in its own file");
+    }
   }
 
   private void add(String line) {

@@ -177,11 +177,27 @@ final class Roll {
                 .map(field -> requireNonNullElse(columns.text(field), ""))
                 .collect(Collectors.joining("\0")),
             isUnseen ? "~" + rows : name);
-    Track track = gpus.computeIfAbsent(key, _ -> describe(index)).rows();
+    Track track =
+        gpus.computeIfAbsent(
+                gpus.containsKey(key) ? key : earlier(key, index), _ -> describe(index))
+            .rows();
     if (!isUnseen) {
       byCells.put(cells, track);
     }
     return track;
+  }
+
+  /** A log that is restarted with other fields may gain or lose its UUIDs, and keep its GPUs. */
+  private Key earlier(Key key, @Nullable Integer index) {
+    boolean hasUuid = columns.text(Field.UUID) != null;
+    List<Key> alike =
+        gpus.entrySet().stream()
+            .filter(one -> one.getKey().place().equals(key.place()))
+            .filter(one -> index != null && index.equals(one.getValue().index()))
+            .filter(one -> hasUuid != (one.getValue().uuid() != null))
+            .map(Map.Entry::getKey)
+            .toList();
+    return alike.size() == 1 && !columns.isSaved() ? alike.getFirst() : key;
   }
 
   private Logged describe(@Nullable Integer index) {

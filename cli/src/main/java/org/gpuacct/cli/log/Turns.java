@@ -7,6 +7,7 @@ import org.gpuacct.cli.series.Bundling;
 import org.gpuacct.cli.series.Row;
 import org.gpuacct.cli.series.Track;
 import org.gpuacct.core.Metric;
+import org.gpuacct.core.Spell;
 import org.gpuacct.core.text.Lines;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +28,14 @@ final class Turns implements Lines.Shortcut {
     long lastMs;
     long stepsBack;
     long lineOfHourBack;
+    long count;
+    long runStartMs;
+
+    /** The rows in order before the latest step back. */
+    Spell earlier = new Spell(0, 0);
+
+    long repeats;
+    long lineOfRepeat;
 
     Turn(Track track) {
       rows = new Bundling(track);
@@ -89,6 +98,14 @@ final class Turns implements Lines.Shortcut {
         .min();
   }
 
+  /** The line from which many of a GPU's rows lie among the times of its earlier ones. */
+  OptionalLong repeat() {
+    return byTrack.values().stream()
+        .filter(turn -> turn.repeats > Math.max(5, turn.count / 10))
+        .mapToLong(turn -> turn.lineOfRepeat)
+        .min();
+  }
+
   /** Whether its utilizations would fit shares of 1 as well as percents. */
   boolean mayHaveRatios() {
     return hasFractions && mostPermille <= 10;
@@ -97,10 +114,17 @@ final class Turns implements Lines.Shortcut {
   private void add(Turn turn, Row row) {
     latest = turn;
     long backMs = turn.lastMs - row.atMs();
-    turn.lastMs = row.atMs();
     if (backMs > 0) {
       boolean isAnHour = backMs > HOUR_MS * 5 / 6 && backMs <= HOUR_MS;
       turn.lineOfHourBack = ++turn.stepsBack == 1 && isAnHour ? row.get(Row.LINE) : 0;
+      turn.earlier = new Spell(turn.runStartMs, turn.lastMs);
+    }
+    turn.runStartMs = turn.count++ == 0 || backMs > 0 ? row.atMs() : turn.runStartMs;
+    turn.lastMs = row.atMs();
+    if (row.atMs() > turn.earlier.startMs()
+        && row.atMs() < turn.earlier.endMs()
+        && turn.repeats++ == 0) {
+      turn.lineOfRepeat = row.get(Row.LINE);
     }
     turn.rows.add(row, mayBundle && ++rows > UNBUNDLED_ROWS ? 4 * rows / LogJobs.MOST_SAMPLES : 1);
     if (mostPermille <= 10) {

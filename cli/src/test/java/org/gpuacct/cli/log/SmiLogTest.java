@@ -100,6 +100,37 @@ class SmiLogTest {
   }
 
   @Test
+  void aRestartThatGainsOrLosesTheUuidKeepsItsGpu() throws IOException {
+    String withUuid =
+        """
+        timestamp, index, uuid, utilization.gpu [%]
+        2026/03/01 08:00:05.000, 0, GPU-a, 100 %
+        2026/03/01 08:00:06.000, 0, GPU-a, 100 %
+        """;
+
+    for (String log : List.of(CLEAN + withUuid, withUuid + CLEAN)) {
+      assertThat(read(log))
+          .extracting(JobReport::gpuCount, JobReport::gpuSeconds)
+          .containsExactly(1, 6.0);
+    }
+  }
+
+  @Test
+  void twoHostsInOneFileAreNotReadAsOneInSilence() throws IOException {
+    String host =
+        IntStream.range(10, 30)
+            .mapToObj(second -> "2026/03/01 08:00:" + second + ".000, 0, 50 %\n")
+            .collect(Collectors.joining("", "timestamp, index, utilization.gpu [%]\n", ""));
+    read(host.replace("08:00", "08:01") + host);
+    assertThat(warnings).isEmpty();
+
+    read(host + host.replace(".000", ".300"));
+    assertThat(warnings).singleElement().asString().contains("line 23", "several hosts");
+    assertThatThrownBy(() -> read(CLEAN.replaceAll("(?m)^(?=.)", "n1: ")))
+        .hasMessageContaining("dshbak");
+  }
+
+  @Test
   void eachRowStandsForTheTimeSinceTheLast() throws IOException {
     assertThat(read(CLEAN))
         .extracting(
