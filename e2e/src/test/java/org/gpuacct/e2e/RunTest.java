@@ -144,6 +144,22 @@ class RunTest {
   }
 
   @Test
+  void saysThatAGpuWhichIsLostAtTheStartIsLeftOut() {
+    driver.quirks(0, "lost");
+
+    assertThat(shell.gpuacct("run", "--", "true").err()).contains("left out of the report");
+  }
+
+  @Test
+  void aLogOfTheSameGpuIsNoOtherNode() {
+    Shell.write(
+        folder.resolve("a.csv"),
+        "timestamp,uuid,utilization.gpu\n1767225600,GPU-a,50\n1767225601,GPU-a,50\n");
+
+    shell.gpuacct("report", "--join", "a.csv", "a.csv").isRefusal(1, "is in two of the logs");
+  }
+
+  @Test
   void keepsUnknownUtilizationApartFromZero() {
     driver.quirks(0, "no-utilization");
     driver.quirks(1, "no-utilization no-energy");

@@ -24,6 +24,7 @@ import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.HostProcess;
 import org.gpuacct.core.host.JobMeter;
+import org.gpuacct.core.host.Log;
 import org.gpuacct.core.report.FaultReport;
 import org.gpuacct.core.report.HeldGpu;
 import org.gpuacct.core.report.HostReport;
@@ -58,6 +59,11 @@ public final class Recording implements AutoCloseable {
     if (first.isEmpty()) {
       throw new Failure(
           "no GPU can be read, so the command was not started; `gpuacct doctor` says why");
+    }
+    if (source.lastingFaults().stream()
+        .anyMatch(fault -> fault.kind() == GpuFault.Kind.UNREADABLE)) {
+      Log.say(
+          "what cannot be read now is left out of the report, and the other GPUs are numbered without it");
     }
     identities = choice.apply(first.stream().map(Reading::identity).toList());
     gpus = identities.stream().map(Identity::gpu).toList();
