@@ -109,7 +109,7 @@ class ImportTest {
         .contains("100.0% of the time held");
     assertThat(run("account physics --cluster logs --records").ok()).contains("bin *", "1 *");
     assertThat(run("policy simulate --window 4h --cluster logs").ok())
-        .contains("hit 1 of 2 jobs", "1 *", "cannot judge 1 imported job");
+        .contains("hit 1 of 2 jobs", "1 *", "cannot judge 1 job without samples");
     String link = run("web").ok().strip();
     for (String page :
         List.of(

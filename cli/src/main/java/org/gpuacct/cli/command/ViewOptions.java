@@ -28,15 +28,14 @@ final class ViewOptions {
   }
 
   void showSamples(SampledJob job, Terminal charts) {
-    if (plot) {
+    if ((plot || save) && job.lacksSamples()) {
+      Log.say(
+          "only the totals of this job are stored; it was imported with no samples, or they have expired (server.keep_samples)");
+    } else if (plot) {
       charts.print(Plots.draw(job, charts));
     }
     if (save) {
       Log.say("saved the samples to " + SampleFile.save(job));
-      if (job.report().imported()
-          && job.report().gpus().stream().allMatch(gpu -> gpu.uuid() == null)) {
-        Log.say("they hold only its times, since it was imported with no samples");
-      }
     }
   }
 }

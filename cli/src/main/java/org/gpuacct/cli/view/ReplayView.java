@@ -29,8 +29,8 @@ public final class ReplayView {
               + (replay.jobsWithoutSamples() == 0
                   ? ""
                   : "It cannot judge "
-                      + Units.count(replay.jobsWithoutSamples(), "imported job")
-                      + " without samples.\n")
+                      + Units.count(replay.jobsWithoutSamples(), "job")
+                      + " without samples, or with expired ones.\n")
               + (replay.hits().stream().anyMatch(Replay.Hit::imported)
                   ? Caveats.IMPORTED_MARK + "\n"
                   : "")

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.util.List;
 import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import org.gpuacct.core.Phrasebook;
 import org.gpuacct.core.Sample;
 import org.gpuacct.core.advice.AdviceSettings;
@@ -17,6 +18,12 @@ import org.gpuacct.core.report.JobReport;
  *     ask the server, so that a large job is never in memory whole.
  */
 public record SampledJob(JobReport report, IntFunction<List<Sample>> samplesOf) {
+
+  /** Whether it was measured, and has no sample to show for that. */
+  public boolean lacksSamples() {
+    return report.measuredPct() > 0
+        && IntStream.range(0, report.gpus().size()).allMatch(i -> samplesOf.apply(i).isEmpty());
+  }
 
   /** For a job that no server has, and so has not reviewed. */
   public SampledJob reviewed(AdviceSettings settings, Phrasebook phrases) {

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What rules would have done in the past, for some of the jobs.
  *
- * @param jobsWithoutSamples imported ones, which no rule can judge
+ * @param jobsWithoutSamples those imported without any, or whose samples have expired
  * @param next where to go on; null after the last job
  */
 public record Replay(

@@ -73,8 +73,7 @@ public record Simulation(Database database, Supplier<PolicySettings> source, Clo
                     .ifPresent(hits::add));
         simulated |= rows.stream().anyMatch(AllocationRow::isSimulated);
         jobs++;
-        withoutSamples +=
-            attempt.isImported() && rows.stream().allMatch(AllocationRow::isRecorded) ? 1 : 0;
+        withoutSamples += lacksSamples(attempt, rows) ? 1 : 0;
         next = attempt.id();
         if (clocks.monotonicMs() - startedMs >= TURN_MS) {
           break;
@@ -83,6 +82,13 @@ public record Simulation(Database database, Supplier<PolicySettings> source, Clo
     }
     return new Replay(
         rules.stream().map(Rule::row).toList(), jobs, withoutSamples, hits, simulated, next);
+  }
+
+  private boolean lacksSamples(AttemptRow attempt, List<AllocationRow> rows) {
+    return attempt.isImported()
+        ? rows.stream().allMatch(AllocationRow::isRecorded)
+        : database.read(
+            tables -> rows.stream().anyMatch(row -> tables.chunks().mayHaveExpired(attempt, row)));
   }
 
   private Optional<Replay.Hit> hit(

@@ -524,6 +524,25 @@ class PolicyTest {
   }
 
   @Test
+  void aSimulationSaysThatItCannotJudgeAJobWhoseSamplesHaveExpired() {
+    bench.moveTo(T + 9 * HOUR);
+    Attempt attempt = Bench.attempt("c", "1", "alice", null, 1);
+    bench.send(
+        "n", List.of(Bench.held(attempt, "n", 0, T, T + HOUR)), Bench.load("n", 0, T, T + HOUR, 0));
+    bench.seal();
+    bench.database.write(tables -> tables.chunks().expire(1, T + 2 * HOUR));
+
+    assertThat(
+            new Simulation(bench.database, office::settings, bench.clocks)
+                .run(
+                    List.of(rule(20 * MINUTE, Action.HOLD)),
+                    AttemptFilter.all(Scope.ALL).during(T, T + HOUR),
+                    0)
+                .jobsWithoutSamples())
+        .isOne();
+  }
+
+  @Test
   void afterAPauseTheOwnerIsWarnedAfresh() {
     office.rules = List.of(rule(20 * MINUTE, Action.HOLD, 10 * MINUTE));
     start("1", 1, (_, _) -> 0);
