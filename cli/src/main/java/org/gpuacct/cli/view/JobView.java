@@ -51,7 +51,8 @@ public final class JobView {
             + (job.account() == null ? "" : ", account " + job.account())
             + (job.partition() == null ? "" : ", partition " + job.partition());
     Double busySeconds = job.busyGpuSeconds();
-    return line("Job", id + (job.name() == null ? "" : " (" + job.name() + ")"))
+    return line(
+            "Job", id + (job.name() == null || job.name().isEmpty() ? "" : " (" + job.name() + ")"))
         + (job.user() == null ? "" : line("User", owner))
         + line("State", job.state())
         + times(job)
