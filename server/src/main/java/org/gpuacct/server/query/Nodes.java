@@ -50,7 +50,7 @@ public final class Nodes {
           List<NodeTable.Node> nodes = known(tables, cluster).toList();
           return new Health(
               nodes.stream().map(node -> agent(node, nowMs)).toList(),
-              clusters(tables, cluster).stream()
+              tables.clusters().names(cluster).stream()
                   .flatMap(name -> steward(tables, name, nodes, nowMs).stream())
                   .toList());
         });
@@ -58,11 +58,7 @@ public final class Nodes {
 
   /** Those on record, or only the one that is named. */
   public List<String> clusters(@Nullable String only) {
-    return database.read(tables -> clusters(tables, only));
-  }
-
-  private static List<String> clusters(Tables tables, @Nullable String only) {
-    return only == null ? tables.clusters().names() : List.of(only);
+    return database.read(tables -> tables.clusters().names(only));
   }
 
   /** A cluster that was only imported, or is gone, needs none. */

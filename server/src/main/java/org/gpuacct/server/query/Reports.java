@@ -204,12 +204,10 @@ public final class Reports {
 
   /** Of the clusters that are asked for and have any by the period's end, the latest to begin. */
   private static Optional<Long> recordsBeginMs(Tables tables, AttemptFilter filter) {
-    String only = filter.scope().cluster();
-    return (only == null ? tables.clusters().names() : List.of(only))
-        .stream()
-            .flatMap(cluster -> tables.attempts().earliestStartMs(cluster).stream())
-            .filter(ms -> ms < requireNonNull(filter.untilMs()))
-            .max(Comparator.naturalOrder());
+    return tables.clusters().names(filter.scope().cluster()).stream()
+        .flatMap(cluster -> tables.attempts().earliestStartMs(cluster).stream())
+        .filter(ms -> ms < requireNonNull(filter.untilMs()))
+        .max(Comparator.naturalOrder());
   }
 
   private PeriodSums sums(Tables tables, AttemptFilter filter, Group.By... by) {

@@ -49,6 +49,11 @@ public final class ClusterTable {
     return handle.select("SELECT name FROM clusters ORDER BY name").mapTo(String.class).list();
   }
 
+  /** All of them, or only the one that is named. */
+  public List<String> names(@Nullable String only) {
+    return only == null ? names() : List.of(only);
+  }
+
   public void stewardSpoke(String cluster, long nowMs) {
     add(cluster);
     handle.execute("UPDATE clusters SET steward_heard_ms = ? WHERE name = ?", nowMs, cluster);
