@@ -189,15 +189,18 @@ final class Roll {
 
   /** A log that is restarted with other fields may gain or lose its UUIDs, and keep its GPUs. */
   private Key earlier(Key key, @Nullable Integer index) {
+    if (index == null || columns.isSaved()) {
+      return key;
+    }
     boolean hasUuid = columns.text(Field.UUID) != null;
     List<Key> alike =
         gpus.entrySet().stream()
             .filter(one -> one.getKey().place().equals(key.place()))
-            .filter(one -> index != null && index.equals(one.getValue().index()))
+            .filter(one -> index.equals(one.getValue().index()))
             .filter(one -> hasUuid != (one.getValue().uuid() != null))
             .map(Map.Entry::getKey)
             .toList();
-    return alike.size() == 1 && !columns.isSaved() ? alike.getFirst() : key;
+    return alike.size() == 1 ? alike.getFirst() : key;
   }
 
   private Logged describe(@Nullable Integer index) {
