@@ -38,7 +38,7 @@ final class ServerChecks {
     try {
       server = hasToken ? new TokenFile(requireNonNull(token)) : Config.findServer();
     } catch (Failure e) {
-      return List.of(new Check("token", "failed", Failure.reason(e)));
+      return List.of(Check.failed("token", e));
     }
     ServerApi api = new ServerApi(server);
     Check reached =
