@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.within;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -23,6 +22,7 @@ import tools.jackson.databind.JsonNode;
 @Tag("scheduler")
 class GridEngineTest {
   private static final String UP = "up";
+  private static final String HOOK = "/var/lib/gpuacct/agent/gridengine-hook";
 
   /**
    * Notes its GPUs and which device files it can open, and loads them: BURSTS PERIOD BUSY MEMORY.
@@ -38,6 +38,15 @@ class GridEngineTest {
       [[ $1 != 1 ]] || for minor in $minors; do rmdir "/run/cluster/tmp/using.$minor"; done
       /run/cluster/bin/load node1 "$minors" "$@"
       [[ $1 == 1 ]] || for minor in $minors; do rmdir "/run/cluster/tmp/using.$minor"; done
+      """;
+
+  /** Holds back the list of this host's jobs for as long as the file `stalled` is there. */
+  private static final String STALLING_QSTAT =
+      """
+      #!/bin/bash
+      /usr/bin/qstat "$@" || exit
+      [[ $* != *'*@node1' ]] || touch /run/cluster/tmp/stalled
+      while [[ $* == *'*@node1' && -e /run/cluster/tmp/stalled ]]; do sleep 0.1; done
       """;
 
   @TempDir static Path folder;
@@ -131,6 +140,11 @@ class GridEngineTest {
     return Shell.figures(cell.asRoot("qacct -j " + id).ok().replaceAll("(?m)^(\\w+) +", "$1="));
   }
 
+  /** So that exact records do not depend on the speed of this host. */
+  private static void makeEpilogsPatient() {
+    cell.asRoot("sed -i 's/+ 1700)/+ 15000)/' " + HOOK + " && grep -q '+ 15000)' " + HOOK).ok();
+  }
+
   private static List<String> mails(String subject) {
     return Stream.of(cell.asRoot("cat /run/cluster/mail/new/*").out().split("(?m)^(?=Date: )", -1))
         .filter(mail -> mail.contains("Subject: gpuacct: " + subject))
@@ -139,6 +153,7 @@ class GridEngineTest {
 
   @Test
   void twentyJobsAtOnceNeverShareAGpuAndEachGetsItsOwnFigures() {
+    makeEpilogsPatient();
     cell.asRoot("qmod -d all.q").ok();
     List<String> ids =
         IntStream.range(0, 20)
@@ -163,7 +178,6 @@ class GridEngineTest {
     JsonNode jobs = cell.asRoot("gpuacct jobs --format json").json();
     assertThat(cell.root().resolve("tmp")).isDirectoryNotContaining("glob:**/shared.*");
     assertThat(jobs.findValuesAsString("job")).containsOnlyOnceElementsOf(ids);
-    List<String> early = new ArrayList<>();
     for (JsonNode job : jobs) {
       String id = job.path("job").asString();
       int i = ids.indexOf(id);
@@ -175,19 +189,33 @@ class GridEngineTest {
             .isCloseTo(0.1 * i, within(0.12));
         assertThat(job.path("memory_peak_bytes").asLong()).isEqualTo((i + 1L) << 20);
         Map<String, Double> record = awaitAccounted(id);
-        double missingSeconds = job.path("gpu_seconds").asDouble() - record.get("ru_msgsnd");
-        assertThat(record).containsEntry("ru_msgrcv", i + 1.0);
-        assertThat(record.get("ru_nswap")).isLessThan(5.0 * i + 5);
-        assertThat(missingSeconds).isGreaterThan(-1.1);
-        if (missingSeconds > 1.1
-            || Math.abs(record.get("ru_nswap") - job.path("utilization_pct").asDouble()) > 0.51) {
-          early.add(record + " for " + job);
-        }
+        assertThat(record).as(cell::logs).containsEntry("ru_msgrcv", i + 1.0);
+        assertThat(record.get("ru_nswap"))
+            .isCloseTo(job.path("utilization_pct").asDouble(), within(0.51));
+        assertThat(record.get("ru_msgsnd"))
+            .isCloseTo(job.path("gpu_seconds").asDouble(), within(1.1));
       }
     }
-    // On a starved host, an epilog gives up on the agent and writes the figures from just before.
-    // Four jobs end at a time.
-    assertThat(early).hasSizeLessThanOrEqualTo(8);
+  }
+
+  @Test
+  void aJobGetsItsFiguresWhileTheAgentWaitsForQmaster() {
+    makeEpilogsPatient();
+    // The agent takes its programs from where it finds qconf.
+    cell.asRoot("ln -s /usr/bin/qconf /run/cluster/bin").ok();
+    Shell.write(cell.root().resolve("bin/qstat"), STALLING_QSTAT);
+    try {
+      saw(submit("alice", "-l gpu=1", "burn 1 600000 0 0"));
+      cell.asRoot("touch /var/lib/gpuacct/agent/wanted").ok();
+      Shell.eventually(() -> assertThat(cell.root().resolve("tmp/stalled")).exists());
+
+      assertThat(awaitAccounted(submit("bob", "-l gpu=1", "burn 20 100 50 7")))
+          .containsEntry("ru_msgrcv", 7.0);
+    } finally {
+      cell.asRoot(
+              "cd /run/cluster; rm -f bin/qconf bin/qstat tmp/stalled /var/lib/gpuacct/agent/wanted")
+          .ok();
+    }
   }
 
   @Test
@@ -418,8 +446,7 @@ class GridEngineTest {
   void theChoiceOfAResourceMapIsFollowed() {
     // 8.1.9 has no RSMAP, so the hook is told that the complex is one, and the job brings the
     // choice.
-    String hook = "/var/lib/gpuacct/agent/gridengine-hook";
-    cell.asRoot("sed -i 's/qconf -sc/& | sed s,INT,RSMAP,/' " + hook).ok();
+    cell.asRoot("sed -i 's/qconf -sc/& | sed s,INT,RSMAP,/' " + HOOK).ok();
     try {
       assertThat(gpus(submit("alice", "-l gpu=2 -v SGE_HGR_gpu='gpu3 gpu1'", "burn 1 10 0 0")))
           .containsExactly(cell.driver("node1").uuid(3), cell.driver("node1").uuid(1));

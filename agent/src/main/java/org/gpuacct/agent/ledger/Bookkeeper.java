@@ -20,10 +20,12 @@ import org.gpuacct.core.host.Worker;
 import org.gpuacct.schedulers.HookEvent;
 import org.gpuacct.schedulers.Scheduler;
 import org.gpuacct.schedulers.Site;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Feeds the ledger. One thread only watches for events and has the sampler cut at once; another
- * does all that may wait for the scheduler.
+ * applies them. The scheduler's list of jobs is fetched beside both, since epilogs wait for the
+ * ledger and a controller may take many seconds.
  */
 public final class Bookkeeper implements AutoCloseable {
   /** A listing is costly for the controller, so a node that is not in doubt asks seldom. */
@@ -47,6 +49,7 @@ public final class Bookkeeper implements AutoCloseable {
   private final Worker keeper = new Worker("ledger", this::keep);
   private final Worker watcher = new Worker("watch for hooks", this::watch);
 
+  private @Nullable Inquiry inquiry;
   private long nextCheckMs;
   private long earliestCheckMs;
 
@@ -143,9 +146,15 @@ public final class Bookkeeper implements AutoCloseable {
 
   private void reconcileIfDue() {
     long nowMs = timeline.nowMs();
-    if (nowMs >= (ledger.isInDoubt() ? earliestCheckMs : nextCheckMs)) {
-      ledger.reconcile(() -> !events.isEmpty());
-      earliestCheckMs = timeline.nowMs() + DOUBT_INTERVALS * intervalMs;
+    if (inquiry != null) {
+      if (inquiry.isOver()) {
+        Inquiry over = inquiry;
+        inquiry = null;
+        earliestCheckMs = nowMs + DOUBT_INTERVALS * intervalMs;
+        ledger.reconcile(over::answer, () -> !events.isEmpty());
+      }
+    } else if (nowMs >= (ledger.isInDoubt() ? earliestCheckMs : nextCheckMs)) {
+      inquiry = new Inquiry(ledger.inquiry(), keeper::wake);
       // Nodes that started together must not ask together.
       nextCheckMs =
           nowMs

@@ -7,9 +7,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import org.gpuacct.agent.sampler.Cards;
 import org.gpuacct.agent.sampler.Timeline;
@@ -36,6 +38,9 @@ public final class Ledger {
 
   /** For this long, a scheduler may list a job as running whose release has been seen. */
   private static final long LISTED_AFTER_END_MS = 10 * 60_000;
+
+  /** The scheduler's word on what runs here, which is true of some moment after the question. */
+  public record Listing(long askedMs, Map<String, List<JobFacts>> jobsByNode) {}
 
   private final Scheduler scheduler;
   private final Timeline timeline;
@@ -97,16 +102,32 @@ public final class Ledger {
   }
 
   /**
+   * The question of what runs here now. Any thread may put it, while events go on being applied.
+   */
+  public Supplier<Listing> inquiry() {
+    long askedMs = timeline.nowMs();
+    List<String> asked = List.copyOf(nodes);
+    return () -> {
+      Map<String, List<JobFacts>> jobs = new TreeMap<>();
+      asked.forEach(node -> jobs.put(node, scheduler.runningOn(node)));
+      return new Listing(askedMs, jobs);
+    };
+  }
+
+  /**
    * Finds the jobs whose grant was missed, and closes those whose release was.
    *
+   * @param answer gives what came of an {@link #inquiry}, or throws its failure
    * @param eventsWait whether a hook has spoken since, maybe of the very end that seems missed
    */
-  public void reconcile(BooleanSupplier eventsWait) {
+  public void reconcile(Supplier<Listing> answer, BooleanSupplier eventsWait) {
     try {
-      boolean isPutOff = false;
+      Listing listing = answer.get();
+      boolean isPutOff = !listing.jobsByNode().keySet().equals(nodes);
       Set<AttemptKey> running = new HashSet<>();
-      for (String node : nodes) {
-        List<JobFacts> jobs = scheduler.runningOn(node);
+      for (Map.Entry<String, List<JobFacts>> listed : listing.jobsByNode().entrySet()) {
+        String node = listed.getKey();
+        List<JobFacts> jobs = listed.getValue();
         for (JobFacts job : jobs) {
           adopt(node, job);
           running.add(job.attempt().key());
@@ -114,7 +135,7 @@ public final class Ledger {
         for (Holding held : holdings.all()) {
           if (held.node().equals(node)
               && jobs.stream().noneMatch(job -> held.isOf(node, job.attempt().key()))) {
-            if (eventsWait.getAsBoolean()) {
+            if (held.startMs() >= listing.askedMs() || eventsWait.getAsBoolean()) {
               isPutOff = true;
             } else {
               closeUnobserved(held);
@@ -123,7 +144,7 @@ public final class Ledger {
         }
       }
       withoutGpus.retainAll(running);
-      checkedMs = timeline.nowMs();
+      checkedMs = listing.askedMs();
       releasedMs.values().removeIf(endMs -> endMs < checkedMs - LISTED_AFTER_END_MS);
       inDoubt = isPutOff;
       schedulerTrouble.clear("the scheduler answers again");
@@ -247,7 +268,10 @@ public final class Ledger {
     }
     List<Scheduler.Device> devices =
         scheduler.devices(node, key, known.map(Holding::slotNames).orElse(List.of()));
-    if (known.isPresent() && devices.equals(known.get().devices())) {
+    // Of a job that is just ending, the scheduler may have forgotten GPUs that its hook named.
+    if (known.isPresent()
+        && (devices.equals(known.get().devices())
+            || namedCount(devices) < namedCount(known.get().devices()))) {
       holdings.open(
           new Holding(job.attempt(), node, known.get().startMs(), known.get().slots(), true));
     } else if (!devices.isEmpty()) {
@@ -261,6 +285,10 @@ public final class Ledger {
     } else if (job.attempt().nodeCount() == 1) {
       withoutGpus.add(key);
     }
+  }
+
+  private static long namedCount(List<Scheduler.Device> devices) {
+    return devices.stream().filter(device -> !device.names().isEmpty() && !device.isAny()).count();
   }
 
   /** It ended when the scheduler says, and at the latest when its GPU went to another job. */

@@ -125,6 +125,10 @@ class LedgerTest {
         atMs);
   }
 
+  private void reconcile() {
+    ledger.reconcile(ledger.inquiry(), () -> false);
+  }
+
   private Allocation latest(String id) {
     return published.stream()
         .filter(allocation -> allocation.attempt().label().equals(id))
@@ -138,7 +142,7 @@ class LedgerTest {
     hook(HookEvent.Kind.GRANT, "50", 1_200);
     record("50", 1_000, 3_000L);
 
-    ledger.reconcile(() -> true);
+    ledger.reconcile(ledger.inquiry(), () -> true);
     assertThat(latest("50").endMs()).isNull();
     assertThat(ledger.isInDoubt()).isTrue();
 
@@ -147,16 +151,46 @@ class LedgerTest {
   }
 
   @Test
+  void aListingThatHooksHaveOvertakenNeitherEndsANewJobNorRevivesAnOldOne() {
+    record("50", 1_000, null);
+    hook(HookEvent.Kind.GRANT, "50", 1_200);
+    Ledger.Listing listing = ledger.inquiry().get();
+    long releasedMs = clocks.wallMs() + 1_000;
+    clocks.advance(3_000);
+    hook(HookEvent.Kind.RELEASE, "50", releasedMs);
+    hook(HookEvent.Kind.GRANT, "51", releasedMs + 1_000);
+
+    ledger.reconcile(() -> listing, () -> false);
+
+    assertThat(latest("50").endMs()).isEqualTo(releasedMs);
+    assertThat(latest("51").endMs()).isNull();
+    assertThat(ledger.isInDoubt()).isTrue();
+  }
+
+  @Test
+  void aJobKeepsItsGpuWhenTheSchedulerForgetsItJustBeforeTheRelease() {
+    note(new Gpu("GPU-2", "model", 3, "/dev/nvidia1"), List.of());
+    hook(HookEvent.Kind.GRANT, "50", 1_200);
+    record("50", 1_000, null);
+    deviceName = Scheduler.Device.ANY;
+
+    reconcile();
+    hook(HookEvent.Kind.RELEASE, "50", 3_400);
+
+    assertThat(published).extracting(Allocation::gpu).containsOnly(GPU);
+  }
+
+  @Test
   void aMissedReleaseEndsWhenTheSchedulerSays() {
     record("50", 1_000, null);
     hook(HookEvent.Kind.GRANT, "50", 1_200);
-    ledger.reconcile(() -> false);
+    reconcile();
     record("50", 1_000, 600_000L);
     record("51", 900_000, null);
 
     hook(HookEvent.Kind.GRANT, "51", 900_100);
     assertThat(ledger.isInDoubt()).isTrue();
-    ledger.reconcile(() -> false);
+    reconcile();
 
     assertThat(latest("50").endMs()).isEqualTo(600_000);
     assertThat(latest("51").endMs()).isNull();
@@ -168,7 +202,7 @@ class LedgerTest {
     record("51", 900_000, null);
     hook(HookEvent.Kind.GRANT, "51", 900_100);
 
-    ledger.reconcile(() -> false);
+    reconcile();
 
     assertThat(latest("50").endMs()).isEqualTo(900_100);
   }
@@ -177,7 +211,7 @@ class LedgerTest {
   void withTheControllerDownHooksSufficeAndNothingIsClosed() {
     controllerIsDown = true;
     hook(HookEvent.Kind.GRANT, "7", 1_200);
-    ledger.reconcile(() -> false);
+    reconcile();
     assertThat(latest("7").endMs()).isNull();
 
     byte[] saved = ledger.save();
@@ -196,7 +230,7 @@ class LedgerTest {
     cards = new Cards();
     ledger = newLedger();
     record("7", 1_000, null);
-    ledger.reconcile(() -> false);
+    reconcile();
     assertThat(latest("7").gpu()).isNull();
 
     loadDriver();
@@ -215,7 +249,7 @@ class LedgerTest {
     List<Boolean> doubts = new ArrayList<>();
 
     for (int look = 0; look < 3; look++) {
-      ledger.reconcile(() -> false);
+      reconcile();
       note(picked, List.of(OWN_PROCESS));
       assertThat(lookout.look()).isEmpty();
       doubts.add(ledger.isInDoubt());

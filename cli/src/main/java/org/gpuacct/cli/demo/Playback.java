@@ -82,7 +82,7 @@ final class Playback {
                       .addAll(series.samples()));
       if (timetable.jobs().stream()
           .anyMatch(job -> job.startMs() == nowMs || job.endMs() == nowMs)) {
-        ledger.reconcile(() -> false);
+        ledger.reconcile(ledger.inquiry(), () -> false);
       }
       if (looks % LOOKS_PER_BATCH == 0 || nowMs == endMs) {
         send();
