@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.Phrasebook;
@@ -60,11 +61,12 @@ public interface Scheduler extends AutoCloseable {
   }
 
   /**
-   * The GPUs that an attempt holds on a node.
+   * The GPUs that an attempt holds on a node. Hooks' events wait for the answer.
    *
+   * @param attempt as its hook or {@link #runningOn} gave it
    * @param hintedSlots what its hook said, if one ran
    */
-  List<Device> devices(String node, AttemptKey key, List<String> hintedSlots);
+  List<Device> devices(String node, Attempt attempt, List<String> hintedSlots);
 
   /** The GPU jobs that run now or have ended since a time, and the wanted ones in any case. */
   Findings survey(long sinceMs, List<AttemptKey> wanted);

@@ -50,6 +50,7 @@ public final class Ledger {
   private final Map<String, Long> releasedMs = new HashMap<>();
   private final Trouble schedulerTrouble = new Trouble();
   private boolean inDoubt = true;
+  private boolean hasTriedListing;
   private long checkedMs;
 
   public Ledger(
@@ -75,6 +76,11 @@ public final class Ledger {
   /** When the holdings were last compared with the scheduler's. */
   long checkedMs() {
     return checkedMs;
+  }
+
+  /** Until then, the jobs that began before this agent are unknown. */
+  boolean hasTriedListing() {
+    return hasTriedListing;
   }
 
   /** Whether something suggests that the scheduler knows better. */
@@ -121,6 +127,7 @@ public final class Ledger {
    * @param eventsWait whether a hook has spoken since, maybe of the very end that seems missed
    */
   public void reconcile(Supplier<Listing> answer, BooleanSupplier eventsWait) {
+    hasTriedListing = true;
     try {
       Listing listing = answer.get();
       boolean isPutOff = !listing.jobsByNode().keySet().equals(nodes);
@@ -129,7 +136,12 @@ public final class Ledger {
         String node = listed.getKey();
         List<JobFacts> jobs = listed.getValue();
         for (JobFacts job : jobs) {
-          adopt(node, job);
+          // Its release may have overtaken the listing, which no other host's clock can tell.
+          if (releasedMs(node, job.attempt().key()) > listing.askedMs()) {
+            isPutOff = true;
+          } else {
+            adopt(node, job);
+          }
           running.add(job.attempt().key());
         }
         for (Holding held : holdings.all()) {
@@ -174,6 +186,7 @@ public final class Ledger {
           earlier.node().equals(event.node())
               && earlier.attempt().key().rawId().equals(event.attempt().key().rawId());
       if (sameId && !earlier.isOf(event.node(), granted.attempt().key())) {
+        noteRelease(event, atMs);
         holdings.close(earlier, atMs, false);
       } else if (!sameId && earlier.collidesWith(granted)) {
         inDoubt = true; // Either its release was missed, or the two share the GPU.
@@ -183,7 +196,7 @@ public final class Ledger {
   }
 
   private void release(HookEvent event, long atMs) {
-    releasedMs.put(event.node() + " " + event.attempt().key().rawId(), atMs);
+    noteRelease(event, atMs);
     // A holding that starts later is the job's next run, found before this event was read.
     Optional<Holding> known =
         holdings.all().stream()
@@ -201,6 +214,15 @@ public final class Ledger {
                     holdingOf(event, Optional.of(job), timeline.fromWall(job.startMs())),
                     atMs,
                     true));
+  }
+
+  private void noteRelease(HookEvent event, long atMs) {
+    releasedMs.put(event.node() + " " + event.attempt().key().rawId(), atMs);
+  }
+
+  /** When the latest run under an id ended here; 0 if none has lately. */
+  private long releasedMs(String node, AttemptKey key) {
+    return releasedMs.getOrDefault(node + " " + key.rawId(), 0L);
   }
 
   /** The run that a hook spoke of, which need not be the job's latest if the event has waited. */
@@ -242,7 +264,7 @@ public final class Ledger {
           attempt,
           event.node(),
           startMs,
-          scheduler.devices(event.node(), attempt.key(), event.slots()),
+          scheduler.devices(event.node(), attempt, event.slots()),
           facts.isPresent());
     } catch (Failure e) {
       doubt(e);
@@ -259,15 +281,12 @@ public final class Ledger {
     AttemptKey key = job.attempt().key();
     Optional<Holding> known =
         holdings.all().stream().filter(held -> held.isOf(node, key)).findFirst();
-    boolean isOver =
-        known.isEmpty()
-            && timeline.fromWall(job.startMs())
-                < releasedMs.getOrDefault(node + " " + key.rawId(), 0L);
+    boolean isOver = known.isEmpty() && timeline.fromWall(job.startMs()) < releasedMs(node, key);
     if (isOver || withoutGpus.contains(key) || known.filter(Holding::confirmed).isPresent()) {
       return;
     }
     List<Scheduler.Device> devices =
-        scheduler.devices(node, key, known.map(Holding::slotNames).orElse(List.of()));
+        scheduler.devices(node, job.attempt(), known.map(Holding::slotNames).orElse(List.of()));
     // Of a job that is just ending, the scheduler may have forgotten GPUs that its hook named.
     if (known.isPresent()
         && (devices.equals(known.get().devices())

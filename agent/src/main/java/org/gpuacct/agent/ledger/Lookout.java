@@ -65,7 +65,7 @@ final class Lookout {
     if (strangers.hasMetUnknownJob()) {
       ledger.doubt();
     }
-    return uses;
+    return ledger.hasTriedListing() ? uses : List.of();
   }
 
   /** Gives those who share a GPU their parts of its samples up to a time. */

@@ -53,7 +53,7 @@ class LedgerTest {
         }
 
         @Override
-        public List<Device> devices(String node, AttemptKey key, List<String> hintedSlots) {
+        public List<Device> devices(String node, Attempt attempt, List<String> hintedSlots) {
           return List.of(new Device("0", deviceName));
         }
 
@@ -152,8 +152,9 @@ class LedgerTest {
 
   @Test
   void aListingThatHooksHaveOvertakenNeitherEndsANewJobNorRevivesAnOldOne() {
-    record("50", 1_000, null);
-    hook(HookEvent.Kind.GRANT, "50", 1_200);
+    // The controller's clock is ahead.
+    record("50", clocks.wallMs() + 4_000, null);
+    hook(HookEvent.Kind.GRANT, "50", clocks.wallMs());
     Ledger.Listing listing = ledger.inquiry().get();
     long releasedMs = clocks.wallMs() + 1_000;
     clocks.advance(3_000);
@@ -165,6 +166,39 @@ class LedgerTest {
     assertThat(latest("50").endMs()).isEqualTo(releasedMs);
     assertThat(latest("51").endMs()).isNull();
     assertThat(ledger.isInDoubt()).isTrue();
+  }
+
+  @Test
+  void aRunThatTheNextGrantHasEndedIsNotRevivedByAnEarlierListing() {
+    record("50", 1_000, null);
+    hook(HookEvent.Kind.GRANT, "50", 1_200);
+    Ledger.Listing listing = ledger.inquiry().get();
+    clocks.advance(3_000);
+    Attempt next =
+        new Attempt(new AttemptKey("c", "50", 1, null), "50", null, "alice", null, null, 0, 1);
+    ledger.apply(new HookEvent(HookEvent.Kind.GRANT, "n", next, List.of("0")), clocks.wallMs());
+
+    ledger.reconcile(() -> listing, () -> false);
+
+    assertThat(ledger.holdings().all()).extracting(Holding::attempt).containsExactly(next);
+  }
+
+  @Test
+  void nobodyIsAStrangerUntilTheSchedulerHasBeenAsked() {
+    Gpu other = new Gpu("GPU-2", "model", 3, "/dev/nvidia1");
+    hook(HookEvent.Kind.GRANT, "7", 1_200);
+    Lookout lookout = newLookout();
+    for (int look = 0; look < 2; look++) {
+      note(other, List.of(OWN_PROCESS));
+      assertThat(lookout.look()).isEmpty();
+      clocks.advance(10_000);
+    }
+
+    controllerIsDown = true;
+    reconcile();
+    note(other, List.of(OWN_PROCESS));
+
+    assertThat(lookout.look()).singleElement().extracting("gpu").isEqualTo(other);
   }
 
   @Test

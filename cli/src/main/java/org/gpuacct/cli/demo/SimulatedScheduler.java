@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
@@ -46,9 +47,9 @@ record SimulatedScheduler(Timetable timetable, String node, Clocks clocks) imple
   }
 
   @Override
-  public List<Device> devices(String name, AttemptKey key, List<String> hintedSlots) {
+  public List<Device> devices(String name, Attempt attempt, List<String> hintedSlots) {
     return timetable.jobs().stream()
-        .filter(job -> key.rawId().equals(String.valueOf(job.id())))
+        .filter(job -> attempt.key().rawId().equals(String.valueOf(job.id())))
         .flatMap(job -> IntStream.range(job.firstGpu(), job.firstGpu() + job.gpuCount()).boxed())
         .map(
             index -> new Device(String.valueOf(index), SimulatedGpus.gpu(name, index).deviceFile()))

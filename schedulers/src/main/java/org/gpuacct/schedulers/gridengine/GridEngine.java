@@ -177,24 +177,18 @@ public final class GridEngine implements Scheduler {
    * The slots are the job's own, so that they stay the same if it is found before its prolog ends.
    */
   @Override
-  public List<Device> devices(String name, AttemptKey key, List<String> hintedSlots) {
+  public List<Device> devices(String name, Attempt attempt, List<String> hintedSlots) {
+    String id = attempt.key().rawId();
     List<String> names =
-        hintedSlots.isEmpty() || hintedSlots.getFirst().contains("/")
-            ? leased(key.rawId())
-            : hintedSlots;
+        hintedSlots.isEmpty() || hintedSlots.getFirst().contains("/") ? leased(id) : hintedSlots;
     if (names.isEmpty()) {
-      int count =
-          !hintedSlots.isEmpty()
-              ? hintedSlots.size()
-              : runningOn(name).stream()
-                  .filter(job -> job.attempt().key().agreesWith(key))
-                  .mapToInt(job -> job.attempt().gpuCount())
-                  .sum();
-      names = Collections.nCopies(count, Device.ANY);
+      names =
+          Collections.nCopies(
+              hintedSlots.isEmpty() ? attempt.gpuCount() : hintedSlots.size(), Device.ANY);
     }
     List<String> sorted = names.stream().sorted().toList();
     return IntStream.range(0, sorted.size())
-        .mapToObj(i -> new Device(key.rawId() + "/" + i, sorted.get(i)))
+        .mapToObj(i -> new Device(id + "/" + i, sorted.get(i)))
         .toList();
   }
 

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
@@ -135,7 +136,7 @@ public final class HtCondor implements Scheduler {
   }
 
   @Override
-  public List<Device> devices(String name, AttemptKey key, List<String> hintedSlots) {
+  public List<Device> devices(String name, Attempt attempt, List<String> hintedSlots) {
     Stream<String> ids =
         !hintedSlots.isEmpty()
             ? hintedSlots.stream()
@@ -143,7 +144,7 @@ public final class HtCondor implements Scheduler {
                 .filter(
                     slot ->
                         slot.attempt(pool)
-                            .filter(attempt -> attempt.key().agreesWith(key))
+                            .filter(other -> other.key().agreesWith(attempt.key()))
                             .isPresent())
                 .flatMap(slot -> slot.gpus().stream());
     return ids.map(gpu -> new Device(gpu, names(gpu.split(" ", 2)[0]), Slot.portion(gpu))).toList();

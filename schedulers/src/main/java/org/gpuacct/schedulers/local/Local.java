@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
@@ -64,7 +65,7 @@ public class Local implements Scheduler {
   }
 
   @Override
-  public List<Device> devices(String node, AttemptKey key, List<String> hintedSlots) {
+  public List<Device> devices(String node, Attempt attempt, List<String> hintedSlots) {
     return List.of();
   }
 

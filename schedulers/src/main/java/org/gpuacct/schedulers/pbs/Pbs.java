@@ -181,13 +181,13 @@ public final class Pbs implements Scheduler {
 
   /** Older cgroups hooks name a GPU by its minor number, newer ones by its UUID. */
   @Override
-  public List<Device> devices(String node, AttemptKey key, List<String> hintedSlots) {
+  public List<Device> devices(String node, Attempt attempt, List<String> hintedSlots) {
     Stream<String> slots =
         !hintedSlots.isEmpty()
             ? hintedSlots.stream()
             : running().stream()
                 .map(this::readEvent)
-                .filter(job -> job.attempt().key().agreesWith(key))
+                .filter(job -> job.attempt().key().agreesWith(attempt.key()))
                 .flatMap(job -> job.slots().stream());
     return slots
         .map(

@@ -158,13 +158,13 @@ public final class Slurm implements Scheduler {
   }
 
   @Override
-  public List<Device> devices(String node, AttemptKey key, List<String> hintedSlots) {
+  public List<Device> devices(String node, Attempt attempt, List<String> hintedSlots) {
     GpuList gpus = gpuList(node);
     Map<String, Scheduler.Device> devices = new LinkedHashMap<>();
     // With several types, the hook is told of one only.
     if (hintedSlots.isEmpty() || gpus.hasSeveralTypes() || gpus.areShared()) {
       // With --exclusive a job has both a GPU and its shards, and the GPU counts.
-      grantsFromController(node, key).stream()
+      grantsFromController(node, attempt.key()).stream()
           .sorted(Comparator.comparing(grant -> !grant.kind().equals(Grant.WHOLE)))
           .forEach(grant -> devices.putIfAbsent(grant.position(), gpus.at(grant)));
     }
