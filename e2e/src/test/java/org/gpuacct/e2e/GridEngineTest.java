@@ -89,6 +89,7 @@ class GridEngineTest {
       assertThat(cell.asRoot("qstat -f -u '*'").ok()).doesNotContainPattern(" E\\w* ?");
       cell.asRoot("qdel -u '*'");
       awaitEmptyQueue();
+      cell.asRoot("sed -i 's/+ 15000)/+ 1700)/' " + HOOK).ok();
     }
   }
 
@@ -467,6 +468,7 @@ class GridEngineTest {
       assertThat(cell.asRoot("qconf -sconf node1; qconf -sq all.q").ok())
           .contains("/run/cluster/site prolog", "root@/run/cluster/site epilog")
           .doesNotContain("gridengine-hook");
+      assertThat(cell.asRoot("ls /var/lib/gpuacct/agent").ok()).doesNotContain("undo-setup");
       assertThat(cell.doctor("hooks"))
           .startsWith("failed")
           .contains("gpuacct setup gridengine | sh");

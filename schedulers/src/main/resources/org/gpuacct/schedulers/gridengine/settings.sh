@@ -68,4 +68,5 @@ remove_hook() {
     sed -i 's/^isolate=true/isolate=false/' $hook
     awk '$8 == "true" && $2 ~ /^\/dev\// { print $2 }' @FOLDER@/gpus | xargs -r chmod 666
   fi
+  rm -f @FOLDER@/undo-setup
 }
