@@ -73,7 +73,7 @@ final class FaultLog {
   private void noteUnreadable(Card card, Outcome outcome, long nowMs) {
     String text = " cannot be read (" + outcome.reason() + ")";
     if (!card.isUnreadable) {
-      card.trouble.report(outcome.name() + text + "; its time counts as unmeasured");
+      card.trouble.report(outcome.name() + text + "; it is tried again by itself");
     }
     card.isUnreadable = true;
     List<GpuFault> outages = new ArrayList<>();
