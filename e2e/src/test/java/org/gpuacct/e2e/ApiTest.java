@@ -163,6 +163,12 @@ class ApiTest {
     }
   }
 
+  @Test
+  void anAccountsReportTakesNoSecondAccount() {
+    assertRefused(Route.ACCOUNT, Map.of("name", "physics"), "account", "physics");
+    assertRefused(Route.ACCOUNTS, Map.of(), "account", "physics");
+  }
+
   /** So that a field which the description lacks is an error too. */
   private static JsonNode closed(JsonNode components) {
     components

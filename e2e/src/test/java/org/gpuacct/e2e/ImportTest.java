@@ -53,6 +53,15 @@ class ImportTest {
     return run(arguments + " --format json").json();
   }
 
+  private static String page(String path) {
+    String link = run("web").ok().strip();
+    return shell
+        .bash(
+            "curl -so /dev/null -c cookies '%s'; curl -sf -b cookies '%s'"
+                .formatted(link, URI.create(link).resolve("/" + path)))
+        .ok();
+  }
+
   /** Job 1 has all of g1 for six hours, and job 2 then half of it. */
   private static String sacct(String cluster) {
     return "JobID|Cluster|User|Account|State|Start|End|NodeList|AllocTRES|JobName\n"
@@ -110,25 +119,13 @@ class ImportTest {
     assertThat(run("account physics --cluster logs --records").ok()).contains("bin *", "1 *");
     assertThat(run("policy simulate --window 4h --cluster logs").ok())
         .contains("hit 1 of 2 jobs", "1 *", "cannot judge 1 job without samples");
-    String link = run("web").ok().strip();
     for (String page :
         List.of(
             "jobs?cluster=logs",
             "job?id=2&cluster=logs",
             "account?name=physics&cluster=logs",
             "cluster?cluster=logs")) {
-      assertThat(
-              shell
-                  .bash(
-                      "[ -e cookies ] || curl -so /dev/null -c cookies '"
-                          + link
-                          + "'; curl -sf -b cookies '"
-                          + URI.create(link).resolve("/" + page)
-                          + "'")
-                  .ok())
-          .as(page)
-          .contains(">imported</span>")
-          .doesNotContain("=cmd<b>");
+      assertThat(page(page)).as(page).contains(">imported</span>").doesNotContain("=cmd<b>");
     }
 
     assertThat(run("export jobs --cluster logs").ok().lines())
@@ -185,6 +182,33 @@ class ImportTest {
     assertThat(shell.bash("curl -sf --unix-socket server.sock http://localhost/api/v1/agents").ok())
         .contains("stewards")
         .doesNotContain("retired");
+  }
+
+  @Test
+  void aJobWithOnlyTheSchedulersTotalsSaysWhyItHasNoChart() {
+    Shell.write(
+        folder.resolve("totals.txt"),
+        """
+        12/31/2025 23:00:00;E;9.head;user=al ctime=1767225000 start=1767225600 end=1767229200 Exit_status=0 \
+        exec_host=g1/0 Resource_List.ngpus=1 resources_used.gpu_pct=40 \
+        resources_used.gpu_busy_seconds=1440 resources_used.gpu_measured_seconds=3600
+        """);
+    assertThat(run("import pbs totals.txt --cluster totals").ok()).contains("1 new");
+
+    Shell.Result plot = run("job 9 --cluster totals --plot");
+
+    assertThat(plot.ok()).contains("40.0%");
+    assertThat(plot.err()).contains("only the totals");
+  }
+
+  @Test
+  void theClusterPageSwitchesBetweenClusters() {
+    Shell.write(folder.resolve("two.txt"), sacct("north") + sacct("south").split("\n", 2)[1]);
+    run("import slurm two.txt").ok();
+
+    assertThat(page("cluster?cluster=south"))
+        .containsPattern("cluster=south\" aria-current=\"true\">south<")
+        .containsPattern("cluster=north\">north<");
   }
 
   @Test

@@ -43,6 +43,15 @@ abstract class PbsCases {
       wait
       """;
 
+  /** The hook is made patient, so that exact records do not depend on the speed of this host. */
+  private static final String SETUP =
+      """
+      gpuacct setup pbs | qmgr -a
+      qmgr -c 'set hook gpuacct event-=exechost_periodic'
+      sed -i 's/^WAIT_SECONDS = .*/WAIT_SECONDS = 10/' /var/lib/gpuacct/agent/pbs-hook.py
+      qmgr -c 'import hook gpuacct application/x-python default /var/lib/gpuacct/agent/pbs-hook.py'
+      """;
+
   @AutoClose private Cluster pbs;
   private Path folder;
 
@@ -59,13 +68,7 @@ abstract class PbsCases {
     if (pbs != null) {
       return;
     }
-    String configure =
-        ASSIGNING_HOOK
-            + """
-        gpuacct setup pbs | qmgr -a
-        gpuacct setup pbs | qmgr -a
-        qmgr -c 'set hook gpuacct event-=exechost_periodic'
-        """;
+    String configure = ASSIGNING_HOOK + SETUP + SETUP;
     pbs = new Cluster(folder, "pbs", Map.of("PBS_EXEC", pbsExec()), 3, "2s", configure, "");
     Shell.write(pbs.root().resolve("bin/burn"), BURN);
     pbs.start("node1", "server");
@@ -361,8 +364,7 @@ abstract class PbsCases {
                   .startsWith("failed")
                   .contains("gpuacct setup pbs | qmgr"));
     } finally {
-      pbs.asRoot("gpuacct setup pbs | qmgr -a; qmgr -c 'set hook gpuacct event-=exechost_periodic'")
-          .ok();
+      pbs.asRoot(SETUP).ok();
     }
   }
 
