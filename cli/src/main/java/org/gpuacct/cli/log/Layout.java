@@ -31,7 +31,7 @@ record Layout(Columns columns, int headerLine, int rowsBetweenHeaders, List<Stri
     if (input.head().isBlank()) {
       throw input.refusal("is empty; " + LogReader.HOW_TO_RECORD);
     }
-    if (input.head().matches("(?s)\\s*+\\[?\\s*\\{\\s*\".*")) {
+    if (input.isJson()) {
       throw input.refusal(
           "is JSON, and only tables are read; `gpuacct export samples --format csv` writes one");
     }

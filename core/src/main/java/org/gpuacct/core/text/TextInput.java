@@ -77,6 +77,10 @@ public final class TextInput implements AutoCloseable {
     return head;
   }
 
+  public boolean isJson() {
+    return head.stripLeading().matches("(?s)[\\[{]\\s*[\"{\\]].*");
+  }
+
   public Reader reader() {
     return reader;
   }

@@ -80,10 +80,6 @@ public final class HistoryFile {
     return timestamps;
   }
 
-  public boolean isJson() {
-    return input.head().stripLeading().matches("(?s)[\\[{]\\s*[\"{\\]].*");
-  }
-
   /**
    * A line for which the reader throws {@link BadLine} is counted. It stops early in a file of
    * another kind.

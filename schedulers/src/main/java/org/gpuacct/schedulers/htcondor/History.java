@@ -43,7 +43,7 @@ final class History {
 
   static void read(HistoryFile file) {
     History history = new History(file);
-    if (file.isJson()) {
+    if (file.input().isJson()) {
       JsonRecords.each(
           file,
           job -> {

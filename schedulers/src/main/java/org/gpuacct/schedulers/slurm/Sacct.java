@@ -52,7 +52,7 @@ final class Sacct {
 
   static void read(HistoryFile file) {
     Sacct sacct = new Sacct(file);
-    if (file.isJson()) {
+    if (file.input().isJson()) {
       JsonRecords.eachIn(file, "jobs", job -> SacctJson.records(job).forEach(sacct::add));
     } else {
       new SacctText(file, sacct::add).read();
