@@ -33,11 +33,12 @@ class GridEngineTest {
       id=$JOB_ID.$SGE_TASK_ID
       opens=$(for n in 0 1 2 3; do (: <>/dev/nvidia$n) 2>&1 | grep -q denied || echo $n; done)
       minors=$(grep -o '.,' <<<"$CUDA_VISIBLE_DEVICES," | tr -d ,)
-      for minor in $minors; do mkdir "/run/cluster/tmp/using.$minor" || touch "/run/cluster/tmp/shared.$id"; done
+      # Only for jobs that run to their end, since one that is killed would leave its mark.
+      [[ $JOB_NAME == marking ]] && marks=$minors || marks=
+      for minor in $marks; do mkdir "/run/cluster/tmp/using.$minor" || touch "/run/cluster/tmp/shared.$id"; done
       echo "gpus=${CUDA_VISIBLE_DEVICES-unset} minors=$(sort <<<"$minors" | xargs) opens=$(xargs <<<"$opens")" >"/run/cluster/tmp/saw.${id%.undefined}"
-      [[ $1 != 1 ]] || for minor in $minors; do rmdir "/run/cluster/tmp/using.$minor"; done
       /run/cluster/bin/load node1 "$minors" "$@"
-      [[ $1 == 1 ]] || for minor in $minors; do rmdir "/run/cluster/tmp/using.$minor"; done
+      for minor in $marks; do rmdir "/run/cluster/tmp/using.$minor" && touch "/run/cluster/tmp/marked.$id"; done
       """;
 
   /** Holds back the list of this host's jobs for as long as the file `stalled` is there. */
@@ -162,7 +163,7 @@ class GridEngineTest {
                 i ->
                     submit(
                         i % 2 == 0 ? "alice" : "bob",
-                        "-l gpu=1",
+                        "-l gpu=1 -N marking",
                         "burn 20 100 " + 5 * i + " " + (i + 1)))
             .toList();
     cell.asRoot("qmod -e all.q").ok();
@@ -178,6 +179,7 @@ class GridEngineTest {
                 .containsOnlyOnceElementsOf(ids));
     JsonNode jobs = cell.asRoot("gpuacct jobs --format json").json();
     assertThat(cell.root().resolve("tmp")).isDirectoryNotContaining("glob:**/shared.*");
+    assertThat(cell.asRoot("ls /run/cluster/tmp/marked.*").ok()).hasLineCount(20);
     assertThat(jobs.findValuesAsString("job")).containsOnlyOnceElementsOf(ids);
     for (JsonNode job : jobs) {
       String id = job.path("job").asString();
@@ -528,7 +530,7 @@ class GridEngineTest {
       trial.areLeftAlone(busy, bursty, unread);
     } finally {
       reportEvery(5);
-      cell.asRoot("qdel -u '*'; rm -r /run/cluster/tmp/using.* /var/lib/gpuacct/agent/shortage");
+      cell.asRoot("qdel -u '*'; rm /var/lib/gpuacct/agent/shortage");
       awaitEmptyQueue();
       cell.driver("node1").quirks(lost, "");
       cell.driver("node1").plugIn(2, 3, 0, 1);
