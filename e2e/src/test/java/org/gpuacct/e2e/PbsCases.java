@@ -354,8 +354,11 @@ abstract class PbsCases {
 
   @Test
   void theSetupCanBeUndone() {
-    assertThat(pbs.doctor("hooks")).startsWith("ok");
     try {
+      // A real MoM has a copy of the hook, and doctor would tell the patient one from the shipped.
+      pbs.asRoot("gpuacct setup pbs | qmgr -a").ok();
+      Shell.eventually(() -> assertThat(pbs.doctor("hooks")).startsWith("ok"));
+
       pbs.asRoot("for _ in 1 2; do gpuacct setup pbs --undo | qmgr -a; done").ok();
 
       Shell.eventually(
