@@ -112,14 +112,17 @@ unpack_htcondor() {
   fi
 }
 
-# Leaves .build/debian, into which the packages' test installs.
-make_debian() {
-  local folder=$checkout/.build/debian
+# Leaves .build/debian-trixie and .build/debian-forky, into which the packages' tests install.
+make_debians() {
+  local suite folder
   install_packages mmdebstrap=mmdebstrap
-  if [[ ! -d $folder ]] && ((EUID == 0)) && type -P mmdebstrap >/dev/null; then
-    echo "gpuacct: making a Debian 13 in $folder"
-    "$checkout/e2e/clusters/make-debian" "$folder" || echo "gpuacct: no Debian could be made"
-  fi
+  for suite in trixie forky; do
+    folder=$checkout/.build/debian-$suite
+    if [[ ! -d $folder ]] && ((EUID == 0)) && type -P mmdebstrap >/dev/null; then
+      echo "gpuacct: making a Debian $suite in $folder"
+      "$checkout/e2e/clusters/make-debian" "$folder" $suite || echo "gpuacct: no Debian $suite could be made"
+    fi
+  done
 }
 
 # Leaves the newest PostgreSQL in .build/postgres, or else installs Debian's.

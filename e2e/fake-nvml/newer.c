@@ -44,7 +44,7 @@ nvmlReturn_t nvmlDeviceGetMaxMigDeviceCount(nvmlDevice_t gpu, unsigned *count) {
 /* Every other place is empty, while there is room for that. */
 nvmlReturn_t nvmlDeviceGetMigDeviceHandleByIndex(nvmlDevice_t gpu, unsigned index, nvmlDevice_t *slice) {
   ENTER(gpu, NULL);
-  int step = gpu->slice_count > 4 ? 1 : 2;
+  int step = gpu->slice_count > 4 || has(gpu, "no-gaps") ? 1 : 2;
   if (index % step || (int)index / step >= gpu->slice_count) return NVML_ERROR_NOT_FOUND;
   *slice = &gpu->slices[index / step];
   return NVML_SUCCESS;

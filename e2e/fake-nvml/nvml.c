@@ -13,7 +13,7 @@
  *   xids.MINOR    errors to report, each XID INSTANCE; -1 is the whole card
  *   ecc.MINOR     the count of uncorrected errors
  *   quirks.MINOR  any of: lost, lost-until-init, hang, unkillable, crash, nonsense, garbled, hot,
- *                 no-ring, no-energy, no-utilization, no-gpm, unified, small-kernels, mps
+ *                 no-ring, no-energy, no-utilization, no-gpm, unified, small-kernels, mps, no-gaps
  *
  * Without the file gpus, the driver is not loaded; while it is, that file has a shared lock. Energy
  * counts from the time that it was written. With OLD_DRIVER, the newer functions are left out.
@@ -405,4 +405,5 @@ nvmlReturn_t nvmlDeviceGetProcessUtilization(nvmlDevice_t gpu, nvmlProcessUtiliz
 
 #ifndef OLD_DRIVER
 #include "newer.c"
+#include "slurm.c"
 #endif

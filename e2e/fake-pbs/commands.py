@@ -49,7 +49,7 @@ def qmgr(arguments: list[str]) -> None:
 
 def qsub(arguments: list[str]) -> None:
     """Takes -N, -A, -J, -r, -l select=1:host=H[:ngpus=N]+... and -l walltime=SECONDS."""
-    pairs, command = getopt.getopt(arguments, "N:A:J:r:l:")
+    pairs, command = getopt.getopt(arguments, "N:A:J:r:l:o:e:")
     options = dict(pairs) | dict(value.split("=", 1) for flag, value in pairs if flag == "-l")
     places = re.findall(r"host=(\w+)(?::ngpus=(\d+))?", options["select"])
     number = len(state.jobs())
@@ -137,6 +137,22 @@ def qstat(arguments: list[str]) -> None:
         shown[name] = jobs[name] | times | used | state.altered(name)
     print(json.dumps({"Jobs": shown}))
     sys.exit(0 if set(ids) <= set(jobs) else 153)
+
+
+def pbsnodes(arguments: list[str]) -> None:
+    """Prints what -a -v -F json does, or takes -o or -r and a host."""
+    if arguments[0] in ("-o", "-r"):
+        state.alter(arguments[1], state="offline" if arguments[0] == "-o" else "free")
+        return
+    nodes = {
+        host: {
+            "Mom": host,
+            "state": state.altered(host).get("state", "free"),
+            "resources_available": {"host": host, "ncpus": 32, "ngpus": 8, "vnode": host},
+        }
+        for host in sorted(mom.parent.name for mom in state.HOME.parents[1].glob("node*/pbs"))
+    }
+    print(json.dumps({"nodes": nodes}))
 
 
 def pbsdsh(arguments: list[str]) -> None:

@@ -27,6 +27,9 @@
         <p class="alarm">No steward is heard from ${Units.text(one.cluster())}, so its jobs get no names and no rule is carried out. Start <code>gpuacct agent --steward</code> on one host.</p>
       @endif
     @endfor
+    @if(!page.troubledNodes().isEmpty())
+      <p class="alarm">Jobs may get no figures on ${Units.text(Units.some(page.troubledNodes()))}. <a href="#health">The list of nodes</a> says why.</p>
+    @endif
     @if(page.nodes().isEmpty())
       <section class="empty"><h2>No agent has reported in the last week</h2><p>Start <code>gpuacct agent</code> on a GPU node, and its GPUs appear here.</p></section>
     @else
@@ -58,6 +61,6 @@
     </section>
   </div>
   <div id="health" data-live>
-    @if(!page.nodes().isEmpty())@template.parts.agents(page)@endif
+    @if(!page.statuses().isEmpty())@template.parts.nodes(page)@endif
   </div>
 `)

@@ -3,7 +3,7 @@
 @param ClusterPage page
 <ul class="key">
   @for(NodeGpu.State state : NodeGpu.State.values())
-    @if(page.count(state.word()) > 0 || (state != NodeGpu.State.UNMEASURED && state != NodeGpu.State.UNASSIGNED))
+    @if(page.count(state.word()) > 0 || ClusterPage.ALWAYS_IN_KEY.contains(state))
       <li><span class="tile ${state.word()}" aria-hidden="true">${ClusterPage.sign(state.word())}</span><b>${page.count(state.word())}</b> ${ClusterPage.meaning(state.word())}</li>
     @endif
   @endfor

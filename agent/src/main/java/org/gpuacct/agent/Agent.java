@@ -12,6 +12,7 @@ import org.gpuacct.agent.pause.PausableGpus;
 import org.gpuacct.agent.pause.Pause;
 import org.gpuacct.agent.relay.Relay;
 import org.gpuacct.agent.sampler.Cards;
+import org.gpuacct.agent.sampler.CutRequests;
 import org.gpuacct.agent.sampler.Inventory;
 import org.gpuacct.agent.sampler.Sampler;
 import org.gpuacct.agent.sampler.SamplingLoop;
@@ -53,6 +54,7 @@ public final class Agent implements AutoCloseable {
   private final Bookkeeper bookkeeper;
   private final @Nullable Steward steward;
   private final @Nullable Relay relay;
+  private final @Nullable CutRequests cutRequests;
 
   private Agent(AgentSettings settings, GpuSource source, Scheduler scheduler, Clocks clocks)
       throws IOException {
@@ -68,9 +70,19 @@ public final class Agent implements AutoCloseable {
     inventory = new Inventory(folder);
     Cards cards = new Cards();
 
+    StatusReporter status =
+        new StatusReporter(
+            nodes.getFirst(), cards, new Pause(folder), this::hookMs, clocks, intervalMs);
     spool = new Spool(folder.resolve("spool"), settings.spoolLimitBytes());
     shipper =
-        new Shipper(spool, server, nodes.getFirst(), scheduler::knownCluster, intervalMs, timeline);
+        new Shipper(
+            spool,
+            server,
+            nodes.getFirst(),
+            scheduler::knownCluster,
+            intervalMs,
+            timeline,
+            () -> status.reportIfDue(server));
     sampler = new Sampler(timeline, intervalMs);
     checkpoint = new Checkpoint(folder.resolve("checkpoint"), Checkpoint.currentBootId());
     NodeRecords records = scheduler.nodeRecords().orElse(null);
@@ -90,13 +102,20 @@ public final class Agent implements AutoCloseable {
         new Bookkeeper(
             settings.site(),
             scheduler,
-            new Ledger(scheduler, nodes, timeline, cards, this::shipAllocations),
+            new Ledger(
+                scheduler,
+                nodes,
+                timeline,
+                cards,
+                this::shipAllocations,
+                fault -> ship(Batch.ofSamples(List.of(), List.of(fault)))),
             cards,
             divider,
             sampling,
             timeline,
             intervalMs,
             this::ship);
+    cutRequests = takeCutRequests(folder, sampling);
     steward =
         settings.steward()
             ? new Steward(settings.site(), scheduler, server, clocks, intervalMs)
@@ -147,6 +166,7 @@ public final class Agent implements AutoCloseable {
         bookkeeper;
         scheduler;
         steward;
+        cutRequests;
         relay) {
       // They close from right to left: whatever writes batches stops before the shipper.
     } catch (IOException e) {
@@ -162,6 +182,23 @@ public final class Agent implements AutoCloseable {
       Log.say("this agent vouches for no user: " + e.getMessage());
       return null;
     }
+  }
+
+  private static @Nullable CutRequests takeCutRequests(Path folder, SamplingLoop sampling) {
+    try {
+      return new CutRequests(folder, sampling::cutAfterNextLook);
+    } catch (IOException e) {
+      Log.say(
+          "`gpuacct job` inside a job will wait for the next sample, since no socket can be made beside "
+              + folder
+              + ": "
+              + Failure.reason(e));
+      return null;
+    }
+  }
+
+  private @Nullable Long hookMs() {
+    return bookkeeper.hookMs();
   }
 
   private void run() throws IOException {

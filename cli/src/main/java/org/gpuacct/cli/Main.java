@@ -12,6 +12,7 @@ import org.gpuacct.cli.command.WrongCall;
 import org.gpuacct.cli.config.Spelling;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.format.FormatException;
+import org.gpuacct.core.host.Build;
 import org.gpuacct.core.host.Log;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -63,12 +64,7 @@ public final class Main {
         return 0;
       }
       if (line.<Main>getCommand().version) {
-        System.out.println(
-            "gpuacct "
-                + Main.class.getPackage().getImplementationVersion()
-                + " ("
-                + System.getProperty("gpuacct.commit")
-                + ")");
+        System.out.println("gpuacct " + Build.version());
         return 0;
       }
       if (!parsed.hasSubcommand()) {

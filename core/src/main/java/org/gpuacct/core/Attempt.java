@@ -20,11 +20,18 @@ public record Attempt(
     int gpuCount,
     int nodeCount) {
 
+  public Attempt withCounts(int gpus, int nodes) {
+    return new Attempt(key, label, parent, user, account, partition, gpus, nodes);
+  }
+
   /** This attempt, with the given run number if it has none. */
   public Attempt withRunOr(@Nullable Integer run) {
-    AttemptKey filled =
+    return withKey(
         new AttemptKey(
-            key.cluster(), key.rawId(), key.run() != null ? key.run() : run, key.submitMs());
-    return new Attempt(filled, label, parent, user, account, partition, gpuCount, nodeCount);
+            key.cluster(), key.rawId(), key.run() != null ? key.run() : run, key.submitMs()));
+  }
+
+  public Attempt withKey(AttemptKey other) {
+    return new Attempt(other, label, parent, user, account, partition, gpuCount, nodeCount);
   }
 }

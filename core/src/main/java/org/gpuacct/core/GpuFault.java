@@ -35,7 +35,11 @@ public record GpuFault(
     ECC,
     THROTTLED,
     UNREADABLE,
-    PAUSED;
+    PAUSED,
+    /** The node has fewer GPUs than it should. */
+    MISSING,
+    /** A job was given a GPU, and the node cannot tell which. */
+    UNMAPPED;
 
     public String word() {
       return name().toLowerCase(Locale.ROOT);

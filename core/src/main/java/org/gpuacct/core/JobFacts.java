@@ -1,5 +1,6 @@
 package org.gpuacct.core;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -7,6 +8,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param isFirm false where the job's owner can edit it, so that a node's word counts for more
  * @param traits null where the source does not tell them
+ * @param nodes those on which it may hold GPUs; empty where the source does not tell
+ * @param returnedGpuMs by how much a job that was resized held less than its most GPUs throughout
  */
 public record JobFacts(
     Attempt attempt,
@@ -15,7 +18,9 @@ public record JobFacts(
     long startMs,
     @Nullable Long endMs,
     boolean isFirm,
-    @Nullable JobTraits traits) {
+    @Nullable JobTraits traits,
+    List<String> nodes,
+    long returnedGpuMs) {
 
   public JobFacts(
       Attempt attempt,
@@ -24,7 +29,7 @@ public record JobFacts(
       long startMs,
       @Nullable Long endMs,
       boolean isFirm) {
-    this(attempt, name, state, startMs, endMs, isFirm, null);
+    this(attempt, name, state, startMs, endMs, isFirm, null, List.of(), 0);
   }
 
   public JobFacts(
@@ -33,6 +38,21 @@ public record JobFacts(
   }
 
   public JobFacts with(@Nullable JobTraits known) {
-    return new JobFacts(attempt, name, state, startMs, endMs, isFirm, known);
+    return new JobFacts(attempt, name, state, startMs, endMs, isFirm, known, nodes, returnedGpuMs);
+  }
+
+  public JobFacts on(List<String> names) {
+    return new JobFacts(attempt, name, state, startMs, endMs, isFirm, traits, names, returnedGpuMs);
+  }
+
+  public JobFacts of(Attempt other) {
+    return new JobFacts(other, name, state, startMs, endMs, isFirm, traits, nodes, returnedGpuMs);
+  }
+
+  /** How many GPUs it held, on average. */
+  public double meanGpuCount() {
+    return endMs == null || endMs <= startMs
+        ? attempt.gpuCount()
+        : attempt.gpuCount() - (double) returnedGpuMs / (endMs - startMs);
   }
 }

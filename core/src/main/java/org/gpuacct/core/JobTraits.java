@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
  * What kind of job an attempt is, and what its scheduler can do with it and it alone.
  *
  * @param cores over all nodes; 0 where unknown
+ * @param askedForGpus false where its GPUs only came with its nodes
  */
 public record JobTraits(
     @Nullable String qos,
@@ -13,16 +14,21 @@ public record JobTraits(
     int cores,
     boolean canHold,
     boolean canRequeue,
-    boolean canCancel) {
+    boolean canCancel,
+    boolean askedForGpus) {
 
   public static JobTraits of(
       @Nullable String qos, boolean isInteractive, int cores, boolean canRerun) {
-    return new JobTraits(qos, isInteractive, cores, canRerun, canRerun, true);
+    return new JobTraits(qos, isInteractive, cores, canRerun, canRerun, true, true);
   }
 
   /** For a part of a job that would take other parts, which may be busy, along with it. */
   public JobTraits inseparable() {
-    return new JobTraits(qos, isInteractive, cores, false, false, false);
+    return new JobTraits(qos, isInteractive, cores, false, false, false, askedForGpus);
+  }
+
+  public JobTraits withoutGpuRequest() {
+    return new JobTraits(qos, isInteractive, cores, canHold, canRequeue, canCancel, false);
   }
 
   public boolean allows(Action action) {

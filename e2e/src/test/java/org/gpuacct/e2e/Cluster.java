@@ -1,6 +1,7 @@
 package org.gpuacct.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -174,6 +175,35 @@ class Cluster implements AutoCloseable {
   /** The check of `gpuacct doctor` on the first node, as its state and its detail. */
   String doctor(String check) {
     return Shell.check(asRoot(DRIVER + "gpuacct doctor --format json"), check);
+  }
+
+  /** What only the real scheduler can show: that it takes doctor's job, and how it lists a node. */
+  void assertDoctorsJobPassesAndTheNodeIsListed(String drain, String resume) {
+    assertThat(asRoot(DRIVER + "gpuacct doctor --job --user alice").ok())
+        .containsPattern("ok +hook")
+        .containsPattern("ok +write_back");
+    assertThat(List.of(node1()))
+        .extracting(
+            node -> node.path("gpus_configured").asInt(),
+            node -> node.path("gpus_seen").asInt(),
+            node -> node.path("takes_jobs").asBoolean())
+        .containsExactly(tuple(8, 8, true));
+    asRoot(drain).ok();
+    try {
+      Shell.eventually(() -> assertThat(node1().path("takes_jobs").asBoolean(true)).isFalse());
+    } finally {
+      asRoot(resume).ok();
+    }
+    Shell.eventually(() -> assertThat(node1().path("takes_jobs").asBoolean()).isTrue());
+  }
+
+  private JsonNode node1() {
+    return asRoot("gpuacct nodes --format json")
+        .json()
+        .valueStream()
+        .filter(node -> node.path("node").asString().equals("node1"))
+        .findFirst()
+        .orElseThrow(AssertionError::new);
   }
 
   Shell.Result asRoot(String script) {

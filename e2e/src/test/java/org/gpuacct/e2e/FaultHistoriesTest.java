@@ -197,7 +197,13 @@ class FaultHistoriesTest {
       spool = new Spool(folder.resolve(name), 64 << 20);
       shipper =
           new Shipper(
-              spool, new ServerClient(this), name, Optional::empty, STEP_MS, new Timeline(own));
+              spool,
+              new ServerClient(this),
+              name,
+              Optional::empty,
+              STEP_MS,
+              new Timeline(own),
+              () -> {});
     }
 
     void step(boolean isLast) throws IOException {

@@ -544,4 +544,9 @@ class GridEngineTest {
                 + "/' >global; qconf -Mconf global")
         .ok();
   }
+
+  @Test
+  void doctorsJobPassesAndTheNodeIsListed() {
+    cell.assertDoctorsJobPassesAndTheNodeIsListed("qmod -d '*'", "qmod -e '*'");
+  }
 }

@@ -464,4 +464,10 @@ class HtCondorTest {
       pool.driver("node1").quirks(lost, "");
     }
   }
+
+  @Test
+  void doctorsJobPassesAndTheNodeIsListed() {
+    pool.assertDoctorsJobPassesAndTheNodeIsListed(
+        "condor_drain node1.example.org", "condor_drain -cancel node1.example.org");
+  }
 }

@@ -404,4 +404,9 @@ abstract class PbsCases {
       awaitRecord("E", fixed);
     }
   }
+
+  @Test
+  void doctorsJobPassesAndTheNodeIsListed() {
+    pbs.assertDoctorsJobPassesAndTheNodeIsListed("pbsnodes -o node1", "pbsnodes -r node1");
+  }
 }

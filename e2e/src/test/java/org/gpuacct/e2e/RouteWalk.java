@@ -43,10 +43,24 @@ record RouteWalk(Hosts hosts, JsonNode job) {
           Route.PERSONAL_TOKEN_REVOKE);
   static final Set<Route> MANAGER = plus(USER, Route.ACCOUNT);
   static final Set<Route> SUPPORT =
-      plus(MANAGER, Route.NODES, Route.AGENTS, Route.UNASSIGNED, Route.FAULTS, Route.SIMULATE);
-  static final Set<Route> NODE = plus(JOBS, Route.BATCHES);
+      plus(
+          MANAGER,
+          Route.NODES,
+          Route.NODE_STATUS,
+          Route.AGENTS,
+          Route.UNASSIGNED,
+          Route.FAULTS,
+          Route.SIMULATE);
+  static final Set<Route> NODE = plus(JOBS, Route.BATCHES, Route.AGENT_STATUS, Route.NODE_STATUS);
   static final Set<Route> STEWARD =
-      plus(NODE, Route.SURVEY, Route.ACCOUNT_TREE, Route.QUESTIONS, Route.SUMMARIES, Route.ORDERS);
+      plus(
+          NODE,
+          Route.SURVEY,
+          Route.NODE_LIST,
+          Route.ACCOUNT_TREE,
+          Route.QUESTIONS,
+          Route.SUMMARIES,
+          Route.ORDERS);
   static final Set<Route> ADMIN =
       plus(
           plus(SUPPORT, STEWARD.toArray(Route[]::new)),

@@ -155,6 +155,10 @@ final class Shell implements AutoCloseable {
         .orElse(doctor.out() + doctor.err());
   }
 
+  static String quoted(String word) {
+    return "'" + word.replace("'", "'\\''") + "'";
+  }
+
   static int freePort() throws IOException {
     try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       return free.getLocalPort();

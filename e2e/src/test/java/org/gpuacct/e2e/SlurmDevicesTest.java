@@ -221,7 +221,8 @@ class SlurmDevicesTest {
     JsonNode unmeasured = slurm.awaitFinal("alice", meanwhile);
     assertThat(unmeasured.hasNonNull("utilization_pct")).isFalse();
     assertThat(unmeasured.path("faults").findValuesAsString("kind")).containsExactly("paused");
-    Shell.eventually(() -> assertThat(states()).containsOnly("sick"));
+    Shell.eventually(() -> assertThat(states()).containsOnly("paused"));
+    assertThat(unmeasured.at("/unmeasured/0/cause").asString()).contains("paused");
     assertThat(of(unmeasured, "gpu_seconds")).isGreaterThan(0.9);
     // A new driver's energy counter starts at 0.
     driver.plugIn(0, 1, 2, 3, 4, 5, 6);

@@ -176,4 +176,26 @@ class SlurmFaultsTest {
     slurm.asRoot("scancel " + stray).ok();
     slurm.awaitGone(stray);
   }
+
+  /** C05, with the hook installed only after the job began. */
+  @Test
+  void anAllocationWithNoProcessAndNoEventIsFound() {
+    slurm.kill("node1", AGENT);
+    String id =
+        slurm
+            .as(
+                "bob",
+                "salloc --no-shell --gres=gpu:2 2>&1 | sed -n 's/.*Granted job allocation //p'")
+            .ok()
+            .strip();
+    Shell.eventually(() -> slurm.asRoot("rm " + EVENTS + "/" + id + ".*").ok());
+    slurm.start("node1", AGENT);
+
+    slurm.awaitJob(
+        "bob",
+        id,
+        job -> job.findValuesAsString("uuid").size() == 2 && job.hasNonNull("utilization_pct"));
+    slurm.asRoot("scancel " + id).ok();
+    slurm.awaitGone(id);
+  }
 }

@@ -112,7 +112,14 @@ class SlurmNodesTest {
     assertThat(slurm.awaitSummary(alone, "AdminComment"))
         .containsOnlyKeys("gpu_measured_pct", "gpu_seconds");
     assertThat(slurm.as("bob", "gpuacct job --plot " + alone).ok())
-        .contains("unmeasured, not idle");
+        .contains("unmeasured, not idle", "Unmeasured on node3: no agent has reported from it");
+    assertThat(slurm.asRoot("gpuacct nodes").ok())
+        .containsPattern("node3 .* - of 8 .* never +0.0% +no_agent");
+    assertThat(slurm.doctor("nodes")).startsWith("failed").contains("node3: no agent");
+    assertThat(
+            Shell.check(
+                slurm.asRoot("gpuacct doctor --job --user bob --format json -- -w node3"), "agent"))
+        .startsWith("failed: node3");
     assertThat(slurm.awaitFinal("bob", spread).path("measured_pct").asDouble())
         .isCloseTo(50, within(1.0));
     assertThat(slurm.asRoot("sinfo -h -n node3 -o %T").ok()).doesNotContain("drain");
@@ -127,6 +134,8 @@ class SlurmNodesTest {
     assertThat(slurm.asRoot("scontrol show config").ok())
         .containsPattern("PrologFlags += Alloc,Serial");
     assertThat(slurm.asRoot("gpuacct setup slurm").ok()).isEmpty();
+    assertThat(slurm.asRoot("grep -c '^Prolog\\(Flags\\)\\?=' /etc/slurm/slurm.conf").ok())
+        .isEqualTo("2\n");
   }
 
   @Test
@@ -143,5 +152,66 @@ class SlurmNodesTest {
     assertThat(job.path("gpu_seconds").asDouble())
         .isCloseTo(
             Double.parseDouble(slurm.asRoot("sacct -nXo elapsedraw -j " + id).ok()), within(3.0));
+  }
+
+  @Test
+  void aResizedJobIsOneAttemptLiveAndImported() {
+    String id =
+        slurm.submit(
+            "alice",
+            "-w node1,node2 -N2 --gres=gpu:2",
+            "sleep 4; scontrol update jobid=$SLURM_JOB_ID NodeList=$SLURMD_NODENAME; sleep 6");
+
+    JsonNode job = slurm.awaitFinal("alice", id);
+    assertThat(job.path("gpu_seconds").asDouble())
+        .isCloseTo(2 * job.path("elapsed_seconds").asDouble() + 2 * 4, within(3.0));
+    assertThat(job.path("measured_pct").asDouble()).isGreaterThan(99);
+    Shell.eventually(
+        () ->
+            assertThat(
+                    slurm
+                        .asRoot("sacct -nXP -o AdminComment -j " + id)
+                        .ok()
+                        .lines()
+                        .toList()
+                        .getLast())
+                .contains("gpu_pct="));
+    assertThat(slurm.asRoot("gpuacct jobs --format json").json().findValuesAsString("job"))
+        .containsOnlyOnce(id);
+    String export =
+        "sacct -aXDP -j "
+            + id
+            + " -o JobID,User,State,Submit,Start,End,NodeList,AllocTRES >/run/cluster/resized; gpuacct import slurm /run/cluster/resized --cluster ";
+    slurm.assertImportKnows(1, export + "test");
+    try {
+      slurm.asRoot(export + "past").ok();
+      assertThat(slurm.asRoot("gpuacct jobs --cluster past --format json").json())
+          .singleElement()
+          .satisfies(
+              past ->
+                  assertThat(past.path("gpu_seconds").asDouble())
+                      .isCloseTo(job.path("gpu_seconds").asDouble(), within(6.0)));
+    } finally {
+      slurm.asRoot("gpuacct import forget --cluster past").ok();
+    }
+  }
+
+  @Test
+  void aCardThatIsGoneAfterARestartIsAFaultWithAMail() {
+    slurm.kill("node2", "agent");
+    slurm.driver("node2").plugIn(2, 3, 4, 5, 6, 7, 0);
+    try {
+      slurm.start("node2", "agent");
+
+      Shell.eventually(
+          () ->
+              assertThat(slurm.asRoot("gpuacct faults").ok())
+                  .containsPattern("node2 .* 7 of 8 GPUs"));
+      assertThat(slurm.log("node1", "server")).containsOnlyOnce("node2 has 7 of 8 GPUs");
+    } finally {
+      slurm.kill("node2", "agent");
+      slurm.driver("node2").plugIn(2, 3, 4, 5, 6, 7, 0, 1);
+      slurm.start("node2", "agent");
+    }
   }
 }

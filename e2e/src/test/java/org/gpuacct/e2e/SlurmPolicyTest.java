@@ -164,4 +164,19 @@ class SlurmPolicyTest {
           .contains(shell, held);
     }
   }
+
+  @Test
+  void aJobWhoseGpusCameWithItsNodeIsStoppedOnlyByARuleThatSaysSo() {
+    String id = slurm.submit("alice", "--exclusive", "sleep 900");
+    try (PolicyTrial trial = new PolicyTrial(slurm, 6, 2, "")) {
+      trial.awaitMail("job " + id + " is not using its GPUs");
+      assertThat(trial.events(id)).containsExactly("acted notify");
+    }
+    try (PolicyTrial trial = new PolicyTrial(slurm, 6, 2, "stop_unrequested = true")) {
+      trial.awaitMail("job " + id + " was held");
+    }
+
+    assertThat(slurm.awaitFinal("alice", id).path("findings").findValuesAsString("kind"))
+        .containsExactly("unrequested_gpus");
+  }
 }

@@ -275,7 +275,7 @@ class WebTest {
     assertThat(page.locator("#waste tbody a"))
         .hasText(new String[] {Showroom.OWNER, Showroom.STRANGER});
     assertThat(page.locator("#trend canvas")).isVisible();
-    assertThat(page.locator("#agents tbody tr")).hasCount(27);
+    assertThat(page.locator("#nodes tbody tr")).hasCount(27);
 
     site.feed.job(
         new JobFacts(

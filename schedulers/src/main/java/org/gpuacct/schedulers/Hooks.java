@@ -1,8 +1,14 @@
 package org.gpuacct.schedulers;
 
 import java.util.List;
+import java.util.Optional;
+import org.gpuacct.core.Failure;
+import org.jspecify.annotations.Nullable;
 
-/** What a scheduler needs on a GPU node. No call changes the scheduler's own configuration. */
+/**
+ * What a scheduler needs on a GPU node. Only {@link #apply} changes the scheduler's own
+ * configuration.
+ */
 public interface Hooks {
   /** For a host with no scheduler. */
   Hooks NONE =
@@ -26,8 +32,24 @@ public interface Hooks {
   /** Puts the hook files in place. It needs no daemon, and can be run again. */
   Setup install(Site site);
 
+  /** The same, and it changes the scheduler's configuration itself. */
+  default Setup apply(Site site) {
+    throw new Failure("--apply is for Slurm; leave it out, and apply what is printed");
+  }
+
   /** Words what takes them out again. Jobs run as before at every step of that. */
   Setup undo(Site site);
+
+  /**
+   * Whether each GPU that the scheduler hands out here can be told among those that the drivers
+   * show. Throws a {@link Failure} if one cannot.
+   *
+   * @param node this host's name, if the admin has set it
+   * @return what was found; empty where the scheduler names GPUs as the drivers do
+   */
+  default Optional<String> checkMapping(@Nullable String node, List<PresentGpu> gpus) {
+    return Optional.empty();
+  }
 
   /**
    * What the running scheduler lacks, each with its fix. Throws a {@link Failure} if it cannot be

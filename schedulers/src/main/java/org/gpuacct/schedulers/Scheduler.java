@@ -10,6 +10,7 @@ import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.Phrasebook;
 import org.gpuacct.core.Portion;
+import org.gpuacct.core.SchedulerNode;
 import org.gpuacct.core.format.AccountTree;
 import org.gpuacct.core.host.HostProcess;
 import org.gpuacct.core.report.Summary;
@@ -52,8 +53,12 @@ public interface Scheduler extends AutoCloseable {
   /** Makes sense of what a hook left, without asking anyone. */
   HookEvent readEvent(Map<String, String> fields);
 
-  /** The jobs that hold anything on a node now. */
-  List<JobFacts> runningOn(String node);
+  /**
+   * The jobs that hold anything on a node now.
+   *
+   * @param held those that the node takes to be running
+   */
+  List<JobFacts> runningOn(String node, List<AttemptKey> held);
 
   /** The runs of one job that are still on record; none where events tell all that it could. */
   default List<JobFacts> lookUp(AttemptKey key) {
@@ -64,9 +69,13 @@ public interface Scheduler extends AutoCloseable {
    * The GPUs that an attempt holds on a node. Hooks' events wait for the answer.
    *
    * @param attempt as its hook or {@link #runningOn} gave it
-   * @param hintedSlots what its hook said, if one ran
    */
-  List<Device> devices(String node, Attempt attempt, List<String> hintedSlots);
+  List<Device> devices(String node, Attempt attempt, Clues clues);
+
+  /** Every node that has GPUs, whatever its state. */
+  default List<SchedulerNode> gpuNodes() {
+    return List.of();
+  }
 
   /** The GPU jobs that run now or have ended since a time, and the wanted ones in any case. */
   Findings survey(long sinceMs, List<AttemptKey> wanted);
@@ -109,19 +118,37 @@ public interface Scheduler extends AutoCloseable {
    *
    * @param names to try in turn: a device file, a UUID or its start, a PCI address, or a vendor's
    *     variable with a value. Commas join those that must all fit. Empty where it is unknown
+   * @param whyUnknown where it has no name
    */
-  record Device(String slot, List<String> names, Portion portion) {
+  record Device(String slot, List<String> names, Portion portion, @Nullable String whyUnknown) {
     /** The name of a GPU that the scheduler has only counted, leaving the choice to the job. */
     public static final String ANY = "*";
 
-    public Device(String slot, @Nullable String name) {
-      this(slot, name == null ? List.of() : List.of(name), Portion.WHOLE);
+    public Device(String slot, List<String> names, Portion portion) {
+      this(slot, names, portion, null);
+    }
+
+    public static Device unknown(String slot, String why) {
+      return new Device(slot, List.of(), Portion.WHOLE, why);
+    }
+
+    public Device(String slot, String name) {
+      this(slot, List.of(name), Portion.WHOLE);
     }
 
     public boolean isAny() {
       return names.contains(ANY);
     }
   }
+
+  /**
+   * What a node knows of an attempt's GPUs without asking the scheduler.
+   *
+   * @param slots those that its hook named, if one ran
+   * @param uuids by slot, where the hook told them too
+   * @param gpus all that the node's drivers show
+   */
+  record Clues(List<String> slots, Map<String, String> uuids, List<PresentGpu> gpus) {}
 
   /**
    * The result of a survey.

@@ -21,6 +21,7 @@ public final class Schedulers {
    * A scheduler's entry points.
    *
    * @param present whether this host is part of such a cluster
+   * @param trial null where no job can be submitted
    * @param currentJob the id of the job that an environment belongs to
    * @param history reads a file of its past jobs; null where it keeps none
    * @param choosesGpus whether it can give a job particular GPUs; if not, gpuacct's hook does
@@ -30,6 +31,7 @@ public final class Schedulers {
       BooleanSupplier present,
       Function<Site, Scheduler> connect,
       Hooks hooks,
+      @Nullable TrialJob trial,
       Function<Map<String, String>, Optional<String>> currentJob,
       @Nullable Consumer<HistoryFile> history,
       boolean choosesGpus,

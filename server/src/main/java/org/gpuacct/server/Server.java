@@ -42,6 +42,7 @@ import org.gpuacct.server.policy.Status;
 import org.gpuacct.server.policy.Watch;
 import org.gpuacct.server.query.Charts;
 import org.gpuacct.server.query.Jobs;
+import org.gpuacct.server.query.NodeStatuses;
 import org.gpuacct.server.query.Nodes;
 import org.gpuacct.server.query.Reports;
 import org.gpuacct.server.query.Reviews;
@@ -82,6 +83,7 @@ public final class Server implements AutoCloseable {
         new Queries(
             new Jobs(database, reviews, clocks),
             new Nodes(database, clocks),
+            new NodeStatuses(database, clocks),
             reports,
             new Charts(database, clocks),
             clocks);

@@ -50,6 +50,7 @@ public final class Bookkeeper implements AutoCloseable {
   private final Worker watcher = new Worker("watch for hooks", this::watch);
 
   private @Nullable Inquiry inquiry;
+  private volatile @Nullable Long hookMs;
   private long nextCheckMs;
   private long earliestCheckMs;
 
@@ -85,6 +86,11 @@ public final class Bookkeeper implements AutoCloseable {
   public void recover() throws IOException {
     ledgerFile.restore(ledger::restore);
     collect();
+  }
+
+  /** Of the latest event; null if none has come. */
+  public @Nullable Long hookMs() {
+    return hookMs;
   }
 
   public void start() {
@@ -150,8 +156,13 @@ public final class Bookkeeper implements AutoCloseable {
       if (inquiry.isOver()) {
         Inquiry over = inquiry;
         inquiry = null;
-        earliestCheckMs = nowMs + DOUBT_INTERVALS * intervalMs;
         ledger.reconcile(over::answer, () -> !events.isEmpty());
+        // A controller that does not answer is asked half as often each time.
+        earliestCheckMs =
+            nowMs
+                + Math.min(
+                        CHECK_INTERVALS, DOUBT_INTERVALS << Math.clamp(ledger.failures() - 1, 0, 8))
+                    * intervalMs;
       }
     } else if (nowMs >= (ledger.isInDoubt() ? earliestCheckMs : nextCheckMs)) {
       inquiry = new Inquiry(ledger.inquiry(), keeper::wake);
@@ -178,6 +189,7 @@ public final class Bookkeeper implements AutoCloseable {
       Log.say("ignoring the event " + file.file() + ": " + e.getMessage());
       return;
     }
+    hookMs = file.atMs();
     // The server takes a release to mean that the node has nothing more to send.
     // And a site's prolog may have cut the slices for this very job.
     if (event.kind() == HookEvent.Kind.RELEASE || cards.hasSlices()) {

@@ -1,11 +1,15 @@
 package org.gpuacct.agent.ledger;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.gpuacct.agent.sampler.Cards;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Gpu;
+import org.gpuacct.core.GpuFault;
 
 /**
  * What is held here now. Every change is published as allocations, which the server merges, so
@@ -14,10 +18,12 @@ import org.gpuacct.core.Gpu;
 final class Holdings {
   private final Cards cards;
   private final Consumer<List<Allocation>> publish;
+  private final Consumer<GpuFault> report;
   private final List<Holding> open = new ArrayList<>();
   private final Lanes lanes = new Lanes();
 
-  Holdings(Cards cards, Consumer<List<Allocation>> publish) {
+  Holdings(Cards cards, Consumer<List<Allocation>> publish, Consumer<GpuFault> report) {
+    this.report = report;
     this.cards = cards;
     this.publish = publish;
   }
@@ -29,15 +35,25 @@ final class Holdings {
 
   /** It takes the place of what was known of the same attempt on its node. */
   void open(Holding holding) {
+    Optional<Holding> before =
+        open.stream()
+            .filter(held -> held.isOf(holding.node(), holding.attempt().key()))
+            .findFirst();
     open.removeIf(held -> held.isOf(holding.node(), holding.attempt().key()));
     Holding identified = withWholeNode(withGpus(holding));
     open.add(identified);
+    if (before.flatMap(this::whyUnknown).isEmpty()) {
+      reportIfUnknown(identified);
+    }
     publish.accept(identified.allocations(null, false));
   }
 
   void close(Holding holding, long endMs, boolean observed) {
-    open.remove(holding);
+    boolean wasOpen = open.remove(holding);
     Holding identified = withGpus(holding);
+    if (!wasOpen) {
+      reportIfUnknown(identified);
+    }
     lanes.free(identified, endMs);
     publish.accept(identified.allocations(endMs, observed));
   }
@@ -47,6 +63,37 @@ final class Holdings {
     return holding.hasUnknownGpu()
         ? holding.withGpus(cards, gpu -> lanes.choose(gpu, holding.startMs(), open))
         : holding;
+  }
+
+  private void reportIfUnknown(Holding holding) {
+    whyUnknown(holding)
+        .ifPresent(
+            why ->
+                report.accept(
+                    new GpuFault(
+                        null,
+                        holding.startMs(),
+                        GpuFault.Kind.UNMAPPED,
+                        null,
+                        false,
+                        "a job cannot be tied to its GPU: " + why)));
+  }
+
+  /** Empty if its GPUs are known, or are still to be found by its processes. */
+  private Optional<String> whyUnknown(Holding holding) {
+    return holding.slots().stream()
+        .filter(slot -> slot.gpu() == null && !slot.isSought())
+        .map(Holding.Slot::device)
+        .findFirst()
+        .map(
+            device -> {
+              if (cards.all().isEmpty()) {
+                return "no driver shows the agent any GPU";
+              }
+              return device.names().isEmpty()
+                  ? requireNonNullElse(device.whyUnknown(), "the scheduler did not name it")
+                  : "no driver shows the GPU " + device.names().getFirst();
+            });
   }
 
   /** A job that has the node to itself, and as many GPUs as there are, needs no search. */

@@ -19,6 +19,7 @@ import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.GpuFault;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.format.Decoder;
 import org.gpuacct.core.format.Encoder;
@@ -44,6 +45,7 @@ public final class Ledger {
 
   private final Scheduler scheduler;
   private final Timeline timeline;
+  private final Cards cards;
   private final Holdings holdings;
   private final Set<String> nodes = new TreeSet<>();
   private final Set<AttemptKey> withoutGpus = new HashSet<>();
@@ -52,17 +54,20 @@ public final class Ledger {
   private boolean inDoubt = true;
   private boolean hasTriedListing;
   private long checkedMs;
+  private int failures;
 
   public Ledger(
       Scheduler scheduler,
       List<String> nodes,
       Timeline timeline,
       Cards cards,
-      Consumer<List<Allocation>> publish) {
+      Consumer<List<Allocation>> publish,
+      Consumer<GpuFault> report) {
     this.scheduler = scheduler;
     this.nodes.addAll(nodes);
     this.timeline = timeline;
-    this.holdings = new Holdings(cards, publish);
+    this.cards = cards;
+    this.holdings = new Holdings(cards, publish, report);
   }
 
   Holdings holdings() {
@@ -81,6 +86,11 @@ public final class Ledger {
   /** Until then, the jobs that began before this agent are unknown. */
   boolean hasTriedListing() {
     return hasTriedListing;
+  }
+
+  /** How many listings in a row have failed. */
+  int failures() {
+    return failures;
   }
 
   /** Whether something suggests that the scheduler knows better. */
@@ -112,10 +122,18 @@ public final class Ledger {
    */
   public Supplier<Listing> inquiry() {
     long askedMs = timeline.nowMs();
-    List<String> asked = List.copyOf(nodes);
+    Map<String, List<AttemptKey>> asked = new HashMap<>();
+    for (String node : nodes) {
+      asked.put(
+          node,
+          holdings.all().stream()
+              .filter(held -> held.node().equals(node))
+              .map(held -> held.attempt().key())
+              .toList());
+    }
     return () -> {
       Map<String, List<JobFacts>> jobs = new TreeMap<>();
-      asked.forEach(node -> jobs.put(node, scheduler.runningOn(node)));
+      asked.forEach((node, held) -> jobs.put(node, scheduler.runningOn(node, held)));
       return new Listing(askedMs, jobs);
     };
   }
@@ -159,8 +177,10 @@ public final class Ledger {
       checkedMs = listing.askedMs();
       releasedMs.values().removeIf(endMs -> endMs < checkedMs - LISTED_AFTER_END_MS);
       inDoubt = isPutOff;
+      failures = 0;
       schedulerTrouble.clear("the scheduler answers again");
     } catch (Failure e) {
+      failures++;
       doubt(e);
     }
   }
@@ -264,15 +284,20 @@ public final class Ledger {
           attempt,
           event.node(),
           startMs,
-          scheduler.devices(event.node(), attempt, event.slots()),
-          facts.isPresent());
+          scheduler.devices(
+              event.node(),
+              attempt,
+              new Scheduler.Clues(event.slots(), event.uuids(), cards.present())),
+          facts.isPresent() && hasDriver());
     } catch (Failure e) {
       doubt(e);
       return Holding.of(
           attempt,
           event.node(),
           startMs,
-          event.slots().stream().map(slot -> new Scheduler.Device(slot, null)).toList(),
+          event.slots().stream()
+              .map(slot -> Scheduler.Device.unknown(slot, Failure.reason(e)))
+              .toList(),
           false);
     }
   }
@@ -286,13 +311,18 @@ public final class Ledger {
       return;
     }
     List<Scheduler.Device> devices =
-        scheduler.devices(node, job.attempt(), known.map(Holding::slotNames).orElse(List.of()));
+        scheduler.devices(
+            node,
+            job.attempt(),
+            new Scheduler.Clues(
+                known.map(Holding::slotNames).orElse(List.of()), Map.of(), cards.present()));
     // Of a job that is just ending, the scheduler may have forgotten GPUs that its hook named.
     if (known.isPresent()
         && (devices.equals(known.get().devices())
             || namedCount(devices) < namedCount(known.get().devices()))) {
       holdings.open(
-          new Holding(job.attempt(), node, known.get().startMs(), known.get().slots(), true));
+          new Holding(
+              job.attempt(), node, known.get().startMs(), known.get().slots(), hasDriver()));
     } else if (!devices.isEmpty()) {
       holdings.open(
           Holding.of(
@@ -300,10 +330,15 @@ public final class Ledger {
               node,
               known.map(Holding::startMs).orElse(timeline.fromWall(job.startMs())),
               devices,
-              true));
+              hasDriver()));
     } else if (job.attempt().nodeCount() == 1) {
       withoutGpus.add(key);
     }
+  }
+
+  /** Until then, a scheduler that numbers GPUs by what it detects cannot be understood. */
+  private boolean hasDriver() {
+    return !cards.all().isEmpty();
   }
 
   private static long namedCount(List<Scheduler.Device> devices) {

@@ -28,6 +28,7 @@ final class Lookout {
   private final Owners owners;
   private final Strangers strangers;
   private final Map<AttemptKey, Search> searches = new HashMap<>();
+  private boolean hasSeenDriver;
 
   Lookout(Ledger ledger, Scheduler scheduler, Cards cards, Timeline timeline) {
     this.ledger = ledger;
@@ -56,6 +57,12 @@ final class Lookout {
       }
     }
     searches.keySet().retainAll(sought);
+    if (!hasSeenDriver && !cards.all().isEmpty()) {
+      hasSeenDriver = true;
+      if (all.stream().anyMatch(held -> !held.confirmed())) {
+        ledger.doubt();
+      }
+    }
     cards.setDepth(
         Holding.isAnyShared(all)
             ? Depth.PER_PROCESS

@@ -10,6 +10,7 @@ import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.GpuProcess;
 import org.gpuacct.gpus.Identity;
 import org.gpuacct.gpus.Reading;
+import org.gpuacct.schedulers.PresentGpu;
 
 /** The GPUs that the driver has told of, for the threads that do not look at them themselves. */
 public final class Cards {
@@ -43,6 +44,20 @@ public final class Cards {
 
   public List<Gpu> all() {
     return identities().stream().map(Identity::gpu).toList();
+  }
+
+  public List<PresentGpu> present() {
+    return identities().stream().map(one -> new PresentGpu(one.gpu(), one.aliases())).toList();
+  }
+
+  /** Those that a scheduler can hand out, one for each card or slice. */
+  public List<Gpu> forJobs() {
+    List<Identity> all = identities();
+    Map<String, Gpu> byUnit = new LinkedHashMap<>();
+    all.stream()
+        .filter(one -> one.isForJobs(all))
+        .forEach(one -> byUnit.putIfAbsent(one.unit(), one.gpu()));
+    return List.copyOf(byUnit.values());
   }
 
   public boolean hasSlices() {

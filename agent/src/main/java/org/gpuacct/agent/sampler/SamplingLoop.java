@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.GpuFault;
@@ -35,6 +36,7 @@ public final class SamplingLoop implements AutoCloseable {
   private final Trouble driverTrouble = new Trouble();
 
   private final Queue<Long> newCutsMs = new ConcurrentLinkedQueue<>();
+  private final AtomicBoolean isCutWanted = new AtomicBoolean();
   private final Worker worker = new Worker("sampler", this::look);
   private long deliveredThroughMs;
 
@@ -54,6 +56,12 @@ public final class SamplingLoop implements AutoCloseable {
 
   public void cutAt(long timeMs) {
     newCutsMs.add(timeMs);
+    worker.wake();
+  }
+
+  /** Ends the samples after one more look, which so is part of them. */
+  public void cutAfterNextLook() {
+    isCutWanted.set(true);
     worker.wake();
   }
 
@@ -89,7 +97,11 @@ public final class SamplingLoop implements AutoCloseable {
   private long look() {
     Depth depth =
         cards.depth() == Depth.QUICK && sampler.isSampleDue() ? Depth.FULL : cards.depth();
+    boolean cutsNow = isCutWanted.getAndSet(false);
     List<Reading> readings = read(depth);
+    if (cutsNow) {
+      sampler.cutAt(timeline.nowMs());
+    }
     cards.note(readings);
     for (Long cutMs; (cutMs = newCutsMs.poll()) != null; ) {
       sampler.cutAt(cutMs);

@@ -27,6 +27,7 @@ public final class Shipper implements AutoCloseable {
   private final String node;
   private final Supplier<Optional<String>> cluster;
   private final Timeline timeline;
+  private final Runnable afterShipping;
   private final Worker worker = new Worker("shipper", this::turn);
   private final long startMs;
   private volatile long sampledMs;
@@ -38,7 +39,9 @@ public final class Shipper implements AutoCloseable {
       String node,
       Supplier<Optional<String>> cluster,
       long intervalMs,
-      Timeline timeline) {
+      Timeline timeline,
+      Runnable afterShipping) {
+    this.afterShipping = afterShipping;
     this.spool = spool;
     this.server = server;
     this.node = node;
@@ -95,6 +98,7 @@ public final class Shipper implements AutoCloseable {
       send(List.of());
       noteSamples();
     }
+    afterShipping.run();
     return quietLimitMs - (timeline.nowMs() - sampledMs);
   }
 

@@ -14,6 +14,7 @@ import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.Gpu;
+import org.gpuacct.core.GpuFault;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.host.HostProcess;
@@ -35,6 +36,7 @@ class LedgerTest {
 
   private final ManualClocks clocks = new ManualClocks(10_000_000);
   private final List<Allocation> published = new ArrayList<>();
+  private final List<GpuFault> faults = new ArrayList<>();
   private final Map<String, JobFacts> jobs = new HashMap<>();
   private boolean controllerIsDown;
   private String deviceName = "/dev/nvidia0";
@@ -43,7 +45,7 @@ class LedgerTest {
   private final Scheduler scheduler =
       new Local() {
         @Override
-        public List<JobFacts> runningOn(String node) {
+        public List<JobFacts> runningOn(String node, List<AttemptKey> held) {
           return known().filter(job -> job.endMs() == null).toList();
         }
 
@@ -53,7 +55,7 @@ class LedgerTest {
         }
 
         @Override
-        public List<Device> devices(String node, Attempt attempt, List<String> hintedSlots) {
+        public List<Device> devices(String node, Attempt attempt, Clues clues) {
           return List.of(new Device("0", deviceName));
         }
 
@@ -82,7 +84,8 @@ class LedgerTest {
   }
 
   private Ledger newLedger() {
-    return new Ledger(scheduler, List.of("n"), new Timeline(clocks), cards, published::addAll);
+    return new Ledger(
+        scheduler, List.of("n"), new Timeline(clocks), cards, published::addAll, faults::add);
   }
 
   private Lookout newLookout() {
@@ -266,6 +269,7 @@ class LedgerTest {
     record("7", 1_000, null);
     reconcile();
     assertThat(latest("7").gpu()).isNull();
+    assertThat(faults).singleElement().extracting(GpuFault::text).asString().contains("no driver");
 
     loadDriver();
     newLookout().look();

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import org.gpuacct.agent.AgentMain;
 import org.gpuacct.cli.config.Config;
+import org.gpuacct.cli.config.StartValues;
 import org.gpuacct.cli.run.CWords;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -32,8 +33,10 @@ final class AgentCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
+    Config config = Config.load();
+    StartValues.AGENT.keep(config);
     List<String> command =
-        AgentMain.command(Config.load().agent(steward, /* withToken= */ true), scheduler.kind());
+        AgentMain.command(config.agent(steward, /* withToken= */ true), scheduler.kind());
     List<byte[]> environment = new ArrayList<>(CWords.ofSelf("environ"));
     environment.add("MALLOC_ARENA_MAX=1".getBytes(UTF_8));
     throw CWords.exec(command.stream().map(word -> word.getBytes(UTF_8)).toList(), environment);

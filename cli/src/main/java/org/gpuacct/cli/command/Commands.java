@@ -26,6 +26,7 @@ public final class Commands {
     commands.put("report", ReportCommand.class);
     commands.put("import", ImportCommand.class);
     commands.put("export", ExportCommand.class);
+    commands.put("nodes", NodesCommand.class);
     commands.put("unassigned", UnassignedCommand.class);
     commands.put("faults", FaultsCommand.class);
     commands.put("doctor", DoctorCommand.class);

@@ -5,13 +5,16 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.function.Supplier;
+import org.gpuacct.cli.api.PresentJob;
 import org.gpuacct.cli.api.ServerApi;
+import org.gpuacct.cli.config.Home;
 import org.gpuacct.cli.screen.JobPage;
 import org.gpuacct.cli.screen.Screen;
 import org.gpuacct.cli.view.Format;
 import org.gpuacct.cli.view.JobList;
 import org.gpuacct.cli.view.Terminal;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.report.JobReport;
 import org.gpuacct.schedulers.Schedulers;
 import org.jspecify.annotations.Nullable;
@@ -75,7 +78,20 @@ final class JobCommand implements Callable<Integer> {
       Screen.show(new JobPage(server, finder, view.plot, null));
       watch = false;
     }
-    for (List<JobReport> found = finder.get(); ; found = finder.get()) {
+    // An array's task has a second id.
+    boolean isOwn =
+        Schedulers.currentJob(System.getenv())
+            .filter(
+                own ->
+                    own.equals(job)
+                        || finder.get().stream().map(JobReport::job).toList().equals(List.of(own)))
+            .isPresent();
+    for (List<JobReport> found =
+            isOwn
+                ? new PresentJob(finder, Clocks.SYSTEM).fetch(Home.find().agentFolder())
+                : finder.get();
+        ;
+        found = finder.get()) {
       show(server, job, found);
       if (!watch
           || Terminal.OUT.isClosed()

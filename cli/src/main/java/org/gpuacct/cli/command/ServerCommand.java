@@ -2,6 +2,7 @@ package org.gpuacct.cli.command;
 
 import java.util.concurrent.Callable;
 import org.gpuacct.cli.config.Config;
+import org.gpuacct.cli.config.StartValues;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Daemon;
 import org.gpuacct.core.host.Log;
@@ -20,6 +21,7 @@ final class ServerCommand implements Callable<Integer> {
   }
 
   static Server start(Config config) {
+    StartValues.SERVER.keep(config);
     Server server = Server.start(config.server(), Clocks.SYSTEM);
     Log.say(
         "the server is running at "

@@ -28,7 +28,7 @@ import picocli.CommandLine.Parameters;
         "Install a scheduler's hooks on this host, and print what to add to its configuration.",
     footer = {
       "%nExamples:",
-      "  gpuacct setup slurm >> /etc/slurm/slurm.conf",
+      "  gpuacct setup slurm --apply",
       "  gpuacct setup pbs | qmgr",
       "  gpuacct setup gridengine | sh",
       "  gpuacct setup htcondor >> /etc/condor/condor_config.local",
@@ -50,6 +50,11 @@ final class SetupCommand implements Callable<Integer> {
   @Nullable Boolean isolation;
 
   @Option(
+      names = "--apply",
+      description = "On Slurm, change slurm.conf instead of printing lines for it.")
+  boolean isApplied;
+
+  @Option(
       names = "--undo",
       description =
           "Instead, print what takes the hooks out again: for qmgr on PBS, and for sh elsewhere. No data is deleted.")
@@ -57,6 +62,9 @@ final class SetupCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
+    if (isApplied && isUndo) {
+      throw new WrongCall("give either --apply or --undo");
+    }
     Site site = Config.load().site();
     Setup setup = isUndo ? requireNonNull(scheduler).hooks().undo(site) : install(site);
     Terminal.OUT.print(setup.configuration());
@@ -79,7 +87,7 @@ final class SetupCommand implements Callable<Integer> {
     if (!requireNonNull(scheduler).choosesGpus()) {
       prepareHandOut(site);
     }
-    return scheduler.hooks().install(site);
+    return isApplied ? scheduler.hooks().apply(site) : scheduler.hooks().install(site);
   }
 
   /** With a list of the GPUs, the hook works before any agent has run. */

@@ -3,6 +3,7 @@ package org.gpuacct.cli.command;
 import java.util.concurrent.Callable;
 import org.gpuacct.agent.Agent;
 import org.gpuacct.cli.config.Config;
+import org.gpuacct.cli.config.StartValues;
 import org.gpuacct.core.host.Daemon;
 import org.gpuacct.server.Server;
 import picocli.CommandLine.Command;
@@ -20,6 +21,7 @@ final class UpCommand implements Callable<Integer> {
     Config config = Config.load();
     Server server = ServerCommand.start(config);
     try {
+      StartValues.AGENT.keep(config);
       Agent agent =
           Agent.start(config.agent(/* steward= */ true, /* withToken= */ false), scheduler.kind());
       Daemon.runUntilSignal(

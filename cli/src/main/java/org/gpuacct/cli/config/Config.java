@@ -82,7 +82,7 @@ public record Config(
         file.file("server.socket").orElse(home.socket()),
         file.spanMs("server.final_after", 1, 86_400).orElse(60_000L),
         new Site(
-            home.data().resolve("agent"),
+            home.agentFolder(),
             file.flag("write_back.enabled").orElse(true),
             file.text("write_back.field").orElse(null)));
   }
@@ -154,7 +154,7 @@ public record Config(
 
   public ServerSettings server() {
     return new ServerSettings(
-        home.data().resolve("server"),
+        home.serverFolder(),
         socket,
         network,
         database(),

@@ -22,6 +22,14 @@ public record Home(Path configFile, Path data, Path socket) {
         .orElseGet(() -> isRoot() || SYSTEM.isInUse() ? SYSTEM : personal());
   }
 
+  public Path agentFolder() {
+    return data.resolve("agent");
+  }
+
+  public Path serverFolder() {
+    return data.resolve("server");
+  }
+
   private boolean isInUse() {
     return Files.exists(socket) || Files.exists(configFile) || Files.exists(data);
   }

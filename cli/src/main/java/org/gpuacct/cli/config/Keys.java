@@ -27,7 +27,7 @@ final class Keys {
     add(keys, "energy", "price_per_kwh currency co2_grams_per_kwh");
     add(keys, "policy", "name window from below_pct idle_gpus grace warn action if_not_rerunnable");
     add(keys, "policy", "owner_may_release enforce text cluster partition qos account");
-    add(keys, "policy", "min_gpus max_gpus interactive");
+    add(keys, "policy", "min_gpus max_gpus interactive stop_unrequested");
     add(keys, "enforcement", "max_actions_per_hour max_snooze");
     add(keys, "exempt", "cluster user account partition job memory_above_pct reason until");
     add(keys, "advice", "min_duration min_measured_pct idle_edge starved_below_pct low_below_pct");

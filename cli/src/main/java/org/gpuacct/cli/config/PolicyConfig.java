@@ -99,6 +99,7 @@ final class PolicyConfig {
         action,
         table.word("policy.if_not_rerunnable", Fallback.class).orElse(Fallback.NOTIFY)
             == Fallback.CANCEL,
+        table.flag("policy.stop_unrequested").orElse(false),
         table.flag("policy.owner_may_release").orElse(false),
         table.flag("policy.enforce").orElse(false),
         table.paragraphs("policy.text"));

@@ -64,7 +64,8 @@ final class Playback {
             List.of(node),
             timeline,
             cards,
-            allocations::addAll);
+            allocations::addAll,
+            _ -> {});
   }
 
   /** Plays up to a time, and sends the server what came of it. */

@@ -9,6 +9,7 @@ import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.Phrasebook;
+import org.gpuacct.core.SchedulerNode;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.gpus.simulated.SimulatedGpus;
 import org.gpuacct.schedulers.HookEvent;
@@ -27,6 +28,13 @@ record SimulatedScheduler(Timetable timetable, String node, Clocks clocks) imple
   }
 
   @Override
+  public List<SchedulerNode> gpuNodes() {
+    return Timetable.NODES.stream()
+        .map(name -> new SchedulerNode(name, "up", true, Timetable.GPUS_PER_NODE))
+        .toList();
+  }
+
+  @Override
   public Phrasebook phrases() {
     return new Phrasebook("--gpus={n}", "", "", "", "", List.of());
   }
@@ -37,7 +45,7 @@ record SimulatedScheduler(Timetable timetable, String node, Clocks clocks) imple
   }
 
   @Override
-  public List<JobFacts> runningOn(String name) {
+  public List<JobFacts> runningOn(String name, List<AttemptKey> held) {
     return facts(job -> job.node().equals(name) && job.runsAt(clocks.wallMs()));
   }
 
@@ -47,12 +55,11 @@ record SimulatedScheduler(Timetable timetable, String node, Clocks clocks) imple
   }
 
   @Override
-  public List<Device> devices(String name, Attempt attempt, List<String> hintedSlots) {
+  public List<Device> devices(String name, Attempt attempt, Clues clues) {
     return timetable.jobs().stream()
         .filter(job -> attempt.key().rawId().equals(String.valueOf(job.id())))
         .flatMap(job -> IntStream.range(job.firstGpu(), job.firstGpu() + job.gpuCount()).boxed())
-        .map(
-            index -> new Device(String.valueOf(index), SimulatedGpus.gpu(name, index).deviceFile()))
+        .map(index -> new Device(String.valueOf(index), SimulatedGpus.gpu(name, index).uuid()))
         .toList();
   }
 

@@ -20,7 +20,7 @@ record Timetable(long startMs, List<Job> jobs) {
   private static final long WEEK_MS = 7 * 24 * 60 * MINUTE_MS;
   private static final List<String> USERS = List.of("alice", "bob", "carol");
   private static final List<Habit> HABITS = List.of(Habit.values());
-  private static final int GPUS_PER_NODE = 8;
+  static final int GPUS_PER_NODE = 8;
   private static final int FIRST_ID = 1001;
 
   /** A job on one node, which holds a run of its GPUs. */

@@ -17,6 +17,7 @@ import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.Vendors;
 import org.gpuacct.gpus.probe.Outcome;
 import org.gpuacct.gpus.probe.ProbedGpus;
+import org.gpuacct.schedulers.PresentGpu;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,7 +42,10 @@ public record Checkup(
 
   private static final long LOOK_EVERY_MS = 600;
 
-  public static List<Checkup> make(Config config) throws InterruptedException {
+  /** This host's, and the GPUs among them that were read. */
+  public record All(List<Checkup> checkups, List<PresentGpu> present) {}
+
+  public static All make(Config config) throws InterruptedException {
     Map<String, Outcome> outcomes = new LinkedHashMap<>();
     Map<String, List<Reading>> readings = new HashMap<>();
     try (ProbedGpus gpus =
@@ -85,7 +89,13 @@ public record Checkup(
     checkups.sort(
         Comparator.comparing((Checkup one) -> !one.name().contains(" ") && !one.fails())
             .thenComparing(one -> one.name().split(" ", 2)[0]));
-    return checkups;
+    return new All(
+        checkups,
+        outcomes.values().stream()
+            .flatMap(outcome -> outcome.readings().stream())
+            .map(reading -> new PresentGpu(reading.gpu(), reading.identity().aliases()))
+            .distinct()
+            .toList());
   }
 
   public boolean fails() {

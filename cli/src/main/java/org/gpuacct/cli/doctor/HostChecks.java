@@ -14,15 +14,18 @@ import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermission;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.stream.Stream;
 import org.gpuacct.agent.pause.Pause;
 import org.gpuacct.cli.config.Config;
+import org.gpuacct.cli.config.StartValues;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.report.Units;
 import org.gpuacct.gpus.Sysfs;
 import org.gpuacct.schedulers.Hooks;
+import org.gpuacct.schedulers.PresentGpu;
 import org.gpuacct.schedulers.Schedulers;
 import org.gpuacct.server.SiteRules;
 import org.gpuacct.server.mail.MailSettings;
@@ -49,10 +52,11 @@ public final class HostChecks {
     this.scheduler = scheduler;
     this.hasGpus = hasGpus;
     agent = config.site().folder();
-    server = config.home().data().resolve("server");
+    server = config.home().serverFolder();
   }
 
-  public static List<Check> make(Config config, Schedulers.Kind scheduler, List<Checkup> gpus) {
+  public static List<Check> make(Config config, Schedulers.Kind scheduler, Checkup.All drivers) {
+    List<Checkup> gpus = drivers.checkups();
     HostChecks host =
         new HostChecks(
             config, scheduler, gpus.stream().anyMatch(gpu -> gpu.uuid() != null || gpu.fails()));
@@ -60,9 +64,11 @@ public final class HostChecks {
         new ArrayList<>(
             List.of(
                 Check.of("configuration", host::configuration),
+                Check.of("restart", host::restart),
                 Check.of("permissions", host::permissions),
                 Check.of("driver", () -> host.driver(gpus)),
                 Check.of("hooks", host::hooks),
+                Check.of("mapping", () -> host.mapping(drivers.present())),
                 Check.of("agent", host::agent),
                 Check.of("spool", host::spool)));
     if (host.hasScheduler()
@@ -96,6 +102,39 @@ public final class HostChecks {
     Path file = config.home().configFile();
     return Check.ok(
         Files.exists(file) ? file.toString() : "the defaults, since there is no " + file);
+  }
+
+  private Check.Verdict restart() throws IOException {
+    if (!isAgentsUser()) {
+      return NEEDS_ROOT;
+    }
+    List<String> news = new ArrayList<>();
+    for (StartValues daemon : StartValues.values()) {
+      List<String> keys = daemon.changed(config);
+      if (!keys.isEmpty()) {
+        news.add(
+            "restart the "
+                + daemon.name().toLowerCase(Locale.ROOT)
+                + ", which runs with another "
+                + String.join(", ", keys));
+      }
+    }
+    return news.isEmpty()
+        ? Check.ok("no changed key waits for one")
+        : Check.warning(String.join("; ", news));
+  }
+
+  private Check.Verdict mapping(List<PresentGpu> gpus) {
+    if (!hasScheduler() || !hasGpus) {
+      return Check.skipped("only a scheduler's GPU nodes need one");
+    }
+    return !isAgentsUser()
+        ? NEEDS_ROOT
+        : scheduler
+            .hooks()
+            .checkMapping(config.node(), gpus)
+            .map(Check::ok)
+            .orElse(Check.skipped(scheduler.name() + " names GPUs as the drivers do"));
   }
 
   private Check.Verdict permissions() throws IOException {

@@ -8,11 +8,13 @@ import java.nio.file.Path;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.gpuacct.cli.api.ServerApi;
 import org.gpuacct.cli.config.Config;
+import org.gpuacct.cli.view.NodeStatusList;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.client.Endpoint;
 import org.gpuacct.core.client.Link;
@@ -23,20 +25,25 @@ import org.gpuacct.core.client.Route;
 import org.gpuacct.core.client.TokenFile;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.report.Health;
+import org.gpuacct.core.report.NodeStatus;
+import org.gpuacct.core.report.Units;
 
 /** Asks the server as this host's agent does or, with no token to read, as its commands do. */
 final class ServerChecks {
   private static final long MOST_CLOCK_ERROR_S = 30;
   private static final Pattern DATE = Pattern.compile("(?i)\r\nDate: ([^\r]+)");
 
+  private static final Check.Verdict NEEDS_STAFF =
+      Check.skipped("only root or staff can check this");
+
   private ServerChecks() {}
 
   static List<Check> make(Config config, boolean hasScheduler) {
     Path token = config.token();
-    boolean hasToken = token != null && (Files.isReadable(token) || !Files.exists(token));
+    boolean hasToken = hasToken(config);
     Endpoint server;
     try {
-      server = hasToken ? new TokenFile(requireNonNull(token)) : Config.findServer();
+      server = endpoint(config);
     } catch (Failure e) {
       return List.of(Check.failed("token", e));
     }
@@ -51,7 +58,7 @@ final class ServerChecks {
     if (reached.fails()) {
       return List.of(
           token != null
-                  || mayHaveServed(config.home().data().resolve("server"))
+                  || mayHaveServed(config.home().serverFolder())
                   || config.network().url() != null
               ? reached
               : new Check(
@@ -66,7 +73,64 @@ final class ServerChecks {
         Check.of("clock", () -> clock(server)),
         Check.of(
             "steward",
-            () -> hasScheduler ? steward(api) : Check.skipped("this host has no scheduler")));
+            () -> hasScheduler ? steward(api) : Check.skipped("this host has no scheduler")),
+        Check.of("nodes", () -> nodes(api).map(ServerChecks::presence).orElse(NEEDS_STAFF)),
+        Check.of("jobs", () -> nodes(api).map(ServerChecks::measurement).orElse(NEEDS_STAFF)));
+  }
+
+  static Endpoint endpoint(Config config) {
+    return hasToken(config) ? new TokenFile(requireNonNull(config.token())) : Config.findServer();
+  }
+
+  /** All of them, or with a node's token its own. Empty for a caller who may see none. */
+  static Optional<List<NodeStatus>> nodes(ServerApi api) {
+    try {
+      return Optional.of(api.list(Route.NODE_STATUS, QueryString.NONE, NodeStatus[].class));
+    } catch (Refusal notStaff) {
+      return Optional.empty();
+    }
+  }
+
+  private static boolean hasToken(Config config) {
+    Path token = config.token();
+    return token != null && (Files.isReadable(token) || !Files.exists(token));
+  }
+
+  private static Check.Verdict presence(List<NodeStatus> nodes) {
+    long heard = nodes.stream().filter(node -> node.agentHeard() != null).count();
+    return nodes.isEmpty()
+        ? Check.skipped("no GPU node is known yet")
+        : unlessAny(
+            nodes.stream().filter(node -> !node.has(NodeStatus.Problem.UNMEASURED)).toList(),
+            "start gpuacct-agent there, or run `gpuacct doctor` there if it runs",
+            "no agent and no GPU is missing, on " + Units.count(heard, "node"));
+  }
+
+  private static Check.Verdict measurement(List<NodeStatus> nodes) {
+    List<NodeStatus> used = nodes.stream().filter(node -> node.measuredPct() != null).toList();
+    double heldSeconds = used.stream().mapToDouble(NodeStatus::gpuSeconds).sum();
+    double pct =
+        used.stream()
+                .mapToDouble(node -> node.gpuSeconds() * requireNonNull(node.measuredPct()))
+                .sum()
+            / heldSeconds;
+    return heldSeconds == 0
+        ? Check.skipped("no GPU job has run in the past day; `gpuacct doctor --job` runs one")
+        : unlessAny(
+            used.stream().filter(node -> node.has(NodeStatus.Problem.UNMEASURED)).toList(),
+            "once that is mended, `gpuacct doctor --job` there shows it",
+            Units.percent(pct) + " of the past day's GPU time was measured");
+  }
+
+  private static Check.Verdict unlessAny(List<NodeStatus> nodes, String fix, String otherwise) {
+    List<String> causes = NodeStatusList.causes(nodes);
+    return Check.unless(
+        causes.stream()
+            .map(
+                cause ->
+                    cause + "; " + fix + (causes.size() > 1 ? "; `gpuacct nodes` lists more" : ""))
+            .toList(),
+        otherwise);
   }
 
   /**

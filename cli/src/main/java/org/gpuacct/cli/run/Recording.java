@@ -119,7 +119,7 @@ public final class Recording implements AutoCloseable {
             startMs,
             endMs);
     return new SampledJob(
-        JobReport.of(heading, held, Summary.NONE, 0, faults())
+        JobReport.of(heading, held, Summary.NONE, 0, faults(), List.of())
             .reviewed(hosts(), List.of(), List.of()),
         samples::get);
   }

@@ -220,7 +220,7 @@ public final class JobView {
     return Units.wrapped("* ", Units.minute(time) + " " + subject + ": " + text, textWidth());
   }
 
-  private static int textWidth() {
+  static int textWidth() {
     return Math.min(TEXT_WIDTH, Terminal.OUT.lineLimit() - 1);
   }
 

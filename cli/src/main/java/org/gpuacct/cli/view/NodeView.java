@@ -23,6 +23,8 @@ public final class NodeView {
           new Look(NodeGpu.State.BUSY, "#", Canvas.GREEN, false),
           new Look(NodeGpu.State.IDLE, "i", Canvas.YELLOW, false),
           new Look(NodeGpu.State.FREE, ".", "", false),
+          new Look(NodeGpu.State.DRAINED, "d", "", false),
+          new Look(NodeGpu.State.PAUSED, "p", "", false),
           new Look(NodeGpu.State.UNASSIGNED, "U", Canvas.MAGENTA, true),
           new Look(NodeGpu.State.SICK, "X", Canvas.RED, true),
           new Look(NodeGpu.State.STALE, "?", Canvas.RED, true),

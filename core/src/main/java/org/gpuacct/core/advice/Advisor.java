@@ -16,8 +16,16 @@ import org.gpuacct.core.report.PolicyEvent;
  * Works out a job's findings, the one that costs most first.
  *
  * @param types the GPUs and slices that its cluster has
+ * @param askedForGpus false where the job's GPUs only came with its nodes
  */
-public record Advisor(AdviceSettings settings, Phrasebook phrases, List<Phrasebook.GpuType> types) {
+public record Advisor(
+    AdviceSettings settings,
+    Phrasebook phrases,
+    List<Phrasebook.GpuType> types,
+    boolean askedForGpus) {
+  public Advisor(AdviceSettings settings, Phrasebook phrases, List<Phrasebook.GpuType> types) {
+    this(settings, phrases, types, true);
+  }
 
   /** Returns the report with the hosts and the findings in it. */
   public JobReport review(

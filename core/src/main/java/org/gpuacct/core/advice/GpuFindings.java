@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.gpuacct.core.Phrasebook;
@@ -24,7 +23,6 @@ record GpuFindings(Advisor advisor, JobReport job) {
   private static final double BLIP_SECONDS = 30;
 
   private static final double FITS_SHARE = 0.8;
-  private static final int MOST_NAMED = 8;
 
   /** A GPU that was not measured may have done anything, so nothing else can be said. */
   Optional<Finding> poorlyMeasured() {
@@ -54,6 +52,16 @@ record GpuFindings(Advisor advisor, JobReport job) {
   Optional<Finding> neverUsed() {
     if (!used().isEmpty()) {
       return Optional.empty();
+    }
+    if (!advisor.askedForGpus()) {
+      return found(
+          Finding.Kind.UNREQUESTED_GPUS,
+          "Held " + Units.count(job.gpuCount(), "GPU") + " that it did not ask for",
+          "It had its nodes to itself, and so their GPUs too. They were idle for "
+              + Units.span(job.elapsedSeconds())
+              + ", and no other job could have them.",
+          job.idleGpuSeconds(),
+          "Run it on nodes without GPUs, or ask for the cores and memory that it needs instead of whole nodes.");
     }
     boolean isOne = job.gpuCount() == 1;
     return found(
@@ -281,11 +289,8 @@ record GpuFindings(Advisor advisor, JobReport job) {
   private String names(List<GpuReport> gpus) {
     boolean isOneNode = job.gpus().stream().map(GpuReport::node).distinct().count() == 1;
     return (gpus.size() == 1 ? "GPU " : "GPUs ")
-        + gpus.stream()
-            .limit(MOST_NAMED)
-            .map(gpu -> (isOneNode ? "" : gpu.node() + ":") + gpu.label())
-            .collect(Collectors.joining(", "))
-        + (gpus.size() > MOST_NAMED ? " and " + (gpus.size() - MOST_NAMED) + " more" : "");
+        + Units.some(
+            gpus.stream().map(gpu -> (isOneNode ? "" : gpu.node() + ":") + gpu.label()).toList());
   }
 
   private String gpuRequest(int count) {

@@ -18,12 +18,18 @@ public final class Decoder {
   }
 
   public Decoder version(String format, int known) {
-    long version = number();
-    if (version != known) {
-      throw new FormatException(
-          "this build reads version " + known + " of the " + format + " format, not " + version);
-    }
+    int _ = versionUpTo(format, known);
     return this;
+  }
+
+  /** For a format whose earlier versions are read too. */
+  public int versionUpTo(String format, int newest) {
+    long version = number();
+    if (version < 1 || version > newest) {
+      throw new FormatException(
+          "this build reads version " + newest + " of the " + format + " format, not " + version);
+    }
+    return (int) version;
   }
 
   public boolean hasMore() {

@@ -18,6 +18,7 @@ public record Parcel(
   public static final String UNNAMED = "IMPORTED-";
 
   private static final int VERSION = 1;
+  private static final int JOB_VERSION = 2;
 
   public static Parcel ofJobs(boolean isTrial, List<PastJob> jobs) {
     return new Parcel(isTrial, jobs, "", "", List.of());
@@ -52,7 +53,7 @@ public record Parcel(
 
   /** The store keeps a job so too. */
   public static byte[] encode(PastJob job) {
-    Encoder out = new Encoder().number(VERSION);
+    Encoder out = new Encoder().number(JOB_VERSION);
     Words.writeFacts(out, job.facts());
     return out.list(
             job.places(),
@@ -63,8 +64,8 @@ public record Parcel(
   }
 
   public static PastJob decodeJob(byte[] bytes) {
-    Decoder in = new Decoder(bytes).version("past job", VERSION);
-    JobFacts facts = Words.readFacts(in);
+    Decoder in = new Decoder(bytes);
+    JobFacts facts = Words.readFacts(in, in.versionUpTo("past job", JOB_VERSION));
     List<PastJob.Place> places =
         in.list(one -> new PastJob.Place(one.text(), one.integer(), one.list(Decoder::text)));
     List<Sample> recorded = Chunk.decode(in.bytes());

@@ -11,7 +11,7 @@ import org.gpuacct.core.JobFacts;
  */
 public record Survey(String cluster, List<JobFacts> facts, List<AttemptKey> forgotten) {
 
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
 
   public byte[] encode() {
     return new Encoder()
@@ -23,7 +23,9 @@ public record Survey(String cluster, List<JobFacts> facts, List<AttemptKey> forg
   }
 
   public static Survey decode(byte[] bytes) {
-    Decoder in = new Decoder(bytes).version("survey", VERSION);
-    return new Survey(in.text(), in.list(Words::readFacts), in.list(Words::readKey));
+    Decoder in = new Decoder(bytes);
+    int version = in.versionUpTo("survey", VERSION);
+    return new Survey(
+        in.text(), in.list(one -> Words.readFacts(one, version)), in.list(Words::readKey));
   }
 }

@@ -1,5 +1,6 @@
 package org.gpuacct.core.format;
 
+import java.util.List;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
@@ -145,10 +146,13 @@ public final class Words {
     if (traits != null) {
       out.optionalText(traits.qos()).flag(traits.isInteractive()).number(traits.cores());
       out.flag(traits.canHold()).flag(traits.canRequeue()).flag(traits.canCancel());
+      out.flag(traits.askedForGpus());
     }
+    out.list(facts.nodes(), Encoder::text).number(facts.returnedGpuMs());
   }
 
-  static JobFacts readFacts(Decoder in) {
+  /** Takes the version of the format that holds them. */
+  static JobFacts readFacts(Decoder in, int version) {
     return new JobFacts(
         readAttempt(in),
         in.text(),
@@ -158,8 +162,16 @@ public final class Words {
         in.flag(),
         in.flag()
             ? new JobTraits(
-                in.optionalText(), in.flag(), in.integer(), in.flag(), in.flag(), in.flag())
-            : null);
+                in.optionalText(),
+                in.flag(),
+                in.integer(),
+                in.flag(),
+                in.flag(),
+                in.flag(),
+                version < 2 || in.flag())
+            : null,
+        version < 2 ? List.of() : in.list(Decoder::text),
+        version < 2 ? 0 : in.number());
   }
 
   public static void writeUsage(Encoder out, Usage usage) {

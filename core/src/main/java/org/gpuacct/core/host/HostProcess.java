@@ -97,6 +97,29 @@ public record HostProcess(
     return List.of(read(id, "cmdline").split("\0", -1));
   }
 
+  /** A variable of the environment that it was started with. */
+  public Optional<String> variable(String key) {
+    return Stream.of(read(id, "environ").split("\0", -1))
+        .filter(entry -> entry.startsWith(key + "="))
+        .map(entry -> entry.substring(key.length() + 1))
+        .findFirst();
+  }
+
+  /** Where it has loaded a library of this name from. */
+  public Optional<Path> library(String fileName) {
+    return read(id, "maps")
+        .lines()
+        .filter(line -> line.contains("/" + fileName))
+        .map(line -> Path.of(line.substring(line.indexOf('/'))))
+        .findFirst();
+  }
+
+  /** Whether its program's file has such a name. Its own name and arguments can be anything. */
+  public boolean runs(String namePrefix) {
+    String file = link("exe");
+    return file.startsWith(namePrefix, file.lastIndexOf('/') + 1);
+  }
+
   /** Where one of its links leads, such as {@code cwd} or {@code fd/1}; empty if that is hidden. */
   public String link(String name) {
     try {

@@ -55,6 +55,7 @@ public final class LeanJvm {
   public static List<String> command(Class<?> main, List<String> arguments) {
     List<String> command = new ArrayList<>(List.of(java()));
     command.addAll(FLAGS);
+    command.add("-D" + Build.COMMIT_PROPERTY + "=" + Build.commit());
     for (String name : COMPILED_EARLY) {
       command.add("-XX:CompileCommand=CompileThresholdScaling," + name + "/*.*,0.06");
     }

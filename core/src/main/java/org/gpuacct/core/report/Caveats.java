@@ -1,7 +1,9 @@
 package org.gpuacct.core.report;
 
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -44,6 +46,7 @@ public final class Caveats {
               + stale.getFirst().staleness()
               + "): that time is unmeasured, not idle.");
     }
+    notes.addAll(ofGaps(job));
     String where = job.utilizationPct() == null ? "" : " on some of its GPUs";
     job.gpus().stream()
         .filter(gpu -> gpu.utilizationPct() == null)
@@ -78,6 +81,21 @@ public final class Caveats {
             : job.gpus().stream().anyMatch(gpu -> gpu.share() < 1)
                 ? ", estimated as a share of the card's"
                 : ", estimated from power readings or a counter that two dies share");
+  }
+
+  private static List<String> ofGaps(JobReport job) {
+    Map<String, List<String>> nodes = new LinkedHashMap<>();
+    job.unmeasured()
+        .forEach(gap -> nodes.computeIfAbsent(gap.cause(), _ -> new ArrayList<>()).add(gap.node()));
+    return nodes.entrySet().stream()
+        .map(
+            cause ->
+                "Unmeasured on "
+                    + Units.text(Units.some(cause.getValue()))
+                    + ": "
+                    + Units.text(cause.getKey())
+                    + ".")
+        .toList();
   }
 
   private static String ofImport(JobReport job, int unseen) {

@@ -10,7 +10,7 @@ public final class Figures {
     return value == null ? null : Math.round(value * 1000) / 1000.0;
   }
 
-  static double percent(long partMs, long wholeMs) {
+  public static double percent(long partMs, long wholeMs) {
     return wholeMs <= 0
         ? 0
         : Math.round(Math.min(1.0, (double) partMs / wholeMs) * 100_000) / 1000.0;

@@ -21,6 +21,7 @@ public record Finding(
   public enum Kind {
     POORLY_MEASURED,
     NEVER_USED,
+    UNREQUESTED_GPUS,
     UNUSED_GPUS,
     STALLED,
     IDLE_START,

@@ -41,6 +41,7 @@ public record JobReport(
     @Nullable Long recordId,
     List<GpuReport> gpus,
     List<FaultReport> faults,
+    List<Gap> unmeasured,
     @Nullable List<HostReport> hosts,
     @Nullable List<Finding> findings,
     @Nullable List<PolicyEvent> policy) {
@@ -48,11 +49,13 @@ public record JobReport(
   /** Adds up a job. Its unseen GPUs, of which no node told, count as held and unmeasured. */
   public static JobReport of(JobHeading heading, List<HeldGpu> gpus, int unseenGpuCount) {
     long elapsedMs = Math.max(0, heading.untilMs() - heading.startMs());
-    return of(heading, gpus, Summary.NONE.plusUnseen(unseenGpuCount, elapsedMs), 0, List.of());
+    return of(
+        heading, gpus, Summary.NONE.plusUnseen(unseenGpuCount, elapsedMs), 0, List.of(), List.of());
   }
 
   /**
-   * The same, with the time that others spent on its GPUs, and the faults that hit them.
+   * The same, with the time that others spent on its GPUs, the faults that hit them, and why some
+   * were not measured.
    *
    * @param rest the GPUs that have no row of their own
    */
@@ -61,7 +64,8 @@ public record JobReport(
       List<HeldGpu> gpus,
       Summary rest,
       long othersMs,
-      List<FaultReport> faults) {
+      List<FaultReport> faults,
+      List<Gap> unmeasured) {
     long elapsedMs = Math.max(0, heading.untilMs() - heading.startMs());
     Summary summary = Summary.of(gpus).plus(rest);
     long heldMs = summary.heldMs();
@@ -100,6 +104,7 @@ public record JobReport(
         heading.recordId(),
         gpus.stream().map(GpuReport::of).toList(),
         faults,
+        unmeasured,
         null,
         null,
         null);
@@ -139,6 +144,7 @@ public record JobReport(
         recordId,
         gpus,
         faults,
+        unmeasured,
         used,
         found,
         events);

@@ -33,7 +33,11 @@ public record NodeGpu(
     /** Held, and it gives no utilization. */
     UNMEASURED,
     FREE,
+    /** Held by nobody, on a node to which its scheduler sends no job. */
+    DRAINED,
     UNASSIGNED,
+    /** The admin has had its agent let go of it. */
+    PAUSED,
     /** Its node's agent is heard, and it gives no readings. */
     SICK,
     /** Its node's agent is not heard. */

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
@@ -18,6 +19,7 @@ import org.gpuacct.core.HostSample;
 import org.gpuacct.core.HostUsage;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.JobTraits;
 import org.gpuacct.core.Metric;
 import org.gpuacct.core.Portion;
 import org.gpuacct.core.RandomSamples;
@@ -53,6 +55,26 @@ class FormatsTest {
 
       assertThat(Batch.decode(batch.encode())).as("seed %d", seed).isEqualTo(batch);
     }
+  }
+
+  @Test
+  void aSurveyFromAStewardOfTheFirstReleaseIsRead() {
+    Attempt attempt =
+        new Attempt(
+            new AttemptKey("c", "7", 0, 5_000L), "7", null, "alice", "physics", "gpu", 2, 1);
+    byte[] sent =
+        HexFormat.of()
+            .parseHex(
+                "0202630202630237020002904e0237000a616c696365020e70687973696373020667707504020a747261696e0e72756e6e696e67d08c01000202020c6e6f726d616c00080202020202630237020002904e");
+
+    assertThat(Survey.decode(sent))
+        .isEqualTo(
+            new Survey(
+                "c",
+                List.of(
+                    new JobFacts(attempt, "train", JobState.RUNNING, 9_000, null)
+                        .with(JobTraits.of("normal", false, 4, true))),
+                List.of(attempt.key())));
   }
 
   @Test

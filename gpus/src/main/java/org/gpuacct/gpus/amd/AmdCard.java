@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.stream.Stream;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.host.Clocks;
@@ -227,7 +228,9 @@ final class AmdCard implements GpuReader {
                 ? null
                 : "the driver tells a partition's activity in gpu_metrics 1.6 to 1.8, and this card's "
                     + metrics.version());
-    return new Identity(gpu, RocmVisibility.aliases(node));
+    return new Identity(
+        gpu,
+        Stream.concat(Stream.of(device.address()), RocmVisibility.aliases(node).stream()).toList());
   }
 
   /** ROCm's own. A card with no serial number goes by its place on the bus. */

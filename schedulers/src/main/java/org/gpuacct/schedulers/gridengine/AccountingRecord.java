@@ -8,6 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.PastJob;
 import org.gpuacct.schedulers.Pairs;
 
 /** One line of the accounting file. */
@@ -85,17 +86,18 @@ record AccountingRecord(List<String> cells) {
     long startMs = timeMs(Field.START_TIME);
     return Optional.of(
         new JobFacts(
-            GridEngine.attempt(
-                cluster,
-                GridEngine.id(get(Field.JOB_NUMBER), get(Field.TASK_NUMBER)),
-                get(Field.OWNER),
-                get(Field.PROJECT),
-                get(Field.QNAME),
-                gpus),
-            get(Field.JOB_NAME),
-            state(),
-            startMs,
-            Math.max(startMs, timeMs(Field.END_TIME))));
+                GridEngine.attempt(
+                    cluster,
+                    GridEngine.id(get(Field.JOB_NUMBER), get(Field.TASK_NUMBER)),
+                    get(Field.OWNER),
+                    get(Field.PROJECT),
+                    get(Field.QNAME),
+                    gpus),
+                get(Field.JOB_NAME),
+                state(),
+                startMs,
+                Math.max(startMs, timeMs(Field.END_TIME)))
+            .on(List.of(PastJob.shortName(get(Field.HOSTNAME)))));
   }
 
   /**

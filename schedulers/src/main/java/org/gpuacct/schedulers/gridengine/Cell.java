@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -44,14 +45,18 @@ record Cell(Path root, String name) {
                     .findFirst());
   }
 
+  String program(String name) {
+    return programs().map(folder -> folder.resolve(name).toString()).orElse(name);
+  }
+
   /** Runs one of its programs, with times in UTC. */
   Programs.Result run(String program, String... arguments) {
+    return run(Stream.concat(Stream.of(program(program)), Stream.of(arguments)).toList());
+  }
+
+  Programs.Result run(List<String> command) {
     return Programs.run(
-        Stream.concat(
-                Stream.of(
-                    programs().map(folder -> folder.resolve(program).toString()).orElse(program)),
-                Stream.of(arguments))
-            .toList(),
+        command,
         environment ->
             environment.putAll(Map.of("TZ", "UTC", "SGE_ROOT", root.toString(), "SGE_CELL", name)));
   }

@@ -21,6 +21,7 @@ import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.Phrasebook;
+import org.gpuacct.core.SchedulerNode;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.HostProcess;
 import org.gpuacct.core.host.Leases;
@@ -43,6 +44,7 @@ public final class GridEngine implements Scheduler {
               Files.exists(Cell.find().common("act_qmaster")) && Cell.find().programs().isPresent(),
           GridEngine::new,
           new GridEngineSetup(),
+          new GridEngineTrial(),
           GridEngine::currentJob,
           file -> AccountingHistory.read(file),
           /* choosesGpus= */ false,
@@ -71,6 +73,7 @@ public final class GridEngine implements Scheduler {
   private final Accounting accounting = new Accounting(cell.common("accounting"), cluster);
 
   private final Submissions submissions = new Submissions(cell);
+  private final ExecHosts hosts = new ExecHosts(cell);
 
   private GridEngine(Site site) {
     this.site = site;
@@ -117,6 +120,11 @@ public final class GridEngine implements Scheduler {
   }
 
   @Override
+  public List<SchedulerNode> gpuNodes() {
+    return hosts.withGpus(complex());
+  }
+
+  @Override
   public Phrasebook phrases() {
     return KIND.phrases();
   }
@@ -159,7 +167,7 @@ public final class GridEngine implements Scheduler {
   }
 
   @Override
-  public List<JobFacts> runningOn(String name) {
+  public List<JobFacts> runningOn(String name, List<AttemptKey> held) {
     if (!name.equals(node)) {
       return List.of();
     }
@@ -177,14 +185,16 @@ public final class GridEngine implements Scheduler {
    * The slots are the job's own, so that they stay the same if it is found before its prolog ends.
    */
   @Override
-  public List<Device> devices(String name, Attempt attempt, List<String> hintedSlots) {
+  public List<Device> devices(String name, Attempt attempt, Clues clues) {
     String id = attempt.key().rawId();
     List<String> names =
-        hintedSlots.isEmpty() || hintedSlots.getFirst().contains("/") ? leased(id) : hintedSlots;
+        clues.slots().isEmpty() || clues.slots().getFirst().contains("/")
+            ? leased(id)
+            : clues.slots();
     if (names.isEmpty()) {
       names =
           Collections.nCopies(
-              hintedSlots.isEmpty() ? attempt.gpuCount() : hintedSlots.size(), Device.ANY);
+              clues.slots().isEmpty() ? attempt.gpuCount() : clues.slots().size(), Device.ANY);
     }
     List<String> sorted = names.stream().sorted().toList();
     return IntStream.range(0, sorted.size())

@@ -15,6 +15,7 @@ import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.JobTraits;
+import org.gpuacct.core.PastJob;
 import org.gpuacct.schedulers.Pairs;
 import org.w3c.dom.Element;
 import org.w3c.dom.NodeList;
@@ -66,7 +67,15 @@ final class QstatXml {
                           : JobState.RUNNING,
                       Instant.parse(start + "Z").toEpochMilli(),
                       null)
-                  .with(JobTraits.of(null, false, slots, false)));
+                  .with(JobTraits.of(null, false, slots, false))
+                  .on(
+                      entries.stream()
+                          .map(
+                              one ->
+                                  PastJob.shortName(
+                                      text(one, "queue_name").replaceFirst(".*@", "")))
+                          .distinct()
+                          .toList()));
         });
     return jobs;
   }
@@ -82,7 +91,7 @@ final class QstatXml {
         : List.of();
   }
 
-  private static Element document(String output) {
+  static Element document(String output) {
     try {
       DocumentBuilderFactory factory = DocumentBuilderFactory.newDefaultInstance();
       factory.setFeature("http://apache.org/xml/features/disallow-doctype-decl", true);
@@ -97,7 +106,7 @@ final class QstatXml {
           .getDocumentElement();
     } catch (ParserConfigurationException | SAXException | IOException e) {
       throw new Failure(
-          "qstat -xml printed something that is not XML (" + Failure.reason(e) + ")", e);
+          "Grid Engine printed something that is not XML (" + Failure.reason(e) + ")", e);
     }
   }
 

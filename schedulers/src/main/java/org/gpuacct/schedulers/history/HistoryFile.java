@@ -146,9 +146,13 @@ public final class HistoryFile {
                 facts.name().substring(0, Math.min(facts.name().length(), MAX_NAME_LENGTH)),
                 facts.state(),
                 facts.startMs(),
-                endMs),
+                endMs,
+                true,
+                null,
+                List.of(),
+                facts.returnedGpuMs()),
             places,
-            recorded.over(facts.startMs(), endMs, facts.attempt().gpuCount())));
+            recorded.over(facts.startMs(), endMs, facts.meanGpuCount())));
   }
 
   public void pass(Passed reason) {

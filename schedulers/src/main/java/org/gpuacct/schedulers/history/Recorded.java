@@ -48,7 +48,7 @@ public record Recorded(
         : new Recorded(utilizationPct, measuredGpuSeconds, mib, energyJoules);
   }
 
-  Sample over(long startMs, long endMs, int gpuCount) {
+  Sample over(long startMs, long endMs, double gpuCount) {
     long unmeasuredMs =
         measuredGpuSeconds == null
             ? 0

@@ -16,6 +16,7 @@ import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.Phrasebook;
+import org.gpuacct.core.SchedulerNode;
 import org.gpuacct.core.host.HostProcess;
 import org.gpuacct.core.host.Programs;
 import org.gpuacct.schedulers.HookEvent;
@@ -35,6 +36,7 @@ public final class HtCondor implements Scheduler {
           () -> Programs.find("condor_config_val").isPresent(),
           HtCondor::connect,
           new CondorSetup(),
+          new CondorTrial(),
           JobIds::current,
           file -> History.read(file),
           /* choosesGpus= */ true,
@@ -95,6 +97,11 @@ public final class HtCondor implements Scheduler {
   }
 
   @Override
+  public List<SchedulerNode> gpuNodes() {
+    return Machines.withGpus();
+  }
+
+  @Override
   public Phrasebook phrases() {
     return KIND.phrases();
   }
@@ -122,7 +129,7 @@ public final class HtCondor implements Scheduler {
   }
 
   @Override
-  public List<JobFacts> runningOn(String name) {
+  public List<JobFacts> runningOn(String name, List<AttemptKey> held) {
     return slots()
         .flatMap(
             slot ->
@@ -136,10 +143,10 @@ public final class HtCondor implements Scheduler {
   }
 
   @Override
-  public List<Device> devices(String name, Attempt attempt, List<String> hintedSlots) {
+  public List<Device> devices(String name, Attempt attempt, Clues clues) {
     Stream<String> ids =
-        !hintedSlots.isEmpty()
-            ? hintedSlots.stream()
+        !clues.slots().isEmpty()
+            ? clues.slots().stream()
             : slots()
                 .filter(
                     slot ->

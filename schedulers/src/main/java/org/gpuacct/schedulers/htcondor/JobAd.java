@@ -14,6 +14,7 @@ import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.JobTraits;
+import org.gpuacct.core.PastJob;
 import org.gpuacct.schedulers.Pairs;
 
 /** What gpuacct reads of a job's ad, by the expressions that it asks for. */
@@ -21,6 +22,7 @@ record JobAd(Map<String, String> row) {
   static final String JOB_ID = "strcat(ClusterId, \".\", ProcId)";
   private static final String GPUS = "GPUsProvisioned ?: RequestGPUs";
   private static final String CORES = "CpusProvisioned ?: RequestCpus";
+  private static final String SLOT = "RemoteHost ?: LastRemoteHost";
   private static final String PARALLEL_UNIVERSE = "11";
   static final List<String> COLUMNS =
       List.of(
@@ -42,7 +44,8 @@ record JobAd(Map<String, String> row) {
           "LastVacateTime",
           CORES,
           "InteractiveJob",
-          "JobUniverse");
+          "JobUniverse",
+          SLOT);
 
   /** The row that a query would give for an ad, whose attributes are asked for in lower case. */
   static Map<String, String> rowOf(UnaryOperator<String> ad) {
@@ -70,13 +73,14 @@ record JobAd(Map<String, String> row) {
         .map(
             attempt ->
                 new JobFacts(
-                    attempt,
-                    name(),
-                    state,
-                    startMs,
-                    state.isOver() ? Math.max(startMs, endMs) : null,
-                    false,
-                    traits()));
+                        attempt,
+                        name(),
+                        state,
+                        startMs,
+                        state.isOver() ? Math.max(startMs, endMs) : null,
+                        false)
+                    .with(traits())
+                    .on(nodes()));
   }
 
   /**
@@ -113,6 +117,12 @@ record JobAd(Map<String, String> row) {
     String account = get("AcctGroup").isEmpty() ? null : get("AcctGroup");
     return JobIds.attempt(
         cluster, jobId(), get("User"), get("GlobalJobId"), shadowStarts, account, gpus);
+  }
+
+  private List<String> nodes() {
+    return get(SLOT).isEmpty()
+        ? List.of()
+        : List.of(PastJob.shortName(get(SLOT).replaceFirst(".*@", "")));
   }
 
   private String name() {

@@ -24,6 +24,7 @@ public class Local implements Scheduler {
           () -> true,
           _ -> new Local(),
           Hooks.NONE,
+          /* trial= */ null,
           _ -> Optional.empty(),
           /* history= */ null,
           /* choosesGpus= */ true,
@@ -60,12 +61,12 @@ public class Local implements Scheduler {
   }
 
   @Override
-  public List<JobFacts> runningOn(String node) {
+  public List<JobFacts> runningOn(String node, List<AttemptKey> held) {
     return List.of();
   }
 
   @Override
-  public List<Device> devices(String node, Attempt attempt, List<String> hintedSlots) {
+  public List<Device> devices(String node, Attempt attempt, Clues clues) {
     return List.of();
   }
 

@@ -22,6 +22,7 @@ import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.Phrasebook;
+import org.gpuacct.core.SchedulerNode;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.HostProcess;
 import org.gpuacct.schedulers.FigureFiles;
@@ -43,6 +44,7 @@ public final class Pbs implements Scheduler {
           () -> PbsConf.get("PBS_SERVER").isPresent(),
           Pbs::new,
           new PbsSetup(),
+          new PbsTrial(),
           environment -> Optional.ofNullable(environment.get("PBS_JOBID")),
           file -> AccountingLog.read(file),
           /* choosesGpus= */ true,
@@ -111,6 +113,11 @@ public final class Pbs implements Scheduler {
   }
 
   @Override
+  public List<SchedulerNode> gpuNodes() {
+    return Pbsnodes.withGpus();
+  }
+
+  @Override
   public Phrasebook phrases() {
     return KIND.phrases();
   }
@@ -165,7 +172,7 @@ public final class Pbs implements Scheduler {
   }
 
   @Override
-  public List<JobFacts> runningOn(String node) {
+  public List<JobFacts> runningOn(String node, List<AttemptKey> held) {
     return running().stream()
         .filter(fields -> node.equals(fields.get("node")))
         .map(
@@ -181,10 +188,10 @@ public final class Pbs implements Scheduler {
 
   /** Older cgroups hooks name a GPU by its minor number, newer ones by its UUID. */
   @Override
-  public List<Device> devices(String node, Attempt attempt, List<String> hintedSlots) {
+  public List<Device> devices(String node, Attempt attempt, Clues clues) {
     Stream<String> slots =
-        !hintedSlots.isEmpty()
-            ? hintedSlots.stream()
+        !clues.slots().isEmpty()
+            ? clues.slots().stream()
             : running().stream()
                 .map(this::readEvent)
                 .filter(job -> job.attempt().key().agreesWith(attempt.key()))

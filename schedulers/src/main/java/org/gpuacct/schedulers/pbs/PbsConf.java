@@ -34,16 +34,19 @@ final class PbsConf {
     return get("PBS_MOM_HOME").or(() -> get("PBS_HOME")).map(home -> Path.of(home, "mom_priv"));
   }
 
-  /** Runs one of PBS's programs, which are often not on a service's PATH. Times come in UTC. */
+  /** PBS's programs are often not on a service's PATH. */
+  static String program(String name) {
+    return get("PBS_EXEC")
+        .map(exec -> Path.of(exec, "bin", name))
+        .filter(Files::isExecutable)
+        .map(Path::toString)
+        .orElse(name);
+  }
+
+  /** Times come in UTC. */
   static Programs.Result run(String program, List<String> arguments) {
-    String found =
-        get("PBS_EXEC")
-            .map(exec -> Path.of(exec, "bin", program))
-            .filter(Files::isExecutable)
-            .map(Path::toString)
-            .orElse(program);
     return Programs.run(
-        Stream.concat(Stream.of(found), arguments.stream()).toList(),
+        Stream.concat(Stream.of(program(program)), arguments.stream()).toList(),
         environment -> environment.put("TZ", "UTC"));
   }
 }

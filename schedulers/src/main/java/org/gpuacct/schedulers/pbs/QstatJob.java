@@ -102,7 +102,9 @@ record QstatJob(String id, Map<String, String> attributes) {
         .ifPresent(
             attempt ->
                 runs.add(
-                    new JobFacts(attempt, get("Job_Name"), state, startMs, endMs).with(traits())));
+                    new JobFacts(attempt, get("Job_Name"), state, startMs, endMs)
+                        .with(traits())
+                        .on(places().stream().map(PastJob.Place::node).toList())));
     return runs;
   }
 
@@ -135,7 +137,7 @@ record QstatJob(String id, Map<String, String> attributes) {
     boolean isInteractive = !get("interactive").matches("|False|0");
     boolean canRerun = get("Rerunable").equals("True") && !isInteractive;
     return new JobTraits(
-        null, isInteractive, granted(CORES), canRerun && !id.contains("["), canRerun, true);
+        null, isInteractive, granted(CORES), canRerun && !id.contains("["), canRerun, true, true);
   }
 
   private int granted(Pattern resource) {

@@ -67,7 +67,12 @@ final class Comments {
       String column = name.equals("Comment") ? "comment" : "admin_comment";
       String old =
           SlurmCommands.run(
-                  "squeue", "--all", "--noheader", "--jobs=" + label, "--Format=" + column + ":")
+                  "squeue",
+                  "--local",
+                  "--all",
+                  "--noheader",
+                  "--jobs=" + label,
+                  "--Format=" + column + ":")
               .out()
               .strip();
       if (JobTable.named(old) == null || OWN.matcher(old).matches()) {
@@ -84,17 +89,22 @@ final class Comments {
     if (rows.isEmpty()) {
       return true;
     }
-    JobTable.Comment newest =
+    List<JobTable.Comment> own =
         rows.get().stream()
             .filter(row -> row.rawId().equals(key.rawId()))
-            .max(Comparator.comparingLong(JobTable.Comment::submitMs))
-            .orElse(null);
+            .sorted(
+                Comparator.comparingLong(JobTable.Comment::submitMs)
+                    .thenComparing(row -> !row.isResized()))
+            .toList();
+    JobTable.Comment newest = own.isEmpty() ? null : own.getLast();
     Long submitMs = key.submitMs();
     if (newest == null || (submitMs != null && newest.submitMs() < submitMs)) {
       return false;
     }
     // sacctmgr changes only a job's newest row, which for an earlier run is another run's.
-    if (submitMs == null || newest.submitMs() > submitMs || newest.state() == JobState.REQUEUED) {
+    if (submitMs == null
+        || latestRunsSubmitMs(own) > submitMs
+        || newest.state() == JobState.REQUEUED) {
       return true;
     }
     if (!newest.state().isOver() || !LABEL.matcher(newest.label()).matches()) {
@@ -125,5 +135,14 @@ final class Comments {
           .outOrFail();
     }
     return true;
+  }
+
+  /** A resize begins a new row, with a new submit time, in the same run. */
+  private static long latestRunsSubmitMs(List<JobTable.Comment> oldestFirst) {
+    int first = oldestFirst.size() - 1;
+    while (first > 0 && oldestFirst.get(first - 1).isResized()) {
+      first--;
+    }
+    return oldestFirst.get(first).submitMs();
   }
 }

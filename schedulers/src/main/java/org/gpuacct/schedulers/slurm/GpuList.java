@@ -1,74 +1,121 @@
 package org.gpuacct.schedulers.slurm;
 
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.gpuacct.core.Failure;
 import org.gpuacct.core.Portion;
+import org.gpuacct.core.report.Units;
 import org.gpuacct.schedulers.Scheduler;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A node's GPUs in Slurm's order. Slurm's numbers are positions in this list, and neither minor
+ * A node's GPUs in slurmd's order. Slurm's numbers are positions in this list, and neither minor
  * numbers nor the driver's indexes.
  *
- * @param names each one's device files, with commas between them; a slice has several
- * @param parts by a kind of sharing and a GPU's name, into how many parts it is cut
+ * @param whyUnknown for a position that it lacks, or that has no files
+ * @param areShared whether a job may hold only a part of one, of which its hook says nothing
  */
-record GpuList(List<String> names, boolean hasSeveralTypes, Map<String, Integer> parts) {
-  private static final Pattern LINE =
-      Pattern.compile("Gres Name=(gpu|shard|mps) Type=(\\S+) Count=(\\d{1,6}) (?:.* )?File=(\\S+)");
+record GpuList(
+    List<Entry> entries,
+    boolean isWhole,
+    String whyUnknown,
+    boolean hasSeveralTypes,
+    boolean areShared) {
+  private static final List<String> SHARED_KINDS = List.of("shard", "mps");
 
-  /** Reads the output of {@code slurmd -G}. */
-  static GpuList parse(String output) {
-    List<String> names = new ArrayList<>();
-    Set<String> types = new HashSet<>();
-    Map<String, Integer> parts = new HashMap<>();
-    for (Matcher line = LINE.matcher(output); line.find(); ) {
-      int count = Integer.parseInt(line.group(3));
-      List<String> files = Ranges.names(line.group(4));
-      if (!line.group(1).equals(Grant.WHOLE)) {
-        parts.put(line.group(1) + String.join(",", files), count);
-        continue;
+  /**
+   * One GPU.
+   *
+   * @param files with commas between them; a slice has several
+   * @param parts into how many it is cut, by each kind of sharing
+   */
+  record Entry(String files, Map<String, Integer> parts) {
+    static final Entry UNKNOWN = new Entry("", Map.of());
+  }
+
+  /**
+   * Works the list out as slurmd does.
+   *
+   * @param resources the node's {@code Gres} in slurm.conf
+   * @param detect completes and sorts the configured GPUs, or throws a {@link Failure}
+   */
+  static GpuList of(String resources, GresConf conf, UnaryOperator<List<Gres>> detect) {
+    List<Entry> entries = new ArrayList<>();
+    String whyUnknown =
+        "Slurm has handed out more GPUs than the node's Gres in slurm.conf has; restart slurmd";
+    try {
+      List<Gres> gpus =
+          detect.apply(conf.gpus(resources)).stream()
+              .filter(gpu -> !gpu.files().isEmpty())
+              .toList();
+      int count = Gres.total(resources, Grant.WHOLE);
+      if (gpus.size() != count) {
+        throw new Failure(
+            "gres.conf and the drivers name "
+                + gpus.size()
+                + " of the node's "
+                + Units.count(count, "GPU")
+                + "; give each a File there, or set AutoDetect and check that the driver shows them all");
       }
-      types.add(line.group(2));
-      for (int i = 0; i < count; i++) {
-        names.add(files.size() == count ? files.get(i) : count == 1 ? String.join(",", files) : "");
+      Map<String, List<Integer>> parts = new HashMap<>();
+      SHARED_KINDS.forEach(kind -> parts.put(kind, conf.parts(kind, resources, gpus)));
+      for (Gres gpu : gpus) {
+        Map<String, Integer> own = new HashMap<>();
+        parts.forEach((kind, counts) -> own.put(kind, counts.get(entries.size())));
+        entries.add(new Entry(gpu.files(), own));
       }
+    } catch (Failure e) {
+      whyUnknown = Failure.reason(e);
     }
-    return new GpuList(names, types.size() > 1, parts);
+    return new GpuList(
+        entries,
+        entries.size() == Gres.total(resources, Grant.WHOLE),
+        whyUnknown,
+        Gres.counts(resources, Grant.WHOLE).size() > 1,
+        SHARED_KINDS.stream().anyMatch(kind -> Gres.total(resources, kind) > 0));
   }
 
-  /** Whether a job may hold only a part of one, of which its hook says nothing. */
-  boolean areShared() {
-    return !parts.isEmpty();
+  /** What holds whichever of the two slurmd goes by. */
+  GpuList agreedWith(GpuList other, String why) {
+    return new GpuList(
+        IntStream.range(0, entries.size())
+            .mapToObj(i -> entries.get(i).equals(other.entry(i)) ? entries.get(i) : Entry.UNKNOWN)
+            .toList(),
+        false,
+        why,
+        hasSeveralTypes || other.hasSeveralTypes,
+        areShared || other.areShared);
   }
 
-  boolean isShared(String position) {
-    return at(Grant.whole(position)).names().stream()
-        .anyMatch(
-            name ->
-                parts.getOrDefault("shard" + name, 0) + parts.getOrDefault("mps" + name, 0) > 0);
+  boolean mayBeShared(String position) {
+    Entry entry = entry(Integer.parseInt(position));
+    return areShared
+        && (entry.files().isEmpty()
+            || entry.parts().values().stream().anyMatch(count -> count > 0));
   }
 
-  Scheduler.Device at(Grant grant) {
-    int position = Integer.parseInt(grant.position());
-    String name = position < names.size() ? names.get(position) : "";
+  /** Takes the GPU's UUID, if slurmd itself has told it. */
+  Scheduler.Device at(Grant grant, @Nullable String uuid) {
+    Entry entry = entry(Integer.parseInt(grant.position()));
+    String name = uuid != null ? uuid : entry.files();
     int all =
         grant.kind().equals(Grant.WHOLE)
             ? grant.parts()
-            : parts.getOrDefault(grant.kind() + name, 0);
-    // Neither a part of unknown size must be credited with the whole GPU, nor a slice: Slurm 22.05
-    // takes MultipleFiles apart, and then lists the card's own file once for each of its slices.
-    return name.isEmpty() || all == 0 || Collections.frequency(names, name) > 1
-        ? new Scheduler.Device(grant.position(), null)
+            : entry.parts().getOrDefault(grant.kind(), 0);
+    // A part of unknown size must not be credited with the whole GPU.
+    return name.isEmpty() || all == 0
+        ? Scheduler.Device.unknown(grant.position(), whyUnknown)
         : new Scheduler.Device(
             grant.position(),
             List.of(name),
             new Portion(Math.min(1, (double) grant.parts() / all), 0, 1));
+  }
+
+  private Entry entry(int position) {
+    return position < entries.size() ? entries.get(position) : Entry.UNKNOWN;
   }
 }

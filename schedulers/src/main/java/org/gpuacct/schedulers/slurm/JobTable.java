@@ -1,5 +1,6 @@
 package org.gpuacct.schedulers.slurm;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.List;
@@ -25,19 +26,40 @@ import org.jspecify.annotations.Nullable;
  */
 final class JobTable {
   private static final List<String> SHARED =
-      List.of("submit", "rawId", "label", "state", "start", "end", "uid", "user", "nodes", "tres");
+      List.of(
+          "submit",
+          "rawId",
+          "label",
+          "state",
+          "start",
+          "end",
+          "uid",
+          "user",
+          "nodes",
+          "nodeList",
+          "tres");
   private static final List<String> QUEUE_ONLY =
-      List.of("run", "perNode", "perJob", "perTask", "tasks", "batch", "requeue", "cores", "qos");
+      List.of(
+          "run",
+          "perNode",
+          "perJob",
+          "perTask",
+          "perSocket",
+          "tasks",
+          "batch",
+          "requeue",
+          "cores",
+          "qos");
   private static final List<String> LAST = List.of("account", "partition", "name");
 
   static final String SQUEUE_FORMAT =
-      "SubmitTime:|,JobID:|,JobArrayID:|,State:|,StartTime:|,EndTime:|,UserID:|,UserName:|,NumNodes:|,tres-alloc:|,"
-          + "RestartCnt:|,tres-per-node:|,tres-per-job:|,tres-per-task:|,NumTasks:|,"
+      "SubmitTime:|,JobID:|,JobArrayID:|,State:|,StartTime:|,EndTime:|,UserID:|,UserName:|,NumNodes:|,NodeList:|,tres-alloc:|,"
+          + "RestartCnt:|,tres-per-node:|,tres-per-job:|,tres-per-task:|,tres-per-socket:|,NumTasks:|,"
           + "BatchFlag:|,Requeue:|,NumCPUs:|,QOS:|,Account:|,Partition:|,Name:|";
 
   /** Even for a parser, sacct cuts a time to its column's width. */
   static final String SACCT_FORMAT =
-      "Submit%40,JobIDRaw,JobID,State,Start%40,End%40,UID,User,NNodes,AllocTRES,Account,Partition,JobName";
+      "Submit%40,JobIDRaw,JobID,State,Start%40,End%40,UID,User,NNodes,NodeList,AllocTRES,Account,Partition,JobName";
 
   static final String COMMENT_FORMAT = "Submit%40,JobIDRaw,JobID,State,";
   private static final Pattern PART = Pattern.compile("(\\d+)[_+]\\d+");
@@ -48,7 +70,10 @@ final class JobTable {
   private static final String NOBODY_UID = "65534";
 
   /** One comment field of an accounting record. */
-  record Comment(long submitMs, String rawId, String label, JobState state, String text) {}
+  record Comment(
+      long submitMs, String rawId, String label, JobState state, boolean isResized, String text) {}
+
+  private record Row(JobFacts facts, boolean isResized) {}
 
   private final String cluster;
   private final String secret;
@@ -63,15 +88,32 @@ final class JobTable {
   }
 
   List<JobFacts> fromSqueue(String output) {
-    return parse(output, Stream.of(SHARED, QUEUE_ONLY, LAST).flatMap(List::stream).toList());
+    return parse(output, Stream.of(SHARED, QUEUE_ONLY, LAST).flatMap(List::stream).toList())
+        .stream()
+        .map(Row::facts)
+        .filter(JobTable::isWhole)
+        .toList();
   }
 
   /**
    * Reads {@code sacct --parsable}, which ends each record with a separator as squeue's format
-   * does.
+   * does. A run whose RESIZING rows were not asked for is the part after them.
    */
   List<JobFacts> fromSacct(String output) {
-    return parse(output, Stream.of(SHARED, LAST).flatMap(List::stream).toList());
+    return Resizes.chain(
+            parse(output, Stream.of(SHARED, LAST).flatMap(List::stream).toList()),
+            Row::facts,
+            Row::isResized,
+            (joined, last) -> new Row(joined, last.isResized()))
+        .stream()
+        .filter(row -> !row.isResized())
+        .map(Row::facts)
+        .toList();
+  }
+
+  /** A job that waits to run again still has the start of the run before. */
+  static boolean isWhole(JobFacts job) {
+    return job.startMs() >= requireNonNull(job.attempt().key().submitMs());
   }
 
   /**
@@ -93,15 +135,16 @@ final class JobTable {
                     cells[1],
                     cells[2],
                     state(cells[3]).orElse(JobState.RUNNING),
+                    Resizes.isResized(cells[3]),
                     cells[4]))
         .toList();
   }
 
-  private List<JobFacts> parse(String output, List<String> columns) {
+  private List<Row> parse(String output, List<String> columns) {
     return records(output, columns.size()).stream()
         .flatMap(
             cells ->
-                facts(column -> columns.contains(column) ? cells[columns.indexOf(column)] : "")
+                row(column -> columns.contains(column) ? cells[columns.indexOf(column)] : "")
                     .stream())
         .toList();
   }
@@ -116,15 +159,13 @@ final class JobTable {
   }
 
   /** Empty for a job that has not started, which has held nothing. */
-  private Optional<JobFacts> facts(UnaryOperator<String> row) {
-    Optional<JobState> state = state(row.apply("state"));
+  private Optional<Row> row(UnaryOperator<String> row) {
+    boolean isResized = Resizes.isResized(row.apply("state"));
+    Optional<JobState> state = isResized ? Optional.of(JobState.ENDED) : state(row.apply("state"));
     Long submitMs = timeMs(row.apply("submit"));
     Long startMs = timeMs(row.apply("start"));
-    if (state.isEmpty()
-        || submitMs == null
-        || startMs == null
-        || startMs < submitMs
-        || row.apply("tres").isEmpty()) {
+    if (state.isEmpty() || submitMs == null || startMs == null || row.apply("tres").isEmpty()) {
+
       return Optional.empty();
     }
     Long endMs =
@@ -132,7 +173,8 @@ final class JobTable {
     String label = row.apply("label");
 
     int nodes = Pairs.count(row.apply("nodes"));
-    int gpus = Tres.allocatedGpus(row.apply("tres"));
+    List<String> names = Ranges.names(row.apply("nodeList"));
+    int gpus = Resizes.gpuCount(row.apply("tres"), isResized ? names.size() : 0);
     if (gpus == 0) {
       // By default Slurm does not track GPUs among the allocated resources.
       gpus =
@@ -154,7 +196,11 @@ final class JobTable {
             gpus,
             nodes);
     return Optional.of(
-        new JobFacts(attempt, row.apply("name"), state.get(), startMs, endMs).with(traits(row)));
+        new Row(
+            new JobFacts(attempt, row.apply("name"), state.get(), startMs, endMs)
+                .with(traits(row))
+                .on(names),
+            isResized));
   }
 
   /** Of an array's task or a heterogeneous job's part. */
@@ -175,6 +221,11 @@ final class JobTable {
             !isBatch,
             Pairs.count(row.apply("cores")),
             isBatch && row.apply("requeue").equals("1"));
+    if (Stream.of("perNode", "perJob", "perTask", "perSocket")
+        .map(row)
+        .noneMatch(Tres::asksForGpus)) {
+      traits = traits.withoutGpuRequest();
+    }
     return row.apply("label").contains("+") ? traits.inseparable() : traits;
   }
 

@@ -2,6 +2,7 @@ package org.gpuacct.schedulers.slurm;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -46,6 +47,17 @@ final class Sacct {
 
   private @Nullable Double stepsPeakMib;
 
+  /** The rows that may be parts of a job that was resized, in whatever order the file has them. */
+  private final List<Row> parts = new ArrayList<>();
+
+  private record Row(
+      JobFacts facts,
+      boolean isResized,
+      List<PastJob.Place> places,
+      String comment,
+      @Nullable Double peakMib,
+      long line) {}
+
   private Sacct(HistoryFile file) {
     this.file = file;
   }
@@ -58,6 +70,7 @@ final class Sacct {
       new SacctText(file, sacct::add).read();
     }
     sacct.finish();
+    sacct.joinParts();
     file.require("what sacct prints", HOW_TO_GET_ONE);
     if (file.count(HistoryFile.Passed.NO_GPUS) > 0
         && file.jobs().isEmpty()
@@ -97,13 +110,15 @@ final class Sacct {
     }
     Spell run = endsMs.isEmpty() || !state.isOver() ? null : run(startsMs, endsMs, field);
     long startMs = run == null ? startsMs.getFirst() : run.startMs();
+    List<Long> submitsMs = timesMs(field.apply("submit"));
     Long submitMs =
-        timesMs(field.apply("submit")).stream()
+        submitsMs.stream()
             .filter(ms -> ms <= startMs)
             .reduce(Math::max)
-            .orElse(null);
-    int gpus = Tres.allocatedGpus(field.apply("alloctres"));
-    List<PastJob.Place> places = places(field, gpus);
+            .orElse(submitsMs.isEmpty() ? null : submitsMs.getFirst());
+    boolean isResized = Resizes.isResized(field.apply("state"));
+    List<PastJob.Place> places = places(field, Tres.allocatedGpus(field.apply("alloctres")));
+    int gpus = Resizes.gpuCount(field.apply("alloctres"), isResized ? places.size() : 0);
     Attempt attempt =
         new Attempt(
             new AttemptKey(
@@ -121,20 +136,56 @@ final class Sacct {
     JobFacts facts =
         new JobFacts(
             attempt, field.apply("jobname"), state, startMs, run == null ? null : run.endMs());
-    Recorded recorded =
-        CommentFigures.read(
-            field.apply("admincomment"), run == null ? 0 : gpus * (run.lengthMs() / 1e3));
+    String comment = field.apply("admincomment");
     long line = file.lines().number();
     finish();
     unfinished =
         peakMib -> {
-          try {
-            // A task's memory is that of all its GPUs together.
-            file.add(facts, places, recorded.orMemoryPeak(gpus == 1 ? peakMib : null));
-          } catch (BadLine e) {
-            file.lines().skip(line, e, "job " + label);
+          Row row = new Row(facts, isResized, places, comment, peakMib, line);
+          if (gpus > 0 && (isResized || Resizes.mayFollowOne(submitMs, startMs))) {
+            parts.add(row);
+          } else {
+            keep(row);
           }
         };
+  }
+
+  /** The nodes that a job gave back may have run others, so its joined rows have no place. */
+  private void joinParts() {
+    Resizes.chain(
+            parts,
+            Row::facts,
+            Row::isResized,
+            (joined, last) ->
+                new Row(joined, last.isResized(), List.of(), last.comment(), null, last.line()))
+        .forEach(this::keep);
+  }
+
+  private void keep(Row row) {
+    JobFacts facts = row.facts();
+    if (row.isResized()) {
+      file.pass(HistoryFile.Passed.NOT_ENDED);
+      return;
+    }
+    long lengthMs = requireNonNullElse(facts.endMs(), facts.startMs()) - facts.startMs();
+    Recorded recorded = CommentFigures.read(row.comment(), facts.meanGpuCount() * lengthMs / 1e3);
+    try {
+      // A task's memory is that of all its GPUs together.
+      file.add(
+          withPossibleSubmit(facts),
+          row.places(),
+          recorded.orMemoryPeak(facts.attempt().gpuCount() == 1 ? row.peakMib() : null));
+    } catch (BadLine e) {
+      file.lines().skip(row.line(), e, "job " + facts.attempt().label());
+    }
+  }
+
+  private static JobFacts withPossibleSubmit(JobFacts facts) {
+    Attempt attempt = facts.attempt();
+    AttemptKey key = attempt.key();
+    return key.submitMs() == null || key.submitMs() <= facts.startMs()
+        ? facts
+        : facts.of(attempt.withKey(new AttemptKey(key.cluster(), key.rawId(), null, null)));
   }
 
   private void addStep(String highest, String others) {

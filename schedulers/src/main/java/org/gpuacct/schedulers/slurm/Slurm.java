@@ -1,5 +1,6 @@
 package org.gpuacct.schedulers.slurm;
 
+import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -16,6 +17,7 @@ import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.Phrasebook;
+import org.gpuacct.core.SchedulerNode;
 import org.gpuacct.core.format.AccountTree;
 import org.gpuacct.core.host.HostProcess;
 import org.gpuacct.core.host.Programs;
@@ -26,16 +28,16 @@ import org.gpuacct.schedulers.Pairs;
 import org.gpuacct.schedulers.Scheduler;
 import org.gpuacct.schedulers.Schedulers;
 import org.gpuacct.schedulers.Site;
-import org.gpuacct.schedulers.local.Local;
 
 /** Slurm, asked through its own commands. */
 public final class Slurm implements Scheduler {
   public static final Schedulers.Kind KIND =
       new Schedulers.Kind(
           "slurm",
-          () -> SlurmConf.find().isPresent() && Programs.find("squeue").isPresent(),
+          Slurm::isPresent,
           Slurm::new,
           new SlurmSetup(),
+          new SlurmTrial(),
           Slurm::currentJob,
           file -> Sacct.read(file),
           /* choosesGpus= */ true,
@@ -47,16 +49,22 @@ public final class Slurm implements Scheduler {
               "scancel {job}",
               List.of()));
 
+  private static final Pattern UUID_OF_GPU = Pattern.compile("(GPU|MIG)-[\\p{XDigit}-]{36}");
   private static final Pattern RAW_ID = Pattern.compile("\\d{1,18}");
-  private static final int MAX_IDS_PER_CALL = 2_000;
 
   private final SlurmCommands commands = new SlurmCommands();
-  private final Map<String, GpuList> gpuLists = new HashMap<>();
+  private final GpuLists gpuLists = new GpuLists();
+  private final NodeJobs nodeJobs = new NodeJobs(commands);
   private final Comments comments;
-  private long gpuListsVersion;
 
   private Slurm(Site site) {
     comments = new Comments(commands, site);
+  }
+
+  /** A configless node has no slurm.conf until its slurmd has reached the controller. */
+  private static boolean isPresent() {
+    return Programs.find("squeue").isPresent()
+        && (SlurmConf.find().isPresent() || Files.exists(HookPlace.BESIDE_TRUE.file()));
   }
 
   /** A bare id would mean the whole array or heterogeneous job that has it too. */
@@ -69,12 +77,12 @@ public final class Slurm implements Scheduler {
 
   @Override
   public List<String> nodeNames() {
-    // This reads the configuration and asks no daemon.
-    String aliases =
-        Programs.find("scontrol").isEmpty()
-            ? ""
-            : SlurmCommands.run("scontrol", "show", "aliases").out().strip();
-    return aliases.isEmpty() ? List.of(Local.hostName()) : List.of(aliases.split("\\s+", -1));
+    return SlurmNodes.ownNames();
+  }
+
+  @Override
+  public List<SchedulerNode> gpuNodes() {
+    return SlurmNodes.withGpus();
   }
 
   @Override
@@ -95,7 +103,9 @@ public final class Slurm implements Scheduler {
   @Override
   public Phrasebook phrases() {
     return KIND.phrases()
-        .with(Tres.slices(SlurmCommands.run("sinfo", "--all", "--noheader", "--format=%G").out()));
+        .with(
+            Tres.slices(
+                SlurmCommands.run("sinfo", "--local", "--all", "--noheader", "--format=%G").out()));
   }
 
   @Override
@@ -130,16 +140,25 @@ public final class Slurm implements Scheduler {
             JobTable.named(field.apply("partition")),
             0,
             Pairs.count(field.apply("nodes")));
+    List<String> positions = Ranges.numbers(field.apply("gpus"));
+    String[] visible = field.apply("visible").split(",", -1);
+    Map<String, String> uuids = new HashMap<>();
+    for (int i = 0; visible.length == positions.size() && i < visible.length; i++) {
+      if (UUID_OF_GPU.matcher(visible[i]).matches()) {
+        uuids.put(positions.get(i), visible[i]);
+      }
+    }
     return new HookEvent(
         prolog ? HookEvent.Kind.GRANT : HookEvent.Kind.RELEASE,
         field.apply("node"),
         attempt,
-        Ranges.numbers(field.apply("gpus")));
+        positions,
+        uuids);
   }
 
   @Override
-  public List<JobFacts> runningOn(String node) {
-    return commands.squeue("R,S,ST,CF", "--nodelist=" + node);
+  public List<JobFacts> runningOn(String node, List<AttemptKey> held) {
+    return nodeJobs.on(node, held);
   }
 
   @Override
@@ -158,20 +177,26 @@ public final class Slurm implements Scheduler {
   }
 
   @Override
-  public List<Device> devices(String node, Attempt attempt, List<String> hintedSlots) {
-    GpuList gpus = gpuList(node);
-    Map<String, Scheduler.Device> devices = new LinkedHashMap<>();
+  public List<Device> devices(String node, Attempt attempt, Clues clues) {
+    GpuList gpus = gpuLists.of(node, clues.gpus());
+    Map<String, Device> devices = new LinkedHashMap<>();
     // With several types, the hook is told of one only.
-    if (hintedSlots.isEmpty() || gpus.hasSeveralTypes() || gpus.areShared()) {
+    if (clues.slots().isEmpty() || gpus.hasSeveralTypes() || gpus.areShared()) {
       // With --exclusive a job has both a GPU and its shards, and the GPU counts.
       grantsFromController(node, attempt.key()).stream()
           .sorted(Comparator.comparing(grant -> !grant.kind().equals(Grant.WHOLE)))
-          .forEach(grant -> devices.putIfAbsent(grant.position(), gpus.at(grant)));
+          .forEach(
+              grant ->
+                  devices.putIfAbsent(
+                      grant.position(), gpus.at(grant, clues.uuids().get(grant.position()))));
     }
-    for (String position : hintedSlots) {
+    for (String position : clues.slots()) {
       devices.putIfAbsent(
           position,
-          gpus.isShared(position) ? new Device(position, null) : gpus.at(Grant.whole(position)));
+          gpus.mayBeShared(position)
+              ? Device.unknown(
+                  position, "the controller no longer knew how much of a shared GPU the job had")
+              : gpus.at(Grant.whole(position), clues.uuids().get(position)));
     }
     return List.copyOf(devices.values());
   }
@@ -190,7 +215,7 @@ public final class Slurm implements Scheduler {
                   key ->
                       runs.getOrDefault(key.rawId(), List.of()).stream()
                           .noneMatch(job -> key.agreesWith(job.attempt().key())))
-              .limit(MAX_IDS_PER_CALL)
+              .limit(SlurmCommands.MAX_IDS_PER_CALL)
               .toList();
       commands.accounted(unlisted).stream()
           .filter(job -> unlisted.stream().anyMatch(job.attempt().key()::agreesWith))
@@ -221,7 +246,8 @@ public final class Slurm implements Scheduler {
   }
 
   /**
-   * The controller knows the run number, and slurmdbd the final state while an Epilog still runs.
+   * The controller knows the run number. Slurmdbd knows the final state while an Epilog still runs,
+   * and what a job had before a resize.
    */
   private static void merge(Map<String, List<JobFacts>> runs, JobFacts job) {
     List<JobFacts> known =
@@ -230,12 +256,20 @@ public final class Slurm implements Scheduler {
       JobFacts first = known.get(i);
       if (first.attempt().key().agreesWith(job.attempt().key())
           && (job.endMs() == null || job.endMs() >= first.startMs())) {
-        if (!first.state().isOver() && job.state().isOver()) {
-          known.set(
-              i,
-              new JobFacts(
-                  first.attempt(), first.name(), job.state(), first.startMs(), job.endMs()));
-        }
+        JobFacts ending = !first.state().isOver() && job.state().isOver() ? job : first;
+        JobFacts sized = job.returnedGpuMs() > 0 ? job : first;
+        known.set(
+            i,
+            new JobFacts(
+                first.attempt().withCounts(sized.attempt().gpuCount(), sized.attempt().nodeCount()),
+                first.name(),
+                ending.state(),
+                first.startMs(),
+                ending.endMs(),
+                true,
+                first.traits(),
+                first.nodes().isEmpty() ? job.nodes() : sized.nodes(),
+                sized.returnedGpuMs()));
         return;
       }
     }
@@ -256,34 +290,22 @@ public final class Slurm implements Scheduler {
       return List.of();
     }
     String text =
-        SlurmCommands.run("scontrol", "--details", "show", "job", job.getFirst().attempt().label())
+        SlurmCommands.run(
+                "scontrol", "--local", "--details", "show", "job", job.getFirst().attempt().label())
             .outOrFail();
     return GresDetail.fromText(text, node)
         .orElseGet(
             () ->
                 GresDetail.fromJson(
                     SlurmCommands.run(
-                            "squeue", "--json", "--all", "--states=all", "--jobs=" + key.rawId())
+                            "squeue",
+                            "--local",
+                            "--json",
+                            "--all",
+                            "--states=all",
+                            "--jobs=" + key.rawId())
                         .outOrFail(),
                     key.rawId(),
                     node));
-  }
-
-  /** Kept until the configuration changes, since with AutoDetect the call takes seconds. */
-  private GpuList gpuList(String node) {
-    long version = SlurmConf.lastChangeMs();
-    if (version != gpuListsVersion) {
-      gpuLists.clear();
-      gpuListsVersion = version;
-    }
-    GpuList gpus = gpuLists.get(node);
-    if (gpus == null) {
-      Programs.Result result = SlurmCommands.run("slurmd", "-G", "-N", node);
-      gpus = GpuList.parse(result.outOrFail() + result.err());
-      if (!gpus.names().isEmpty()) {
-        gpuLists.put(node, gpus);
-      }
-    }
-    return gpus;
   }
 }

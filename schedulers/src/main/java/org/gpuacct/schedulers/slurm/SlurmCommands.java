@@ -3,12 +3,15 @@ package org.gpuacct.schedulers.slurm;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Gatherers;
 import java.util.stream.Stream;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
@@ -23,10 +26,15 @@ final class SlurmCommands {
   /** A job that was cancelled while it waited is left out by {@link #started}. */
   static final String STARTED_STATES = "R,S,ST,CF,CG,CD,CA,F,TO,NF,PR,OOM,BF,DL";
 
+  static final int MAX_IDS_PER_CALL = 2_000;
+
   private static final String FINAL_STATES = "CD,CA,F,TO,NF,PR,OOM,BF,DL,RQ";
   private static final Pattern CLUSTER_NAME = Pattern.compile("(?m)^ClusterName\\s*=\\s*(\\S+)");
 
   private volatile @Nullable String cluster;
+
+  /** Those of the latest survey, which the next mostly finds again. */
+  private Map<JobFacts, JobFacts> runsByLastRow = Map.of();
 
   /** Runs a program without the variables by which a user's shell changes its output. */
   static Programs.Result run(Map<String, String> variables, String... command) {
@@ -39,6 +47,7 @@ final class SlurmCommands {
                   name ->
                       name.startsWith("SQUEUE_")
                           || name.startsWith("SACCT_")
+                          || name.startsWith("SINFO_")
                           || name.startsWith("SCONTROL_")
                           || name.startsWith("SCANCEL_")
                           || name.equals("SLURM_CLUSTERS"));
@@ -75,32 +84,53 @@ final class SlurmCommands {
             table,
             List.of(
                 "squeue",
+                "--local",
                 "--all",
                 "--noheader",
                 "--states=" + states,
                 "--Format=" + JobTable.SQUEUE_FORMAT),
             filter);
-    boolean unknown =
-        result.err().contains("Invalid job id") || result.err().contains("Invalid node name");
-    return unknown
+    return result.err().contains("Invalid job id")
         ? List.of()
         : table.fromSqueue(result.outOrFail()).stream().filter(SlurmCommands::started).toList();
   }
 
+  /** Of a job that was resized, only the last row has a final state, so the others are fetched. */
   List<JobFacts> endedSince(long sinceMs) {
     String since =
         LocalDateTime.ofEpochSecond(sinceMs / 1000, 0, ZoneOffset.UTC)
             .format(DateTimeFormatter.ISO_LOCAL_DATE_TIME);
-    return sacct("--starttime=" + since, "--endtime=now", "--state=" + FINAL_STATES);
+    List<JobFacts> rows = sacct("--starttime=" + since, "--endtime=now", "--state=" + FINAL_STATES);
+    Map<JobFacts, JobFacts> runs = new LinkedHashMap<>();
+    rows.forEach(row -> runs.put(row, runsByLastRow.getOrDefault(row, row)));
+    List<JobFacts> doubtful =
+        rows.stream()
+            .filter(
+                row ->
+                    row.attempt().gpuCount() > 0
+                        && !runsByLastRow.containsKey(row)
+                        && Resizes.mayFollowOne(row.attempt().key().submitMs(), row.startMs()))
+            .toList();
+    Map<String, List<JobFacts>> whole =
+        accounted(doubtful.stream().map(row -> row.attempt().key()).toList()).stream()
+            .collect(Collectors.groupingBy(run -> run.attempt().key().rawId()));
+    for (JobFacts row : doubtful) {
+      whole.getOrDefault(row.attempt().key().rawId(), List.of()).stream()
+          .filter(run -> Objects.equals(run.endMs(), row.endMs()) && run.state() == row.state())
+          .forEach(run -> runs.put(row, run));
+    }
+    runsByLastRow = runs;
+    return runs.values().stream().filter(JobTable::isWhole).toList();
   }
 
   List<JobFacts> accounted(List<AttemptKey> keys) {
-    if (keys.isEmpty()) {
-      return List.of();
-    }
-    return sacct(
-        "--jobs="
-            + keys.stream().map(AttemptKey::rawId).distinct().collect(Collectors.joining(",")));
+    return keys.stream()
+        .map(AttemptKey::rawId)
+        .distinct()
+        .gather(Gatherers.windowFixed(MAX_IDS_PER_CALL))
+        .flatMap(ids -> sacct("--jobs=" + String.join(",", ids)).stream())
+        .filter(JobTable::isWhole)
+        .toList();
   }
 
   /** Empty where the site keeps no accounting. */
@@ -120,6 +150,7 @@ final class SlurmCommands {
             table,
             List.of(
                 "sacct",
+                "--local",
                 "--allusers",
                 "--allocations",
                 "--duplicates",

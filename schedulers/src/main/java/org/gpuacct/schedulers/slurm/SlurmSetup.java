@@ -8,138 +8,161 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Disk;
-import org.gpuacct.core.host.Programs;
+import org.gpuacct.core.host.Log;
 import org.gpuacct.schedulers.Hooks;
 import org.gpuacct.schedulers.LineEdits;
+import org.gpuacct.schedulers.PresentGpu;
 import org.gpuacct.schedulers.Setup;
 import org.gpuacct.schedulers.Site;
+import org.jspecify.annotations.Nullable;
 
-/** Installs the hook, and words the lines for slurm.conf. A second run finds nothing to add. */
+/**
+ * Installs the hook, and sets it in slurm.conf or words the lines for that. A second run finds
+ * nothing to do.
+ */
 final class SlurmSetup implements Hooks {
-  private static final String COMMENT = "# gpuacct: ";
-  private static final String FLAGS_COMMENT =
-      COMMENT + "run the Prolog when GPUs are granted, not at the first step.";
   private static final String MARK = "# gpuacct's Slurm hook.";
-  private static final List<String> KEYS = List.of("Prolog", "Epilog");
-  private static final Pattern VERSION = Pattern.compile("(\\d\\d\\.\\d\\d)\\.\\d");
+  private static final Path OWN_OUTPUT = Path.of("/proc/self/fd/1");
 
   /** From this release on, a second Prolog line adds to the first instead of replacing it. */
   private static final String ADDS_HOOKS_SINCE = "24.05";
 
+  private static final String THEN =
+      "restart slurmctld and slurmd, start the agent, and check with `gpuacct doctor`";
+
+  /**
+   * Lines that are only appended to slurm.conf would be in the wrong place, or stand there twice.
+   */
   @Override
   public Setup install(Site site) {
-    String writeBack = site.writeBackNote("in its " + Comments.field(site));
+    Optional<Path> file = SlurmConf.find();
     try {
-      Optional<Path> file = SlurmConf.find();
-      SlurmConf conf = file.isPresent() ? SlurmConf.read(file.get()) : new SlurmConf(Map.of());
-      Plan plan = plan(conf, addsHooks());
-      byte[] hook = hook(site.events()).getBytes(UTF_8);
-      for (Path place : plan.files()) {
-        write(place, hook);
+      if (file.isPresent()
+          && Files.isRegularFile(OWN_OUTPUT)
+          && Files.isSameFile(OWN_OUTPUT, file.get())) {
+        return applyToOutput(site, file.get());
       }
+      SlurmConf conf = file.isPresent() ? SlurmConf.read(file.get()) : SlurmConf.empty();
+      HookPlan plan = HookPlan.of(conf, addsHooks());
       List<String> notes = new ArrayList<>();
       if (file.isEmpty()) {
         notes.add(
             "no slurm.conf was found; if yours sets Prolog, Epilog or PrologFlags, name it in SLURM_CONF and run this again");
       }
+      notes.addAll(writeHooks(plan, site));
+      StringBuilder lines = new StringBuilder();
+      for (HookPlan.Change change : plan.changes()) {
+        lines.append(change.comment()).append('\n').append(change.setting()).append('\n');
+        placing(change, conf).ifPresent(notes::add);
+      }
       notes.add(
-          "installed the hook as "
-              + plan.files().stream().map(Path::toString).collect(Collectors.joining(" and "))
-              + "; do the same on every GPU node");
-      notes.addAll(plan.notes());
-      notes.add(writeBack);
-      notes.add(
-          plan.lines().isEmpty()
+          lines.isEmpty()
               ? "slurm.conf already has all that gpuacct needs"
-              : "add the output to the end of slurm.conf, restart slurmctld and slurmd, start the agent, and check with `gpuacct doctor`");
+              : "add the output to the end of slurm.conf, or have --apply make all these changes; then "
+                  + THEN);
       // The empty line is for a slurm.conf that does not end in a newline.
-      return new Setup(
-          plan.lines().isEmpty() ? "" : "\n" + String.join("\n", plan.lines()) + "\n", notes);
+      return new Setup(lines.isEmpty() ? "" : "\n" + lines, notes);
     } catch (IOException e) {
+      throw notInstalled(e);
+    }
+  }
+
+  @Override
+  public Setup apply(Site site) {
+    Path file = controllersConf().orElse(null);
+    if (file == null) {
       throw new Failure(
-          "the Slurm hook cannot be installed ("
-              + Failure.reason(e)
-              + "); run this as root, with a readable slurm.conf",
-          e);
+          "this host does not have the controller's slurm.conf; run this on the controller's host, or name the file in SLURM_CONF, and on the GPU nodes run it without --apply");
+    }
+    try {
+      ConfEditor editor = new ConfEditor(file);
+      boolean addsHooks = addsHooks();
+      if (!HookPlan.of(editor.settings(), addsHooks).changes().isEmpty()
+          || hasOwnLineTwice(editor.settings(), addsHooks)) {
+        editor.undo();
+      }
+      HookPlan plan = HookPlan.of(editor.settings(), addsHooks);
+      List<String> notes = writeHooks(plan, site);
+      for (HookPlan.Change change : plan.changes()) {
+        editor.make(change);
+      }
+      List<Path> changed = editor.save();
+      changed.forEach(
+          one ->
+              notes.add(
+                  "changed " + one + ", and kept the old one as " + ConfEditor.backupOf(one)));
+      notes.add(
+          changed.isEmpty()
+              ? file + " already has all that gpuacct needs"
+              : "copy the change to the hosts that have a slurm.conf of their own; then " + THEN);
+      return new Setup("", notes);
+    } catch (IOException e) {
+      throw notInstalled(e);
     }
   }
 
   /** Every glob still matches a program once the hook files are gone. */
   @Override
   public Setup undo(Site site) {
+    Optional<Path> own = controllersConf();
     Path file =
-        SlurmConf.find()
+        own.or(SlurmConf::find)
             .orElseThrow(() -> new Failure("no slurm.conf was found; name it in SLURM_CONF"));
     try {
       SlurmConf conf = SlurmConf.read(file);
       Set<Path> hooks = new LinkedHashSet<>();
-      for (String key : KEYS) {
+      for (String key : HookPlan.KEYS) {
         ownHook(key, "").ifPresent(hooks::add);
         for (String glob : conf.all(key)) {
           ownHook(key, glob).ifPresent(hooks::add);
         }
       }
       String script =
-          undoScript(file, conf)
+          (own.isPresent() ? undoScript(conf) : "")
               + hooks.stream().map(LineEdits::removal).collect(Collectors.joining());
       return new Setup(
           script,
           List.of(
               script.isEmpty()
                   ? "this host has no hook, and " + file + " no lines, of gpuacct's"
-                  : "pipe the output into sh, here and on every GPU node, and restart slurmctld and slurmd"));
+                  : "pipe the output into sh, on the controller's host and on every GPU node, and restart slurmctld and slurmd"));
     } catch (IOException e) {
       throw new Failure(
           "the Slurm hook cannot be found (" + Failure.reason(e) + "); run this as root", e);
     }
   }
 
-  /** A line that has taken the place of the site's own gets that one's text back. */
-  static String undoScript(Path file, SlurmConf conf) {
-    Map<String, String> edits = new HashMap<>();
-    for (String key : KEYS) {
-      for (String glob : conf.all(key)) {
-        HookPlace.siteOf(glob)
-            .ifPresent(
-                own ->
-                    edits.put(
-                        key + "=" + glob,
-                        own.isEmpty() || conf.all(key).contains(own) ? "" : key + "=" + own));
-      }
-    }
-    List<String> lines = LineEdits.lines(file);
-    int at = lines.indexOf(FLAGS_COMMENT) + 1;
-    if (at > 0 && at < lines.size() && lines.get(at).matches("PrologFlags=(.*,)?Alloc")) {
-      String own = lines.get(at).replaceFirst("(PrologFlags=|,)Alloc$", "");
-      edits.put(lines.get(at), conf.all("PrologFlags").size() > 1 ? "" : own);
-    }
-    return LineEdits.command(
-        file, line -> line.startsWith(COMMENT) ? "" : edits.getOrDefault(line, line));
+  static String undoScript(SlurmConf conf) {
+    return conf.files().stream()
+        .map(file -> LineEdits.command(file, ConfEditor.undoing(conf, LineEdits.lines(file))))
+        .collect(Collectors.joining());
   }
 
   @Override
   public List<String> faults(Site site) {
     SlurmConf live = SlurmConf.ofController();
-    Plan plan = plan(live, addsHooks());
-    if (!plan.lines().isEmpty()) {
+    HookPlan plan = HookPlan.of(live, addsHooks());
+    if (!plan.changes().isEmpty()) {
+      boolean isMisplaced =
+          plan.changes().stream()
+              .allMatch(change -> live.all(change.key()).contains(change.value()));
       return List.of(
-          "the running Slurm lacks "
-              + plan.lines().stream()
-                  .filter(line -> !line.startsWith(COMMENT))
-                  .map(line -> line.split("=", 2)[0])
-                  .collect(Collectors.joining(", "))
-              + " for gpuacct; add what `gpuacct setup slurm` prints to slurm.conf, and restart slurmctld and slurmd");
+          (isMisplaced
+                  ? "the running Slurm has the site's own hook between gpuacct's and the job, so its time counts as the job's"
+                  : "the running Slurm lacks "
+                      + plan.changes().stream()
+                          .map(HookPlan.Change::key)
+                          .collect(Collectors.joining(", "))
+                      + " for gpuacct")
+              + "; run `gpuacct setup slurm --apply` on the controller's host, and restart slurmctld and slurmd");
     }
     return plan.files().stream()
         .filter(file -> !isCurrent(file, site))
@@ -148,6 +171,112 @@ final class SlurmSetup implements Hooks {
                 file
                     + " is missing, or is for another folder or version; run `gpuacct setup slurm` on this host")
         .toList();
+  }
+
+  @Override
+  public Optional<String> checkMapping(@Nullable String node, List<PresentGpu> gpus) {
+    GpuList list = new GpuLists().of(node != null ? node : SlurmNodes.ownNames().getFirst(), gpus);
+    List<String> files = list.entries().stream().map(GpuList.Entry::files).toList();
+    if (files.isEmpty()) {
+      return list.isWhole()
+          ? Optional.of("Slurm hands out none here")
+          : unmapped(list.whyUnknown());
+    }
+    for (String own : files) {
+      if (gpus.stream().noneMatch(gpu -> Stream.of(own.split(",", -1)).allMatch(gpu::hasFile))) {
+        return unmapped(
+            "no driver shows the GPU " + own + "; see the kernel's log, or correct gres.conf");
+      }
+    }
+    return Optional.of(
+        "Slurm's GPUs, from 0 on, are "
+            + files.stream()
+                .map(own -> own.replaceFirst(".*,", ""))
+                .collect(Collectors.joining(" ")));
+  }
+
+  private static Optional<String> unmapped(String why) {
+    throw new Failure("jobs here cannot be tied to their GPUs: " + why);
+  }
+
+  /**
+   * On a configless node the shell has just made the file, and an empty one stops Slurm's commands.
+   */
+  private Setup applyToOutput(Site site, Path output) throws IOException {
+    if (Files.size(output) == 0) {
+      Files.delete(output);
+      Log.say("removed " + output + ", which was empty");
+    }
+    return apply(site);
+  }
+
+  /** Not the copy that a configless node is sent. */
+  private static Optional<Path> controllersConf() {
+    Optional<Path> running =
+        System.getenv("SLURM_CONF") != null
+            ? Optional.empty()
+            : Daemons.controller().flatMap(Daemons::confOf);
+    return running.or(SlurmConf::find).filter(file -> !file.equals(SlurmConf.CACHED));
+  }
+
+  private static boolean hasOwnLineTwice(SlurmConf conf, boolean addsHooks) {
+    return conf.all(HookPlan.FLAGS).size() > 1
+        || HookPlan.KEYS.stream()
+            .map(conf::all)
+            .anyMatch(
+                globs ->
+                    (addsHooks
+                            ? globs.stream()
+                                .flatMap(glob -> HookPlace.siteOf(glob).stream())
+                                .count()
+                            : globs.size())
+                        > 1);
+  }
+
+  private static Optional<String> placing(HookPlan.Change change, SlurmConf conf) {
+    if (conf.all(change.key()).contains(change.value())) {
+      return Optional.of(
+          "gpuacct's "
+              + change.key()
+              + " line is in the wrong place; delete it, and put the new one "
+              + (change.place() == HookPlan.Place.FIRST ? "above" : "below")
+              + " every other");
+    }
+    return switch (change.place()) {
+      case INSTEAD_OF_THE_SITES ->
+          Optional.of(
+              "the new "
+                  + change.key()
+                  + " line keeps "
+                  + conf.last(change.key())
+                  + "; delete the old one");
+      case FIRST ->
+          conf.all(change.key()).isEmpty()
+              ? Optional.empty()
+              : Optional.of("the new " + change.key() + " line must stand above the site's own");
+      case LAST -> Optional.empty();
+    };
+  }
+
+  private static List<String> writeHooks(HookPlan plan, Site site) throws IOException {
+    String writeBack = site.writeBackNote("in its " + Comments.field(site));
+    for (Path place : plan.files()) {
+      write(place, hook(site.events()).getBytes(UTF_8));
+    }
+    return new ArrayList<>(
+        List.of(
+            "installed the hook as "
+                + plan.files().stream().map(Path::toString).collect(Collectors.joining(" and "))
+                + "; `gpuacct setup slurm` does that on each other GPU node",
+            writeBack));
+  }
+
+  private static Failure notInstalled(IOException fault) {
+    return new Failure(
+        "the Slurm hook cannot be installed ("
+            + Failure.reason(fault)
+            + "); run this as root, with a slurm.conf that it can use",
+        fault);
   }
 
   private static boolean isCurrent(Path file, Site site) {
@@ -171,57 +300,8 @@ final class SlurmSetup implements Hooks {
     return new String(Files.readAllBytes(file), UTF_8).contains(MARK);
   }
 
-  record Plan(Set<Path> files, List<String> lines, List<String> notes) {}
-
-  static Plan plan(SlurmConf conf, boolean addsHooks) {
-    Plan plan = new Plan(new LinkedHashSet<>(), new ArrayList<>(), new ArrayList<>());
-    for (String key : KEYS) {
-      HookPlace place = addsHooks ? HookPlace.BESIDE_TRUE : HookPlace.beside(key, conf.last(key));
-      plan.files().add(place.file());
-      if (addsHooks ? conf.all(key).contains(place.glob()) : conf.last(key).equals(place.glob())) {
-        continue;
-      }
-      plan.lines().add(key + "=" + place.glob());
-      if (!addsHooks && !conf.last(key).isEmpty()) {
-        plan.notes()
-            .add(
-                "the new "
-                    + key
-                    + " line also runs "
-                    + conf.last(key)
-                    + "; delete the old line, or Slurm "
-                    + ADDS_HOOKS_SINCE
-                    + " and later will run that twice");
-      }
-    }
-    if (!plan.lines().isEmpty()) {
-      plan.lines()
-          .addFirst(
-              COMMENT
-                  + "each glob matches its hook and a program that all nodes have, so a node without it is not drained.");
-    }
-    String flags = conf.last("PrologFlags");
-    if (Stream.of(flags.split(",", -1)).noneMatch("Alloc"::equalsIgnoreCase)) {
-      plan.lines().add(FLAGS_COMMENT);
-      plan.lines().add("PrologFlags=" + (flags.isEmpty() ? "" : flags + ",") + "Alloc");
-      if (!flags.isEmpty()) {
-        plan.notes()
-            .add(
-                "the new PrologFlags line keeps "
-                    + flags
-                    + "; delete the old line, or Slurm's daemons will warn of it");
-      }
-    }
-    return plan;
-  }
-
   private static boolean addsHooks() {
-    return Stream.of("slurmd", "sinfo")
-        .filter(program -> Programs.find(program).isPresent())
-        .findFirst()
-        .map(program -> VERSION.matcher(SlurmCommands.run(program, "-V").out()))
-        .filter(version -> version.find() && version.group(1).compareTo(ADDS_HOOKS_SINCE) >= 0)
-        .isPresent();
+    return Daemons.isAtLeast(ADDS_HOOKS_SINCE);
   }
 
   private static String hook(Path eventsFolder) throws IOException {

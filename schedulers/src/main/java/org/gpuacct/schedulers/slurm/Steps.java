@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 final class Steps {
   static final Pattern CGROUP = Pattern.compile(".*?/(job_\\d+|s[0-9A-Z]{13})(?=/|$)");
 
+  private static final String DAEMON = "slurmstepd";
   private static final Pattern STEP = Pattern.compile("slurmstepd: \\[(\\d+)\\.");
 
   private Steps() {}
@@ -31,8 +32,7 @@ final class Steps {
             process ->
                 jobsCgroup(process.cgroups())
                     .ifPresent(cgroup -> strays.put(process.id(), cgroup)));
-    for (HostProcess step :
-        strays.isEmpty() ? List.<HostProcess>of() : HostProcess.named("slurmstepd")) {
+    for (HostProcess step : strays.isEmpty() ? List.<HostProcess>of() : Daemons.named(DAEMON)) {
       String job = jobOfStep(step);
       String cgroup = jobsCgroup(step.cgroups()).orElse("");
       strays.forEach(
@@ -45,9 +45,21 @@ final class Steps {
     return jobs;
   }
 
+  /** The jobs that have a step here, each with when its oldest began. A rerun has new ones. */
+  static Map<String, Long> oldestOfEachJob() {
+    Map<String, Long> ticks = new HashMap<>();
+    for (HostProcess step : Daemons.named(DAEMON)) {
+      String job = jobOfStep(step);
+      if (job != null) {
+        ticks.putIfAbsent(job, step.startTicks());
+      }
+    }
+    return ticks;
+  }
+
   private static @Nullable String jobOfStep(HostProcess process) {
     Matcher step = STEP.matcher(process.uid() == 0 ? process.arguments().getFirst() : "");
-    return step.lookingAt() ? step.group(1) : null;
+    return step.lookingAt() && process.runs(DAEMON) ? step.group(1) : null;
   }
 
   /** Under version 1, slurmstepd may be in a job's cgroup for some controllers only. */

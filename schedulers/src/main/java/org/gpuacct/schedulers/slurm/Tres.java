@@ -16,6 +16,9 @@ final class Tres {
 
   private static final Pattern SLICE = Pattern.compile("gpu:([\\w.-]*\\dg\\.(\\d{1,4})gb):");
 
+  private static final Pattern NODES = Pattern.compile("\\bnode=(\\d{1,6})\\b");
+  private static final Pattern ANY_GPU = Pattern.compile("\\b(gpu|shard|mps)\\b");
+
   private Tres() {}
 
   /** The MIG profiles among the nodes' resources, whose names hold their memory. */
@@ -55,5 +58,15 @@ final class Tres {
         .filter(Matcher::matches)
         .mapToInt(gpus -> Integer.parseInt(requireNonNullElse(gpus.group(1), "1")))
         .sum();
+  }
+
+  static int nodes(String tres) {
+    Matcher nodes = NODES.matcher(tres);
+    return nodes.find() ? Integer.parseInt(nodes.group(1)) : 0;
+  }
+
+  /** Whether a job's requests name a GPU, or a part of one. */
+  static boolean asksForGpus(String requests) {
+    return ANY_GPU.matcher(requests).find();
   }
 }

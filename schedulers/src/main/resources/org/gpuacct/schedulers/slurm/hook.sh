@@ -15,7 +15,7 @@ leave_event() {
     "context=${SLURM_SCRIPT_CONTEXT-}" "cluster=${SLURM_CLUSTER_NAME-}" "node=${SLURMD_NODENAME-}" \
     "job=${SLURM_JOB_ID-}" "restarts=${SLURM_JOB_RESTART_COUNT-}" "nodes=${SLURM_JOB_NUM_NODES-}" \
     "user=${SLURM_JOB_USER-}" "uid=${SLURM_JOB_UID-}" "account=${SLURM_JOB_ACCOUNT-}" \
-    "partition=${SLURM_JOB_PARTITION-}" "gpus=$SLURM_JOB_GPUS" end \
+    "partition=${SLURM_JOB_PARTITION-}" "gpus=$SLURM_JOB_GPUS" "visible=${CUDA_VISIBLE_DEVICES-}" end \
     >"$events/${SLURM_JOB_ID-}.${SLURM_SCRIPT_CONTEXT-}.$$"
 }
 

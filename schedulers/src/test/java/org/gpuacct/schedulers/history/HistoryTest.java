@@ -16,6 +16,7 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
@@ -23,6 +24,7 @@ import java.util.zip.GZIPOutputStream;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.JobState;
 import org.gpuacct.core.Metric;
 import org.gpuacct.core.PastJob;
 import org.gpuacct.core.Usage;
@@ -152,6 +154,30 @@ class HistoryTest {
   }
 
   /** C28 and C29. */
+  @Test
+  void theRowsOfAResizedJobAreOneJobInAnyOrderAndWithoutSubmitTimes() throws IOException {
+    List<String> rows =
+        Arrays.asList(
+            "7|alice|RESIZING|1772352000|1772355600|gres/gpu=8",
+            "7|alice|RESIZING|1772355600|1772359200|gres/gpu=4",
+            "7|alice|COMPLETED|1772359200|1772366400|gres/gpu=2",
+            "8|alice|RESIZING|1772352000|1772355600|gres/gpu=8");
+    for (int seed = 0; seed < 10; seed++) {
+      Collections.shuffle(rows, new Random(seed));
+
+      HistoryFile file = read("slurm", HEADER + "\n" + String.join("\n", rows) + "\n");
+
+      assertThat(file.jobs())
+          .extracting(
+              job -> job.facts().state(),
+              job -> job.facts().attempt().gpuCount(),
+              job -> job.facts().meanGpuCount(),
+              job -> job.recorded().endMs() - job.recorded().startMs())
+          .containsExactly(tuple(JobState.COMPLETED, 8, 4.0, 4 * 3_600_000L));
+      assertThat(file.count(HistoryFile.Passed.NOT_ENDED)).isOne();
+    }
+  }
+
   @Test
   void sacctsGpusAreCountedOnceAndOddRowsCostNoOthers() throws IOException {
     HistoryFile file =

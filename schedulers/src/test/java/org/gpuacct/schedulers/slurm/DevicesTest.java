@@ -9,11 +9,7 @@ import java.io.InputStream;
 import java.util.List;
 import java.util.Optional;
 import org.gpuacct.core.Failure;
-import org.gpuacct.core.Portion;
-import org.gpuacct.schedulers.Scheduler;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** On what a real Slurm 22.05 printed. */
 class DevicesTest {
@@ -21,37 +17,6 @@ class DevicesTest {
     try (InputStream in = DevicesTest.class.getResourceAsStream(name)) {
       return new String(in.readAllBytes(), UTF_8);
     }
-  }
-
-  @Test
-  void positionsAreNotMinorNumbers() throws IOException {
-    GpuList gpus = GpuList.parse(recording("slurmd-G.txt"));
-
-    assertThat(gpus.at(Grant.whole("0")).names()).containsExactly("/dev/nvidia6");
-    assertThat(gpus.names()).hasSize(4);
-    assertThat(gpus.hasSeveralTypes()).isTrue();
-    assertThat(gpus.at(Grant.whole("9")).names()).isEmpty();
-  }
-
-  /** The second form is that of Slurm's source from 23.11 on. */
-  @ParameterizedTest
-  @ValueSource(strings = {"shard:1(IDX:1)", "shard:a100:1(0/2,1/2,0/2,0/2)"})
-  void aShardIsItsShareOfTheGpu(String detail) throws IOException {
-    GpuList gpus = GpuList.parse(recording("slurmd-G.txt"));
-    assertThat(GresDetail.grants(detail).stream().map(gpus::at))
-        .containsExactly(
-            new Scheduler.Device("1", List.of("/dev/nvidia7"), new Portion(0.5, 0, 1)));
-  }
-
-  @Test
-  void aSliceIsNeverTakenForItsWholeCard() {
-    String line = "Gres Name=gpu Type=1g.5gb Count=1 Index=0 ID=7696487 File=";
-    String files = "/dev/nvidia0,/dev/nvidia-caps/nvidia-cap12,/dev/nvidia-caps/nvidia-cap13";
-    assertThat(GpuList.parse(line + files).at(Grant.whole("0")).names()).containsExactly(files);
-    GpuList takenApart =
-        GpuList.parse(
-            line + (files + "," + files.replace("cap1", "cap2")).replace(",", "\n" + line));
-    assertThat(takenApart.at(Grant.whole("3")).names()).isEmpty();
   }
 
   @Test

@@ -29,7 +29,7 @@ class JobTableTest {
             start,
             end,
             user,
-            "2",
+            "2|node[1-2]",
             tres,
             "physics",
             "gpu",
@@ -71,13 +71,13 @@ class JobTableTest {
                 "SECRET1000000999",
                 "2001",
                 "alice",
-                "2",
+                "2|node[1-2]",
                 "cpu=2,node=2",
                 "0",
                 perNode,
                 perJob,
                 perTask,
-                "5",
+                "N/A|5",
                 "1|0|4|normal",
                 "(null)",
                 "gpu",
@@ -86,7 +86,10 @@ class JobTableTest {
 
     assertThat(table.fromSqueue(row).getFirst().attempt().gpuCount()).isEqualTo(expected);
     assertThat(table.fromSqueue(row).getFirst().traits())
-        .isEqualTo(new JobTraits("normal", false, 4, false, false, true));
+        .isEqualTo(new JobTraits("normal", false, 4, false, false, true, true));
+    assertThat(
+            table.fromSqueue(row.replaceAll("gres[^|]*", "N/A")).getFirst().traits().askedForGpus())
+        .isFalse();
     assertThat(table.fromSqueue(row.replace("|7|7|", "|7|7+0|")).getFirst().traits().canCancel())
         .isFalse();
   }
@@ -108,6 +111,41 @@ class JobTableTest {
     assertThat(jobs)
         .extracting(JobFacts::name, JobFacts::state, JobFacts::startMs, JobFacts::endMs)
         .containsExactly(tuple("ran", JobState.CANCELLED, 1_000_000_110_000L, 1_000_000_150_000L));
+  }
+
+  /**
+   * As Slurm 22.05, 24.11 and 26.05 print a job that gave back one of two nodes after 10 of 40 s.
+   */
+  @ParameterizedTest
+  @CsvSource({"110, 'gres/gpu=4,node=2'", "120, 'gres/gpu=4,node=2'", "120, 'node=1,gres/gpu=2'"})
+  void aResizedJobIsOneRun(String secondStart, String firstTres) {
+    String first =
+        sacct(
+            "1", "RESIZING", "SECRET1000000110", "SECRET1000000120", "2001|alice", firstTres, "n");
+    String second =
+        sacct(
+                "1",
+                "FAILED",
+                "SECRET1000000" + secondStart,
+                "SECRET1000000150",
+                "2001|alice",
+                "gres/gpu=2,node=1",
+                "n")
+            .replace("SECRET1000000100", "SECRET1000000120")
+            .replace("2|node[1-2]", "1|node1");
+
+    assertThat(table.fromSacct(first + second))
+        .isEqualTo(table.fromSacct(second + first))
+        .extracting(
+            job -> job.attempt().key().submitMs(),
+            JobFacts::startMs,
+            JobFacts::endMs,
+            JobFacts::state,
+            JobFacts::meanGpuCount)
+        .containsExactly(
+            tuple(
+                1_000_000_100_000L, 1_000_000_110_000L, 1_000_000_150_000L, JobState.FAILED, 2.5));
+    assertThat(table.fromSacct(first)).isEmpty();
   }
 
   @Test

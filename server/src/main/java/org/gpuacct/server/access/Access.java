@@ -42,7 +42,8 @@ public final class Access {
           Right.READ_REPORTS,
           Right.NOTIFY,
           Right.GET_PASSES,
-          Right.READ_CLUSTER);
+          Right.READ_CLUSTER,
+          Right.READ_NODE_STATUS);
   private static final Set<Right> USER_ON_NODE =
       Set.of(Right.SNOOZE, Right.READ_JOBS, Right.NOTIFY);
 
@@ -155,8 +156,9 @@ public final class Access {
     if (user == null) {
       Set<Right> rights =
           switch (token.role()) {
-            case NODE -> Set.of(Right.READ_JOBS, Right.SEND_SAMPLES);
-            case STEWARD -> Set.of(Right.READ_JOBS, Right.SEND_SAMPLES, Right.STEWARD);
+            case NODE -> Set.of(Right.READ_JOBS, Right.READ_NODE_STATUS, Right.SEND_SAMPLES);
+            case STEWARD ->
+                Set.of(Right.READ_JOBS, Right.READ_NODE_STATUS, Right.SEND_SAMPLES, Right.STEWARD);
             case LOGIN -> Set.of();
           };
       return new Caller(null, rights, reach, sender);

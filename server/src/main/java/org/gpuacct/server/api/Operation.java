@@ -17,6 +17,7 @@ import org.gpuacct.core.report.ImportReport;
 import org.gpuacct.core.report.JobReport;
 import org.gpuacct.core.report.JobSeries;
 import org.gpuacct.core.report.NodeGpu;
+import org.gpuacct.core.report.NodeStatus;
 import org.gpuacct.core.report.PersonalToken;
 import org.gpuacct.core.report.PolicyReport;
 import org.gpuacct.core.report.Ranking;
@@ -132,6 +133,12 @@ record Operation(String summary, Class<?> answer, List<Parameter> parameters) {
                       + Charts.MAX_STEPS
                       + "."));
       case NODES -> of("For staff: every GPU, now.", NodeGpu[].class, CLUSTER);
+      case NODE_STATUS ->
+          of(
+              "For staff: every GPU node, and whether its jobs are measured. The default period is a day.",
+              NodeStatus[].class,
+              SINCE,
+              CLUSTER);
       case AGENTS -> of("For staff: when each agent and steward was heard.", Health.class, CLUSTER);
       case UNASSIGNED ->
           of(
@@ -252,6 +259,9 @@ record Operation(String summary, Class<?> answer, List<Parameter> parameters) {
               CLUSTER.required(),
               text("node", "Only this node's samples."));
       case BATCHES -> of("For agents: samples and allocations.", String.class);
+      case AGENT_STATUS ->
+          of("For agents: their version, their hook and how many GPUs they see.", String.class);
+      case NODE_LIST -> of("For stewards: the scheduler's GPU nodes.", String.class);
       case SURVEY -> of("For stewards: the scheduler's facts of jobs.", String.class);
       case ACCOUNT_TREE -> of("For stewards: the accounts and their managers.", String.class);
       case QUESTIONS ->

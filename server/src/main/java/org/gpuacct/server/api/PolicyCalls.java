@@ -49,6 +49,7 @@ public record PolicyCalls(
                     false,
                     false,
                     false,
+                    false,
                     ""));
     return simulation.run(
         rules,

@@ -13,12 +13,14 @@ import org.gpuacct.core.report.Health;
 import org.gpuacct.core.report.JobReport;
 import org.gpuacct.core.report.JobSeries;
 import org.gpuacct.core.report.NodeGpu;
+import org.gpuacct.core.report.NodeStatus;
 import org.gpuacct.core.report.Ranking;
 import org.gpuacct.core.report.Trend;
 import org.gpuacct.core.report.UnassignedReport;
 import org.gpuacct.server.csv.SampleRows;
 import org.gpuacct.server.query.Charts;
 import org.gpuacct.server.query.Jobs;
+import org.gpuacct.server.query.NodeStatuses;
 import org.gpuacct.server.query.Nodes;
 import org.gpuacct.server.query.Reports;
 import org.gpuacct.server.store.AttemptFilter;
@@ -26,7 +28,8 @@ import org.gpuacct.server.store.Listing;
 import org.gpuacct.server.store.Scope;
 
 /** The routes that read jobs, nodes and reports. */
-public record Queries(Jobs jobs, Nodes nodes, Reports reports, Charts charts, Clocks clocks) {
+public record Queries(
+    Jobs jobs, Nodes nodes, NodeStatuses statuses, Reports reports, Charts charts, Clocks clocks) {
   /** At the usual interval, that is about 5 million rows. */
   private static final long MAX_CSV_GPU_DAYS = 600;
 
@@ -108,6 +111,10 @@ public record Queries(Jobs jobs, Nodes nodes, Reports reports, Charts charts, Cl
 
   public Health health(Request request) {
     return nodes.health(scope(request).cluster());
+  }
+
+  List<NodeStatus> nodeStatuses(Request request) {
+    return statuses.since(request.timeMs("since_ms"), scope(request));
   }
 
   Trend trend(Request request) {

@@ -20,6 +20,8 @@ import org.gpuacct.core.client.Route;
 import org.gpuacct.core.client.ServerAddress;
 import org.gpuacct.core.client.Token;
 import org.gpuacct.core.format.AccountTree;
+import org.gpuacct.core.format.AgentStatus;
+import org.gpuacct.core.format.NodeList;
 import org.gpuacct.core.format.Parcel;
 import org.gpuacct.core.format.Shipment;
 import org.gpuacct.core.format.Summaries;
@@ -113,6 +115,7 @@ public final class Routes {
       case SERIES -> new Action(Right.READ_JOBS, queries::series);
       case TOP -> new Action(Right.READ_JOBS, queries::top);
       case NODES -> new Action(Right.READ_CLUSTER, queries::gpus);
+      case NODE_STATUS -> new Action(Right.READ_NODE_STATUS, queries::nodeStatuses);
       case AGENTS -> new Action(Right.READ_CLUSTER, queries::health);
       case UNASSIGNED -> new Action(Right.READ_CLUSTER, queries::unassigned);
       case FAULTS -> new Action(Right.READ_CLUSTER, queries::faults);
@@ -161,6 +164,15 @@ public final class Routes {
           command(
               Right.SEND_SAMPLES,
               request -> ingest.accept(request.caller().sender(), Shipment.decode(request.body())));
+      case AGENT_STATUS ->
+          command(
+              Right.SEND_SAMPLES,
+              request ->
+                  ingest.accept(request.caller().sender(), AgentStatus.decode(request.body())));
+      case NODE_LIST ->
+          command(
+              Right.STEWARD,
+              request -> ingest.accept(request.caller().sender(), NodeList.decode(request.body())));
       case SURVEY ->
           command(
               Right.STEWARD,

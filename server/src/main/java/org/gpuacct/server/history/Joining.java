@@ -63,7 +63,7 @@ record Joining(Tables tables, long attemptId, PastJob job) {
     if (!job.recorded().isBlank()) {
       int count = attempt().gpuCount();
       add(
-          allocation("", AllocationRow.RECORDED, new Portion(count, 0, count)),
+          allocation("", AllocationRow.RECORDED, new Portion(job.facts().meanGpuCount(), 0, count)),
           new RunningSum(Usage.of(job.recorded()), endMs(), 0));
     }
   }

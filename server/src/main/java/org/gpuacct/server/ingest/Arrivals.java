@@ -79,7 +79,8 @@ final class Arrivals {
     return id;
   }
 
-  private long claim(Tables tables, Sender sender, String name) {
+  /** Returns the node's id. */
+  long claim(Tables tables, Sender sender, String name) {
     if (!sender.maySpeakFor(name)) {
       throw new Refusal(
           Refusal.FORBIDDEN,

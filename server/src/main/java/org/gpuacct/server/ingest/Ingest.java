@@ -15,7 +15,9 @@ import org.gpuacct.core.GpuFault;
 import org.gpuacct.core.Notice;
 import org.gpuacct.core.Sample;
 import org.gpuacct.core.format.AccountTree;
+import org.gpuacct.core.format.AgentStatus;
 import org.gpuacct.core.format.Batch;
+import org.gpuacct.core.format.NodeList;
 import org.gpuacct.core.format.Questions;
 import org.gpuacct.core.format.Shipment;
 import org.gpuacct.core.format.Survey;
@@ -98,6 +100,25 @@ public final class Ingest {
     database.write(tables -> tables.clusters().replace(tree, clocks.wallMs()));
   }
 
+  public void accept(Sender sender, NodeList list) {
+    sender.checkCluster(list.cluster());
+    database.write(
+        tables -> {
+          tables.clusters().add(list.cluster());
+          tables.schedulerNodes().replace(list);
+          missingGpus(tables).check(list.cluster());
+        });
+  }
+
+  public void accept(Sender sender, AgentStatus status) {
+    database.writeWithOthers(
+        tables -> {
+          tables.agents().put(arrivals.claim(tables, sender, status.node()), status);
+          missingGpus(tables)
+              .check(tables.nodes().find(sender.realm(), status.node()).orElseThrow());
+        });
+  }
+
   public void accept(Sender sender, Survey survey) {
     sender.checkCluster(survey.cluster());
     survey.facts().forEach(facts -> sender.checkCluster(facts.attempt().key().cluster()));
@@ -177,6 +198,10 @@ public final class Ingest {
     new Totals(tables).addAllocation(attempt, allocation, nodeId);
     newsMs.put(allocation.attempt().key().cluster(), clocks.monotonicMs());
     return id;
+  }
+
+  private MissingGpus missingGpus(Tables tables) {
+    return new MissingGpus(tables, clocks.wallMs(), notice -> add(tables, notice));
   }
 
   private Outcomes outcomes(Tables tables) {

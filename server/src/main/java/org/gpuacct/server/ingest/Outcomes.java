@@ -62,6 +62,10 @@ final class Outcomes {
             .mapToLong(AllocationRow::endMs)
             .max()
             .orElse(requireNonNullElse(attempt.schedulerEndMs(), startMs));
+    // The nodes that reported may be those that it gave back.
+    if (attempt.returnedGpuMs() > 0 && attempt.unseenGpus(gpus) > 0) {
+      endMs = Math.max(endMs, requireNonNullElse(attempt.schedulerEndMs(), endMs));
+    }
     long waitingSinceMs = requireNonNullElse(attempt.waitingSinceMs(), nowMs);
     boolean isFinal =
         attempt.isFinal()

@@ -50,6 +50,12 @@ record Surveys(Tables tables, Outcomes outcomes, Clocks clocks) {
     if (facts.traits() != null) {
       tables.attempts().setTraits(id, facts.traits());
     }
+    if (facts.returnedGpuMs() > 0) {
+      tables.attempts().setReturnedGpuMs(id, facts.returnedGpuMs());
+    }
+    if (!facts.nodes().isEmpty() && before.unseenGpus(tables.allocations().of(id)) > 0) {
+      tables.placements().add(id, facts.nodes());
+    }
     // Of a run that is not the job's latest, a scheduler may know only that it followed the submit.
     long startMs = Math.max(facts.startMs(), requireNonNullElse(before.schedulerStartMs(), 0L));
     tables

@@ -81,7 +81,9 @@ record Letters(Supplier<PolicySettings> settings, Reviews reviews, Clocks clocks
                     "Nothing has been done to it"
                         + (isStalled || job.rule().action() == Action.NOTIFY
                             ? ""
-                            : ", since it cannot be " + job.rule().action().participle())
+                            : job.rule().spares(attempt.traits())
+                                ? ", since it asked for no GPU, and got them with its nodes"
+                                : ", since it cannot be " + job.rule().action().participle())
                         + ". Others may be waiting for GPUs, so please have a look.")
                 + tasks(attempt, others)
                 + cancel(tables, attempt)

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * One {@code [[policy]]}. docs/policy.md says what each part means.
  *
  * @param warningsMs how long before the action each comes, longest first
+ * @param stopsUnrequested whether it also stops a job whose GPUs only came with its nodes
  * @param text the site's own, for the mails
  */
 public record Rule(
@@ -26,6 +27,7 @@ public record Rule(
     List<Long> warningsMs,
     Action action,
     boolean cancelsOthers,
+    boolean stopsUnrequested,
     boolean ownerMayRelease,
     boolean isEnforced,
     String text) {
@@ -83,10 +85,18 @@ public record Rule(
 
   /** A job is never forced into a rerun, and one that could have one is not cancelled instead. */
   Action actionOn(JobTraits job) {
+    if (spares(job)) {
+      return Action.NOTIFY;
+    }
     if (job.allows(action)) {
       return action;
     }
     return cancelsOthers && job.canCancel() && !job.canRequeue() ? Action.CANCEL : Action.NOTIFY;
+  }
+
+  /** Its owner may never have meant to use a GPU. */
+  boolean spares(JobTraits job) {
+    return !job.askedForGpus() && !stopsUnrequested;
   }
 
   PolicyReport.RuleRow row() {
@@ -113,6 +123,9 @@ public record Rule(
                     .collect(Collectors.joining(" and ", "; warn ", " before")))
             + (action == Action.HOLD || action == Action.REQUEUE
                 ? "; " + (cancelsOthers ? "cancel" : "only notify") + " those that cannot be rerun"
+                : "")
+            + (stopsUnrequested && action != Action.NOTIFY
+                ? "; also those that asked for no GPU"
                 : "");
     return new PolicyReport.RuleRow(
         name, windowMs / 1e3, belowPct, action.word(), isEnforced, description);

@@ -40,7 +40,9 @@ record Excerpt(Tables tables, long sinceMs, long untilMs, long nowMs) {
         parts.add(new Part(row.model(), row.isSimulated(), part.heldMs(), part.usage()));
       }
     }
-    long unseenMs = attempt.unseenGpus(rows) * inside(attempt.startMs(), attempt.untilMs(nowMs));
+    long unseenMs =
+        Usage.weighted(
+            inside(attempt.startMs(), attempt.untilMs(nowMs)), attempt.meanUnseenGpus(rows));
     if (unseenMs > 0 && isWanted.test(null)) {
       parts.add(new Part(null, false, unseenMs, Usage.NONE));
     }

@@ -10,10 +10,12 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import org.gpuacct.core.Sample;
+import org.gpuacct.core.Usage;
 import org.gpuacct.core.client.Refusal;
 import org.gpuacct.core.format.Chunk;
 import org.gpuacct.core.format.Encoder;
 import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.report.FaultReport;
 import org.gpuacct.core.report.HeldGpu;
 import org.gpuacct.core.report.JobHeading;
 import org.gpuacct.core.report.JobReport;
@@ -219,9 +221,15 @@ public final class Jobs {
         .map(
             row ->
                 new Summary(
-                    row.counted(), row.counted() * elapsedMs, row.usage().weighted(row.share())))
+                    row.counted(),
+                    Usage.weighted(elapsedMs, row.share()),
+                    row.usage().weighted(row.share())))
         .findAny()
-        .orElse(Summary.NONE.plusUnseen(attempt.unseenGpus(rows), elapsedMs));
+        .orElse(
+            new Summary(
+                attempt.unseenGpus(rows),
+                Usage.weighted(elapsedMs, attempt.meanUnseenGpus(rows)),
+                Usage.NONE));
   }
 
   private static List<HeldGpu> held(
@@ -246,6 +254,7 @@ public final class Jobs {
       Tables tables, AttemptRow attempt, long nowMs, Function<AllocationRow, @Nullable Live> live) {
     List<AllocationRow> rows = tables.allocations().of(attempt.id());
     long othersMs = tables.unassigned().msOnGpusOf(attempt.id());
+    List<FaultReport> faults = tables.faults().of(attempt.id());
     JobHeading heading =
         new JobHeading(
             attempt.id(),
@@ -266,6 +275,7 @@ public final class Jobs {
         held(rows, nowMs, live),
         rest(attempt, rows, nowMs),
         othersMs,
-        tables.faults().of(attempt.id()));
+        faults,
+        new Gaps(tables, nowMs).of(attempt, rows, faults));
   }
 }

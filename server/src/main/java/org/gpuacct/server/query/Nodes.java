@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.gpuacct.core.RunningSum;
+import org.gpuacct.core.SchedulerNode;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.report.FaultReport;
 import org.gpuacct.core.report.Health;
@@ -25,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 /** Every GPU of the clusters, and what has become of it. */
 public final class Nodes {
   /** A node or a GPU that has been silent for longer is taken to have been removed. */
-  private static final long FORGET_MS = 7 * 24 * 3_600_000L;
+  static final long FORGET_MS = 7 * 24 * 3_600_000L;
 
   private final Database database;
   private final Clocks clocks;
@@ -91,7 +92,7 @@ public final class Nodes {
   /** A spool fills just when its agent cannot say so. */
   private static Health.OfAgent agent(NodeTable.Node node, long nowMs) {
     long silenceMs = nowMs - node.heardMs();
-    boolean isSilent = silenceMs > node.staleAfterMs();
+    boolean isSilent = node.isSilent(nowMs);
     long gatheredBytes = isSilent ? Math.round(node.spoolBytesPerHour() * (silenceMs / 3.6e6)) : 0;
     boolean hasTold = node.spoolLimitBytes() > 0;
     return new Health.OfAgent(
@@ -106,6 +107,19 @@ public final class Nodes {
 
   private static List<NodeGpu> gpusOf(Present present, NodeTable.Node node) {
     boolean isHeard = node.clockMs(present.nowMs()) - node.throughMs() <= node.staleAfterMs();
+    boolean isPaused =
+        present
+            .tables()
+            .agents()
+            .of(node.id())
+            .filter(agent -> agent.status().isPaused())
+            .isPresent();
+    NodeGpu.State unread =
+        !isHeard ? NodeGpu.State.STALE : isPaused ? NodeGpu.State.PAUSED : NodeGpu.State.SICK;
+    NodeGpu.State unheld =
+        present.tables().schedulerNodes().find(node).map(SchedulerNode::takesJobs).orElse(true)
+            ? NodeGpu.State.FREE
+            : NodeGpu.State.DRAINED;
     // A card that has been replaced, or sliced anew, gives way to what has its number now.
     Map<String, List<NodeTable.Card>> cards = new LinkedHashMap<>();
     Map<String, Long> latestMs = new HashMap<>();
@@ -129,19 +143,24 @@ public final class Nodes {
               null,
               null,
               null,
-              (isHeard ? NodeGpu.State.SICK : NodeGpu.State.STALE).word(),
+              unread.word(),
               List.of(),
               List.of(),
               Live.UNKNOWN));
     }
     return cards.values().stream()
         .flatMap(List::stream)
-        .map(card -> gpu(present, node, card, isHeard))
+        .map(card -> gpu(present, node, card, unread, unheld))
         .toList();
   }
 
+  /** Takes the states of this node's GPUs that give no reading, and that nobody holds. */
   private static NodeGpu gpu(
-      Present present, NodeTable.Node node, NodeTable.Card card, boolean isHeard) {
+      Present present,
+      NodeTable.Node node,
+      NodeTable.Card card,
+      NodeGpu.State unread,
+      NodeGpu.State unheld) {
     Tables tables = present.tables();
     List<AllocationRow> holders = tables.allocations().holding(node.id(), card.uuid());
     List<AttemptRow> jobs =
@@ -157,12 +176,12 @@ public final class Nodes {
             0);
     Double pct = live.utilizationPct();
     NodeGpu.State state;
-    if (live.stale()) {
-      state = isHeard ? NodeGpu.State.SICK : NodeGpu.State.STALE;
+    if (live.stale() || unread == NodeGpu.State.PAUSED) {
+      state = unread;
     } else if (!strangers.isEmpty()) {
       state = NodeGpu.State.UNASSIGNED;
     } else if (holders.isEmpty()) {
-      state = NodeGpu.State.FREE;
+      state = unheld;
     } else if (pct == null
         || holders.stream().allMatch(row -> row.summedUntilMs() <= row.fromMs())) {
       state = NodeGpu.State.UNMEASURED;

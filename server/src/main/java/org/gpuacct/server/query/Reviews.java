@@ -81,7 +81,7 @@ public final class Reviews {
     // A scheduler gives the cores of all nodes together.
     int grantedCores = attempt.traits().cores() / Math.max(1, attempt.nodeCount());
     JobReport reviewed =
-        advisor(tables, attempt.cluster(), nowMs)
+        advisor(tables, attempt, nowMs)
             .review(
                 job,
                 tables.hosts().of(attempt.id()).stream()
@@ -112,7 +112,8 @@ public final class Reviews {
   }
 
   /** A site that names its types knows better than a model's name how to ask for them. */
-  private Advisor advisor(Tables tables, String cluster, long nowMs) {
+  private Advisor advisor(Tables tables, AttemptRow attempt, long nowMs) {
+    String cluster = attempt.cluster();
     AdviceSettings site = settings.get();
     Phrasebook phrases = tables.clusters().phrases(cluster);
     List<Phrasebook.GpuType> types = new ArrayList<>(site.types().getOrDefault(cluster, List.of()));
@@ -126,6 +127,6 @@ public final class Reviews {
                       new Phrasebook.GpuType(
                           model, bytes, phrases.model().replace("{model}", model))));
     }
-    return new Advisor(site, phrases, types);
+    return new Advisor(site, phrases, types, attempt.traits().askedForGpus());
   }
 }

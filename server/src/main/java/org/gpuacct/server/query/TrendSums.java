@@ -46,7 +46,7 @@ final class TrendSums {
       addHeld(row.startMs(), row.heldUntilMs(nowMs), row.share());
       addUsage(row);
     }
-    addHeld(attempt.startMs(), attempt.untilMs(nowMs), attempt.unseenGpus(rows));
+    addHeld(attempt.startMs(), attempt.untilMs(nowMs), attempt.meanUnseenGpus(rows));
   }
 
   private void addHeld(long startMs, long endMs, double cards) {

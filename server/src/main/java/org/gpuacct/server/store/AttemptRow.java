@@ -29,6 +29,7 @@ public record AttemptRow(
     @Nullable Long schedulerEndMs,
     boolean schedulerIsFirm,
     JobTraits traits,
+    long returnedGpuMs,
     JobState state,
     long startMs,
     @Nullable Long endMs,
@@ -51,8 +52,23 @@ public record AttemptRow(
     return Math.max(0, gpuCount - rows.stream().mapToInt(AllocationRow::counted).sum());
   }
 
-  /** What it holds, in whole cards. */
+  /** The same on average over its time, which is less if it gave some of them back. */
+  public double meanUnseenGpus(List<AllocationRow> rows) {
+    int unseen = unseenGpus(rows);
+    if (unseen == 0 || returnedGpuMs == 0 || endMs == null || endMs <= startMs) {
+      return unseen;
+    }
+    long seenReturnedMs =
+        rows.stream().mapToLong(row -> row.counted() * Math.max(0, endMs - row.endMs())).sum();
+    return Math.clamp(
+        unseen - (double) (returnedGpuMs - seenReturnedMs) / (endMs - startMs), 0, unseen);
+  }
+
+  /** What it holds, in whole cards. After a resize, that is their mean. */
   public double cards(List<AllocationRow> rows) {
-    return rows.stream().mapToDouble(AllocationRow::share).sum() + unseenGpus(rows);
+    double most = rows.stream().mapToDouble(AllocationRow::share).sum() + unseenGpus(rows);
+    return endMs == null || endMs <= startMs || rows.stream().anyMatch(AllocationRow::isRecorded)
+        ? most
+        : most * (1 - (double) returnedGpuMs / Math.max(1, gpuCount) / (endMs - startMs));
   }
 }

@@ -18,7 +18,7 @@ public final class AttemptTable {
   static final String SELECT =
       "SELECT id, cluster, raw_id, run, submit_ms, number, label, parent, user_name, account, partition_name, gpu_count, node_count, "
           + "name, scheduler_state, scheduler_start_ms, scheduler_end_ms, scheduler_is_firm, "
-          + "qos, is_interactive, cores, can_hold, can_requeue, can_cancel, "
+          + "qos, is_interactive, cores, can_hold, can_requeue, can_cancel, asked_for_gpus, returned_gpu_ms, "
           + "state, start_ms, end_ms, waiting_since_ms, is_final, is_imported, rollup_id FROM ";
 
   private final Handle handle;
@@ -147,14 +147,19 @@ public final class AttemptTable {
   public void setTraits(long id, JobTraits traits) {
     Statements.execute(
         handle,
-        "UPDATE attempts SET qos = ?, is_interactive = ?, cores = ?, can_hold = ?, can_requeue = ?, can_cancel = ? WHERE id = ?",
+        "UPDATE attempts SET qos = ?, is_interactive = ?, cores = ?, can_hold = ?, can_requeue = ?, can_cancel = ?, asked_for_gpus = ? WHERE id = ?",
         traits.qos(),
         traits.isInteractive(),
         traits.cores(),
         traits.canHold(),
         traits.canRequeue(),
         traits.canCancel(),
+        traits.askedForGpus(),
         id);
+  }
+
+  public void setReturnedGpuMs(long id, long gpuMs) {
+    Statements.execute(handle, "UPDATE attempts SET returned_gpu_ms = ? WHERE id = ?", gpuMs, id);
   }
 
   public void setNumber(long id, int number) {
@@ -205,7 +210,14 @@ public final class AttemptTable {
         next.optionalNumber(),
         next.flag(),
         new JobTraits(
-            next.optionalText(), next.flag(), next.count(), next.flag(), next.flag(), next.flag()),
+            next.optionalText(),
+            next.flag(),
+            next.count(),
+            next.flag(),
+            next.flag(),
+            next.flag(),
+            next.flag()),
+        next.number(),
         JobState.valueOf(next.text()),
         next.number(),
         next.optionalNumber(),

@@ -3,6 +3,7 @@ package org.gpuacct.server.store;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 import org.gpuacct.core.GpuFault;
 import org.gpuacct.core.report.FaultReport;
 import org.gpuacct.core.report.Units;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** What went wrong with the GPUs. */
 public final class FaultTable {
   private static final int MAX_PER_JOB = 100;
+  private static final long LONGEST_PROLOG_MS = 10 * 60_000;
 
   private static final String HOLDERS =
       "gpus g JOIN allocations a ON a.gpu_id = g.id AND a.start_ms <= f.until_ms AND a.end_ms > f.at_ms";
@@ -45,6 +47,18 @@ public final class FaultTable {
   /** The first that hit an attempt's GPUs while it held them. */
   public List<FaultReport> of(long attemptId) {
     return Statements.list(handle, FaultTable::report, OF_ATTEMPT, attemptId, MAX_PER_JOB);
+  }
+
+  /** What a node said of a job that it could not tie to its GPU, and that began about then. */
+  public Optional<String> whyUnmapped(long nodeId, long startMs) {
+    return Statements.first(
+        handle,
+        row -> row.getString(1),
+        "SELECT text FROM faults WHERE uuid IS NULL AND node_id = ? AND at_ms BETWEEN ? AND ? AND kind = ? ORDER BY at_ms DESC LIMIT 1",
+        nodeId,
+        startMs - LONGEST_PROLOG_MS,
+        startMs,
+        GpuFault.Kind.UNMAPPED.word());
   }
 
   /** Newest first. */

@@ -31,6 +31,10 @@ public final class NodeTable {
       return serverMs + clockErrorMs;
     }
 
+    public boolean isSilent(long serverMs) {
+      return serverMs - heardMs > staleAfterMs();
+    }
+
     public long staleAfterMs() {
       return NodeTable.staleAfterMs(intervalMs);
     }
@@ -59,6 +63,17 @@ public final class NodeTable {
   public Optional<Node> find(String realm, String name) {
     return Statements.first(
         handle, NodeTable::node, SELECT + "realm = ? AND name = ?", realm, name);
+  }
+
+  /** The agent of a cluster's node, with a token or on the server's own host. */
+  public Optional<Node> agentOf(String cluster, String name) {
+    return Statements.first(
+        handle,
+        NodeTable::node,
+        SELECT + "realm IN (?, '') AND name = ? AND cluster = ? ORDER BY heard_ms DESC",
+        cluster,
+        name,
+        cluster);
   }
 
   public Node ofGpu(long gpuId) {

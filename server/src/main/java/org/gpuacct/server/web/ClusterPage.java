@@ -3,13 +3,17 @@ package org.gpuacct.server.web;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.gpuacct.core.report.FaultReport;
 import org.gpuacct.core.report.Health;
 import org.gpuacct.core.report.NodeGpu;
+import org.gpuacct.core.report.NodeStatus;
 import org.gpuacct.core.report.PolicyReport;
 import org.gpuacct.core.report.Ranking;
 import org.gpuacct.core.report.Units;
@@ -32,8 +36,17 @@ public record ClusterPage(
     Ranking waste,
     PolicyReport policy,
     Health health,
+    List<NodeStatus> statuses,
     List<FaultReport.Hit> faults)
     implements Page {
+  public static final Set<NodeGpu.State> ALWAYS_IN_KEY =
+      Set.of(
+          NodeGpu.State.BUSY,
+          NodeGpu.State.IDLE,
+          NodeGpu.State.FREE,
+          NodeGpu.State.SICK,
+          NodeGpu.State.STALE);
+
   private static final int FAULTS_SHOWN = 20;
 
   static ClusterPage of(Queries queries, PolicyCalls policy, Request asked) {
@@ -55,6 +68,7 @@ public record ClusterPage(
         waste,
         policy.report(asked),
         queries.health(asked),
+        queries.statuses().since(null, queries.scope(asked)),
         queries.faults(period).stream().limit(FAULTS_SHOWN).toList());
   }
 
@@ -62,14 +76,27 @@ public record ClusterPage(
     return nodes.stream().flatMap(List::stream).filter(gpu -> gpu.state().equals(state)).count();
   }
 
+  /** A node, with its agent's spool and clock if it has one. */
+  public record Row(NodeStatus status, Health.@Nullable OfAgent agent) {
+    public @Nullable Double spoolPct() {
+      return agent == null ? null : agent.spoolPct();
+    }
+  }
+
   /** Those that need a look come first. */
-  public List<Health.OfAgent> agents() {
-    return health.agents().stream()
+  public List<Row> rows() {
+    Map<String, Health.OfAgent> agents = new HashMap<>();
+    health.agents().forEach(agent -> agents.put(agent.cluster() + " " + agent.node(), agent));
+    return statuses.stream()
+        .map(status -> new Row(status, agents.get(status.cluster() + " " + status.node())))
         .sorted(
-            Comparator.comparing((Health.OfAgent agent) -> !agent.silent())
-                .thenComparingDouble(
-                    agent -> -Math.floor(requireNonNullElse(agent.spoolPct(), 0.0))))
+            Comparator.comparing((Row row) -> row.status().problem() == null)
+                .thenComparingDouble(row -> -Math.floor(requireNonNullElse(row.spoolPct(), 0.0))))
         .toList();
+  }
+
+  public List<String> troubledNodes() {
+    return statuses.stream().filter(node -> node.problem() != null).map(NodeStatus::node).toList();
   }
 
   public static String meaning(String state) {
@@ -78,7 +105,7 @@ public record ClusterPage(
       case UNMEASURED -> "held, not measured";
       case UNASSIGNED -> "used without being held";
       case STALE -> "silent";
-      case BUSY, FREE, SICK -> state;
+      case BUSY, FREE, DRAINED, PAUSED, SICK -> state;
     };
   }
 
@@ -89,6 +116,8 @@ public record ClusterPage(
       case IDLE -> "0";
       case UNMEASURED -> "-";
       case FREE -> "";
+      case DRAINED -> "D";
+      case PAUSED -> "P";
       case UNASSIGNED -> "U";
       case SICK -> "!";
       case STALE -> "?";

@@ -51,6 +51,7 @@ final class Office implements Carrier {
         action,
         false,
         false,
+        false,
         true,
         "");
   }

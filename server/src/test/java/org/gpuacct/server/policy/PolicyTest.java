@@ -187,6 +187,7 @@ class PolicyTest {
         rule.action(),
         cancelsOthers,
         false,
+        false,
         isEnforced,
         "");
   }
@@ -275,6 +276,7 @@ class PolicyTest {
                 Rule.Reach.ALL,
                 List.of(),
                 Action.HOLD,
+                false,
                 false,
                 false,
                 true,

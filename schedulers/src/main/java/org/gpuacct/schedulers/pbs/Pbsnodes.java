@@ -1,0 +1,53 @@
+package org.gpuacct.schedulers.pbs;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.gpuacct.core.Failure;
+import org.gpuacct.core.PastJob;
+import org.gpuacct.core.SchedulerNode;
+import org.gpuacct.core.host.Programs;
+import org.gpuacct.schedulers.Pairs;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Asks the PBS server for its hosts with GPUs. */
+final class Pbsnodes {
+  private static final Pattern CLOSED =
+      Pattern.compile("down|offline|unknown|stale|unresolvable|maintenance|sleep|provisioning");
+
+  private Pbsnodes() {}
+
+  static List<SchedulerNode> withGpus() {
+    Programs.Result result = PbsConf.run("pbsnodes", List.of("-a", "-v", "-F", "json"));
+    return result.err().contains("no node list") ? List.of() : parse(result.outOrFail());
+  }
+
+  /** A host may be cut into several vnodes. It takes jobs while one of those with GPUs does. */
+  static List<SchedulerNode> parse(String output) {
+    Map<String, SchedulerNode> hosts = new LinkedHashMap<>();
+    try {
+      for (JsonNode vnode : JsonMapper.shared().readTree(output).path("nodes")) {
+        String host = PastJob.shortName(vnode.at("/resources_available/host").asString(""));
+        String state = vnode.path("state").asString("");
+        int gpus = Pairs.count(vnode.at("/resources_available/ngpus").asString(""));
+        if (gpus > 0) {
+          hosts.merge(
+              host,
+              new SchedulerNode(host, state, !CLOSED.matcher(state).find(), gpus),
+              (one, other) ->
+                  new SchedulerNode(
+                      host,
+                      (one.takesJobs() ? one : other).state(),
+                      one.takesJobs() || other.takesJobs(),
+                      one.gpuCount() + other.gpuCount()));
+        }
+      }
+    } catch (JacksonException e) {
+      throw new Failure("pbsnodes -F json printed something that is not JSON", e);
+    }
+    return List.copyOf(hosts.values());
+  }
+}

@@ -1,0 +1,86 @@
+package org.gpuacct.schedulers.slurm;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.gpuacct.core.SchedulerNode;
+import org.gpuacct.core.host.Programs;
+import org.gpuacct.schedulers.local.Local;
+import org.jspecify.annotations.Nullable;
+
+/** What the controller says of nodes. */
+final class SlurmNodes {
+  /**
+   * With any other state, or a mark behind it such as that of a node which is off, no job starts.
+   */
+  private static final Pattern TAKES_JOBS =
+      Pattern.compile("(idle|mixed|allocated|completing|planned|reserved|blocked)[+-]?");
+
+  private SlurmNodes() {}
+
+  /** A node is listed once for each of its partitions. */
+  static List<SchedulerNode> withGpus() {
+    return sinfo("NodeList:|,StateLong:|,Gres:")
+        .lines()
+        .distinct()
+        .map(line -> line.split("\\|", 3))
+        .filter(cells -> cells.length == 3)
+        .map(
+            cells ->
+                new SchedulerNode(
+                    cells[0],
+                    cells[1],
+                    TAKES_JOBS.matcher(cells[1]).matches(),
+                    Gres.total(cells[2], Grant.WHOLE)))
+        .filter(node -> node.gpuCount() > 0)
+        .toList();
+  }
+
+  /** One of sinfo's fields, for which the controller sends this node's record alone. */
+  static String ask(String node, String field) {
+    return sinfo(field + ":", "--nodes=" + node).lines().findFirst().orElse("").strip();
+  }
+
+  /** The first partition that is up and has GPUs, on one node if that is named. */
+  static Optional<String> gpuPartition(@Nullable String node) {
+    return sinfo("Partition:|,Available:|,NodeList:|,Gres:")
+        .lines()
+        .map(line -> line.split("\\|", 4))
+        .filter(
+            cells ->
+                cells.length == 4 && cells[1].equals("up") && Gres.total(cells[3], Grant.WHOLE) > 0)
+        .filter(cells -> node == null || node.equals(cells[2]))
+        .map(cells -> cells[0])
+        // The default one has a star.
+        .min(Comparator.comparing(name -> !name.endsWith("*")))
+        .map(name -> name.replace("*", ""));
+  }
+
+  /** This host's names. No daemon is asked. */
+  static List<String> ownNames() {
+    String aliases =
+        Programs.find("scontrol").isEmpty() || SlurmConf.find().isEmpty()
+            ? ""
+            : SlurmCommands.run("scontrol", "show", "aliases").out().strip();
+    // A dynamic node is in no file.
+    return aliases.isEmpty()
+        ? List.of(
+            Daemons.named("slurmd").stream()
+                .flatMap(slurmd -> Daemons.option(slurmd, "-N").stream())
+                .findFirst()
+                .orElseGet(Local::hostName))
+        : List.of(aliases.split("\\s+", -1));
+  }
+
+  private static String sinfo(String format, String... filter) {
+    return SlurmCommands.run(
+            Stream.concat(
+                    Stream.of(
+                        "sinfo", "--local", "--all", "--noheader", "--Node", "--Format=" + format),
+                    Stream.of(filter))
+                .toArray(String[]::new))
+        .outOrFail();
+  }
+}

@@ -1,0 +1,81 @@
+package org.gpuacct.server.store;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.gpuacct.core.format.AgentStatus;
+import org.jdbi.v3.core.Handle;
+import org.jspecify.annotations.Nullable;
+
+/** What each agent last said of itself. */
+public final class AgentTable {
+  /** A row of {@code agents}; the migration describes the columns. */
+  public record Row(
+      long nodeId, AgentStatus status, int usualCardCount, @Nullable Long missingSinceMs) {}
+
+  private static final String SELECT =
+      "SELECT node_id, name, version, hook_ms, gpu_count, card_count, is_count_final, is_paused, usual_card_count, missing_since_ms FROM agents JOIN nodes ON id = node_id";
+
+  private final Handle handle;
+
+  AgentTable(Handle handle) {
+    this.handle = handle;
+  }
+
+  public Optional<Row> of(long nodeId) {
+    return Statements.first(handle, AgentTable::row, SELECT + " WHERE node_id = ?", nodeId);
+  }
+
+  /** By their nodes' ids. */
+  public Map<Long, Row> all() {
+    return Statements.list(handle, AgentTable::row, SELECT).stream()
+        .collect(Collectors.toMap(Row::nodeId, row -> row));
+  }
+
+  /** An agent does not remember its hook over a restart, so the last one stays. */
+  public void put(long nodeId, AgentStatus status) {
+    Statements.execute(
+        handle,
+        """
+        INSERT INTO agents VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL) ON CONFLICT (node_id) DO UPDATE
+        SET version = excluded.version, hook_ms = coalesce(excluded.hook_ms, agents.hook_ms), gpu_count = excluded.gpu_count,
+            card_count = excluded.card_count, is_count_final = excluded.is_count_final, is_paused = excluded.is_paused,
+            usual_card_count = CASE WHEN excluded.card_count > agents.usual_card_count THEN excluded.card_count ELSE agents.usual_card_count END
+        """,
+        nodeId,
+        status.version(),
+        status.hookMs(),
+        status.gpuCount(),
+        status.cardCount(),
+        status.isCountFinal(),
+        status.isPaused(),
+        status.cardCount());
+  }
+
+  public void setMissing(long nodeId, @Nullable Long sinceMs, int usualCardCount) {
+    Statements.execute(
+        handle,
+        "UPDATE agents SET missing_since_ms = ?, usual_card_count = ? WHERE node_id = ?",
+        sinceMs,
+        usualCardCount,
+        nodeId);
+  }
+
+  private static Row row(ResultSet row) throws SQLException {
+    Columns next = new Columns(row);
+    return new Row(
+        next.number(),
+        new AgentStatus(
+            next.text(),
+            next.text(),
+            next.optionalNumber(),
+            next.count(),
+            next.count(),
+            next.flag(),
+            next.flag()),
+        next.count(),
+        next.optionalNumber());
+  }
+}

@@ -1,0 +1,75 @@
+package org.gpuacct.server.store;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.gpuacct.core.PastJob;
+import org.gpuacct.core.SchedulerNode;
+import org.gpuacct.core.format.NodeList;
+import org.jdbi.v3.core.Handle;
+
+/** The nodes with GPUs, as the stewards last listed them. */
+public final class SchedulerNodeTable {
+  private static final String SELECT =
+      "SELECT name, state, takes_jobs, gpu_count FROM scheduler_nodes WHERE cluster = ?";
+
+  private final Handle handle;
+
+  SchedulerNodeTable(Handle handle) {
+    this.handle = handle;
+  }
+
+  public List<SchedulerNode> of(String cluster) {
+    return Statements.list(handle, SchedulerNodeTable::node, SELECT, cluster);
+  }
+
+  /** An agent may go by its host's full name. */
+  public Optional<SchedulerNode> find(NodeTable.Node node) {
+    return Stream.of(node.name(), PastJob.shortName(node.name()))
+        .distinct()
+        .flatMap(
+            name ->
+                Statements.list(
+                    handle,
+                    SchedulerNodeTable::node,
+                    SELECT + " AND name = ?",
+                    requireNonNullElse(node.cluster(), ""),
+                    name)
+                    .stream())
+        .findFirst();
+  }
+
+  /** Writes only what has changed, since the whole list comes every minute. */
+  public void replace(NodeList list) {
+    Set<SchedulerNode> gone = new HashSet<>(of(list.cluster()));
+    List<SchedulerNode> fresh = list.nodes().stream().filter(node -> !gone.remove(node)).toList();
+    gone.forEach(
+        node ->
+            Statements.execute(
+                handle,
+                "DELETE FROM scheduler_nodes WHERE cluster = ? AND name = ?",
+                list.cluster(),
+                node.name()));
+    fresh.forEach(
+        node ->
+            Statements.execute(
+                handle,
+                "INSERT INTO scheduler_nodes VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                list.cluster(),
+                node.name(),
+                node.state(),
+                node.takesJobs(),
+                node.gpuCount()));
+  }
+
+  private static SchedulerNode node(ResultSet row) throws SQLException {
+    Columns next = new Columns(row);
+    return new SchedulerNode(next.text(), next.text(), next.flag(), next.count());
+  }
+}
