@@ -224,6 +224,11 @@ class SlurmSitesTest {
   }
 
   private void aChangeThatIsNotInForceGivesNoWrongFigure() {
+    // An agent that has seen no job yet. Its question about the node ends its start.
+    site.root("systemctl stop gpuacct-steward; sdiag --reset; systemctl restart gpuacct-agent")
+        .ok();
+    Shell.eventually(() -> assertThat(site.root("sdiag").ok()).contains("REQUEST_NODE_INFO"));
+    site.root("systemctl start gpuacct-steward").ok();
     site.root(
             "printf 'Name=gpu File=/dev/nvidia[2-3]\\nName=gpu File=/dev/nvidia[0-1]\\n' | tee /run/slurm/conf/gres.conf /etc/slurmctld/gres.conf")
         .ok();
@@ -235,6 +240,7 @@ class SlurmSitesTest {
     assertThat(site.doctor(""))
         .contains(
             "FAILED jobs node1: its latest job, " + id,
+            "gres.conf was changed after slurmd started",
             "restart the agent, which runs with another agent.interval");
     site.root("systemctl restart slurmd gpuacct-steward").ok();
   }

@@ -1,5 +1,6 @@
 package org.gpuacct.schedulers;
 
+import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import org.gpuacct.core.Failure;
@@ -48,6 +49,11 @@ public interface Hooks {
    * @return what was found; empty where the scheduler names GPUs as the drivers do
    */
   default Optional<String> checkMapping(@Nullable String node, List<PresentGpu> gpus) {
+    return Optional.empty();
+  }
+
+  /** Why the scheduler may go by another mapping than {@link #checkMapping} found, with the fix. */
+  default Optional<String> doubtMapping(@Nullable String node) throws IOException {
     return Optional.empty();
   }
 

@@ -72,6 +72,9 @@ public interface Scheduler extends AutoCloseable {
    */
   List<Device> devices(String node, Attempt attempt, Clues clues);
 
+  /** Notes how a node's GPUs are numbered now, so that a later change cannot mislead. */
+  default void noteNumbering(String node, List<PresentGpu> gpus) {}
+
   /** Every node that has GPUs, whatever its state. */
   default List<SchedulerNode> gpuNodes() {
     return List.of();

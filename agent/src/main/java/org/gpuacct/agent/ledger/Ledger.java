@@ -153,6 +153,9 @@ public final class Ledger {
       for (Map.Entry<String, List<JobFacts>> listed : listing.jobsByNode().entrySet()) {
         String node = listed.getKey();
         List<JobFacts> jobs = listed.getValue();
+        if (hasDriver()) {
+          scheduler.noteNumbering(node, cards.present());
+        }
         for (JobFacts job : jobs) {
           // Its release may have overtaken the listing, which no other host's clock can tell.
           if (releasedMs(node, job.attempt().key()) > listing.askedMs()) {

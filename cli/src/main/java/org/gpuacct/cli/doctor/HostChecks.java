@@ -15,6 +15,7 @@ import java.nio.file.attribute.PosixFilePermission;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.gpuacct.agent.pause.Pause;
 import org.gpuacct.cli.config.Config;
@@ -124,17 +125,20 @@ public final class HostChecks {
         : Check.warning(String.join("; ", news));
   }
 
-  private Check.Verdict mapping(List<PresentGpu> gpus) {
+  private Check.Verdict mapping(List<PresentGpu> gpus) throws IOException {
     if (!hasScheduler() || !hasGpus) {
       return Check.skipped("only a scheduler's GPU nodes need one");
     }
-    return !isAgentsUser()
-        ? NEEDS_ROOT
-        : scheduler
-            .hooks()
-            .checkMapping(config.node(), gpus)
-            .map(Check::ok)
-            .orElse(Check.skipped(scheduler.name() + " names GPUs as the drivers do"));
+    if (!isAgentsUser()) {
+      return NEEDS_ROOT;
+    }
+    Optional<String> found = scheduler.hooks().checkMapping(config.node(), gpus);
+    return scheduler
+        .hooks()
+        .doubtMapping(config.node())
+        .map(Check::warning)
+        .or(() -> found.map(Check::ok))
+        .orElse(Check.skipped(scheduler.name() + " names GPUs as the drivers do"));
   }
 
   private Check.Verdict permissions() throws IOException {

@@ -98,7 +98,9 @@ public final class JobChecks {
               + Units.span(waitMs / 1e3)
               + ", and was cancelled; try when a GPU is free, or with a longer --wait");
     }
-    await(config.finalAfterMs() + patienceMs(), this::isOnRecord);
+    await(
+        config.finalAfterMs() + patienceMs(),
+        () -> isOnRecord() || (job != null && lacksAgent(node())));
     if (job != null && !job.state().matches("completed|ended|running")) {
       throw new Failure("the scheduler ended it as " + job.state() + "; see the scheduler's log");
     }
@@ -120,11 +122,9 @@ public final class JobChecks {
 
   private Check.Verdict agent() {
     Optional<NodeStatus> node = node();
-    if (node.filter(
-            one -> one.has(NodeStatus.Problem.NO_AGENT) || one.has(NodeStatus.Problem.SILENT))
-        .isPresent()) {
+    if (lacksAgent(node)) {
       throw new Failure(
-          NodeStatusList.causes(List.of(node.get())).getFirst()
+          NodeStatusList.causes(List.of(node.orElseThrow())).getFirst()
               + "; run `systemctl enable --now gpuacct-agent` there, and then `gpuacct doctor`");
     }
     if (node.isEmpty() && (job == null || job.gpus().isEmpty())) {
@@ -134,6 +134,12 @@ public final class JobChecks {
     }
     return Check.ok(
         node.map(one -> "that of " + one.node() + " is heard").orElse("it has told of the job"));
+  }
+
+  private static boolean lacksAgent(Optional<NodeStatus> node) {
+    return node.filter(
+            one -> one.has(NodeStatus.Problem.NO_AGENT) || one.has(NodeStatus.Problem.SILENT))
+        .isPresent();
   }
 
   private Check.Verdict hook() {

@@ -98,11 +98,17 @@ final class ServerChecks {
 
   private static Check.Verdict presence(List<NodeStatus> nodes) {
     long heard = nodes.stream().filter(node -> node.agentHeard() != null).count();
+    List<NodeStatus> lacking =
+        nodes.stream()
+            .filter(node -> node.problem() != null && !node.has(NodeStatus.Problem.UNMEASURED))
+            .toList();
     return nodes.isEmpty()
         ? Check.skipped("no GPU node is known yet")
         : unlessAny(
-            nodes.stream().filter(node -> !node.has(NodeStatus.Problem.UNMEASURED)).toList(),
-            "start gpuacct-agent there, or run `gpuacct doctor` there if it runs",
+            lacking,
+            lacking.stream().allMatch(node -> node.has(NodeStatus.Problem.MISSING_GPUS))
+                ? "see the kernel's log there, or take the GPU out of the scheduler's configuration"
+                : "start gpuacct-agent there, or run `gpuacct doctor` there if it runs",
             "no agent and no GPU is missing, on " + Units.count(heard, "node"));
   }
 

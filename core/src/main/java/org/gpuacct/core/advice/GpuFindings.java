@@ -287,10 +287,27 @@ record GpuFindings(Advisor advisor, JobReport job) {
   }
 
   private String names(List<GpuReport> gpus) {
+    if (gpus.stream().anyMatch(gpu -> gpu.uuid() == null)) {
+      return Units.count(gpus.size(), "GPU")
+          + " on "
+          + Units.some(gpus.stream().map(GpuReport::node).distinct().toList());
+    }
     boolean isOneNode = job.gpus().stream().map(GpuReport::node).distinct().count() == 1;
     return (gpus.size() == 1 ? "GPU " : "GPUs ")
         + Units.some(
-            gpus.stream().map(gpu -> (isOneNode ? "" : gpu.node() + ":") + gpu.label()).toList());
+            gpus.stream().map(gpu -> (isOneNode ? "" : gpu.node() + ":") + label(gpu)).toList());
+  }
+
+  /** Each vendor numbers its own. */
+  private String label(GpuReport gpu) {
+    return job.gpus().stream()
+            .anyMatch(
+                other ->
+                    other.label().equals(gpu.label())
+                        && Objects.equals(other.node(), gpu.node())
+                        && !Objects.equals(other.model(), gpu.model()))
+        ? gpu.label() + " (" + gpu.model() + ")"
+        : gpu.label();
   }
 
   private String gpuRequest(int count) {

@@ -3,6 +3,7 @@ package org.gpuacct.schedulers.slurm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +17,12 @@ import org.gpuacct.schedulers.PresentGpu;
  * change.
  */
 final class GpuLists {
+  /** A process's start is known only to the second. */
+  private static final int START_SECONDS = 2;
+
+  /** A configless slurmd writes its own copy once the controller answers. */
+  private static final int FETCH_SECONDS = 30;
+
   /** The first whole list that was found while a slurmd ran. */
   private record First(long slurmdTicks, GpuList list) {}
 
@@ -40,20 +47,61 @@ final class GpuLists {
             "the node's GPUs, or their lines in slurm.conf or gres.conf, have changed since slurmd started; restart it");
   }
 
-  private static GpuList read(String node, Optional<HostProcess> slurmd, List<PresentGpu> gpus) {
-    Path file =
+  /** Makes the list of a new slurmd the one to go by, before any job needs it. */
+  synchronized void note(String node, List<PresentGpu> gpus) {
+    First first = firsts.get(node);
+    if (Daemons.slurmdOf(node)
+        .filter(slurmd -> first == null || first.slurmdTicks() != slurmd.startTicks())
+        .isPresent()) {
+      try {
+        of(node, gpus);
+      } catch (Failure aJobWillNameTheCause) {
+        firsts.remove(node);
+      }
+    }
+  }
+
+  /** A file of the node's gres.conf that was written after its slurmd had started. */
+  static Optional<Path> editedSinceStart(String node) throws IOException {
+    Optional<HostProcess> slurmd = Daemons.slurmdOf(node);
+    Instant start =
         slurmd
-            .flatMap(Daemons::confOf)
-            .or(SlurmConf::find)
-            .orElseThrow(
-                () ->
-                    new Failure(
-                        "no slurm.conf was found; start slurmd, or name the file in SLURM_CONF"));
+            .flatMap(one -> ProcessHandle.of(one.id()))
+            .flatMap(one -> one.info().startInstant())
+            .orElse(null);
+    if (start == null) {
+      return Optional.empty();
+    }
+    Path conf = confOf(slurmd);
+    Instant read = start.plusSeconds(conf.equals(SlurmConf.CACHED) ? FETCH_SECONDS : START_SECONDS);
+    for (Path file : gresBeside(conf).files()) {
+      if (Files.getLastModifiedTime(file).toInstant().isAfter(read)) {
+        return Optional.of(file);
+      }
+    }
+    return Optional.empty();
+  }
+
+  private static Path confOf(Optional<HostProcess> slurmd) {
+    return slurmd
+        .flatMap(Daemons::confOf)
+        .or(SlurmConf::find)
+        .orElseThrow(
+            () ->
+                new Failure(
+                    "no slurm.conf was found; start slurmd, or name the file in SLURM_CONF"));
+  }
+
+  private static SlurmConf gresBeside(Path conf) throws IOException {
+    Path file = conf.resolveSibling("gres.conf");
+    return Files.exists(file) ? SlurmConf.read(file) : SlurmConf.empty();
+  }
+
+  private static GpuList read(String node, Optional<HostProcess> slurmd, List<PresentGpu> gpus) {
+    Path file = confOf(slurmd);
     try {
       SlurmConf conf = SlurmConf.read(file);
-      Path gresFile = file.resolveSibling("gres.conf");
-      GresConf gres =
-          GresConf.of(Files.exists(gresFile) ? SlurmConf.read(gresFile) : SlurmConf.empty(), node);
+      GresConf gres = GresConf.of(gresBeside(file), node);
       String resources =
           conf.gresOf(node)
               .filter(text -> !text.isEmpty())

@@ -49,13 +49,9 @@ final class JobTable {
           "batch",
           "requeue",
           "cores",
-          "qos");
+          "qos",
+          "sharing");
   private static final List<String> LAST = List.of("account", "partition", "name");
-
-  static final String SQUEUE_FORMAT =
-      "SubmitTime:|,JobID:|,JobArrayID:|,State:|,StartTime:|,EndTime:|,UserID:|,UserName:|,NumNodes:|,NodeList:|,tres-alloc:|,"
-          + "RestartCnt:|,tres-per-node:|,tres-per-job:|,tres-per-task:|,tres-per-socket:|,NumTasks:|,"
-          + "BatchFlag:|,Requeue:|,NumCPUs:|,QOS:|,Account:|,Partition:|,Name:|";
 
   /** Even for a parser, sacct cuts a time to its column's width. */
   static final String SACCT_FORMAT =
@@ -78,9 +74,21 @@ final class JobTable {
   private final String cluster;
   private final String secret;
 
-  JobTable(String cluster, String secret) {
+  private final boolean hasExclusiveColumn;
+
+  /** Until squeue got that column, a job's OverSubscribe was NO only if it had its nodes whole. */
+  JobTable(String cluster, String secret, boolean hasExclusiveColumn) {
+    this.hasExclusiveColumn = hasExclusiveColumn;
     this.cluster = cluster;
     this.secret = secret;
+  }
+
+  String squeueFormat() {
+    return "SubmitTime:|,JobID:|,JobArrayID:|,State:|,StartTime:|,EndTime:|,UserID:|,UserName:|,NumNodes:|,NodeList:|,tres-alloc:|,"
+        + "RestartCnt:|,tres-per-node:|,tres-per-job:|,tres-per-task:|,tres-per-socket:|,NumTasks:|,"
+        + "BatchFlag:|,Requeue:|,NumCPUs:|,QOS:|,"
+        + (hasExclusiveColumn ? "Exclusive" : "OverSubscribe")
+        + ":|,Account:|,Partition:|,Name:|";
   }
 
   String timeFormat() {
@@ -210,7 +218,7 @@ final class JobTable {
   }
 
   /** Slurm requeues a heterogeneous job whole, and cancels it whole through its first part. */
-  private static @Nullable JobTraits traits(UnaryOperator<String> row) {
+  private @Nullable JobTraits traits(UnaryOperator<String> row) {
     if (row.apply("batch").isEmpty()) {
       return null;
     }
@@ -221,9 +229,11 @@ final class JobTable {
             !isBatch,
             Pairs.count(row.apply("cores")),
             isBatch && row.apply("requeue").equals("1"));
-    if (Stream.of("perNode", "perJob", "perTask", "perSocket")
-        .map(row)
-        .noneMatch(Tres::asksForGpus)) {
+    // No column shows a request by --ntasks-per-gpu, but only whole nodes bring GPUs unasked.
+    if (row.apply("sharing").matches(hasExclusiveColumn ? "NODE|TOPO" : "NO|TOPO")
+        && Stream.of("perNode", "perJob", "perTask", "perSocket")
+            .map(row)
+            .noneMatch(Tres::asksForGpus)) {
       traits = traits.withoutGpuRequest();
     }
     return row.apply("label").contains("+") ? traits.inseparable() : traits;

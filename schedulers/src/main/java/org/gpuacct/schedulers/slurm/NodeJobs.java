@@ -31,13 +31,13 @@ final class NodeJobs {
     Set<String> ids = new TreeSet<>(steps.keySet());
     held.forEach(key -> ids.add(key.rawId()));
     Answer last = answers.get(node);
-    if (last != null && last.steps().equals(steps) && ids.size() == steps.size()) {
-      return last.jobs().stream().filter(job -> ids.contains(job.attempt().key().rawId())).toList();
-    }
     List<JobFacts> jobs = new ArrayList<>();
     for (String id : ids) {
+      Long step = steps.get(id);
       // An array's id also lists its other tasks.
-      squeue(node, "--jobs=" + id)
+      (last != null && step != null && step.equals(last.steps().get(id))
+              ? last.jobs().stream()
+              : squeue(node, "--jobs=" + id))
           .filter(job -> job.attempt().key().rawId().equals(id))
           .forEach(jobs::add);
     }

@@ -25,6 +25,7 @@ import org.gpuacct.core.report.Summary;
 import org.gpuacct.schedulers.HookEvent;
 import org.gpuacct.schedulers.JobControl;
 import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.schedulers.PresentGpu;
 import org.gpuacct.schedulers.Scheduler;
 import org.gpuacct.schedulers.Schedulers;
 import org.gpuacct.schedulers.Site;
@@ -199,6 +200,11 @@ public final class Slurm implements Scheduler {
               : gpus.at(Grant.whole(position), clues.uuids().get(position)));
     }
     return List.copyOf(devices.values());
+  }
+
+  @Override
+  public void noteNumbering(String node, List<PresentGpu> gpus) {
+    gpuLists.note(node, gpus);
   }
 
   @Override

@@ -32,6 +32,7 @@ final class SlurmCommands {
   private static final Pattern CLUSTER_NAME = Pattern.compile("(?m)^ClusterName\\s*=\\s*(\\S+)");
 
   private volatile @Nullable String cluster;
+  private volatile @Nullable Boolean hasExclusiveColumn;
 
   /** Those of the latest survey, which the next mostly finds again. */
   private Map<JobFacts, JobFacts> runsByLastRow = Map.of();
@@ -88,7 +89,7 @@ final class SlurmCommands {
                 "--all",
                 "--noheader",
                 "--states=" + states,
-                "--Format=" + JobTable.SQUEUE_FORMAT),
+                "--Format=" + table.squeueFormat()),
             filter);
     return result.err().contains("Invalid job id")
         ? List.of()
@@ -175,6 +176,11 @@ final class SlurmCommands {
   }
 
   private JobTable newTable() {
-    return new JobTable(cluster(), "t" + Secrets.hex(8));
+    Boolean known = hasExclusiveColumn;
+    if (known == null) {
+      known = Daemons.isAtLeast("26.05");
+      hasExclusiveColumn = known;
+    }
+    return new JobTable(cluster(), "t" + Secrets.hex(8), known);
   }
 }

@@ -66,7 +66,11 @@ final class SlurmSetup implements Hooks {
       notes.add(
           lines.isEmpty()
               ? "slurm.conf already has all that gpuacct needs"
-              : "add the output to the end of slurm.conf, or have --apply make all these changes; then "
+              : "add the output to "
+                  + (plan.changes().stream().anyMatch(change -> placing(change, conf).isPresent())
+                      ? "slurm.conf as said above"
+                      : "the end of slurm.conf")
+                  + ", or have --apply make all these changes; then "
                   + THEN);
       // The empty line is for a slurm.conf that does not end in a newline.
       return new Setup(lines.isEmpty() ? "" : "\n" + lines, notes);
@@ -175,7 +179,7 @@ final class SlurmSetup implements Hooks {
 
   @Override
   public Optional<String> checkMapping(@Nullable String node, List<PresentGpu> gpus) {
-    GpuList list = new GpuLists().of(node != null ? node : SlurmNodes.ownNames().getFirst(), gpus);
+    GpuList list = new GpuLists().of(orOwn(node), gpus);
     List<String> files = list.entries().stream().map(GpuList.Entry::files).toList();
     if (files.isEmpty()) {
       return list.isWhole()
@@ -193,6 +197,19 @@ final class SlurmSetup implements Hooks {
             + files.stream()
                 .map(own -> own.replaceFirst(".*,", ""))
                 .collect(Collectors.joining(" ")));
+  }
+
+  @Override
+  public Optional<String> doubtMapping(@Nullable String node) throws IOException {
+    return GpuLists.editedSinceStart(orOwn(node))
+        .map(
+            file ->
+                file
+                    + " was changed after slurmd started; if this node's lines were, restart slurmd, or jobs may be tied to the wrong GPUs");
+  }
+
+  private static String orOwn(@Nullable String node) {
+    return node != null ? node : SlurmNodes.ownNames().getFirst();
   }
 
   private static Optional<String> unmapped(String why) {

@@ -16,7 +16,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class JobTableTest {
-  private final JobTable table = new JobTable("test", "SECRET");
+  private final JobTable table = new JobTable("test", "SECRET", false);
 
   private static String sacct(
       String id, String state, String start, String end, String user, String tres, String name) {
@@ -78,7 +78,7 @@ class JobTableTest {
                 perJob,
                 perTask,
                 "N/A|5",
-                "1|0|4|normal",
+                "1|0|4|normal|NO",
                 "(null)",
                 "gpu",
                 "n")
@@ -89,6 +89,14 @@ class JobTableTest {
         .isEqualTo(new JobTraits("normal", false, 4, false, false, true, true));
     assertThat(
             table.fromSqueue(row.replaceAll("gres[^|]*", "N/A")).getFirst().traits().askedForGpus())
+        .isFalse();
+    String byTasks = row.replaceAll("gres[^|]*", "N/A");
+    assertThat(table.fromSqueue(byTasks.replace("|NO|", "|OK|")).getFirst().traits().askedForGpus())
+        .isTrue();
+    JobTable newer = new JobTable("test", "SECRET", true);
+    assertThat(newer.fromSqueue(byTasks).getFirst().traits().askedForGpus()).isTrue();
+    assertThat(
+            newer.fromSqueue(byTasks.replace("|NO|", "|NODE|")).getFirst().traits().askedForGpus())
         .isFalse();
     assertThat(table.fromSqueue(row.replace("|7|7|", "|7|7+0|")).getFirst().traits().canCancel())
         .isFalse();

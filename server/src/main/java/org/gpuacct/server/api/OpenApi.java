@@ -110,7 +110,7 @@ final class OpenApi {
       case "int", "Integer" -> typed("integer");
       case "long", "Long" -> typed("integer").put("format", "int64");
       case "double", "Double" -> typed("number");
-      case "boolean" -> typed("boolean");
+      case "boolean", "Boolean" -> typed("boolean");
       case "Object" -> typed("object");
       default -> throw new IllegalArgumentException("no schema is known for " + type);
     };
