@@ -102,6 +102,34 @@ build_fake_level_zero() {
   compile_fake "$folder" libze_loader.so.1 OLD_LOADER -isystem "$include" "$checkout/e2e/fake-level-zero/loader.c"
 }
 
+# Prints the folder that has the kernel's kgd_pp_interface.h, from Debian 14's source package.
+amdgpu_include() {
+  local own=$checkout/.build/amdgpu-header
+  [[ -z ${AMDGPU_INCLUDE-} ]] || { echo "$AMDGPU_INCLUDE" && return; }
+  if [[ ! -e $own/kgd_pp_interface.h ]]; then
+    type -P apt-get >/dev/null || return 1
+    echo "gpuacct: unpacking amdgpu's header from the kernel's source into $own" >&2
+    "$checkout/e2e/clusters/download-debian" "$own/packages" forky linux-source >&2 || return 1
+    dpkg-deb --fsys-tarfile "$own"/packages/linux-source-*.deb | tar -xO --wildcards './usr/src/linux-source-*.tar.xz' |
+      tar -xJC "$own" --wildcards --transform 's,.*/,,' '*/amd/include/kgd_pp_interface.h' || return 1
+    rm -rf "$own/packages"
+  fi
+  echo "$own"
+}
+
+# Leaves .build/fake-amdgpu/gpu-metrics, or says why not.
+build_fake_amdgpu() {
+  local include folder=$checkout/.build/fake-amdgpu
+  rm -rf "$folder"
+  if ! type -P gcc >/dev/null || ! include=$(amdgpu_include); then
+    echo "gpuacct: AMD's tables need gcc and kgd_pp_interface.h from Linux 6.19 or later: name its folder in AMDGPU_INCLUDE"
+    return 0
+  fi
+  # The header includes one of the kernel's, of which its structs need nothing.
+  install -D /dev/null "$folder/linux/units.h"
+  gcc -O2 -Wall -Wextra -Werror -isystem "$include" -isystem "$folder" -o "$folder/gpu-metrics" "$checkout/e2e/fake-amdgpu/metrics.c"
+}
+
 # Leaves .build/htcondor, unless HTCONDOR names another folder from unpack-htcondor.
 unpack_htcondor() {
   local folder=$checkout/.build/htcondor

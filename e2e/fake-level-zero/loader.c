@@ -6,7 +6,8 @@
  *   load.CARD-TILE  PERCENT MEMORY_MIB, which must not change while it is read. A card draws 300 W,
  *                   of which each tile counts 100 W.
  *   pids.CARD       the ids of the processes that use it, each with 64 MiB
- *   quirks.CARD     any of: lost, unprivileged, integrated, hot
+ *   quirks.CARD     any of: lost, unprivileged, integrated, hot, decodes (its load runs on a video
+ *                   engine alone)
  *
  * With OLD_LOADER it lacks zesInit, and Sysman works only as a part of the core.
  */
@@ -86,6 +87,7 @@ static ze_result_t start(void) {
       add(card, ENGINE, tile, ZES_ENGINE_GROUP_COPY_SINGLE);
       add(card, ENGINE, tile, ZES_ENGINE_GROUP_COMPUTE_ALL);
       add(card, ENGINE, tile, ZES_ENGINE_GROUP_COMPUTE_SINGLE);
+      add(card, ENGINE, tile, ZES_ENGINE_GROUP_MEDIA_DECODE_SINGLE);
       add(card, MEMORY, tile, 0);
       add(card, POWER, tile, 1);
       add(card, TEMPERATURE, tile, ZES_TEMP_SENSORS_GPU);
@@ -167,6 +169,7 @@ ze_result_t zesEngineGetActivity(zes_engine_handle_t engine, zes_engine_stats_t 
   ENTER(engine);
   unsigned percent, mib;
   read_load(part, &percent, &mib);
+  if (has(part, "decodes") != (part->type == ZES_ENGINE_GROUP_MEDIA_DECODE_SINGLE)) percent = 0;
   stats->timestamp = now_us();
   stats->activeTime = part->type == ZES_ENGINE_GROUP_COPY_SINGLE   ? stats->timestamp
                       : part->type == ZES_ENGINE_GROUP_COMPUTE_ALL ? stats->timestamp * percent / 400

@@ -29,6 +29,27 @@ nvmlReturn_t nvmlDeviceGetMPSComputeRunningProcesses(nvmlDevice_t gpu, unsigned 
   return NVML_SUCCESS;
 }
 
+nvmlReturn_t nvmlDeviceGetProcessesUtilizationInfo(nvmlDevice_t gpu, nvmlProcessesUtilizationInfo_t *info) {
+  if (info->version != nvmlProcessesUtilizationInfo_v1) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
+  if (info->processSamplesCount < MAX_WORK) return NVML_ERROR_INSUFFICIENT_SIZE;
+  nvmlProcessUtilizationSample_t samples[MAX_WORK];
+  nvmlReturn_t status = list_work(gpu, samples, &info->processSamplesCount, info->lastSeenTimeStamp);
+  for (unsigned i = 0; status == NVML_SUCCESS && i < info->processSamplesCount; i++) {
+    info->procUtilArray[i] = (nvmlProcessUtilizationInfo_v1_t){.timeStamp = samples[i].timeStamp,
+                                                               .pid = samples[i].pid,
+                                                               .smUtil = samples[i].smUtil,
+                                                               .memUtil = 99,
+                                                               .decUtil = samples[i].decUtil};
+  }
+  return status;
+}
+
+nvmlReturn_t nvmlDeviceGetNumaNodeId(nvmlDevice_t gpu, unsigned *node) {
+  ENTER(gpu, NULL);
+  *node = 1 + gpu->minor;
+  return has(gpu, "numa") ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED;
+}
+
 nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t gpu, unsigned *current, unsigned *pending) {
   ENTER(gpu, NULL);
   *current = *pending = is_sliced(gpu) ? NVML_DEVICE_MIG_ENABLE : NVML_DEVICE_MIG_DISABLE;
@@ -71,7 +92,7 @@ nvmlReturn_t nvmlDeviceGetAttributes(nvmlDevice_t slice, nvmlDeviceAttributes_t 
 struct nvmlGpmSample_st {
   long long at_ms;
   double busy_ms;
-  int has_small_kernels;
+  int has_small_kernels, decodes;
 };
 
 nvmlReturn_t nvmlGpmQueryDeviceSupport(nvmlDevice_t gpu, nvmlGpmSupport_t *support) {
@@ -94,7 +115,7 @@ nvmlReturn_t nvmlGpmSampleFree(nvmlGpmSample_t sample) {
 nvmlReturn_t nvmlGpmSampleGet(nvmlDevice_t gpu, nvmlGpmSample_t sample) {
   ENTER(gpu, "no-gpm");
   long long now = now_ms();
-  *sample = (struct nvmlGpmSample_st){now, busy_until_ms(gpu, now), has(gpu, "small-kernels")};
+  *sample = (struct nvmlGpmSample_st){now, busy_until_ms(gpu, now), has(gpu, "small-kernels"), has(gpu, "decodes")};
   return NVML_SUCCESS;
 }
 
@@ -119,6 +140,8 @@ nvmlReturn_t nvmlGpmMetricsGet(nvmlGpmMetricsGet_t *get) {
                   : metric->metricId == NVML_GPM_METRIC_ANY_TENSOR_UTIL ? (is_small ? 0 : 0.4)
                   : metric->metricId == NVML_GPM_METRIC_DRAM_BW_UTIL    ? 0.5
                                                                         : -1;
+    if (get->sample2->decodes && part > 0) part = 0;
+    if (metric->metricId == NVML_GPM_METRIC_NVDEC_1_UTIL) part = get->sample2->decodes;
     metric->nvmlReturn = part < 0 ? NVML_ERROR_NOT_SUPPORTED : NVML_SUCCESS;
     metric->value = busy * part;
   }
@@ -146,7 +169,7 @@ nvmlReturn_t nvmlEventSetWait(nvmlEventSet_t set, nvmlEventData_t *event, unsign
                          fscanf(file, "%llu %d", &event->eventData, &instance) == 2;
   if (is_new) {
     set->told_bytes = ftell(file);
-    event->device = set->gpu;
+    event->device = instance == -2 ? &gpus[0] : set->gpu;
     event->eventType = nvmlEventTypeXidCriticalError;
     event->gpuInstanceId = event->computeInstanceId = instance;
   } else if (timeout_ms) {

@@ -7,13 +7,16 @@
  *                 for the first BUSY_MS of each period, whatever earlier loads had planned for that
  *                 time. It draws 60 W, or 360 W.
  *   pids.MINOR    the ids of the processes that use it; those that have ended are left out
+ *   draws.MINOR   the same for those that only draw
  *   work.MINOR    processes with loads of their own, each PID FROM_MS TO_MS PERCENT MEMORY_MIB
  *   slices.MINOR  switches MIG on. A line for each slice: UUID INSTANCE COMPUTE SIZE COMPUTE_SIZE.
  *                 Its load and its processes are in load.MINOR-INSTANCE and pids.MINOR-INSTANCE.
- *   xids.MINOR    errors to report, each XID INSTANCE; -1 is the whole card
+ *   xids.MINOR    errors to report, each XID INSTANCE; -1 is the whole card, and -2 the first one
  *   ecc.MINOR     the count of uncorrected errors
  *   quirks.MINOR  any of: lost, lost-until-init, hang, unkillable, crash, nonsense, garbled, hot,
- *                 no-ring, no-energy, no-utilization, no-gpm, unified, small-kernels, mps, no-gaps
+ *                 no-ring, no-energy, no-utilization, no-gpm, unified, small-kernels, mps, no-gaps,
+ *                 decodes (its loads run on the video decoder alone), blind (the utilization reads 0),
+ *                 numa, newest (the older call for each process's work fails), cached-slices
  *
  * Without the file gpus, the driver is not loaded; while it is, that file has a shared lock. Energy
  * counts from the time that it was written. With OLD_DRIVER, the newer functions are left out.
@@ -130,7 +133,7 @@ static void refresh(nvmlDevice_t gpu) {
   if (file) fclose(file);
   read_loads(gpu);
   read_work(gpu);
-  read_slices(gpu);
+  if (!has(gpu, "cached-slices") || !gpu->slices) read_slices(gpu);
 }
 
 /*
@@ -185,11 +188,17 @@ static double busy_until_ms(nvmlDevice_t gpu, long long time_ms) {
   return busy_ms;
 }
 
-static unsigned percent(nvmlDevice_t gpu, long long window) {
+static unsigned load_percent(nvmlDevice_t gpu, long long window) {
   static const unsigned nonsense[] = {50, 50, 4294967295u, 50, 150000};
   if (has(gpu, "nonsense")) return nonsense[window % 5];
   long long end_ms = window * WINDOW_MS;
   return (busy_until_ms(gpu, end_ms) - busy_until_ms(gpu, end_ms - WINDOW_MS)) * 100 / WINDOW_MS + 0.5;
+}
+
+static unsigned percent(nvmlDevice_t gpu, nvmlSamplingType_t type, long long window) {
+  if (type == NVML_DEC_UTILIZATION_SAMPLES) return has(gpu, "decodes") ? load_percent(gpu, window) : 0;
+  if (has(gpu, "decodes") || has(gpu, "blind")) return 0;
+  return load_percent(gpu, window) / (type == NVML_GPU_UTILIZATION_SAMPLES ? 1 : 2);
 }
 
 static unsigned long long used_bytes(nvmlDevice_t gpu) {
@@ -266,8 +275,16 @@ nvmlReturn_t nvmlDeviceGetMinorNumber(nvmlDevice_t gpu, unsigned *minor) {
 nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t gpu, nvmlUtilization_t *rates) {
   ENTER(gpu, "no-utilization");
   if (is_sliced(gpu)) return NVML_ERROR_NOT_SUPPORTED;
-  rates->gpu = percent(gpu, now_ms() / WINDOW_MS);
+  rates->gpu = percent(gpu, NVML_GPU_UTILIZATION_SAMPLES, now_ms() / WINDOW_MS);
   rates->memory = rates->gpu / 2;
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetDecoderUtilization(nvmlDevice_t gpu, unsigned *value, unsigned *period_us) {
+  ENTER(gpu, "no-utilization");
+  if (is_sliced(gpu)) return NVML_ERROR_NOT_SUPPORTED;
+  *value = percent(gpu, NVML_DEC_UTILIZATION_SAMPLES, now_ms() / WINDOW_MS);
+  *period_us = WINDOW_MS * 1000;
   return NVML_SUCCESS;
 }
 
@@ -276,7 +293,8 @@ nvmlReturn_t nvmlDeviceGetSamples(nvmlDevice_t gpu, nvmlSamplingType_t type,
                                   unsigned *count, nvmlSample_t *samples) {
   ENTER(gpu, "no-ring");
   ENTER(gpu, "no-utilization");
-  if (is_sliced(gpu) || (type != NVML_GPU_UTILIZATION_SAMPLES && type != NVML_MEMORY_UTILIZATION_SAMPLES))
+  if (is_sliced(gpu) || (type != NVML_GPU_UTILIZATION_SAMPLES && type != NVML_MEMORY_UTILIZATION_SAMPLES &&
+                         type != NVML_DEC_UTILIZATION_SAMPLES))
     return NVML_ERROR_NOT_SUPPORTED;
   unsigned filled = 0;
   long long newest = now_ms() / WINDOW_MS;
@@ -287,8 +305,7 @@ nvmlReturn_t nvmlDeviceGetSamples(nvmlDevice_t gpu, nvmlSamplingType_t type,
     /* The driver leaves the rest of the union as it finds it. */
     memset(&samples[filled], 0xAB, sizeof *samples);
     samples[filled].timeStamp = end_us;
-    samples[filled++].sampleValue.uiVal =
-        percent(gpu, window) / (type == NVML_GPU_UTILIZATION_SAMPLES ? 1 : 2);
+    samples[filled++].sampleValue.uiVal = percent(gpu, type, window);
   }
   *value_type = NVML_VALUE_TYPE_UNSIGNED_INT;
   *count = filled;
@@ -368,6 +385,20 @@ static unsigned list_workers(nvmlDevice_t gpu, unsigned room, nvmlProcessInfo_v1
 /* The header gives these names to the newest versions, and the driver still has the first under them. */
 #undef nvmlDeviceGetComputeRunningProcesses
 #undef nvmlDeviceGetMPSComputeRunningProcesses
+#undef nvmlDeviceGetGraphicsRunningProcesses
+
+nvmlReturn_t nvmlDeviceGetGraphicsRunningProcesses(nvmlDevice_t gpu, unsigned *count,
+                                                   nvmlProcessInfo_v1_t *processes) {
+  ENTER(gpu, NULL);
+  FILE *file = open_file("draws.", gpu);
+  unsigned filled = 0;
+  for (unsigned pid; file && filled < *count && fscanf(file, "%u", &pid) == 1;) {
+    if (lives(pid)) processes[filled++] = (nvmlProcessInfo_v1_t){pid, MIB};
+  }
+  if (file) fclose(file);
+  *count = filled;
+  return NVML_SUCCESS;
+}
 
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses(nvmlDevice_t gpu, unsigned *count,
                                                   nvmlProcessInfo_v1_t *processes) {
@@ -385,8 +416,8 @@ nvmlReturn_t nvmlDeviceGetComputeRunningProcesses(nvmlDevice_t gpu, unsigned *co
 }
 
 /* Under MPS, all work is its server's, for which process 1 stands. */
-nvmlReturn_t nvmlDeviceGetProcessUtilization(nvmlDevice_t gpu, nvmlProcessUtilizationSample_t *samples,
-                                             unsigned *count, unsigned long long last_seen_us) {
+static nvmlReturn_t list_work(nvmlDevice_t gpu, nvmlProcessUtilizationSample_t *samples, unsigned *count,
+                              unsigned long long last_seen_us) {
   ENTER(gpu, NULL);
   if (is_sliced(gpu)) return NVML_ERROR_NOT_SUPPORTED;
   long long to_ms = now_ms() / WINDOW_MS * WINDOW_MS, from_ms = last_seen_us / 1000;
@@ -394,13 +425,21 @@ nvmlReturn_t nvmlDeviceGetProcessUtilization(nvmlDevice_t gpu, nvmlProcessUtiliz
   unsigned filled = 0;
   for (struct work *work = gpu->work; work < gpu->work + gpu->work_count && filled < *count; work++) {
     double worked_ms = worked_until_ms(work, to_ms) - worked_until_ms(work, from_ms);
+    unsigned share = worked_ms > 0 ? worked_ms * 100 / (to_ms - from_ms) + 0.5 : 0;
     if (worked_ms > 0)
       samples[filled++] = (nvmlProcessUtilizationSample_t){.pid = has(gpu, "mps") ? 1 : work->pid,
                                                            .timeStamp = to_ms * 1000,
-                                                           .smUtil = worked_ms * 100 / (to_ms - from_ms) + 0.5};
+                                                           .smUtil = has(gpu, "decodes") ? 0 : share,
+                                                           .decUtil = has(gpu, "decodes") ? share : 0};
   }
   *count = filled;
   return filled ? NVML_SUCCESS : NVML_ERROR_NOT_FOUND;
+}
+
+nvmlReturn_t nvmlDeviceGetProcessUtilization(nvmlDevice_t gpu, nvmlProcessUtilizationSample_t *samples,
+                                             unsigned *count, unsigned long long last_seen_us) {
+  ENTER(gpu, "newest");
+  return list_work(gpu, samples, count, last_seen_us);
 }
 
 #ifndef OLD_DRIVER

@@ -28,7 +28,7 @@
       <td class="state">${isLive && job.state().equals("running") ? row.now() : Show.words(job.state())}@if(isLive)<span class="narrow"> now</span>@endif</td>
       <td class="n gpus">${job.gpuCount()}</td>
       <td class="n use"><span class="spark"><svg viewBox="0 -1 100 22" preserveAspectRatio="none" role="img" aria-label="Utilization over time${job.gpuCount() > JobRow.LINE_GPUS ? ", of " + JobRow.LINE_GPUS + " of its GPUs" : ""}"><path d="${row.line()}"></path></svg>${Units.percent(job.utilizationPct())}</span></td>
-      <td class="n wide">${Show.hours(job.idleGpuSeconds())}</td>
+      <td class="n wide">${Show.hours(job.idleGpuSeconds())} @template.parts.stalled(job.stalledGpuSeconds())</td>
       <td class="n wide">${Units.bytes(job.memoryPeakBytes())}</td>
       <td class="finding">@if(row.finding() != null)<span class="tag">${row.finding().title()}</span>@endif</td>
     </tr>

@@ -10,7 +10,7 @@
   @else
     <div class="scroll" tabindex="0" role="region" aria-label="Jobs at risk">
     <table>
-      <thead><tr><th>Job</th><th class="wide">User</th><th class="n wide">Idle GPUs</th><th class="n">Idle for</th><th class="wide">Rule</th><th>Status</th><th>Next</th></tr></thead>
+      <thead><tr><th>Job</th><th class="wide">User</th><th class="n wide">Idle GPUs</th><th class="n">Idle for</th><th class="wide">Rule</th><th class="wide">Rests on</th><th>Status</th><th>Next</th></tr></thead>
       <tbody>
       @for(PolicyReport.Risk risk : policy.atRisk())
         <tr>
@@ -19,6 +19,7 @@
           <td class="n wide">${risk.idleGpus()} of ${risk.gpuCount()}</td>
           <td class="n">${Units.span(risk.idleSeconds())}</td>
           <td class="wide">${risk.rule()}</td>
+          <td class="wide">${risk.restsOn()}</td>
           <td class="prose">${Units.text(risk.status())}${risk.enforced() ? "" : " (only recorded)"}</td>
           <td class="prose">${risk.dueSeconds() == null ? Units.UNKNOWN : (risk.enforced() ? "" : "would ") + risk.action() + " in " + Units.span(risk.dueSeconds())}</td>
         </tr>

@@ -29,7 +29,7 @@
       </td>
       <td class="n wide">${row.jobs()}</td>
       <td class="n">${Show.hours(row.gpuSeconds())}</td>
-      <td class="n">${Show.hours(row.idleGpuSeconds())}</td>
+      <td class="n">${Show.hours(row.idleGpuSeconds())} @template.parts.stalled(row.stalledGpuSeconds())</td>
       @if(withBefore)<td class="n wide">${Show.hours(row.previousIdleGpuSeconds())}</td>@endif
       <td class="n">@template.parts.bar(row.utilizationPct())</td>
       <td class="n wide">${row.gpuSeconds() == 0 ? Units.UNKNOWN : Units.percent(row.measuredPct())}</td>

@@ -66,7 +66,8 @@ public final class Agent implements AutoCloseable {
     Endpoint endpoint = settings.server();
     ServerClient server = new ServerClient(endpoint);
     relay = settings.token() == null ? null : startRelay(settings.serverSocket(), endpoint);
-    timeline = new Timeline(clocks);
+    String bootId = Checkpoint.currentBootId();
+    timeline = Timeline.keptIn(folder.resolve("timeline"), bootId, clocks);
     inventory = new Inventory(folder);
     Cards cards = new Cards();
 
@@ -84,7 +85,7 @@ public final class Agent implements AutoCloseable {
             timeline,
             () -> status.reportIfDue(server));
     sampler = new Sampler(timeline, intervalMs);
-    checkpoint = new Checkpoint(folder.resolve("checkpoint"), Checkpoint.currentBootId());
+    checkpoint = new Checkpoint(folder.resolve("checkpoint"), bootId);
     NodeRecords records = scheduler.nodeRecords().orElse(null);
     recorder =
         records == null

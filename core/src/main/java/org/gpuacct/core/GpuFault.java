@@ -39,7 +39,9 @@ public record GpuFault(
     /** The node has fewer GPUs than it should. */
     MISSING,
     /** A job was given a GPU, and the node cannot tell which. */
-    UNMAPPED;
+    UNMAPPED,
+    /** Its utilization reads idle, and another signal says that it works. */
+    DOUBTED;
 
     public String word() {
       return name().toLowerCase(Locale.ROOT);

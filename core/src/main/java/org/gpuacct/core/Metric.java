@@ -23,6 +23,8 @@ public enum Metric {
   SM_PERMILLE("sm"),
   /** The same for the tensor cores. */
   TENSOR_PERMILLE("tensor"),
+  /** That of the busiest video engine, where one worked. The utilization is never below it. */
+  VIDEO_PERMILLE("video"),
   ENERGY_MILLIJOULES("energy"),
   /**
    * {@link #FROM_POWER} or {@link #FROM_CARD}; absent where a counter of its own gave the energy.

@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 public final class Sample {
   private static final long UNKNOWN = -1;
 
+  /** An energy counter moves in steps of about 100 ms. */
+  private static final long SHORTEST_FOR_POWER_MS = 500;
+
   private final long startMs;
   private final long endMs;
   private final long[] values;
@@ -80,6 +83,15 @@ public final class Sample {
   public long usedPermille() {
     return getOrZero(
         has(Metric.SHARE_USED_PERMILLE) ? Metric.SHARE_USED_PERMILLE : Metric.UTILIZATION_PERMILLE);
+  }
+
+  /** Null where it is unknown, a share of a whole card's, or over too short a span to go by. */
+  public @Nullable Double ownWatts() {
+    return has(Metric.ENERGY_MILLIJOULES)
+            && getOrZero(Metric.ENERGY_ESTIMATED) != Metric.FROM_CARD
+            && durationMs() >= SHORTEST_FOR_POWER_MS
+        ? (double) getOrZero(Metric.ENERGY_MILLIJOULES) / durationMs()
+        : null;
   }
 
   /** The parts of samples that lie inside a period. */

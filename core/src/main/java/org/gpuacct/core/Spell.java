@@ -19,7 +19,16 @@ public record Spell(long startMs, long endMs) {
 
   /** Takes samples in order of their start. One sample at the threshold ends a spell. */
   public static List<Spell> idle(List<Sample> samples, double belowPct) {
-    return of(samples, sample -> sample.usedPermille() < 10 * belowPct, (_, _) -> true);
+    return idle(samples, belowPct, _ -> true);
+  }
+
+  /** The same, of the samples that pass a second test. */
+  public static List<Spell> idle(
+      List<Sample> samples, double belowPct, Predicate<Sample> isBorneOut) {
+    return of(
+        samples,
+        sample -> sample.usedPermille() < 10 * belowPct && isBorneOut.test(sample),
+        (_, _) -> true);
   }
 
   /**
@@ -36,6 +45,7 @@ public record Spell(long startMs, long endMs) {
           Long limit = sample.get(Metric.POWER_LIMIT_MILLIWATTS);
           return sample.getOrZero(Metric.UTILIZATION_PERMILLE) >= SPINNING_PERMILLE
               && sample.getOrZero(Metric.BANDWIDTH_PERMILLE) <= STILL_BANDWIDTH_PERMILLE
+              && !sample.has(Metric.VIDEO_PERMILLE)
               && sample.getOrZero(Metric.ENERGY_ESTIMATED) != Metric.FROM_CARD
               && watts(sample) > 0
               && watts(sample) <= (limit == null ? peakWatts : limit / 1e3) * powerPct / 100;

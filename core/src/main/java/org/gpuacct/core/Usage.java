@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  * each quantity comes with the time over which it was known.
  *
  * @param usedUs the busy time by {@link Sample#usedPermille}, which a share weights to the card's
+ * @param stalledMs it takes many samples to tell, so only {@link #withStalled} sets it
  */
 public record Usage(
     long measuredMs,
@@ -28,10 +29,11 @@ public record Usage(
     long throttledMs,
     @Nullable Long memoryPeakBytes,
     @Nullable Long memoryTotalBytes,
-    @Nullable Long temperaturePeakCelsius) {
+    @Nullable Long temperaturePeakCelsius,
+    long stalledMs) {
 
   public static final Usage NONE =
-      new Usage(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, null, null, null);
+      new Usage(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, null, null, null, 0);
 
   public static Usage of(Sample sample) {
     return of(List.of(sample));
@@ -86,7 +88,8 @@ public record Usage(
         throttledMs,
         peak(samples, Metric.MEMORY_USED_BYTES),
         peak(samples, Metric.MEMORY_TOTAL_BYTES),
-        peak(samples, Metric.TEMPERATURE_CELSIUS));
+        peak(samples, Metric.TEMPERATURE_CELSIUS),
+        0);
   }
 
   /** One in which all else is unknown. */
@@ -116,7 +119,8 @@ public record Usage(
         0,
         peakBytes,
         null,
-        null);
+        null,
+        0);
   }
 
   public Usage plus(Usage other) {
@@ -139,7 +143,8 @@ public record Usage(
         throttledMs + other.throttledMs,
         highest(memoryPeakBytes, other.memoryPeakBytes),
         highest(memoryTotalBytes, other.memoryTotalBytes),
-        highest(temperaturePeakCelsius, other.temperaturePeakCelsius));
+        highest(temperaturePeakCelsius, other.temperaturePeakCelsius),
+        stalledMs + other.stalledMs);
   }
 
   /** In time of whole cards, for a share of one. The means and the energy stay as they are. */
@@ -166,7 +171,33 @@ public record Usage(
         weighted(throttledMs, share),
         memoryPeakBytes,
         memoryTotalBytes,
-        temperaturePeakCelsius);
+        temperaturePeakCelsius,
+        weighted(stalledMs, share));
+  }
+
+  /** Stalled time is a part of the busy time. */
+  public Usage withStalled(long ms) {
+    return new Usage(
+        measuredMs,
+        busyUs,
+        bandwidthMeasuredMs,
+        bandwidthBusyUs,
+        smMeasuredMs,
+        smBusyUs,
+        tensorMeasuredMs,
+        tensorBusyUs,
+        usedUs,
+        idleUs,
+        undividedMs,
+        energyMeasuredMs,
+        energyEstimatedMs,
+        energyMillijoules,
+        droppedReadings,
+        throttledMs,
+        memoryPeakBytes,
+        memoryTotalBytes,
+        temperaturePeakCelsius,
+        Math.min(ms, usedUs / 1000));
   }
 
   public static long weighted(long ms, double share) {
@@ -180,6 +211,15 @@ public record Usage(
   /** The measured time in which no kernel ran, though one could have. */
   public @Nullable Double idleSeconds() {
     return measuredMs == 0 ? null : idleUs / 1e6;
+  }
+
+  public @Nullable Double stalledSeconds() {
+    return measuredMs == 0 ? null : stalledMs / 1e3;
+  }
+
+  /** Idle or stalled. */
+  public @Nullable Double wastedSeconds() {
+    return measuredMs == 0 ? null : idleUs / 1e6 + stalledMs / 1e3;
   }
 
   /** Of the time held. On a shared GPU, the utilization is of the whole card's instead. */

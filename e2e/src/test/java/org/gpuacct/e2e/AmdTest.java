@@ -6,8 +6,10 @@ import static org.assertj.core.api.Assertions.tuple;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.zip.ZipEntry;
@@ -26,6 +28,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.aggregator.ArgumentsAccessor;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The driver's files, through a real probe: other people's recorded trees, and made-up ones. */
 class AmdTest {
@@ -157,49 +160,93 @@ class AmdTest {
             tuple(List.of(), 0L, 48L << 30), tuple(List.of(77L, 78L), 5600L, 48L << 30));
   }
 
-  /** The offsets are those of the structs in AMD's rocm_smi_gpu_metrics.h. */
   @ParameterizedTest
-  @CsvSource({
-    "3, 120, 24, 32, 80",
-    "4, 288, 24, 32, 56",
-    "5, 360, 88, 96, 120",
-    "6, 1664, 16, 24, 68"
-  })
-  void theFirmwaresSumsGiveTheMeanBetweenTwoLooks(
-      int revision, int bytes, int energy, int clock, int busySum) throws IOException {
+  @ValueSource(ints = {1, 2, 3, 4, 5, 6, 7, 8, 9})
+  void theFirmwaresSumsGiveTheMeanBetweenTwoLooks(int revision) throws IOException {
     host.amdCard(0, FakeHost.MI210, 3, 40).amdLoad(0, 100, 0).kfdNode(1, 3, 0, 128);
-    ByteBuffer table = FakeHost.gpuMetrics(revision, bytes);
-    host.setMetrics(
-        0, table.putLong(energy, 5 << 16).putLong(clock, 1_000_000_000).putInt(busySum, 1000));
+    host.setMetrics(0, FakeHost.gpuMetrics(revision, 1_000, 0, 10));
     gpus.read();
-    host.setMetrics(0, table.putLong(clock, 11_000_000_000L).putInt(busySum, 1000 + 10 * 10_000));
+    host.setMetrics(0, FakeHost.gpuMetrics(revision, 11_000, 70, 10));
 
     Reading card = gpus.read().getFirst();
 
     assertThat(Looks.permille(card, Feature.UTILIZATION)).isEqualTo(100);
+    assertThat(card.get(Feature.VIDEO_ACTIVITY)).isEqualTo(700);
     assertThat(card.get(Feature.ENERGY_MILLIJOULES)).isEqualTo(5000);
 
-    host.setMetrics(0, table.putLong(clock, 12_000_000_000L));
+    host.setMetrics(0, FakeHost.gpuMetrics(revision, 22_000, 0, 5));
     assertThat(gpus.read().getFirst().windows(Feature.UTILIZATION))
         .as("a sum that stands still under load")
         .isEmpty();
-    host.setMetrics(0, table.putLong(clock, 13_000_000_000L).putInt(busySum, 7));
+    host.setMetrics(0, FakeHost.gpuMetrics(revision, 23_000, 0, 1));
     assertThat(gpus.read().getFirst().windows(Feature.UTILIZATION))
         .as("a sum that wrapped")
         .isEmpty();
   }
 
-  @Test
-  void eachPartitionHasTheActivityOfItsOwnCoresAndMayBeCutAnew() throws IOException {
+  @ParameterizedTest
+  @ValueSource(ints = {1, 1024})
+  void aSumOnAnotherScaleGivesWayToThePresentPercentage(int summedPct) throws IOException {
+    host.amdCard(0, FakeHost.MI210, 3, 40).amdLoad(0, 100, 0);
+    for (int cycles = 1_000; cycles < 4_000; cycles += 1_000) {
+      host.setMetrics(0, FakeHost.gpuMetrics(3, cycles, 0, summedPct));
+      gpus.read();
+    }
+    host.setMetrics(0, FakeHost.gpuMetrics(3, 4_000, 0, summedPct));
+
+    Reading card = gpus.read().getFirst();
+
+    assertThat(card.windows(Feature.UTILIZATION)).isEmpty();
+    assertThat(card.get(Feature.UTILIZATION)).isEqualTo(1000);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {6, 7, 8, 9})
+  void eachOfEightPartitionsHasItsOwnFigures(int revision) throws IOException {
+    unpackTopology("mi300-cpx");
+    host.amdCard(1, FakeHost.MI300X, 39, 600)
+        .write("sys/class/drm/card1/device/current_compute_partition", "CPX");
+    int[] percents = {100, 90, 80, 70, 60, 50, 40, 0};
+    host.setMetrics(1, FakeHost.gpuMetrics(revision, 1_000, 0, percents));
+    gpus.read();
+    host.setMetrics(1, FakeHost.gpuMetrics(revision, 6_000, 30, percents));
+
+    List<Reading> partitions = gpus.read();
+
+    List<Long> permilles = IntStream.of(percents).mapToObj(percent -> 10L * percent).toList();
+    assertThat(partitions).map(one -> one.get(Feature.UTILIZATION)).isEqualTo(permilles);
+    assertThat(partitions.subList(0, 7))
+        .map(one -> Looks.permille(one, Feature.UTILIZATION))
+        .isEqualTo(permilles.subList(0, 7));
+    assertThat(partitions.getFirst().get(Feature.VIDEO_ACTIVITY)).isZero();
+    assertThat(partitions.getLast().get(Feature.VIDEO_ACTIVITY)).isEqualTo(300);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {8, 9})
+  void aTableOfAnotherSizeThanItsVersionsIsNotRead(int revision) throws IOException {
+    host.amdCard(0, FakeHost.MI300X, 5, 600).kfdNode(1, 5, 0, 128).kfdNode(2, 5, 1, 129);
+    byte[] table = FakeHost.gpuMetrics(revision, 1_000, 0, 100, 100);
+    ByteBuffer longer =
+        ByteBuffer.wrap(Arrays.copyOf(table, table.length + 8)).order(ByteOrder.LITTLE_ENDIAN);
+    host.setMetrics(0, longer.putShort(0, (short) longer.capacity()).array());
+
+    assertThat(gpus.read())
+        .hasSize(2)
+        .allSatisfy(
+            partition -> {
+              assertThat(partition.has(Feature.UTILIZATION)).isFalse();
+              assertThat(partition.gpu().limitation())
+                  .endsWith("1." + revision + " with " + longer.capacity() + " bytes");
+            });
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {6, 9})
+  void aCardMayBeCutAnew(int revision) throws IOException {
     host.amdCard(0, FakeHost.MI300X, 5, 600).kfdNode(1, 5, 0, 128);
     host.write("sys/class/drm/card0/device/current_compute_partition", "SPX");
-    host.setMetrics(
-        0,
-        FakeHost.gpuMetrics(6, 1664)
-            .putInt(312, 100)
-            .putInt(316, 80)
-            .putInt(312 + 168, 0)
-            .putInt(316 + 168, 0));
+    host.setMetrics(0, FakeHost.gpuMetrics(revision, 1_000, 0, 90, 0));
     assertThat(gpus.read()).extracting(reading -> reading.gpu().slice()).containsOnlyNulls();
 
     host.kfdNode(2, 5, 1, 129).write("sys/class/drm/card0/device/current_compute_partition", "DPX");
@@ -207,6 +254,23 @@ class AmdTest {
     assertThat(gpus.read(Depth.FULL))
         .extracting(reading -> reading.gpu().slice(), reading -> reading.get(Feature.UTILIZATION))
         .containsExactly(tuple(new Gpu.Slice(0, 0.5), 900L), tuple(new Gpu.Slice(1, 0.5), 0L));
+  }
+
+  @Test
+  void anMi300aHasTheMemoryOfItsProcesses() throws IOException {
+    host.amdCard(0, "74A0", 5, 300).kfdNode(1, 5, 0, 128);
+    Files.delete(host.device(0).resolve("mem_info_vram_total"));
+    Files.delete(host.device(0).resolve("mem_info_vram_used"));
+    host.write(
+        "sys/class/kfd/kfd/topology/nodes/1/mem_banks/0/properties",
+        "size_in_bytes " + (96L << 30));
+    host.write("sys/class/kfd/kfd/proc/77/vram_1001", 5L << 30);
+
+    assertThat(gpus.read())
+        .extracting(
+            card -> card.get(Feature.MEMORY_USED_BYTES),
+            card -> card.get(Feature.MEMORY_TOTAL_BYTES))
+        .containsExactly(tuple(5L << 30, 96L << 30));
   }
 
   @Test

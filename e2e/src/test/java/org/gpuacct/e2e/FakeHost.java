@@ -1,12 +1,12 @@
 package org.gpuacct.e2e;
 
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.gpuacct.core.host.Disk;
 
 /**
@@ -74,21 +74,21 @@ record FakeHost(Path root) {
     return this;
   }
 
-  /** The header and all ones, which is how the kernel starts one. */
-  static ByteBuffer gpuMetrics(int revision, int bytes) {
-    byte[] ones = new byte[bytes];
-    Arrays.fill(ones, (byte) -1);
-    return ByteBuffer.wrap(ones)
-        .order(ByteOrder.LITTLE_ENDIAN)
-        .putShort(0, (short) bytes)
-        .put(2, (byte) 1)
-        .put(3, (byte) revision);
+  /** See e2e/fake-amdgpu for the arguments. */
+  static byte[] gpuMetrics(int revision, int cycles, int videoPct, int... busyPcts)
+      throws IOException {
+    Path program = Needs.CHECKOUT.resolve(".build/fake-amdgpu/gpu-metrics");
+    Needs.that(
+        Files.exists(program),
+        "AMD's tables, which ./check builds with gcc and the kernel's header");
+    List<String> command = new ArrayList<>(List.of(program.toString()));
+    IntStream.concat(IntStream.of(revision, cycles, videoPct), IntStream.of(busyPcts))
+        .forEach(number -> command.add(String.valueOf(number)));
+    return new ProcessBuilder(command).start().getInputStream().readAllBytes();
   }
 
-  void setMetrics(int card, ByteBuffer table) throws IOException {
-    byte[] bytes = new byte[table.capacity()];
-    table.get(0, bytes);
-    Disk.replace(device(card).resolve("gpu_metrics"), bytes, "rw-r--r--");
+  void setMetrics(int card, byte[] table) throws IOException {
+    Disk.replace(device(card).resolve("gpu_metrics"), table, "rw-r--r--");
   }
 
   /** Card N is on bus 0xA0 + N, with the render node 140 + N. */

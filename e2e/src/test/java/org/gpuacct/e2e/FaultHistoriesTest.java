@@ -118,7 +118,8 @@ class FaultHistoriesTest {
                 return look(clocks.monotonicMs());
               }
             },
-            60_000);
+            60_000,
+            () -> AdviceSettings.DEFAULT);
   }
 
   private long look(long ms) {

@@ -96,6 +96,17 @@ class LevelZeroTest {
   }
 
   @Test
+  void aVideoEngineIsReadApartFromThoseThatCompute() {
+    host.intelCards(0).write("level-zero/load.0-0", "70 100");
+    host.write("level-zero/quirks.0", "decodes");
+
+    Reading card = Looks.until(gpus, reading -> reading.has(Feature.VIDEO_ACTIVITY)).getFirst();
+
+    assertThat(Looks.permille(card, Feature.VIDEO_ACTIVITY)).isEqualTo(700);
+    assertThat(Looks.permille(card, Feature.UTILIZATION)).isZero();
+  }
+
+  @Test
   void withoutPrivilegesUtilizationIsUnknownAndNotIdle() {
     host.intelCards(0).write("level-zero/quirks.0", "unprivileged");
 
@@ -110,7 +121,7 @@ class LevelZeroTest {
                     Feature.ENERGY_MILLIJOULES)
                 .map(card::has))
         .containsExactly(false, false, true, true);
-    assertThat(card.gpu().limitation()).contains("CAP_PERFMON");
+    assertThat(card.gpu().limitation()).contains("only to root");
   }
 
   @Test

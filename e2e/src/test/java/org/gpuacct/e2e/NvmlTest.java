@@ -31,6 +31,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The binding, through the probe's process and the real native path. */
@@ -309,5 +310,89 @@ class NvmlTest {
             .toList();
 
     assertThat(called).hasSizeGreaterThan(30).isSubsetOf(exported);
+  }
+
+  @Test
+  void workOnAVideoEngineIsReadOnCardsAndSlices() {
+    driver.plugIn(0, 1).slice(0, 7);
+    loadSlice(1, 100, 1);
+    driver.load(1, 1000, 1000, 1);
+    driver.quirks(0, "decodes");
+    driver.quirks(1, "decodes");
+
+    assertThat(
+            Looks.until(
+                gpus,
+                reading ->
+                    !reading.windows(Feature.VIDEO_ACTIVITY).isEmpty()
+                        && !reading.windows(Feature.UTILIZATION).isEmpty()))
+        .extracting(
+            reading -> Looks.permille(reading, Feature.UTILIZATION),
+            reading -> Looks.permille(reading, Feature.VIDEO_ACTIVITY))
+        .containsExactly(tuple(0L, 1000L), tuple(0L, 1000L));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"., newest", "., newest decodes", "old, decodes"})
+  void eachProcessHasTheWorkOfItsBusiestEngine(String library, String quirks) {
+    environment.put("LD_LIBRARY_PATH", FakeNvml.library().resolveSibling(library).toString());
+    driver.plugIn(0).quirks(0, quirks);
+    driver.write("work.0", OWN + " 0 9999999999999 30 20\n");
+
+    assertThat(gpus.read(Depth.PER_PROCESS).getFirst().processes())
+        .containsExactly(new GpuProcess(OWN, 20L << 20, 30));
+  }
+
+  @Test
+  void aProcessThatOnlyDrawsIsListedButNotTheDesktop() throws IOException {
+    Process desktop =
+        new ProcessBuilder(
+                Files.createSymbolicLink(folder.resolve("Xorg"), Path.of("/bin/sh")).toString())
+            .start();
+    try {
+      driver.plugIn(0).write("draws.0", desktop.pid() + " " + OWN);
+
+      assertThat(Looks.processIds(gpus.read(Depth.FULL).getFirst())).containsExactly(OWN);
+    } finally {
+      desktop.destroy();
+    }
+  }
+
+  @Test
+  void filesThatLinuxCachesInACardsMemoryAreNotItsUse() {
+    driver.plugIn(0).load(0, 1000, 0, 50 << 10);
+    driver.quirks(0, "numa");
+    driver.write(
+        "sys/devices/system/node/node1/meminfo",
+        "Node 1 MemUsed:        52428800 kB\nNode 1 FilePages:      41943040 kB\n");
+
+    assertThat(gpus.read().getFirst().get(Feature.MEMORY_USED_BYTES)).isEqualTo(10L << 30);
+  }
+
+  @Test
+  void anXidIsThatOfTheCardThatItNamesAndSomeAreThePrograms() {
+    driver.plugIn(0, 1);
+    gpus.read();
+    driver.write("xids.1", "79 -2\n68 -1\n109 -1\n");
+
+    assertThat(gpus.read().getLast().xids())
+        .extracting(Reading.Xid::code, Reading.Xid::isHardware)
+        .containsExactly(tuple(68L, false), tuple(109L, false));
+  }
+
+  @Test
+  void newSlicesAreSeenThoughTheLibraryKeepsTheOldOnes() {
+    driver.plugIn(0).slice(0, 7);
+    driver.quirks(0, "cached-slices");
+    driver.write("proc/driver/nvidia/capabilities/gpu0/mig/gi1/ci0/access", "");
+    assertThat(gpus.read(Depth.FULL)).hasSize(1);
+
+    driver.slice(0, 4, 3);
+    driver.write("proc/driver/nvidia/capabilities/gpu0/mig/gi2/ci0/access", "");
+
+    assertThat(gpus.read(Depth.FULL))
+        .extracting(reading -> reading.gpu().uuid())
+        .containsExactly(driver.sliceUuid(0, 1, 4), driver.sliceUuid(0, 2, 3));
+    assertThat(gpus.takeFaults()).isEmpty();
   }
 }

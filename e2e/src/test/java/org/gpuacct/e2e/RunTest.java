@@ -151,6 +151,49 @@ class RunTest {
   }
 
   @Test
+  void aNumberAfterACardThatGivesNoReadingsIsRefused() {
+    driver.plugIn(0, 1, 2).quirks(1, "lost");
+
+    shell.bash("CUDA_VISIBLE_DEVICES=1 \"$0\" run -- touch ran").isRefusal(1, "name GPUs by UUID");
+    assertThat(folder.resolve("ran")).doesNotExist();
+    shell
+        .bash("CUDA_VISIBLE_DEVICES=0," + driver.uuid(2) + " \"$0\" run --summary job.json -- true")
+        .ok();
+    assertThat(summary().at("/gpus").findValuesAsString("uuid"))
+        .containsExactly(driver.uuid(0), driver.uuid(2));
+  }
+
+  @Test
+  void twoVendorsFirstCardsAreToldApart() {
+    FakeHost host =
+        new FakeHost(folder.resolve("host"))
+            .amdCard(0, FakeHost.MI210, 3, 40)
+            .kfdNode(1, 3, 0, 128);
+    shell.environment.putAll(host.environment());
+    driver.plugIn(0).load(0, 10, 8, 2048);
+
+    assertThat(shell.gpuacct("run", "--", "sleep", "2").err())
+        .contains("GPU 0 (Simulated Instinct)");
+    shell.gpuacct("pick", "--number").isRefusal(1, "several vendors");
+  }
+
+  @Test
+  void saysForHowLongOthersWereOnItsCard() {
+    driver.write("pids.0", ProcessHandle.current().pid() + "\n");
+    Path own = driver.folder().resolve("pids.1");
+
+    String report =
+        shell
+            .gpuacct(
+                "run", "--summary", "job.json", "--", "sh", "-c", "echo $$ >" + own + "; sleep 3")
+            .err();
+
+    assertThat(report).contains("Someone else's processes", "the figures include their work");
+    assertThat(summary().path("others_gpu_seconds").asDouble())
+        .isCloseTo(summary().path("elapsed_seconds").asDouble(), within(0.1));
+  }
+
+  @Test
   void aLogOfTheSameGpuIsNoOtherNode() {
     Shell.write(
         folder.resolve("a.csv"),

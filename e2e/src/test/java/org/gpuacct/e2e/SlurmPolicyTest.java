@@ -166,6 +166,22 @@ class SlurmPolicyTest {
   }
 
   @Test
+  void aJobWhoseCardReadsIdleAndDrawsPowerIsLeftAloneAndTheAdminHearsOfIt() {
+    String working = slurm.hold("bob", SMALL);
+    int minor = Integer.parseInt(slurm.uuidsUsed("bob", working, "node1").getFirst().substring(35));
+    slurm.driver("node1").quirks(minor, "blind");
+    String idle = slurm.submit("alice", SMALL, "sleep 900");
+    try (PolicyTrial trial = new PolicyTrial(slurm, 10, 4, "")) {
+      trial.awaitWarnedAndHeld("alice", idle);
+      trial.awaitMail("A reading on node1 is in doubt");
+      trial.areLeftAlone(working);
+      assertThat(slurm.asRoot("gpuacct faults").ok()).contains("utilization is in doubt", "360 W");
+    } finally {
+      slurm.driver("node1").quirks(minor, "");
+    }
+  }
+
+  @Test
   void aJobWhoseGpusCameWithItsNodeIsStoppedOnlyByARuleThatSaysSo() {
     String id = slurm.submit("alice", "--exclusive", "sleep 900");
     try (PolicyTrial trial = new PolicyTrial(slurm, 6, 2, "")) {
@@ -178,5 +194,13 @@ class SlurmPolicyTest {
 
     assertThat(slurm.awaitFinal("alice", id).path("findings").findValuesAsString("kind"))
         .containsExactly("unrequested_gpus");
+  }
+
+  @Test
+  void aJobThatAsksForGpusByItsTasksIsStoppedAsAnyOther() {
+    String id = slurm.submit("alice", "--ntasks=2 --ntasks-per-gpu=2", "sleep 900");
+    try (PolicyTrial trial = new PolicyTrial(slurm, 6, 2, "")) {
+      trial.awaitMail("job " + id + " was held");
+    }
   }
 }

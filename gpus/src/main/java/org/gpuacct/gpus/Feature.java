@@ -10,6 +10,8 @@ public enum Feature {
   MEMORY_BANDWIDTH(1000),
   SM_ACTIVITY(1000),
   TENSOR_ACTIVITY(1000),
+  /** That of the busiest engine that encodes or decodes pictures. */
+  VIDEO_ACTIVITY(1000),
   MEMORY_USED_BYTES(1L << 44),
   MEMORY_TOTAL_BYTES(1L << 44),
   POWER_MILLIWATTS(10_000_000),

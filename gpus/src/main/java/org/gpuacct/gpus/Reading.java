@@ -67,7 +67,7 @@ public final class Reading {
     return Optional.ofNullable(gaps.get(feature));
   }
 
-  /** Those that compute on it; null if they were not listed. */
+  /** Those that compute or draw on it; null if they were not listed. */
   public @Nullable List<GpuProcess> processes() {
     return values.containsKey(Feature.PROCESSES) ? processes : null;
   }
@@ -122,6 +122,13 @@ public final class Reading {
       windows.put(feature, recorded);
     }
     return this;
+  }
+
+  /** Of several engines' windows, it keeps those with the most work. */
+  public Reading addWindowsIfBusier(Feature feature, List<Window> recorded) {
+    return windows(feature).isEmpty() || work(recorded) > work(windows(feature))
+        ? addWindows(feature, recorded)
+        : this;
   }
 
   public Reading setProcesses(List<GpuProcess> listed) {
@@ -225,5 +232,13 @@ public final class Reading {
       throw new FormatException("there is no feature " + position);
     }
     return Feature.ALL.get(position);
+  }
+
+  private static long work(List<Window> recorded) {
+    long work = 0;
+    for (Window window : recorded) {
+      work += window.value() * (window.endMs() - window.startMs());
+    }
+    return work;
   }
 }

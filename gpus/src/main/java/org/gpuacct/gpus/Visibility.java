@@ -14,6 +14,11 @@ import java.util.stream.Collectors;
 public interface Visibility {
   String variable();
 
+  /** All in which it looks for GPUs' numbers. */
+  default List<String> variablesRead() {
+    return List.of(variable());
+  }
+
   /** The value that hides all. */
   default String none() {
     return "";

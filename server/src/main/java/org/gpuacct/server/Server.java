@@ -73,7 +73,8 @@ public final class Server implements AutoCloseable {
     Supplier<MailSettings> mail = () -> site.get().mail();
     Supplier<BulletinSettings> bulletins = () -> site.get().bulletins();
 
-    Ingest ingest = new Ingest(database, clocks, settings.finalAfterMs());
+    Ingest ingest =
+        new Ingest(database, clocks, settings.finalAfterMs(), () -> site.get().advice());
     Tokens tokens = new Tokens(database, clocks);
     Access access = new Access(database, tokens, () -> site.get().roles(), clocks);
     Reviews reviews = new Reviews(() -> site.get().advice());

@@ -12,6 +12,7 @@ import org.gpuacct.core.JobState;
 import org.gpuacct.core.Metric;
 import org.gpuacct.core.Portion;
 import org.gpuacct.core.Sample;
+import org.gpuacct.core.advice.AdviceSettings;
 import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.format.Shipment;
 import org.gpuacct.core.format.Survey;
@@ -42,7 +43,7 @@ public final class Bench implements AutoCloseable {
 
   public Bench(Engine engine) {
     database = Database.open(engine, Stores.chunks());
-    ingest = new Ingest(database, clocks, MINUTE);
+    ingest = new Ingest(database, clocks, MINUTE, () -> AdviceSettings.DEFAULT);
   }
 
   public static Attempt attempt(String cluster, String id, String user, String account, int gpus) {

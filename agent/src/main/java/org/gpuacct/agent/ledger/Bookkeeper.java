@@ -130,6 +130,7 @@ public final class Bookkeeper implements AutoCloseable {
   private long keep() throws IOException {
     sampling.awaitFirstLook(); // It tells which cards there are.
     for (EventFolder.Event event; (event = events.peek()) != null; events.remove()) {
+      timeline.keepPace();
       apply(event);
       ledgerFile.save(ledger.save());
       Files.deleteIfExists(event.file());
@@ -145,7 +146,9 @@ public final class Bookkeeper implements AutoCloseable {
     List<Holding> holdings = ledger.holdings().all();
     hosts.look(holdings, timeline.nowMs());
     if (holdings.isEmpty()) {
-      timeline.catchUp();
+      timeline.followWall();
+    } else {
+      timeline.keepPace();
     }
     return intervalMs;
   }

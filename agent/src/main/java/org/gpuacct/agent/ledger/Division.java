@@ -71,7 +71,8 @@ final class Division {
             Metric.UTILIZATION_PERMILLE,
             Metric.BANDWIDTH_PERMILLE,
             Metric.SM_PERMILLE,
-            Metric.TENSOR_PERMILLE)) {
+            Metric.TENSOR_PERMILLE,
+            Metric.VIDEO_PERMILLE)) {
       part.set(metric, scaled(metric, work));
     }
     if (whole.has(Metric.UTILIZATION_PERMILLE)) {

@@ -141,12 +141,17 @@ public final class Sampler {
     long throughMs = in.number();
     List<Long> cuts = in.list(Decoder::number);
     List<Track> saved = in.list(Track::restore);
-    // After a clock was set far back, waiting for it to catch up would lose more than it saves.
-    if (throughMs < timeline.nowMs() + MAX_CATCH_UP_MS) {
-      sampledThroughMs = throughMs;
-      cutsMs.addAll(cuts);
-      saved.forEach(track -> tracks.put(track.gpu().uuid(), track));
-    }
+    timeline.skipTo(throughMs);
+    sampledThroughMs = throughMs;
+    cutsMs.addAll(cuts);
+    saved.forEach(track -> tracks.put(track.gpu().uuid(), track));
+  }
+
+  /** Starts afresh, but after the time that a saved one has covered, whatever the clock says. */
+  public void startAfter(Decoder in) {
+    long throughMs = in.number();
+    timeline.skipTo(throughMs);
+    sampledThroughMs = Math.max(sampledThroughMs, throughMs);
   }
 
   private long nextCutMs() {

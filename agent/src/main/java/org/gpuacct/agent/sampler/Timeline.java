@@ -1,42 +1,112 @@
 package org.gpuacct.agent.sampler;
 
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.function.LongConsumer;
+import org.gpuacct.core.format.Decoder;
+import org.gpuacct.core.format.Encoder;
+import org.gpuacct.core.format.StateFile;
 import org.gpuacct.core.host.Clocks;
 
 /**
- * The node's time: UTC, carried forward by the monotonic clock, so that a stepped wall clock
- * neither stretches a job nor makes two samples overlap.
+ * The node's time: UTC, carried forward by the monotonic clock. It never goes back, so a wall clock
+ * that is set neither stretches a job nor gives it samples of another time. It follows that clock
+ * only while no job holds a GPU: forward at once, and back by running at half speed.
  */
 public final class Timeline {
+  private static final int VERSION = 1;
   private static final long JITTER_MS = 50;
 
+  /** The offset at a time of the monotonic clock, from when it falls until another. */
+  private record Course(long offsetMs, long slowFromMs, long slowUntilMs) {
+    static Course steady(long offsetMs) {
+      return new Course(offsetMs, 0, 0);
+    }
+
+    long offsetAt(long monotonicMs) {
+      return offsetMs - (Math.clamp(monotonicMs, slowFromMs, slowUntilMs) - slowFromMs) / 2;
+    }
+  }
+
   private final Clocks clocks;
-  private volatile long offsetMs;
+  private volatile Course course;
+  private LongConsumer keep = _ -> {};
 
   public Timeline(Clocks clocks) {
     this.clocks = clocks;
-    this.offsetMs = clocks.offsetMs();
+    course = Course.steady(clocks.offsetMs());
+  }
+
+  /** Goes on with that of the last process since the node was booted, and is kept for the next. */
+  public static Timeline keptIn(Path path, String bootId, Clocks clocks) throws IOException {
+    Timeline timeline = new Timeline(clocks);
+    StateFile file = new StateFile(path);
+    file.restore(
+        saved -> {
+          Decoder in = new Decoder(saved).version("timeline", VERSION);
+          if (in.text().equals(bootId)) {
+            timeline.course = Course.steady(in.number());
+          }
+        });
+    timeline.keep =
+        offsetMs ->
+            file.save(new Encoder().number(VERSION).text(bootId).number(offsetMs).toBytes());
+    timeline.take(timeline.course);
+    return timeline;
   }
 
   public long nowMs() {
-    return clocks.monotonicMs() + offsetMs;
+    long monotonicMs = clocks.monotonicMs();
+    return monotonicMs + course.offsetAt(monotonicMs);
   }
 
   /** What to add to a time of the monotonic clock. */
   public long offsetMs() {
-    return offsetMs;
+    return course.offsetAt(clocks.monotonicMs());
   }
 
   /** Converts a recent time from a hook or the scheduler. */
   public long fromWall(long wallMs) {
-    long aheadMs = offsetMs - clocks.offsetMs();
+    long wallOffsetMs = clocks.offsetMs();
+    long aheadMs = course.offsetAt(wallMs - wallOffsetMs) - wallOffsetMs;
     return Math.abs(aheadMs) < JITTER_MS ? wallMs : wallMs + aheadMs;
   }
 
-  /** Follows a wall clock that was set forward. That is safe while no job holds a GPU. */
-  public void catchUp() {
-    long wallOffsetMs = clocks.offsetMs();
-    if (wallOffsetMs > offsetMs + JITTER_MS) {
-      offsetMs = wallOffsetMs;
+  /** Moves it on, if it is before a time that has been recorded. */
+  synchronized void skipTo(long recordedMs) {
+    if (nowMs() < recordedMs) {
+      take(Course.steady(recordedMs - clocks.monotonicMs()));
     }
+  }
+
+  /** Call it while no job holds a GPU. */
+  public synchronized void followWall() {
+    long monotonicMs = clocks.monotonicMs();
+    long offsetMs = course.offsetAt(monotonicMs);
+    long aheadMs = offsetMs - clocks.offsetMs();
+    if (aheadMs < -JITTER_MS) {
+      take(Course.steady(offsetMs - aheadMs));
+    } else if (Math.abs(course.offsetAt(Long.MAX_VALUE) - clocks.offsetMs()) > JITTER_MS) {
+      take(new Course(offsetMs, monotonicMs, monotonicMs + 2 * Math.max(0, aheadMs)));
+    } else {
+      keep.accept(offsetMs);
+    }
+  }
+
+  /** Call it as soon as a job may hold one. */
+  public synchronized void keepPace() {
+    long monotonicMs = clocks.monotonicMs();
+    if (monotonicMs < course.slowUntilMs() && course.slowFromMs() < course.slowUntilMs()) {
+      course = new Course(course.offsetMs(), course.slowFromMs(), monotonicMs);
+      keep.accept(course.offsetAt(monotonicMs));
+    }
+  }
+
+  /**
+   * A process that dies while it runs slow leaves an offset that is too high, which harms no job.
+   */
+  private synchronized void take(Course next) {
+    course = next;
+    keep.accept(next.offsetMs());
   }
 }

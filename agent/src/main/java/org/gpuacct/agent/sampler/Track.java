@@ -1,5 +1,7 @@
 package org.gpuacct.agent.sampler;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.EnumMap;
@@ -44,6 +46,9 @@ final class Track {
               Metric.SM_PERMILLE, new ActivitySignal(Feature.SM_ACTIVITY),
               Metric.TENSOR_PERMILLE, new ActivitySignal(Feature.TENSOR_ACTIVITY)));
 
+  /** It is not saved, since the driver's ring has it for the next process too. */
+  private final ActivitySignal video = new ActivitySignal(Feature.VIDEO_ACTIVITY);
+
   private final EnergySignal energy = new EnergySignal();
   private final Deque<Look> looks = new ArrayDeque<>();
   private Gpu gpu;
@@ -54,6 +59,7 @@ final class Track {
   private boolean isThrottled;
   private boolean hasPowerOfCard;
   private long lastAtMs;
+  private @Nullable Long lastOffsetMs;
 
   Track(Gpu gpu) {
     this.gpu = gpu;
@@ -76,6 +82,12 @@ final class Track {
     for (ActivitySignal activity : activities.values()) {
       activity.add(reading, offsetMs, longestGapMs);
     }
+    video.add(reading, offsetMs, longestGapMs);
+    if (lastOffsetMs != null && lastOffsetMs != offsetMs) {
+      // The timeline follows the wall clock, and this gap is not the time that has passed.
+      energy.forgetCounter();
+    }
+    lastOffsetMs = offsetMs;
     energy.add(
         lastAtMs,
         reading.get(Feature.ENERGY_MILLIJOULES),
@@ -111,7 +123,11 @@ final class Track {
     }
     Encoder state = new Encoder();
     save(state, this);
-    return Optional.of(restore(new Decoder(state.toBytes())).take(fromMs, knownUntilMs, toMs));
+    video.signal().save(state);
+    Decoder saved = new Decoder(state.toBytes());
+    Track copy = restore(saved);
+    copy.video.signal().restore(saved);
+    return Optional.of(copy.take(fromMs, knownUntilMs, toMs));
   }
 
   boolean livesOnGlances(long nowMs) {
@@ -126,7 +142,11 @@ final class Track {
     Sample.Builder sample = Sample.over(fromMs, toMs);
     Signal.Integral busy = utilization.signal().take(fromMs, toMs);
     long unmeasuredMs = toMs - fromMs - busy.knownMs();
-    sample.set(Metric.UTILIZATION_PERMILLE, busy.mean());
+    long videoPermille = requireNonNullElse(video.signal().take(fromMs, toMs).mean(), 0L);
+    Long permille = busy.mean();
+    sample.set(
+        Metric.UTILIZATION_PERMILLE, permille == null ? null : Math.max(permille, videoPermille));
+    sample.set(Metric.VIDEO_PERMILLE, videoPermille > 0 ? videoPermille : null);
     sample.set(Metric.UNMEASURED_MS, busy.knownMs() > 0 && unmeasuredMs > 0 ? unmeasuredMs : null);
     for (Map.Entry<Metric, ActivitySignal> activity : activities.entrySet()) {
       // It counts for the whole span, so the sliver that is read before a pause is not enough.

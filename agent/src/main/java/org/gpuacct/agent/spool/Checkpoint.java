@@ -61,11 +61,13 @@ public final class Checkpoint {
     }
     try {
       Decoder in = new Decoder(states.getLast()).version("checkpoint", VERSION);
+      boolean isOfThisBoot = in.text().equals(bootId);
+      List<byte[]> batches = in.list(Decoder::bytes);
       // The file is not synced, so after a power cut it may be older than what was shipped.
-      if (!in.text().equals(bootId)) {
+      if (!isOfThisBoot) {
+        sampler.startAfter(in);
         return List.of();
       }
-      List<byte[]> batches = in.list(Decoder::bytes);
       sampler.restore(in);
       return batches;
     } catch (FormatException e) {

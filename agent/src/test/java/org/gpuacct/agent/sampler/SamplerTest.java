@@ -15,6 +15,7 @@ import java.util.function.LongUnaryOperator;
 import org.gpuacct.agent.spool.Checkpoint;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.Sample;
+import org.gpuacct.core.Spell;
 import org.gpuacct.core.Usage;
 import org.gpuacct.core.host.ManualClocks;
 import org.gpuacct.gpus.Feature;
@@ -41,6 +42,7 @@ class SamplerTest {
   private LongUnaryOperator permilleAt = _ -> 0;
   private LongFunction<Long> counterAt = ms -> 200 * ms;
   private boolean hasRing = true;
+  private Long videoPermille;
   private long drainedMs;
 
   private Reading read() {
@@ -56,6 +58,7 @@ class SamplerTest {
         .set(Feature.UTILIZATION, permilleAt.applyAsLong(nowMs))
         .set(Feature.ENERGY_MILLIJOULES, counterAt.apply(nowMs))
         .set(Feature.POWER_MILLIWATTS, 200_000L)
+        .set(Feature.VIDEO_ACTIVITY, videoPermille)
         .setMemory(1L << 30, 80L << 30);
   }
 
@@ -239,5 +242,45 @@ class SamplerTest {
         .extracting(Usage::utilizationPct, Usage::memoryPeakBytes)
         .containsExactly(70.0, 1L << 30);
     assertThat(usage(10_000, 20_000).measuredMs()).isEqualTo(10_000);
+  }
+
+  @Test
+  void aCounterThatStandsStillGivesWayToThePower() {
+    counterAt = ms -> ms > 20_000 && ms < 60_000 ? 4_000_000 : 200 * ms;
+
+    runUntil(100_000);
+
+    assertThat(usage(30_000, 50_000).energyEstimatedMs()).isEqualTo(20_000);
+    assertThat(usage(30_000, 50_000).powerMeanWatts()).isEqualTo(200);
+    assertThat(usage(70_000, 90_000).energyEstimatedMs()).isZero();
+    assertThat(usage(0, 90_000).energyJoules()).isCloseTo(18_000, within(200.0));
+  }
+
+  @Test
+  void aRowOfMillisecondsHasThePowerThatWasDrawn() {
+    counterAt = ms -> 200 * (ms - ms % 100);
+    for (long cutMs : new long[] {9_997, 10_003, 20_098, 20_104, 29_999}) {
+      runUntil(cutMs);
+      sampler.cutAt(START_MS + cutMs);
+    }
+
+    runUntil(45_000);
+
+    assertThat(samples)
+        .filteredOn(sample -> sample.durationMs() < 10 && sample.startMs() > START_MS)
+        .hasSize(4)
+        .allSatisfy(
+            sample -> assertThat(Usage.of(sample).powerMeanWatts()).isCloseTo(200, within(40.0)));
+    assertThat(usage(0, 40_000).energyJoules()).isCloseTo(8_000, within(20.0));
+  }
+
+  @Test
+  void workOnAVideoEngineIsUseAndNoStall() {
+    videoPermille = 1000L;
+
+    runUntil(45_000);
+
+    assertThat(usage(10_000, 40_000).utilizationPct()).isEqualTo(100);
+    assertThat(Spell.stalled(samples, 100)).isEmpty();
   }
 }

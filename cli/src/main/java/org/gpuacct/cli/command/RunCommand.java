@@ -84,7 +84,9 @@ public final class RunCommand implements Callable<Integer> {
     }
     Map<String, String> environment = new HashMap<>(System.getenv());
     environment.putAll(picked);
-    try (Recording recording = Recording.start(config, all -> Vendors.visible(all, environment))) {
+    try (Recording recording =
+        Recording.start(
+            config, (all, silent) -> Vendors.visible(all, silent.checked(environment)))) {
       // Looking for it opens every jar, so an upgrade that deletes them leaves the report whole.
       ClassLoader.getSystemResource("none");
       Child.Exit exit = child.run(picked);

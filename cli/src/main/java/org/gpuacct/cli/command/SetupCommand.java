@@ -93,7 +93,7 @@ final class SetupCommand implements Callable<Integer> {
   /** With a list of the GPUs, the hook works before any agent has run. */
   private static void prepareHandOut(Site site) {
     try {
-      List<Reading> readings = ProbedGpus.glance();
+      List<Reading> readings = ProbedGpus.glance().readings();
       new Inventory(site.folder()).update(readings, 0);
       Vendors.of(readings.stream().map(Reading::identity).toList()).keySet().stream()
           .flatMap(vendor -> vendor.visibility().isolationWarning().stream())

@@ -66,7 +66,7 @@ public record Comparison(
     List<Identity> gpus;
     List<Vendor.ToolReading> looks = new ArrayList<>();
     JobReport report;
-    try (Recording recording = Recording.start(config, all -> all)) {
+    try (Recording recording = Recording.start(config, (all, _) -> all)) {
       gpus = recording.gpus();
       Log.say("comparing for " + SPAN_MS / 1000 + " s");
       for (long endMs = Clocks.SYSTEM.monotonicMs() + SPAN_MS;

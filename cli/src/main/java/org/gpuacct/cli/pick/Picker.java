@@ -26,7 +26,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Chooses GPUs for the caller, among those that it can open. */
 public final class Picker {
-  private final List<Reading> readings = ProbedGpus.glance();
+  private final ProbedGpus.Glance glance = ProbedGpus.glance();
+  private final List<Reading> readings = glance.readings();
   private final List<Identity> gpus = readings.stream().map(Reading::identity).toList();
   private final HostProcess self = HostProcess.self();
 
@@ -37,7 +38,7 @@ public final class Picker {
   public List<Identity> pick(@Nullable Integer count, Supplier<HostProcess> holder) {
     List<Identity> given = givenToJob();
     if (given.isEmpty()) {
-      List<Identity> visible = Vendors.visible(gpus, System.getenv());
+      List<Identity> visible = visible();
       return inUnits(
           gpus,
           Leases.take(
@@ -60,12 +61,22 @@ public final class Picker {
   }
 
   public int number(Identity gpu) {
-    return Vendors.number(gpu, gpus, System.getenv());
+    if (Vendors.of(visible()).size() > 1) {
+      throw new Failure(
+          "this host has several vendors' GPUs, so a number does not tell which is meant; use --env");
+    }
+    int number = Vendors.number(gpu, gpus, System.getenv());
+    glance.silent().check(gpu.gpu().vendor(), number);
+    return number;
   }
 
   /** The variables that limit a program to some of them. */
   public Map<String, String> environment(List<Identity> chosen) {
-    return Vendors.limitTo(chosen, gpus, System.getenv());
+    return glance.silent().checked(Vendors.limitTo(chosen, gpus, System.getenv()));
+  }
+
+  private List<Identity> visible() {
+    return Vendors.visible(gpus, glance.silent().checked(System.getenv()));
   }
 
   private List<Identity> givenToJob() {
@@ -80,7 +91,7 @@ public final class Picker {
                 .toList());
     boolean schedulerChose =
         Schedulers.choseGpus(System.getenv()) && Vendors.limits(gpus, System.getenv());
-    return leased.isEmpty() && schedulerChose ? Vendors.visible(gpus, System.getenv()) : leased;
+    return leased.isEmpty() && schedulerChose ? visible() : leased;
   }
 
   /**
@@ -132,7 +143,7 @@ public final class Picker {
               + (taken.isEmpty() ? "" : " (" + String.join("; ", taken) + ")")
               + (Vendors.limits(gpus, System.getenv()) && visible.size() < gpus.size()
                   ? "; unset "
-                      + String.join(" and ", environment(gpus).keySet())
+                      + String.join(" and ", Vendors.limitTo(gpus, gpus, System.getenv()).keySet())
                       + ", which hides the others"
                   : "; try again later, or ask for fewer"));
     }

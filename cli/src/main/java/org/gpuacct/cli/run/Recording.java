@@ -5,7 +5,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
-import java.util.function.UnaryOperator;
+import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 import org.gpuacct.agent.sampler.Cards;
 import org.gpuacct.agent.sampler.Sampler;
@@ -31,9 +31,10 @@ import org.gpuacct.core.report.HostReport;
 import org.gpuacct.core.report.JobHeading;
 import org.gpuacct.core.report.JobReport;
 import org.gpuacct.core.report.Summary;
-import org.gpuacct.gpus.GpuSource;
+import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.Identity;
 import org.gpuacct.gpus.Reading;
+import org.gpuacct.gpus.SilentCards;
 import org.gpuacct.gpus.Vendors;
 import org.gpuacct.gpus.probe.ProbeMain;
 import org.gpuacct.gpus.probe.ProbedGpus;
@@ -49,23 +50,27 @@ public final class Recording implements AutoCloseable {
   private final SamplingLoop sampling;
   private final long startMs;
   private final JobMeter meter;
+  private final Others others;
 
   private final List<GpuFault> faults = new ArrayList<>();
   private HostUsage host = HostUsage.NONE;
 
-  private Recording(GpuSource source, long intervalMs, UnaryOperator<List<Identity>> choice) {
+  private Recording(
+      ProbedGpus source,
+      long intervalMs,
+      BiFunction<List<Identity>, SilentCards, List<Identity>> choice) {
     Sampler sampler = new Sampler(timeline, intervalMs);
-    List<Reading> first = source.read();
+    List<Reading> first = source.read(Depth.FULL);
     if (first.isEmpty()) {
       throw new Failure(
           "no GPU can be read, so the command was not started; `gpuacct doctor` says why");
     }
     if (source.lastingFaults().stream()
         .anyMatch(fault -> fault.kind() == GpuFault.Kind.UNREADABLE)) {
-      Log.say(
-          "what cannot be read now is left out of the report, and the other GPUs are numbered without it");
+      Log.say("what cannot be read now is left out of the report");
     }
-    identities = choice.apply(first.stream().map(Reading::identity).toList());
+    identities = choice.apply(first.stream().map(Reading::identity).toList(), source.silentCards());
+    others = new Others(first);
     gpus = identities.stream().map(Identity::gpu).toList();
     keep(sampler.add(first), List.of());
     sampling =
@@ -76,16 +81,19 @@ public final class Recording implements AutoCloseable {
             timeline,
             look -> {
               keep(look.series(), look.faults());
+              others.note(look.readings(), timeline.nowMs());
               measureHost();
             });
     startMs = timeline.nowMs();
+    others.note(first, startMs);
     meter = new JobMeter(startMs, JobMeter.hostCores());
     sampling.cutAt(startMs);
     sampling.start();
   }
 
   /** Takes what chooses among the GPUs that can be read. */
-  public static Recording start(Config config, UnaryOperator<List<Identity>> choice) {
+  public static Recording start(
+      Config config, BiFunction<List<Identity>, SilentCards, List<Identity>> choice) {
     return new Recording(
         ProbedGpus.forCommand(Clocks.SYSTEM, Vendors.exporter(config.exporter())),
         config.intervalMs(),
@@ -119,7 +127,15 @@ public final class Recording implements AutoCloseable {
             startMs,
             endMs);
     return new SampledJob(
-        JobReport.of(heading, held, Summary.NONE, 0, faults(), List.of())
+        JobReport.of(
+                heading,
+                held,
+                Summary.NONE,
+                gpus.stream()
+                    .mapToLong(gpu -> Usage.weighted(others.ms(gpu.uuid(), endMs), gpu.share()))
+                    .sum(),
+                faults(),
+                List.of())
             .reviewed(hosts(), List.of(), List.of()),
         samples::get);
   }

@@ -51,6 +51,7 @@ public final class JobView {
             + (job.account() == null ? "" : ", account " + job.account())
             + (job.partition() == null ? "" : ", partition " + job.partition());
     Double busySeconds = job.busyGpuSeconds();
+    double stalledSeconds = requireNonNullElse(job.stalledGpuSeconds(), 0.0);
     return line(
             "Job", id + (job.name() == null || job.name().isEmpty() ? "" : " (" + job.name() + ")"))
         + (job.user() == null ? "" : line("User", owner))
@@ -65,7 +66,14 @@ public final class JobView {
         + line(
             "Utilization",
             Units.percent(job.utilizationPct())
-                + (busySeconds == null ? "" : " (" + Units.gpuTime(busySeconds) + " busy)"))
+                + (busySeconds == null
+                    ? ""
+                    : " ("
+                        + Units.gpuTime(busySeconds)
+                        + " busy"
+                        + (stalledSeconds > 0
+                            ? ", of which " + Units.gpuTime(stalledSeconds) + " stalled)"
+                            : ")")))
         + activity(job)
         + now(job)
         + line("Measured", Units.percent(job.measuredPct()) + " of the time held")

@@ -63,7 +63,7 @@ public final class PeriodView {
                 + Units.percent(coverage.measuredPct())
                 + ").\n\n";
     return opening
-        + ranking(waste, format, "Idle GPU-hours by " + String.join(" and ", waste.by()), true);
+        + ranking(waste, format, "Wasted GPU-hours by " + String.join(" and ", waste.by()), true);
   }
 
   private static String ranking(Ranking ranking, Format format, String title, boolean withTrend) {
@@ -97,6 +97,9 @@ public final class PeriodView {
       return "";
     }
     return "\n"
+        + (requireNonNullElse(total.stalledGpuSeconds(), 0.0) > 0
+            ? "Stalled GPU-hours read as busy, at near-idle power. They count as waste too.\n"
+            : "")
         + CAVEAT
         + (total.energyKwh() != null && total.energyMeasuredPct() < 99
             ? "Energy is known for "
@@ -137,6 +140,9 @@ public final class PeriodView {
         .figure("GPU-H", row -> Units.hours(row.gpuSeconds(), mostSeconds))
         .figure("UTIL", row -> Units.percent(row.utilizationPct()))
         .figure("IDLE GPU-H", row -> Units.hours(row.idleGpuSeconds(), mostSeconds));
+    if (largest(rows, PeriodRow::stalledGpuSeconds) > 0) {
+      table.figure("STALLED", row -> Units.hours(row.stalledGpuSeconds(), mostSeconds));
+    }
     if (withTrend) {
       table.figure("TREND", row -> trend(row, mostSeconds));
     }

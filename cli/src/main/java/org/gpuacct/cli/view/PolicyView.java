@@ -100,7 +100,8 @@ public final class PolicyView {
         .figure(
             "IN", risk -> risk.dueSeconds() == null ? Units.UNKNOWN : Units.span(risk.dueSeconds()))
         .text("STATUS", risk -> Units.shortened(risk.status(), 40))
-        .fit(risks, Terminal.OUT.lineLimit(), List.of("NAME", "IDLE GPUS"))
+        .text("RESTS ON", PolicyReport.Risk::restsOn)
+        .fit(risks, Terminal.OUT.lineLimit(), List.of("NAME", "IDLE GPUS", "RULE"))
         .render(risks);
   }
 

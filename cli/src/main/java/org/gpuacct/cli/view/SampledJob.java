@@ -7,6 +7,7 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.gpuacct.core.Phrasebook;
 import org.gpuacct.core.Sample;
+import org.gpuacct.core.Spell;
 import org.gpuacct.core.advice.AdviceSettings;
 import org.gpuacct.core.advice.Advisor;
 import org.gpuacct.core.report.JobReport;
@@ -28,9 +29,16 @@ public record SampledJob(JobReport report, IntFunction<List<Sample>> samplesOf) 
   /** For a job that no server has, and so has not reviewed. */
   public SampledJob reviewed(AdviceSettings settings, Phrasebook phrases) {
     Advisor advisor = new Advisor(settings, phrases, settings.types().getOrDefault("", List.of()));
+    long stalledMs =
+        IntStream.range(0, report.gpus().size())
+            .mapToObj(samplesOf)
+            .flatMap(samples -> Spell.stalled(samples, settings.stallPowerPct()).stream())
+            .mapToLong(Spell::lengthMs)
+            .filter(ms -> ms >= settings.stallMs())
+            .sum();
     return new SampledJob(
         advisor.review(
-            report,
+            report.withStalled(stalledMs / 1e3),
             requireNonNullElse(report.hosts(), List.of()),
             (position, fromMs, toMs) -> Sample.within(samplesOf.apply(position), fromMs, toMs),
             List.of()),

@@ -174,6 +174,7 @@ public final class Words {
         version < 2 ? 0 : in.number());
   }
 
+  /** Without the stalled time, which no scheduler's record has. */
   public static void writeUsage(Encoder out, Usage usage) {
     out.number(usage.measuredMs()).number(usage.busyUs());
     out.number(usage.bandwidthMeasuredMs()).number(usage.bandwidthBusyUs());
@@ -208,7 +209,8 @@ public final class Words {
         in.number(),
         in.optionalNumber(),
         in.optionalNumber(),
-        in.optionalNumber());
+        in.optionalNumber(),
+        0);
   }
 
   static void writeUnassigned(Encoder out, UnassignedUse use) {

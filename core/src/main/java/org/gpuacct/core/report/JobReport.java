@@ -39,6 +39,7 @@ public record JobReport(
     boolean simulated,
     boolean imported,
     @Nullable Long recordId,
+    @Nullable Double stalledGpuSeconds,
     List<GpuReport> gpus,
     List<FaultReport> faults,
     List<Gap> unmeasured,
@@ -102,6 +103,7 @@ public record JobReport(
                 gpu -> gpu.uuid() != null && gpu.uuid().startsWith(Gpu.SIMULATED_UUID_PREFIX)),
         heading.isImported(),
         heading.recordId(),
+        Figures.rounded(usage.stalledSeconds()),
         gpus.stream().map(GpuReport::of).toList(),
         faults,
         unmeasured,
@@ -112,6 +114,22 @@ public record JobReport(
 
   /** Adds what is worked out for one job, and not for a list of them. */
   public JobReport reviewed(List<HostReport> used, List<Finding> found, List<PolicyEvent> events) {
+    return with(stalledGpuSeconds, used, found, events);
+  }
+
+  public JobReport withStalled(double gpuSeconds) {
+    return with(
+        busyGpuSeconds == null ? null : Math.min(gpuSeconds, busyGpuSeconds),
+        hosts,
+        findings,
+        policy);
+  }
+
+  private JobReport with(
+      @Nullable Double stalledSeconds,
+      @Nullable List<HostReport> used,
+      @Nullable List<Finding> found,
+      @Nullable List<PolicyEvent> events) {
     return new JobReport(
         job,
         attempt,
@@ -142,6 +160,7 @@ public record JobReport(
         simulated,
         imported,
         recordId,
+        stalledSeconds,
         gpus,
         faults,
         unmeasured,

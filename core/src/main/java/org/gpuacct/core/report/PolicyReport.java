@@ -35,6 +35,7 @@ public record PolicyReport(
    * A job that a rule finds idle.
    *
    * @param dueSeconds until the action, at the earliest; null if none is coming
+   * @param confirmedBy the signals that agree with the utilization
    */
   public record Risk(
       String cluster,
@@ -49,7 +50,13 @@ public record PolicyReport(
       String action,
       boolean enforced,
       @Nullable Double dueSeconds,
-      String status) {}
+      String status,
+      List<String> confirmedBy) {
+    /** In words, with only the first of the other signals. */
+    public String restsOn() {
+      return confirmedBy.isEmpty() ? "utilization alone" : "utilization, " + confirmedBy.getFirst();
+    }
+  }
 
   /** A message that has not arrived. With no next try, it has been given up. */
   public record Delivery(

@@ -1,6 +1,5 @@
 package org.gpuacct.gpus.amd;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.ArrayList;
@@ -10,7 +9,6 @@ import java.util.stream.Stream;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.host.Clocks;
-import org.gpuacct.gpus.BusyCounter;
 import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.Feature;
 import org.gpuacct.gpus.GpuReader;
@@ -35,7 +33,7 @@ final class AmdCard implements GpuReader {
   private @Nullable Long hotCycles;
 
   /** The whole device, or one partition. */
-  private record Part(Identity identity, Kfd.@Nullable Node node, BusyCounter counter) {}
+  private record Part(Identity identity, Kfd.@Nullable Node node, BusySum sum) {}
 
   /** Takes the die that reports the power of both, where the card has two. */
   AmdCard(PciDevice device, int index, @Nullable PciDevice meter, Clocks clocks) {
@@ -88,50 +86,32 @@ final class AmdCard implements GpuReader {
       Gpu.Slice slice = part.identity().gpu().slice();
       Reading reading =
           slice == null ? card : new Reading(part.identity(), atMs).inherit(card, slice.share());
-      if (depth.isFull() || slice != null) {
+      // An MI300A shares its memory with its processors, and its driver counts none for it.
+      Long totalBytes = slice == null ? memoryBytes("total", part) : null;
+      if (depth.isFull() || totalBytes == null) {
         Kfd.readProcesses(reading, part.node());
       }
+      if (totalBytes != null) {
+        reading.setMemory(memoryBytes("used", part), totalBytes);
+      } else {
+        reading.setMemoryOfProcesses(part.node() == null ? null : part.node().memoryBytes());
+      }
       if (slice == null) {
-        readActivity(
-            reading,
-            part,
-            Sysfs.number(device.folder(), "gpu_busy_percent"),
-            metrics.busySum(),
-            metrics);
         reading.set(
             Feature.MEMORY_BANDWIDTH, permille(Sysfs.number(device.folder(), "mem_busy_percent")));
-        reading.setMemory(memoryBytes("used", part), memoryBytes("total", part));
-      } else {
-        readActivity(
-            reading,
-            part,
-            metrics.busyPct(slice.number()),
-            metrics.busySum(slice.number()),
-            metrics);
-        reading.setMemoryOfProcesses(requireNonNull(part.node()).memoryBytes());
       }
-      readings.add(reading);
+      GpuMetrics.Activity activity =
+          slice == null
+              ? metrics.ofDevice()
+              : metrics.ofPartition(slice.number(), (int) Math.round(1 / slice.share()));
+      readings.add(
+          reading
+              .set(Feature.UTILIZATION, permille(activity.busyPct()))
+              .set(Feature.VIDEO_ACTIVITY, permille(activity.videoPct()))
+              .addWindows(
+                  Feature.UTILIZATION, part.sum().advance(atMs, activity, metrics.cycles())));
     }
     return readings;
-  }
-
-  /** A sum that stands still while the GPU is busy is not kept up, and must not read as idle. */
-  private static void readActivity(
-      Reading reading,
-      Part part,
-      @Nullable Long busyPct,
-      @Nullable Long busySum,
-      GpuMetrics metrics) {
-    Long cycles = metrics.cycles();
-    List<Window> windows =
-        busySum == null || busySum == 0 || cycles == null
-            ? List.of()
-            : part.counter().advance(reading.atMs(), busySum, cycles);
-    boolean isStuck =
-        !windows.isEmpty() && windows.getFirst().value() == 0 && busyPct != null && busyPct > 0;
-    reading
-        .set(Feature.UTILIZATION, permille(busyPct))
-        .addWindows(Feature.UTILIZATION, isStuck ? List.of() : windows);
   }
 
   private static void readPower(
@@ -184,11 +164,11 @@ final class AmdCard implements GpuReader {
         nodes.size() > 1 || (!nodes.isEmpty() && partitioning.matches("[DTQC]PX"));
     List<Part> found = new ArrayList<>();
     for (Kfd.Node node : isPartitioned ? nodes : List.<Kfd.Node>of()) {
-      found.add(new Part(partition(node, nodes.size(), metrics), node, new BusyCounter(1)));
+      found.add(new Part(partition(node, nodes.size(), metrics), node, new BusySum()));
     }
     if (!isPartitioned) {
       Kfd.Node node = nodes.isEmpty() ? null : nodes.getFirst();
-      found.add(new Part(whole(node, metrics), node, new BusyCounter(1)));
+      found.add(new Part(whole(node, metrics), node, new BusySum()));
     }
     found.removeIf(part -> !OutOfReach.canOpen(part.identity().gpu().deviceFile()));
     if (found.isEmpty()) {
@@ -214,7 +194,7 @@ final class AmdCard implements GpuReader {
           case "DPX" -> 2;
           case "TPX" -> 3;
           case "QPX" -> 4;
-          default -> listed;
+          default -> partitioning.equals("CPX") ? Math.max(listed, metrics.coreCount()) : listed;
         };
     Gpu gpu =
         new Gpu(
@@ -224,9 +204,9 @@ final class AmdCard implements GpuReader {
             node.renderFile(),
             Amd.NAME,
             new Gpu.Slice(node.function(), 1.0 / count),
-            metrics.busyPct(node.function()) != null
+            metrics.ofPartition(node.function(), count).busyPct() != null
                 ? null
-                : "the driver tells a partition's activity in gpu_metrics 1.6 to 1.8, and this card's "
+                : "the driver tells a partition's activity in gpu_metrics 1.6 to 1.9, and this card's "
                     + metrics.version());
     return new Identity(
         gpu,

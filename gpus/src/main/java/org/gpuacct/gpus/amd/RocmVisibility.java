@@ -27,6 +27,11 @@ final class RocmVisibility implements Visibility {
     return ROCR;
   }
 
+  @Override
+  public List<String> variablesRead() {
+    return List.of(ROCR, HIP);
+  }
+
   /** The partitions of a card have one serial number. */
   @Override
   public Optional<String> fixedWord(Identity gpu) {

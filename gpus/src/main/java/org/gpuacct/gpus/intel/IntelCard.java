@@ -159,9 +159,7 @@ final class IntelCard implements GpuReader {
               file,
               Intel.NAME,
               tiles == 1 ? null : new Gpu.Slice(number, 1.0 / tiles),
-              tile.hasEngines()
-                  ? null
-                  : "Level Zero shows its engines only to root, or with CAP_PERFMON");
+              tile.hasEngines() ? null : "Level Zero shows its engines only to root");
       List<String> aliases = new ArrayList<>(files);
       aliases.addAll(List.of(address, toolsName(String.valueOf(index))));
       aliases.addAll(LevelZeroVisibility.aliases(index, number, tiles));

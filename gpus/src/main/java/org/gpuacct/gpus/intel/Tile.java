@@ -21,6 +21,9 @@ final class Tile {
   /** All that compute, one that does, and one that renders, which computes too. */
   private static final Set<Long> WORKING_ENGINES = Set.of(1L, 4L, 5L);
 
+  /** All for media, one that decodes, encodes or enhances, and one that does the first two. */
+  private static final Set<Long> VIDEO_ENGINES = Set.of(2L, 6L, 7L, 9L, 14L);
+
   private static final int GPU_SENSOR = 1;
   private static final int MEMORY_STATE = 30;
   private static final int FREQUENCY_STATE = 27;
@@ -31,6 +34,7 @@ final class Tile {
   private final Calls calls;
   private final List<Sysman.Component> components;
   private final Map<Long, BusyCounter> engines = new LinkedHashMap<>();
+  private final Map<Long, BusyCounter> videoEngines = new LinkedHashMap<>();
 
   Tile(Calls calls, List<Sysman.Component> components) {
     this.calls = calls;
@@ -40,6 +44,8 @@ final class Tile {
         working.isEmpty() ? handles(Sysman.Kind.ENGINE, type -> type == ALL_ENGINES) : working) {
       engines.put(engine, new BusyCounter(100));
     }
+    handles(Sysman.Kind.ENGINE, VIDEO_ENGINES::contains)
+        .forEach(engine -> videoEngines.put(engine, new BusyCounter(100)));
   }
 
   boolean hasEngines() {
@@ -79,6 +85,14 @@ final class Tile {
           windows.getFirst().value() == Window.IMPOSSIBLE ? windows.getFirst() : windows.getLast();
       reading.addWindows(Feature.UTILIZATION, List.of(telling));
     }
+    videoEngines.forEach(
+        (engine, counter) -> {
+          if (calls.ask("zesEngineGetActivity", engine, calls.out)) {
+            reading.addWindowsIfBusier(
+                Feature.VIDEO_ACTIVITY,
+                counter.advance(reading.atMs(), calls.u64(0), calls.u64(8)));
+          }
+        });
   }
 
   void readMemory(Reading reading) {

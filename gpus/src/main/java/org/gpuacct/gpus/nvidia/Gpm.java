@@ -1,6 +1,7 @@
 package org.gpuacct.gpus.nvidia;
 
 import java.util.List;
+import java.util.stream.Stream;
 import org.gpuacct.gpus.Calls;
 import org.gpuacct.gpus.Feature;
 import org.gpuacct.gpus.Library;
@@ -26,12 +27,18 @@ final class Gpm {
 
   private static final List<Counter> OF_CARD =
       List.of(new Counter(2, Feature.SM_ACTIVITY), new Counter(5, Feature.TENSOR_ACTIVITY));
+
+  /** The last are the decoders for video and for JPEG, and the engine for optical flow. */
   private static final List<Counter> OF_SLICE =
-      List.of(
-          new Counter(1, Feature.UTILIZATION),
-          OF_CARD.getFirst(),
-          OF_CARD.getLast(),
-          new Counter(10, Feature.MEMORY_BANDWIDTH));
+      Stream.concat(
+              Stream.of(
+                  new Counter(1, Feature.UTILIZATION),
+                  OF_CARD.getFirst(),
+                  OF_CARD.getLast(),
+                  new Counter(10, Feature.MEMORY_BANDWIDTH)),
+              Stream.of(30, 31, 32, 33, 34, 35, 36, 37, 40, 41, 42, 43, 44, 45, 46, 47, 50)
+                  .map(id -> new Counter(id, Feature.VIDEO_ACTIVITY)))
+          .toList();
 
   private final Calls nvml;
   private long earlier;
@@ -90,7 +97,7 @@ final class Gpm {
       for (int i = 0; i < counters.size(); i++) {
         long at = METRICS_OFFSET + (long) i * METRIC_BYTES;
         if (nvml.u32(at + 4) == Library.SUCCESS) {
-          reading.addWindows(
+          reading.addWindowsIfBusier(
               counters.get(i).feature(), Window.between(fromMs, reading.atMs(), nvml.real(at + 8)));
         }
       }

@@ -36,12 +36,13 @@ final class NvidiaCard implements GpuReader {
   private final @Nullable DcgmExporter exporter;
   private final Clocks clocks;
   private final Rings rings;
-  private final Occupants occupants;
+
   private final XidWatch xids;
   private @Nullable Known known;
 
   /** What is found out once. */
-  private record Known(long device, Identity identity, @Nullable Gpm gpm, Slices slices) {}
+  private record Known(
+      long device, Identity identity, Occupants occupants, @Nullable Gpm gpm, Slices slices) {}
 
   NvidiaCard(Library library, int index, @Nullable DcgmExporter exporter, Clocks clocks) {
     this.library = library;
@@ -50,7 +51,7 @@ final class NvidiaCard implements GpuReader {
     this.exporter = exporter;
     this.clocks = clocks;
     rings = new Rings(nvml, clocks);
-    occupants = new Occupants(nvml);
+
     xids = new XidWatch(nvml);
   }
 
@@ -60,6 +61,9 @@ final class NvidiaCard implements GpuReader {
       known = identify();
     }
     long device = known.device();
+    if (depth.isFull()) {
+      known.slices().checkLayout();
+    }
     // The counter comes first, since its value belongs to the moment.
     boolean hasEnergy = nvml.ask("nvmlDeviceGetTotalEnergyConsumption", device, nvml.out);
     Reading card = new Reading(known.identity(), clocks.monotonicMs());
@@ -78,9 +82,9 @@ final class NvidiaCard implements GpuReader {
         return slices;
       }
     }
-    occupants.read(card, device, depth);
+    known.occupants().read(card, device, depth);
     if (depth == Depth.PER_PROCESS) {
-      occupants.readWork(card, device, seenUs);
+      known.occupants().readWork(card, device, seenUs);
     }
     if (known.gpm() == null) {
       Gpm.missOn(card);
@@ -121,9 +125,13 @@ final class NvidiaCard implements GpuReader {
             null);
     xids.register(device);
     Calls metrics = Gpm.buffer(library, nvml, device);
+    Occupants occupants =
+        new Occupants(
+            nvml, nvml.ask("nvmlDeviceGetNumaNodeId", device, nvml.out) ? nvml.u32(0) : null);
     return new Known(
         device,
         new Identity(gpu, List.of()),
+        occupants,
         metrics == null ? null : new Gpm(metrics),
         new Slices(nvml, device, minor, occupants, metrics, exporter));
   }

@@ -1,26 +1,48 @@
 package org.gpuacct.gpus.nvidia;
 
+import static java.util.Objects.requireNonNullElse;
+
+import java.io.File;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.gpuacct.gpus.Calls;
 import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.Feature;
 import org.gpuacct.gpus.GpuProcess;
 import org.gpuacct.gpus.Library;
 import org.gpuacct.gpus.Reading;
+import org.gpuacct.gpus.Sysfs;
+import org.jspecify.annotations.Nullable;
 
-/** The memory and the processes of a card or of a slice. */
-record Occupants(Calls nvml) {
+/**
+ * The memory and the processes of a card or of a slice.
+ *
+ * @param numaNode where Linux manages the card's memory, as on Grace Hopper
+ */
+record Occupants(Calls nvml, @Nullable Long numaNode) {
   private static final int MEMORY_V2 = 0x02000028;
   private static final int PROCESS_BYTES = 16;
-  private static final int WORK_BYTES = 32;
+
+  /** They draw on every card that has a screen, or could have one, and hold none of them. */
+  private static final Pattern DESKTOP =
+      Pattern.compile(
+          "X|Xorg|Xwayland|gnome-shell|mutter.*|kwin.*|plasmashell|sway|weston|xfwm4|sddm-greeter.*");
 
   void read(Reading reading, long device, Depth depth) {
     boolean hasMemory = readMemory(reading, device);
     if (depth.isFull() || !hasMemory) {
       Map<Long, GpuProcess> processes = new LinkedHashMap<>();
       if (list("nvmlDeviceGetComputeRunningProcesses", device, processes)) {
+        Map<Long, GpuProcess> drawing = new LinkedHashMap<>();
+        if (list("nvmlDeviceGetGraphicsRunningProcesses", device, drawing)) {
+          drawing
+              .keySet()
+              .removeIf(
+                  id -> DESKTOP.matcher(Sysfs.text(new File("/proc/" + id), "comm")).matches());
+          drawing.forEach(processes::putIfAbsent);
+        }
         Map<Long, GpuProcess> clients = new LinkedHashMap<>();
         if (depth == Depth.PER_PROCESS
             && list("nvmlDeviceGetMPSComputeRunningProcesses", device, clients)
@@ -46,31 +68,19 @@ record Occupants(Calls nvml) {
       return;
     }
     List<GpuProcess> listed = reading.processes();
-    int capacity = NvidiaCard.LIST_BYTES / WORK_BYTES;
-    nvml.setU32(0, capacity);
-    boolean hasWork =
-        nvml.ask(
-            "nvmlDeviceGetProcessUtilization",
-            device,
-            nvml.out + NvidiaCard.LIST_OFFSET,
-            nvml.out,
-            sinceUs);
-    if (listed == null || (!hasWork && nvml.status() != Nvidia.NOT_FOUND)) {
+    List<GpuProcess> working = listed == null ? null : ProcessWork.since(nvml, device, sinceUs);
+    if (listed == null || working == null) {
       reading.miss(
           Feature.PROCESS_UTILIZATION, listed == null ? "it lists no processes" : nvml.fault());
       return;
     }
     Map<Long, GpuProcess> processes = new LinkedHashMap<>();
     listed.forEach(process -> processes.put(process.id(), process));
-    for (long i = 0, n = hasWork ? Math.min(nvml.u32(0), capacity) : 0; i < n; i++) {
-      long at = NvidiaCard.LIST_OFFSET + i * WORK_BYTES;
-      GpuProcess entry = new GpuProcess(nvml.u32(at), 0L, nvml.u32(at + 16));
-      if (entry.isPlausible() && entry.work() <= 100) {
-        processes.merge(
-            entry.id(),
-            entry,
-            (sum, more) -> new GpuProcess(sum.id(), sum.memoryBytes(), sum.work() + more.work()));
-      }
+    for (GpuProcess entry : working) {
+      processes.merge(
+          entry.id(),
+          entry,
+          (sum, more) -> new GpuProcess(sum.id(), sum.memoryBytes(), sum.work() + more.work()));
     }
     reading
         .setProcesses(List.copyOf(processes.values()))
@@ -80,12 +90,24 @@ record Occupants(Calls nvml) {
   /** Only the second version of the call leaves out the driver's own reserve. */
   private boolean readMemory(Reading reading, long device) {
     if (nvml.ask("nvmlDeviceGetMemoryInfo_v2", device, nvml.struct(0, 40, MEMORY_V2))) {
-      reading.setMemory(nvml.u64(32), nvml.u64(8));
+      reading.setMemory(withoutCache(nvml.u64(32), reading), nvml.u64(8));
     } else if (nvml.ask(
         reading, Feature.MEMORY_TOTAL_BYTES, "nvmlDeviceGetMemoryInfo", device, nvml.out)) {
       reading.setMemory(nvml.u64(16), nvml.u64(0));
     }
     return nvml.status() == Library.SUCCESS;
+  }
+
+  /** Linux caches files in such a card's memory, and keeps them there when the job has ended. */
+  private long withoutCache(long usedBytes, Reading reading) {
+    if (numaNode == null || usedBytes < 0 || reading.gpu().slice() != null) {
+      return usedBytes;
+    }
+    String cached =
+        Sysfs.pairs(Sysfs.at("/sys/devices/system/node/node" + numaNode), "meminfo", ':')
+            .getOrDefault("Node " + numaNode + " FilePages", "");
+    return Math.max(
+        0, usedBytes - 1024 * requireNonNullElse(Sysfs.number(cached.replace(" kB", "")), 0L));
   }
 
   /** Only the first version of these calls has had records of one size in every driver. */

@@ -2,20 +2,33 @@ package org.gpuacct.gpus.nvidia;
 
 import java.util.ArrayList;
 import java.util.List;
+import org.gpuacct.core.Usage;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.gpus.Calls;
 import org.gpuacct.gpus.Feature;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.Window;
 
-/**
- * A whole card's utilization and memory bandwidth: the driver's two rings, and their latest values.
- */
+/** A whole card's shares of time: the driver's rings, and their latest values. */
 final class Rings {
   private static final int UTILIZATION_RING = 1;
   private static final int BANDWIDTH_RING = 2;
   private static final int ENTRY_BYTES = 16;
   private static final int CAPACITY = NvidiaCard.LIST_BYTES / ENTRY_BYTES;
+
+  private static final int NOT_SUPPORTED = 3;
+  private static final int NO_SUCH_FUNCTION = 13;
+
+  /** An engine for pictures, whose work the utilization leaves out. */
+  private record Engine(String function, int ringType, SampleRing ring) {}
+
+  private final List<Engine> engines =
+      new ArrayList<>(
+          List.of(
+              new Engine("nvmlDeviceGetEncoderUtilization", 3, new SampleRing()),
+              new Engine("nvmlDeviceGetDecoderUtilization", 4, new SampleRing()),
+              new Engine("nvmlDeviceGetJpgUtilization", 8, new SampleRing()),
+              new Engine("nvmlDeviceGetOfaUtilization", 9, new SampleRing())));
 
   private final Calls nvml;
   private final Clocks clocks;
@@ -44,7 +57,25 @@ final class Rings {
     }
     card.addWindows(Feature.UTILIZATION, drain(device, UTILIZATION_RING, utilization));
     card.addWindows(Feature.MEMORY_BANDWIDTH, drain(device, BANDWIDTH_RING, bandwidth));
-    return hasRates || !card.windows(Feature.UTILIZATION).isEmpty();
+    boolean hasUtilization = hasRates || !card.windows(Feature.UTILIZATION).isEmpty();
+    if (hasUtilization) {
+      readVideo(card, device);
+    }
+    return hasUtilization;
+  }
+
+  private void readVideo(Reading card, long device) {
+    Long highestPct = null;
+    for (Engine engine : List.copyOf(engines)) {
+      if (nvml.ask(engine.function(), device, nvml.out, nvml.out + 4)) {
+        highestPct = Usage.highest(highestPct, nvml.u32(0));
+        card.addWindowsIfBusier(
+            Feature.VIDEO_ACTIVITY, drain(device, engine.ringType(), engine.ring()));
+      } else if (nvml.status() == NOT_SUPPORTED || nvml.status() == NO_SUCH_FUNCTION) {
+        engines.remove(engine);
+      }
+    }
+    card.set(Feature.VIDEO_ACTIVITY, highestPct == null ? null : 10 * highestPct);
   }
 
   private List<Window> drain(long device, int type, SampleRing ring) {

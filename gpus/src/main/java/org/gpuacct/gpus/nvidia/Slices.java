@@ -1,5 +1,6 @@
 package org.gpuacct.gpus.nvidia;
 
+import java.io.File;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -10,6 +11,7 @@ import org.gpuacct.gpus.Calls;
 import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.Feature;
 import org.gpuacct.gpus.Identity;
+import org.gpuacct.gpus.Outdated;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.Sysfs;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +29,7 @@ final class Slices {
   private final @Nullable Calls metrics;
   private final @Nullable DcgmExporter exporter;
   private Map<Place, Slice> known = Map.of();
+  private final List<File> layout;
 
   /**
    * Where an instance lies on its card.
@@ -62,6 +65,14 @@ final class Slices {
     this.occupants = occupants;
     this.metrics = metrics;
     this.exporter = exporter;
+    layout = layout();
+  }
+
+  /** The library may go on listing the slices that there were when it started. */
+  void checkLayout() {
+    if (!layout().equals(layout)) {
+      throw new Outdated("its slices have changed");
+    }
   }
 
   /** Takes what was read of the card itself. Empty for one that is not sliced. */
@@ -104,6 +115,16 @@ final class Slices {
         });
     known = present;
     return readings;
+  }
+
+  /** The kernel's folders for the card's compute instances. */
+  private List<File> layout() {
+    List<File> folders = new ArrayList<>();
+    for (File instance :
+        Sysfs.numbered(Sysfs.at("/proc/driver/nvidia/capabilities/gpu" + minor + "/mig"), "gi")) {
+      folders.addAll(Sysfs.numbered(instance, "ci"));
+    }
+    return folders;
   }
 
   private void readActivity(Reading reading, Slice slice, Place place, Gpu whole) {

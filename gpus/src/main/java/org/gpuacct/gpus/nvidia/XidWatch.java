@@ -23,6 +23,7 @@ final class XidWatch {
 
   private final Calls nvml;
   private long set;
+  private long device;
   private @Nullable String fault;
 
   XidWatch(Calls nvml) {
@@ -30,6 +31,7 @@ final class XidWatch {
   }
 
   void register(long device) {
+    this.device = device;
     set = nvml.ask("nvmlEventSetCreate", nvml.out) ? nvml.u64(0) : 0;
     fault =
         set != 0 && nvml.ask("nvmlDeviceRegisterEvents", device, XID_EVENTS, set)
@@ -44,10 +46,22 @@ final class XidWatch {
     }
     card.setFlag(Feature.XID_EVENTS, true);
     List<Event> events = new ArrayList<>();
-    while (events.size() < MOST_PER_LOOK && nvml.ask("nvmlEventSetWait_v2", set, nvml.out, 0)) {
-      events.add(new Event(explain(nvml.u64(16)), nvml.u32(24)));
+    for (int i = 0; i < MOST_PER_LOOK && nvml.ask("nvmlEventSetWait_v2", set, nvml.out, 0); i++) {
+      Event event = new Event(explain(nvml.u64(16)), nvml.u32(24));
+      if (isOwn(nvml.u64(0), card.gpu().uuid())) {
+        events.add(event);
+      }
     }
     return events;
+  }
+
+  /** Unless the event names another card, whose own watch gets it too. */
+  private boolean isOwn(long named, String uuid) {
+    return named == 0
+        || named == device
+        || !nvml.ask("nvmlDeviceGetUUID", named, nvml.out, NvidiaCard.TEXT_BYTES)
+        || !nvml.text(0).startsWith("GPU-")
+        || nvml.text(0).equals(uuid);
   }
 
   private static Reading.Xid explain(long code) {
@@ -57,6 +71,8 @@ final class XidWatch {
           case 31 -> "a kernel used an address that it does not own";
           case 43 -> "the GPU stopped a program's work after an error";
           case 45 -> "the driver cleaned up after a program that was ended";
+          case 68 -> "the video decoder raised an exception";
+          case 109 -> "a program's work did not give way in time";
           default -> null;
         };
     return ofProgram != null

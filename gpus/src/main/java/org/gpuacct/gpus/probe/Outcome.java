@@ -18,6 +18,8 @@ public record Outcome(String name, Status status, String reason, List<Reading> r
     BUSY,
     /** See {@link org.gpuacct.gpus.OutOfReach}. */
     OUT_OF_REACH,
+    /** See {@link org.gpuacct.gpus.Outdated}. */
+    OUTDATED,
     FAILED,
     HANGS,
     CRASHED,

@@ -1,6 +1,8 @@
 package org.gpuacct.gpus.probe;
 
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -10,6 +12,7 @@ import org.gpuacct.core.host.Clocks;
 import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.GpuSource;
 import org.gpuacct.gpus.Reading;
+import org.gpuacct.gpus.SilentCards;
 import org.jspecify.annotations.Nullable;
 
 /** The real GPUs of this host, read through a probe that is started again whenever it fails. */
@@ -58,13 +61,32 @@ public final class ProbedGpus implements GpuSource {
     return new ProbedGpus(clocks, environment, COMMANDS_PATIENCE_MS);
   }
 
-  /**
-   * One look, with processes, at the GPUs that this process can read. The others pass in silence.
-   */
-  public static List<Reading> glance() {
+  /** One look, with processes, at the GPUs that this process can read, and which it cannot. */
+  public record Glance(List<Reading> readings, SilentCards silent) {}
+
+  public static Glance glance() {
     try (ProbedGpus gpus = forCommand(Clocks.SYSTEM, Map.of())) {
-      return readings(gpus.look(Depth.FULL));
+      return new Glance(readings(gpus.look(Depth.FULL)), gpus.silentCards());
     }
+  }
+
+  /** At the last look. One that is closed to this process is hidden from its runtime too. */
+  public SilentCards silentCards() {
+    Map<String, Integer> read = new HashMap<>();
+    Map<String, Integer> first = new HashMap<>();
+    for (Outcome outcome :
+        latest.stream()
+            .sorted(
+                Comparator.comparingInt((Outcome one) -> one.name().length())
+                    .thenComparing(Outcome::name))
+            .toList()) {
+      String vendor = outcome.name().split(" ", -1)[0];
+      int before = read.merge(vendor, outcome.readings().size(), Integer::sum);
+      if (!outcome.isOfDriver() && (outcome.isFault() || outcome.isInCall())) {
+        first.putIfAbsent(vendor, before);
+      }
+    }
+    return new SilentCards(first);
   }
 
   @Override
@@ -86,6 +108,10 @@ public final class ProbedGpus implements GpuSource {
         retire();
       }
       latest = new ArrayList<>(ask(depth));
+      if (latest.stream().anyMatch(outcome -> outcome.status() == Outcome.Status.OUTDATED)) {
+        retire();
+        latest = new ArrayList<>(ask(depth));
+      }
       latest.forEach(ward::note);
       latest.addAll(ward.crashed());
       checkAnyDriverRuns();

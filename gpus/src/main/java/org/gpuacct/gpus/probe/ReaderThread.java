@@ -8,6 +8,7 @@ import org.gpuacct.core.host.Clocks;
 import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.GpuReader;
 import org.gpuacct.gpus.OutOfReach;
+import org.gpuacct.gpus.Outdated;
 import org.gpuacct.gpus.Reading;
 import org.jspecify.annotations.Nullable;
 
@@ -69,7 +70,11 @@ final class ReaderThread {
     if (fault != null) {
       return new Outcome(
           name,
-          fault instanceof OutOfReach ? Outcome.Status.OUT_OF_REACH : Outcome.Status.FAILED,
+          switch (fault) {
+            case OutOfReach _ -> Outcome.Status.OUT_OF_REACH;
+            case Outdated _ -> Outcome.Status.OUTDATED;
+            default -> Outcome.Status.FAILED;
+          },
           Failure.reason(fault));
     }
     return round == null

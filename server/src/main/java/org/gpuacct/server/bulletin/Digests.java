@@ -1,5 +1,8 @@
 package org.gpuacct.server.bulletin;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import java.time.DayOfWeek;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -120,6 +123,9 @@ public record Digests(
                             : ", after "
                                 + Units.gpuTime(total.previousIdleGpuSeconds())
                                 + " in the week before."))
+                + (requireNonNullElse(total.stalledGpuSeconds(), 0.0) > 0
+                    ? " Stalled: " + Units.gpuTime(requireNonNull(total.stalledGpuSeconds())) + "."
+                    : "")
                 + (stopped == 0
                     ? ""
                     : " The policy stopped " + Units.count(stopped, "idle job") + "."))
@@ -142,6 +148,7 @@ public record Digests(
             .figure("GPU-H", row -> Units.hours(row.gpuSeconds(), mostSeconds))
             .figure("UTIL", row -> Units.percent(row.utilizationPct()))
             .figure("IDLE GPU-H", row -> Units.hours(row.idleGpuSeconds(), mostSeconds))
+            .figure("STALLED", row -> Units.hours(row.stalledGpuSeconds(), mostSeconds))
             .render(rows));
   }
 }

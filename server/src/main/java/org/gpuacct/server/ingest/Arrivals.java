@@ -122,7 +122,7 @@ final class Arrivals {
               + Math.abs(errorMs) / 1000
               + " s "
               + (errorMs > 0 ? "ahead" : "behind")
-              + "; set it right and restart its agent");
+              + "; set it right, and its agent follows while no job holds a GPU there");
     } else {
       trouble.clear("the clock of " + node + " is right again");
     }

@@ -8,12 +8,14 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import java.util.stream.Gatherers;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.GpuFault;
 import org.gpuacct.core.Notice;
 import org.gpuacct.core.Sample;
+import org.gpuacct.core.advice.AdviceSettings;
 import org.gpuacct.core.format.AccountTree;
 import org.gpuacct.core.format.AgentStatus;
 import org.gpuacct.core.format.Batch;
@@ -40,11 +42,15 @@ public final class Ingest {
   private final Clocks clocks;
   private final long finalAfterMs;
   private final Arrivals arrivals;
+  private final Supplier<AdviceSettings> advice;
+  private final FreePower freePower = new FreePower();
 
   /** When each cluster last had an attempt start or end that its steward does not know of. */
   private final Map<String, Long> newsMs = new ConcurrentHashMap<>();
 
-  public Ingest(Database database, Clocks clocks, long finalAfterMs) {
+  public Ingest(
+      Database database, Clocks clocks, long finalAfterMs, Supplier<AdviceSettings> advice) {
+    this.advice = advice;
     this.database = database;
     this.clocks = clocks;
     this.finalAfterMs = finalAfterMs;
@@ -86,7 +92,14 @@ public final class Ingest {
                               .addAll(series.samples()));
             }
           }
-          totals.addSamples(nodeId, samples);
+          Stalls stalls = new Stalls(tables, advice.get());
+          totals
+              .addSamples(nodeId, samples)
+              .forEach(
+                  (gpuId, fresh) -> {
+                    stalls.find(gpuId, fresh);
+                    freePower.learn(tables, gpuId, fresh.getLast());
+                  });
           attemptIds.forEach(outcomes(tables)::update);
         });
   }

@@ -38,7 +38,8 @@ final class Totals {
   /** A GPU, or the part of one of those who share it. */
   record Lane(Gpu gpu, int number) {}
 
-  void addSamples(long nodeId, Map<Lane, List<Sample>> lanes) {
+  /** Returns them by their GPUs' ids, in order of time. */
+  Map<Long, List<Sample>> addSamples(long nodeId, Map<Lane, List<Sample>> lanes) {
     Map<Long, List<Sample>> byGpu = new LinkedHashMap<>();
     lanes.forEach(
         (lane, samples) -> {
@@ -61,6 +62,7 @@ final class Totals {
           total,
           Sample.within(requireNonNull(byGpu.get(total.gpuId())), total.fromMs(), total.endMs()));
     }
+    return byGpu;
   }
 
   private void add(AllocationTable.Total total, List<Sample> samples) {
@@ -117,6 +119,7 @@ final class Totals {
   private void update(AttemptRow attempt, AllocationRow before, AllocationRow row) {
     long endMs = Math.max(row.startMs(), endMs(attempt, row));
     tables.allocations().setEnd(row.id(), endMs);
+    tables.stalls().recount(row.id());
     boolean sameSamples =
         Objects.equals(before.gpuId(), row.gpuId())
             && before.startMs() == row.startMs()
@@ -144,9 +147,13 @@ final class Totals {
       return schedulerMs;
     }
     boolean schedulerGuessed = attempt.schedulerState() == JobState.ENDED;
+    // The node's clock may be ahead of the scheduler's, by as much as their starts differ.
+    long aheadMs =
+        Math.max(0, row.startMs() - requireNonNullElse(attempt.schedulerStartMs(), row.startMs()));
     boolean hookCounts =
         row.endObserved()
-            && (!attempt.schedulerIsFirm() || row.nodeEndMs() - LONGEST_CLEAN_UP_MS <= schedulerMs);
+            && (!attempt.schedulerIsFirm()
+                || row.nodeEndMs() - aheadMs - LONGEST_CLEAN_UP_MS <= schedulerMs);
     return schedulerGuessed || hookCounts
         ? row.nodeEndMs()
         : Math.min(row.nodeEndMs(), schedulerMs);

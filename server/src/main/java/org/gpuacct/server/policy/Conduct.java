@@ -14,9 +14,16 @@ record Conduct(List<Spell> idle, List<Spell> stalled) {
   /** A job's first sample may begin this late, where an agent had to find the job by itself. */
   private static final long START_SLACK_MS = 10_000;
 
-  static Conduct of(List<Sample> samples, AllocationRow gpu, Rule rule, PolicySettings settings) {
+  static Conduct of(
+      List<Sample> samples,
+      AllocationRow gpu,
+      Rule rule,
+      Witnesses witnesses,
+      PolicySettings settings) {
     return new Conduct(
-        ages(Spell.idle(samples, rule.belowPct()), gpu),
+        ages(
+            Spell.idle(samples, rule.belowPct(), sample -> witnesses.objection(sample) == null),
+            gpu),
         ages(Spell.stalled(samples, settings.stallPowerPct()), gpu));
   }
 

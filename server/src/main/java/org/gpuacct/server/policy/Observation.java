@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param isWhole whether every GPU has a fresh sample
  * @param isCurrent whether no sample of an idle GPU is overdue
  * @param memoryPct on the fullest GPU; null if any is unknown
+ * @param witnesses the signals that bear the utilization out on every idle GPU
  */
 record Observation(
     @Nullable Spell idle,
@@ -34,7 +35,9 @@ record Observation(
     long ageMs,
     boolean isWhole,
     boolean isCurrent,
-    @Nullable Double memoryPct) {
+    @Nullable Double memoryPct,
+    List<String> witnesses,
+    List<Doubt> doubts) {
   private static final long FIRST_LOOK_BACK_MS = 60_000;
 
   /** A clock's error is known only to within the time that a shipment takes. */
@@ -45,7 +48,9 @@ record Observation(
       @Nullable Spell stall,
       long ageMs,
       boolean isCurrent,
-      @Nullable Double memoryPct) {}
+      @Nullable Double memoryPct,
+      List<String> witnesses,
+      Optional<Doubt> doubt) {}
 
   /** A node's backlog may yet show a long spell. */
   boolean mayBeIdle() {
@@ -95,7 +100,13 @@ record Observation(
         gpus.stream().mapToLong(Gpu::ageMs).max().orElse(0),
         gpus.size() == count,
         gpus.stream().allMatch(gpu -> gpu.idle() == null || gpu.isCurrent()),
-        memory.isEmpty() || memory.size() < count ? null : Collections.max(memory));
+        memory.isEmpty() || memory.size() < count ? null : Collections.max(memory),
+        gpus.stream()
+            .filter(gpu -> gpu.idle() != null)
+            .map(Gpu::witnesses)
+            .reduce((some, others) -> some.stream().filter(others::contains).toList())
+            .orElse(List.of()),
+        gpus.stream().flatMap(gpu -> gpu.doubt().stream()).toList());
   }
 
   private static Spell shared(List<Spell> spells) {
@@ -117,14 +128,19 @@ record Observation(
     if (lagMs > node.staleAfterMs() || lagMs < -CLOCK_SLACK_MS || latestMs <= row.fromMs()) {
       return Optional.empty();
     }
+    Witnesses witnesses = Witnesses.of(tables, row, rule);
     for (long backMs = FIRST_LOOK_BACK_MS; ; backMs *= 8) {
       long fromMs = Math.max(row.fromMs(), latestMs - backMs);
       List<Sample> samples = tables.chunks().list(gpuId, fromMs, latestMs);
-      Conduct conduct = Conduct.of(samples, row, rule, settings);
+      Conduct conduct = Conduct.of(samples, row, rule, witnesses, settings);
       Spell idle = lasting(conduct.idle(), latestMs - row.startMs());
       Spell stall = lasting(conduct.stalled(), latestMs - row.startMs());
-      Spell present = idle != null ? idle : stall;
-      if (present == null || present.startMs() > fromMs - row.startMs() || fromMs == row.fromMs()) {
+      Spell readsIdle = lasting(Spell.idle(samples, rule.belowPct()), latestMs);
+      boolean goesFurtherBack =
+          readsIdle != null
+              ? readsIdle.startMs() <= fromMs
+              : stall != null && stall.startMs() <= fromMs - row.startMs();
+      if (!goesFurtherBack || fromMs == row.fromMs()) {
         Usage last = Usage.of(Sample.within(samples, latestMs - node.staleAfterMs(), latestMs));
         Long used = last.memoryPeakBytes();
         Long total = last.memoryTotalBytes();
@@ -134,12 +150,19 @@ record Observation(
                 stall,
                 Math.max(latestMs, node.clockMs(nowMs)) - row.startMs(),
                 lagMs < Math.max(node.intervalMs(), CLOCK_SLACK_MS),
-                used == null || total == null ? null : 100.0 * used / total));
+                used == null || total == null ? null : 100.0 * used / total,
+                samples.stream()
+                    .map(sample -> witnesses.present(sample, row))
+                    .max(Comparator.comparingInt(List::size))
+                    .orElse(List.of()),
+                readsIdle == null
+                    ? Optional.empty()
+                    : Doubt.in(readsIdle, samples, witnesses, rule, node, row)));
       }
     }
   }
 
-  private static @Nullable Spell lasting(List<Spell> spells, long untilAgeMs) {
-    return spells.isEmpty() || spells.getLast().endMs() < untilAgeMs ? null : spells.getLast();
+  private static @Nullable Spell lasting(List<Spell> spells, long untilMs) {
+    return spells.isEmpty() || spells.getLast().endMs() < untilMs ? null : spells.getLast();
   }
 }

@@ -204,7 +204,8 @@ public record Simulation(Database database, Supplier<PolicySettings> source, Clo
   }
 
   private Conduct conduct(Tables tables, AllocationRow row, Rule rule) {
-    return Conduct.of(samples(tables, row, 0), row, rule, source.get());
+    return Conduct.of(
+        samples(tables, row, 0), row, rule, Witnesses.of(tables, row, rule), source.get());
   }
 
   private static List<Sample> samples(Tables tables, AllocationRow row, long fromMs) {

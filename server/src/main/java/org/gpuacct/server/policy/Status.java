@@ -133,7 +133,8 @@ public record Status(
             job.action().word(),
             job.rule().isEnforced(),
             outlook.dueMs() == null ? null : outlook.dueMs() / 1e3,
-            outlook.status()));
+            outlook.status(),
+            job.seen().witnesses()));
   }
 
   private static PolicyReport.Delivery delivery(MessageTable.Delivery row) {

@@ -57,8 +57,12 @@ public final class Watch {
       rules = settings.rules();
       looks = Map.of();
     }
+    List<Doubt> doubts = new ArrayList<>();
     List<Step> steps =
-        rules.isEmpty() ? List.of() : database.read(tables -> look(tables, settings));
+        rules.isEmpty() ? List.of() : database.read(tables -> look(tables, settings, doubts));
+    if (!doubts.isEmpty()) {
+      database.write(tables -> doubts.forEach(doubt -> doubt.report(tables, clocks.wallMs())));
+    }
     if (!steps.isEmpty()) {
       database.write(tables -> take(tables, steps));
     }
@@ -74,7 +78,7 @@ public final class Watch {
     return look == null || look.mayBeIdle();
   }
 
-  private List<Step> look(Tables tables, PolicySettings settings) {
+  private List<Step> look(Tables tables, PolicySettings settings, List<Doubt> doubts) {
     long nowMs = clocks.wallMs();
     Exemptions exemptions = Exemptions.inForce(tables, settings, nowMs);
     boolean isTripped = tables.log().trippedMs().isPresent();
@@ -95,6 +99,7 @@ public final class Watch {
           if (needsWriting(tables, verdict, settings)) {
             steps.add(new Step(job.orElseThrow(), verdict));
           }
+          job.ifPresent(one -> doubts.addAll(one.seen().doubts()));
           // A job that no steward has told of yet is soon looked at again.
           look =
               new Look(

@@ -39,7 +39,7 @@ record Comparison(PeriodSums present, PeriodSums before) {
               List<AllocationRow> rows = tables.allocations().of(id);
               before.add(attempt, rows);
               for (GroupSum sum : present.add(attempt, rows)) {
-                highestSeconds.add(requireNonNullElse(sum.usage().idleSeconds(), -1.0));
+                highestSeconds.add(requireNonNullElse(sum.usage().wastedSeconds(), -1.0));
                 if (highestSeconds.size() > count) {
                   highestSeconds.remove();
                 }

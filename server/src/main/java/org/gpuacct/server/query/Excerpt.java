@@ -93,7 +93,10 @@ record Excerpt(Tables tables, long sinceMs, long untilMs, long nowMs) {
     } else {
       tables.chunks().readPlainly(row.gpuId(), fromMs, toMs, reader);
     }
-    return parts.stream().reduce(Usage.NONE, Usage::plus);
+    return parts.stream()
+        .reduce(Usage.NONE, Usage::plus)
+        .withStalled(
+            row.usage().stalledMs() == 0 ? 0 : tables.stalls().msInside(row.gpuId(), fromMs, toMs));
   }
 
   private long inside(long startMs, long endMs) {

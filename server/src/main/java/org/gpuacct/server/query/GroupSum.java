@@ -37,10 +37,12 @@ record GroupSum(int jobs, long heldMs, Usage usage, long schedulerMs, long sched
         .number(1000 * usage.measuredMs() - usage.usedUs() - usage.idleUs())
         .number(heldMs - usage.energyMeasuredMs())
         .number(usage.energyMillijoules())
-        .optionalNumber(usage.memoryPeakBytes());
+        .optionalNumber(usage.memoryPeakBytes())
+        .number(usage.stalledMs());
   }
 
-  static GroupSum read(Decoder in) {
+  /** Version 1 of a roll-up has no stalled time. */
+  static GroupSum read(Decoder in, int version) {
     int jobs = in.integer();
     long heldMs = in.number();
     long schedulerMs = heldMs - in.number();
@@ -54,7 +56,8 @@ record GroupSum(int jobs, long heldMs, Usage usage, long schedulerMs, long sched
         jobs,
         heldMs,
         Usage.ofBusyAndEnergy(
-            measuredMs, usedUs, idleUs, energyMs, millijoules, in.optionalNumber()),
+                measuredMs, usedUs, idleUs, energyMs, millijoules, in.optionalNumber())
+            .withStalled(version < 2 ? 0 : in.number()),
         schedulerMs,
         schedulerMeasuredMs);
   }

@@ -16,7 +16,7 @@ import org.gpuacct.server.store.RollupTable;
  */
 record Hours(NavigableMap<Long, GroupSum> sums, Map<Long, Integer> carried) {
   static final long HOUR_MS = 3_600_000;
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
 
   Hours() {
     this(new TreeMap<>(), new HashMap<>());
@@ -36,7 +36,8 @@ record Hours(NavigableMap<Long, GroupSum> sums, Map<Long, Integer> carried) {
   /** For a period that {@link #fit fits}. The total comes first, since it is mostly enough. */
   static GroupSum inside(RollupTable.Row row, byte[] hours, long sinceMs, long untilMs) {
     if (sinceMs <= row.startMs() && row.endMs() <= untilMs) {
-      return GroupSum.read(new Decoder(hours).version("roll-up", VERSION));
+      Decoder in = new Decoder(hours);
+      return GroupSum.read(in, in.versionUpTo("roll-up", VERSION));
     }
     if (row.endMs() <= sinceMs) {
       return GroupSum.NONE;
@@ -73,13 +74,14 @@ record Hours(NavigableMap<Long, GroupSum> sums, Map<Long, Integer> carried) {
   }
 
   static Hours decode(byte[] bytes) {
-    Decoder in = new Decoder(bytes).version("roll-up", VERSION);
-    GroupSum _ = GroupSum.read(in);
+    Decoder in = new Decoder(bytes);
+    int version = in.versionUpTo("roll-up", VERSION);
+    GroupSum _ = GroupSum.read(in, version);
     Hours hours = new Hours();
     for (long hourMs = 0; in.hasMore(); ) {
       hourMs += in.number() * HOUR_MS;
       hours.carried.put(hourMs, in.integer());
-      hours.sums.put(hourMs, GroupSum.read(in));
+      hours.sums.put(hourMs, GroupSum.read(in, version));
     }
     return hours;
   }

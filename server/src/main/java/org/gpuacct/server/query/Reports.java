@@ -38,7 +38,10 @@ public final class Reports {
           .thenComparing(PeriodRow::toString);
 
   private static final Comparator<PeriodRow> MOST_IDLE =
-      Comparator.<PeriodRow>comparingDouble(row -> requireNonNullElse(row.idleGpuSeconds(), -1.0))
+      Comparator.<PeriodRow>comparingDouble(
+              row ->
+                  requireNonNullElse(row.idleGpuSeconds(), -1.0)
+                      + requireNonNullElse(row.stalledGpuSeconds(), 0.0))
           .reversed()
           .thenComparing(MOST_HELD);
 

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The allocations and their totals. */
 public final class AllocationTable {
-  /** In the order of {@link Usage}'s components. */
+  /** Those that samples add to, in the order of {@link Usage}'s components. */
   private static final List<String> USAGE =
       List.of(
           "measured_ms",
@@ -40,7 +40,7 @@ public final class AllocationTable {
       "SELECT a.id, attempt_id, node, slot, gpu_id, a.gpu_index, g.uuid, g.model, g.slice, g.limitation, share, is_shared, counted, "
           + "coalesce(n.interval_ms, 0), start_ms, counts_from_ms, node_end_ms, end_observed, end_ms, summed_until_ms, idle_ms, a."
           + String.join(", a.", USAGE)
-          + " FROM allocations a LEFT JOIN gpus g ON g.id = a.gpu_id LEFT JOIN nodes n ON n.id = g.node_id ";
+          + ", stalled_ms FROM allocations a LEFT JOIN gpus g ON g.id = a.gpu_id LEFT JOIN nodes n ON n.id = g.node_id ";
   private static final String OF_ATTEMPT =
       SELECT + "WHERE attempt_id = ? ORDER BY node, g.vendor, a.gpu_index, g.slice, slot";
   private static final String IN_SLOT = SELECT + "WHERE attempt_id = ? AND node = ? AND slot = ?";
@@ -48,7 +48,7 @@ public final class AllocationTable {
   private static final String OVERLAPPING =
       "SELECT gpu_id, attempt_id, id, CASE WHEN start_ms > counts_from_ms THEN start_ms ELSE counts_from_ms END AS from_ms, end_ms, "
           + String.join(", ", USAGE)
-          + ", summed_until_ms, idle_ms FROM allocations WHERE end_ms > ? AND start_ms < ? AND gpu_id IN (?"
+          + ", stalled_ms, summed_until_ms, idle_ms FROM allocations WHERE end_ms > ? AND start_ms < ? AND gpu_id IN (?"
           + ", ?".repeat(GPUS_PER_QUERY - 1)
           + ")";
   private static final String SET_SUM =
@@ -228,24 +228,26 @@ public final class AllocationTable {
 
   private static Usage usage(Columns next) throws SQLException {
     return new Usage(
-        next.number(),
-        next.number(),
-        next.number(),
-        next.number(),
-        next.number(),
-        next.number(),
-        next.number(),
-        next.number(),
-        next.number(),
-        next.number(),
-        next.number(),
-        next.number(),
-        next.number(),
-        next.number(),
-        next.number(),
-        next.number(),
-        next.optionalNumber(),
-        next.optionalNumber(),
-        next.optionalNumber());
+            next.number(),
+            next.number(),
+            next.number(),
+            next.number(),
+            next.number(),
+            next.number(),
+            next.number(),
+            next.number(),
+            next.number(),
+            next.number(),
+            next.number(),
+            next.number(),
+            next.number(),
+            next.number(),
+            next.number(),
+            next.number(),
+            next.optionalNumber(),
+            next.optionalNumber(),
+            next.optionalNumber(),
+            0)
+        .withStalled(next.number());
   }
 }

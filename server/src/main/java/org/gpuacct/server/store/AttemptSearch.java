@@ -95,14 +95,15 @@ public final class AttemptSearch {
   }
 
   /**
-   * Hands over attempts' ids for as long as the reader wants more, each with the most idle seconds
-   * that a part of it can have, highest first. A thousandth allows for the quarter hours' rounding.
+   * Hands over attempts' ids for as long as the reader wants more, each with the most idle or
+   * stalled seconds that a part of it can have, highest first. A thousandth allows for the quarter
+   * hours' rounding.
    */
   public void walkByIdleTime(AttemptFilter filter, BiPredicate<Long, Double> reader) {
     Where.of(filter)
         .select(
             handle,
-            "SELECT id, (SELECT coalesce(sum((idle_us + measured_ms) * share + 1000), 0) / 1e6 FROM allocations WHERE attempt_id = attempts.id) FROM attempts",
+            "SELECT id, (SELECT coalesce(sum((idle_us + 1000 * stalled_ms + measured_ms) * share + 1000), 0) / 1e6 FROM allocations WHERE attempt_id = attempts.id) FROM attempts",
             "ORDER BY 2 DESC")
         .map((row, _) -> Map.entry(row.getLong(1), row.getDouble(2)))
         .withStream(rows -> rows.allMatch(row -> reader.test(row.getKey(), row.getValue())));

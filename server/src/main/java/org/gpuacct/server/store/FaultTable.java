@@ -1,5 +1,7 @@
 package org.gpuacct.server.store;
 
+import static java.util.Objects.requireNonNull;
+
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
@@ -15,6 +17,8 @@ public final class FaultTable {
   private static final int MAX_PER_JOB = 100;
   private static final long LONGEST_PROLOG_MS = 10 * 60_000;
 
+  private static final String INSERT =
+      "INSERT INTO faults VALUES (:nodeId, :atMs, :untilMs, :uuid, :index, :slice, :kind, :code, :hardware, :text)";
   private static final String HOLDERS =
       "gpus g JOIN allocations a ON a.gpu_id = g.id AND a.start_ms <= f.until_ms AND a.end_ms > f.at_ms";
   private static final String SAME_GPU = "g.node_id = f.node_id AND g.uuid = f.uuid";
@@ -37,11 +41,25 @@ public final class FaultTable {
     String lengthen =
         "UPDATE faults SET until_ms = greatest(until_ms, :untilMs) WHERE (uuid = :uuid OR (uuid IS NULL AND CAST(:uuid AS TEXT) IS NULL)) AND until_ms >= :atMs AND at_ms = :atMs AND node_id = :nodeId AND text = :text";
     if (fault.isNew() || write(lengthen, nodeId, fault) == 0) {
-      write(
-          "INSERT INTO faults VALUES (:nodeId, :atMs, :untilMs, :uuid, :index, :slice, :kind, :code, :hardware, :text)",
-          nodeId,
-          fault);
+      write(INSERT, nodeId, fault);
     }
+  }
+
+  /** Lengthens the GPU's fault of that kind since a time. Returns true if it is added instead. */
+  public boolean join(long nodeId, GpuFault fault, long sinceMs) {
+    boolean isNew =
+        handle.execute(
+                "UPDATE faults SET until_ms = greatest(until_ms, ?) WHERE uuid = ? AND until_ms > ? AND node_id = ? AND kind = ?",
+                fault.untilMs(),
+                requireNonNull(fault.gpu()).uuid(),
+                sinceMs,
+                nodeId,
+                FaultReport.of("", fault).kind())
+            == 0;
+    if (isNew) {
+      write(INSERT, nodeId, fault);
+    }
+    return isNew;
   }
 
   /** The first that hit an attempt's GPUs while it held them. */

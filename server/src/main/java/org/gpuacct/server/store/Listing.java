@@ -24,7 +24,7 @@ public record Listing(
     USER("user_name"),
     GPUS("greatest(gpu_count, " + sum("count(*)") + ")"),
     UTILIZATION(sum("sum(busy_us * share) / nullif(sum(measured_ms * share), 0)")),
-    IDLE(sum("sum(idle_us * share * nullif(sign(measured_ms), 0))")),
+    IDLE(sum("sum((idle_us + 1000 * stalled_ms) * share * nullif(sign(measured_ms), 0))")),
     MEMORY(sum("max(memory_peak_bytes)"));
 
     private final String sql;

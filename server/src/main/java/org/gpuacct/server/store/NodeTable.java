@@ -182,6 +182,25 @@ public final class NodeTable {
     return id;
   }
 
+  public void setFreeWatts(long gpuId, double watts) {
+    Statements.execute(
+        handle,
+        "UPDATE gpus SET free_milliwatts = ? WHERE id = ?",
+        Math.round(watts * 1000),
+        gpuId);
+  }
+
+  /** What it drew when it was free, or else the others of its model. */
+  public @Nullable Double freeWatts(long gpuId) {
+    long milliwatts =
+        Statements.number(
+                handle,
+                "SELECT coalesce(free_milliwatts, (SELECT CAST(avg(free_milliwatts) AS BIGINT) FROM gpus WHERE model = g.model), 0) FROM gpus g WHERE id = ?",
+                gpuId)
+            .orElse(0L);
+    return milliwatts == 0 ? null : milliwatts / 1e3;
+  }
+
   /** It tells at once about how many there are. */
   public long highestGpuId() {
     return handle.select("SELECT coalesce(max(id), 0) FROM gpus").mapTo(Long.class).one();

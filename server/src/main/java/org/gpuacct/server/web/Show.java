@@ -49,4 +49,9 @@ public final class Show {
   public static String gpu(GpuReport gpu) {
     return Units.text(gpu.node()) + " GPU " + gpu.label();
   }
+
+  /** To follow idle hours; empty if there are none to add. */
+  public static String stalled(@Nullable Double seconds) {
+    return seconds == null || seconds == 0 ? "" : ", and " + hours(seconds) + " stalled";
+  }
 }

@@ -59,7 +59,7 @@ class IngestTest {
   @BeforeEach
   void open() {
     database = Database.open(Stores.in(folder));
-    ingest = new Ingest(database, clocks, MINUTE);
+    ingest = new Ingest(database, clocks, MINUTE, () -> AdviceSettings.DEFAULT);
     jobs = new Jobs(database, new Reviews(() -> AdviceSettings.DEFAULT), clocks);
   }
 
