@@ -367,6 +367,10 @@ class NvmlTest {
         "Node 1 MemUsed:        52428800 kB\nNode 1 FilePages:      41943040 kB\n");
 
     assertThat(gpus.read().getFirst().get(Feature.MEMORY_USED_BYTES)).isEqualTo(10L << 30);
+    driver.write("sys/devices/system/node/node1/cpulist", "0-71\n");
+    assertThat(gpus.read().getFirst().get(Feature.MEMORY_USED_BYTES))
+        .as("on a node of the host's")
+        .isEqualTo(50L << 30);
   }
 
   @Test

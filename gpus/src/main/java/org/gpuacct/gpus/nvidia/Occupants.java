@@ -103,9 +103,12 @@ record Occupants(Calls nvml, @Nullable Long numaNode) {
     if (numaNode == null || usedBytes < 0 || reading.gpu().slice() != null) {
       return usedBytes;
     }
+    File node = Sysfs.at("/sys/devices/system/node/node" + numaNode);
+    if (!Sysfs.text(node, "cpulist").isBlank()) {
+      return usedBytes; // That is the host's memory nearest to the card.
+    }
     String cached =
-        Sysfs.pairs(Sysfs.at("/sys/devices/system/node/node" + numaNode), "meminfo", ':')
-            .getOrDefault("Node " + numaNode + " FilePages", "");
+        Sysfs.pairs(node, "meminfo", ':').getOrDefault("Node " + numaNode + " FilePages", "");
     return Math.max(
         0, usedBytes - 1024 * requireNonNullElse(Sysfs.number(cached.replace(" kB", "")), 0L));
   }
