@@ -22,7 +22,9 @@ def qmgr(arguments: list[str]) -> None:
         settings = {
             key: value.strip('"') for key, value in re.findall(r'(\w+)=("[^"]*"|\w+)', rest)
         }
-        if verb == "list":
+        if (verb, kind) == ("set", "server"):
+            server["settings"] = dict([name.split("=")])
+        elif verb == "list":
             for found, value in server.get(kind, {}).items():
                 if name in ("", found):
                     print(
@@ -103,7 +105,25 @@ def qmsg(arguments: list[str]) -> None:
 def qrerun(arguments: list[str]) -> None:
     if state.jobs()[arguments[0]]["Rerunable"] != "True":
         sys.exit("qrerun: job is not rerunnable")
+    run = state.jobs()[arguments[0]]["run_count"]
     (state.JOBS / f"{arguments[0]}.stop").write_text("-11")
+    # It waits for the job's end, and may give up on that while the rerun goes on.
+    limit = time.time() + int(state.server().get("settings", {}).get("job_requeue_timeout", 45))
+    while (job := state.jobs()[arguments[0]])["job_state"] == "R" and job["run_count"] == run:
+        if time.time() > limit:
+            sys.exit("qrerun: Response timed out. Job rerun request still in progress")
+        time.sleep(0.05)
+
+
+def qrls(arguments: list[str]) -> None:
+    state.alter(arguments[-1], Hold_Types="n")
+
+
+def qsig(arguments: list[str]) -> None:
+    """Takes -s suspend or -s resume."""
+    state.alter(arguments[2], signal=arguments[1])
+    while (state.jobs()[arguments[2]]["job_state"] == "S") != (arguments[1] == "suspend"):
+        time.sleep(0.05)
 
 
 def qselect(arguments: list[str]) -> None:

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import signal
 import subprocess
 import threading
@@ -23,16 +24,29 @@ def update(job: Job, **values: object) -> None:
     state.save(state.JOBS / f"{job['id']}.json", job)
 
 
+def copy_hooks(host: str, hooks: dict[str, Job]) -> None:
+    """A MoM has a file with each hook's settings."""
+    folder = Path(f"/run/cluster/{host}/pbs/mom_priv/hooks")
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder.parent / "config").touch()
+    for file in folder.glob("*.HK"):
+        if file.stem not in hooks:
+            file.unlink(missing_ok=True)
+    for name, hook in hooks.items():
+        (folder / f"{name}.HK").write_text(f"hook_name={name}\nevent={hook.get('event', '')}\n")
+
+
 def run_hooks(event: str, host: str, job: Job) -> bool:
     """A hook that fails or rejects loses its changes, and skips the hooks after it."""
     server = state.server()
+    copy_hooks(host, server["hook"])
     for hook in sorted(server["hook"].values(), key=lambda hook: int(hook["order"])):
         if event not in hook.get("event", ""):
             continue
         others = [
             other
             for other in state.jobs().values()
-            if other["job_state"] in "RE" and host in hosts(other)
+            if other["job_state"] in "RES" and host in hosts(other)
         ]
         given = {
             "type": getattr(pbs, event.upper()),
@@ -53,6 +67,27 @@ def run_hooks(event: str, host: str, job: Job) -> bool:
     return True
 
 
+def account(job: Job, kind: str, text: str = "") -> None:
+    with open(state.HOME / "server_priv/accounting/today", "a") as log:
+        print(time.strftime(f"%m/%d/%Y %H:%M:%S;{kind};") + f"{job['id']};{text}", file=log)
+
+
+def follow_signal(job: Job) -> None:
+    suspends = state.altered(job["id"]).get("signal") == "suspend"
+    if suspends and job["job_state"] == "R":
+        os.killpg(job["session_id"], signal.SIGSTOP)
+        for host in hosts(job):
+            run_hooks("execjob_postsuspend", host, job)
+        update(job, job_state="S", substate=43)
+        account(job, "z")
+    elif not suspends and job["job_state"] == "S":
+        for host in hosts(job):
+            run_hooks("execjob_preresume", host, job)
+        os.killpg(job["session_id"], signal.SIGCONT)
+        update(job, job_state="R", substate=42)
+        account(job, "r")
+
+
 def execute(job: Job) -> int:
     """Runs the job's command until it ends or is stopped, and returns its exit status."""
     home = "/run/cluster/home/" + job["euser"]
@@ -63,9 +98,14 @@ def execute(job: Job) -> int:
     )
     (state.JOBS / f"{job['id']}.{hosts(job)[0]}.{process.pid}.task").touch()
     stop = state.JOBS / f"{job['id']}.stop"
+    job["session_id"] = process.pid
+    output = Path(f"{home}/{job['Job_Name']}.o{job['id'].split('.')[0]}")
+    output.touch()
+    shutil.chown(output, job["euser"])
     start = periodic = time.time()
     while process.poll() is None and not stop.exists() and time.time() - start < job["walltime"]:
         time.sleep(0.02)
+        follow_signal(job)
         if time.time() - periodic > int(state.server()["hook"]["gpuacct"]["freq"]):
             for host in hosts(job):
                 run_hooks("exechost_periodic", host, job)
@@ -91,20 +131,29 @@ def run(job: Job) -> None:
     status = (
         execute(job) if all(run_hooks("execjob_begin", host, job) for host in hosts(job)) else -17
     )
-    update(job, job_state="E", substate=50)
+    update(
+        job,
+        job_state="R" if status == -11 else "E",
+        substate=60 if status == -11 else 50,
+        status=status,
+    )
     for host in [*sisters, primary]:
         run_hooks("execjob_epilogue", host, job)
     used = " ".join(
         f"resources_used.{name}={value}" for name, value in state.resources_used(job).items()
     )
-    record = f"{'R' if status == -11 else 'E'};{job['id']};Exit_status={status} {used} run_count={job['run_count']}"
-    with open(state.HOME / "server_priv/accounting/today", "a") as log:
-        print(time.strftime("%m/%d/%Y %H:%M:%S;") + record, file=log)
+    times = f"user={job['euser']} ctime={job['ctime']} start={job['stime']} end={int(time.time())}"
+    places = f"exec_host={job['exec_host']} exec_vnode={job['exec_vnode']}"
+    account(
+        job,
+        "R" if status == -11 else "E",
+        f"{times} {places} Exit_status={status} {used} run_count={job['run_count']}",
+    )
     for host in hosts(job):
         run_hooks("execjob_end", host, job)
     for file in files:
         file.unlink()
-    if status == -11 and "Hold_Types" in state.altered(job["id"]):
+    if status == -11 and state.altered(job["id"]).get("Hold_Types", "n") != "n":
         update(job, job_state="H", substate=20)
     elif status == -11:
         run(job)

@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 
 EXECJOB_BEGIN, EXECJOB_EPILOGUE, EXECJOB_END = 64, 256, 512
 EXECHOST_PERIODIC, EXECJOB_ABORT = 4096, 262144
+EXECJOB_POSTSUSPEND, EXECJOB_PRERESUME = 524288, 1048576
 LOG_WARNING, LOG_DEBUG = 2, 4
 
 pbs_conf: dict[str, str] = {}
@@ -41,6 +42,9 @@ class ResourcesUsed:
         self.values = job["used"].get(get_local_nodename(), {})
         self.changes = changes.setdefault(job["id"], {})
 
+    def keys(self) -> list[str]:
+        return list(given["resources"])
+
     def __getitem__(self, name: str) -> Any:
         if name not in given["resources"]:
             raise AttributeError(f"'pbs_resource' object has no attribute '{name}'")
@@ -64,10 +68,20 @@ class ExecVnode(Wrapped):
 
 def as_job(job: dict[str, Any]) -> SimpleNamespace:
     is_primary = job["chunks"][0][0] == get_local_nodename()
+    number = job["id"].split(".")[0]
     return SimpleNamespace(
         id=job["id"],
         in_ms_mom=lambda: "True" if is_primary else False,
         euser=Wrapped(job["euser"]),
+        egroup=Wrapped(job["euser"]),
+        session_id=job.get("session_id") if is_primary else None,
+        Exit_status=job.get("status"),
+        interactive=None,
+        Join_Path=Wrapped("n"),
+        jobdir=None,
+        stdout_file=lambda: f"/run/cluster/home/{job['euser']}/{job['Job_Name']}.o{number}",
+        stderr_file=lambda: None,
+        is_checkpointed=lambda: False,
         Job_Name=Wrapped(job["Job_Name"]),
         queue=Wrapped(job["queue"]),
         Account_Name=Wrapped(job["Account_Name"]) if "Account_Name" in job else None,
@@ -78,7 +92,7 @@ def as_job(job: dict[str, Any]) -> SimpleNamespace:
         exec_host=None,
         exec_host2=Wrapped("+".join(f"{host}:15002/0" for host, _ in job["chunks"])),
         exec_vnode=ExecVnode(job),
-        Resource_List={"ngpus": None},
+        Resource_List={"ngpus": None, "place": "free"},
         resources_used=ResourcesUsed(job),
     )
 

@@ -29,7 +29,7 @@
     </section>
     <dl class="figures">
       @template.parts.figure(label = "Utilization", value = Units.percent(job.utilizationPct()), note = job.utilizationNow() == null ? "" : Units.percent(job.utilizationNow()) + " now")
-      @template.parts.figure(label = "Held", value = Show.hours(job.gpuSeconds()), note = "GPU-hours, " + Show.hours(job.idleGpuSeconds()) + " of them idle" + Show.stalled(job.stalledGpuSeconds()))
+      @template.parts.figure(label = "Held", value = Show.hours(job.gpuSeconds()), note = "GPU-hours, " + Show.hours(job.idleGpuSeconds()) + " of them idle" + Show.also(job.stalledGpuSeconds(), "stalled") + Show.also(job.suspendedGpuSeconds(), "suspended"))
       @template.parts.figure(label = "Peak memory", value = Units.bytes(job.memoryPeakBytes()), note = "on any one GPU")
       @template.parts.figure(label = "Energy", value = Units.energy(job.energyJoules()), note = Caveats.ofEnergy(job).replaceFirst("^, ", ""))
       @template.parts.figure(label = "Measured", value = Units.percent(job.measuredPct()), note = "of the time held")

@@ -6,7 +6,7 @@
 <dl class="figures">
   @template.parts.figure(label = "Held", value = Show.hours(total.gpuSeconds()), note = "GPU-hours, by " + Units.count(total.jobs(), "job"))
   @template.parts.figure(label = "Utilization", value = Units.percent(total.utilizationPct()), note = Show.hours(total.busyGpuSeconds()) + " GPU-hours busy")
-  @template.parts.figure(label = "Idle", value = Show.hours(total.idleGpuSeconds()), note = "GPU-hours" + Show.stalled(total.stalledGpuSeconds()))
+  @template.parts.figure(label = "Idle", value = Show.hours(total.idleGpuSeconds()), note = "GPU-hours" + Show.also(total.stalledGpuSeconds(), "stalled") + Show.also(total.suspendedGpuSeconds(), "suspended"))
   @template.parts.figure(label = "Measured", value = total.gpuSeconds() == 0 ? Units.UNKNOWN : Units.percent(total.measuredPct()), note = "of the time held")
   @template.parts.figure(label = "Energy", value = Units.energy(total.energyJoules()), note = total.cost() == null ? "" : Units.amount(total.cost(), 10, 2) + " " + (currency == null ? "in cost" : currency))
 </dl>

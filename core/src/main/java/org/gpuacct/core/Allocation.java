@@ -21,7 +21,30 @@ public record Allocation(
     long countsFromMs,
     @Nullable Long endMs,
     boolean endObserved,
-    Portion portion) {
+    Portion portion,
+    Amendments amendments) {
+  public Allocation(
+      Attempt attempt,
+      String node,
+      String slot,
+      @Nullable Gpu gpu,
+      long startMs,
+      long countsFromMs,
+      @Nullable Long endMs,
+      boolean endObserved,
+      Portion portion) {
+    this(
+        attempt,
+        node,
+        slot,
+        gpu,
+        startMs,
+        countsFromMs,
+        endMs,
+        endObserved,
+        portion,
+        Amendments.NONE);
+  }
 
   /** Of the card. */
   public double share() {

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param traits null where the source does not tell them
  * @param nodes those on which it may hold GPUs; empty where the source does not tell
  * @param returnedGpuMs by how much a job that was resized held less than its most GPUs throughout
+ * @param suspension null where the source does not tell
  */
 public record JobFacts(
     Attempt attempt,
@@ -20,7 +21,8 @@ public record JobFacts(
     boolean isFirm,
     @Nullable JobTraits traits,
     List<String> nodes,
-    long returnedGpuMs) {
+    long returnedGpuMs,
+    @Nullable Suspension suspension) {
 
   public JobFacts(
       Attempt attempt,
@@ -29,7 +31,7 @@ public record JobFacts(
       long startMs,
       @Nullable Long endMs,
       boolean isFirm) {
-    this(attempt, name, state, startMs, endMs, isFirm, null, List.of(), 0);
+    this(attempt, name, state, startMs, endMs, isFirm, null, List.of(), 0, null);
   }
 
   public JobFacts(
@@ -38,15 +40,39 @@ public record JobFacts(
   }
 
   public JobFacts with(@Nullable JobTraits known) {
-    return new JobFacts(attempt, name, state, startMs, endMs, isFirm, known, nodes, returnedGpuMs);
+    return new JobFacts(
+        attempt, name, state, startMs, endMs, isFirm, known, nodes, returnedGpuMs, suspension);
   }
 
   public JobFacts on(List<String> names) {
-    return new JobFacts(attempt, name, state, startMs, endMs, isFirm, traits, names, returnedGpuMs);
+    return new JobFacts(
+        attempt, name, state, startMs, endMs, isFirm, traits, names, returnedGpuMs, suspension);
   }
 
   public JobFacts of(Attempt other) {
-    return new JobFacts(other, name, state, startMs, endMs, isFirm, traits, nodes, returnedGpuMs);
+    return new JobFacts(
+        other, name, state, startMs, endMs, isFirm, traits, nodes, returnedGpuMs, suspension);
+  }
+
+  /** The time away counts as given back. */
+  public JobFacts suspended(@Nullable Suspension known) {
+    long awayGpuMs =
+        known == null || known.away().isEmpty() ? 0 : known.totalMs() * attempt.gpuCount();
+    return new JobFacts(
+        attempt,
+        name,
+        state,
+        startMs,
+        endMs,
+        isFirm,
+        traits,
+        nodes,
+        returnedGpuMs + awayGpuMs,
+        known);
+  }
+
+  public long suspendedMs() {
+    return suspension == null ? 0 : suspension.totalMs();
   }
 
   /** How many GPUs it held, on average. */

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param usedUs the busy time by {@link Sample#usedPermille}, which a share weights to the card's
  * @param stalledMs it takes many samples to tell, so only {@link #withStalled} sets it
+ * @param suspendedMs the scheduler tells it, so only {@link #withSuspended} sets it
  */
 public record Usage(
     long measuredMs,
@@ -30,10 +31,11 @@ public record Usage(
     @Nullable Long memoryPeakBytes,
     @Nullable Long memoryTotalBytes,
     @Nullable Long temperaturePeakCelsius,
-    long stalledMs) {
+    long stalledMs,
+    long suspendedMs) {
 
   public static final Usage NONE =
-      new Usage(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, null, null, null, 0);
+      new Usage(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, null, null, null, 0, 0);
 
   public static Usage of(Sample sample) {
     return of(List.of(sample));
@@ -89,6 +91,7 @@ public record Usage(
         peak(samples, Metric.MEMORY_USED_BYTES),
         peak(samples, Metric.MEMORY_TOTAL_BYTES),
         peak(samples, Metric.TEMPERATURE_CELSIUS),
+        0,
         0);
   }
 
@@ -120,6 +123,7 @@ public record Usage(
         peakBytes,
         null,
         null,
+        0,
         0);
   }
 
@@ -144,7 +148,8 @@ public record Usage(
         highest(memoryPeakBytes, other.memoryPeakBytes),
         highest(memoryTotalBytes, other.memoryTotalBytes),
         highest(temperaturePeakCelsius, other.temperaturePeakCelsius),
-        stalledMs + other.stalledMs);
+        stalledMs + other.stalledMs,
+        suspendedMs + other.suspendedMs);
   }
 
   /** In time of whole cards, for a share of one. The means and the energy stay as they are. */
@@ -172,11 +177,23 @@ public record Usage(
         memoryPeakBytes,
         memoryTotalBytes,
         temperaturePeakCelsius,
-        weighted(stalledMs, share));
+        weighted(stalledMs, share),
+        weighted(suspendedMs, share));
   }
 
   /** Stalled time is a part of the busy time. */
   public Usage withStalled(long ms) {
+    return with(idleUs, Math.min(ms, usedUs / 1000), suspendedMs);
+  }
+
+  /**
+   * Suspended time in which the job kept its GPU was measured as idle, and is taken out of that.
+   */
+  public Usage withSuspended(long keptMs, long awayMs) {
+    return with(Math.max(0, idleUs - 1000 * keptMs), stalledMs, keptMs + awayMs);
+  }
+
+  private Usage with(long idle, long stalled, long suspended) {
     return new Usage(
         measuredMs,
         busyUs,
@@ -187,7 +204,7 @@ public record Usage(
         tensorMeasuredMs,
         tensorBusyUs,
         usedUs,
-        idleUs,
+        idle,
         undividedMs,
         energyMeasuredMs,
         energyEstimatedMs,
@@ -197,7 +214,8 @@ public record Usage(
         memoryPeakBytes,
         memoryTotalBytes,
         temperaturePeakCelsius,
-        Math.min(ms, usedUs / 1000));
+        stalled,
+        suspended);
   }
 
   public static long weighted(long ms, double share) {

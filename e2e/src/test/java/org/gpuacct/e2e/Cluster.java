@@ -50,6 +50,7 @@ class Cluster implements AutoCloseable {
   private final List<String> enter;
   private final Map<String, Shell.Running> daemons = new HashMap<>();
   private final String agentSettings;
+  private final int gpuCount;
 
   /**
    * Starts a script of e2e/clusters, and none of gpuacct's daemons.
@@ -66,6 +67,7 @@ class Cluster implements AutoCloseable {
       String onNode)
       throws IOException {
     Needs.root();
+    gpuCount = Integer.parseInt(environment.getOrDefault("GPUS", "8"));
     Needs.programs("ip", "nsenter", "curl");
     FakeNvml.library();
     shell = new Shell(folder);
@@ -187,7 +189,7 @@ class Cluster implements AutoCloseable {
             node -> node.path("gpus_configured").asInt(),
             node -> node.path("gpus_seen").asInt(),
             node -> node.path("takes_jobs").asBoolean())
-        .containsExactly(tuple(8, 8, true));
+        .containsExactly(tuple(gpuCount, gpuCount, true));
     asRoot(drain).ok();
     try {
       Shell.eventually(() -> assertThat(node1().path("takes_jobs").asBoolean(true)).isFalse());
@@ -276,6 +278,14 @@ class Cluster implements AutoCloseable {
             assertThat(daemon.err())
                 .contains(
                     command.equals("server") ? "the server is running" : "the agent is running"));
+  }
+
+  /** The same on a host that has mounts of its own, with its data in the usual folder. */
+  void startApart(String node, String command) {
+    Shell.Running daemon =
+        startOn(node, "root", "exec nice -n -5 env " + driverOf(node) + "gpuacct " + command);
+    daemons.put(node + command, daemon);
+    Shell.eventually(() -> assertThat(daemon.err()).contains("the agent is running"));
   }
 
   void kill(String node, String command) {

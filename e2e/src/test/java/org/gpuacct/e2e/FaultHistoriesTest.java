@@ -294,7 +294,7 @@ class FaultHistoriesTest {
                 database.<List<Sample>>read(
                     tables ->
                         tables
-                            .chunks()
+                            .held()
                             .list(
                                 tables.allocations().of(report.recordId()).getFirst(),
                                 0,

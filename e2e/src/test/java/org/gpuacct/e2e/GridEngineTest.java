@@ -486,7 +486,7 @@ class GridEngineTest {
   void setupNamesWhatWouldDefeatIsolationAndCanLeaveItOff() {
     assertThat(
             cell.asRoot(Cluster.DRIVER + "GPUACCT_HOME=/run/other gpuacct setup gridengine").err())
-        .contains("NVreg_ModifyDeviceFiles=0", "admin_user sgeadmin", "qrsh -inherit");
+        .contains("NVreg_ModifyDeviceFiles=0", "none to logins");
 
     cell.asRoot(
             "gpuacct setup gridengine --no-isolation; gpuacct setup gridengine; chmod 666 /dev/nvidia[0-3]")

@@ -116,7 +116,9 @@ class HtCondorTest {
 
   private static Map<String, Double> awaitAd(String command, String attribute) {
     Shell.eventually(
-        () -> assertThat(pool.asRoot(command + " -long").ok()).contains("\n" + attribute + " = "));
+        () ->
+            assertThat(pool.asRoot(command + " -long").ok())
+                .containsPattern("\n" + attribute + " = \\d"));
     return Shell.figures(pool.asRoot(command + " -long").ok());
   }
 
@@ -264,6 +266,100 @@ class HtCondorTest {
   }
 
   @Test
+  void aRunThatOutlastsItsScheddIsOneAttemptAndWithinThePolicysReach() {
+    String id = submit("alice", 1, "1 600000 0 100", DYNAMIC_SLOT) + ".0";
+    awaitSlot(id);
+    pool.asRoot("pkill -KILL -x 'condor_s(chedd|hadow)'").ok();
+    Shell.eventually(
+        () ->
+            assertThat(
+                    pool.asRoot(
+                            "condor_q " + id + " -af JobStatus NumShadowStarts NumJobReconnects")
+                        .ok())
+                .isEqualTo("2 2 1\n"));
+
+    try (PolicyTrial trial = new PolicyTrial(pool, 20, 1, "")) {
+      trial.awaitWarnedAndHeld("alice", id);
+    }
+
+    JsonNode job = pool.awaitFinal("alice", id);
+    assertThat(job.path("attempt").asInt()).isOne();
+    assertThat(job.path("measured_pct").asDouble()).isGreaterThan(99);
+  }
+
+  @Test
+  void theShortestJobsHaveAUsageAndOneWithNoGpuHasNone() {
+    String brief = submit("bob", 1, "", "executable = /bin/true", "queue 4");
+    String plain = submit("bob", 0, "", "executable = /bin/sleep", "arguments = 1") + ".0";
+
+    for (int i = 0; i < 4; i++) {
+      assertThat(histories(brief + "." + i))
+          .allSatisfy(ad -> assertThat(ad).containsEntry("GPUsAverageUsage", 0.0));
+    }
+    assertThat(histories(plain))
+        .allSatisfy(ad -> assertThat(ad).doesNotContainKey("GPUsAverageUsage"));
+  }
+
+  @Test
+  void suspendedTimeIsHeldAndNotIdle() {
+    String id = submit("alice", 2, "1 600000 0 100", DYNAMIC_SLOT) + ".0";
+    awaitSlot(id);
+    pool.asRoot("condor_suspend " + id).ok();
+    Shell.eventually(
+        () ->
+            assertThat(
+                    pool.asRoot(
+                            "condor_q "
+                                + id
+                                + " -af 'LastSuspensionTime > 0 && time() - LastSuspensionTime > 5'")
+                        .ok())
+                .contains("true"));
+    pool.asRoot("condor_continue " + id).ok();
+    double seconds =
+        awaitAd(
+                "condor_q " + id + " -constraint 'CumulativeSuspensionTime > 0'",
+                "CumulativeSuspensionTime")
+            .get("CumulativeSuspensionTime");
+    pool.as("alice", "condor_rm " + id).ok();
+
+    JsonNode job =
+        pool.awaitJob("alice", id, one -> one.path("state").asString().equals("cancelled"));
+    assertThat(job.path("suspended_gpu_seconds").asDouble()).isEqualTo(2 * seconds);
+    assertThat(job.path("idle_gpu_seconds").asDouble() + 2 * seconds)
+        .isCloseTo(job.path("gpu_seconds").asDouble(), within(0.5));
+  }
+
+  @Test
+  void jobsFindTheirSlotsWhateverTheStartersLogsAreCalled() {
+    try {
+      for (String name : List.of("JobId", "false")) {
+        pool.asRoot(
+                "echo STARTER_LOG_NAME_APPEND = "
+                    + name
+                    + " >>/etc/condor/condor_config.local; condor_reconfig")
+            .ok();
+        Shell.eventually(
+            () ->
+                assertThat(pool.asRoot("condor_config_val -startd STARTER_LOG_NAME_APPEND").ok())
+                    .contains(name));
+        String cluster =
+            submit("bob", 1, "120 100 $(busy) 100", DYNAMIC_SLOT, "queue busy in (20, 60, 100)");
+        for (int i = 0; i < 3; i++) {
+          JsonNode job = pool.awaitFinal("bob", cluster + "." + i);
+          assertThat(job.path("busy_gpu_seconds").asDouble())
+              .as(name)
+              .isCloseTo(12 * (0.2 + 0.4 * i), within(0.3));
+          assertRecorded(cluster + "." + i, gpusBusy(job), 0.1, 100);
+        }
+      }
+    } finally {
+      pool.asRoot(
+              "sed -i /STARTER_LOG_NAME_APPEND/d /etc/condor/condor_config.local; condor_reconfig")
+          .ok();
+    }
+  }
+
+  @Test
   void theManualsExpressionHoldsAnIdleJobAndNoBusyOne() {
     String busy = submit("bob", 1, "6000 100 10 100", "+Holdable = true", DYNAMIC_SLOT) + ".0";
     String idle = submit("bob", 1, "6000 100 0 100", "+Holdable = true", DYNAMIC_SLOT) + ".0";
@@ -278,7 +374,7 @@ class HtCondorTest {
         .containsEntry("JobStatus", 2.0)
         .containsEntry("GPUsIdleSecondsUsage", 0.0);
 
-    // The job's ad keeps the idle time of its first run, which nothing replaces now.
+    // No agent measures its second run.
     pool.kill("node1", UP);
     try {
       pool.as("bob", "condor_release " + idle).ok();
@@ -291,6 +387,8 @@ class HtCondorTest {
                                   + " -af JobStatus 'time() - JobCurrentStartDate > 14' NumShadowStarts")
                           .ok())
                   .isEqualTo("2 true 2\n"));
+      assertThat(pool.asRoot("condor_q " + idle + " -af GPUsAverageUsage GPUsMemoryUsage").ok())
+          .isEqualTo("undefined undefined\n");
     } finally {
       pool.start("node1", UP);
     }
@@ -343,8 +441,16 @@ class HtCondorTest {
             + ".0";
     Shell.eventually(
         () -> assertThat(pool.root().resolve("tmp/own")).content().contains("Job          " + id));
-    pool.as("alice", "condor_qedit " + id + " NumShadowStarts=7 JobCurrentStartDate=1700000000")
-        .ok();
+    for (String edit :
+        List.of(
+            "NumShadowStarts=7",
+            "JobCurrentStartDate=1700000000",
+            "GlobalJobId='\"x\"'",
+            "InteractiveJob=true")) {
+      assertThat(pool.as("alice", "condor_qedit " + id + " " + edit).status()).as(edit).isNotZero();
+    }
+    // As on an access point that lacks gpuacct's lines.
+    pool.asRoot("condor_qedit " + id + " NumShadowStarts=7 JobCurrentStartDate=1700000000").ok();
     // The survey that names a later job has seen the edit.
     pool.awaitFinal("bob", submit("bob", 1, "1 1000 0 0", DYNAMIC_SLOT) + ".0");
 

@@ -98,7 +98,7 @@ abstract class PbsCases {
 
   private String awaitRecord(String type, String job) {
     String grep =
-        "grep -hF ';" + type + ";" + job + ";' /run/cluster/head/pbs/server_priv/accounting/*";
+        "grep -ahF ';" + type + ";" + job + ";' /run/cluster/head/pbs/server_priv/accounting/*";
     Shell.eventually(() -> pbs.asRoot(grep).ok());
     return pbs.asRoot(grep).ok();
   }
@@ -127,6 +127,11 @@ abstract class PbsCases {
     assertThat(used.get("gpu_pct"))
         .as(record)
         .isCloseTo(job.path("utilization_pct").asDouble(), within(3.0));
+    assertSumsAgree(record, job);
+  }
+
+  private static void assertSumsAgree(String record, JsonNode job) {
+    Map<String, Double> used = Shell.figures(record);
     assertThat(used.get("gpu_busy_seconds"))
         .isCloseTo(job.path("busy_gpu_seconds").asDouble(), within(0.11));
     assertThat(used.get("gpu_measured_seconds"))
@@ -171,7 +176,10 @@ abstract class PbsCases {
     String record = awaitRecord("E", id);
     JsonNode job = pbs.awaitFinal("bob", id);
 
-    assertAgree(record, job);
+    assertSumsAgree(record, job);
+    assertThat(record)
+        .doesNotContain(".gpu_pct=")
+        .containsPattern("gpu_host_pct='[^']*\"node1\": [6-9]\\d");
     assertThat(job.path("busy_gpu_seconds").asDouble()).isCloseTo(3.6, within(0.2));
     assertThat(job.path("state").asString()).isEqualTo("failed");
   }
@@ -247,7 +255,8 @@ abstract class PbsCases {
         .doesNotContainKeys("gpu_pct", "gpu_busy_seconds", "gpu_energy_joules");
     assertThat(Shell.figures(awaitRecord("E", behind)))
         .containsEntry("gpu_measured_seconds", 0.0)
-        .containsEntry("gpu_pct", -1.0);
+        .doesNotContainKey("gpu_pct");
+    assertThat(awaitRecord("E", half)).contains("\"node3\": null");
     assertThat(Shell.figures(awaitRecord("E", half)).get("gpu_busy_seconds"))
         .isCloseTo(2, within(0.11));
     assertThat(pbs.awaitFinal("bob", alone).path("measured_pct").doubleValue()).isZero();
@@ -371,15 +380,144 @@ abstract class PbsCases {
     }
   }
 
-  @Test
-  void setupWarnsOfASitesEpilogueAndSparesItWithWriteBackOff() {
-    String setup =
-        "mkdir -p /run/cluster/site/mom_priv; cd /run/cluster/site; touch mom_priv/epilogue; PBS_MOM_HOME=$PWD GPUACCT_HOME=$PWD gpuacct setup pbs";
+  private void withSitesEpilogue(String script, Runnable checks) {
+    String files = "/run/cluster/node[12]/pbs";
+    pbs.as(
+            "root",
+            "for home in "
+                + files
+                + "; do printf '#!/bin/bash\\n%s\\n' \"$1\" | install -D -m 700 /dev/stdin $home/mom_priv/epilogue; done",
+            script)
+        .ok();
+    try {
+      checks.run();
+    } finally {
+      pbs.asRoot("rm " + files + "/mom_priv/epilogue").ok();
+    }
+  }
 
-    assertThat(pbs.asRoot(setup).err())
-        .contains("switches off /run/cluster/site/mom_priv/epilogue", "other users can often read");
-    Shell.write(pbs.root().resolve("site/gpuacct.toml"), "write_back.enabled = false");
-    assertThat(pbs.asRoot(setup).ok()).contains("execjob_end").doesNotContain("epilogue");
+  @Test
+  void theSitesEpilogueRunsOnTheFirstHostWithItsArgumentsAndIsNotTheJobsTime() {
+    withSitesEpilogue(
+        "echo \"$(hostname) $PBS_JOBDIR $# $1 $2 $3 $4 $8 $9 ${10}\" >>/run/cluster/tmp/epilogues; echo \"site: $6\"; sleep 4; exit 1",
+        () -> {
+          String id =
+              submit("alice", "node1:1+node2:1", "-N nm -A physics", "burn 2000 node1:100; exit 3");
+          String plain = submit("bob", "node2:0", "-N plain", "true");
+
+          JsonNode job = pbs.awaitFinal("alice", id);
+          assertSumsAgree(awaitRecord("E", id), job);
+          awaitRecord("E", plain);
+          assertThat(job.path("elapsed_seconds").asDouble()).isLessThan(5.9);
+          assertThat(Shell.read(pbs.root().resolve("tmp/epilogues")).lines())
+              .contains(
+                  "node1 /run/cluster/home/alice 10 " + id + " alice alice nm workq physics 3",
+                  "node2 /run/cluster/home/bob 10 " + plain + " bob bob plain workq null 0")
+              .noneMatch(line -> line.startsWith("node2") && line.contains(id));
+          assertThat(pbs.as("alice", "cat nm.o" + id.replace(".head", "")).ok())
+              .contains("site: ", "place=free");
+        });
+  }
+
+  @Test
+  void aRerunThatOutlastsQrerunStaysHeld() {
+    pbs.asRoot("qmgr -c 'set server job_requeue_timeout=1'").ok();
+    withSitesEpilogue(
+        "sleep 5",
+        () -> {
+          String idle = submit("alice", "node1:1", "", "sleep 600");
+          try (PolicyTrial trial = new PolicyTrial(pbs, 6, 2, "")) {
+            trial.awaitWarnedAndHeld("alice", idle);
+            Shell.eventually(
+                () ->
+                    assertThat(
+                            pbs.as("alice", "qstat -f -F json " + idle)
+                                .json()
+                                .findValuesAsString("job_state"))
+                        .containsExactly("H"));
+          } finally {
+            pbs.asRoot("qdel " + idle + "; qmgr -c 'set server job_requeue_timeout=45'");
+          }
+        });
+  }
+
+  @Test
+  void aSuspendedJobGivesItsGpuToAnotherAndIsNeitherCreditedNorIdle() {
+    String first =
+        submit(
+            "alice",
+            "node2:8",
+            "-N unassigned",
+            "until [ -e resumed.$PBS_JOBID ]; do sleep 0.1; done; load node2 3 20 100 100 1");
+    pbs.awaitJob("alice", first, job -> job.path("measured_pct").asDouble() > 0);
+    pbs.asRoot("qsig -s suspend " + first).ok();
+    JsonNode other =
+        pbs.awaitFinal(
+            "bob", submit("bob", "node2:8", "-N unassigned", "load node2 '3 4' 40 100 100 1"));
+    assertThat(pbs.asRoot("gpuacct top --nodes").ok()).doesNotContain(first);
+    pbs.asRoot("qsig -s resume " + first).ok();
+    pbs.as("alice", "touch resumed." + first).ok();
+
+    JsonNode job = pbs.awaitFinal("alice", first);
+    double suspendedSeconds = job.path("suspended_gpu_seconds").asDouble();
+    assertThat(other.path("busy_gpu_seconds").asDouble()).isCloseTo(8, within(0.3));
+    assertThat(job.path("busy_gpu_seconds").asDouble()).isCloseTo(2, within(0.2));
+    assertThat(suspendedSeconds).isGreaterThan(other.path("gpu_seconds").asDouble());
+    assertThat(job.path("gpu_seconds").asDouble() + suspendedSeconds)
+        .isCloseTo(8 * job.path("elapsed_seconds").asDouble(), within(0.1));
+    assertThat(job.path("measured_pct").asDouble()).isGreaterThan(99.9);
+    assertAgree(awaitRecord("E", first), job);
+    pbs.asRoot(
+            "grep -ah ';"
+                + first
+                + ";' /run/cluster/head/pbs/server_priv/accounting/* | gpuacct import pbs - --cluster past")
+        .ok();
+    assertThat(
+            pbs.asRoot("gpuacct job --format json --cluster past " + first)
+                .json()
+                .path("suspended_gpu_seconds")
+                .asDouble())
+        .isCloseTo(suspendedSeconds, within(16.0));
+    pbs.asRoot("gpuacct import forget --cluster past").ok();
+  }
+
+  @Test
+  void withoutAnAssignmentAJobThatStartsNothingIsIdleThoughOthersTakeItsCard() {
+    String idle = submit("carol", "node2:2", "-N unassigned", "sleep 600");
+    String minor =
+        pbs.awaitJob("carol", idle, job -> job.at("/gpus/0/uuid").isString())
+            .at("/gpus/0/uuid")
+            .asString()
+            .substring(39);
+    JsonNode other =
+        pbs.awaitFinal(
+            "bob",
+            submit("bob", "node2:1", "-N unassigned", "load node2 " + minor + " 50 100 100 1"));
+    try (PolicyTrial trial = new PolicyTrial(pbs, 6, 2, "")) {
+      trial.awaitWarnedAndHeld("carol", idle);
+    } finally {
+      pbs.asRoot("qdel " + idle);
+    }
+
+    JsonNode job = pbs.awaitFinal("carol", idle + " --attempt 1");
+    assertThat(other.path("busy_gpu_seconds").asDouble()).as("%s", other).isCloseTo(5, within(0.2));
+    assertThat(job.path("busy_gpu_seconds").doubleValue()).isZero();
+    assertThat(job.path("measured_pct").asDouble()).isGreaterThan(99);
+    assertThat(Shell.figures(awaitRecord("R", idle))).containsEntry("gpu_pct", 0.0);
+  }
+
+  @Test
+  void aJobWhoseStartWasNeverToldGetsItsFigures() {
+    withHook(
+        "s/grant(event.job, time.time())/pass/",
+        () ->
+            Shell.eventually(
+                () -> {
+                  String id =
+                      submit("bob", "node2:1", "-N numbered", "sleep 1; burn 2000 node2:100");
+                  assertThat(pbs.awaitFinal("bob", id).path("busy_gpu_seconds").asDouble(0))
+                      .isCloseTo(2, within(0.2));
+                }));
   }
 
   @Test

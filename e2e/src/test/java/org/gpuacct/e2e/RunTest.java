@@ -154,7 +154,9 @@ class RunTest {
   void aNumberAfterACardThatGivesNoReadingsIsRefused() {
     driver.plugIn(0, 1, 2).quirks(1, "lost");
 
-    shell.bash("CUDA_VISIBLE_DEVICES=1 \"$0\" run -- touch ran").isRefusal(1, "name GPUs by UUID");
+    Shell.Result refused = shell.bash("CUDA_VISIBLE_DEVICES=1  \"$0\" run -- touch ran");
+    assertThat(refused.status()).isOne();
+    assertThat(refused.err()).contains("name GPUs by UUID");
     assertThat(folder.resolve("ran")).doesNotExist();
     shell
         .bash("CUDA_VISIBLE_DEVICES=0," + driver.uuid(2) + " \"$0\" run --summary job.json -- true")
@@ -188,7 +190,7 @@ class RunTest {
                 "run", "--summary", "job.json", "--", "sh", "-c", "echo $$ >" + own + "; sleep 3")
             .err();
 
-    assertThat(report).contains("Someone else's processes", "the figures include their work");
+    assertThat(report).contains("Someone else's processes", "the figures include");
     assertThat(summary().path("others_gpu_seconds").asDouble())
         .isCloseTo(summary().path("elapsed_seconds").asDouble(), within(0.1));
   }

@@ -248,4 +248,34 @@ class SlurmJobsTest {
     assertThat(slurm.as("alice", "gpuacct jobs --format json").json().findValuesAsString("job"))
         .doesNotContain(waiting, cpuOnly);
   }
+
+  @Test
+  void suspendedTimeIsHeldAndNotIdleLiveAndInAnImport() {
+    String id =
+        slurm.submit("alice", "--gres=gpu:2", "until [ -e go.$SLURM_JOB_ID ]; do sleep 0.1; done");
+    slurm.awaitJob("alice", id, job -> job.path("measured_pct").asDouble() > 0);
+    slurm.asRoot("scontrol suspend " + id).ok();
+    slurm.awaitJob("alice", id, job -> job.path("suspended_gpu_seconds").asDouble(0) >= 10);
+    slurm.asRoot("scontrol resume " + id).ok();
+    slurm.as("alice", "touch go." + id).ok();
+
+    slurm.awaitFinal("alice", id);
+    String[] recorded =
+        slurm.asRoot("sacct -XPn -o Suspended -j " + id).ok().strip().split(":", -1);
+    double seconds = 2 * (60.0 * Integer.parseInt(recorded[1]) + Integer.parseInt(recorded[2]));
+    JsonNode job =
+        slurm.awaitJob("alice", id, one -> one.path("suspended_gpu_seconds").asDouble() == seconds);
+    assertThat(job.path("idle_gpu_seconds").asDouble() + seconds)
+        .isCloseTo(job.path("gpu_seconds").asDouble(), within(0.1));
+    String inImport = "gpuacct job " + id + " --cluster past --format json";
+    slurm
+        .asRoot(
+            "SLURM_TIME_FORMAT=%s sacct -XP -o JobID,User,State,Start,End,Suspended,AllocTRES -j "
+                + id
+                + " | gpuacct import slurm - --cluster past")
+        .ok();
+    assertThat(slurm.asRoot(inImport).json().path("suspended_gpu_seconds").asDouble())
+        .isEqualTo(seconds);
+    slurm.asRoot("gpuacct import forget --cluster past").ok();
+  }
 }

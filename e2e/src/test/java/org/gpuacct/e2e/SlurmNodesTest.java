@@ -115,7 +115,9 @@ class SlurmNodesTest {
         .contains("unmeasured, not idle", "Unmeasured on node3: no agent has reported from it");
     assertThat(slurm.asRoot("gpuacct nodes").ok())
         .containsPattern("node3 .* - of 8 .* never +0.0% +no_agent");
-    assertThat(slurm.doctor("nodes")).startsWith("failed").contains("node3: no agent");
+    assertThat(slurm.doctor("nodes"))
+        .startsWith("failed")
+        .contains("node3", "no agent has reported");
     assertThat(
             Shell.check(
                 slurm.asRoot("gpuacct doctor --job --user bob --format json -- -w node3"), "agent"))

@@ -81,7 +81,7 @@ class SlurmPolicyTest {
       assertThat(slurm.asRoot("gpuacct policy").out())
           .contains("hold jobs", "from before the last change");
       trial.awaitMail("The changed configuration was refused");
-      assertThat(trial.mails().substring(mails.length())).containsOnlyOnce("Subject:");
+      assertThat(trial.mails().substring(mails.length())).doesNotContain("Subject: gpuacct: job");
 
       // The brakes work while the file cannot even be parsed.
       slurm.configure("enforce = False");

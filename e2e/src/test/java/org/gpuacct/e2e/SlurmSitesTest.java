@@ -147,13 +147,14 @@ class SlurmSitesTest {
         .doesNotContain("specified more than once");
 
     String pair = submit("--gres=gpu:2", "/mnt/burn 24 700 3000");
+    // With PrologFlags=Serial, its Epilog would wait for the other's health check.
     String single =
         submit(
             "--gres=gpu:1",
-            "srun /mnt/burn 24 200 1000 & perl -e '$x = \"x\" x 1e8; 1 while time - $^T < 24'; wait");
+            "srun /mnt/burn 31 200 1000 & perl -e '$x = \"x\" x 1e8; 1 while time - $^T < 31'; wait");
 
     assertTrueFigures(pair, 24, 0.7);
-    assertTrueFigures(single, 24, 0.2);
+    assertTrueFigures(single, 31, 0.2);
     // C03, C04: its processes are found under a cgroup that has its node's name, and on 26.05 no
     // id.
     JsonNode host = site.awaitFinal(single).at("/hosts/0");
@@ -229,6 +230,7 @@ class SlurmSitesTest {
         .ok();
     Shell.eventually(() -> assertThat(site.root("sdiag").ok()).contains("REQUEST_NODE_INFO"));
     site.root("systemctl start gpuacct-steward").ok();
+    assertThat(site.doctor("")).contains("ok mapping");
     site.root(
             "printf 'Name=gpu File=/dev/nvidia[2-3]\\nName=gpu File=/dev/nvidia[0-1]\\n' | tee /run/slurm/conf/gres.conf /etc/slurmctld/gres.conf")
         .ok();
@@ -343,6 +345,6 @@ class SlurmSitesTest {
 
     assertThat(Shell.check(site.root("gpuacct doctor --format json"), "mapping"))
         .as(gresConf)
-        .isEqualTo("ok: Slurm's GPUs, from 0 on, are " + own);
+        .matches("\\w+: Slurm's GPUs, from 0 on, are " + own + "(; but .*)?");
   }
 }

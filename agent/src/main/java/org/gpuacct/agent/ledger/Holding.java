@@ -5,12 +5,15 @@ import java.util.Collections;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
+import java.util.function.UnaryOperator;
 import org.gpuacct.agent.sampler.Cards;
 import org.gpuacct.core.Allocation;
+import org.gpuacct.core.Amendments;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.Portion;
+import org.gpuacct.core.Spell;
 import org.gpuacct.core.format.Decoder;
 import org.gpuacct.core.format.Encoder;
 import org.gpuacct.core.format.Words;
@@ -24,11 +27,37 @@ import org.jspecify.annotations.Nullable;
  */
 record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boolean confirmed) {
 
-  /** One of them: the scheduler's word for it, and the GPU, once the driver has told. */
-  record Slot(Scheduler.Device device, @Nullable Gpu gpu, long countsFromMs, int lane) {
+  /**
+   * One of them: the scheduler's word for it, and the GPU, once the driver has told.
+   *
+   * @param isStandIn whether that is just a free card, for a job that has no process on any
+   */
+  record Slot(
+      Scheduler.Device device,
+      @Nullable Gpu gpu,
+      long countsFromMs,
+      int lane,
+      boolean isStandIn,
+      Amendments amendments) {
+    Slot(Scheduler.Device device, long startMs) {
+      this(device, null, startMs, 0, false, Amendments.NONE);
+    }
 
     boolean isSought() {
-      return gpu == null && device.isAny();
+      return (gpu == null || isStandIn) && device.isAny();
+    }
+
+    /** Goes to another card or to none. One that stood in was unused up to a time. */
+    Slot movedTo(@Nullable Gpu card, long fromMs, boolean standsIn, long unusedUntilMs) {
+      if (card != null && isOn(card)) {
+        return new Slot(device, gpu, countsFromMs, lane, standsIn, amendments);
+      }
+      Spell unused = new Spell(countsFromMs, isStandIn ? unusedUntilMs : countsFromMs);
+      return new Slot(device, card, fromMs, 0, standsIn, amendments.moved(unused, fromMs));
+    }
+
+    Slot amended(UnaryOperator<Amendments> change) {
+      return new Slot(device, gpu, countsFromMs, lane, isStandIn, change.apply(amendments));
     }
 
     boolean isOn(Gpu other) {
@@ -43,7 +72,7 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
       long startMs,
       List<Scheduler.Device> devices,
       boolean confirmed) {
-    List<Slot> slots = devices.stream().map(device -> new Slot(device, null, startMs, 0)).toList();
+    List<Slot> slots = devices.stream().map(device -> new Slot(device, startMs)).toList();
     return new Holding(attempt, node, startMs, slots, confirmed);
   }
 
@@ -66,6 +95,8 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
   /** Whether the two cannot both be true at one time. */
   boolean collidesWith(Holding other) {
     return node.equals(other.node)
+        && !isAway()
+        && !other.isAway()
         && !(isShared() && other.isShared())
         && !Collections.disjoint(slotNames(), other.slotNames());
   }
@@ -130,21 +161,66 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
                         new Portion(portion.share(), 0, 0)),
                 found.get(i),
                 slot.countsFromMs(),
-                portion.isShared() ? lanes.applyAsInt(found.get(i)) : 0));
+                portion.isShared() ? lanes.applyAsInt(found.get(i)) : 0,
+                false,
+                slot.amendments()));
       }
     }
     return new Holding(attempt, node, startMs, identified, confirmed);
   }
 
-  /** Puts a card into the first slot that is still sought, if there is one. */
-  Holding withFound(Gpu gpu, long countsFromMs) {
-    List<Slot> filled = new ArrayList<>(slots);
-    slots.stream()
-        .filter(slot -> slot.isSought() && slots.stream().noneMatch(other -> other.isOn(gpu)))
+  /**
+   * Puts a card into a slot that is still sought, if there is one: that in which it stands in, or
+   * the first.
+   */
+  Holding withFound(Gpu gpu, long countsFromMs, long unusedUntilMs) {
+    return slots.stream()
+        .filter(slot -> slot.isOn(gpu))
         .findFirst()
-        .ifPresent(
-            slot -> filled.set(slots.indexOf(slot), new Slot(slot.device(), gpu, countsFromMs, 0)));
-    return new Holding(attempt, node, startMs, filled, confirmed);
+        .or(() -> slots.stream().filter(Slot::isSought).findFirst())
+        .filter(Slot::isSought)
+        .map(slot -> with(slot, slot.movedTo(gpu, countsFromMs, false, unusedUntilMs)))
+        .orElse(this);
+  }
+
+  Holding with(Slot old, Slot replacement) {
+    return withSlots(slot -> slot.equals(old) ? replacement : slot);
+  }
+
+  Holding withSlots(UnaryOperator<Slot> change) {
+    return new Holding(attempt, node, startMs, slots.stream().map(change).toList(), confirmed);
+  }
+
+  /** Takes over what was known of its slots, where the scheduler has now told of them anew. */
+  Holding after(Holding before, long nowMs) {
+    return withSlots(
+        slot ->
+            before.slots.stream()
+                .filter(
+                    old ->
+                        old.device().slot().equals(slot.device().slot())
+                            && old.amendments().revision() > slot.amendments().revision())
+                .findFirst()
+                .map(
+                    old -> {
+                      if (slot.device().isAny()) {
+                        return old;
+                      }
+                      long fromMs = old.isStandIn() ? nowMs : old.countsFromMs();
+                      return new Slot(
+                          slot.device(),
+                          slot.gpu(),
+                          fromMs,
+                          slot.lane(),
+                          false,
+                          old.movedTo(null, fromMs, false, nowMs).amendments());
+                    })
+                .orElse(slot));
+  }
+
+  /** Whether it is suspended, and has given its GPUs back meanwhile. */
+  boolean isAway() {
+    return count(slot -> slot.amendments().isAway()) > 0;
   }
 
   List<Allocation> allocations(@Nullable Long endMs, boolean endObserved) {
@@ -161,7 +237,8 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
                     Math.max(startMs, slot.countsFromMs()),
                     notBeforeStartMs,
                     endObserved,
-                    slot.device().portion().inLane(slot.lane())))
+                    slot.device().portion().inLane(slot.lane()),
+                    slot.amendments()))
         .toList();
   }
 
@@ -175,12 +252,13 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
               one.text(slot.device().slot()).list(slot.device().names(), Encoder::text);
               Words.writePortion(one, slot.device().portion());
               Words.writeOptionalGpu(one, slot.gpu());
-              one.number(slot.countsFromMs()).number(slot.lane());
+              one.number(slot.countsFromMs()).number(slot.lane()).flag(slot.isStandIn());
+              Words.writeAmendments(one, slot.amendments());
             });
     out.flag(holding.confirmed);
   }
 
-  static Holding read(Decoder in) {
+  static Holding read(Decoder in, int version) {
     return new Holding(
         Words.readAttempt(in),
         in.text(),
@@ -192,7 +270,9 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
                         one.text(), one.list(Decoder::text), Words.readPortion(one)),
                     Words.readOptionalGpu(one),
                     one.number(),
-                    one.integer())),
+                    one.integer(),
+                    version >= 2 && one.flag(),
+                    Words.readAmendments(one, version))),
         in.flag());
   }
 

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.gpuacct.agent.sampler.Cards;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Gpu;
@@ -17,12 +18,18 @@ import org.gpuacct.core.GpuFault;
  */
 final class Holdings {
   private final Cards cards;
+  private final LongSupplier nowMs;
   private final Consumer<List<Allocation>> publish;
   private final Consumer<GpuFault> report;
   private final List<Holding> open = new ArrayList<>();
   private final Lanes lanes = new Lanes();
 
-  Holdings(Cards cards, Consumer<List<Allocation>> publish, Consumer<GpuFault> report) {
+  Holdings(
+      Cards cards,
+      LongSupplier nowMs,
+      Consumer<List<Allocation>> publish,
+      Consumer<GpuFault> report) {
+    this.nowMs = nowMs;
     this.report = report;
     this.cards = cards;
     this.publish = publish;
@@ -40,7 +47,9 @@ final class Holdings {
             .filter(held -> held.isOf(holding.node(), holding.attempt().key()))
             .findFirst();
     open.removeIf(held -> held.isOf(holding.node(), holding.attempt().key()));
-    Holding identified = withWholeNode(withGpus(holding));
+    Holding named = withGpus(holding);
+    Holding identified =
+        withWholeNode(before.map(old -> named.after(old, nowMs.getAsLong())).orElse(named));
     open.add(identified);
     if (before.flatMap(this::whyUnknown).isEmpty()) {
       reportIfUnknown(identified);
@@ -99,9 +108,9 @@ final class Holdings {
   /** A job that has the node to itself, and as many GPUs as there are, needs no search. */
   private Holding withWholeNode(Holding holding) {
     Holding whole = holding;
-    if (open.isEmpty() && holding.soughtCount() == cards.all().size()) {
+    if (open.stream().allMatch(Holding::isAway) && holding.soughtCount() == cards.all().size()) {
       for (Gpu gpu : cards.all()) {
-        whole = whole.withFound(gpu, holding.startMs());
+        whole = whole.withFound(gpu, holding.startMs(), holding.startMs());
       }
     }
     return whole;

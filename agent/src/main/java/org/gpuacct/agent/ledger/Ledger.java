@@ -12,10 +12,12 @@ import java.util.TreeSet;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.LongStream;
 import org.gpuacct.agent.sampler.Cards;
 import org.gpuacct.agent.sampler.Timeline;
 import org.gpuacct.core.Allocation;
+import org.gpuacct.core.Amendments;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
@@ -32,7 +34,7 @@ import org.gpuacct.schedulers.Scheduler;
  * checked for hooks that never ran. One thread uses it.
  */
 public final class Ledger {
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
 
   /** The scheduler's times are whole seconds, from another host's clock. */
   private static final long CLOCK_SLACK_MS = 5_000;
@@ -67,7 +69,7 @@ public final class Ledger {
     this.nodes.addAll(nodes);
     this.timeline = timeline;
     this.cards = cards;
-    this.holdings = new Holdings(cards, publish, report);
+    this.holdings = new Holdings(cards, timeline::nowMs, publish, report);
   }
 
   Holdings holdings() {
@@ -109,11 +111,19 @@ public final class Ledger {
             + cause.getMessage());
   }
 
+  void noteNumbering() {
+    if (hasDriver()) {
+      nodes.forEach(node -> scheduler.noteNumbering(node, cards.present()));
+    }
+  }
+
   void apply(HookEvent event, long atMs) {
     inDoubt |= nodes.add(event.node());
     switch (event.kind()) {
       case GRANT -> grant(event, atMs);
       case RELEASE -> release(event, atMs);
+      case SUSPEND -> amend(event, amendments -> amendments.leftAt(atMs));
+      case RESUME -> amend(event, amendments -> amendments.returnedAt(atMs));
     }
   }
 
@@ -146,6 +156,7 @@ public final class Ledger {
    */
   public void reconcile(Supplier<Listing> answer, BooleanSupplier eventsWait) {
     hasTriedListing = true;
+    noteNumbering();
     try {
       Listing listing = answer.get();
       boolean isPutOff = !listing.jobsByNode().keySet().equals(nodes);
@@ -153,9 +164,6 @@ public final class Ledger {
       for (Map.Entry<String, List<JobFacts>> listed : listing.jobsByNode().entrySet()) {
         String node = listed.getKey();
         List<JobFacts> jobs = listed.getValue();
-        if (hasDriver()) {
-          scheduler.noteNumbering(node, cards.present());
-        }
         for (JobFacts job : jobs) {
           // Its release may have overtaken the listing, which no other host's clock can tell.
           if (releasedMs(node, job.attempt().key()) > listing.askedMs()) {
@@ -178,7 +186,13 @@ public final class Ledger {
       }
       withoutGpus.retainAll(running);
       checkedMs = listing.askedMs();
-      releasedMs.values().removeIf(endMs -> endMs < checkedMs - LISTED_AFTER_END_MS);
+      releasedMs
+          .entrySet()
+          .removeIf(
+              end ->
+                  end.getValue() < checkedMs - LISTED_AFTER_END_MS
+                      && running.stream()
+                          .noneMatch(key -> end.getKey().endsWith(" " + key.rawId())));
       inDoubt = isPutOff;
       failures = 0;
       schedulerTrouble.clear("the scheduler answers again");
@@ -193,13 +207,19 @@ public final class Ledger {
         .number(VERSION)
         .list(nodes, Encoder::text)
         .list(holdings.all(), Holding::write)
+        .list(releasedMs.entrySet(), (out, end) -> out.text(end.getKey()).number(end.getValue()))
         .toBytes();
   }
 
   void restore(byte[] saved) {
-    Decoder in = new Decoder(saved).version("ledger", VERSION);
+    Decoder in = new Decoder(saved);
+    int version = in.versionUpTo("ledger", VERSION);
     nodes.addAll(in.list(Decoder::text));
-    in.list(Holding::read).forEach(holdings::open);
+    in.list(one -> Holding.read(one, version)).forEach(holdings::open);
+    if (version >= 2) {
+      in.list(one -> Map.entry(one.text(), one.number()))
+          .forEach(end -> releasedMs.put(end.getKey(), end.getValue()));
+    }
   }
 
   private void grant(HookEvent event, long atMs) {
@@ -208,7 +228,7 @@ public final class Ledger {
       boolean sameId =
           earlier.node().equals(event.node())
               && earlier.attempt().key().rawId().equals(event.attempt().key().rawId());
-      if (sameId && !earlier.isOf(event.node(), granted.attempt().key())) {
+      if (sameId && isOfEarlierRun(earlier, granted, event)) {
         noteRelease(event, atMs);
         holdings.close(earlier, atMs, false);
       } else if (!sameId && earlier.collidesWith(granted)) {
@@ -230,13 +250,27 @@ public final class Ledger {
       holdings.close(known.get(), atMs, true);
       return;
     }
-    runAt(event, atMs)
+    // Its grant was lost.
+    Optional<JobFacts> run = runAt(event, atMs);
+    Optional.ofNullable(event.startMs())
+        .or(() -> run.map(JobFacts::startMs))
         .ifPresent(
-            job ->
-                holdings.close(
-                    holdingOf(event, Optional.of(job), timeline.fromWall(job.startMs())),
-                    atMs,
-                    true));
+            startMs ->
+                holdings.close(holdingOf(event, run, timeline.fromWall(startMs)), atMs, true));
+  }
+
+  private void amend(HookEvent event, UnaryOperator<Amendments> change) {
+    holdings.all().stream()
+        .filter(held -> held.isOf(event.node(), event.attempt().key()))
+        .forEach(held -> holdings.open(held.withSlots(slot -> slot.amended(change))));
+  }
+
+  /** Where runs have no numbers, only its start tells that a holding is from the run before. */
+  private boolean isOfEarlierRun(Holding held, Holding granted, HookEvent grant) {
+    return !held.isOf(granted.node(), granted.attempt().key())
+        || (grant.startMs() != null
+            && held.isAssigned()
+            && held.startMs() < timeline.fromWall(grant.startMs()) - CLOCK_SLACK_MS);
   }
 
   private void noteRelease(HookEvent event, long atMs) {

@@ -3,6 +3,7 @@ package org.gpuacct.agent.ledger;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -49,7 +50,7 @@ final class Lookout {
     List<Holding> all = holdings.all();
     Set<AttemptKey> sought = new HashSet<>();
     for (Holding held : all) {
-      if (held.soughtCount() > 0) {
+      if (held.soughtCount() > 0 && !held.isAway()) {
         sought.add(held.attempt().key());
       }
       if (held.isAssigned() && scheduler.seemsOver(held.attempt().key())) {
@@ -59,6 +60,7 @@ final class Lookout {
     searches.keySet().retainAll(sought);
     if (!hasSeenDriver && !cards.all().isEmpty()) {
       hasSeenDriver = true;
+      ledger.noteNumbering();
       if (all.stream().anyMatch(held -> !held.confirmed())) {
         ledger.doubt();
       }
@@ -101,14 +103,32 @@ final class Lookout {
   private void nameGpus(Map<Gpu, List<Long>> processes, long nowMs) {
     for (Holding held : holdings.all()) {
       Holding known =
-          held.soughtCount() == 0
+          held.soughtCount() == 0 || held.isAway()
               ? holdings.withGpus(held)
               : searches
                   .computeIfAbsent(held.attempt().key(), _ -> new Search())
-                  .look(held, processes, owners.processesOf(held), nowMs);
+                  .look(held, sight(held, processes, nowMs));
       if (!known.equals(held)) {
         holdings.open(known);
       }
     }
+  }
+
+  /** The processes of a suspended job stay on its card, and do nothing there. */
+  private Search.Sight sight(Holding held, Map<Gpu, List<Long>> processes, long nowMs) {
+    List<Holding> others = holdings.all().stream().filter(other -> !other.equals(held)).toList();
+    Set<Long> asleep = new HashSet<>();
+    others.stream()
+        .filter(Holding::isAway)
+        .forEach(other -> asleep.addAll(owners.processesOf(other)));
+    Map<Gpu, List<Long>> awake = new LinkedHashMap<>();
+    processes.forEach(
+        (gpu, ids) -> awake.put(gpu, ids.stream().filter(id -> !asleep.contains(id)).toList()));
+    return new Search.Sight(
+        awake,
+        owners.processesOf(held),
+        owners.mayBeOf(held),
+        gpu -> others.stream().anyMatch(other -> !other.isAway() && other.has(gpu)),
+        nowMs);
   }
 }

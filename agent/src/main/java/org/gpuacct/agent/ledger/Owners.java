@@ -60,4 +60,18 @@ final class Owners {
           new Owner(process.user(), process.uid(), jobs.get(process.id()), process.name(), nowMs));
     }
   }
+
+  /**
+   * Those in no job that its owner may have started through ssh, or through a container's daemon.
+   */
+  Set<Long> mayBeOf(Holding held) {
+    return owners.entrySet().stream()
+        .filter(
+            process ->
+                process.getValue().job() == null
+                    && (process.getValue().uid() == 0
+                        || process.getValue().user().equals(held.attempt().user())))
+        .map(Map.Entry::getKey)
+        .collect(Collectors.toSet());
+  }
 }

@@ -15,7 +15,9 @@ final class EnergySignal {
   /** The counter moves in steps. One that stands for longer than this is stuck. */
   private static final long LONGEST_STEP_MS = 1_000;
 
-  /** Between closer readings, a usual step of 100 ms would be seen in the power. */
+  private static final long USUAL_STEP_MS = 100;
+
+  /** Between closer readings, one step more or less would be seen in the power. */
   private static final long SHORTEST_GAP_MS = 500;
 
   /** In a shorter span, rounding to joules would be seen in its power. */
@@ -56,7 +58,9 @@ final class EnergySignal {
     long sinceStepMs = atMs - steppedAtMs;
     if (step >= 0
         && drawnMicrowatts != null
-        && sinceStepMs < (step == 0 ? LONGEST_STEP_MS : SHORTEST_GAP_MS)) {
+        && (sinceStepMs < (step == 0 ? LONGEST_STEP_MS : USUAL_STEP_MS)
+            || (sinceStepMs < SHORTEST_GAP_MS
+                && isWithinOneStep(step - advancedMillijoules, drawnMicrowatts, gapMs)))) {
       countedMicrowatts.add(lastAtMs, atMs, drawnMicrowatts);
       advancedMillijoules += drawnMicrowatts * gapMs / 1_000_000;
     } else {
@@ -74,6 +78,10 @@ final class EnergySignal {
     }
     lastAtMs = atMs;
     lastMilliwatts = milliwatts;
+  }
+
+  private static boolean isWithinOneStep(long millijoules, long microwatts, long gapMs) {
+    return Math.abs(millijoules * 1_000_000 - microwatts * gapMs) <= microwatts * USUAL_STEP_MS;
   }
 
   /** The time up to the next reading goes by the power. */

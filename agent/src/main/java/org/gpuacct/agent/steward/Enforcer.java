@@ -2,6 +2,7 @@ package org.gpuacct.agent.steward;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
@@ -26,9 +27,15 @@ final class Enforcer {
   private final Scheduler scheduler;
   private final ServerClient server;
   private final Clocks clocks;
+  private final Predicate<JobFacts> hasToldSuspension;
   private List<Order.Receipt> receipts = List.of();
 
-  Enforcer(Scheduler scheduler, ServerClient server, Clocks clocks) {
+  Enforcer(
+      Scheduler scheduler,
+      ServerClient server,
+      Clocks clocks,
+      Predicate<JobFacts> hasToldSuspension) {
+    this.hasToldSuspension = hasToldSuspension;
     this.scheduler = scheduler;
     this.server = server;
     this.clocks = clocks;
@@ -42,12 +49,20 @@ final class Enforcer {
     byte[] request = new Order.Request(scheduler.cluster(), receipts).encode();
     long askedMs = clocks.monotonicMs();
     Optional<Order> order = Order.decode(server.send(Route.ORDERS, request));
-    receipts = order.stream().map(one -> carryOut(one, control.get(), clocks, askedMs)).toList();
+    receipts =
+        order.stream()
+            .map(one -> carryOut(one, control.get(), hasToldSuspension, clocks, askedMs))
+            .toList();
     return order.isEmpty() ? POLL_MS : 0;
   }
 
   /** Nothing that could be slow lies between the last check and the command that stops the job. */
-  static Order.Receipt carryOut(Order order, JobControl control, Clocks clocks, long askedMs) {
+  static Order.Receipt carryOut(
+      Order order,
+      JobControl control,
+      Predicate<JobFacts> hasToldSuspension,
+      Clocks clocks,
+      long askedMs) {
     try {
       if (order.isFirstTry()) {
         current(order, control)
@@ -56,6 +71,9 @@ final class Enforcer {
       JobFacts job = current(order, control).orElse(null);
       if (job == null || job.state() != JobState.RUNNING) {
         return declined(order, "the scheduler no longer has this attempt as running");
+      }
+      if (!hasToldSuspension.test(job)) {
+        return declined(order, "it has been suspended since the last survey");
       }
       if (job.traits() == null || !job.traits().allows(order.action())) {
         return declined(

@@ -36,7 +36,7 @@ public final class Steward implements AutoCloseable {
                     Route.NODE_LIST,
                     new NodeList(scheduler.cluster(), scheduler.gpuNodes()).encode()),
             intervalMs);
-    Enforcer enforcer = new Enforcer(scheduler, server, clocks);
+    Enforcer enforcer = new Enforcer(scheduler, server, clocks, surveyor::hasToldSuspension);
     duties =
         List.of(
             new Worker("steward", surveyor::turn),

@@ -29,6 +29,7 @@ import org.gpuacct.schedulers.Scheduler;
  */
 final class Surveyor {
   private static final long POLL_MS = 1_000;
+  private static final long ROUNDING_MS = 1_000;
   private static final long SURVEY_INTERVALS = 3;
 
   /** Resting this many times as long as a survey took leaves the controller 95 % of its time. */
@@ -51,7 +52,7 @@ final class Surveyor {
   private final Clocks clocks;
   private final long intervalMs;
   private final Trouble accountingTrouble = new Trouble();
-  private Set<JobFacts> delivered = Set.of();
+  private volatile Set<JobFacts> delivered = Set.of();
   private Map<AttemptKey, Long> unlistedSinceMs = Map.of();
   private long dueMs = Long.MIN_VALUE;
   private long restUntilMs = Long.MIN_VALUE;
@@ -92,6 +93,16 @@ final class Surveyor {
               + findings.missing());
     }
     return POLL_MS;
+  }
+
+  /** Whether the server has heard of all the time for which a job has been suspended. */
+  boolean hasToldSuspension(JobFacts job) {
+    return job.suspendedMs() == 0
+        || delivered.stream()
+            .anyMatch(
+                told ->
+                    told.attempt().key().agreesWith(job.attempt().key())
+                        && told.suspendedMs() + ROUNDING_MS >= job.suspendedMs());
   }
 
   private List<AttemptKey> questions(boolean urgent) {

@@ -22,7 +22,7 @@ public final class Tallies {
   /** How long after a sample its holder may become known, and still be credited with it. */
   public static final long REACH_MS = 10 * 60_000;
 
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
   private static final long KEEP_ENDED_MS = 60_000;
 
   /** A release may be told after the samples that follow it, and a sum cannot be taken apart. */
@@ -115,7 +115,9 @@ public final class Tallies {
 
   /** A saved tally goes on once the ledger tells of its allocation, and is dropped otherwise. */
   public synchronized void restore(byte[] saved) {
-    restored = new Decoder(saved).version("tallies", VERSION).list(Tally::read);
+    Decoder in = new Decoder(saved);
+    int version = in.versionUpTo("tallies", VERSION);
+    restored = in.list(one -> Tally.read(one, version));
   }
 
   /** The samples that a tally lacks, but for those of the last so many milliseconds. */
@@ -153,7 +155,7 @@ public final class Tallies {
                 tally ->
                     Summary.of(
                         tally.allocation().share(),
-                        Math.max(0, untilMs - first.startMs()),
+                        tally.allocation().amendments().heldMs(first.startMs(), untilMs),
                         tally.sum().usage()))
             .reduce(Summary.NONE, Summary::plus),
         untilMs,

@@ -3,17 +3,22 @@ package org.gpuacct.agent.tally;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.List;
+import java.util.Objects;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.RunningSum;
 import org.gpuacct.core.Sample;
 import org.gpuacct.core.format.Decoder;
 import org.gpuacct.core.format.Encoder;
 import org.gpuacct.core.format.Words;
+import org.jspecify.annotations.Nullable;
 
 /** The sum of one allocation's samples so far. */
 record Tally(Allocation allocation, RunningSum sum) {
   static Tally of(Allocation allocation) {
-    return new Tally(allocation, RunningSum.from(allocation.startMs()));
+    return new Tally(
+        allocation,
+        RunningSum.from(allocation.startMs())
+            .plus(allocation.amendments().idleSamples(allocation.startMs(), Long.MAX_VALUE)));
   }
 
   long untilMs() {
@@ -34,8 +39,13 @@ record Tally(Allocation allocation, RunningSum sum) {
         && allocation.attempt().key().agreesWith(other.attempt().key());
   }
 
+  /** On another card, its sum starts again. */
   Tally with(Allocation told) {
-    return new Tally(told, sum);
+    return Objects.equals(uuid(allocation), uuid(told)) ? new Tally(told, sum) : of(told);
+  }
+
+  private static @Nullable String uuid(Allocation allocation) {
+    return allocation.gpu() == null ? null : allocation.gpu().uuid();
   }
 
   /** Adds what lies inside the allocation and has not been added yet. */
@@ -44,8 +54,9 @@ record Tally(Allocation allocation, RunningSum sum) {
     return new Tally(
         allocation,
         sum.plus(
-            Sample.within(
-                samples, fromMs, requireNonNullElse(allocation.endMs(), Long.MAX_VALUE))));
+            allocation
+                .amendments()
+                .kept(samples, fromMs, requireNonNullElse(allocation.endMs(), Long.MAX_VALUE))));
   }
 
   static void write(Encoder out, Tally tally) {
@@ -54,8 +65,9 @@ record Tally(Allocation allocation, RunningSum sum) {
     out.number(tally.sum.untilMs()).number(tally.sum.idleMs());
   }
 
-  static Tally read(Decoder in) {
+  static Tally read(Decoder in, int version) {
     return new Tally(
-        Words.readAllocation(in), new RunningSum(Words.readUsage(in), in.number(), in.number()));
+        Words.readAllocation(in, version),
+        new RunningSum(Words.readUsage(in), in.number(), in.number()));
   }
 }

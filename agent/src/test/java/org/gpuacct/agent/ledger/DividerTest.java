@@ -12,6 +12,7 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.gpuacct.agent.sampler.Timeline;
+import org.gpuacct.core.Amendments;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Gpu;
@@ -85,7 +86,9 @@ class DividerTest {
                                 "0", List.of("GPU-1"), new Portion(shares[job - 1], 0, 1)),
                             GPU,
                             START_MS,
-                            job)),
+                            job,
+                            false,
+                            Amendments.NONE)),
                     true))
         .toList();
   }

@@ -1,6 +1,7 @@
 package org.gpuacct.agent.ledger;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -318,7 +319,7 @@ class LedgerTest {
 
     for (List<Long> processes :
         List.of(List.of(1L), List.of(1L, OWN_PROCESS), List.<Long>of(), List.of(OWN_PROCESS))) {
-      assertThat(latest("7").gpu()).isNull();
+      assertThat(ledger.holdings().all().getFirst().soughtCount()).isOne();
       note(GPU, processes);
       lookout.look();
       clocks.advance(1_000);
@@ -328,5 +329,50 @@ class LedgerTest {
         .extracting(Allocation::gpu, Allocation::startMs, Allocation::countsFromMs)
         .containsExactly(GPU, startMs, startMs + 2_000);
     assertThat(cards.depth()).isEqualTo(Depth.QUICK);
+  }
+
+  private void hookWithoutRun(HookEvent.Kind kind, long startMs, long atMs) {
+    Attempt attempt =
+        new Attempt(new AttemptKey("c", "9", null, null), "9", null, "alice", null, null, 1, 1);
+    ledger.apply(new HookEvent(kind, "n", attempt, List.of("0")).startedAt(startMs), atMs);
+  }
+
+  @Test
+  void aReleaseThatKnowsItsStartMakesUpForALostGrant() {
+    hookWithoutRun(HookEvent.Kind.RELEASE, 1_000, 4_000);
+
+    assertThat(published)
+        .extracting(Allocation::gpu, Allocation::startMs, Allocation::endMs)
+        .containsExactly(tuple(GPU, 1_000L, 4_000L));
+  }
+
+  @Test
+  void aRerunWithNoNumberEndsTheRunBeforeAndARepeatedGrantDoesNot() {
+    hookWithoutRun(HookEvent.Kind.GRANT, 1_000, 1_200);
+    hookWithoutRun(HookEvent.Kind.GRANT, 1_000, 1_200);
+    hookWithoutRun(HookEvent.Kind.GRANT, 60_000, 60_200);
+
+    assertThat(published)
+        .extracting(Allocation::startMs, Allocation::endMs)
+        .containsExactly(
+            tuple(1_200L, null), tuple(1_200L, null), tuple(1_200L, 60_200L), tuple(60_200L, null));
+  }
+
+  @Test
+  void aJobIsNotReopenedDuringASlowEpilogThoughTheAgentRestarts() {
+    record("50", clocks.wallMs(), null);
+    hook(HookEvent.Kind.GRANT, "50", clocks.wallMs());
+    clocks.advance(9_000);
+    hook(HookEvent.Kind.RELEASE, "50", clocks.wallMs());
+    byte[] saved = ledger.save();
+    ledger = newLedger();
+    ledger.restore(saved);
+
+    for (int i = 0; i < 3; i++) {
+      clocks.advance(15 * 60_000);
+      reconcile();
+    }
+
+    assertThat(ledger.holdings().all()).isEmpty();
   }
 }

@@ -48,7 +48,9 @@ class EnforcerTest implements JobControl {
   private Order.Outcome outcomeAfter(Runnable change) {
     job = job("alice", JobState.RUNNING, 1000, true);
     whileTelling = change;
-    return Enforcer.carryOut(ORDER, this, clocks, clocks.monotonicMs()).outcome();
+    return Enforcer.carryOut(
+            ORDER, this, job -> job.suspendedMs() == 0, clocks, clocks.monotonicMs())
+        .outcome();
   }
 
   @Test

@@ -136,7 +136,7 @@ public final class HostChecks {
     return scheduler
         .hooks()
         .doubtMapping(config.node())
-        .map(Check::warning)
+        .map(doubt -> Check.warning(found.orElse("") + "; but " + doubt))
         .or(() -> found.map(Check::ok))
         .orElse(Check.skipped(scheduler.name() + " names GPUs as the drivers do"));
   }

@@ -29,7 +29,8 @@ public record ImportSummary(
     long joinedJobs,
     long unjoinedJobs,
     long skippedLines,
-    int refusedFiles) {
+    int refusedFiles,
+    long jobsElsewhere) {
   private static final int NAMES_SHOWN = 8;
 
   public String render(Format format) {
@@ -56,7 +57,8 @@ public record ImportSummary(
                   "Left out",
                   (more(jobsWithoutGpus, "without GPUs")
                           + more(jobsNotStarted, "never started")
-                          + more(jobsNotEnded, "not ended"))
+                          + more(jobsNotEnded, "not ended")
+                          + more(jobsElsewhere, "run in another pool"))
                       .replaceFirst("^, ", ""))
               + line(
                   "Samples",

@@ -72,6 +72,7 @@ final class Tally {
         stored.joinedJobs(),
         stored.unjoinedJobs(),
         skippedLines,
-        refusedFiles);
+        refusedFiles,
+        passed.getOrDefault(HistoryFile.Passed.ELSEWHERE, 0L));
   }
 }

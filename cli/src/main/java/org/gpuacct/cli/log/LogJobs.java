@@ -140,6 +140,7 @@ public final class LogJobs {
             startMs,
             endMs,
             true,
+            false,
             false);
     return new SampledJob(JobReport.of(heading, held, 0), position -> gpus.get(position).samples());
   }

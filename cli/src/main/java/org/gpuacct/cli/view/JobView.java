@@ -1,5 +1,6 @@
 package org.gpuacct.cli.view;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import java.time.Instant;
@@ -76,6 +77,12 @@ public final class JobView {
                             : ")")))
         + activity(job)
         + now(job)
+        + (requireNonNullElse(job.suspendedGpuSeconds(), 0.0) == 0
+            ? ""
+            : line(
+                "Suspended",
+                Units.gpuTime(requireNonNull(job.suspendedGpuSeconds()))
+                    + ", which is not idle time"))
         + line("Measured", Units.percent(job.measuredPct()) + " of the time held")
         + line("Peak memory", Units.bytes(job.memoryPeakBytes()))
         + line("Energy", Units.energy(job.energyJoules()) + Caveats.ofEnergy(job));

@@ -140,6 +140,9 @@ public final class PeriodView {
         .figure("GPU-H", row -> Units.hours(row.gpuSeconds(), mostSeconds))
         .figure("UTIL", row -> Units.percent(row.utilizationPct()))
         .figure("IDLE GPU-H", row -> Units.hours(row.idleGpuSeconds(), mostSeconds));
+    if (largest(rows, PeriodRow::suspendedGpuSeconds) > 0) {
+      table.figure("SUSPENDED", row -> Units.hours(row.suspendedGpuSeconds(), mostSeconds));
+    }
     if (largest(rows, PeriodRow::stalledGpuSeconds) > 0) {
       table.figure("STALLED", row -> Units.hours(row.stalledGpuSeconds(), mostSeconds));
     }

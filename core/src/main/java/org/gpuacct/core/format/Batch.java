@@ -20,7 +20,7 @@ public record Batch(
     List<Notice> notices,
     List<HostSample> hosts,
     List<GpuFault> faults) {
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
 
   /** One GPU's samples, or those of one of its lanes, in order of time. */
   public record Series(Gpu gpu, int lane, List<Sample> samples) {
@@ -95,13 +95,14 @@ public record Batch(
    * Counts the samples of all that came in one request, since a few bytes can unpack to thousands.
    */
   public static Batch decode(byte[] bytes, AtomicLong count) {
-    Decoder in = new Decoder(bytes).version("batch", VERSION);
+    Decoder in = new Decoder(bytes);
+    int version = in.versionUpTo("batch", VERSION);
     return new Batch(
         in.text(),
         in.number(),
         in.list(
             one -> new Series(Words.readGpu(one), one.integer(), Chunk.decode(one.bytes(), count))),
-        in.list(Words::readAllocation),
+        in.list(one -> Words.readAllocation(one, version)),
         in.list(Words::readUnassigned),
         in.list(one -> new Notice(one.text(), one.text())),
         in.list(Words::readHostSample),

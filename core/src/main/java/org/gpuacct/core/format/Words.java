@@ -2,6 +2,7 @@ package org.gpuacct.core.format;
 
 import java.util.List;
 import org.gpuacct.core.Allocation;
+import org.gpuacct.core.Amendments;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Gpu;
@@ -13,6 +14,8 @@ import org.gpuacct.core.JobState;
 import org.gpuacct.core.JobTraits;
 import org.gpuacct.core.Phrasebook;
 import org.gpuacct.core.Portion;
+import org.gpuacct.core.Spell;
+import org.gpuacct.core.Suspension;
 import org.gpuacct.core.UnassignedUse;
 import org.gpuacct.core.Usage;
 import org.jspecify.annotations.Nullable;
@@ -119,9 +122,31 @@ public final class Words {
         .optionalNumber(allocation.endMs())
         .flag(allocation.endObserved());
     writePortion(out, allocation.portion());
+    writeAmendments(out, allocation.amendments());
   }
 
-  public static Allocation readAllocation(Decoder in) {
+  public static void writeAmendments(Encoder out, Amendments amendments) {
+    out.number(amendments.revision())
+        .list(amendments.unused(), Words::writeSpell)
+        .list(amendments.away(), Words::writeSpell);
+  }
+
+  /** Version 1 of the formats that hold allocations has none. */
+  public static Amendments readAmendments(Decoder in, int version) {
+    return version < 2
+        ? Amendments.NONE
+        : new Amendments(in.integer(), in.list(Words::readSpell), in.list(Words::readSpell));
+  }
+
+  private static void writeSpell(Encoder out, Spell spell) {
+    out.number(spell.startMs()).number(spell.endMs());
+  }
+
+  private static Spell readSpell(Decoder in) {
+    return new Spell(in.number(), in.number());
+  }
+
+  public static Allocation readAllocation(Decoder in, int version) {
     return new Allocation(
         readAttempt(in),
         in.text(),
@@ -131,7 +156,8 @@ public final class Words {
         in.number(),
         in.optionalNumber(),
         in.flag(),
-        readPortion(in));
+        readPortion(in),
+        readAmendments(in, version));
   }
 
   static void writeFacts(Encoder out, JobFacts facts) {
@@ -149,6 +175,13 @@ public final class Words {
       out.flag(traits.askedForGpus());
     }
     out.list(facts.nodes(), Encoder::text).number(facts.returnedGpuMs());
+    Suspension suspension = facts.suspension();
+    out.flag(suspension != null);
+    if (suspension != null) {
+      out.number(suspension.totalMs())
+          .flag(suspension.includesEarlierRuns())
+          .list(suspension.away(), Words::writeSpell);
+    }
   }
 
   /** Takes the version of the format that holds them. */
@@ -171,7 +204,10 @@ public final class Words {
                 version < 2 || in.flag())
             : null,
         version < 2 ? List.of() : in.list(Decoder::text),
-        version < 2 ? 0 : in.number());
+        version < 2 ? 0 : in.number(),
+        version >= 2 && in.flag()
+            ? new Suspension(in.number(), in.flag(), in.list(Words::readSpell))
+            : null);
   }
 
   /** Without the stalled time, which no scheduler's record has. */
@@ -210,6 +246,7 @@ public final class Words {
         in.optionalNumber(),
         in.optionalNumber(),
         in.optionalNumber(),
+        0,
         0);
   }
 

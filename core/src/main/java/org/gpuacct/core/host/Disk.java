@@ -1,12 +1,15 @@
 package org.gpuacct.core.host;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.gpuacct.core.Failure;
@@ -84,5 +87,22 @@ public final class Disk {
     return Files.exists(lock)
         && Files.readString(Path.of("/proc/locks"))
             .contains(":" + Files.getAttribute(lock, "unix:ino") + " ");
+  }
+
+  /** The folders above a file that other users cannot enter. */
+  public static List<Path> closedAbove(Path file) {
+    List<Path> closed = new ArrayList<>();
+    try {
+      for (Path folder = file.getParent(); folder != null; folder = folder.getParent()) {
+        if (Files.exists(folder)
+            && !Files.getPosixFilePermissions(folder)
+                .contains(PosixFilePermission.OTHERS_EXECUTE)) {
+          closed.add(folder);
+        }
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return closed;
   }
 }

@@ -40,6 +40,7 @@ public record JobReport(
     boolean imported,
     @Nullable Long recordId,
     @Nullable Double stalledGpuSeconds,
+    @Nullable Double suspendedGpuSeconds,
     List<GpuReport> gpus,
     List<FaultReport> faults,
     List<Gap> unmeasured,
@@ -104,6 +105,9 @@ public record JobReport(
         heading.isImported(),
         heading.recordId(),
         Figures.rounded(usage.stalledSeconds()),
+        heading.isSuspensionKnown() || usage.suspendedMs() > 0
+            ? Double.valueOf(usage.suspendedMs() / 1e3)
+            : null,
         gpus.stream().map(GpuReport::of).toList(),
         faults,
         unmeasured,
@@ -161,6 +165,7 @@ public record JobReport(
         imported,
         recordId,
         stalledSeconds,
+        suspendedGpuSeconds,
         gpus,
         faults,
         unmeasured,

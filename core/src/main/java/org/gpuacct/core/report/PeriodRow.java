@@ -5,8 +5,8 @@ import org.gpuacct.core.Usage;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A group's usage inside a period. Held time is busy, idle or unmeasured, and stalled time is a
- * part of the busy.
+ * A group's usage inside a period. Held time is busy, idle, suspended or unmeasured, and stalled
+ * time is a part of the busy.
  *
  * @param previousIdleGpuSeconds in the period of the same length before; null if what was held then
  *     was not measured, the records begin later, or the report has no trend
@@ -37,7 +37,8 @@ public record PeriodRow(
     @Nullable Double co2Kg,
     double importedGpuSeconds,
     @Nullable Long recordId,
-    @Nullable Double stalledGpuSeconds) {
+    @Nullable Double stalledGpuSeconds,
+    double suspendedGpuSeconds) {
   public static final PeriodRow BLANK = of(Group.ALL, 0, 0, 0, Usage.NONE, null, Rates.NONE);
 
   public static PeriodRow of(
@@ -75,7 +76,8 @@ public record PeriodRow(
         perKwh(joules, rates.co2GramsPerKwh(), 1000),
         importedMs / 1e3,
         group.recordId(),
-        Figures.rounded(usage.stalledSeconds()));
+        Figures.rounded(usage.stalledSeconds()),
+        usage.suspendedMs() / 1e3);
   }
 
   /** To six decimals, since a short job uses a few watt-hours. */

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.text.BadLine;
 import org.jspecify.annotations.Nullable;
 
 /** Follows the accounting file, which is the only record of a job that has ended. */
@@ -43,10 +44,14 @@ final class Accounting {
       int wholeBytes = new String(bytes, ISO_8859_1).lastIndexOf('\n') + 1;
       position += wholeBytes;
       for (String line : new String(bytes, 0, wholeBytes, UTF_8).split("\n", -1)) {
-        AccountingRecord.of(line)
-            .flatMap(record -> record.run(cluster, complex))
-            .filter(job -> requireNonNull(job.endMs()) >= sinceMs)
-            .ifPresent(recent::add);
+        try {
+          AccountingRecord.of(line)
+              .flatMap(record -> record.run(cluster, complex))
+              .filter(job -> requireNonNull(job.endMs()) >= sinceMs)
+              .ifPresent(recent::add);
+        } catch (BadLine cutOrDamaged) {
+          // Its job ends with no state.
+        }
       }
     }
     recent.removeIf(job -> requireNonNull(job.endMs()) < sinceMs);

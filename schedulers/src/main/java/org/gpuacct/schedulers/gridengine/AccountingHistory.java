@@ -2,10 +2,7 @@ package org.gpuacct.schedulers.gridengine;
 
 import static java.util.Objects.requireNonNullElse;
 
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -15,9 +12,7 @@ import org.gpuacct.core.PastJob;
 import org.gpuacct.core.text.BadLine;
 import org.gpuacct.schedulers.gridengine.AccountingRecord.Field;
 import org.gpuacct.schedulers.history.HistoryFile;
-import org.gpuacct.schedulers.history.JsonRecords;
 import org.gpuacct.schedulers.history.Recorded;
-import tools.jackson.databind.JsonNode;
 
 /** A whole accounting file: with colons, or with a line of JSON for each job. */
 final class AccountingHistory {
@@ -57,9 +52,7 @@ final class AccountingHistory {
       return;
     }
     AccountingRecord record =
-        (line.startsWith("{")
-                ? Optional.of(ofJson(JsonRecords.parse(line)))
-                : AccountingRecord.of(line.strip()))
+        AccountingRecord.of(line.strip())
             .filter(AccountingHistory::hasItsNumbers)
             .orElseThrow(
                 () ->
@@ -107,7 +100,7 @@ final class AccountingHistory {
     Boolean isPerSlot = file.options().isPerSlot();
     if (isPerSlot == null
         && record.slots() > 1
-        && record.gpuCount(new GpuComplex(name, false, 0)) > 0) {
+        && record.gpuCount(new GpuComplex(name, GpuComplex.Per.JOB, 0)) > 0) {
       throw file.input()
           .refusal(
               "has a job of several slots in line "
@@ -116,23 +109,12 @@ final class AccountingHistory {
                   + name
                   + " counts for each; give --gpus-per slot if `qconf -sc` has it as consumable YES, and else --gpus-per job");
     }
-    return new GpuComplex(name, Boolean.TRUE.equals(isPerSlot), 0);
+    return new GpuComplex(
+        name, Boolean.TRUE.equals(isPerSlot) ? GpuComplex.Per.SLOT : GpuComplex.Per.JOB, 0);
   }
 
   private static boolean hasItsNumbers(AccountingRecord record) {
     return Stream.of(Field.JOB_NUMBER, Field.START_TIME, Field.END_TIME, Field.SLOTS)
         .allMatch(field -> record.get(field).matches("\\d{1,16}"));
-  }
-
-  private static AccountingRecord ofJson(JsonNode job) {
-    List<String> cells =
-        new ArrayList<>(Collections.nCopies(AccountingRecord.FIELDS, AccountingRecord.NONE));
-    for (Field field : Field.values()) {
-      JsonNode value = job.findPath(field.name().toLowerCase(Locale.ROOT));
-      if (value.isValueNode() && !value.isNull()) {
-        cells.set(field.position, value.asString(""));
-      }
-    }
-    return new AccountingRecord(cells);
   }
 }

@@ -2,14 +2,22 @@ package org.gpuacct.schedulers.gridengine;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.PastJob;
 import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.schedulers.history.JsonRecords;
+import org.gpuacct.schedulers.history.Recorded;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /** One line of the accounting file. */
 record AccountingRecord(List<String> cells) {
@@ -17,6 +25,9 @@ record AccountingRecord(List<String> cells) {
   static final int FIELDS = 43;
 
   static final String NONE = "NONE";
+
+  private static final Pattern LIMIT =
+      Pattern.compile("(?i)(?:(\\d*):(\\d*):)?(\\d+(?:\\.\\d+)?)([kmgt]?)");
 
   /** By the name that it has in JSON, and its position among the colons. */
   enum Field {
@@ -36,7 +47,8 @@ record AccountingRecord(List<String> cells) {
     SLOTS(34),
     TASK_NUMBER(35),
     CATEGORY(39),
-    PE_TASKID(41);
+    PE_TASKID(41),
+    MAXVMEM(42);
 
     final int position;
 
@@ -47,6 +59,9 @@ record AccountingRecord(List<String> cells) {
 
   /** Empty for a comment, and for a line with too few fields. */
   static Optional<AccountingRecord> of(String line) {
+    if (line.startsWith("{")) {
+      return Optional.of(ofJson(JsonRecords.parse(line)));
+    }
     List<String> cells = List.of(line.split(":", -1));
     return cells.size() < FIELDS || line.startsWith("#")
         ? Optional.empty()
@@ -70,11 +85,16 @@ record AccountingRecord(List<String> cells) {
     return Pairs.count(get(Field.SLOTS));
   }
 
+  /** The record names only the first host, so a request for each host counts once. */
   int gpuCount(GpuComplex complex) {
+    return complex.count(request(complex.name()), slots(), 1, true);
+  }
+
+  private @Nullable String request(String name) {
     Matcher request =
-        Pattern.compile("(?:^| )-l (?:\\S*,)?" + Pattern.quote(complex.name()) + "=([^, ]+)")
+        Pattern.compile("(?:^| )-l (?:\\S*,)?" + Pattern.quote(name) + "=([^, ]+)")
             .matcher(get(Field.CATEGORY));
-    return complex.count(request.find() ? request.group(1) : null, slots());
+    return request.find() ? request.group(1) : null;
   }
 
   /** Empty unless it is of a whole run that held GPUs. */
@@ -108,10 +128,42 @@ record AccountingRecord(List<String> cells) {
     return switch (get(Field.FAILED)) {
       case "0" -> exitStatus.equals("0") ? JobState.COMPLETED : JobState.FAILED;
       case "24", "25" -> JobState.REQUEUED;
-      case "37" -> JobState.TIMEOUT;
-      case "100" -> exitStatus.equals("137") ? JobState.CANCELLED : JobState.FAILED;
+      case "37" ->
+          limitReached()
+              .orElse(
+                  request("h_rt") == null && request("h_vmem") == null
+                      ? JobState.TIMEOUT
+                      : JobState.FAILED);
+      case "100" ->
+          limitReached().orElse(exitStatus.equals("137") ? JobState.CANCELLED : JobState.FAILED);
       default -> JobState.FAILED;
     };
+  }
+
+  /** By those that the job asked for, where a signal ended it. */
+  private Optional<JobState> limitReached() {
+    double seconds = (timeMs(Field.END_TIME) - timeMs(Field.START_TIME)) / 1e3;
+    double bytes = requireNonNullElse(Recorded.number(get(Field.MAXVMEM)), 0.0);
+    if (Stream.of("h_rt", "s_rt").anyMatch(name -> seconds >= limit(request(name)))) {
+      return Optional.of(JobState.TIMEOUT);
+    }
+    return Stream.of("h_vmem", "s_vmem").anyMatch(name -> bytes >= limit(request(name)) * slots())
+        ? Optional.of(JobState.OUT_OF_MEMORY)
+        : Optional.empty();
+  }
+
+  /** Reads one such as 3600, 1:00:00 or 4G. A small letter counts in thousands. */
+  private static double limit(@Nullable String text) {
+    Matcher parts = LIMIT.matcher(requireNonNullElse(text, ""));
+    if (!parts.matches()) {
+      return Double.POSITIVE_INFINITY;
+    }
+    String unit = parts.group(4);
+    return (Pairs.count(parts.group(1)) * 3600.0
+            + Pairs.count(parts.group(2)) * 60.0
+            + Double.parseDouble(parts.group(3)))
+        * Math.pow(
+            unit.matches("[kmgt]") ? 1000 : 1024, " kmgt".indexOf(unit.toLowerCase(Locale.ROOT)));
   }
 
   /**
@@ -122,5 +174,17 @@ record AccountingRecord(List<String> cells) {
     String cell = get(field);
     return requireNonNullElse(Pairs.number(cell.length() == 16 ? cell.substring(0, 13) : cell), 0L)
         * (cell.length() > 11 ? 1 : 1000);
+  }
+
+  private static AccountingRecord ofJson(JsonNode job) {
+    List<String> cells =
+        new ArrayList<>(Collections.nCopies(AccountingRecord.FIELDS, AccountingRecord.NONE));
+    for (Field field : Field.values()) {
+      JsonNode value = job.findPath(field.name().toLowerCase(Locale.ROOT));
+      if (value.isValueNode() && !value.isNull()) {
+        cells.set(field.position, value.asString(""));
+      }
+    }
+    return new AccountingRecord(cells);
   }
 }

@@ -9,7 +9,10 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Programs;
 
 /** A Grid Engine installation: its folder, and its programs. */
@@ -43,6 +46,25 @@ record Cell(Path root, String name) {
                     .map(arch -> root.resolve("bin/" + arch))
                     .filter(Files::isDirectory)
                     .findFirst());
+  }
+
+  /** Where the execd looks for it. */
+  Path shepherd() {
+    Matcher setting = Pattern.compile("(?m)^binary_path\\s+(\\S+)").matcher(read("bootstrap"));
+    Path folder = setting.find() ? Path.of(setting.group(1)) : root.resolve("bin");
+    return Stream.concat(
+            programs().map(own -> folder.resolve(own.getFileName())).stream(),
+            Stream.of(folder.resolve("lx-amd64"), folder.resolve("lx-arm64"), folder))
+        .map(place -> place.resolve(Shepherds.NAME))
+        .filter(Files::isExecutable)
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new Failure(
+                    folder
+                        + " has no "
+                        + Shepherds.NAME
+                        + "; run this on an execution host, with SGE_ROOT and SGE_CELL set"));
   }
 
   String program(String name) {

@@ -5,7 +5,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The consumable that counts GPUs. The hook chooses and counts it in the same way. */
-record GpuComplex(String name, boolean isPerSlot, double defaultAmount) {
+record GpuComplex(String name, Per per, double defaultAmount) {
+  /** What a request counts for. */
+  enum Per {
+    SLOT,
+    HOST,
+    JOB
+  }
+
   /** Reads {@code qconf -sc}. */
   static GpuComplex parse(String output) {
     List<String[]> rows =
@@ -18,17 +25,29 @@ record GpuComplex(String name, boolean isPerSlot, double defaultAmount) {
             rows.stream().filter(row -> row[0].equals("gpu") || row[1].equals("gpu")),
             rows.stream().filter(row -> row[0].matches("n?gpus")))
         .findFirst()
-        .map(row -> new GpuComplex(row[0], row[5].equals("YES"), amount(row[6])))
-        .orElse(new GpuComplex("gpu", false, 0));
+        .map(
+            row ->
+                new GpuComplex(
+                    row[0],
+                    switch (row[5]) {
+                      case "YES" -> Per.SLOT;
+                      case "HOST" -> Per.HOST;
+                      default -> Per.JOB;
+                    },
+                    amount(row[6])))
+        .orElse(new GpuComplex("gpu", Per.JOB, 0));
   }
 
-  /** For a request as its owner typed it, or null for none. */
-  int count(@Nullable String request, int slots) {
+  /** For a request as its owner typed it, or null for none, on some of a job's hosts. */
+  int count(@Nullable String request, int slots, int hosts, boolean withMaster) {
+    int times =
+        switch (per) {
+          case SLOT -> slots;
+          case HOST -> hosts;
+          case JOB -> withMaster ? 1 : 0;
+        };
     return (int)
-        Math.min(
-            1_000_000,
-            Math.ceil(
-                (request == null ? defaultAmount : amount(request)) * (isPerSlot ? slots : 1)));
+        Math.min(1_000_000, Math.ceil((request == null ? defaultAmount : amount(request)) * times));
   }
 
   private static double amount(String text) {

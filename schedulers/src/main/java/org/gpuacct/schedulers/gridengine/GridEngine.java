@@ -70,7 +70,11 @@ public final class GridEngine implements Scheduler {
   private final String cluster =
       cell.read("cluster_name").isEmpty() ? cell.name() : cell.read("cluster_name");
   private final String node = Local.hostName();
-  private final Accounting accounting = new Accounting(cell.common("accounting"), cluster);
+  private final Accounting accounting =
+      new Accounting(
+          cell.common(
+              Files.exists(cell.common("accounting.jsonl")) ? "accounting.jsonl" : "accounting"),
+          cluster);
 
   private final Submissions submissions = new Submissions(cell);
   private final ExecHosts hosts = new ExecHosts(cell);
@@ -154,16 +158,17 @@ public final class GridEngine implements Scheduler {
     }
     List<String> uuids = List.of(field.apply("gpus").split(",", -1));
     return new HookEvent(
-        field.apply("kind").equals("prolog") ? HookEvent.Kind.GRANT : HookEvent.Kind.RELEASE,
-        node,
-        attempt(
-            cluster,
-            field.apply("job"),
-            field.apply("user"),
-            field.apply("project"),
-            field.apply("queue"),
-            uuids.size()),
-        uuids);
+            field.apply("kind").equals("prolog") ? HookEvent.Kind.GRANT : HookEvent.Kind.RELEASE,
+            node,
+            attempt(
+                cluster,
+                field.apply("job"),
+                field.apply("user"),
+                field.apply("project"),
+                field.apply("queue"),
+                uuids.size()),
+            uuids)
+        .startedAt(Pairs.number(field.apply("start_ms")));
   }
 
   @Override
@@ -211,7 +216,7 @@ public final class GridEngine implements Scheduler {
     try {
       facts.addAll(accounting.endedSince(sinceMs, complex));
     } catch (NoSuchFileException noJobHasEnded) {
-      // Or the cell keeps its accounting in another form, and its jobs end with no state.
+      // Or the cell keeps no accounting, and its jobs end with no state.
     } catch (IOException e) {
       missing = Failure.reason(e);
     }
@@ -244,14 +249,32 @@ public final class GridEngine implements Scheduler {
     return GpuComplex.parse(cell.run("qconf", "-sc").outOrFail());
   }
 
+  /** The jobs that hold GPUs on this host by qmaster's count, and were given none. */
+  static List<String> unleasedHere(Cell cell) {
+    try {
+      GpuComplex complex = GpuComplex.parse(cell.run("qconf", "-sc").outOrFail());
+      return listed(cell, "", complex, "*@" + Local.hostName()).stream()
+          .filter(job -> job.attempt().gpuCount() > 0 && leased(job.attempt().label()).isEmpty())
+          .map(job -> job.attempt().label())
+          .toList();
+    } catch (Failure noQmasterAsInAnImage) {
+      return List.of();
+    }
+  }
+
+  /** Of a parallel job, only the slots in those queues count. */
+  private static List<JobFacts> listed(
+      Cell cell, String cluster, GpuComplex complex, String queues) {
+    return QstatXml.parse(
+        cell.run("qstat", "-xml", "-u", "*", "-s", "rs", "-r", "-g", "dt", "-q", queues)
+            .outOrFail(),
+        cluster,
+        complex);
+  }
+
   private List<JobFacts> running(GpuComplex complex, String queues, Predicate<String> hasStarted) {
     long settledMs = Clocks.SYSTEM.wallMs() - SETTLED_MS;
-    return QstatXml.parse(
-            cell.run("qstat", "-xml", "-u", "*", "-s", "rs", "-r", "-g", "d", "-q", queues)
-                .outOrFail(),
-            cluster,
-            complex)
-        .stream()
+    return listed(cell, cluster, complex, queues).stream()
         .filter(
             job ->
                 hasStarted.test(job.attempt().label())

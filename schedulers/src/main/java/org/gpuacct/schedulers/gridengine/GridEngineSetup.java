@@ -12,11 +12,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Disk;
+import org.gpuacct.core.report.Units;
 import org.gpuacct.schedulers.Hooks;
 import org.gpuacct.schedulers.LineEdits;
 import org.gpuacct.schedulers.Setup;
@@ -30,15 +30,23 @@ final class GridEngineSetup implements Hooks {
   @Override
   public Setup install(Site site) {
     Cell cell = Cell.find();
+    Stream.of(unleasedJobs(cell), looseEnvironments(site, cell), closedFolders(site))
+        .flatMap(Optional::stream)
+        .findFirst()
+        .ifPresent(
+            why -> {
+              throw new Failure(why);
+            });
     try {
       Disk.replace(hook(site), fill("hook.bash", site, cell).getBytes(UTF_8), "rwx------");
+      Disk.replace(wrapper(site), fill("shepherd.bash", site, cell).getBytes(UTF_8), "rwxr-xr-x");
       // For a host from which gpuacct has been removed
       Disk.replace(site.folder().resolve("undo-setup"), undo(site).configuration().getBytes(UTF_8));
     } catch (IOException e) {
       throw new Failure(
           hook(site) + " cannot be written (" + Failure.reason(e) + "); run this as root", e);
     }
-    return new Setup(fill("settings.sh", site, cell) + "\nadd_hook\n", notes(site, cell));
+    return new Setup(fill("settings.sh", site, cell) + "\nadd_hook\n", notes(site));
   }
 
   /** The hook's file stays, since an execd goes by its old settings for a while. */
@@ -69,6 +77,10 @@ final class GridEngineSetup implements Hooks {
         }
       }
     }
+    if (!setting(ofHost, "shepherd_cmd").orElse("").equals(wrapper(site).toString())) {
+      faults.add("the shepherd_cmd of this host is not gpuacct's" + fix);
+    }
+    looseEnvironments(site, cell).ifPresent(faults::add);
     if (!Files.isExecutable(hook(site))) {
       faults.add(hook(site) + " is missing" + fix);
     } else if (!withoutExports(LineEdits.lines(hook(site)).stream())
@@ -76,6 +88,61 @@ final class GridEngineSetup implements Hooks {
       faults.add(hook(site) + " is for other settings or another version" + fix);
     }
     return faults;
+  }
+
+  /** The prolog would take their GPUs for free ones, and close them. */
+  private static Optional<String> unleasedJobs(Cell cell) {
+    List<String> jobs = GridEngine.unleasedHere(cell);
+    return jobs.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            "GPU jobs that gpuacct gave no GPUs run here ("
+                + Units.some(jobs)
+                + "); disable the host's queues with `qmod -d`, and run this again once they have ended");
+  }
+
+  /** Grid Engine does not start the ranks of such a job, so nothing can give them their GPUs. */
+  private static Optional<String> looseEnvironments(Site site, Cell cell) {
+    if (!site.isolate() || cell.programs().isEmpty()) {
+      return Optional.empty();
+    }
+    return cell.run("qconf", "-spl")
+        .out()
+        .lines()
+        .filter(
+            name -> {
+              String settings = cell.run("qconf", "-sp", name).out();
+              return setting(settings, "control_slaves")
+                      .filter("FALSE"::equalsIgnoreCase)
+                      .isPresent()
+                  && setting(settings, "allocation_rule").filter("$pe_slots"::equals).isEmpty()
+                  && !cell.run("qselect", "-pe", name, "-q", "*@" + Local.hostName())
+                      .out()
+                      .isBlank();
+            })
+        .findFirst()
+        .map(
+            name ->
+                "isolation would shut the ranks of the parallel environment "
+                    + name
+                    + " out of their GPUs; set its control_slaves to TRUE, or run `gpuacct setup gridengine --no-isolation`");
+  }
+
+  /** An execd that cannot see its shepherd_cmd starts no job. */
+  private static Optional<String> closedFolders(Site site) {
+    return Disk.closedAbove(wrapper(site)).stream()
+        .findFirst()
+        .map(
+            folder ->
+                "Grid Engine's admin_user must be able to see "
+                    + wrapper(site)
+                    + "; run chmod o+x "
+                    + folder);
+  }
+
+  /** Outside the agent's own folder, which is closed. */
+  private static Path wrapper(Site site) {
+    return site.folder().resolveSibling("gridengine-shepherd");
   }
 
   /** Those depend on the shell from which `setup` was run. */
@@ -95,20 +162,12 @@ final class GridEngineSetup implements Hooks {
     return site.folder().resolve("gridengine-hook");
   }
 
-  private static List<String> notes(Site site, Cell cell) {
+  private static List<String> notes(Site site) {
     List<String> notes =
         new ArrayList<>(List.of(site.writeBackNote("in Grid Engine's accounting")));
-    Matcher admin = Pattern.compile("(?m)^admin_user\\s+(\\S+)").matcher(cell.read("bootstrap"));
-    if (admin.find() && !admin.group(1).matches("(?i)root|none")) {
-      notes.add(
-          "warning: with admin_user "
-              + admin.group(1)
-              + ", Grid Engine 8.1.9 kills any prolog of a job that has a terminal (qrsh, qsub -pty y) and puts the queue in error; set admin_user to root in "
-              + cell.common("bootstrap"));
-    }
     notes.add(
         site.isolate()
-            ? "isolation is on: only a job's own GPUs open to it, and none to tasks of `qrsh -inherit`, to logins or to jobs that run already; --no-isolation switches it off"
+            ? "isolation is on: only a job's own GPUs open to it, and none to logins; --no-isolation switches it off"
             : "isolation is off, so a job that resets its variable can use any GPU; device files that were closed stay so until `chmod 666`");
     notes.add(
         "pipe the output into sh on this host, as a manager, start the agent, and check with `gpuacct doctor`; do the same on every GPU host, and again after giving a queue a hook of its own");
@@ -138,6 +197,10 @@ final class GridEngineSetup implements Hooks {
             plain(site.folder()),
             "@HOOK@",
             plain(hook(site)),
+            "@WRAPPER@",
+            plain(wrapper(site)),
+            "@SHEPHERD@",
+            template.equals("shepherd.bash") ? plain(cell.shepherd()) : "",
             "@ISOLATE@",
             String.valueOf(site.isolate()),
             "@WRITE_BACK@",

@@ -39,16 +39,23 @@ final class QstatXml {
     List<JobFacts> jobs = new ArrayList<>();
     tasks.forEach(
         (id, entries) -> {
-          Element entry = entries.getFirst();
+          Element entry =
+              entries.stream().filter(QstatXml::isMaster).findFirst().orElse(entries.getFirst());
           String start = text(entry, "JAT_start_time");
           String request =
-              elements(entry, "hard_request").stream()
+              entries.stream()
+                  .flatMap(one -> elements(one, "hard_request").stream())
                   .filter(one -> one.getAttribute("name").equals(complex.name()))
                   .map(Element::getTextContent)
                   .findFirst()
                   .orElse(null);
           int slots = entries.stream().mapToInt(one -> Pairs.count(text(one, "slots"))).sum();
-          int gpus = complex.count(request, slots);
+          List<String> hosts =
+              entries.stream()
+                  .map(one -> PastJob.shortName(text(one, "queue_name").replaceFirst(".*@", "")))
+                  .distinct()
+                  .toList();
+          int gpus = complex.count(request, slots, hosts.size(), isMaster(entry));
           if (!start.matches("\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\d(\\.\\d+)?")) {
             throw new Failure("qstat -xml gives job " + id + " no start time that can be read");
           }
@@ -68,14 +75,7 @@ final class QstatXml {
                       Instant.parse(start + "Z").toEpochMilli(),
                       null)
                   .with(JobTraits.of(null, false, slots, false))
-                  .on(
-                      entries.stream()
-                          .map(
-                              one ->
-                                  PastJob.shortName(
-                                      text(one, "queue_name").replaceFirst(".*@", "")))
-                          .distinct()
-                          .toList()));
+                  .on(hosts));
         });
     return jobs;
   }
@@ -89,6 +89,10 @@ final class QstatXml {
             .map(number -> (Element) number.getParentNode())
             .toList()
         : List.of();
+  }
+
+  private static boolean isMaster(Element entry) {
+    return !text(entry, "master").equals("SLAVE");
   }
 
   static Element document(String output) {

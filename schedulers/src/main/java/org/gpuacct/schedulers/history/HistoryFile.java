@@ -3,6 +3,7 @@ package org.gpuacct.schedulers.history;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +33,7 @@ public final class HistoryFile {
    * @param cluster takes the name that a record gives, or the empty text
    * @param resource the name by which jobs ask for GPUs
    * @param isPerSlot whether that counts for each of a job's slots
+   * @param marks by job, the times that a reader keeps from one file to the next
    */
   public record Options(
       Hints hints,
@@ -39,13 +41,25 @@ public final class HistoryFile {
       @Nullable String resource,
       @Nullable Boolean isPerSlot,
       @Nullable String user,
-      @Nullable Integer year) {}
+      @Nullable Integer year,
+      Map<String, List<Long>> marks) {
+    public Options(
+        Hints hints,
+        UnaryOperator<String> cluster,
+        @Nullable String resource,
+        @Nullable Boolean isPerSlot,
+        @Nullable String user,
+        @Nullable Integer year) {
+      this(hints, cluster, resource, isPerSlot, user, year, new HashMap<>());
+    }
+  }
 
   /** Why a record that is in order is left out. */
   public enum Passed {
     NO_GPUS,
     NOT_STARTED,
-    NOT_ENDED
+    NOT_ENDED,
+    ELSEWHERE
   }
 
   private final TextInput input;
@@ -150,9 +164,15 @@ public final class HistoryFile {
                 true,
                 null,
                 List.of(),
-                facts.returnedGpuMs()),
+                facts.returnedGpuMs(),
+                facts.suspension()),
             places,
-            recorded.over(facts.startMs(), endMs, facts.meanGpuCount())));
+            recorded.over(
+                facts.startMs(),
+                endMs,
+                facts.suspension() == null || facts.suspension().away().isEmpty()
+                    ? facts.meanGpuCount()
+                    : facts.attempt().gpuCount())));
   }
 
   public void pass(Passed reason) {

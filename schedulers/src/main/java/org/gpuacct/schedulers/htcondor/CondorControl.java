@@ -19,7 +19,7 @@ record CondorControl(String pool) implements JobControl {
     if (!Schedds.names().contains(name)) {
       throw new Failure("the pool has no access point " + name);
     }
-    return Schedds.queue(name, constraint(key)).stream()
+    return Schedds.queue(name, running(key)).stream()
         .flatMap(ad -> ad.latestRun(pool).stream())
         .toList();
   }
@@ -37,22 +37,21 @@ record CondorControl(String pool) implements JobControl {
     CondorCommands.run(
             Stream.concat(
                     command.stream(),
-                    Stream.of("-name", schedd(key), "-constraint", constraint(key)))
+                    Stream.of(
+                        "-name",
+                        schedd(key),
+                        "-constraint",
+                        running(key) + " && JobCurrentStartDate == " + job.startMs() / 1000))
                 .toList())
         .outOrFail();
   }
 
-  private static String constraint(AttemptKey key) {
+  private static String running(AttemptKey key) {
     String[] id = JobIds.jobId(key).split("\\.", 2);
-    if (id.length < 2 || key.run() == null) {
+    if (id.length < 2) {
       throw new Failure("the run of " + key.rawId() + " cannot be told");
     }
-    return "ClusterId == "
-        + id[0]
-        + " && ProcId == "
-        + id[1]
-        + " && JobStatus == 2 && NumShadowStarts == "
-        + (key.run() + 1);
+    return "ClusterId == " + id[0] + " && ProcId == " + id[1] + " && JobStatus == 2";
   }
 
   private static String schedd(AttemptKey key) {

@@ -1,12 +1,13 @@
 package org.gpuacct.schedulers.htcondor;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermission;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.gpuacct.core.Failure;
@@ -25,19 +26,52 @@ final class CondorSetup implements Hooks {
       STARTD_JOB_ATTRS = $(STARTD_JOB_ATTRS) NumShadowStarts
       """;
 
+  /** Only what the schedd itself sets. A shadow that is refused an attribute sends none. */
+  private static final String GUARDS =
+      """
+      # gpuacct: tells jobs that have flocked here, and keeps an owner from hiding a run.
+      STARTD_JOB_ATTRS = $(STARTD_JOB_ATTRS) RemotePool
+      IMMUTABLE_JOB_ATTRS = $(IMMUTABLE_JOB_ATTRS) GlobalJobId QDate JobUniverse InteractiveJob
+      PROTECTED_JOB_ATTRS = $(PROTECTED_JOB_ATTRS) NumShadowStarts ShadowBday JobCurrentStartDate RemoteHost LastRemoteHost RemotePool LastRemotePool
+      """;
+
   private static final String USAGE =
       """
       # gpuacct: publishes each job's GPU usage in its slot's ad.
       STARTD_CRON_JOBLIST = $(STARTD_CRON_JOBLIST) GPUACCT
-      STARTD_CRON_GPUACCT_MODE = Periodic
-      STARTD_CRON_GPUACCT_PERIOD = 1
-      STARTD_CRON_GPUACCT_EXECUTABLE = /bin/cat
-      STARTD_CRON_GPUACCT_ARGS = @SLOTS@
       # gpuacct: the starter copies these into the job's ad. The startd must not work them out again.
       STARTER.STARTD_CRON_GPUACCT_METRICS = @METRICS@
       # gpuacct: silences the stock GPU monitor, which sets the same attributes.
       STARTD_CRON_GPUs_MONITOR_MODE = OneShot
       STARTD_CRON_GPUs_MONITOR_EXECUTABLE = /bin/true
+      """;
+
+  private static final String CRON =
+      """
+      STARTD_CRON_GPUACCT_MODE = WaitForExit
+      STARTD_CRON_GPUACCT_PERIOD = 10
+      STARTD_CRON_GPUACCT_EXECUTABLE = @SLOTS@.bash
+      STARTD_CRON_GPUACCT_ARGS = @SLOTS@
+      # gpuacct: a run that no agent measures does not keep the values of the run before.
+      GPUsAverageUsage = undefined
+      GPUsMemoryUsage = undefined
+      DeviceGPUsAverageUsage = undefined
+      GPUsMeasuredSecondsUsage = undefined
+      GPUsIdleSecondsUsage = undefined
+      STARTD_ATTRS = $(STARTD_ATTRS) GPUsAverageUsage GPUsMemoryUsage DeviceGPUsAverageUsage GPUsMeasuredSecondsUsage GPUsIdleSecondsUsage
+      """;
+
+  /** Prints the file whenever it has changed, and starts no process for that. */
+  private static final String PUBLISHER =
+      """
+      #!/bin/bash
+      exec {never}<> <(:)
+      while [[ -d /proc/$PPID ]]; do
+        IFS= read -rd '' ads <"$1"
+        [[ $ads == "${last-}" ]] || printf %s "$ads"
+        last=$ads
+        read -rt 0.5 -u "$never"
+      done 2>/dev/null
       """;
 
   @Override
@@ -52,13 +86,14 @@ final class CondorSetup implements Hooks {
     List<String> notes =
         new ArrayList<>(List.of(site.writeBackNote("in its ad, the history and the slot's ad")));
     String text = setting("STARTD_JOB_ATTRS").contains("NumShadowStarts") ? "" : RUNS;
+    text += isGuarded(CondorSetup::setting) ? "" : GUARDS;
     if (site.writeBack()) {
       create(slotsFile, notes);
       if (!setting("STARTD_CRON_JOBLIST").contains("GPUACCT")) {
-        text +=
-            USAGE.replace("@SLOTS@", slotsFile.toString()).replace("@METRICS@", UsageAds.METRICS);
-      } else if (!setting("STARTD_CRON_GPUACCT_ARGS").equals(slotsFile.toString())) {
-        text += "STARTD_CRON_GPUACCT_ARGS = " + slotsFile + "\n";
+        text += USAGE.replace("@METRICS@", UsageAds.METRICS);
+      }
+      if (!setting("STARTD_CRON_GPUACCT_EXECUTABLE").equals(slotsFile + ".bash")) {
+        text += CRON.replace("@SLOTS@", slotsFile.toString());
       }
     }
     if (!site.writeBack() && setting("STARTD_CRON_JOBLIST").contains("GPUACCT")) {
@@ -68,7 +103,7 @@ final class CondorSetup implements Hooks {
     notes.add(
         text.isEmpty()
             ? "HTCondor's configuration already has all that gpuacct needs"
-            : "add the output to the end of this node's HTCondor configuration, run condor_reconfig, start the agent, and check with `gpuacct doctor`");
+            : "add the output to the end of HTCondor's configuration, here and on the access points, run condor_reconfig, start the agent, and check with `gpuacct doctor`");
     // The empty line is for a file that does not end in a newline.
     return new Setup(text.isEmpty() ? "" : "\n" + text, notes);
   }
@@ -98,8 +133,10 @@ final class CondorSetup implements Hooks {
   static String undoScript(Path file) {
     List<String> lines = LineEdits.lines(file);
     List<String> own =
-        Stream.of(RUNS, USAGE)
-            .filter(block -> lines.contains(block.split("\n", 2)[0]))
+        Stream.of(RUNS, GUARDS, USAGE, CRON)
+            .filter(
+                block ->
+                    block.lines().anyMatch(line -> line.startsWith("#") && lines.contains(line)))
             .flatMap(String::lines)
             .toList();
     return LineEdits.command(
@@ -111,9 +148,10 @@ final class CondorSetup implements Hooks {
     Path slotsFile = UsageAds.slotsFile(site);
     boolean isWhole =
         ofStartd("STARTD_JOB_ATTRS").contains("NumShadowStarts")
+            && isGuarded(CondorSetup::ofStartd)
             && (!site.writeBack()
                 || (ofStartd("STARTD_CRON_JOBLIST").contains("GPUACCT")
-                    && ofStartd("STARTD_CRON_GPUACCT_ARGS").equals(slotsFile.toString())));
+                    && ofStartd("STARTD_CRON_GPUACCT_EXECUTABLE").equals(slotsFile + ".bash")));
     if (!isWhole) {
       return List.of(
           "the running startd lacks gpuacct's settings; add what `gpuacct setup htcondor` prints to its configuration, and run condor_reconfig");
@@ -133,18 +171,14 @@ final class CondorSetup implements Hooks {
         : result.outOrFail().strip();
   }
 
+  private static boolean isGuarded(UnaryOperator<String> settings) {
+    return settings.apply("PROTECTED_JOB_ATTRS").contains("ShadowBday");
+  }
+
   private static List<String> closedFolders(Path slotsFile) {
-    List<String> faults = new ArrayList<>();
-    try {
-      for (Path folder = slotsFile.getParent(); folder != null; folder = folder.getParent()) {
-        if (!Files.getPosixFilePermissions(folder).contains(PosixFilePermission.OTHERS_EXECUTE)) {
-          faults.add("HTCondor must be able to read " + slotsFile + "; run chmod o+x " + folder);
-        }
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    return faults;
+    return Disk.closedAbove(slotsFile).stream()
+        .map(folder -> "HTCondor must be able to read " + slotsFile + "; run chmod o+x " + folder)
+        .toList();
   }
 
   private static void create(Path slotsFile, List<String> notes) {
@@ -152,6 +186,7 @@ final class CondorSetup implements Hooks {
       if (!Files.exists(slotsFile)) {
         Disk.replace(slotsFile, new byte[0], "rw-r--r--");
       }
+      Disk.replace(Path.of(slotsFile + ".bash"), PUBLISHER.getBytes(UTF_8), "rwxr-xr-x");
       closedFolders(slotsFile).forEach(fault -> notes.add("warning: " + fault));
     } catch (IOException e) {
       throw new Failure(

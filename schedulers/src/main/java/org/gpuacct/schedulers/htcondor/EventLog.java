@@ -1,5 +1,8 @@
 package org.gpuacct.schedulers.htcondor;
 
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -8,6 +11,7 @@ import java.util.regex.Pattern;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.Suspension;
 import org.gpuacct.core.text.BadLine;
 import org.gpuacct.core.text.Lines;
 import org.gpuacct.schedulers.Pairs;
@@ -40,7 +44,16 @@ final class EventLog {
           "024",
           JobState.NODE_FAIL);
 
-  private record Run(long startMs, String event) {}
+  /** Its marks are the times at which it was suspended and resumed, in turn. */
+  private record Run(long startMs, String event, List<Long> marksMs) {
+    long suspendedMs(long endMs) {
+      long ms = 0;
+      for (int i = 0; i < marksMs.size(); i += 2) {
+        ms += (i + 1 < marksMs.size() ? marksMs.get(i + 1) : endMs) - marksMs.get(i);
+      }
+      return ms;
+    }
+  }
 
   private final HistoryFile file;
   private final Map<String, Run> running = new HashMap<>();
@@ -76,7 +89,12 @@ final class EventLog {
     }
     String id = Integer.parseInt(start.group(2)) + "." + Integer.parseInt(start.group(3));
     if (start.group(1).equals("001")) {
-      running.put(id, new Run(timesMs(start).getFirst(), text));
+      running.put(id, new Run(timesMs(start).getFirst(), text, new ArrayList<>()));
+    } else if (start.group(1).matches("01[01]") && running.containsKey(id)) {
+      List<Long> marksMs = requireNonNull(running.get(id)).marksMs();
+      if (start.group(1).equals(marksMs.size() % 2 == 0 ? "010" : "011")) {
+        marksMs.add(timesMs(start).getFirst());
+      }
     } else if (ENDS.containsKey(start.group(1)) && running.containsKey(id)) {
       Run run = running.remove(id);
       long endMs = timesMs(start).stream().filter(ms -> ms >= run.startMs()).findFirst().orElse(0L);
@@ -109,10 +127,12 @@ final class EventLog {
               "is a job's event log, which names no owner; give --user NAME, or import the history");
     }
     Attempt attempt =
-        JobIds.attempt(file.options().cluster().apply(""), id, user, "", "", null, gpus)
+        JobIds.attempt(
+                file.options().cluster().apply(""), id, JobIds.user(user, ""), "", "", null, gpus)
             .orElseThrow();
     file.add(
-        new JobFacts(attempt, "", state, run.startMs(), endMs),
+        new JobFacts(attempt, "", state, run.startMs(), endMs)
+            .suspended(Suspension.of(run.suspendedMs(endMs))),
         History.places(
             first(HOST, run.event()),
             gpus,

@@ -162,6 +162,11 @@ final class History {
       file.pass(run.isEmpty() ? HistoryFile.Passed.NOT_STARTED : HistoryFile.Passed.NO_GPUS);
       return;
     }
+    // A node's own history has only what ran there.
+    if (whole.ranAway() && job.apply("remotehost").isEmpty()) {
+      file.pass(HistoryFile.Passed.ELSEWHERE);
+      return;
+    }
     JobFacts facts = whole.latestRun(file.options().cluster().apply("")).orElseThrow();
     int gpus = facts.attempt().gpuCount();
     if (Pairs.count(job.apply("numshadowstarts")) > 1 && job.apply("remotehost").isEmpty()) {

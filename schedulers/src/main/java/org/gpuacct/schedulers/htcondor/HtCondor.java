@@ -4,10 +4,12 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.gpuacct.core.Attempt;
@@ -55,6 +57,10 @@ public final class HtCondor implements Scheduler {
   private final String node = Local.hostName();
   private final Map<String, List<String>> names = new HashMap<>();
   private final Sandboxes sandboxes;
+
+  /** Those that have been in the pool since the steward started. */
+  private final Set<String> machines = new HashSet<>();
+
   private final Optional<UsageAds> ads;
 
   private HtCondor(Site site) throws IOException {
@@ -92,7 +98,7 @@ public final class HtCondor implements Scheduler {
 
   @Override
   public void watch() {
-    sandboxes.start();
+    sandboxes.start(ads.isPresent() ? UsageAds::prefill : Sandboxes.Listener.NONE);
     ads.ifPresent(UsageAds::start);
   }
 
@@ -120,12 +126,13 @@ public final class HtCondor implements Scheduler {
   public HookEvent readEvent(Map<String, String> fields) {
     Slot slot = new Slot(fields);
     return new HookEvent(
-        HookEvent.Kind.RELEASE.name().equals(fields.get("kind"))
-            ? HookEvent.Kind.RELEASE
-            : HookEvent.Kind.GRANT,
-        node,
-        slot.attempt(pool).orElseThrow(() -> new Failure("it names no HTCondor job")),
-        slot.gpus());
+            HookEvent.Kind.RELEASE.name().equals(fields.get("kind"))
+                ? HookEvent.Kind.RELEASE
+                : HookEvent.Kind.GRANT,
+            node,
+            slot.attempt(pool).orElseThrow(() -> new Failure("it names no HTCondor job")),
+            slot.gpus())
+        .startedAt(slot.startMs());
   }
 
   @Override
@@ -159,7 +166,9 @@ public final class HtCondor implements Scheduler {
 
   @Override
   public Findings survey(long sinceMs, List<AttemptKey> wanted) {
-    return Schedds.survey(pool, sinceMs, wanted);
+    Machines.withGpus().forEach(machine -> machines.add(machine.name()));
+    return Schedds.survey(
+        pool, sinceMs, wanted, job -> job.nodes().stream().anyMatch(machines::contains));
   }
 
   @Override

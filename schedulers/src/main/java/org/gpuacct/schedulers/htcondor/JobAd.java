@@ -9,13 +9,17 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.JobTraits;
 import org.gpuacct.core.PastJob;
+import org.gpuacct.core.Suspension;
+import org.gpuacct.core.host.Clocks;
 import org.gpuacct.schedulers.Pairs;
+import org.jspecify.annotations.Nullable;
 
 /** What gpuacct reads of a job's ad, by the expressions that it asks for. */
 record JobAd(Map<String, String> row) {
@@ -23,7 +27,10 @@ record JobAd(Map<String, String> row) {
   private static final String GPUS = "GPUsProvisioned ?: RequestGPUs";
   private static final String CORES = "CpusProvisioned ?: RequestCpus";
   private static final String SLOT = "RemoteHost ?: LastRemoteHost";
+  private static final String POOL = "RemotePool ?: LastRemotePool";
+  private static final String GLIDE_IN = "MATCH_GLIDEIN_Site ?: MachineAttrGLIDEIN_Site0";
   private static final String PARALLEL_UNIVERSE = "11";
+  private static final long SHADOW_DELAY_MS = 2_000;
   static final List<String> COLUMNS =
       List.of(
           JOB_ID,
@@ -45,6 +52,13 @@ record JobAd(Map<String, String> row) {
           CORES,
           "InteractiveJob",
           "JobUniverse",
+          "ShadowBday",
+          "NumJobReconnects",
+          "CumulativeSuspensionTime",
+          "CommittedSuspensionTime",
+          "LastSuspensionTime",
+          POOL,
+          GLIDE_IN,
           SLOT);
 
   /** The row that a query would give for an ad, whose attributes are asked for in lower case. */
@@ -52,13 +66,25 @@ record JobAd(Map<String, String> row) {
     Map<String, String> row = new HashMap<>();
     COLUMNS.forEach(name -> row.put(name, ad.apply(name.toLowerCase(Locale.ROOT))));
     row.put(JOB_ID, ad.apply("clusterid") + "." + ad.apply("procid"));
-    row.put(
-        GPUS, ad.apply(ad.apply("gpusprovisioned").isEmpty() ? "requestgpus" : "gpusprovisioned"));
+    for (String choice : List.of(GPUS, POOL, GLIDE_IN)) {
+      row.put(
+          choice,
+          Stream.of(choice.toLowerCase(Locale.ROOT).split(" \\?: ", -1))
+              .map(ad)
+              .filter(value -> !value.isEmpty())
+              .findFirst()
+              .orElse(""));
+    }
     return row;
   }
 
   String jobId() {
     return get(JOB_ID);
+  }
+
+  /** Whether it flocked to another pool than its access point's, or ran in a glide-in. */
+  boolean ranAway() {
+    return !get(POOL).isEmpty() || !get(GLIDE_IN).isEmpty();
   }
 
   /** Empty for a job that has never started. */
@@ -68,7 +94,11 @@ record JobAd(Map<String, String> row) {
     long vacatedMs = timeMs("LastVacateTime");
     long endMs =
         state.mayRerun() && vacatedMs >= startMs ? vacatedMs : timeMs("EnteredCurrentStatus");
-    return attempt(cluster, get("NumShadowStarts"), Pairs.count(get(GPUS)))
+    // A shadow that reconnects to a run is counted too, and then only the run's times tell it.
+    boolean hasReconnected =
+        Pairs.count(get("NumJobReconnects")) > 0
+            || timeMs("ShadowBday") > startMs + SHADOW_DELAY_MS;
+    return attempt(cluster, hasReconnected ? "" : get("NumShadowStarts"), Pairs.count(get(GPUS)))
         .filter(_ -> startMs > 0)
         .map(
             attempt ->
@@ -80,7 +110,8 @@ record JobAd(Map<String, String> row) {
                         state.isOver() ? Math.max(startMs, endMs) : null,
                         false)
                     .with(traits())
-                    .on(nodes()));
+                    .on(nodes())
+                    .suspended(suspension(state)));
   }
 
   /**
@@ -116,7 +147,30 @@ record JobAd(Map<String, String> row) {
   private Optional<Attempt> attempt(String cluster, String shadowStarts, int gpus) {
     String account = get("AcctGroup").isEmpty() ? null : get("AcctGroup");
     return JobIds.attempt(
-        cluster, jobId(), get("User"), get("GlobalJobId"), shadowStarts, account, gpus);
+        cluster,
+        jobId(),
+        JobIds.user(get("User"), get(POOL)),
+        get("GlobalJobId"),
+        shadowStarts,
+        account,
+        gpus);
+  }
+
+  /** The total is that of all its runs, and lacks a suspension that goes on. */
+  private @Nullable Suspension suspension(JobState state) {
+    if (get("CumulativeSuspensionTime").isEmpty()) {
+      return null;
+    }
+    boolean isRerun = Pairs.count(get("NumShadowStarts")) > 1;
+    if (isRerun && get("JobStatus").equals("4")) {
+      return Suspension.of(timeMs("CommittedSuspensionTime"));
+    }
+    long sinceMs = timeMs("LastSuspensionTime");
+    long presentMs =
+        state == JobState.SUSPENDED && sinceMs > 0
+            ? Math.max(0, Clocks.SYSTEM.wallMs() - sinceMs)
+            : 0;
+    return new Suspension(timeMs("CumulativeSuspensionTime") + presentMs, isRerun, List.of());
   }
 
   private List<String> nodes() {

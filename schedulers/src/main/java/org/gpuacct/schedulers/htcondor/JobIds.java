@@ -24,8 +24,7 @@ final class JobIds {
   /**
    * Empty if there is no job id.
    *
-   * @param user with or without a domain
-   * @param shadowStarts the one count of runs that is the same on the access point and on the node
+   * @param shadowStarts the same on the access point and on the node, until a shadow reconnects
    */
   static Optional<Attempt> attempt(
       String cluster,
@@ -41,15 +40,20 @@ final class JobIds {
     }
     Matcher global = GLOBAL_ID.matcher(globalId);
     boolean known = global.matches();
-    String name = user.split("@", 2)[0];
+
     int starts = Pairs.count(shadowStarts);
     AttemptKey key =
         new AttemptKey(
             cluster,
-            jobId + "#" + name + "#" + (known ? global.group(1) : ""),
+            jobId + "#" + user + "#" + (known ? global.group(1) : ""),
             starts > 0 ? starts - 1 : null,
             known ? Long.parseLong(global.group(2)) * 1000 : null);
-    return Optional.of(new Attempt(key, jobId, id.group(1), name, account, null, gpus, 1));
+    return Optional.of(new Attempt(key, jobId, id.group(1), user, account, null, gpus, 1));
+  }
+
+  /** One who has flocked here keeps the domain, since a local user may have the same name. */
+  static String user(String withDomain, String remotePool) {
+    return remotePool.isEmpty() ? withDomain.split("@", 2)[0] : withDomain;
   }
 
   /** The id as users write it, or the empty text for a key that is not HTCondor's. */

@@ -8,7 +8,10 @@ import org.gpuacct.core.PastJob;
 import org.gpuacct.core.SchedulerNode;
 import org.gpuacct.schedulers.Pairs;
 
-/** Asks a pool's collector for its machines with GPUs. One that is down drops out of its list. */
+/**
+ * Asks a pool's collector for its machines with GPUs, but for glide-ins. One that is down drops out
+ * of its list.
+ */
 final class Machines {
   private static final List<String> COLUMNS =
       List.of("Machine", "State", "Draining", "DetectedGPUs", "TotalGPUs");
@@ -18,7 +21,12 @@ final class Machines {
   static List<SchedulerNode> withGpus() {
     Map<String, List<Map<String, String>>> slots =
         CondorCommands.table(
-                List.of("condor_status", "-startd", "-constraint", "TotalGPUs > 0"), COLUMNS)
+                List.of(
+                    "condor_status",
+                    "-startd",
+                    "-constraint",
+                    "TotalGPUs > 0 && (GLIDEIN_Site ?: GLIDEIN_Name) is undefined"),
+                COLUMNS)
             .stream()
             .collect(
                 Collectors.groupingBy(slot -> PastJob.shortName(slot.getOrDefault("Machine", ""))));

@@ -9,6 +9,7 @@ import java.nio.file.StandardWatchEventKinds;
 import java.nio.file.WatchKey;
 import java.nio.file.WatchService;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -24,6 +25,7 @@ import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.Worker;
 import org.gpuacct.schedulers.HookEvent;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Stands in for hooks, since HTCondor's run as the job's owner. A job holds its GPUs for as long as
@@ -33,7 +35,17 @@ final class Sandboxes implements AutoCloseable {
   private static final Pattern NAME = Pattern.compile("dir_\\d{1,9}");
   private static final Pattern EXECUTE = Pattern.compile("(?mi)^(?:SLOT\\w*_)?EXECUTE = (/.*)$");
   private static final long IDLE_MS = 60_000;
+  private static final long ASK_AGAIN_MS = 500;
 
+  /** It hears of sandboxes at once. */
+  interface Listener {
+    Listener NONE = (_, _) -> {};
+
+    /** Takes null while the slot is not known yet. */
+    void found(Path sandbox, @Nullable Slot slot);
+  }
+
+  private volatile Listener listener = Listener.NONE;
   private final Path events;
   private final Supplier<List<Slot>> startd;
   private final WatchService watcher;
@@ -50,7 +62,9 @@ final class Sandboxes implements AutoCloseable {
     this.watcher = events.getFileSystem().newWatchService();
   }
 
-  void start() {
+  /** Takes what is told of each sandbox, before its job is known and after. */
+  void start(Listener told) {
+    listener = told;
     watching.start();
     asking.start();
   }
@@ -122,6 +136,7 @@ final class Sandboxes implements AutoCloseable {
     }
     for (Path sandbox : present) {
       if (seenMs.putIfAbsent(sandbox, nowMs) == null) {
+        listener.found(sandbox, null);
         unasked.add(sandbox);
         asking.wake();
       }
@@ -142,19 +157,28 @@ final class Sandboxes implements AutoCloseable {
       sandboxes = List.copyOf(unasked);
     }
     List<Slot> busy = sandboxes.isEmpty() ? List.of() : startd.get();
+    boolean isInDoubt = false;
     for (Path sandbox : sandboxes) {
+      Collection<Slot> known = current().values();
+      List<Slot> unclaimed =
+          busy.stream().filter(slot -> known.stream().noneMatch(slot::isSameRun)).toList();
       // A starter that still lives after the answer was the slot's only one at the time.
-      name(
-          sandbox,
-          Starter.of(sandbox).flatMap(starter -> busy.stream().filter(starter::runs).findFirst()));
+      List<Slot> slots =
+          Starter.of(sandbox).map(starter -> starter.among(unclaimed)).orElse(List.of());
+      if (slots.size() > 1) {
+        isInDoubt = true;
+      } else {
+        name(sandbox, slots.stream().findFirst());
+      }
     }
-    return IDLE_MS;
+    return isInDoubt ? ASK_AGAIN_MS : IDLE_MS;
   }
 
   private synchronized void name(Path sandbox, Optional<Slot> slot) throws IOException {
     Long firstSeenMs = seenMs.get(sandbox);
     if (unasked.remove(sandbox) && firstSeenMs != null && slot.isPresent()) {
       slots.put(sandbox, slot.get());
+      listener.found(sandbox, slot.get());
       tell(HookEvent.Kind.GRANT, sandbox, slot.get(), startMs(sandbox, slot.get(), firstSeenMs));
     }
   }

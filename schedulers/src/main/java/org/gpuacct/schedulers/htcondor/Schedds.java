@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
@@ -21,14 +22,21 @@ final class Schedds {
 
   private Schedds() {}
 
-  static Scheduler.Findings survey(String cluster, long sinceMs, List<AttemptKey> wanted) {
+  static Scheduler.Findings survey(
+      String cluster, long sinceMs, List<AttemptKey> wanted, Predicate<JobFacts> isOurs) {
     List<JobFacts> facts = new ArrayList<>();
     String missing = null;
     Map<String, List<AttemptKey>> wantedById =
         wanted.stream().collect(Collectors.groupingBy(AttemptKey::rawId));
     for (String schedd : names()) {
       try {
-        ads(schedd, sinceMs, wanted).forEach(ad -> facts.addAll(ad.runs(cluster, wantedById)));
+        for (JobAd ad : ads(schedd, sinceMs, wanted)) {
+          // An access point may be another pool's, or send its jobs to one.
+          ad.runs(cluster, wantedById).stream()
+              .filter(
+                  run -> isOurs.test(run) || wantedById.containsKey(run.attempt().key().rawId()))
+              .forEach(facts::add);
+        }
       } catch (Failure e) {
         missing = schedd + ": " + e.getMessage();
       }

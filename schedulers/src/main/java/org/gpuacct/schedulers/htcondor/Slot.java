@@ -30,6 +30,8 @@ record Slot(Map<String, String> ad) {
           "RemoteUser",
           "GlobalJobId",
           "NumShadowStarts",
+          "RemotePool",
+          "StarterPid",
           "AssignedGPUs",
           "DetectedGPUs",
           "TotalGPUs");
@@ -73,7 +75,7 @@ record Slot(Map<String, String> ad) {
     return JobIds.attempt(
         cluster,
         get("JobId"),
-        get("RemoteUser"),
+        JobIds.user(get("RemoteUser"), get("RemotePool")),
         get("GlobalJobId"),
         get("NumShadowStarts"),
         null,
@@ -116,6 +118,21 @@ record Slot(Map<String, String> ad) {
 
   String name() {
     return get("Name");
+  }
+
+  /** HTCondor 23 does not tell its starter. */
+  boolean isRunBy(long starterId) {
+    return get("StarterPid").equals(String.valueOf(starterId));
+  }
+
+  boolean isOf(String user) {
+    return get("RemoteUser").startsWith(user + "@");
+  }
+
+  boolean isSameRun(Slot other) {
+    return name().equals(other.name())
+        && jobId().equals(other.jobId())
+        && startMs() == other.startMs();
   }
 
   long startMs() {

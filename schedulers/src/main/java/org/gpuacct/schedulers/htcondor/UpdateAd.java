@@ -57,7 +57,7 @@ final class UpdateAd {
         SecureDirectoryStream<Path> folder =
             outer.newDirectoryStream(
                 execute.relativize(folderIn(sandbox)), LinkOption.NOFOLLOW_LINKS)) {
-      String old = read(folder);
+      String old = read(folder, NAME);
       String text =
           Stream.concat(
                   old.lines().filter(line -> !line.isBlank() && !UsageAds.isOwn(line)),
@@ -77,12 +77,23 @@ final class UpdateAd {
     }
   }
 
+  /** Another file of the sandbox, with the same care. */
+  static String readBeside(Path sandbox, Path name) throws IOException {
+    try (DirectoryStream<Path> listing =
+            Files.newDirectoryStream(requireNonNull(sandbox.getParent()));
+        SecureDirectoryStream<Path> folder =
+            ((SecureDirectoryStream<Path>) listing)
+                .newDirectoryStream(sandbox.getFileName(), LinkOption.NOFOLLOW_LINKS)) {
+      return read(folder, name);
+    }
+  }
+
   /** Gives only what anyone could read. Opening for writing too keeps a pipe from blocking. */
-  private static String read(SecureDirectoryStream<Path> folder) throws IOException {
+  private static String read(SecureDirectoryStream<Path> folder, Path name) throws IOException {
     try {
       PosixFileAttributes file =
           folder
-              .getFileAttributeView(NAME, PosixFileAttributeView.class, LinkOption.NOFOLLOW_LINKS)
+              .getFileAttributeView(name, PosixFileAttributeView.class, LinkOption.NOFOLLOW_LINKS)
               .readAttributes();
       if (!file.isRegularFile()
           || file.size() > MAX_BYTES
@@ -91,11 +102,11 @@ final class UpdateAd {
       }
       try (SeekableByteChannel channel =
           folder.newByteChannel(
-              NAME,
+              name,
               Set.of(
                   StandardOpenOption.READ, StandardOpenOption.WRITE, LinkOption.NOFOLLOW_LINKS))) {
         if (channel.size() != file.size()) {
-          throw new IOException(NAME + " was replaced while it was read");
+          throw new IOException(name + " was replaced while it was read");
         }
         return new String(
             Channels.newInputStream(channel).readNBytes((int) file.size()), ISO_8859_1);

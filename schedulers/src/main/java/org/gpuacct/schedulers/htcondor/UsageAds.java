@@ -3,19 +3,22 @@ package org.gpuacct.schedulers.htcondor;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.math.BigDecimal;
 import java.nio.file.ClosedWatchServiceException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardWatchEventKinds;
 import java.nio.file.WatchKey;
 import java.nio.file.WatchService;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
@@ -25,7 +28,6 @@ import org.gpuacct.core.host.Trouble;
 import org.gpuacct.core.host.Worker;
 import org.gpuacct.core.report.Summary;
 import org.gpuacct.schedulers.NodeRecords;
-import org.gpuacct.schedulers.Pairs;
 import org.gpuacct.schedulers.Site;
 import org.jspecify.annotations.Nullable;
 
@@ -49,6 +51,11 @@ final class UsageAds implements NodeRecords, AutoCloseable {
   private static final long WATCH_MS = 30_000;
 
   private static final long REST_MS = 10;
+
+  /** A job that is younger may have no reading yet. */
+  private static final long UNREAD_MS = 1_000;
+
+  private static final String UNDEFINED = "undefined";
 
   private final Path slotsFile;
   private final Sandboxes sandboxes;
@@ -79,23 +86,55 @@ final class UsageAds implements NodeRecords, AutoCloseable {
   /** HTCondor counts a job's usage in GPUs, a device's as a fraction, and memory in MiB. */
   static List<String> lines(Entry entry) {
     Summary summary = entry.summary();
+    return lines(
+        summary,
+        entry.idleMs(),
+        entry.untilMs(),
+        summary.heldMs() < UNREAD_MS * summary.gpuCount());
+  }
+
+  /** What is unknown is set to undefined, since the ad would keep an earlier run's value. */
+  private static List<String> lines(Summary summary, long idleMs, long untilMs, boolean isNew) {
     Double pct = summary.usage().utilizationPct();
-    Pairs reals =
-        new Pairs()
-            .add("GPUsAverageUsage", pct == null ? null : pct / 100 * summary.gpuCount(), 4)
-            .add("DeviceGPUsAverageUsage", pct == null ? null : pct / 100, 4)
-            .add("GPUsMeasuredSecondsUsage", summary.usage().measuredMs() / 1e3, 1);
-    Pairs integers =
-        new Pairs()
-            .add("GPUsMemoryUsage", summary.memoryPeakMib(), 0)
-            .add("GPUsIdleSecondsUsage", entry.idleMs() / 1000, 0)
-            .add("GPUsUpdateTimeUsage", entry.untilMs() / 1000, 0);
-    // Without a point, a ClassAd's number divides as an integer.
-    return Stream.concat(
-            reals.toList().stream().map(pair -> pair.contains(".") ? pair : pair + ".0"),
-            integers.toList().stream())
-        .map(pair -> pair.replace("=", " = "))
-        .toList();
+    Double share = pct != null ? Double.valueOf(pct / 100) : isNew ? Double.valueOf(0) : null;
+    Long mib = summary.memoryPeakMib();
+    return List.of(
+        "GPUsAverageUsage = " + real(share == null ? null : share * summary.gpuCount()),
+        "DeviceGPUsAverageUsage = " + real(share),
+        "GPUsMeasuredSecondsUsage = " + real(summary.usage().measuredMs() / 1e3),
+        "GPUsMemoryUsage = " + (mib != null ? mib.toString() : isNew ? "0" : UNDEFINED),
+        "GPUsIdleSecondsUsage = " + idleMs / 1000,
+        "GPUsUpdateTimeUsage = " + untilMs / 1000);
+  }
+
+  /** Without a point, a ClassAd's number divides as an integer. */
+  private static String real(@Nullable Double value) {
+    return value == null
+        ? UNDEFINED
+        : BigDecimal.valueOf(Math.round(value * 1e4), 4).toPlainString();
+  }
+
+  /**
+   * A job may end before it is even known, so a new sandbox is told at once that nothing has been
+   * used so far. That also replaces the values of the run before.
+   */
+  static void prefill(Path sandbox, @Nullable Slot slot) {
+    long nowMs = Clocks.SYSTEM.wallMs();
+    try {
+      if (slot != null && slot.gpus().isEmpty()) {
+        UpdateAd.write(sandbox, List.of());
+      } else if (slot == null
+          && nowMs
+                  - Files.readAttributes(
+                          sandbox, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS)
+                      .creationTime()
+                      .toMillis()
+              < UNREAD_MS) {
+        UpdateAd.write(sandbox, lines(Summary.NONE, 0, nowMs, true));
+      }
+    } catch (IOException ended) {
+      // If it has not, its first figures follow.
+    }
   }
 
   void start() {

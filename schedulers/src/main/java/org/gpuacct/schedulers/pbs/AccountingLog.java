@@ -3,6 +3,11 @@ package org.gpuacct.schedulers.pbs;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeParseException;
+import java.util.ArrayList;
 import java.util.DoubleSummaryStatistics;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -14,14 +19,17 @@ import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.gpuacct.core.JobFacts;
+import org.gpuacct.core.Spell;
+import org.gpuacct.core.Suspension;
 import org.gpuacct.core.text.BadLine;
 import org.gpuacct.schedulers.history.HistoryFile;
 import org.gpuacct.schedulers.history.Recorded;
+import org.jspecify.annotations.Nullable;
 
 /** The server's accounting log, in which an E record ends a job and an R record one of its runs. */
 final class AccountingLog {
   private static final Pattern LINE =
-      Pattern.compile("\\s*\\d\\d/\\d\\d/\\d{4} [\\d:.]+;(\\w);([^;]*);(.*)");
+      Pattern.compile("(?s)\\s*\\d\\d/\\d\\d/\\d{4} [\\d:.]+;(\\w);([^;]*);(.*)");
   private static final Pattern PAIR =
       Pattern.compile("(?<!\\S)([\\w.]++)=(?:\"([^\"]*+)\"|'([^']*+)'|(\\S*+))");
 
@@ -42,6 +50,10 @@ final class AccountingLog {
   private static final Pattern PERCENT = Pattern.compile("(\\d{1,3}(?:\\.\\d{1,9})?)%");
   private static final Pattern BYTES =
       Pattern.compile("(?i)(\\d{1,15}(?:\\.\\d{1,9})?)([kmgt]?)b\\b");
+
+  private static final DateTimeFormatter WRITTEN =
+      DateTimeFormatter.ofPattern("MM/dd/yyyy HH:mm:ss", Locale.ROOT);
+  private static final long ZONE_STEP_MS = 15 * 60_000;
 
   private final HistoryFile file;
   private final Set<String> deleted = new HashSet<>();
@@ -68,8 +80,16 @@ final class AccountingLog {
     file.recognise();
     String type = record.group(1);
     String id = record.group(2);
+    Map<String, List<Long>> marks = file.options().marks();
     if (type.equals("D")) {
       deleted.add(id);
+    } else if (type.equals("S")) {
+      marks.put(id, new ArrayList<>());
+    } else if (type.matches("[zr]")) {
+      List<Long> times = marks.computeIfAbsent(id, _ -> new ArrayList<>());
+      if (type.equals(times.size() % 2 == 0 ? "z" : "r")) {
+        times.add(writtenMs(line));
+      }
     } else if (type.matches("[ER]") && !id.contains("[]")) {
       if (!file.lines().isEnded() && !line.contains(" run_count=")) {
         throw new BadLine("it is cut off");
@@ -91,11 +111,44 @@ final class AccountingLog {
                           pair.group(2),
                           requireNonNullElse(
                               pair.group(3), requireNonNullElse(pair.group(4), "")))));
-      add(new QstatJob(id, fields));
+      add(new QstatJob(id, fields), marks.remove(id), line);
     }
   }
 
-  private void add(QstatJob job) {
+  /** As if the server's zone were UTC. */
+  private static long writtenMs(String line) {
+    try {
+      return LocalDateTime.parse(line.strip().substring(0, 19), WRITTEN)
+              .toEpochSecond(ZoneOffset.UTC)
+          * 1000;
+    } catch (DateTimeParseException | IndexOutOfBoundsException e) {
+      throw new BadLine("its time cannot be read");
+    }
+  }
+
+  /**
+   * A suspended job gives its GPUs back. The line that tells of the end shows the server's zone.
+   *
+   * @param marksMs when it was suspended and resumed, in turn
+   */
+  private static Suspension suspension(JobFacts job, List<Long> marksMs, String line) {
+    long endMs = requireNonNull(job.endMs());
+    long zoneMs =
+        marksMs.isEmpty()
+            ? 0
+            : ZONE_STEP_MS * Math.round((double) (writtenMs(line) - endMs) / ZONE_STEP_MS);
+    List<Spell> away = new ArrayList<>();
+    for (int i = 0; i < marksMs.size(); i += 2) {
+      away.add(
+          new Spell(
+              Math.max(job.startMs(), marksMs.get(i) - zoneMs),
+              Math.min(endMs, i + 1 < marksMs.size() ? marksMs.get(i + 1) - zoneMs : endMs)));
+    }
+    away.removeIf(spell -> spell.lengthMs() <= 0);
+    return Suspension.ofAway(away);
+  }
+
+  private void add(QstatJob job, @Nullable List<Long> marksMs, String line) {
     if (!job.attributes().containsKey("mtime")) {
       throw new BadLine("it has no end");
     }
@@ -108,7 +161,7 @@ final class AccountingLog {
             .findFirst()
             .orElseThrow(() -> new BadLine("its id or one of its times cannot be read"));
     file.add(
-        facts,
+        facts.suspended(marksMs == null ? null : suspension(facts, marksMs, line)),
         job.places(),
         recorded(facts, name -> job.attributes().getOrDefault("resources_used." + name, "")));
   }

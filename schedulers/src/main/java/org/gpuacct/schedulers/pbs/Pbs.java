@@ -161,14 +161,20 @@ public final class Pbs implements Scheduler {
             .distinct()
             .toList();
     return new HookEvent(
-        field.apply("kind").equals("release") ? HookEvent.Kind.RELEASE : HookEvent.Kind.GRANT,
-        field.apply("node"),
-        attempt,
-        assigned.isEmpty()
-            ? IntStream.range(0, Pairs.count(field.apply("gpus_here")))
-                .mapToObj(i -> UNASSIGNED + key.rawId() + "/" + i)
-                .toList()
-            : assigned);
+            switch (field.apply("kind")) {
+              case "release" -> HookEvent.Kind.RELEASE;
+              case "suspend" -> HookEvent.Kind.SUSPEND;
+              case "resume" -> HookEvent.Kind.RESUME;
+              default -> HookEvent.Kind.GRANT;
+            },
+            field.apply("node"),
+            attempt,
+            assigned.isEmpty()
+                ? IntStream.range(0, Pairs.count(field.apply("gpus_here")))
+                    .mapToObj(i -> UNASSIGNED + key.rawId() + "/" + i)
+                    .toList()
+                : assigned)
+        .startedAt(Pairs.number(field.apply("start_ms")));
   }
 
   @Override

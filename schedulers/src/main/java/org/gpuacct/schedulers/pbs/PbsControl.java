@@ -28,7 +28,7 @@ record PbsControl(String cluster, Qstat qstat) implements JobControl {
 
     switch (order.action()) {
       case HOLD -> hold(id, order.ownerMayRelease() ? "u" : "s");
-      case REQUEUE -> PbsConf.run("qrerun", List.of(id)).outOrFail();
+      case REQUEUE -> rerun(id, () -> {});
       case CANCEL -> PbsConf.run("qdel", List.of(id)).outOrFail();
       case NOTIFY -> {}
     }
@@ -37,13 +37,30 @@ record PbsControl(String cluster, Qstat qstat) implements JobControl {
   }
 
   /** A hold alone leaves a running job running. */
-  private static void hold(String id, String type) {
+  private void hold(String id, String type) {
     PbsConf.run("qhold", List.of("-h", type, id)).outOrFail();
+    rerun(id, () -> PbsConf.run("qrls", List.of("-h", type, id)));
+  }
+
+  /**
+   * qrerun answers once the job's files are back on the server, and gives up waiting for that while
+   * the rerun goes on. So only the job's own state tells whether it was refused.
+   */
+  private void rerun(String id, Runnable ifRefused) {
+    List<String> before = undisturbedRuns(id);
     try {
       PbsConf.run("qrerun", List.of(id)).outOrFail();
     } catch (Failure e) {
-      PbsConf.run("qrls", List.of("-h", type, id));
-      throw e;
+      if (undisturbedRuns(id).stream().anyMatch(before::contains)) {
+        ifRefused.run();
+        throw e;
+      }
     }
+  }
+
+  private List<String> undisturbedRuns(String id) {
+    return qstat.describe(List.of(id), false).stream()
+        .flatMap(job -> job.undisturbedRun().stream())
+        .toList();
   }
 }

@@ -12,6 +12,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.schedulers.Hooks;
@@ -27,7 +29,11 @@ final class PbsSetup implements Hooks {
           "gpu_busy_seconds type=float",
           "gpu_measured_seconds type=float",
           "gpu_energy_joules type=long",
-          "gpu_memory_peak type=string");
+          "gpu_memory_peak type=string",
+          "gpu_host_pct type=string");
+
+  /** It runs the site's own script. */
+  private static final String EPILOGUE_HOOK = "gpuacct_epilogue";
 
   @Override
   public Setup install(Site site) {
@@ -40,6 +46,7 @@ final class PbsSetup implements Hooks {
     }
     try {
       Disk.replace(file, hook(site).getBytes(UTF_8));
+      Disk.replace(file.resolveSibling("pbs-epilogue.py"), resource("epilogue.py").getBytes(UTF_8));
     } catch (IOException e) {
       throw new Failure(
           file + " cannot be written (" + Failure.reason(e) + "); run this as root", e);
@@ -63,19 +70,23 @@ final class PbsSetup implements Hooks {
                 + "; delete it, or set write_back.enabled = false");
       }
     }
-    if (serversHook().isEmpty()) {
-      lines.add("create hook gpuacct");
-    }
-    lines.add("import hook gpuacct application/x-python default " + file);
-    lines.add(
-        "set hook gpuacct event=\"execjob_begin,exechost_periodic,execjob_end,execjob_abort"
-            + (site.writeBack() ? ",execjob_epilogue\"" : "\""));
-    // PBS takes a frequency only once the hook has a periodic event.
-    // The hook runs last: it needs the cgroups hook's choice, and its failure must skip no other
-    // hook.
-    lines.add("set hook gpuacct order=1000, alarm=30, freq=30, fail_action=none");
     if (site.writeBack()) {
-      notes.add(epilogueWarning());
+      lines.addAll(loading(EPILOGUE_HOOK, file.resolveSibling("pbs-epilogue.py")));
+      // It ends the script itself, by the MoM's $prologalarm.
+      lines.add(
+          "set hook "
+              + EPILOGUE_HOOK
+              + " event=\"execjob_epilogue\", order=1000, alarm=86400, fail_action=none");
+    }
+    lines.addAll(loading("gpuacct", file));
+    lines.add(
+        "set hook gpuacct event=\"execjob_begin,execjob_postsuspend,execjob_preresume,exechost_periodic,execjob_end,execjob_abort"
+            + (site.writeBack() ? ",execjob_epilogue\"" : "\""));
+    // PBS takes a frequency only once the hook has a periodic event. The hook runs late: it needs
+    // the cgroups hook's choice, and its failure must skip none of the site's.
+    lines.add("set hook gpuacct order=999, alarm=30, freq=30, fail_action=none");
+    if (!site.writeBack()) {
+      lines.addAll(deleting(EPILOGUE_HOOK));
     }
     String server = list("server");
     if (!server.isEmpty() && !server.contains("job_history_enable = True")) {
@@ -90,14 +101,26 @@ final class PbsSetup implements Hooks {
 
   @Override
   public Setup undo(Site site) {
-    return serversHook().isEmpty()
-        ? new Setup(
-            "",
-            List.of("PBS shows no hook gpuacct; it shows hooks only to root on its server's host"))
-        : new Setup(
-            "delete hook gpuacct\n",
-            List.of(
-                "pipe the output into qmgr; the resources stay, since jobs in the history have them"));
+    String lines =
+        Stream.of("gpuacct", EPILOGUE_HOOK)
+            .flatMap(name -> deleting(name).stream())
+            .map(line -> line + "\n")
+            .collect(Collectors.joining());
+    return new Setup(
+        lines,
+        List.of(
+            lines.isEmpty()
+                ? "PBS shows no hook gpuacct; it shows hooks only to root on its server's host"
+                : "pipe the output into qmgr; the resources stay, since jobs in the history have them"));
+  }
+
+  private static List<String> loading(String hook, Path file) {
+    String load = "import hook " + hook + " application/x-python default " + file;
+    return serversHook(hook).isEmpty() ? List.of("create hook " + hook, load) : List.of(load);
+  }
+
+  private static List<String> deleting(String hook) {
+    return serversHook(hook).isEmpty() ? List.of() : List.of("delete hook " + hook);
   }
 
   /** A MoM has a copy of each hook. Only the server's own host may ask for them. */
@@ -114,7 +137,7 @@ final class PbsSetup implements Hooks {
     }
     String settings =
         copy.map(script -> String.join("\n", LineEdits.lines(script.resolveSibling("gpuacct.HK"))))
-            .orElseGet(PbsSetup::serversHook);
+            .orElseGet(() -> serversHook("gpuacct"));
     if (settings.isEmpty()) {
       return List.of("this host has no hook gpuacct" + fix);
     }
@@ -125,31 +148,22 @@ final class PbsSetup implements Hooks {
   }
 
   private static String hook(Site site) {
-    try (InputStream template = requireNonNull(PbsSetup.class.getResourceAsStream("hook.py"))) {
-      return new String(template.readAllBytes(), UTF_8)
-          .replace("@FOLDER@", site.folder().toString())
-          .replace("WRITE_BACK = True", "WRITE_BACK = " + (site.writeBack() ? "True" : "False"));
+    return resource("hook.py")
+        .replace("@FOLDER@", site.folder().toString())
+        .replace("WRITE_BACK = True", "WRITE_BACK = " + (site.writeBack() ? "True" : "False"));
+  }
+
+  private static String resource(String name) {
+    try (InputStream file = requireNonNull(PbsSetup.class.getResourceAsStream(name))) {
+      return new String(file.readAllBytes(), UTF_8);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  private static String serversHook() {
-    String listed = list("hook gpuacct");
-    return listed.contains("Hook gpuacct") ? listed : "";
-  }
-
-  private static String epilogueWarning() {
-    return PbsConf.momFolder()
-        .map(mom -> mom.resolve("epilogue"))
-        .filter(Files::exists)
-        .map(
-            script ->
-                "warning: this switches off "
-                    + script
-                    + ", since PBS runs no epilogue script beside an epilogue hook; make the script a hook, or set write_back.enabled = false")
-        .orElse(
-            "PBS runs no epilogue script beside an epilogue hook; check that no execution host has a mom_priv/epilogue");
+  private static String serversHook(String name) {
+    String listed = list("hook " + name);
+    return listed.contains("Hook " + name + "\n") ? listed : "";
   }
 
   /** Empty where no server answers, as in a node's image. */

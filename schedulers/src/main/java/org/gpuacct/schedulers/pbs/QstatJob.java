@@ -132,6 +132,11 @@ record QstatJob(String id, Map<String, String> attributes) {
     return get("job_state").equals("R");
   }
 
+  /** Its count of runs, unless it is ending or being rerun. */
+  Optional<String> undisturbedRun() {
+    return get("substate").matches("4[1235]") ? Optional.of(get("run_count")) : Optional.empty();
+  }
+
   /** PBS refuses to hold a subjob. */
   private JobTraits traits() {
     boolean isInteractive = !get("interactive").matches("|False|0");

@@ -14,6 +14,8 @@ import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.JobTraits;
+import org.gpuacct.core.Suspension;
+import org.gpuacct.core.host.Clocks;
 import org.gpuacct.schedulers.Pairs;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +39,8 @@ final class JobTable {
           "user",
           "nodes",
           "nodeList",
-          "tres");
+          "tres",
+          "span");
   private static final List<String> QUEUE_ONLY =
       List.of(
           "run",
@@ -55,7 +58,7 @@ final class JobTable {
 
   /** Even for a parser, sacct cuts a time to its column's width. */
   static final String SACCT_FORMAT =
-      "Submit%40,JobIDRaw,JobID,State,Start%40,End%40,UID,User,NNodes,NodeList,AllocTRES,Account,Partition,JobName";
+      "Submit%40,JobIDRaw,JobID,State,Start%40,End%40,UID,User,NNodes,NodeList,AllocTRES,Suspended%20,Account,Partition,JobName";
 
   static final String COMMENT_FORMAT = "Submit%40,JobIDRaw,JobID,State,";
   private static final Pattern PART = Pattern.compile("(\\d+)[_+]\\d+");
@@ -64,6 +67,8 @@ final class JobTable {
   private static final Pattern SECONDS = Pattern.compile("\\d{10}");
 
   private static final String NOBODY_UID = "65534";
+  private static final Pattern SPAN =
+      Pattern.compile("(?:(\\d{1,4})-)?(?:(\\d{1,6}):)?(\\d{1,2}):(\\d\\d)");
 
   /** One comment field of an accounting record. */
   record Comment(
@@ -73,6 +78,7 @@ final class JobTable {
 
   private final String cluster;
   private final String secret;
+  private final long askedMs = Clocks.SYSTEM.wallMs();
 
   private final boolean hasExclusiveColumn;
 
@@ -84,7 +90,7 @@ final class JobTable {
   }
 
   String squeueFormat() {
-    return "SubmitTime:|,JobID:|,JobArrayID:|,State:|,StartTime:|,EndTime:|,UserID:|,UserName:|,NumNodes:|,NodeList:|,tres-alloc:|,"
+    return "SubmitTime:|,JobID:|,JobArrayID:|,State:|,StartTime:|,EndTime:|,UserID:|,UserName:|,NumNodes:|,NodeList:|,tres-alloc:|,TimeUsed:|,"
         + "RestartCnt:|,tres-per-node:|,tres-per-job:|,tres-per-task:|,tres-per-socket:|,NumTasks:|,"
         + "BatchFlag:|,Requeue:|,NumCPUs:|,QOS:|,"
         + (hasExclusiveColumn ? "Exclusive" : "OverSubscribe")
@@ -207,8 +213,37 @@ final class JobTable {
         new Row(
             new JobFacts(attempt, row.apply("name"), state.get(), startMs, endMs)
                 .with(traits(row))
-                .on(names),
+                .on(names)
+                .suspended(suspension(row, startMs)),
             isResized));
+  }
+
+  /** sacct tells the suspended time, and squeue the rest, by a clock that it reads after ours. */
+  private @Nullable Suspension suspension(UnaryOperator<String> row, long startMs) {
+    Long spanMs = spanMs(row.apply("span"));
+    if (spanMs == null) {
+      return null;
+    }
+    long untilMs =
+        Math.min(askedMs - askedMs % 1000, requireNonNullElse(timeMs(row.apply("end")), askedMs));
+    boolean isSuspended = state(row.apply("state")).filter(JobState.SUSPENDED::equals).isPresent();
+    return Suspension.of(
+        row.apply("run").isEmpty()
+            ? spanMs
+            : (isSuspended ? askedMs - askedMs % 1000 : untilMs) - startMs - spanMs);
+  }
+
+  /** Reads one such as 1-02:03:04 or 3:04. */
+  static @Nullable Long spanMs(String cell) {
+    Matcher span = SPAN.matcher(cell);
+    return span.matches()
+        ? Long.valueOf(
+            1000
+                * (Pairs.count(span.group(1)) * 86_400L
+                    + Pairs.count(span.group(2)) * 3_600L
+                    + Pairs.count(span.group(3)) * 60L
+                    + Pairs.count(span.group(4))))
+        : null;
   }
 
   /** Of an array's task or a heterogeneous job's part. */

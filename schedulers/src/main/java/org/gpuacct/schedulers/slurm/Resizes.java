@@ -63,7 +63,8 @@ final class Resizes {
         Stream.concat(resized.nodes().stream(), next.nodes().stream()).distinct().toList(),
         resized.returnedGpuMs()
             + (most - before) * (resizeMs - resized.startMs())
-            + (most - next.attempt().gpuCount()) * (untilMs - resizeMs));
+            + (most - next.attempt().gpuCount()) * (untilMs - resizeMs),
+        next.suspension());
   }
 
   /**

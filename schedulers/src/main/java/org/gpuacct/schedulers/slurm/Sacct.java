@@ -18,6 +18,7 @@ import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.PastJob;
 import org.gpuacct.core.Spell;
+import org.gpuacct.core.Suspension;
 import org.gpuacct.core.report.Units;
 import org.gpuacct.core.text.BadLine;
 import org.gpuacct.schedulers.Pairs;
@@ -31,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Sacct {
   static final String HOW_TO_GET_ONE =
-      "make one with `SLURM_TIME_FORMAT=%s sacct -aXDP -S 2026-01-01 -o JobID,JobIDRaw,Cluster,User,Account,Partition,State,Submit,Start,End,NodeList,AllocTRES,AdminComment,JobName`";
+      "make one with `SLURM_TIME_FORMAT=%s sacct -aXDP -S 2026-01-01 -o JobID,JobIDRaw,Cluster,User,Account,Partition,State,Submit,Start,End,Suspended,NodeList,AllocTRES,AdminComment,JobName`";
 
   private static final Pattern ID =
       Pattern.compile("\\d{1,10}(?:[_+](?:\\d{1,10}|\\[[^\\]]*\\]?))?(\\.[\\w+]+)?");
@@ -135,7 +136,8 @@ final class Sacct {
             places.size());
     JobFacts facts =
         new JobFacts(
-            attempt, field.apply("jobname"), state, startMs, run == null ? null : run.endMs());
+                attempt, field.apply("jobname"), state, startMs, run == null ? null : run.endMs())
+            .suspended(suspension(field));
     String comment = field.apply("admincomment");
     long line = file.lines().number();
     finish();
@@ -212,31 +214,21 @@ final class Sacct {
 
   /** Where the clocks were set back, a time can mean two instants. The job's length tells which. */
   private Spell run(List<Long> startsMs, List<Long> endsMs, UnaryOperator<String> field) {
-    Matcher clock =
-        Pattern.compile("(?:(\\d{1,4})-)?(\\d{1,6}):(\\d\\d):(\\d\\d)")
-            .matcher(field.apply("elapsed"));
-    Long seconds =
-        clock.matches()
-            ? Long.valueOf(
-                Pairs.count(clock.group(1)) * 86_400L
-                    + Pairs.count(clock.group(2)) * 3_600L
-                    + Pairs.count(clock.group(3)) * 60L
-                    + Pairs.count(clock.group(4)))
-            : Pairs.number(field.apply("elapsedraw"));
+    Long elapsedMs = elapsedMs(field);
     List<Spell> runs =
         startsMs.stream()
             .flatMap(
                 start ->
                     endsMs.stream().filter(end -> end >= start).map(end -> new Spell(start, end)))
             .toList();
-    if (runs.size() > 1 && seconds == null) {
+    if (runs.size() > 1 && elapsedMs == null) {
       file.note(
           "a job began or ended in the hour that came twice, and its shorter length was taken; the field ElapsedRaw settles that");
     }
     return runs.stream()
         .min(
             Comparator.comparingLong(
-                run -> Math.abs(run.lengthMs() - requireNonNullElse(seconds, 0L) * 1000)))
+                run -> Math.abs(run.lengthMs() - requireNonNullElse(elapsedMs, 0L))))
         .orElseThrow(() -> new BadLine("it ends before it starts"));
   }
 
@@ -264,5 +256,18 @@ final class Sacct {
       throw new BadLine("'" + Units.shortened(cell, 30) + "' is no date and time");
     }
     return meaningsMs;
+  }
+
+  private static @Nullable Long elapsedMs(UnaryOperator<String> field) {
+    Long seconds = Pairs.number(field.apply("elapsedraw"));
+    return seconds == null ? JobTable.spanMs(field.apply("elapsed")) : Long.valueOf(seconds * 1000);
+  }
+
+  /** The JSON has seconds. */
+  private static @Nullable Suspension suspension(UnaryOperator<String> field) {
+    Long seconds = Pairs.number(field.apply("suspended"));
+    Long ms =
+        seconds == null ? JobTable.spanMs(field.apply("suspended")) : Long.valueOf(seconds * 1000);
+    return ms == null ? null : Suspension.of(ms);
   }
 }

@@ -24,6 +24,7 @@ final class SacctJson {
           Map.entry("submit", "/time/submission"),
           Map.entry("start", "/time/start"),
           Map.entry("end", "/time/end"),
+          Map.entry("suspended", "/time/suspended"),
           Map.entry("nodelist", "/nodes"),
           Map.entry("admincomment", "/comment/administrator"),
           Map.entry("jobname", "/name"));

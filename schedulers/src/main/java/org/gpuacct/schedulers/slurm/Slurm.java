@@ -154,7 +154,8 @@ public final class Slurm implements Scheduler {
         field.apply("node"),
         attempt,
         positions,
-        uuids);
+        uuids,
+        null);
   }
 
   @Override
@@ -275,7 +276,8 @@ public final class Slurm implements Scheduler {
                 true,
                 first.traits(),
                 first.nodes().isEmpty() ? job.nodes() : sized.nodes(),
-                sized.returnedGpuMs()));
+                sized.returnedGpuMs(),
+                (job.state().isOver() ? job : first).suspension()));
         return;
       }
     }

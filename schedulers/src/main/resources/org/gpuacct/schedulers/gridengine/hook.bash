@@ -2,6 +2,7 @@
 # gpuacct's Grid Engine prolog and epilog. `gpuacct setup gridengine` writes it.
 #
 # Usage: env -i THIS prolog|epilog JOB TASK OWNER QUEUE -- [[USER@]SITE_HOOK ARGUMENT...]
+#        env -i THIS rank JOB TASK, before each task of `qrsh -inherit`, which gets no prolog
 #
 # It runs as root, and `env -i` has dropped the submitter's environment. Its facts come from its
 # arguments, from qmaster, and from the parts of the spool that no text of the submitter's reaches.
@@ -53,8 +54,10 @@ tell() {
 
 tell_of_job() {
   local IFS=,
-  tell "$kind" "kind=$kind" "job=$id" "user=$owner" "queue=$queue" "project=${project-}" "gpus=${mine[*]}"
+  tell "$1" "kind=$1" "job=$id" "user=$owner" "queue=$queue" "project=${project-}" "gpus=${mine[*]}" "start_ms=$2" "${@:3}"
 }
+
+changed_ms() { date +%s%3N -r "$1"; }
 
 read_inventory() {
   local uuid file index state variable word numbers closes
@@ -84,7 +87,7 @@ read_leases() {
       ((uid != 0)) || [[ $label == pick ]] || tell "after.$label" kind=epilog "job=$label"
     elif ((uid == 0)) && [[ $label != pick ]]; then
       holder_of[$uuid]="job $label" is_jobs[$uuid]=1
-      [[ $pid != "$shepherd" ]] || { mine+=("$uuid") && lease_of[$uuid]=$leases/$name; }
+      [[ $pid != "$shepherd" && ($kind != rank || $label != "$id") ]] || { mine+=("$uuid") && lease_of[$uuid]=$leases/$name; }
     else
       holder_of[$uuid]="$user, through gpuacct pick in process $pid"
     fi
@@ -93,16 +96,24 @@ read_leases() {
 
 unlock() { exec {own_lock}<&- {host_lock}<&-; }
 
-# give GROUP UUID...: with isolation, only root and that group can open those GPUs.
+# give [USER]:[GROUP] UUID...: with isolation, only root and those can open these GPUs.
 give() {
   local uuid files=()
   for uuid in "${@:2}"; do [[ ! -c ${file_of[$uuid]-} || ${can_close[$uuid]} != true ]] || files+=("${file_of[$uuid]}"); done
   if $isolate && ((${#files[@]} > 0)); then
-    { chmod 660 "${files[@]}" && chown "0:$1" "${files[@]}"; } || say "the rights of ${files[*]} cannot be set"
+    { chmod 660 "${files[@]}" && chown "$1" "${files[@]}"; } || say "the rights of ${files[*]} cannot be set"
   fi
 }
 
-# Sets $count, $type and $project. In XML, the submitter's text cannot pose as a tag.
+slots_of_ranks() (
+  set -o pipefail
+  timeout 30 qstat -xml -u "$owner" -s rs -g t -g d -q "*@$HOSTNAME" | awk -F'[<>]' -v job="$job" -v task="$task" '
+    $2 == "JB_job_number" { number = $3; its_task = 0 } $2 == "tasks" { its_task = $3 } $2 == "slots" { slots = $3 }
+    $2 == "/job_list" && number == job && its_task == task { all += slots }
+    END { print all + 0 }'
+)
+
+# Sets $count, $type and $project, and for a rank $owner. In XML, the submitter's text cannot pose as a tag.
 ask_request() {
   local complexes request name default consumable slots=1
   exec {complexes}< <(timeout 30 qconf -sc)
@@ -111,8 +122,14 @@ ask_request() {
     $1 == "gpu" || $2 == "gpu" { best = $0 } $1 ~ /^n?gpus$/ { other = $0 }
     END { $0 = best ? best : other; if (NR) print NF ? $1 " " $3 " " $6 " " $7 : "gpu INT NO 0" }' <&"$complexes") || return
   exec {complexes}<&-
+  [[ $kind != rank || ! $request =~ \<JB_owner\>([^<[:cntrl:]]*) ]] || owner=${BASH_REMATCH[1]}
   [[ ! $request =~ \<JB_project\>([^<[:cntrl:]]*) ]] || project=${BASH_REMATCH[1]}
-  if [[ $consumable == YES && -s $spool/pe_hostfile ]]; then
+  if [[ $kind == rank ]]; then
+    case $consumable in
+    YES) slots=$(slots_of_ranks) || return ;;
+    JOB) slots=0 ;;
+    esac
+  elif [[ $consumable == YES && -s $spool/pe_hostfile ]]; then
     slots=$(awk 'NR == 1 { host = $1 } $1 == host { slots += $2 } END { print slots }' "$spool/pe_hostfile")
   fi
   count=$(awk -F'[<>]' -v name="$name" -v amount="$default" -v slots="$slots" '
@@ -168,6 +185,10 @@ report_shortage() {
   fi
 }
 
+is_closed() {
+  $isolate && ${can_close[$1]} && [[ -c ${file_of[$1]} && $(stat -c %U "${file_of[$1]}") != "$owner" ]]
+}
+
 # Prints each vendor's variable. A library numbers only the GPUs that the job can open.
 variables() {
   local pair uuid number next listed
@@ -177,7 +198,7 @@ variables() {
     for uuid in "${uuids[@]}"; do
       [[ ${variable_of[$uuid]} == "${pair%%=*}" ]] || continue
       if [[ " ${mine[*]} " != *" $uuid "* ]]; then
-        ! { $isolate && ${can_close[$uuid]} && [[ -c ${file_of[$uuid]} ]]; } || continue
+        ! is_closed "$uuid" || continue
       elif [[ ${word_of[$uuid]} != - ]]; then
         listed+=${listed:+,}${word_of[$uuid]}
       else
@@ -189,28 +210,68 @@ variables() {
   done
 }
 
+# It also takes back the GPUs of a job that crashed, before another job gets its group.
+take_back() {
+  local uuid free=()
+  for uuid in "${uuids[@]}"; do [[ -n ${is_jobs[$uuid]-} ]] || free+=("$uuid"); done
+  give 0:0 "${free[@]}"
+}
+
+lease_mine() {
+  local uuid
+  start_ticks "$shepherd"
+  for uuid in "${mine[@]}"; do
+    chmod 644 "$(mktemp "$leases/gpuacct+$uuid+$shepherd+$ticks+$id+XXXXXXXX")" || return
+  done
+}
+
 prolog() {
-  local uuid group free=()
   # Where the job's limit could not be lifted, one too small for qstat is too small for any GPU.
-  local count=0 limit_kib
+  local group count=0 limit_kib
   limit_kib=$(ulimit -v)
   [[ $limit_kib != unlimited && $limit_kib -lt 65536 ]] || ask_request || { say "qmaster did not tell what job $id asked for, so it goes back to the queue" && return $requeue; }
   read_inventory
   read_leases
-  # This also takes back the GPUs of a job that crashed, before another job gets its group.
-  for uuid in "${uuids[@]}"; do [[ -n ${is_jobs[$uuid]-} ]] || free+=("$uuid"); done
-  give 0 "${free[@]}"
+  take_back
   ((count == 0)) || choose || { report_shortage; return $requeue; }
-  start_ticks "$shepherd"
-  for uuid in "${mine[@]}"; do
-    chmod 644 "$(mktemp "$leases/gpuacct+$uuid+$shepherd+$ticks+$id+XXXXXXXX")" || return $requeue
-  done
-  IFS='=' read -r _ group <"$spool/config"
-  give "$group" "${mine[@]}"
+  lease_mine || return $requeue
+  # The first such line stands before any text of the submitter's. Under systemd a job has no group.
+  group=$(sed -n '/^add_grp_id=/ { s///p; q }' "$spool/config")
+  if ((${group:-0} > 0)); then give "0:$group" "${mine[@]}"; else give "$owner:0" "${mine[@]}"; fi
   unlock
   variables >>"$spool/environment" || return $requeue
-  ((count == 0)) || { rm -f "$folder/figures/$id" && tell_of_job; }
+  ((count == 0)) || { rm -f "$folder/figures/$id" && tell_of_job prolog "$(changed_ms "$spool/config")"; }
   return 0
+}
+
+# On a host that has only ranks, this stands in for the shepherd, for as long as the job's spool is there.
+keep() {
+  local path=${spool%/*}
+  shepherd=$BASHPID kind=epilog write_back=false mine=() lease_of=()
+  cd "$path" || exit
+  while [[ . -ef $path ]]; do sleep 0.3; done
+  cd / && epilog
+}
+
+# Each rank has a group of its own, so the GPUs go to the job's owner.
+rank() {
+  local count=0 since_ms
+  ask_request || return
+  read_inventory
+  read_leases
+  take_back
+  if ((${#mine[@]} == 0 && count > 0)) && { choose || { report_shortage; mine=(); false; }; }; then
+    # The job has held them since its spool was made. Not every file system knows when that was.
+    since_ms=$(stat -c %.3W "${spool%/*}" | tr -d .)
+    ((10#$since_ms > 0)) || since_ms=$(date +%s%3N)
+    (exec {own_lock}<&- {host_lock}<&- </dev/null &>/dev/null && keep) &
+    shepherd=$!
+    lease_mine
+    tell_of_job prolog "" "at_ms=$since_ms"
+  fi
+  give "$owner" "${mine[@]}"
+  unlock
+  variables >>"$spool/environment"
 }
 
 # Bash has a clock of its own only from version 5.
@@ -243,8 +304,8 @@ epilog() {
   ((${#mine[@]} > 0)) || { unlock && return; }
   local figures=
   [[ ! -f $folder/figures/$id ]] || figures=$(<"$folder/figures/$id")
-  tell_of_job
-  give 0 "${mine[@]}"
+  tell_of_job epilog "$(changed_ms "${lease_of[${mine[0]}]}")"
+  give 0:0 "${mine[@]}"
   rm -f -- "${lease_of[@]}"
   unlock
   ! $write_back || write_usage "$figures"
@@ -266,6 +327,10 @@ run_site_hook() (
     "SGE_CELL=$SGE_CELL" "SGE_JOB_SPOOL_DIR=$spool" "PE_HOSTFILE=$spool/pe_hostfile" "$program" "${site_hook[@]:1}"
 )
 
+if [[ $kind == rank ]]; then
+  rank
+  exit
+fi
 if [[ $kind == prolog ]]; then
   run_site_hook || exit
   prolog

@@ -1,8 +1,10 @@
 # shellcheck shell=sh
-# Makes gpuacct's hook the prolog and epilog of this host, or takes it out, as the last line says.
+# Sets this host's prolog, epilog and shepherd_cmd to gpuacct's, or back, as the last line says.
 # A hook that the site has is kept, as the arguments after `--`. It can be run again.
 set -eu
 hook=@HOOK@
+wrapper=@WRAPPER@
+site_shepherd=@FOLDER@/site-shepherd
 export SGE_SINGLE_LINE=1 PATH=@PATH@ @CELL@
 host=$(hostname)
 scratch=$(mktemp -d)
@@ -26,7 +28,7 @@ wrapped() {
 
 qconf -sconf >"$scratch/global" </dev/null
 if qconf -sconf "$host" >"$scratch/old" 2>/dev/null </dev/null; then change=-Mconf; else change=-Aconf; fi
-grep -Ev '^(#|prolog|epilog|$)' "$scratch/old" >"$scratch/$host" || :
+grep -Ev '^(#|prolog|epilog|shepherd_cmd|$)' "$scratch/old" >"$scratch/$host" || :
 queues=$(qselect -q "*@$host" 2>/dev/null </dev/null) || :
 
 add_hook() {
@@ -40,7 +42,13 @@ add_hook() {
       qconf -mattr queue $kind "$(wrapped $kind "${of_queue:-$of_host}")" "$queue" </dev/null
     done
   done
+  own=$(setting shepherd_cmd <"$scratch/old")
+  own=${own:-$(setting shepherd_cmd <"$scratch/global")}
+  [ "$own" = $wrapper ] || printf '%s' "$own" >$site_shepherd
+  echo "shepherd_cmd $wrapper" >>"$scratch/$host"
   qconf $change "$scratch/$host" </dev/null
+  # A running execd looks for a host's first configuration only when the global one is saved again.
+  [ $change = -Mconf ] || qconf -Mconf "$scratch/global" </dev/null
 }
 
 # A site's hook is set again only where it would not be inherited.
@@ -58,6 +66,9 @@ remove_hook() {
       [ "${own:-$of_host}" = "${inherited:-$of_host}" ] || qconf -mattr queue $kind "${own:-NONE}" "$queue" </dev/null
     done
   done
+  own=$(setting shepherd_cmd <"$scratch/old")
+  [ "$own" != $wrapper ] || own=$(cat $site_shepherd 2>/dev/null) || :
+  [ -z "$own" ] || [ "$own" = "$(setting shepherd_cmd <"$scratch/global")" ] || echo "shepherd_cmd $own" >>"$scratch/$host"
   if [ -s "$scratch/$host" ]; then
     qconf $change "$scratch/$host" </dev/null
   elif [ $change = -Mconf ]; then

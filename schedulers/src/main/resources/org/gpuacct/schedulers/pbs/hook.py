@@ -24,7 +24,8 @@ JOBS = FOLDER + "/pbs-jobs/"
 FIGURES = FOLDER + "/figures/"
 ENDED = ".ended"
 MAX_EVENTS = 20000
-WAIT_SECONDS = 1.8
+WAIT_SECONDS = 1.6
+LOCK_SECONDS = 0.3
 # A periodic run's list of jobs is older than the events that overlap it.
 OVERLAP_SECONDS = 60
 RUNNING_SUBSTATES = (41, 42, 43, 45)
@@ -95,14 +96,12 @@ def tell(kind: str, name: str, fields: "Fields", at_seconds: float) -> None:
     write(path, dict(fields, kind=kind, at_ms=str(int(at_seconds * 1000))))
 
 
-def grant(job: "Any", at_seconds: float) -> None:
-    if not gpus_here(job) or not os.path.isdir(EVENTS):
-        return
+def describe(job: "Any", at_seconds: float) -> "Fields":
     home = pbs.pbs_conf.get("PBS_MOM_HOME") or pbs.pbs_conf["PBS_HOME"]
     hosts = gpus_by_host(job)
     # Root's file, from the cgroups hook. The job's own environment is its owner's to forge.
     given = read(f"{home}/aux/{job.id}.env")
-    fields = {
+    return {
         "job": str(job.id),
         "run_count": str(int(job.run_count or 1)),
         "node": pbs.get_local_nodename(),
@@ -117,20 +116,37 @@ def grant(job: "Any", at_seconds: float) -> None:
         "assigned_amd": given.get("ROCR_VISIBLE_DEVICES", ""),
         "assigned_intel": given.get("ZE_AFFINITY_MASK", ""),
     }
-    os.makedirs(JOBS, exist_ok=True)
-    write(JOBS + run_name(job), fields)
-    tell("grant", run_name(job), fields, at_seconds)
+
+
+def grant(job: "Any", at_seconds: float) -> None:
+    if gpus_here(job) and os.path.isdir(EVENTS):
+        fields = describe(job, at_seconds)
+        os.makedirs(JOBS, exist_ok=True)
+        write(JOBS + run_name(job), fields)
+        tell("grant", run_name(job), fields, at_seconds)
+
+
+def tell_again(kind: str, name: str, at_seconds: float) -> bool:
+    """Tells of a job by what was noted at its start. Returns whether it runs here."""
+    fields = read(JOBS + name)
+    if fields:
+        del fields["version"]
+        tell(kind, name, fields, at_seconds)
+    return bool(fields)
 
 
 def release(name: str, at_seconds: float) -> bool:
     """The mark that it leaves keeps a late periodic run from finding the job again."""
-    fields = read(JOBS + name)
-    if fields:
-        del fields["version"]
-        tell("release", name, fields, at_seconds)
+    was_running = tell_again("release", name, at_seconds)
+    if was_running:
         os.replace(JOBS + name, JOBS + name + ENDED)
         os.utime(JOBS + name + ENDED)
-    return bool(fields)
+    return was_running
+
+
+def is_unknown(job: "Any") -> bool:
+    path = JOBS + run_name(job)
+    return not os.path.exists(path) and not os.path.exists(path + ENDED)
 
 
 def catch_up(job: "Any") -> None:
@@ -138,7 +154,7 @@ def catch_up(job: "Any") -> None:
     path = JOBS + run_name(job)
     if os.path.exists(path):
         os.utime(path)
-    elif not os.path.exists(path + ENDED) and time.time() - int(job.stime or 0) > OVERLAP_SECONDS:
+    elif is_unknown(job) and time.time() - int(job.stime or 0) > OVERLAP_SECONDS:
         grant(job, int(job.stime or time.time()))
 
 
@@ -189,7 +205,7 @@ def report(job: "Any", figures: "Fields", *, at_end: bool) -> None:
     """Sets this host's part of each resource. PBS adds the parts up."""
     hosts = gpus_by_host(job)
     total, here = sum(count for _, count in hosts), gpus_here(job)
-    is_primary, primary_gpus = hosts[0]
+    is_primary = hosts[0][0]
     figures = figures if here else {}
     # A periodic run's values may be applied after the epilogue's, so it never writes a blank.
     if not total or (here and not figures and not at_end):
@@ -199,19 +215,16 @@ def report(job: "Any", figures: "Fields", *, at_end: bool) -> None:
         # The sisters' parts are dropped unless the primary sets its own, known or not.
         must = name in figures or name == "gpu_measured_seconds" or (is_primary and here < total)
         put(job, name, int(value) if name == "gpu_energy_joules" else value, only_over_old=not must)
-    peak = figures.get("gpu_memory_peak_mib")
+    peak, pct = figures.get("gpu_memory_peak_mib"), figures.get("gpu_pct")
     node = pbs.get_local_nodename()
     put(job, "gpu_memory_peak", f'{{"{node}": "{peak}mb"}}' if peak else "{}")
+    put(job, "gpu_host_pct", f'{{"{node}": {pct or "null"}}}' if here else "{}")
 
-    # PBS drops what the primary does not set, and a value cannot be unset. Where the primary must
-    # set one without a reading it sets -1, which the first host with GPUs makes up for.
-    if "gpu_pct" in figures:
-        makes_up = not primary_gpus and next(is_local for is_local, count in hosts if count)
-        put(job, "gpu_pct", round(float(figures["gpu_pct"]) * here / total + makes_up, 2))
-    elif is_primary:
-        put(job, "gpu_pct", -1.0, only_over_old=here > 0)
+    # PBS drops what the primary does not set. A rerun inherits a value, which cannot be unset.
+    if pct:
+        put(job, "gpu_pct", round(float(pct) * here / total, 2))
     else:
-        put(job, "gpu_pct", 0.0, only_over_old=True)
+        put(job, "gpu_pct", -1.0 if is_primary else 0.0, only_over_old=True)
 
 
 class Guard:
@@ -226,27 +239,60 @@ class Guard:
         return isinstance(fault, Exception)
 
 
+def take_periodic_lock(wait_seconds: float) -> None:
+    """A periodic run's values count when it ends. It holds this until then."""
+    lock = os.open(FOLDER + "/pbs-periodic", os.O_WRONLY | os.O_CREAT, 0o600)
+    deadline = time.monotonic() + wait_seconds
+    while True:
+        try:
+            os.lockf(lock, os.F_TLOCK, 0)
+        except (PermissionError, BlockingIOError):
+            if time.monotonic() > deadline:
+                return
+            time.sleep(0.01)
+        else:
+            return
+
+
+def look_at_all(jobs: "list[Any]") -> None:
+    if not os.path.isdir(FOLDER):
+        return
+    take_periodic_lock(WAIT_SECONDS)
+    for job in jobs:
+        if job.substate in RUNNING_SUBSTATES:
+            with Guard():
+                catch_up(job)
+            with Guard():
+                if WRITE_BACK and not os.path.exists(JOBS + run_name(job) + ENDED):
+                    report(job, read(FIGURES + run_name(job)), at_end=False)
+    forget([run_name(job) for job in jobs])
+
+
+def end(job: "Any") -> None:
+    # Later figures that are not final may reach past the job's end.
+    figures = read(FIGURES + run_name(job))
+    with Guard():
+        if is_unknown(job) and job.stime:
+            grant(job, int(job.stime))
+        if release(run_name(job), time.time()):
+            figures = await_final_figures(job) or figures
+            take_periodic_lock(LOCK_SECONDS)
+    report(job, figures, at_end=True)
+
+
 def handle(event: "Any") -> None:
     if event.type == pbs.EXECJOB_BEGIN:
         grant(event.job, time.time())
     elif event.type == pbs.EXECHOST_PERIODIC:
-        for job in event.job_list.values():
-            if job.substate in RUNNING_SUBSTATES:
-                with Guard():
-                    catch_up(job)
-                with Guard():
-                    if WRITE_BACK:
-                        report(job, read(FIGURES + run_name(job)), at_end=False)
-        forget([run_name(job) for job in event.job_list.values()])
+        look_at_all(list(event.job_list.values()))
+    elif event.type == pbs.EXECJOB_POSTSUSPEND:
+        tell_again("suspend", run_name(event.job), time.time())
+    elif event.type == pbs.EXECJOB_PRERESUME:
+        tell_again("resume", run_name(event.job), time.time())
+    elif event.type == pbs.EXECJOB_EPILOGUE and WRITE_BACK:
+        end(event.job)
     else:
-        reports = WRITE_BACK and event.type == pbs.EXECJOB_EPILOGUE
-        # Later figures that are not final may reach past the job's end.
-        figures = read(FIGURES + run_name(event.job)) if reports else {}
-        with Guard():
-            if release(run_name(event.job), time.time()) and reports:
-                figures = await_final_figures(event.job) or figures
-        if reports:
-            report(event.job, figures, at_end=True)
+        release(run_name(event.job), time.time())
 
 
 with Guard():

@@ -133,7 +133,9 @@ class HistoryTest {
     assertThat(file.lines().skipped())
         .hasValueSatisfying(
             skipped -> assertThat(skipped).contains("line 12", "rest of a job's name"));
-    assertThat(read("slurm", text("sacct.json")).jobs()).containsExactly(file.jobs().get(2));
+    assertThat(read("slurm", text("sacct.json")).jobs())
+        .usingRecursiveFieldByFieldElementComparatorIgnoringFields("facts.suspension")
+        .containsExactly(file.jobs().get(2));
   }
 
   @Test
@@ -194,7 +196,8 @@ class HistoryTest {
         """);
 
     assertThat(lines(file)).containsExactly("1 completed 2 10 null", "2 timeout 2 10 null");
-    assertThat(Stream.of(HistoryFile.Passed.values()).map(file::count)).containsExactly(0L, 3L, 1L);
+    assertThat(Stream.of(HistoryFile.Passed.values()).map(file::count))
+        .containsExactly(0L, 3L, 1L, 0L);
     assertThat(file.lines().skipped()).isEmpty();
   }
 

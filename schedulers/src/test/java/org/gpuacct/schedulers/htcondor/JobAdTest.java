@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
@@ -39,5 +40,22 @@ class JobAdTest {
             JobFacts::endMs)
         .containsExactly(
             tuple(0, 0, JobState.REQUEUED, 300_000L), tuple(1, 2, JobState.RUNNING, null));
+  }
+
+  @Test
+  void aJobThatFlockedOrRanInAGlideInIsAnotherPoolsAndKeepsItsDomain() {
+    String running = "jobstatus=2 numshadowstarts=1 jobcurrentstartdate=300 ";
+
+    assertThat(
+            Stream.of("", "lastremotepool=cm.example.org", "match_glidein_site=far")
+                .map(more -> ad(running + more).ranAway()))
+        .containsExactly(false, true, true);
+    assertThat(
+            ad(running + "remotepool=cm.example.org")
+                .latestRun("pool")
+                .orElseThrow()
+                .attempt()
+                .user())
+        .isEqualTo("alice@pool");
   }
 }

@@ -31,6 +31,7 @@ class JobTableTest {
             user,
             "2|node[1-2]",
             tres,
+            "00:00:00",
             "physics",
             "gpu",
             name)
@@ -73,6 +74,7 @@ class JobTableTest {
                 "alice",
                 "2|node[1-2]",
                 "cpu=2,node=2",
+                "0:10",
                 "0",
                 perNode,
                 perJob,

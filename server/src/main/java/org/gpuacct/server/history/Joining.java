@@ -8,10 +8,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.gpuacct.core.Allocation;
+import org.gpuacct.core.Amendments;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.PastJob;
 import org.gpuacct.core.Portion;
 import org.gpuacct.core.RunningSum;
+import org.gpuacct.core.Suspension;
 import org.gpuacct.core.Usage;
 import org.gpuacct.core.report.ImportReport;
 import org.gpuacct.server.store.AllocationRow;
@@ -63,7 +65,11 @@ record Joining(Tables tables, long attemptId, PastJob job) {
     if (!job.recorded().isBlank()) {
       int count = attempt().gpuCount();
       add(
-          allocation("", AllocationRow.RECORDED, new Portion(job.facts().meanGpuCount(), 0, count)),
+          allocation(
+              "",
+              AllocationRow.RECORDED,
+              new Portion(
+                  amendments().away().isEmpty() ? job.facts().meanGpuCount() : count, 0, count)),
           new RunningSum(Usage.of(job.recorded()), endMs(), 0));
     }
   }
@@ -132,7 +138,17 @@ record Joining(Tables tables, long attemptId, PastJob job) {
     List<Found> found = new ArrayList<>();
     for (NodeTable.Card card : cards(node)) {
       List<Usage> parts = new ArrayList<>();
-      tables.chunks().read(card.id(), startMs(), endMs(), samples -> parts.add(Usage.of(samples)));
+      amendments()
+          .held(startMs(), endMs())
+          .forEach(
+              part ->
+                  tables
+                      .chunks()
+                      .read(
+                          card.id(),
+                          part.startMs(),
+                          part.endMs(),
+                          samples -> parts.add(Usage.of(samples))));
       Usage usage = parts.stream().reduce(Usage.NONE, Usage::plus);
       if (!usage.equals(Usage.NONE)) {
         found.add(new Found(node, card, new RunningSum(usage, endMs(), 0)));
@@ -158,7 +174,15 @@ record Joining(Tables tables, long attemptId, PastJob job) {
     long id = tables.allocations().insert(attemptId, told).id();
     tables.allocations().setEnd(id, endMs());
     tables.allocations().setSum(id, sum);
+    if (!amendments().away().isEmpty()) {
+      tables.allocations().setAmendments(id, amendments());
+    }
     return id;
+  }
+
+  private Amendments amendments() {
+    Suspension suspension = job.facts().suspension();
+    return suspension == null ? Amendments.NONE : new Amendments(0, List.of(), suspension.away());
   }
 
   private Attempt attempt() {

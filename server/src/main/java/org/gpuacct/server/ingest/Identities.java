@@ -1,6 +1,5 @@
 package org.gpuacct.server.ingest;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.Comparator;
@@ -50,7 +49,8 @@ final class Identities {
    * requeued as it began: Slurm may show a job so while it goes back to the queue.
    */
   Optional<Long> of(JobFacts facts) {
-    Optional<AttemptRow> known = find(facts.attempt(), facts.startMs(), facts.endMs(), _ -> true);
+    Optional<AttemptRow> known =
+        find(facts.attempt(), facts.startMs(), facts.endMs(), facts.isFirm(), _ -> true);
     boolean neverRan =
         facts.state() == JobState.REQUEUED
             && facts.endMs() != null
@@ -68,14 +68,16 @@ final class Identities {
     Predicate<AllocationRow> endedBefore =
         row ->
             row.node().equals(told.node())
-                && row.endObserved()
+                && row.nodeEndMs() != null
+                && (row.endObserved() || told.attempt().key().run() == null)
                 && row.startMs() < told.startMs()
-                && requireNonNull(row.nodeEndMs()) <= told.startMs();
+                && row.nodeEndMs() <= told.startMs();
     return store(
         find(
             told.attempt(),
             told.startMs(),
             told.endMs(),
+            true,
             row -> allocations.of(row.id()).stream().noneMatch(endedBefore)),
         told.attempt(),
         told.startMs());
@@ -83,16 +85,21 @@ final class Identities {
 
   /**
    * The scheduler's own facts decide. Only where one side lacks the submit time, because the
-   * controller could not be asked, must the two also have run at the same time.
+   * controller could not be asked, or a job keeps that over its runs and their count is in doubt,
+   * must the two also have run at the same time.
    */
   private Optional<AttemptRow> find(
-      Attempt attempt, long startMs, @Nullable Long endMs, Predicate<AttemptRow> possible) {
+      Attempt attempt,
+      long startMs,
+      @Nullable Long endMs,
+      boolean isFirm,
+      Predicate<AttemptRow> possible) {
     AttemptKey key = attempt.key();
     return attempts.withRawId(key.cluster(), key.rawId()).stream()
         .filter(row -> row.key().agreesWith(key))
         .filter(
             row ->
-                (row.submitMs() != null && key.submitMs() != null)
+                (row.submitMs() != null && key.submitMs() != null && (isFirm || key.run() != null))
                     || (row.userName().equals(attempt.user())
                         && overlaps(row, key, startMs, endMs)))
         .filter(possible)

@@ -2,9 +2,11 @@ package org.gpuacct.server.ingest;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.Objects;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
+import org.gpuacct.core.Suspension;
 import org.gpuacct.core.format.Survey;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.server.store.AllocationRow;
@@ -24,6 +26,7 @@ record Surveys(Tables tables, Outcomes outcomes, Clocks clocks) {
       tables.pauses().addToRunning(survey.cluster(), heardMs, nowMs);
     }
     tables.clusters().stewardSpoke(survey.cluster(), nowMs);
+    tables.attempts().addSuspendedMs(survey.cluster(), nowMs - heardMs);
     Identities identities = new Identities(tables, outcomes);
     for (JobFacts facts : survey.facts()) {
       identities.of(facts).ifPresent(id -> add(id, facts, heardMs));
@@ -47,6 +50,9 @@ record Surveys(Tables tables, Outcomes outcomes, Clocks clocks) {
     } else if (facts.state() == JobState.RUNNING && said == JobState.SUSPENDED) {
       tables.pauses().close(id, clocks.wallMs());
     }
+    if (facts.suspension() != null) {
+      addSuspension(before, facts.suspension(), lastSurveyMs);
+    }
     if (facts.traits() != null) {
       tables.attempts().setTraits(id, facts.traits());
     }
@@ -62,6 +68,28 @@ record Surveys(Tables tables, Outcomes outcomes, Clocks clocks) {
         .attempts()
         .setSchedulerFacts(id, facts.name(), facts.state(), startMs, facts.endMs(), facts.isFirm());
     outcomes.settle(id);
+  }
+
+  /** A total that has grown tells of a suspension at some time since the last survey. */
+  private void addSuspension(AttemptRow attempt, Suspension told, long lastSurveyMs) {
+    long earlierMs =
+        !told.includesEarlierRuns()
+            ? 0
+            : tables.attempts().withRawId(attempt.cluster(), attempt.rawId()).stream()
+                .filter(
+                    run ->
+                        run.startMs() < attempt.startMs()
+                            && Objects.equals(run.submitMs(), attempt.submitMs()))
+                .mapToLong(run -> requireNonNullElse(run.suspendedMs(), 0L))
+                .sum();
+    long totalMs = Math.max(0, told.totalMs() - earlierMs);
+    long grownMs = totalMs - requireNonNullElse(attempt.suspendedMs(), 0L);
+    if (grownMs > 0 && attempt.schedulerState() != JobState.SUSPENDED) {
+      tables.pauses().add(attempt.id(), lastSurveyMs - grownMs, clocks.wallMs());
+    }
+    if (grownMs != 0 || attempt.suspendedMs() == null) {
+      tables.attempts().setSuspendedMs(attempt.id(), totalMs);
+    }
   }
 
   /** Whether a node that is alive says that the attempt has its GPUs. */

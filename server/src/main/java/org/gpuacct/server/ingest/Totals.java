@@ -60,7 +60,9 @@ final class Totals {
         tables.allocations().overlapping(List.copyOf(byGpu.keySet()), fromMs, toMs)) {
       add(
           total,
-          Sample.within(requireNonNull(byGpu.get(total.gpuId())), total.fromMs(), total.endMs()));
+          total
+              .amendments()
+              .kept(requireNonNull(byGpu.get(total.gpuId())), total.fromMs(), total.endMs()));
     }
     return byGpu;
   }
@@ -91,10 +93,18 @@ final class Totals {
         table
             .find(attempt.id(), told.node(), told.slot())
             .orElseGet(() -> table.insert(attempt.id(), told));
-    if (told.gpu() != null && before.gpuId() == null) {
+    int newer = Integer.compare(told.amendments().revision(), before.amendments().revision());
+    if (newer > 0) {
+      table.setAmendments(before.id(), told.amendments());
+    }
+    if (told.gpu() != null && (newer > 0 || (newer == 0 && before.gpuId() == null))) {
       long gpuId = tables.nodes().gpuId(nodeId, told.gpu(), told.portion().lane());
       table.setGpu(before.id(), gpuId, told.gpu().index(), told);
-      tables.pauses().anchor(attempt.id(), tables.nodes().ofGpu(gpuId).heardMs());
+      if (before.gpuId() == null) {
+        tables.pauses().anchor(attempt.id(), tables.nodes().ofGpu(gpuId).heardMs());
+      }
+    } else if (newer > 0) {
+      table.setGpu(before.id(), null, null, told);
     }
     boolean betterEnd =
         told.endMs() != null
@@ -123,18 +133,19 @@ final class Totals {
     boolean sameSamples =
         Objects.equals(before.gpuId(), row.gpuId())
             && before.startMs() == row.startMs()
+            && before.amendments().equals(row.amendments())
             && endMs >= before.summedUntilMs()
             && endMs <= before.endMs();
     // Once its samples may be gone, the total is all that is left of them.
     if (!sameSamples
-        && row.gpuId() != null
-        && !(tables.chunks().mayHaveExpired(attempt, row) && before.usage().measuredMs() > 0)) {
+        && (row.gpuId() != null || row.amendments().revision() > 0)
+        && !(tables.chunks().mayHaveExpired(attempt, row) && before.summed().measuredMs() > 0)) {
       AtomicReference<RunningSum> sum = new AtomicReference<>(RunningSum.from(row.startMs()));
       tables
-          .chunks()
+          .held()
           .read(
-              row.gpuId(),
-              row.fromMs(),
+              tables.allocations().find(row.attemptId(), row.node(), row.slot()).orElseThrow(),
+              row.startMs(),
               endMs,
               samples -> sum.updateAndGet(part -> part.plus(samples)));
       tables.allocations().setSum(row.id(), requireNonNull(sum.get()));

@@ -131,7 +131,7 @@ record Observation(
     Witnesses witnesses = Witnesses.of(tables, row, rule);
     for (long backMs = FIRST_LOOK_BACK_MS; ; backMs *= 8) {
       long fromMs = Math.max(row.fromMs(), latestMs - backMs);
-      List<Sample> samples = tables.chunks().list(gpuId, fromMs, latestMs);
+      List<Sample> samples = tables.held().list(row, fromMs, latestMs);
       Conduct conduct = Conduct.of(samples, row, rule, witnesses, settings);
       Spell idle = lasting(conduct.idle(), latestMs - row.startMs());
       Spell stall = lasting(conduct.stalled(), latestMs - row.startMs());

@@ -199,7 +199,7 @@ public record Simulation(Database database, Supplier<PolicySettings> source, Clo
 
   /** Most GPUs' totals show that they have had too little idle time, and no sample need be read. */
   private static boolean mayHaveSpell(AllocationRow row, Rule rule) {
-    return row.usage().measuredMs() - row.usage().busyUs() / 1e3
+    return row.summed().measuredMs() - row.summed().busyUs() / 1e3
         >= 0.9 * rule.windowMs() * (1 - rule.belowPct() / 100);
   }
 
@@ -209,11 +209,11 @@ public record Simulation(Database database, Supplier<PolicySettings> source, Clo
   }
 
   private static List<Sample> samples(Tables tables, AllocationRow row, long fromMs) {
-    return row.gpuId() == null ? List.of() : tables.chunks().list(row, fromMs, row.endMs());
+    return tables.held().list(row, fromMs, row.endMs());
   }
 
   private static @Nullable Double peakMemoryPct(List<AllocationRow> rows) {
-    Usage sum = rows.stream().map(AllocationRow::usage).reduce(Usage.NONE, Usage::plus);
+    Usage sum = rows.stream().map(AllocationRow::summed).reduce(Usage.NONE, Usage::plus);
     return sum.memoryPeakBytes() == null || sum.memoryTotalBytes() == null
         ? null
         : 100.0 * sum.memoryPeakBytes() / sum.memoryTotalBytes();

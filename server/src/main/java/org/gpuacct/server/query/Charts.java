@@ -114,17 +114,15 @@ public record Charts(Database database, Clocks clocks) {
   /** The first and the last step are whole, as far as the job goes. */
   private static Usage[] sums(Tables tables, AllocationRow row, Steps steps) {
     Usage[] sums = steps.blanks();
-    Long gpuId = row.gpuId();
-    if (gpuId == null || steps.count() == 0) {
+    if (steps.count() == 0) {
       return sums;
     }
     Consumer<List<Sample>> reader = samples -> steps.addTo(sums, samples, 1);
-    long firstMs = Math.max(steps.sinceMs(), row.fromMs());
-    long lastMs = Math.min(steps.startMs(steps.count()), row.endMs());
+    long lastMs = steps.startMs(steps.count());
     if (steps.stepMs() >= Coarse.STEP_MS) {
-      tables.chunks().readCoarsely(gpuId, firstMs, lastMs, reader);
+      tables.held().readCoarsely(row, steps.sinceMs(), lastMs, reader);
     } else {
-      tables.chunks().readPlainly(gpuId, firstMs, lastMs, reader);
+      tables.held().readPlainly(row, steps.sinceMs(), lastMs, reader);
     }
     return sums;
   }

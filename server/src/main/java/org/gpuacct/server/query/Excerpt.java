@@ -34,17 +34,20 @@ record Excerpt(Tables tables, long sinceMs, long untilMs, long nowMs) {
       AttemptRow attempt, List<AllocationRow> rows, Predicate<@Nullable String> isWanted) {
     List<Part> parts = new ArrayList<>();
     for (AllocationRow row : rows) {
-      long heldMs = inside(row.startMs(), row.heldUntilMs(nowMs));
-      if (heldMs > 0 && isWanted.test(row.model())) {
-        Summary part = Summary.of(row.share(), heldMs, usageInside(row));
+      long untilHeldMs = Math.min(untilMs, row.heldUntilMs(nowMs));
+      if (inside(row.startMs(), untilHeldMs) > 0 && isWanted.test(row.model())) {
+        Summary part =
+            Summary.of(
+                row.share(),
+                row.amendments().heldMs(Math.max(sinceMs, row.startMs()), untilHeldMs),
+                row.withSuspended(usageInside(row), sinceMs, untilMs, nowMs));
         parts.add(new Part(row.model(), row.isSimulated(), part.heldMs(), part.usage()));
       }
     }
-    long unseenMs =
-        Usage.weighted(
-            inside(attempt.startMs(), attempt.untilMs(nowMs)), attempt.meanUnseenGpus(rows));
+    long insideMs = inside(attempt.startMs(), attempt.untilMs(nowMs));
+    long unseenMs = Usage.weighted(insideMs, attempt.meanUnseenGpus(rows));
     if (unseenMs > 0 && isWanted.test(null)) {
-      parts.add(new Part(null, false, unseenMs, Usage.NONE));
+      parts.add(new Part(null, false, unseenMs, attempt.unseenUsage(rows, insideMs, nowMs)));
     }
     return parts;
   }
@@ -72,7 +75,14 @@ record Excerpt(Tables tables, long sinceMs, long untilMs, long nowMs) {
     long endMs = requireNonNullElse(attempt.schedulerEndMs(), latestMs);
     long fromMs = attempt.startMs() >= sinceMs ? startMs : Math.max(startMs, sinceMs);
     long toMs = ownEndMs <= untilMs ? endMs : Math.min(endMs, untilMs);
-    return Math.round(attempt.cards(rows) * Math.max(0, toMs - fromMs));
+    long spanMs = Math.max(0, toMs - fromMs);
+    double awayMs =
+        attempt.returnedGpuMs() > 0
+            ? 0
+            : rows.stream()
+                .mapToDouble(row -> row.share() * (spanMs - row.amendments().heldMs(fromMs, toMs)))
+                .sum();
+    return Math.round(attempt.cards(rows) * spanMs - awayMs);
   }
 
   /** Only an allocation that crosses an edge needs its samples read. */
@@ -80,8 +90,8 @@ record Excerpt(Tables tables, long sinceMs, long untilMs, long nowMs) {
     if (row.isRecorded()) {
       return Usage.of(row.evenly(sinceMs, untilMs));
     }
-    if (row.gpuId() == null || (row.startMs() >= sinceMs && row.summedUntilMs() <= untilMs)) {
-      return row.usage();
+    if (row.startMs() >= sinceMs && row.summedUntilMs() <= untilMs) {
+      return row.summed();
     }
     List<Usage> parts = new ArrayList<>();
     long fromMs = Math.max(sinceMs, row.fromMs());
@@ -89,14 +99,16 @@ record Excerpt(Tables tables, long sinceMs, long untilMs, long nowMs) {
     Consumer<List<Sample>> reader = samples -> parts.add(Usage.of(samples));
     if (Math.min(toMs, row.summedUntilMs()) - fromMs > LONGEST_RAW_MS
         || fromMs < tables.chunks().expiredMs()) {
-      tables.chunks().readCoarsely(row.gpuId(), fromMs, toMs, reader);
+      tables.held().readCoarsely(row, fromMs, toMs, reader);
     } else {
-      tables.chunks().readPlainly(row.gpuId(), fromMs, toMs, reader);
+      tables.held().readPlainly(row, fromMs, toMs, reader);
     }
     return parts.stream()
         .reduce(Usage.NONE, Usage::plus)
         .withStalled(
-            row.usage().stalledMs() == 0 ? 0 : tables.stalls().msInside(row.gpuId(), fromMs, toMs));
+            row.gpuId() == null || row.summed().stalledMs() == 0
+                ? 0
+                : tables.stalls().msInside(row.gpuId(), fromMs, toMs));
   }
 
   private long inside(long startMs, long endMs) {

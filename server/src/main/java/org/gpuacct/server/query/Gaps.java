@@ -44,8 +44,8 @@ record Gaps(Tables tables, long nowMs) {
   }
 
   private boolean hasGap(AttemptRow attempt, AllocationRow row) {
-    long heldMs = row.heldUntilMs(nowMs) - row.startMs();
-    long measuredMs = row.usage().measuredMs();
+    long heldMs = row.heldMs(nowMs);
+    long measuredMs = row.summed().measuredMs();
     return row.gpuId() == null
         || ((attempt.isFinal() || heldMs > NodeTable.staleAfterMs(row.intervalMs()))
             && measuredMs < ENOUGH_SHARE * heldMs

@@ -38,10 +38,11 @@ record GroupSum(int jobs, long heldMs, Usage usage, long schedulerMs, long sched
         .number(heldMs - usage.energyMeasuredMs())
         .number(usage.energyMillijoules())
         .optionalNumber(usage.memoryPeakBytes())
-        .number(usage.stalledMs());
+        .number(usage.stalledMs())
+        .number(usage.suspendedMs());
   }
 
-  /** Version 1 of a roll-up has no stalled time. */
+  /** Version 1 of a roll-up has no stalled or suspended time. */
   static GroupSum read(Decoder in, int version) {
     int jobs = in.integer();
     long heldMs = in.number();
@@ -57,7 +58,8 @@ record GroupSum(int jobs, long heldMs, Usage usage, long schedulerMs, long sched
         heldMs,
         Usage.ofBusyAndEnergy(
                 measuredMs, usedUs, idleUs, energyMs, millijoules, in.optionalNumber())
-            .withStalled(version < 2 ? 0 : in.number()),
+            .withStalled(version < 2 ? 0 : in.number())
+            .withSuspended(0, version < 2 ? 0 : in.number()),
         schedulerMs,
         schedulerMeasuredMs);
   }

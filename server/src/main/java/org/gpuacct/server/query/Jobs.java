@@ -138,11 +138,11 @@ public final class Jobs {
                     row -> {
                       Encoder chunks = new Encoder();
                       tables
-                          .chunks()
+                          .held()
                           .read(
-                              requireNonNull(row.gpuId()),
-                              Math.max(sinceMs, row.fromMs()),
-                              Math.min(untilMs, row.endMs()),
+                              row,
+                              sinceMs,
+                              untilMs,
                               samples -> chunks.bytes(Chunk.encode(samples)));
                       return chunks.toBytes();
                     }));
@@ -156,7 +156,7 @@ public final class Jobs {
         : database.read(
             tables ->
                 allocation(tables, requireNonNull(job.recordId()), uuid)
-                    .map(row -> tables.chunks().list(row, sinceMs, untilMs))
+                    .map(row -> tables.held().list(row, sinceMs, untilMs))
                     .orElse(List.of()));
   }
 
@@ -222,14 +222,14 @@ public final class Jobs {
             row ->
                 new Summary(
                     row.counted(),
-                    Usage.weighted(elapsedMs, row.share()),
-                    row.usage().weighted(row.share())))
+                    Usage.weighted(row.heldMs(nowMs), row.share()),
+                    row.usage(nowMs).weighted(row.share())))
         .findAny()
         .orElse(
             new Summary(
                 attempt.unseenGpus(rows),
                 Usage.weighted(elapsedMs, attempt.meanUnseenGpus(rows)),
-                Usage.NONE));
+                attempt.unseenUsage(rows, elapsedMs, nowMs)));
   }
 
   private static List<HeldGpu> held(
@@ -244,8 +244,8 @@ public final class Jobs {
                     row.uuid(),
                     row.model(),
                     row.part(),
-                    Math.max(0, row.heldUntilMs(nowMs) - row.startMs()),
-                    row.usage(),
+                    row.heldMs(nowMs),
+                    row.usage(nowMs),
                     live.apply(row)))
         .toList();
   }
@@ -269,7 +269,8 @@ public final class Jobs {
             attempt.startMs(),
             attempt.untilMs(nowMs),
             attempt.isFinal(),
-            attempt.isImported());
+            attempt.isImported(),
+            attempt.suspendedMs() != null);
     return JobReport.of(
         heading,
         held(rows, nowMs, live),

@@ -173,10 +173,7 @@ public record NodeStatuses(Database database, Clocks clocks) {
     List<AllocationRow> here = rows.stream().filter(row -> row.node().equals(held.node())).toList();
     if (!here.isEmpty()
         && here.stream()
-            .allMatch(
-                row ->
-                    row.usage().measuredMs()
-                        >= MEASURED_SHARE * (row.heldUntilMs(nowMs) - row.startMs()))) {
+            .allMatch(row -> row.summed().measuredMs() >= MEASURED_SHARE * row.heldMs(nowMs))) {
       return Optional.empty();
     }
     return new Gaps(tables, nowMs)

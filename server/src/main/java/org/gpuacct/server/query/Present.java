@@ -18,13 +18,18 @@ record Present(Tables tables, long nowMs) {
 
   /** Null for an allocation that has ended. */
   @Nullable Live of(AllocationRow row) {
-    if (row.endMs() != AllocationRow.OPEN) {
+    if (row.endMs() != AllocationRow.OPEN || row.amendments().isAway()) {
       return null;
     }
     Long gpuId = row.gpuId();
     return gpuId == null
         ? Live.UNKNOWN
-        : of(tables.nodes().ofGpu(gpuId), gpuId, row.fromMs(), row.idleMs(), STEPS);
+        : of(
+            tables.nodes().ofGpu(gpuId),
+            gpuId,
+            row.amendments().held(row.cardFromMs(), row.endMs()).getLast().startMs(),
+            row.idleMs(),
+            STEPS);
   }
 
   /** Looks back so many steps, and not before a time. */

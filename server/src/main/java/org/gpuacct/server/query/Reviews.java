@@ -1,6 +1,7 @@
 package org.gpuacct.server.query;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -20,6 +21,7 @@ import org.gpuacct.core.report.JobReport;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.ChunkTable;
+import org.gpuacct.server.store.HeldSamples;
 import org.gpuacct.server.store.Tables;
 
 /** Adds to one job's report its hosts, its findings and what the policy did. */
@@ -46,7 +48,9 @@ public final class Reviews {
     @Override
     public List<Sample> of(int position, long fromMs, long toMs) {
       AllocationRow row = rows.get(position);
-      return chunks.mayHaveExpired(attempt, row) ? List.of() : chunks.list(row, fromMs, toMs);
+      return chunks.mayHaveExpired(attempt, row)
+          ? List.of()
+          : new HeldSamples(chunks).list(row, fromMs, toMs);
     }
 
     /** The quarter hours of a large job take a moment, and its samples a minute. */
@@ -54,11 +58,7 @@ public final class Reviews {
     public Usage sum(int position, long fromMs, long toMs) {
       AllocationRow row = rows.get(position);
       List<Sample> samples = new ArrayList<>();
-      chunks.readCoarsely(
-          requireNonNull(row.gpuId()),
-          Math.max(fromMs, row.fromMs()),
-          Math.min(toMs, row.endMs()),
-          samples::addAll);
+      new HeldSamples(chunks).readCoarsely(row, fromMs, toMs, samples::addAll);
       return Usage.of(samples);
     }
   }
@@ -89,8 +89,7 @@ public final class Reviews {
                     .toList(),
                 new Stored(tables.chunks(), attempt, rows),
                 tables.log().events(attempt.id()));
-    long elapsedMs = Math.round(job.elapsedSeconds() * 1000);
-    return tables.pauses().suspendedMs(attempt.id(), elapsedMs) * 10 < elapsedMs
+    return requireNonNullElse(job.suspendedGpuSeconds(), 0.0) * 10 <= job.gpuSeconds()
         ? reviewed
         : reviewed.reviewed(
             requireNonNull(reviewed.hosts()),

@@ -43,7 +43,9 @@ final class TrendSums {
 
   private void add(AttemptRow attempt, List<AllocationRow> rows) {
     for (AllocationRow row : rows) {
-      addHeld(row.startMs(), row.heldUntilMs(nowMs), row.share());
+      row.amendments()
+          .held(row.startMs(), row.heldUntilMs(nowMs))
+          .forEach(part -> addHeld(part.startMs(), part.endMs(), row.share()));
       addUsage(row);
     }
     addHeld(attempt.startMs(), attempt.untilMs(nowMs), attempt.meanUnseenGpus(rows));
@@ -61,26 +63,31 @@ final class TrendSums {
 
   /** Only an allocation that crosses the edge of a step needs its samples read. */
   private void addUsage(AllocationRow row) {
-    if (row.isRecorded()) {
-      steps.addTo(usage, row.evenly(sinceMs, untilMs), row.share());
-    }
-    Long gpuId = row.gpuId();
-    if (gpuId == null || row.usage().measuredMs() == 0) {
+    if (row.summed().measuredMs() == 0) {
       return;
     }
     if (row.startMs() >= sinceMs
         && row.summedUntilMs()
             <= Math.min(untilMs, steps.startMs(steps.indexOf(row.startMs()) + 1))) {
       int step = steps.indexOf(row.startMs());
-      usage[step] = usage[step].plus(row.usage().weighted(row.share()));
+      usage[step] = usage[step].plus(row.usage(nowMs).weighted(row.share()));
       return;
     }
-    tables
-        .chunks()
-        .readCoarsely(
-            gpuId,
-            Math.max(sinceMs, row.fromMs()),
-            Math.min(untilMs, row.endMs()),
-            samples -> steps.addTo(usage, samples, row.share()));
+    Usage[] own = row.suspendedMs() == 0 ? usage : steps.blanks();
+    double share = row.suspendedMs() == 0 ? row.share() : 1;
+    if (row.isRecorded()) {
+      steps.addTo(own, row.evenly(sinceMs, untilMs), share);
+    }
+    tables.held().readCoarsely(row, sinceMs, untilMs, samples -> steps.addTo(own, samples, share));
+    for (int i = 0; row.suspendedMs() > 0 && i < own.length; i++) {
+      usage[i] =
+          usage[i].plus(
+              row.withSuspended(
+                      own[i],
+                      Math.max(sinceMs, steps.startMs(i)),
+                      Math.min(untilMs, steps.startMs(i + 1)),
+                      nowMs)
+                  .weighted(row.share()));
+    }
   }
 }

@@ -1,6 +1,7 @@
 package org.gpuacct.server.store;
 
 import java.util.List;
+import org.gpuacct.core.Amendments;
 import org.gpuacct.core.Gpu;
 import org.gpuacct.core.Metric;
 import org.gpuacct.core.RunningSum;
@@ -9,7 +10,12 @@ import org.gpuacct.core.Usage;
 import org.gpuacct.core.report.HeldGpu;
 import org.jspecify.annotations.Nullable;
 
-/** A row of {@code allocations}, with its GPU's names. */
+/**
+ * A row of {@code allocations}, with its GPU's names.
+ *
+ * @param summed its samples' sum, which knows nothing of suspensions
+ * @param suspendedMs its attempt's, by the scheduler
+ */
 public record AllocationRow(
     long id,
     long attemptId,
@@ -32,7 +38,9 @@ public record AllocationRow(
     long endMs,
     long summedUntilMs,
     long idleMs,
-    Usage usage) {
+    Usage summed,
+    Amendments amendments,
+    long suspendedMs) {
 
   /** The end of an allocation that has none yet. */
   public static final long OPEN = Long.MAX_VALUE;
@@ -54,24 +62,61 @@ public record AllocationRow(
    * part has the memory's peak, which a sample gives only to its larger part.
    */
   public List<Sample> evenly(long sinceMs, long untilMs) {
-    long measuredMs = usage.measuredMs();
+    long measuredMs = summed.measuredMs();
     Sample whole =
         Sample.over(startMs, endMs)
-            .set(Metric.UTILIZATION_PERMILLE, measuredMs == 0 ? null : usage.busyUs() / measuredMs)
+            .set(Metric.UTILIZATION_PERMILLE, measuredMs == 0 ? null : summed.busyUs() / measuredMs)
             .set(Metric.UNMEASURED_MS, endMs - startMs - measuredMs)
             .set(
                 Metric.ENERGY_MILLIJOULES,
-                usage.energyMeasuredMs() == 0 ? null : usage.energyMillijoules())
+                summed.energyMeasuredMs() == 0 ? null : summed.energyMillijoules())
             .build();
     return Sample.within(List.of(whole), sinceMs, untilMs).stream()
         .map(
-            part -> part.toBuilder().set(Metric.MEMORY_USED_BYTES, usage.memoryPeakBytes()).build())
+            part ->
+                part.toBuilder().set(Metric.MEMORY_USED_BYTES, summed.memoryPeakBytes()).build())
         .toList();
   }
 
   /** From when its GPU's samples count. */
-  public long fromMs() {
+  public long cardFromMs() {
     return Math.max(startMs, countsFromMs);
+  }
+
+  /** From when anything is known of it. */
+  public long fromMs() {
+    return amendments.unused().isEmpty()
+        ? cardFromMs()
+        : Math.max(startMs, amendments.unused().getFirst().startMs());
+  }
+
+  public long heldMs(long nowMs) {
+    return amendments.heldMs(startMs, heldUntilMs(nowMs));
+  }
+
+  /** Its figures. */
+  public Usage usage(long nowMs) {
+    return withSuspended(summed, startMs, OPEN, nowMs);
+  }
+
+  /**
+   * Adds the suspended time to the sum of its samples in a period. A scheduler tells only a total,
+   * so that is taken to lie where the idle time does.
+   */
+  public Usage withSuspended(Usage part, long sinceMs, long untilMs, long nowMs) {
+    if (suspendedMs == 0 && amendments.away().isEmpty()) {
+      return part;
+    }
+    long fromMs = Math.max(startMs, sinceMs);
+    long toMs = Math.max(fromMs, Math.min(heldUntilMs(nowMs), untilMs));
+    if (!amendments.away().isEmpty()) {
+      return part.withSuspended(0, toMs - fromMs - amendments.heldMs(fromMs, toMs));
+    }
+    double restMs = heldMs(nowMs) - summed.usedUs() / 1e3;
+    double partRestMs = toMs - fromMs - part.usedUs() / 1e3;
+    return part.withSuspended(
+        restMs <= 0 ? 0 : Math.round(Math.max(0, partRestMs) * Math.min(1, suspendedMs / restMs)),
+        0);
   }
 
   /** Up to when it counts as held. */
@@ -80,6 +125,7 @@ public record AllocationRow(
       return endMs;
     }
     return summedUntilMs > startMs
+            && !amendments.isAway()
             && nowMs - summedUntilMs < Math.max(FRESH_MS, NodeTable.staleAfterMs(intervalMs))
         ? summedUntilMs
         : nowMs;
@@ -94,6 +140,6 @@ public record AllocationRow(
   }
 
   public RunningSum sum() {
-    return new RunningSum(usage, summedUntilMs, idleMs);
+    return new RunningSum(summed, summedUntilMs, idleMs);
   }
 }

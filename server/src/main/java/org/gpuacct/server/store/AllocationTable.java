@@ -6,8 +6,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.gpuacct.core.Allocation;
+import org.gpuacct.core.Amendments;
 import org.gpuacct.core.RunningSum;
 import org.gpuacct.core.Usage;
+import org.gpuacct.core.format.Decoder;
+import org.gpuacct.core.format.Encoder;
+import org.gpuacct.core.format.Words;
 import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
 
@@ -40,15 +44,16 @@ public final class AllocationTable {
       "SELECT a.id, attempt_id, node, slot, gpu_id, a.gpu_index, g.uuid, g.model, g.slice, g.limitation, share, is_shared, counted, "
           + "coalesce(n.interval_ms, 0), start_ms, counts_from_ms, node_end_ms, end_observed, end_ms, summed_until_ms, idle_ms, a."
           + String.join(", a.", USAGE)
-          + ", stalled_ms FROM allocations a LEFT JOIN gpus g ON g.id = a.gpu_id LEFT JOIN nodes n ON n.id = g.node_id ";
+          + ", stalled_ms, amendments, (SELECT coalesce(suspended_ms, 0) FROM attempts WHERE id = a.attempt_id) FROM allocations a LEFT JOIN gpus g ON g.id = a.gpu_id LEFT JOIN nodes n ON n.id = g.node_id ";
   private static final String OF_ATTEMPT =
       SELECT + "WHERE attempt_id = ? ORDER BY node, g.vendor, a.gpu_index, g.slice, slot";
   private static final String IN_SLOT = SELECT + "WHERE attempt_id = ? AND node = ? AND slot = ?";
   private static final int GPUS_PER_QUERY = 8;
+  private static final int AMENDMENTS_VERSION = 2;
   private static final String OVERLAPPING =
       "SELECT gpu_id, attempt_id, id, CASE WHEN start_ms > counts_from_ms THEN start_ms ELSE counts_from_ms END AS from_ms, end_ms, "
           + String.join(", ", USAGE)
-          + ", stalled_ms, summed_until_ms, idle_ms FROM allocations WHERE end_ms > ? AND start_ms < ? AND gpu_id IN (?"
+          + ", stalled_ms, summed_until_ms, idle_ms, amendments FROM allocations WHERE end_ms > ? AND start_ms < ? AND gpu_id IN (?"
           + ", ?".repeat(GPUS_PER_QUERY - 1)
           + ")";
   private static final String SET_SUM =
@@ -58,7 +63,13 @@ public final class AllocationTable {
 
   /** What adding samples needs of an allocation. */
   public record Total(
-      long gpuId, long attemptId, long id, long fromMs, long endMs, RunningSum sum) {}
+      long gpuId,
+      long attemptId,
+      long id,
+      long fromMs,
+      long endMs,
+      RunningSum sum,
+      Amendments amendments) {}
 
   private final Handle handle;
 
@@ -107,7 +118,10 @@ public final class AllocationTable {
             uuid,
             AllocationRow.OPEN)
         .mapTo(AllocationRow.class)
-        .list();
+        .list()
+        .stream()
+        .filter(row -> !row.amendments().isAway())
+        .toList();
   }
 
   /** Adds one that has no GPU and no sum yet. */
@@ -132,7 +146,7 @@ public final class AllocationTable {
     Statements.execute(handle, "DELETE FROM allocations WHERE attempt_id = ?", attemptId);
   }
 
-  public void setGpu(long id, long gpuId, int index, Allocation told) {
+  public void setGpu(long id, @Nullable Long gpuId, @Nullable Integer index, Allocation told) {
     Statements.execute(
         handle,
         "UPDATE allocations SET gpu_id = ?, gpu_index = ?, share = ?, is_shared = ?, counted = ?, counts_from_ms = ? WHERE id = ?",
@@ -143,6 +157,13 @@ public final class AllocationTable {
         told.portion().counted(),
         told.countsFromMs(),
         id);
+  }
+
+  public void setAmendments(long id, Amendments amendments) {
+    Encoder out = new Encoder().number(AMENDMENTS_VERSION);
+    Words.writeAmendments(out, amendments);
+    Statements.execute(
+        handle, "UPDATE allocations SET amendments = ? WHERE id = ?", out.toBytes(), id);
   }
 
   public void setNodeTimes(long id, long startMs, @Nullable Long nodeEndMs, boolean endObserved) {
@@ -212,7 +233,9 @@ public final class AllocationTable {
         next.number(),
         next.number(),
         next.number(),
-        usage(next));
+        usage(next),
+        amendments(next.optionalBytes()),
+        next.number());
   }
 
   private static Total total(ResultSet row) throws SQLException {
@@ -223,7 +246,16 @@ public final class AllocationTable {
         next.number(),
         next.number(),
         next.number(),
-        new RunningSum(usage(next), next.number(), next.number()));
+        new RunningSum(usage(next), next.number(), next.number()),
+        amendments(next.optionalBytes()));
+  }
+
+  private static Amendments amendments(byte @Nullable [] stored) {
+    if (stored == null) {
+      return Amendments.NONE;
+    }
+    Decoder in = new Decoder(stored);
+    return Words.readAmendments(in, in.versionUpTo("allocation's amendments", AMENDMENTS_VERSION));
   }
 
   private static Usage usage(Columns next) throws SQLException {
@@ -247,6 +279,7 @@ public final class AllocationTable {
             next.optionalNumber(),
             next.optionalNumber(),
             next.optionalNumber(),
+            0,
             0)
         .withStalled(next.number());
   }

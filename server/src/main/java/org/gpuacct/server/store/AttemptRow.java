@@ -6,6 +6,7 @@ import java.util.List;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.JobTraits;
+import org.gpuacct.core.Usage;
 import org.jspecify.annotations.Nullable;
 
 /** A row of {@code attempts}; the migration describes the columns. */
@@ -30,6 +31,7 @@ public record AttemptRow(
     boolean schedulerIsFirm,
     JobTraits traits,
     long returnedGpuMs,
+    @Nullable Long suspendedMs,
     JobState state,
     long startMs,
     @Nullable Long endMs,
@@ -62,6 +64,14 @@ public record AttemptRow(
         rows.stream().mapToLong(row -> row.counted() * Math.max(0, endMs - row.endMs())).sum();
     return Math.clamp(
         unseen - (double) (returnedGpuMs - seenReturnedMs) / (endMs - startMs), 0, unseen);
+  }
+
+  /** What is known of those GPUs over a part of its time. */
+  public Usage unseenUsage(List<AllocationRow> rows, long partMs, long nowMs) {
+    double part = (double) partMs / Math.max(1, untilMs(nowMs) - startMs);
+    return suspendedMs == null || suspendedMs == 0
+        ? Usage.NONE
+        : Usage.NONE.withSuspended(Usage.weighted(suspendedMs, part * unseenGpus(rows)), 0);
   }
 
   /** What it holds, in whole cards. After a resize, that is their mean. */

@@ -1,7 +1,5 @@
 package org.gpuacct.server.store;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Iterator;
@@ -112,12 +110,6 @@ public final class ChunkTable {
     read(gpuId, fromMs, toMs, samples::addAll);
     samples.sort(Comparator.comparingLong(Sample::startMs));
     return samples;
-  }
-
-  /** The same inside an allocation that has a GPU. */
-  public List<Sample> list(AllocationRow row, long fromMs, long toMs) {
-    return list(
-        requireNonNull(row.gpuId()), Math.max(fromMs, row.fromMs()), Math.min(toMs, row.endMs()));
   }
 
   /**

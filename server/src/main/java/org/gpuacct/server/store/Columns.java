@@ -46,4 +46,8 @@ final class Columns {
   @Nullable String optionalText() throws SQLException {
     return row.getString(++read);
   }
+
+  byte @Nullable [] optionalBytes() throws SQLException {
+    return row.getBytes(++read);
+  }
 }

@@ -24,7 +24,9 @@ public record Listing(
     USER("user_name"),
     GPUS("greatest(gpu_count, " + sum("count(*)") + ")"),
     UTILIZATION(sum("sum(busy_us * share) / nullif(sum(measured_ms * share), 0)")),
-    IDLE(sum("sum((idle_us + 1000 * stalled_ms) * share * nullif(sign(measured_ms), 0))")),
+    IDLE(
+        sum(
+            "sum((greatest(0, idle_us - CASE WHEN amendments IS NULL THEN 1000 * coalesce(suspended_ms, 0) ELSE 0 END) + 1000 * stalled_ms) * share * nullif(sign(measured_ms), 0))")),
     MEMORY(sum("max(memory_peak_bytes)"));
 
     private final String sql;

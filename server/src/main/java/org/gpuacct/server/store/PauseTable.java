@@ -28,22 +28,23 @@ public final class PauseTable {
         .list();
   }
 
-  /** For how long the scheduler said that it was suspended, up to an age. */
-  public long suspendedMs(long attemptId, long ageMs) {
-    return handle
-        .select(
-            "SELECT coalesce(sum(greatest(0, least(end_age_ms, ?) - greatest(start_age_ms, 0))), 0) FROM pauses WHERE attempt_id = ? AND is_certain",
-            ageMs,
-            attemptId)
-        .mapTo(Long.class)
-        .one();
-  }
-
   public void open(long attemptId, long fromMs) {
     handle.execute(
         "INSERT INTO pauses SELECT id, ? - " + START_MS + ", ?, TRUE FROM attempts WHERE id = ?",
         fromMs,
         Long.MAX_VALUE,
+        attemptId);
+  }
+
+  public void add(long attemptId, long fromMs, long toMs) {
+    handle.execute(
+        "INSERT INTO pauses SELECT id, ? - "
+            + START_MS
+            + ", ? - "
+            + START_MS
+            + ", FALSE FROM attempts WHERE id = ?",
+        fromMs,
+        toMs,
         attemptId);
   }
 

@@ -58,4 +58,8 @@ public record Tables(
         new RollupTable(handle),
         new MovedTable(handle));
   }
+
+  public HeldSamples held() {
+    return new HeldSamples(chunks);
+  }
 }

@@ -51,7 +51,7 @@ public final class Show {
   }
 
   /** To follow idle hours; empty if there are none to add. */
-  public static String stalled(@Nullable Double seconds) {
-    return seconds == null || seconds == 0 ? "" : ", and " + hours(seconds) + " stalled";
+  public static String also(@Nullable Double seconds, String kind) {
+    return seconds == null || seconds == 0 ? "" : "; " + hours(seconds) + " " + kind;
   }
 }

@@ -25,6 +25,7 @@ import org.gpuacct.core.JobTraits;
 import org.gpuacct.core.Metric;
 import org.gpuacct.core.Phrasebook;
 import org.gpuacct.core.Sample;
+import org.gpuacct.core.Suspension;
 import org.gpuacct.core.advice.AdviceSettings;
 import org.gpuacct.core.format.AccountTree;
 import org.gpuacct.core.format.Batch;
@@ -424,6 +425,19 @@ class PolicyTest {
     runUntil(30);
 
     assertThat(stops).containsExactly("16 requeue 1");
+  }
+
+  @Test
+  void norDoesASuspensionThatOnlyTheSchedulersTotalShows() {
+    office.rules = List.of(rule(10 * MINUTE, Action.HOLD));
+    Job job = start("1", 1, (_, _) -> 0);
+    runUntil(5);
+    bench.survey(
+        new JobFacts(job.attempt, "name", JobState.RUNNING, T, null)
+            .suspended(Suspension.of(MINUTE)));
+    runUntil(20);
+
+    assertThat(stops).containsExactly("12 hold 1");
   }
 
   @Test

@@ -180,7 +180,8 @@ class NodeStatusesTest {
             true,
             null,
             List.of("a", "b", "c"),
-            100 * MINUTE));
+            100 * MINUTE,
+            null));
 
     assertThat(job("1").gpuSeconds()).isEqualTo(80 * 60);
   }
