@@ -290,7 +290,7 @@ class HtCondorTest {
   @Test
   void theShortestJobsHaveAUsageAndOneWithNoGpuHasNone() {
     String brief = submit("bob", 1, "", "executable = /bin/true", "queue 4");
-    String plain = submit("bob", 0, "", "executable = /bin/sleep", "arguments = 1") + ".0";
+    String plain = submit("bob", 0, "", "executable = /bin/sleep", "arguments = 3") + ".0";
 
     for (int i = 0; i < 4; i++) {
       assertThat(histories(brief + "." + i))
@@ -387,7 +387,8 @@ class HtCondorTest {
                                   + " -af JobStatus 'time() - JobCurrentStartDate > 14' NumShadowStarts")
                           .ok())
                   .isEqualTo("2 true 2\n"));
-      assertThat(pool.asRoot("condor_q " + idle + " -af GPUsAverageUsage GPUsMemoryUsage").ok())
+      assertThat(
+              pool.asRoot("condor_q " + idle + " -af GPUsAverageUsage GPUsIdleSecondsUsage").ok())
           .isEqualTo("undefined undefined\n");
     } finally {
       pool.start("node1", UP);

@@ -127,7 +127,7 @@ final class Lookout {
     return new Search.Sight(
         awake,
         owners.processesOf(held),
-        owners.mayBeOf(held),
+        owners.inNoJob(),
         gpu -> others.stream().anyMatch(other -> !other.isAway() && other.has(gpu)),
         nowMs);
   }

@@ -61,16 +61,10 @@ final class Owners {
     }
   }
 
-  /**
-   * Those in no job that its owner may have started through ssh, or through a container's daemon.
-   */
-  Set<Long> mayBeOf(Holding held) {
+  /** Any job may have started these, through ssh or through a container's daemon as any user. */
+  Set<Long> inNoJob() {
     return owners.entrySet().stream()
-        .filter(
-            process ->
-                process.getValue().job() == null
-                    && (process.getValue().uid() == 0
-                        || process.getValue().user().equals(held.attempt().user())))
+        .filter(process -> process.getValue().job() == null)
         .map(Map.Entry::getKey)
         .collect(Collectors.toSet());
   }

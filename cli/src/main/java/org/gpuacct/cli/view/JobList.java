@@ -1,5 +1,7 @@
 package org.gpuacct.cli.view;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.time.Instant;
 import java.util.List;
 import java.util.function.Function;
@@ -61,12 +63,22 @@ public final class JobList {
     if (jobs.stream().anyMatch(job -> !System.getProperty("user.name").equals(job.user()))) {
       table.text("USER", job -> Units.text(job.user()));
     }
-    return table
+    table
         .text("STATE", job -> Units.text(job.state()))
         .text("START", job -> time.apply(job.start()))
         .text("END", job -> time.apply(job.end()))
         .figure("GPUS", job -> Units.text(job.gpuCount()))
-        .figure("UTIL", job -> Units.percent(job.utilizationPct()))
+        .figure("UTIL", job -> Units.percent(job.utilizationPct()));
+    if (jobs.stream().anyMatch(job -> requireNonNullElse(job.stalledGpuSeconds(), 0.0) > 0)) {
+      table.figure(
+          "STALLED",
+          job ->
+              Units.percent(
+                  job.stalledGpuSeconds() == null || job.gpuSeconds() == 0
+                      ? null
+                      : 100 * job.stalledGpuSeconds() / job.gpuSeconds()));
+    }
+    return table
         .figure("PEAK MEM", job -> Units.bytes(job.memoryPeakBytes()))
         .figure("MEASURED", job -> Units.percent(job.measuredPct()));
   }

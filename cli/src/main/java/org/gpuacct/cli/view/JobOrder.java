@@ -28,7 +28,13 @@ public enum JobOrder {
           case UTILIZATION ->
               Comparator.comparingDouble(
                   job -> requireNonNullElse(job.utilizationNow(), Double.MAX_VALUE));
-          case IDLE -> most(Live::idleSeconds);
+          case IDLE ->
+              Comparator.comparingDouble(
+                  job ->
+                      -job.lives()
+                              .mapToDouble(live -> requireNonNullElse(live.idleSeconds(), 0.0))
+                              .sum()
+                          - requireNonNullElse(job.stalledGpuSeconds(), 0.0));
           case MEMORY -> most(Live::memoryUsedBytes);
           case POWER -> most(Live::powerWatts);
           case GPUS -> Comparator.comparingInt(JobReport::gpuCount).reversed();

@@ -27,10 +27,9 @@ record JobAd(Map<String, String> row) {
   private static final String GPUS = "GPUsProvisioned ?: RequestGPUs";
   private static final String CORES = "CpusProvisioned ?: RequestCpus";
   private static final String SLOT = "RemoteHost ?: LastRemoteHost";
-  private static final String POOL = "RemotePool ?: LastRemotePool";
+
   private static final String GLIDE_IN = "MATCH_GLIDEIN_Site ?: MachineAttrGLIDEIN_Site0";
   private static final String PARALLEL_UNIVERSE = "11";
-  private static final long SHADOW_DELAY_MS = 2_000;
   static final List<String> COLUMNS =
       List.of(
           JOB_ID,
@@ -57,7 +56,9 @@ record JobAd(Map<String, String> row) {
           "CumulativeSuspensionTime",
           "CommittedSuspensionTime",
           "LastSuspensionTime",
-          POOL,
+          "RemoteHost",
+          "RemotePool",
+          "LastRemotePool",
           GLIDE_IN,
           SLOT);
 
@@ -66,7 +67,7 @@ record JobAd(Map<String, String> row) {
     Map<String, String> row = new HashMap<>();
     COLUMNS.forEach(name -> row.put(name, ad.apply(name.toLowerCase(Locale.ROOT))));
     row.put(JOB_ID, ad.apply("clusterid") + "." + ad.apply("procid"));
-    for (String choice : List.of(GPUS, POOL, GLIDE_IN)) {
+    for (String choice : List.of(GPUS, GLIDE_IN)) {
       row.put(
           choice,
           Stream.of(choice.toLowerCase(Locale.ROOT).split(" \\?: ", -1))
@@ -84,7 +85,7 @@ record JobAd(Map<String, String> row) {
 
   /** Whether it flocked to another pool than its access point's, or ran in a glide-in. */
   boolean ranAway() {
-    return !get(POOL).isEmpty() || !get(GLIDE_IN).isEmpty();
+    return !pool().isEmpty() || !get(GLIDE_IN).isEmpty();
   }
 
   /** Empty for a job that has never started. */
@@ -96,8 +97,7 @@ record JobAd(Map<String, String> row) {
         state.mayRerun() && vacatedMs >= startMs ? vacatedMs : timeMs("EnteredCurrentStatus");
     // A shadow that reconnects to a run is counted too, and then only the run's times tell it.
     boolean hasReconnected =
-        Pairs.count(get("NumJobReconnects")) > 0
-            || timeMs("ShadowBday") > startMs + SHADOW_DELAY_MS;
+        Pairs.count(get("NumJobReconnects")) > 0 || timeMs("ShadowBday") > startMs;
     return attempt(cluster, hasReconnected ? "" : get("NumShadowStarts"), Pairs.count(get(GPUS)))
         .filter(_ -> startMs > 0)
         .map(
@@ -149,7 +149,7 @@ record JobAd(Map<String, String> row) {
     return JobIds.attempt(
         cluster,
         jobId(),
-        JobIds.user(get("User"), get(POOL)),
+        JobIds.user(get("User"), pool()),
         get("GlobalJobId"),
         shadowStarts,
         account,
@@ -171,6 +171,11 @@ record JobAd(Map<String, String> row) {
             ? Math.max(0, Clocks.SYSTEM.wallMs() - sinceMs)
             : 0;
     return new Suspension(timeMs("CumulativeSuspensionTime") + presentMs, isRerun, List.of());
+  }
+
+  /** While a job runs, the last pool is still that of the run before. */
+  private String pool() {
+    return get(get("RemoteHost").isEmpty() ? "LastRemotePool" : "RemotePool");
   }
 
   private List<String> nodes() {

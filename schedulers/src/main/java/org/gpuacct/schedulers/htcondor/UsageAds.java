@@ -122,7 +122,11 @@ final class UsageAds implements NodeRecords, AutoCloseable {
     long nowMs = Clocks.SYSTEM.wallMs();
     try {
       if (slot != null && slot.gpus().isEmpty()) {
-        UpdateAd.write(sandbox, List.of());
+        UpdateAd.write(
+            sandbox,
+            lines(Summary.NONE, 0, nowMs, true).stream()
+                .map(line -> line.replaceFirst("= .*", "= " + UNDEFINED))
+                .toList());
       } else if (slot == null
           && nowMs
                   - Files.readAttributes(

@@ -35,6 +35,10 @@ final class PbsSetup implements Hooks {
   /** It runs the site's own script. */
   private static final String EPILOGUE_HOOK = "gpuacct_epilogue";
 
+  /** A server on which suspended jobs give back only some other resources. */
+  private static final Pattern KEEPS_GPUS =
+      Pattern.compile("restrict_res_to_release_on_suspend = (?![^=]*\\bngpus\\b[^.=]*\\n)");
+
   @Override
   public Setup install(Site site) {
     Path file = site.folder().resolve("pbs-hook.py");
@@ -54,6 +58,7 @@ final class PbsSetup implements Hooks {
 
     List<String> lines = new ArrayList<>();
     List<String> notes = new ArrayList<>(List.of(site.writeBackNote("in its resources_used")));
+    String server = list("server");
     String defined = list("resource");
     for (String resource : site.writeBack() ? RESOURCES : List.<String>of()) {
       String[] parts = resource.split(" type=", 2);
@@ -80,7 +85,8 @@ final class PbsSetup implements Hooks {
     }
     lines.addAll(loading("gpuacct", file));
     lines.add(
-        "set hook gpuacct event=\"execjob_begin,execjob_postsuspend,execjob_preresume,exechost_periodic,execjob_end,execjob_abort"
+        "set hook gpuacct event=\"execjob_begin,exechost_periodic,execjob_end,execjob_abort"
+            + (KEEPS_GPUS.matcher(server).find() ? "" : ",execjob_postsuspend,execjob_preresume")
             + (site.writeBack() ? ",execjob_epilogue\"" : "\""));
     // PBS takes a frequency only once the hook has a periodic event. The hook runs late: it needs
     // the cgroups hook's choice, and its failure must skip none of the site's.
@@ -88,7 +94,6 @@ final class PbsSetup implements Hooks {
     if (!site.writeBack()) {
       lines.addAll(deleting(EPILOGUE_HOOK));
     }
-    String server = list("server");
     if (!server.isEmpty() && !server.contains("job_history_enable = True")) {
       notes.add(
           "job history is off, so jobs will have the state `ended`; `qmgr -c 'set server job_history_enable=true'` gives them their real one");

@@ -171,7 +171,9 @@ choose() {
 
 # The job comes back every few seconds, so the admin is told at most once an hour.
 report_shortage() {
-  local uuid text="Job $id of $owner asked for $count GPUs on $HOSTNAME, and went back to the queue.||"
+  local uuid outcome='went back to the queue'
+  [[ $kind != rank ]] || outcome='its ranks there got none'
+  local text="Job $id of $owner asked for $count GPUs on $HOSTNAME, and $outcome.||"
   for uuid in "${uuids[@]}"; do
     [[ ${state_of[$uuid]} == @(idle|busy) ]] || holder_of[$uuid]=${state_of[$uuid]}
     text+="GPU ${index_of[$uuid]} ($uuid): ${holder_of[$uuid]-free}|"
@@ -249,14 +251,18 @@ keep() {
   local path=${spool%/*}
   shepherd=$BASHPID kind=epilog write_back=false mine=() lease_of=()
   cd "$path" || exit
-  while [[ . -ef $path ]]; do sleep 0.3; done
+  while [[ . -ef $path ]]; do
+    sleep 0.3
+    # With KEEP_ACTIVE, the spool outlasts the job.
+    ((SECONDS < 60)) || { SECONDS=0 && [[ $(timeout 30 qstat -xml -j "$job") != *'<unknown_jobs'* ]]; } || break
+  done
   cd / && epilog
 }
 
 # Each rank has a group of its own, so the GPUs go to the job's owner.
 rank() {
   local count=0 since_ms
-  ask_request || return
+  ask_request || { sleep 2 && ask_request; } || { sleep 10 && ask_request; } || return
   read_inventory
   read_leases
   take_back

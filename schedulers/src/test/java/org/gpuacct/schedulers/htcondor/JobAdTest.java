@@ -47,11 +47,14 @@ class JobAdTest {
     String running = "jobstatus=2 numshadowstarts=1 jobcurrentstartdate=300 ";
 
     assertThat(
-            Stream.of("", "lastremotepool=cm.example.org", "match_glidein_site=far")
+            Stream.of(
+                    "remotehost=slot1@here lastremotepool=cm.example.org",
+                    "lastremotepool=cm.example.org",
+                    "match_glidein_site=far")
                 .map(more -> ad(running + more).ranAway()))
         .containsExactly(false, true, true);
     assertThat(
-            ad(running + "remotepool=cm.example.org")
+            ad(running + "remotehost=slot1@here remotepool=cm.example.org")
                 .latestRun("pool")
                 .orElseThrow()
                 .attempt()

@@ -12,6 +12,9 @@ final class FreePower {
   /** Old drivers count their own reserve as used. */
   private static final long EMPTY_BYTES = 1L << 30;
 
+  /** After a job, the clocks stay up for a while. */
+  private static final long SETTLING_MS = 60_000;
+
   private static final double CHANGE_WORTH_STORING = 0.1;
 
   private final Map<Long, Double> storedWatts = new ConcurrentHashMap<>();
@@ -27,7 +30,7 @@ final class FreePower {
         && (stored == null || Math.abs(watts - stored) > CHANGE_WORTH_STORING * stored)
         && tables
             .allocations()
-            .overlapping(List.of(gpuId), latest.startMs(), latest.endMs())
+            .overlapping(List.of(gpuId), latest.startMs() - SETTLING_MS, latest.endMs())
             .isEmpty()) {
       tables.nodes().setFreeWatts(gpuId, watts);
       storedWatts.put(gpuId, watts);

@@ -23,7 +23,10 @@ record Stalls(Tables tables, AdviceSettings settings) {
         tables.stalls().add(gpuId, stall);
         for (AllocationTable.Total holder :
             tables.allocations().overlapping(List.of(gpuId), stall.startMs(), stall.endMs())) {
-          tables.stalls().recount(holder.id());
+          tables
+              .stalls()
+              .recount(
+                  holder.id(), gpuId, holder.amendments().held(holder.fromMs(), holder.endMs()));
           tables.rollups().dropOf(holder.attemptId());
         }
       }

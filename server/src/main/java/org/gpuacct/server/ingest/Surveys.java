@@ -16,6 +16,7 @@ import org.gpuacct.server.store.Tables;
 /** Stores what a steward says of attempts, as far as their nodes do not know better. */
 record Surveys(Tables tables, Outcomes outcomes, Clocks clocks) {
   private static final long NODE_SILENCE_MS = 90_000;
+  private static final long SURVEY_MS = 30_000;
 
   void add(Survey survey) {
     long nowMs = clocks.wallMs();
@@ -51,7 +52,7 @@ record Surveys(Tables tables, Outcomes outcomes, Clocks clocks) {
       tables.pauses().close(id, clocks.wallMs());
     }
     if (facts.suspension() != null) {
-      addSuspension(before, facts.suspension(), lastSurveyMs);
+      addSuspension(before, facts.suspension(), facts.isFirm(), lastSurveyMs);
     }
     if (facts.traits() != null) {
       tables.attempts().setTraits(id, facts.traits());
@@ -71,7 +72,8 @@ record Surveys(Tables tables, Outcomes outcomes, Clocks clocks) {
   }
 
   /** A total that has grown tells of a suspension at some time since the last survey. */
-  private void addSuspension(AttemptRow attempt, Suspension told, long lastSurveyMs) {
+  private void addSuspension(
+      AttemptRow attempt, Suspension told, boolean isFirm, long lastSurveyMs) {
     long earlierMs =
         !told.includesEarlierRuns()
             ? 0
@@ -83,6 +85,11 @@ record Surveys(Tables tables, Outcomes outcomes, Clocks clocks) {
                 .mapToLong(run -> requireNonNullElse(run.suspendedMs(), 0L))
                 .sum();
     long totalMs = Math.max(0, told.totalMs() - earlierMs);
+    if (!isFirm && attempt.suspendedMs() != null) {
+      // Its owner can edit it, and so gains no more than by suspending the job from now on.
+      totalMs =
+          Math.min(totalMs, attempt.suspendedMs() + clocks.wallMs() - lastSurveyMs + SURVEY_MS);
+    }
     long grownMs = totalMs - requireNonNullElse(attempt.suspendedMs(), 0L);
     if (grownMs > 0 && attempt.schedulerState() != JobState.SUSPENDED) {
       tables.pauses().add(attempt.id(), lastSurveyMs - grownMs, clocks.wallMs());

@@ -129,7 +129,7 @@ final class Totals {
   private void update(AttemptRow attempt, AllocationRow before, AllocationRow row) {
     long endMs = Math.max(row.startMs(), endMs(attempt, row));
     tables.allocations().setEnd(row.id(), endMs);
-    tables.stalls().recount(row.id());
+    tables.stalls().recount(row.id(), row.gpuId(), row.amendments().held(row.cardFromMs(), endMs));
     boolean sameSamples =
         Objects.equals(before.gpuId(), row.gpuId())
             && before.startMs() == row.startMs()

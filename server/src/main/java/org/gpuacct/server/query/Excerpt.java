@@ -106,9 +106,13 @@ record Excerpt(Tables tables, long sinceMs, long untilMs, long nowMs) {
     return parts.stream()
         .reduce(Usage.NONE, Usage::plus)
         .withStalled(
-            row.gpuId() == null || row.summed().stalledMs() == 0
+            row.summed().stalledMs() == 0
                 ? 0
-                : tables.stalls().msInside(row.gpuId(), fromMs, toMs));
+                : tables
+                    .stalls()
+                    .msInside(
+                        row.gpuId(),
+                        row.amendments().held(Math.max(fromMs, row.cardFromMs()), toMs)));
   }
 
   private long inside(long startMs, long endMs) {

@@ -1,17 +1,12 @@
 package org.gpuacct.server.store;
 
+import java.util.List;
 import org.gpuacct.core.Spell;
 import org.jdbi.v3.core.Handle;
+import org.jspecify.annotations.Nullable;
 
 /** When GPUs only spun, and how much of that each allocation had. */
 public final class StallTable {
-  private static final String RECOUNT =
-      """
-      UPDATE allocations SET stalled_ms = (
-        SELECT coalesce(sum(greatest(0, least(s.end_ms, allocations.end_ms) - greatest(s.start_ms, allocations.start_ms, allocations.counts_from_ms))), 0)
-        FROM stalls s WHERE s.gpu_id = allocations.gpu_id AND s.end_ms > allocations.start_ms)
-      WHERE id = ?""";
-
   private final Handle handle;
 
   StallTable(Handle handle) {
@@ -36,12 +31,22 @@ public final class StallTable {
     Statements.execute(handle, "INSERT INTO stalls VALUES (?, ?, ?)", gpuId, endMs, startMs);
   }
 
-  /** After its GPU's stalls, or its own edges, have changed. */
-  public void recount(long allocationId) {
-    handle.execute(RECOUNT, allocationId);
+  /** After its GPU's stalls, or the spells in which it had that GPU, have changed. */
+  public void recount(long allocationId, @Nullable Long gpuId, List<Spell> held) {
+    Statements.execute(
+        handle,
+        "UPDATE allocations SET stalled_ms = ? WHERE id = ?",
+        msInside(gpuId, held),
+        allocationId);
   }
 
-  public long msInside(long gpuId, long fromMs, long toMs) {
+  public long msInside(@Nullable Long gpuId, List<Spell> spells) {
+    return gpuId == null
+        ? 0
+        : spells.stream().mapToLong(spell -> msInside(gpuId, spell.startMs(), spell.endMs())).sum();
+  }
+
+  private long msInside(long gpuId, long fromMs, long toMs) {
     return Statements.list(
             handle,
             row -> Math.max(0, Math.min(toMs, row.getLong(2)) - Math.max(fromMs, row.getLong(1))),
