@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -11,6 +12,7 @@ import java.util.stream.Stream;
 import org.gpuacct.agent.sampler.Cards;
 import org.gpuacct.agent.sampler.Timeline;
 import org.gpuacct.core.Allocation;
+import org.gpuacct.core.Amendments;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.Failure;
@@ -374,5 +376,17 @@ class LedgerTest {
     }
 
     assertThat(ledger.holdings().all()).isEmpty();
+  }
+
+  @Test
+  void aLedgerOfVersion1IsRestored() {
+    ledger.restore(
+        Base64.getDecoder()
+            .decode(
+                "AgICbgICYwI3AgACCgI3AAphbGljZQAAAgICbtAPAgIwAhgvZGV2L252aWRpYTCAgICAgICA8H8AAgIKR1BVLTEKbW9kZWwEAhgvZGV2L252aWRpYTAAAADQDwAC"));
+
+    assertThat(published)
+        .extracting(Allocation::gpu, Allocation::startMs, Allocation::amendments)
+        .containsExactly(tuple(GPU, 1_000L, Amendments.NONE));
   }
 }

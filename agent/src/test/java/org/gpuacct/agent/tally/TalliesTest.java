@@ -3,6 +3,7 @@ package org.gpuacct.agent.tally;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
 import java.util.Random;
 import org.gpuacct.core.Allocation;
@@ -124,5 +125,30 @@ class TalliesTest {
 
     tallies.addLook(series(GPU, sample(5_000, 10_000, 500L)), List.of());
     assertThat(tallies.entries(10_000).getFirst().summary().usage().busySeconds()).isEqualTo(2.5);
+  }
+
+  @Test
+  void talliesOfVersion1GoOn() {
+    Tallies restored = new Tallies();
+    restored.restore(
+        Base64.getDecoder()
+            .decode(
+                "AgICYwI3AgACCgI3AAphbGljZQAAAgICbgIwAgpHUFUtMQptb2RlbAQCGC9kZXYvbnZpZGlhMAAAANAP0A8AAICAgICAgIDwfwACoJwBgLbcBQAAAAAAAIC23AWApOgDAAAAAAAAAAAA8KsBAA=="));
+    Attempt attempt =
+        new Attempt(new AttemptKey("c", "7", 0, 5L), "7", null, "alice", null, null, 1, 1);
+    restored.addAllocations(
+        List.of(
+            new Allocation(
+                attempt,
+                "n",
+                "0",
+                new Gpu("GPU-1", "model", 2, "/dev/nvidia0"),
+                1_000,
+                1_000,
+                null,
+                false,
+                Portion.WHOLE)));
+
+    assertThat(restored.entries(11_000).getFirst().summary().usage().busySeconds()).isEqualTo(6);
   }
 }
