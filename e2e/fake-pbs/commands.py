@@ -51,7 +51,7 @@ def qmgr(arguments: list[str]) -> None:
 
 def qsub(arguments: list[str]) -> None:
     """Takes -N, -A, -J, -r, -l select=1:host=H[:ngpus=N]+... and -l walltime=SECONDS."""
-    pairs, command = getopt.getopt(arguments, "N:A:J:r:l:o:e:")
+    pairs, command = getopt.getopt(arguments, "N:A:P:J:r:l:o:e:")
     options = dict(pairs) | dict(value.split("=", 1) for flag, value in pairs if flag == "-l")
     places = re.findall(r"host=(\w+)(?::ngpus=(\d+))?", options["select"])
     number = len(state.jobs())
@@ -74,6 +74,7 @@ def qsub(arguments: list[str]) -> None:
             "mtime": int(time.time()),
             "exec_host": "+".join(f"{host}/0" for host, _ in places),
             "exec_vnode": "+".join(f"({h}:{f'ngpus={n}:' if n else ''}ncpus=1)" for h, n in places),
+            "project": options.get("-P", "_pbs_project_default"),
         } | ({"Account_Name": options["-A"]} if "-A" in options else {})
         state.save(state.JOBS / f"{job['id']}.json", job)
     print(f"{number}{'[]' if last else ''}.head")

@@ -85,6 +85,7 @@ def as_job(job: dict[str, Any]) -> SimpleNamespace:
         Job_Name=Wrapped(job["Job_Name"]),
         queue=Wrapped(job["queue"]),
         Account_Name=Wrapped(job["Account_Name"]) if "Account_Name" in job else None,
+        project=Wrapped(job.get("project", "_pbs_project_default")),
         run_count=job["run_count"],
         stime=None if is_primary and given["type"] == EXECJOB_BEGIN else job["stime"],
         substate=job["substate"] if is_primary or job["substate"] != 42 else 41,

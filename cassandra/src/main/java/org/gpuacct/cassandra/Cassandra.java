@@ -26,6 +26,7 @@ import java.util.stream.Stream;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.format.ChunkStore;
 import org.gpuacct.core.host.Clocks;
+import org.gpuacct.core.text.TextInput;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -129,9 +130,7 @@ public final class Cassandra implements ChunkStore {
   }
 
   private CqlSession connect() throws IOException {
-    String text =
-        defaults()
-            + (Files.exists(settings) ? Files.readString(settings).replace("\uFEFF", "") : "");
+    String text = defaults() + (Files.exists(settings) ? TextInput.ofSmallFile(settings) : "");
     CqlSession fresh =
         CqlSession.builder().withConfigLoader(DriverConfigLoader.fromString(text)).build();
     try {

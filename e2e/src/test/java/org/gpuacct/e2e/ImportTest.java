@@ -202,6 +202,26 @@ class ImportTest {
   }
 
   @Test
+  void theCountsAddUpAndAShareThatIsUnknownCanBeGivenLater() {
+    Shell.write(
+        folder.resolve("shards.txt"),
+        "JobID|User|Start|End|AllocTRES\n"
+            + Stream.of("1|al|%d|%d|gres/shard=2", "1.batch||%d|%d|gres/shard=2", "2|al|%d|%d|cpu=1", "3|al|%d|%d|", "4|al|%d|x%d|cpu=1")
+                .map(row -> row.formatted(startS, startS + 2 * HOUR_S) + "\n")
+                .collect(Collectors.joining()));
+    Shell.Result first = run("import slurm shards.txt --cluster shards");
+
+    assertThat(first.ok()).contains("5 read", "1 new", "1 without GPUs, 1 whose GPUs are unknown, 1 that is part of another", "1 line");
+    assertThat(first.err()).contains("--shares-per-gpu shard=");
+    assertThat(run("job 1 --cluster shards").ok()).contains("unknown GPU-hours");
+    assertThat(page("job?id=1&cluster=shards")).contains("how large a part is unknown");
+    assertThat(run("import slurm shards.txt --cluster shards --shares-per-gpu shard=8").ok()).contains("1 completed");
+    assertThat(json("export samples --cluster shards | \"$0\" report -").path("gpu_seconds").asDouble()).isEqualTo(1_800);
+    assertThat(run("waste --by model --cluster shards").ok()).containsOnlyOnce("Total").containsPattern("Total +1 +0.5");
+    run("import slurm - --cluster shards </dev/null").isRefusal(1, "is empty");
+  }
+
+  @Test
   void theClusterPageSwitchesBetweenClusters() {
     Shell.write(folder.resolve("two.txt"), sacct("north") + sacct("south").split("\n", 2)[1]);
     run("import slurm two.txt").ok();
@@ -243,7 +263,7 @@ class ImportTest {
   void aRealPrometheusIsReadInPagesThatItsLimitAllows() throws IOException {
     Needs.programs("prometheus", "promtool");
     StringBuilder series = new StringBuilder();
-    for (String metric : List.of("GPU_UTIL", "FB_USED", "FB_FREE", "POWER_USAGE")) {
+    for (String metric : List.of("GPU_UTIL", "FB_USED", "FB_FREE", "FB_RESERVED", "POWER_USAGE")) {
       for (String labels :
           List.of(
               "gpu=\"0\",UUID=\"GPU-a\",hpc_job=\"8\"",
@@ -255,10 +275,11 @@ class ImportTest {
                   ? s == 3 * HOUR_S
                       ? "9223372036854775794"
                       : "" + pct(labels.contains("GPU-a") ? 0 : 1, s)
-                  : metric.equals("FB_FREE") ? "900" : "100";
+                  : metric.equals("FB_FREE") ? "800" : "100";
+          boolean hasOnlyEngine = metric.equals("GPU_UTIL") && labels.contains("GPU-b");
           series.append(
-              "DCGM_FI_DEV_%s{Hostname=\"g1.example.org\",modelName=\"T4\",%s} %s %d\n"
-                  .formatted(metric, labels, value, startS + s));
+              "DCGM_FI_%s{Hostname=\"g1.example.org\",modelName=\"T4\",%s} %s %d\n"
+                  .formatted(hasOnlyEngine ? "PROF_GR_ENGINE_ACTIVE" : "DEV_" + metric, labels, value, startS + s));
         }
       }
     }

@@ -54,13 +54,13 @@ class ModuleRulesTest {
   }
 
   @Test
-  void coreNeedsOnlyTheJdk() {
+  void coreNeedsOnlyTheJdkAndWhatDecodesText() {
     classes()
         .that()
         .resideInAPackage("org.gpuacct.core..")
         .should()
         .onlyDependOnClassesThat()
-        .resideInAnyPackage("org.gpuacct.core..", "java..", "javax.net..", "org.jspecify..")
+        .resideInAnyPackage("org.gpuacct.core..", "java..", "javax.net..", "org.jspecify..", "org.apache.commons.io..")
         .check(PRODUCT);
   }
 

@@ -146,7 +146,7 @@ abstract class PbsCases {
         submit(
             "alice",
             "node1:3+node2:1+node1:1",
-            "-N train -A physics",
+            "-N train -P physics",
             "burn 15000 node1:90 node2:40");
 
     String record = awaitRecord("E", id);

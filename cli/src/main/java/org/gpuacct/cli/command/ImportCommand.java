@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.gpuacct.cli.api.ServerApi;
@@ -45,7 +47,6 @@ import picocli.CommandLine.Spec;
       "  gpuacct import forget --cluster NAME"
     })
 final class ImportCommand implements Callable<Integer> {
-  private static final int MAX_SECRET_LENGTH = 1 << 14;
 
   enum Per {
     JOB,
@@ -91,7 +92,7 @@ final class ImportCommand implements Callable<Integer> {
   @Option(
       names = "--resource",
       paramLabel = "NAME",
-      description = "The complex by which Grid Engine's jobs ask for GPUs.")
+      description = "The resource by which jobs of Grid Engine or PBS ask for GPUs.")
   @Nullable String resource;
 
   @Option(
@@ -100,6 +101,14 @@ final class ImportCommand implements Callable<Integer> {
       converter = PerName.class,
       description = "What that complex counts for.")
   @Nullable Per per;
+
+  @Option(
+      names = "--shares-per-gpu",
+      paramLabel = "KIND=N",
+      split = ",",
+      description =
+          "How many of Slurm's shard or mps make one GPU (default: as on the cluster's nodes).")
+  Map<String, Integer> sharesPerGpu = new HashMap<>();
 
   @Option(
       names = "--user",
@@ -146,7 +155,7 @@ final class ImportCommand implements Callable<Integer> {
                             + "' is none of the kinds "
                             + String.join(", ", new ImportKind.Names())));
     check(what);
-    LogOptions options = logs.options(/* mayBundle= */ false);
+    LogOptions options = logs.options(/* isForReport= */ false);
     ServerApi server = ServerApi.connect();
     Delivery delivery = new Delivery(server, isTrial, cluster);
     switch (what) {
@@ -160,7 +169,8 @@ final class ImportCommand implements Callable<Integer> {
                       resource,
                       per == null ? null : per == Per.SLOT,
                       user,
-                      year));
+                      year,
+                      sharesPerGpu));
       case NVIDIA_SMI -> files(delivery).samples(cluster(delivery, ""), node, options);
       case PROMETHEUS -> {
         try (Prometheus prometheus = new Prometheus(sources.getFirst(), secret())) {
@@ -184,7 +194,7 @@ final class ImportCommand implements Callable<Integer> {
   }
 
   private @Nullable String secret() {
-    return secretFile == null ? null : new TextInput(secretFile).whole(MAX_SECRET_LENGTH).strip();
+    return secretFile == null ? null : TextInput.ofSmallFile(secretFile);
   }
 
   private void check(ImportKind what) {
@@ -203,6 +213,10 @@ final class ImportCommand implements Callable<Integer> {
     require(
         what != ImportKind.NVIDIA_SMI || node != null || !sources.contains("-"),
         "a log on standard input needs --node");
+    require(
+        sharesPerGpu.entrySet().stream()
+            .allMatch(kind -> kind.getKey().matches("shard|mps") && kind.getValue() > 0),
+        "--shares-per-gpu takes shard or mps and a number above 0, as in shard=8,mps=100");
     require(nodeLabel == null || nodeLabel.matches("\\w+"), "--node-label takes a label's name");
     require(
         Stream.of(cluster, node, user)

@@ -11,7 +11,7 @@ import org.gpuacct.schedulers.Schedulers;
 enum ImportKind {
   /** It goes by the name of its scheduler. */
   HISTORY(
-      "--dry-run --format --columns --zone --day-first --month-first --resource --gpus-per --user --year"),
+      "--dry-run --format --columns --zone --day-first --month-first --resource --gpus-per --shares-per-gpu --user --year"),
   NVIDIA_SMI(
       "--dry-run --format --columns --zone --day-first --month-first --node --interval --start --gpus"),
   PROMETHEUS("--dry-run --format --since --until --select --node-label --secret-file"),

@@ -33,7 +33,7 @@ final class LogFlags {
       description = "How many GPUs take turns, in a log with no index.")
   @Nullable Integer gpus;
 
-  LogOptions options(boolean mayBundle) {
+  LogOptions options(boolean isForReport) {
     if (gpus != null && (gpus < 1 || gpus > MAX_GPUS)) {
       throw new WrongCall("--gpus must be from 1 to " + MAX_GPUS);
     }
@@ -45,6 +45,6 @@ final class LogFlags {
         interval == null ? null : interval.toMillis(),
         gpus,
         start == null ? null : start.toEpochMilli(),
-        mayBundle);
+        isForReport);
   }
 }

@@ -32,7 +32,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "report",
-    description = "Report on a CSV log that nvidia-smi recorded, or on saved samples.",
+    description = "Report on a log of nvidia-smi, dcgmi, amd-smi, rocm-smi or xpu-smi, or on saved samples.",
     sortOptions = false,
     footer = {
       "%nExample:",
@@ -58,7 +58,7 @@ final class ReportCommand implements Callable<Integer> {
   /** A log that cannot be read does not cost the others their reports. */
   @Override
   public Integer call() throws IOException {
-    LogOptions options = flags.options(/* mayBundle= */ true);
+    LogOptions options = flags.options(/* isForReport= */ true);
     AdviceSettings advice = Config.load().advice();
     List<JobReport> reports = new ArrayList<>();
     int status = 0;

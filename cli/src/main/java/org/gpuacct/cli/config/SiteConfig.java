@@ -158,7 +158,7 @@ final class SiteConfig {
   }
 
   private static String proxySecret(ConfigFile file, Path path) {
-    String secret = new TextInput(path).whole(1 << 10).strip();
+    String secret = TextInput.ofSmallFile(path);
     if (!secret.matches("[!-~]{16,}")) {
       throw file.wrong(
           "web.proxy_secret_file",

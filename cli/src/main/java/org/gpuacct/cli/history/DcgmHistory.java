@@ -14,6 +14,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.DoubleConsumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.gpuacct.cli.series.Logged;
 import org.gpuacct.cli.series.Row;
 import org.gpuacct.cli.series.Shelf;
@@ -48,17 +49,32 @@ public final class DcgmHistory {
   private static final int USED = Row.slot(Metric.MEMORY_USED_BYTES);
   private static final int TOTAL = Row.slot(Metric.MEMORY_TOTAL_BYTES);
 
-  /** The free memory stands in the total's place until the used is added to it. */
+  private static final int UTILIZATION = Row.slot(Metric.UTILIZATION_PERMILLE);
+
+  /** The places, behind those of a row, of what goes into a row's figures. */
+  private static final int FREE = Row.WIDTH;
+
+  private static final int RESERVED = FREE + 1;
+  private static final int ENGINE = FREE + 2;
+
   private static final Map<String, Reading> METRICS =
-      Map.of(
-          "DCGM_FI_DEV_GPU_UTIL", new Reading(Row.slot(Metric.UTILIZATION_PERMILLE), 10, 100),
-          "DCGM_FI_DEV_MEM_COPY_UTIL", new Reading(Row.slot(Metric.BANDWIDTH_PERMILLE), 10, 100),
-          "DCGM_FI_DEV_FB_USED", new Reading(USED, 0x1p20, 1e7),
-          "DCGM_FI_DEV_FB_FREE", new Reading(TOTAL, 0x1p20, 1e7),
-          "DCGM_FI_DEV_POWER_USAGE", new Reading(Row.POWER_MILLIWATTS, 1e3, 1e4),
-          "DCGM_FI_DEV_GPU_TEMP", new Reading(Row.slot(Metric.TEMPERATURE_CELSIUS), 1, 200),
-          "DCGM_FI_PROF_SM_ACTIVE", new Reading(Row.slot(Metric.SM_PERMILLE), 1e3, 1),
-          "DCGM_FI_PROF_PIPE_TENSOR_ACTIVE", new Reading(Row.slot(Metric.TENSOR_PERMILLE), 1e3, 1));
+      Map.ofEntries(
+          Map.entry("DCGM_FI_DEV_GPU_UTIL", new Reading(UTILIZATION, 10, 100)),
+          Map.entry("DCGM_FI_PROF_GR_ENGINE_ACTIVE", new Reading(ENGINE, 1e3, 1)),
+          Map.entry(
+              "DCGM_FI_DEV_MEM_COPY_UTIL",
+              new Reading(Row.slot(Metric.BANDWIDTH_PERMILLE), 10, 100)),
+          Map.entry("DCGM_FI_DEV_FB_USED", new Reading(USED, 0x1p20, 1e7)),
+          Map.entry("DCGM_FI_DEV_FB_FREE", new Reading(FREE, 0x1p20, 1e7)),
+          Map.entry("DCGM_FI_DEV_FB_RESERVED", new Reading(RESERVED, 0x1p20, 1e7)),
+          Map.entry("DCGM_FI_DEV_FB_TOTAL", new Reading(TOTAL, 0x1p20, 1e7)),
+          Map.entry("DCGM_FI_DEV_POWER_USAGE", new Reading(Row.POWER_MILLIWATTS, 1e3, 1e4)),
+          Map.entry(
+              "DCGM_FI_DEV_GPU_TEMP", new Reading(Row.slot(Metric.TEMPERATURE_CELSIUS), 1, 200)),
+          Map.entry("DCGM_FI_PROF_SM_ACTIVE", new Reading(Row.slot(Metric.SM_PERMILLE), 1e3, 1)),
+          Map.entry(
+              "DCGM_FI_PROF_PIPE_TENSOR_ACTIVE",
+              new Reading(Row.slot(Metric.TENSOR_PERMILLE), 1e3, 1)));
 
   private final Prometheus prometheus;
   private final Spell period;
@@ -66,6 +82,7 @@ public final class DcgmHistory {
   private final Set<String> warnings = new LinkedHashSet<>();
   private long pageMs = LONGEST_PAGE_MS;
   private volatile double share;
+  private boolean hasUtilization;
 
   /** Takes label matchers, such as {@code cluster="a"}, or the empty text. */
   public DcgmHistory(Prometheus prometheus, Spell period, String select) {
@@ -129,6 +146,7 @@ public final class DcgmHistory {
             + JsonMapper.shared().writeValueAsString(node.name())
             + "}";
     Map<String, Logged> gpus = new TreeMap<>();
+    hasUtilization = false;
     for (long fromMs = period.startMs(); fromMs < period.endMs(); ) {
       long toMs = Math.min(period.endMs(), fromMs + pageMs);
       try {
@@ -164,13 +182,17 @@ public final class DcgmHistory {
         pageMs /= 2;
       }
     }
+    if (!hasUtilization && !gpus.isEmpty()) {
+      warnings.add(
+          "warning: some nodes have no utilization of whole GPUs, so their jobs stay unmeasured; the exporter needs DCGM_FI_DEV_GPU_UTIL or DCGM_FI_PROF_GR_ENGINE_ACTIVE");
+    }
     return gpus.values();
   }
 
   /** A scrape's values have one time. A GPU that jobs share has the same series once for each. */
   private void add(
       JsonNode page, long afterMs, Map<String, Logged> gpus, Function<JsonNode, Logged> maker) {
-    Map<Track, NavigableMap<Long, Row>> rows = new HashMap<>();
+    Map<Track, NavigableMap<Long, Map<Integer, Long>>> rows = new HashMap<>();
     for (JsonNode series : page) {
       JsonNode labels = series.path("metric");
       Reading reading = METRICS.get(labels.path("__name__").asString(""));
@@ -186,14 +208,15 @@ public final class DcgmHistory {
             gpus.computeIfAbsent(
                     labels.path("gpu").asString("") + " " + uuid(labels), _ -> maker.apply(labels))
                 .rows();
-        NavigableMap<Long, Row> own = rows.computeIfAbsent(track, _ -> new TreeMap<>());
+        NavigableMap<Long, Map<Integer, Long>> own =
+            rows.computeIfAbsent(track, _ -> new TreeMap<>());
         series
             .path("values")
             .forEach(
                 point ->
                     set(
                         own.computeIfAbsent(
-                            Math.round(point.path(0).asDouble(0) * 1000), _ -> new Row()),
+                            Math.round(point.path(0).asDouble(0) * 1000), _ -> new HashMap<>()),
                         reading,
                         point.path(1).asDouble(Double.NaN)));
       }
@@ -202,23 +225,38 @@ public final class DcgmHistory {
         (track, own) ->
             own.tailMap(afterMs, false)
                 .forEach(
-                    (atMs, row) -> {
-                      row.set(Row.AT_MS, atMs);
-                      row.set(
-                          TOTAL,
-                          Math.min(row.get(USED), row.get(TOTAL)) == Row.UNKNOWN
-                              ? Row.UNKNOWN
-                              : row.get(USED) + row.get(TOTAL));
+                    (atMs, values) -> {
+                      Row row = row(atMs, values);
+                      hasUtilization |= row.get(UTILIZATION) != Row.UNKNOWN;
                       track.add(row);
                     }));
   }
 
+  /** The memory that the driver keeps for itself is neither used nor free. */
+  private static Row row(long atMs, Map<Integer, Long> values) {
+    if (values.containsKey(USED) && values.containsKey(FREE)) {
+      values.putIfAbsent(
+          TOTAL,
+          Stream.of(USED, FREE, RESERVED).mapToLong(slot -> values.getOrDefault(slot, 0L)).sum());
+    }
+    values.putIfAbsent(UTILIZATION, values.getOrDefault(ENGINE, Row.UNKNOWN));
+    Row row = new Row();
+    row.set(Row.AT_MS, atMs);
+    values.forEach(
+        (slot, value) -> {
+          if (slot < Row.WIDTH) {
+            row.set(slot, value);
+          }
+        });
+    return row;
+  }
+
   /** The exporter lets its markers for a blank value out, which lie near 9.2e18. */
-  private static void set(Row row, Reading reading, double value) {
+  private static void set(Map<Integer, Long> values, Reading reading, double value) {
     if (value >= 0 && value <= reading.most()) {
-      row.set(reading.slot(), Math.round(value * reading.factor()));
+      values.put(reading.slot(), Math.round(value * reading.factor()));
     } else if (!Double.isNaN(value)) {
-      row.drop();
+      values.merge(Row.slot(Metric.DROPPED_READINGS), 1L, Long::sum);
     }
   }
 

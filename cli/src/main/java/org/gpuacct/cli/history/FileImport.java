@@ -27,6 +27,7 @@ import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.core.text.TextInput;
 import org.gpuacct.schedulers.history.HistoryFile;
+import org.gpuacct.schedulers.history.OpenRuns;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,24 +39,27 @@ public record FileImport(Delivery delivery, List<Path> files) {
 
   public void jobs(Consumer<HistoryFile> reader, HistoryFile.Options options) {
     Set<String> noted = new HashSet<>();
+    OpenRuns openRuns = new OpenRuns();
     for (Path path : files) {
       read(
               path,
+              TextInput::withStrayBytes,
               input -> {
-                HistoryFile file = new HistoryFile(input, options);
+                HistoryFile file = new HistoryFile(input, options, openRuns);
                 reader.accept(file);
                 return file;
               })
           .ifPresent(
               file -> {
                 Stream.concat(
-                        file.lines().skipped().stream(), file.notes().stream().filter(noted::add))
+                        file.skipped().inWords().stream(), file.notes().stream().filter(noted::add))
                     .forEach(note -> Log.say(file.input().name() + ": " + note));
                 delivery.tally().count(file);
                 delivery.send(
                     file.jobs(), place(path) + "storing the jobs of " + file.input().name());
               });
     }
+    delivery.tally().count(HistoryFile.Passed.NOT_ENDED, openRuns.count());
   }
 
   public void samples(String cluster, @Nullable String node, LogOptions options)
@@ -66,6 +70,7 @@ public record FileImport(Delivery delivery, List<Path> files) {
         List<Logged> gpus =
             read(
                     path,
+                    TextInput::new,
                     input -> {
                       List<Logged> logged =
                           LogReader.read(
@@ -93,6 +98,10 @@ public record FileImport(Delivery delivery, List<Path> files) {
       throw input.refusal(
           "holds a job's saved samples, not a node's log; `gpuacct report` reads those");
     }
+    if (gpu.part().slice() != null) {
+      throw input.refusal(
+          "has a row for each tile, and only whole GPUs are imported; `gpuacct report` reads it");
+    }
     if (gpu.rows().firstMs() < Duration.ofDays(366).toMillis()) {
       throw input.refusal(
           "has no dates, so no job can be found for it; say when it begins with --start");
@@ -107,8 +116,9 @@ public record FileImport(Delivery delivery, List<Path> files) {
         gpu.rows());
   }
 
-  private <T> Optional<T> read(Path path, Function<TextInput, T> reader) {
-    try (TextInput input = new TextInput(path);
+  private <T> Optional<T> read(
+      Path path, Function<Path, TextInput> opener, Function<TextInput, T> reader) {
+    try (TextInput input = opener.apply(path);
         Progress _ = Progress.ofReading(input, path, place(path) + "reading ")) {
       return Optional.of(reader.apply(input));
     } catch (Failure e) {

@@ -30,7 +30,12 @@ public record ImportSummary(
     long unjoinedJobs,
     long skippedLines,
     int refusedFiles,
-    long jobsElsewhere) {
+    long jobsElsewhere,
+    long records,
+    long partsOfJobs,
+    long jobsWithUnknownGpus,
+    long jobsWithUnknownStart,
+    long jobsWithUnknownShare) {
   private static final int NAMES_SHOWN = 8;
 
   public String render(Format format) {
@@ -39,6 +44,7 @@ public record ImportSummary(
       case CSV -> Json.csv(this, List.of(this));
       case TABLE ->
           line("Cluster", names(clusters))
+              + line("Records", records == 0 ? "" : records + " read")
               + line(
                   "Jobs",
                   gpuCount > 0
@@ -54,11 +60,25 @@ public record ImportSummary(
                       ? ""
                       : jobsWithRecordedUsage + " of the records have a utilization")
               + line(
+                  "Shares",
+                  jobsWithUnknownShare == 0
+                      ? ""
+                      : "unknown for "
+                          + jobsWithUnknownShare
+                          + " of the jobs, whose time is in no total")
+              + line(
                   "Left out",
                   (more(jobsWithoutGpus, "without GPUs")
                           + more(jobsNotStarted, "never started")
                           + more(jobsNotEnded, "not ended")
-                          + more(jobsElsewhere, "run in another pool"))
+                          + more(jobsElsewhere, "run in another pool")
+                          + more(jobsWithUnknownGpus, "whose GPUs are unknown")
+                          + more(jobsWithUnknownStart, "whose start is unknown")
+                          + more(
+                              partsOfJobs,
+                              partsOfJobs == 1
+                                  ? "that is part of another"
+                                  : "that are parts of others"))
                       .replaceFirst("^, ", ""))
               + line(
                   "Samples",

@@ -20,14 +20,21 @@ final class Tally {
   private final Map<String, Set<Integer>> gpus = new TreeMap<>();
   private final Map<HistoryFile.Passed, Long> passed = new EnumMap<>(HistoryFile.Passed.class);
   private ImportReport stored = ImportReport.NONE;
+  private long jobs;
   private long withUsage;
+  private long withUnknownShare;
+  private long skippedRecords;
   private long skippedLines;
   private int refusedFiles;
 
   void count(HistoryFile file) {
-    Stream.of(HistoryFile.Passed.values())
-        .forEach(reason -> passed.merge(reason, file.count(reason), Long::sum));
-    countSkipped(file.lines().skippedCount());
+    Stream.of(HistoryFile.Passed.values()).forEach(reason -> count(reason, file.count(reason)));
+    countSkipped(file.skipped().count());
+    skippedRecords += file.skipped().count();
+  }
+
+  void count(HistoryFile.Passed reason, long records) {
+    passed.merge(reason, records, Long::sum);
   }
 
   void countSkipped(long lines) {
@@ -39,6 +46,8 @@ final class Tally {
   }
 
   void count(PastJob job) {
+    jobs++;
+    withUnknownShare += job.hasUnknownShare() ? 1 : 0;
     clusters.add(job.facts().attempt().key().cluster());
     withUsage += job.recorded().has(Metric.UTILIZATION_PERMILLE) ? 1 : 0;
   }
@@ -73,6 +82,11 @@ final class Tally {
         stored.unjoinedJobs(),
         skippedLines,
         refusedFiles,
-        passed.getOrDefault(HistoryFile.Passed.ELSEWHERE, 0L));
+        passed.getOrDefault(HistoryFile.Passed.ELSEWHERE, 0L),
+        jobs + skippedRecords + passed.values().stream().mapToLong(count -> count).sum(),
+        passed.getOrDefault(HistoryFile.Passed.PART, 0L),
+        passed.getOrDefault(HistoryFile.Passed.GPUS_UNKNOWN, 0L),
+        passed.getOrDefault(HistoryFile.Passed.START_UNKNOWN, 0L),
+        withUnknownShare);
   }
 }

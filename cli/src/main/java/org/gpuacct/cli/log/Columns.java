@@ -1,7 +1,7 @@
 package org.gpuacct.cli.log;
 
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.HexFormat;
 import java.util.List;
@@ -11,34 +11,24 @@ import org.gpuacct.cli.series.Row;
 import org.gpuacct.core.Metric;
 import org.gpuacct.core.report.Units;
 import org.gpuacct.core.text.BadLine;
-import org.gpuacct.schedulers.history.Cells;
 import org.jspecify.annotations.Nullable;
 
-/** A header, by which it takes one line after the other apart. */
+/** A header, by which it reads one line after the other. */
 final class Columns {
-  /** No line has it, so it can stand between the cells of one that had quotes. */
-  private static final char UNQUOTED = '\0';
-
   private static final long SLOWDOWN_BITS = 0x8 | 0x20 | 0x40 | 0x80;
   private static final int THROTTLED = Row.slot(Metric.THROTTLED);
-  private static final int DROPPED = Row.slot(Metric.DROPPED_READINGS);
 
   private final List<Heading> headings;
-  private final char separator;
+  private final Tool tool;
   private final Map<Field, Integer> positions = new EnumMap<>(Field.class);
-  private final Heading[] figures;
-  private final int[] figurePositions;
+
+  /** Of those that give one figure, the better comes first. */
+  private final int[] figures;
+
   private final int[] slowdowns;
-  private final int[] starts;
-  private final int[] ends;
+  private List<String> cells = List.of();
 
-  /** By a row's slot, the column that gave it. */
-  private final int[] sources = new int[Row.WIDTH];
-
-  private String line = "";
-  private boolean hadQuotes;
-
-  Columns(List<Heading> all, char separator) {
+  Columns(List<Heading> all, Tool tool) {
     boolean isSaved =
         all.stream()
             .map(Heading::field)
@@ -51,8 +41,10 @@ final class Columns {
                 heading ->
                     heading.field().isOnlyInSaved() && !isSaved ? heading.as(Field.OTHER) : heading)
             .toList()
-            .reversed();
-    this.separator = separator;
+            .reversed()
+            .stream()
+            .toList();
+    this.tool = tool;
     for (int i = 0; i < headings.size(); i++) {
       // Where a wrapper has added a time to nvidia-smi's own, that one is the finer.
       if (!positions.containsKey(headings.get(i).field())
@@ -61,39 +53,53 @@ final class Columns {
       }
     }
     positions.remove(Field.OTHER);
-    figurePositions =
-        positions.entrySet().stream()
-            .filter(one -> one.getKey().slot >= 0)
-            .mapToInt(Map.Entry::getValue)
+    figures =
+        IntStream.range(0, headings.size())
+            .filter(i -> headings.get(i).field().slot >= 0)
+            .boxed()
+            .sorted(
+                Comparator.comparing(
+                    headings::get,
+                    Comparator.comparing(Heading::field).thenComparingInt(Heading::rank)))
+            .mapToInt(i -> i)
             .toArray();
-    figures = IntStream.of(figurePositions).mapToObj(headings::get).toArray(Heading[]::new);
     slowdowns =
         IntStream.range(0, headings.size())
             .filter(i -> headings.get(i).field() == Field.SLOWDOWN)
             .toArray();
-    starts = new int[headings.size()];
-    ends = new int[headings.size()];
   }
 
-  /** The columns that a line would name, if it is a header. */
-  static Columns named(String line, char separator) {
-    try {
-      List<String> cells = Cells.of(line, separator);
-      boolean hasNumber =
-          cells.stream().anyMatch(cell -> !cell.isEmpty() && Character.isDigit(cell.charAt(0)));
-      return new Columns(
-          hasNumber ? List.of() : cells.stream().map(Heading::of).toList(), separator);
-    } catch (BadLine notWithThisSeparator) {
-      return new Columns(List.of(), separator);
+  /**
+   * The columns that a line would name, if it is a header. A wrapper may have put a time before it.
+   */
+  static Columns named(List<String> line) {
+    List<String> cells = new ArrayList<>(line);
+    if (cells.size() > 1 && TimeLines.isTime(cells.getFirst())) {
+      cells.set(0, "time");
     }
+    if (cells.stream().anyMatch(cell -> !cell.isEmpty() && Character.isDigit(cell.charAt(0)))) {
+      return new Columns(List.of(), Tool.OTHER);
+    }
+    Tool tool = Tool.of(cells);
+    return new Columns(cells.stream().map(tool::heading).toList(), tool);
+  }
+
+  Columns with(int position, Field field) {
+    List<Heading> changed = new ArrayList<>(headings);
+    changed.set(position, headings.get(position).as(field));
+    return new Columns(changed, tool);
   }
 
   List<Heading> headings() {
     return headings;
   }
 
-  char separator() {
-    return separator;
+  List<String> texts() {
+    return headings.stream().map(Heading::text).toList();
+  }
+
+  Tool tool() {
+    return tool;
   }
 
   int knownCount() {
@@ -119,38 +125,19 @@ final class Columns {
   }
 
   /** Makes a line the one that the other methods speak of. */
-  void take(String text) {
-    hadQuotes = text.indexOf('"') >= 0;
-    char between = hadQuotes ? UNQUOTED : separator;
-    line =
-        between == separator
-            ? text
-            : String.join(String.valueOf(UNQUOTED), Cells.of(text, separator));
-    int at = 0;
-    for (int i = 0; i < starts.length; i++) {
-      if (at > line.length()) {
-        throw new BadLine("it has " + Units.count(i, "cell") + ", not " + starts.length);
-      }
-      int next = line.indexOf(between, at);
-      int end = next < 0 ? line.length() : next;
-      int start = at;
-      at = end + 1;
-      while (start < end && line.charAt(start) <= ' ') {
-        start++;
-      }
-      while (end > start && line.charAt(end - 1) <= ' ') {
-        end--;
-      }
-      starts[i] = start;
-      ends[i] = end;
+  void take(LogLine line) {
+    cells = line.cells();
+    int width = headings.size();
+    if (cells.size() < width) {
+      throw new BadLine("it has " + Units.count(cells.size(), "cell") + ", not " + width);
     }
-    if (at < line.length() && !line.substring(at).replace(between, ' ').isBlank()) {
-      throw new BadLine("it has more cells than " + starts.length);
+    if (cells.size() > width && !cells.stream().skip(width).allMatch(String::isEmpty)) {
+      throw new BadLine("it has more cells than " + width);
     }
   }
 
   String cell(int position) {
-    return position < 0 ? "" : line.substring(starts[position], ends[position]);
+    return position < 0 ? "" : cells.get(position);
   }
 
   /** Null for a cell that has no value. */
@@ -159,72 +146,24 @@ final class Columns {
     return Quantity.isNoValue(cell) ? null : cell;
   }
 
-  /**
-   * Of the line and the row that was read from it. Null where it has quotes, or a reading was
-   * dropped.
-   */
-  @Nullable Stencil stencil(Row row, int timePosition, TimeColumn times) {
-    if (hadQuotes || row.get(DROPPED) != Row.UNKNOWN) {
-      return null;
-    }
-    List<Stencil.Hole> holes = new ArrayList<>();
-    List<String> texts = new ArrayList<>();
-    int from = 0;
-    for (int i = 0; i < headings.size(); i++) {
-      Field field = headings.get(i).field();
-      int end = ends[i];
-      Stencil.Hole hole = null;
-      if (i == timePosition) {
-        hole = new Stencil.Time(times);
-      } else if (field.slot >= 0 && sources[field.slot] == i) {
-        end = endOfNumber(i);
-        hole =
-            end == starts[i]
-                ? null
-                : field.quantity.hole(line.substring(end, ends[i]), headings.get(i));
-      } else if (field == Field.OTHER
-          || field == Field.TIME
-          || (field.slot >= 0 && isOutranked(field))) {
-        hole = new Stencil.Anything(separator);
-      }
-      if (hole != null) {
-        texts.add(line.substring(from, starts[i]));
-        holes.add(hole);
-        from = end;
-      }
-    }
-    texts.add(line.substring(from));
-    return new Stencil(row, holes, texts);
-  }
-
-  private int endOfNumber(int position) {
-    int end = starts[position];
-    while (end < ends[position] && "0123456789.".indexOf(line.charAt(end)) >= 0) {
-      end++;
-    }
-    return end;
-  }
-
-  /** Whether another column has given the figure that this one would. */
-  private boolean isOutranked(Field field) {
-    return sources[field.slot] >= 0
-        && headings.get(sources[field.slot]).field().compareTo(field) < 0;
-  }
-
-  void readFigures(Row row) {
-    Arrays.fill(sources, -1);
-    for (int i = 0; i < figures.length; i++) {
-      Field field = figures[i].field();
-      if (row.get(field.slot) == Row.UNKNOWN) {
+  /** Leaves unknown what cannot be read, and returns the first such cell's fault. */
+  @Nullable BadLine readFigures(Row row) {
+    BadLine fault = null;
+    for (int position : figures) {
+      Heading heading = headings.get(position);
+      Field field = heading.field();
+      try {
         long value =
-            field.quantity.read(
-                line, starts[figurePositions[i]], ends[figurePositions[i]], figures[i]);
+            row.get(field.slot) == Row.UNKNOWN
+                ? field.quantity.read(cell(position), heading)
+                : row.get(field.slot);
         if (value == Quantity.IMPOSSIBLE) {
           row.drop();
         } else {
           row.set(field.slot, value);
-          sources[field.slot] = value == Row.UNKNOWN ? -1 : figurePositions[i];
         }
+      } catch (BadLine e) {
+        fault = fault == null ? e : fault;
       }
     }
     for (int position : slowdowns) {
@@ -232,6 +171,7 @@ final class Columns {
         row.set(THROTTLED, 1);
       }
     }
+    return fault;
   }
 
   private static boolean isSlowed(String cell) {

@@ -26,7 +26,11 @@ enum Field {
   RECORD("record_id", ""),
   SLICE("slice", ""),
   SHARE("share", ""),
-  NODE("node", "nodename|host(name)?"),
+  NODE("node", "(node|host|server|machine|computer)(name)?"),
+  /** A further column that tells GPUs of one index apart. */
+  GROUP("group_of_gpus", ""),
+  TILE("tile", ""),
+  PID("pid", ""),
   UUID("uuid", "gpuuuid"),
   INDEX("index", "idx|(gpu|device)(index|idx|id|number|num|no)"),
   BUS("pci.bus_id", "(gpu)?busid"),
@@ -51,6 +55,10 @@ enum Field {
       "(gpu|fb)?(mem|memory|vram)(used|usage)?|used(gpu)?(mem|memory)",
       Quantity.BYTES,
       Metric.MEMORY_USED_BYTES),
+  /** One process's part, where each has a row. */
+  PROCESS_MEMORY("process_memory", "", Quantity.BYTES, Metric.MEMORY_USED_BYTES),
+  /** How long a process has run, where a row holds its means. */
+  PROCESS_TIME("process_time", "", Quantity.SECONDS, Row.SPAN_MS),
   MEMORY_TOTAL(
       "memory.total",
       "(gpu|fb)?(mem|memory|vram)total|total(gpu)?(mem|memory)",

@@ -1,5 +1,6 @@
 package org.gpuacct.cli.log;
 
+import java.io.StringReader;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -9,11 +10,14 @@ import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.gpuacct.core.Failure;
 import org.gpuacct.core.text.BadLine;
 import org.gpuacct.core.text.TextInput;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a log's first lines tell of it.
@@ -21,13 +25,18 @@ import org.gpuacct.core.text.TextInput;
  * @param headerLine the number of its header; 0 where the user has named the columns
  * @param rowsBetweenHeaders where a loop prints the header in each round; else 0
  */
-record Layout(Columns columns, int headerLine, int rowsBetweenHeaders, List<String> head) {
-  private static final List<Character> SEPARATORS = List.of(',', ';', '\t', '|');
+record Layout(
+    Splitter splitter,
+    Columns columns,
+    long headerLine,
+    int rowsBetweenHeaders,
+    List<LogLine> head) {
+
   private static final int HEAD_LINES = 200;
   private static final int MOST_GPUS = 64;
 
   static Layout of(TextInput input, List<String> named) {
-    List<String> head = input.head().lines().limit(HEAD_LINES).toList();
+
     if (input.head().isBlank()) {
       throw input.refusal("is empty; " + LogReader.HOW_TO_RECORD);
     }
@@ -39,12 +48,20 @@ record Layout(Columns columns, int headerLine, int rowsBetweenHeaders, List<Stri
       throw input.refusal(
           "has a host's name before each line, as from pdsh; give each host a file, as `dshbak -d FOLDER` does");
     }
-    Layout layout = named.isEmpty() ? ofHeader(head) : ofNames(input, head, named);
+    if (input.head().startsWith("job,attempt,name,")) {
+      throw input.refusal(
+          "is a list of jobs, and has no samples; `gpuacct export samples` writes those");
+    }
+    Layout layout = named.isEmpty() ? ofHeader(input) : ofNames(input, named);
+    if (layout.columns.tool() == Tool.PMON) {
+      throw input.refusal(
+          "is from `nvidia-smi pmon`, which has processes and not their GPU's use; record one with `nvidia-smi dmon -o DT -s pum`");
+    }
     if (!layout.columns.hasFigures()) {
       throw input.refusal(
           layout.columns.knownCount() > 0
               ? "has no column that is known to hold utilization, memory or power; if it has one, name them all, as in --columns timestamp,index,-,utilization.gpu"
-              : guess(head)
+              : guess(input.head())
                   .map(
                       names ->
                           "has no header; name its columns as --query-gpu did, with - for any other, such as --columns "
@@ -57,7 +74,7 @@ record Layout(Columns columns, int headerLine, int rowsBetweenHeaders, List<Stri
   /** What the first rows have in a column. */
   List<String> values(int position) {
     List<String> values = new ArrayList<>();
-    for (String line : head) {
+    for (LogLine line : head) {
       if (takesRow(columns, line)) {
         values.add(columns.cell(position));
       }
@@ -65,40 +82,76 @@ record Layout(Columns columns, int headerLine, int rowsBetweenHeaders, List<Stri
     return values;
   }
 
+  Layout with(Columns others) {
+    return new Layout(splitter, others, headerLine, rowsBetweenHeaders, head);
+  }
+
   /** A line that does not fit is counted when the log is read. */
-  private static boolean takesRow(Columns columns, String line) {
+  private static boolean takesRow(Columns columns, LogLine line) {
     try {
       columns.take(line);
-      return line.chars().anyMatch(Character::isDigit)
-          && !Columns.named(line, columns.separator()).hasFigures();
+      return line.text().chars().anyMatch(Character::isDigit)
+          && !Columns.named(line.cells()).hasFigures();
     } catch (BadLine e) {
       return false;
     }
   }
 
-  private static Layout ofHeader(List<String> head) {
-    Columns best = new Columns(List.of(), ',');
-    int number = 0;
-    for (int i = 0; i < head.size(); i++) {
+  /** As far as they can be split in that way. */
+  private static List<LogLine> head(TextInput input, Splitter splitter) {
+    Supplier<@Nullable LogLine> lines = splitter.lines(input, new StringReader(input.head()));
+    List<LogLine> head = new ArrayList<>();
+    try {
+      for (LogLine line; head.size() < HEAD_LINES && (line = lines.get()) != null; ) {
+        head.add(line);
+      }
+    } catch (Failure _) {
+      // If this is its way after all, reading it says so.
+    }
+    return head;
+  }
+
+  private static Layout ofHeader(TextInput input) {
+    Layout best =
+        Splitter.fitting(input.head()).stream()
+            .map(splitter -> ofHeader(splitter, head(input, splitter)))
+            .max(
+                Comparator.comparingInt(
+                        (Layout layout) ->
+                            layout.columns.hasFigures() && !layout.values(0).isEmpty() ? 1 : 0)
+                    .thenComparingInt(layout -> rank(layout.columns)))
+            .orElseThrow();
+    boolean hasTimeLines =
+        Timing.position(best.columns) < 0
+            && !best.columns.has(Field.PROCESS_TIME)
+            && best.head.stream().filter(TimeLines::isTime).count()
+                > (best.splitter instanceof SmiScreens ? 0 : 1);
+    Splitter timed = new TimeLines(best.splitter);
+    return hasTimeLines ? ofHeader(timed, head(input, timed)) : best;
+  }
+
+  private static Layout ofHeader(Splitter splitter, List<LogLine> head) {
+    Columns best = new Columns(List.of(), Tool.OTHER);
+    LogLine header = new LogLine(0, List.of());
+    for (LogLine line : head) {
       // A fuller header after some rows is a restart's, and those rows are no title.
-      if (best.hasFigures() && best.knownCount() > 1 && takesRow(best, head.get(i))) {
+      if (best.hasFigures() && best.knownCount() > 1 && takesRow(best, line)) {
         break;
       }
-      for (char separator : SEPARATORS) {
-        Columns columns = Columns.named(head.get(i), separator);
-        if (rank(columns) > rank(best)) {
-          best = columns;
-          number = i + 1;
-        }
+      Columns columns = Columns.named(line.cells());
+      if (rank(columns) > rank(best)) {
+        best = columns;
+        header = line;
       }
     }
-    String header = number == 0 ? "" : head.get(number - 1);
-    List<String> lines = head.stream().filter(line -> !line.isBlank()).toList();
-    int[] at = IntStream.range(0, lines.size()).filter(i -> lines.get(i).equals(header)).toArray();
+    List<String> names = header.cells();
+    List<LogLine> lines = head.stream().filter(line -> !line.isBlank()).toList();
+    int[] at =
+        IntStream.range(0, lines.size()).filter(i -> lines.get(i).cells().equals(names)).toArray();
     boolean isRegular =
         at.length > 2
             && IntStream.range(2, at.length).allMatch(i -> at[i] - at[i - 1] == at[1] - at[0]);
-    return new Layout(best, number, isRegular ? at[1] - at[0] - 1 : 0, head);
+    return new Layout(splitter, best, header.number(), isRegular ? at[1] - at[0] - 1 : 0, head);
   }
 
   /** A title may read like a header with one column, and comes first. */
@@ -111,12 +164,15 @@ record Layout(Columns columns, int headerLine, int rowsBetweenHeaders, List<Stri
             : 0);
   }
 
-  private static Layout ofNames(TextInput input, List<String> head, List<String> names) {
+  private static Layout ofNames(TextInput input, List<String> names) {
     List<Heading> headings =
         names.stream().map(name -> Heading.of(name.isBlank() ? "-" : name.strip())).toList();
     Layout best =
-        SEPARATORS.stream()
-            .map(separator -> new Layout(new Columns(headings, separator), 0, 0, head))
+        Splitter.fitting(input.head()).stream()
+            .map(
+                splitter ->
+                    new Layout(
+                        splitter, new Columns(headings, Tool.OTHER), 0, 0, head(input, splitter)))
             .max(Comparator.comparingInt(layout -> layout.values(0).size()))
             .orElseThrow();
     if (best.values(0).isEmpty()) {
@@ -131,7 +187,11 @@ record Layout(Columns columns, int headerLine, int rowsBetweenHeaders, List<Stri
   private Layout settled(TextInput input) {
     List<Heading> headings = new ArrayList<>(columns.headings());
     List<Field> figures =
-        headings.stream().map(Heading::field).filter(field -> field.slot >= 0).toList();
+        headings.stream()
+            .filter(heading -> heading.rank() == 0)
+            .map(Heading::field)
+            .filter(field -> field.slot >= 0)
+            .toList();
     figures.stream()
         .filter(field -> Collections.frequency(figures, field) > 1)
         .findFirst()
@@ -164,12 +224,14 @@ record Layout(Columns columns, int headerLine, int rowsBetweenHeaders, List<Stri
               .get(gpu)
               .as(isBetter || !(columns.has(field) || field == Field.GPU) ? field : Field.OTHER));
     }
-    return new Layout(
-        new Columns(headings, columns.separator()), headerLine, rowsBetweenHeaders, head);
+    return with(new Columns(headings, columns.tool()));
   }
 
   /** Indexes are small, and each comes about as often as the others. */
   private static Field meaningOf(List<String> values) {
+    if (values.stream().allMatch(value -> value.matches(Roll.NUMBERED_GPU))) {
+      return Field.INDEX;
+    }
     if (values.stream().noneMatch(value -> value.matches("[\\d.,]+ ?%?"))) {
       return values.stream().allMatch(value -> value.startsWith("GPU-")) ? Field.UUID : Field.NAME;
     }
@@ -187,8 +249,9 @@ record Layout(Columns columns, int headerLine, int rowsBetweenHeaders, List<Stri
   }
 
   /** From the units of the first row, in the order that people mostly ask for. */
-  private static Optional<String> guess(List<String> head) {
-    return head.stream()
+  private static Optional<String> guess(String head) {
+    return head.lines()
+        .limit(HEAD_LINES)
         .filter(line -> line.matches("\\W*\\d.*") && line.length() < 1_000)
         .findFirst()
         .map(

@@ -9,11 +9,12 @@ import org.jspecify.annotations.Nullable;
  * @param intervalMs between one GPU's rows, in place of their times
  * @param gpuCount how many GPUs take turns in rows that name none
  * @param startMs of a log that has no dates
- * @param mayBundle whether a long log's rows may be merged as they are read
+ * @param isForReport whether it is only summed up, so that a long log's rows may be merged as they
+ *     are read
  */
 public record LogOptions(
     Hints hints,
     @Nullable Long intervalMs,
     @Nullable Integer gpuCount,
     @Nullable Long startMs,
-    boolean mayBundle) {}
+    boolean isForReport) {}

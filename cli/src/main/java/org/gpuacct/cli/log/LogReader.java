@@ -1,7 +1,8 @@
 package org.gpuacct.cli.log;
 
+import java.util.ArrayList;
 import java.util.List;
-import java.util.OptionalLong;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import java.util.stream.Collectors;
@@ -9,18 +10,16 @@ import org.gpuacct.cli.series.Logged;
 import org.gpuacct.cli.series.Row;
 import org.gpuacct.cli.series.Shelf;
 import org.gpuacct.cli.series.Track;
+import org.gpuacct.core.Failure;
 import org.gpuacct.core.text.BadLine;
-import org.gpuacct.core.text.Lines;
+import org.gpuacct.core.text.SkippedLines;
 import org.gpuacct.core.text.TextInput;
+import org.jspecify.annotations.Nullable;
 
-/**
- * Reads a log of {@code nvidia-smi --query-gpu}, or gpuacct's own saved samples, into each GPU's
- * rows.
- */
+/** Reads a log of a vendor's tool, or gpuacct's own saved samples, into each GPU's rows. */
 public final class LogReader {
   public static final String USEFUL_FIELDS =
       "timestamp,index,utilization.gpu,memory.used,memory.total,power.draw";
-
   static final String HOW_TO_RECORD =
       "record one with `nvidia-smi --query-gpu=" + USEFUL_FIELDS + " --format=csv --loop=1`";
 
@@ -28,46 +27,61 @@ public final class LogReader {
 
   private final TextInput input;
   private final LogOptions options;
-  private final Consumer<String> warn;
-  private final Lines lines;
+
+  private final List<String> warnings = new ArrayList<>();
+  private final SkippedLines skipped;
   private final Layout layout;
   private final Timing timing;
   private final Roll roll;
-  private final Turns turns;
+  private final Tracks tracks;
+  private final MixedHosts hosts;
+  private final @Nullable ProcessRows processes;
   private final Row row = new Row();
-  private Columns columns;
-  private int timePosition;
-  private String header = "\0";
-  private String previous = "";
-  private boolean isRestarted;
 
-  private LogReader(TextInput input, LogOptions options, Shelf shelf, Consumer<String> warn) {
+  private Columns columns;
+  private List<String> header = List.of();
+  private @Nullable LogLine previous;
+  private boolean hasWholeRow;
+  private long badCellRows;
+  private String firstBadCell = "";
+
+  private LogReader(TextInput input, LogOptions options, Shelf shelf, Corrections corrections) {
     this.input = input;
     this.options = options;
-    this.warn = sentence -> warn.accept(input.name() + ": " + sentence);
-    lines = new Lines(input);
-    layout = Layout.of(input, options.hints().columns());
-    if (input.head().startsWith("job,attempt,name,")) {
-      throw input.refusal(
-          "is a list of jobs, and has no samples; `gpuacct export samples` writes those");
-    }
-    timing = new Timing(input, options, layout);
+
+    skipped = new SkippedLines(input);
+    Layout written = Layout.of(input, options.hints().columns());
+    layout =
+        corrections.groupPosition() < 0
+            ? written
+            : written.with(written.columns().with(corrections.groupPosition(), Field.GROUP));
+    timing = new Timing(input, options, layout, corrections.secondHourLine());
     columns = layout.columns();
-    timePosition = Timing.position(columns);
+    boolean areProcesses = columns.has(Field.PROCESS_MEMORY) || columns.has(Field.PROCESS_TIME);
     roll =
         new Roll(
             input,
             shelf,
             columns,
-            options.gpuCount() != null
-                ? options.gpuCount()
-                : options.intervalMs() == null ? 0 : Math.max(1, layout.rowsBetweenHeaders()));
-    turns =
-        new Turns(
-            options.mayBundle()
+            areProcesses
+                ? 1
+                : options.gpuCount() != null
+                    ? options.gpuCount()
+                    : options.intervalMs() == null ? 0 : Math.max(1, layout.rowsBetweenHeaders()));
+    tracks =
+        new Tracks(
+            options.isForReport()
                 && roll.namesGpus()
                 && !columns.isSaved()
+                && !areProcesses
                 && options.intervalMs() == null);
+    hosts = new MixedHosts(columns, roll.namesGpus());
+    processes =
+        areProcesses ? new ProcessRows(input, columns.has(Field.PROCESS_TIME), tracks::add) : null;
+    if (areProcesses && !options.isForReport()) {
+      throw input.refusal(
+          "has the processes of a node, and not its GPUs' use over time; `gpuacct report` reads it");
+    }
   }
 
   /**
@@ -81,157 +95,237 @@ public final class LogReader {
       Shelf shelf,
       Consumer<String> warn,
       LongConsumer onSkipped) {
-    LogReader reader = new LogReader(input, options, shelf, warn);
-    List<Logged> gpus = reader.read();
-    onSkipped.accept(reader.lines.skippedCount());
+    LogReader reader = new LogReader(input, options, shelf, Corrections.NONE);
+    reader.readRows();
+    Corrections corrections = reader.corrections();
+    if (!corrections.equals(Corrections.NONE)) {
+      try (TextInput again = input.again().orElseThrow(reader::needsSecondReading)) {
+        reader = new LogReader(again, options, shelf, corrections);
+        reader.readRows();
+      }
+    }
+    List<Logged> gpus = reader.finish();
+    reader.warnings.forEach(sentence -> warn.accept(input.name() + ": " + sentence));
+    onSkipped.accept(reader.skipped.count());
     return gpus;
   }
 
-  private List<Logged> read() {
-    for (String line = lines.next();
-        line != null && (!previous.isEmpty() || lines.number() < FIRST_ROW_WITHIN_LINES);
-        line = lines.next()) {
+  private void readRows() {
+    ReadAhead lines = new ReadAhead(layout.splitter().lines(input, input.reader()));
+    while (lines.hasNext()) {
+      LogLine line = lines.next();
+      if (previous == null && line.number() > FIRST_ROW_WITHIN_LINES) {
+        break;
+      }
       try {
-        if (line.equals(header)) {
-          isRestarted |= !previous.isEmpty();
-        } else {
-          add(line);
+        if (!line.cells().equals(header)) {
+          add(line, lines.hasNext() || input.isEnded());
         }
       } catch (BadLine e) {
         setAside(line, e);
       }
-      lines.offer(turns);
     }
-    if (previous.isEmpty()) {
+    if (!hasWholeRow) {
       throw input.refusal(
           "has no readable row"
-              + lines
-                  .skipped()
+              + Optional.of(firstBadCell)
+                  .filter(cell -> !cell.isEmpty())
+                  .or(skipped::inWords)
                   .map(
-                      skipped ->
-                          ": " + skipped + "; if its columns are others, name them with --columns")
+                      fault ->
+                          ": " + fault + "; if its columns are others, name them with --columns")
                   .orElse("; " + HOW_TO_RECORD));
     }
-    if (turns.mayHaveRatios() && options.hints().columns().isEmpty() && !columns.isSaved()) {
-      throw input.refusal(
-          "has no utilization above 1, which may mean 1 % or all; name its columns with --columns, that one as utilization.gpu[%] or utilization.gpu[ratio]");
-    }
-    turns.finish();
-    warnOfStepsBack();
-    timing.finish(roll.tracks(), warn);
-    List<Logged> gpus = roll.finish(lines, warn);
-    String homeMade =
-        layout.columns().headings().stream()
-            .filter(Heading::isHomeMade)
-            .map(heading -> heading.text() + " as " + heading.field().word)
-            .collect(Collectors.joining(", "));
-    if (!homeMade.isEmpty() && !columns.isSaved()) {
-      warn.accept("read " + homeMade + "; --columns says otherwise");
-    }
-    layout.columns().headings().stream()
-        .filter(Heading::hasStrangeUnit)
-        .forEach(
-            heading ->
-                warn.accept(
-                    "left out " + heading.text() + ", for its unit; --columns says otherwise"));
-    lines.skipped().ifPresent(warn);
-    return gpus;
   }
 
-  /** A log whose header comes again has not been sorted, so its order means something. */
-  private void warnOfStepsBack() {
-    OptionalLong hourBack = turns.hourBack();
-    OptionalLong repeat = turns.repeat();
-    if (hourBack.isPresent()) {
-      warn.accept(
-          "its times go back by an hour in line "
-              + hourBack.getAsLong()
-              + ", and both hours are read as one; if summer time ended there, give its zone, as in --zone Europe/Paris");
-    } else if (repeat.isPresent()
-        && isRestarted
-        && !columns.has(Field.UUID)
-        && !columns.has(Field.NODE)) {
-      warn.accept(
-          "from line "
-              + repeat.getAsLong()
-              + " on it goes through the same times again, and is read as one host's; if it holds several hosts' logs, keep each in its own file");
-    }
-  }
-
-  private void add(String line) {
+  private void add(LogLine line, boolean isEnded) {
     columns.take(line);
     row.clear();
-    columns.readFigures(row);
-    if (options.intervalMs() != null
-        && line.chars().noneMatch(c -> Character.isDigit(c) || c == '[')) {
+    BadLine badCell = columns.readFigures(row);
+    boolean hasReading = row.hasReading();
+    if (badCell != null && (!isEnded || (!hasReading && !timing.isWritten()))) {
+      throw badCell;
+    }
+    if (!hasReading && !timing.isWritten() && !line.text().matches("(?s).*[\\d\\[].*")) {
       throw new BadLine("it has no reading");
     }
-    timing.read(columns, timePosition, row);
-    if (!lines.isEnded()) {
+    if (columns.has(Field.PROCESS_TIME) && row.get(Row.SPAN_MS) <= 0) {
+      throw new BadLine("its process has not ended");
+    }
+    if (badCell != null && !hasReading && isAboutTheColumns(line)) {
+      throw badCell;
+    }
+    row.set(Row.LINE, line.number());
+    timing.read(columns, row);
+    if (!isEnded) {
       checkWhole(line);
     }
     Track track = roll.trackOfRow();
-    timing.count(row, track.count());
-    row.set(Row.LINE, lines.number());
-    TimeColumn times = roll.countsRows() ? null : timing.plainColumn(columns);
-    turns.add(track, row, times == null ? null : columns.stencil(row, timePosition, times));
+    if (processes != null) {
+      processes.add(track, columns.text(Field.PID), row);
+    } else {
+      timing.count(row, track.count());
+      tracks.add(track, row);
+      hosts.add(track, row, columns);
+    }
+    if (badCell != null && badCellRows++ == 0) {
+      firstBadCell = "line " + line.number() + " (" + badCell.getMessage() + ")";
+    }
+    hasWholeRow |= badCell == null || hasReading;
     previous = line;
   }
 
   /** A last line without its end may have been cut off, or saved so by an editor. */
-  private void checkWhole(String line) {
+  private void checkWhole(LogLine line) {
     int last = columns.headings().size() - 1;
-    String cell = columns.cell(last);
-    if (previous.isEmpty()
-        || columns.headings().get(last).field() == Field.OTHER
-        || line.endsWith("\"")) {
+    if (previous == null
+        || previous.cells().size() <= last
+        || columns.headings().get(last).field() == Field.OTHER) {
       return;
     }
-    columns.take(previous);
-    String before = columns.cell(last);
-    columns.take(line);
+    String cell = columns.cell(last);
+    String before = previous.cells().get(last);
     if (input.isCutOff() || (cell.matches("[\\d.,]*") && before.matches("[\\d.,]+ ?[%a-zA-Z]+"))) {
       throw new BadLine("it is cut off");
     }
     if (cell.length() < before.length() && !cell.matches(".*[%WB\\]]")) {
-      warn.accept(
-          "line " + lines.number() + " has no end, so its last value may have been cut off");
+      warnings.add(
+          "line " + line.number() + " has no end, so its last value may have been cut off");
     }
   }
 
   /** A log that was restarted repeats its header, perhaps with other fields. */
-  private void setAside(String line, BadLine fault) {
-    Columns named = Columns.named(line, columns.separator());
-    boolean isFirstHeader = lines.number() == layout.headerLine();
-    if (isFirstHeader || (named.hasFigures() && lines.number() > layout.headerLine())) {
-      header = line;
-      boolean isOther = !texts(named).equals(texts(layout.columns())) && layout.headerLine() > 0;
-      if (isOther && Timing.position(named) < 0 && timePosition >= 0) {
-        header = "\0";
+  private void setAside(LogLine line, BadLine fault) {
+    Columns named = Columns.named(line.cells());
+    if (line.number() == layout.headerLine()
+        || (named.hasFigures() && line.number() > layout.headerLine())) {
+      boolean isOther =
+          layout.headerLine() > 0 && !letters(named).equals(letters(layout.columns()));
+      if (isOther && Timing.position(named) < 0 && Timing.position(columns) >= 0) {
+        header = List.of();
         return;
       }
-      Columns next = isOther ? named : layout.columns();
-      if (!texts(next).equals(texts(columns))) {
-        turns.forgetStencils();
-      }
-      columns = next;
-      timePosition = Timing.position(columns);
+      header = line.cells();
+      columns = isOther ? named : layout.columns();
       roll.use(columns);
     } else if (!isPadding(line, named)) {
-      lines.skip(lines.number(), fault, line);
+      skipped.add(line.number(), fault, line.text());
       roll.missRow();
     }
   }
 
-  /** An empty row, a title above the header, or a header that the user's names replace. */
-  private boolean isPadding(String line, Columns named) {
-    return line.chars().noneMatch(Character::isLetterOrDigit)
-        || (previous.isEmpty()
-            && (lines.number() < layout.headerLine()
+  /**
+   * An empty row, a title above the header, a header that the user's names replace, or its units.
+   */
+  private boolean isPadding(LogLine line, Columns named) {
+    return line.isBlank()
+        || isAboutTheColumns(line)
+        || (previous == null
+            && (line.number() < layout.headerLine()
                 || (layout.headerLine() == 0 && !named.headings().isEmpty())));
   }
 
-  private static List<String> texts(Columns columns) {
-    return columns.headings().stream().map(Heading::text).toList();
+  private static boolean isAboutTheColumns(LogLine line) {
+    return Columns.named(line.cells()).hasFigures()
+        || line.cells().stream().limit(2).anyMatch(cell -> cell.matches("#.*|I[Dd]"));
+  }
+
+  private static List<String> letters(Columns columns) {
+    return columns.texts().stream().map(Field::letters).toList();
+  }
+
+  private boolean mayMixHosts() {
+    return timing.isWritten() && !layout.columns().has(Field.UUID) && !layout.columns().isSaved();
+  }
+
+  private Corrections corrections() {
+    Optional<MixedHosts.Column> column = mayMixHosts() ? hosts.column() : Optional.empty();
+    if (column.isPresent() && !column.get().isCertain()) {
+      throw input.refusal(
+          "has rows of one GPU that take turns by their column '"
+              + layout.columns().texts().get(column.get().position())
+              + "'; name all columns with --columns, that one as node if it names hosts, and else as -");
+    }
+    return new Corrections(
+        column.map(MixedHosts.Column::position).orElse(-1), timing.secondHourLine());
+  }
+
+  private Failure needsSecondReading() {
+    int position = corrections().groupPosition();
+    return input.refusal(
+        (position < 0
+                ? "was restarted in the hour that came twice"
+                : "has several hosts, which its column '"
+                    + layout.columns().texts().get(position)
+                    + "' tells apart")
+            + ", and has to be read twice; save it to a file first");
+  }
+
+  private List<Logged> finish() {
+    if (processes != null) {
+      processes.finish();
+    }
+    tracks.finish();
+    if (tracks.mayHaveRatios()
+        && options.hints().columns().isEmpty()
+        && !columns.isSaved()
+        && columns.tool() == Tool.OTHER) {
+      throw input.refusal(
+          "has no utilization above 1, which may mean 1 % or all; name its columns with --columns, that one as utilization.gpu[%] or utilization.gpu[ratio]");
+    }
+    if (timing.isWritten() && !columns.isSaved()) {
+      hosts.onlyStepBack().ifPresent(timing::refuseRepeatedHour);
+    }
+    timing.finish(roll.tracks(), warnings::add);
+List<Logged> gpus = roll.finish(skipped, warnings::add);
+if (mayMixHosts()) {
+      hosts
+          .repeat()
+          .ifPresent(
+              line -> {
+                throw input.refusal(
+                    "goes through the same times again from line "
+                        + line
+                        + " on, as several hosts' logs do; keep each host's in a file of its own, or add a column hostname");
+              });
+    }
+    
+    sayHowItWasRead();
+    return gpus;
+  }
+
+  private void sayHowItWasRead() {
+    List<Heading> headings = layout.columns().headings();
+    String homeMade =
+        headings.stream()
+            .filter(Heading::isHomeMade)
+            .map(
+                heading ->
+                    heading.text()
+                        + " as "
+                        + (heading.field() == Field.GROUP ? Field.NODE : heading.field()).word)
+            .collect(Collectors.joining(", "));
+    if (!homeMade.isEmpty() && !columns.isSaved()) {
+      warnings.add("read " + homeMade + "; --columns says otherwise");
+    }
+    headings.stream()
+        .filter(Heading::hasStrangeUnit)
+        .forEach(
+            heading ->
+                warnings.add(
+                    "left out " + heading.text() + ", for its unit; --columns says otherwise"));
+    if (processes != null) {
+      warnings.add(
+          columns.has(Field.PROCESS_TIME)
+              ? "--query-accounted-apps does not say when a process ran, so they count one after the other, and the time between them not at all"
+              : "--query-compute-apps has only the memory of processes, and no row for a time or a GPU with none");
+    }
+    if (badCellRows > 0) {
+      warnings.add(
+          "left out a cell in "
+              + (badCellRows == 1 ? "" : badCellRows + " lines, first ")
+              + firstBadCell);
+    }
+    skipped.inWords().ifPresent(warnings::add);
   }
 }

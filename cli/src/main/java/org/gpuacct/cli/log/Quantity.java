@@ -5,7 +5,6 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.gpuacct.cli.series.Row;
 import org.gpuacct.core.text.BadLine;
-import org.jspecify.annotations.Nullable;
 
 /** Reads a figure into the whole number that a row has. */
 enum Quantity {
@@ -21,10 +20,10 @@ enum Quantity {
   static final long IMPOSSIBLE = -2;
 
   private static final Pattern NO_VALUE =
-      Pattern.compile("(?i)|-+|\\[.*\\]|#?N/?A|NaN|null|none|ERR!|Not Supported|Unknown Error");
-  private static final Pattern NUMBER =
       Pattern.compile(
-          "([-+]?[\\d.,][\\d.,' \\uFFFD]*+(?:[eE][-+]?\\d{1,3})?)[\\s°\\uFFFD]*([%a-zA-Z]*)");
+          "(?i)|-+|\\[.*\\]|#?N/?A( \\(.*\\))?|NaN|null|none|ERR!|Not Supported|Unknown Error");
+  private static final Pattern NUMBER =
+      Pattern.compile("([-+]?[\\d.,][\\d.,' ]*+(?:[eE][-+]?\\d{1,3})?)[\\s°]*([%a-zA-Z]*)");
   private static final Pattern GROUPED = Pattern.compile("[1-9]\\d{0,2}([.,]\\d{3})+");
   private static final int MOST_DIGITS = 15;
   private static final int MAX_LENGTH = 100;
@@ -51,7 +50,7 @@ enum Quantity {
 
   /** What one of a unit comes to; 0 if it is a unit of something else. Tools write MB for MiB. */
   double factor(String unit) {
-    String word = unit.toLowerCase(Locale.ROOT).replaceAll("[°\\uFFFD\\s]", "");
+    String word = unit.toLowerCase(Locale.ROOT).replaceAll("[°\\s]", "");
     return word.isEmpty()
         ? usualFactor
         : switch (this) {
@@ -69,44 +68,31 @@ enum Quantity {
         };
   }
 
-  /** A cell as nvidia-smi writes it is read where it stands, which is ten times as fast. */
-  long read(String line, int from, int to, Heading heading) {
+  /** A cell as nvidia-smi writes it needs no pattern, which is ten times as fast. */
+  long read(String cell, Heading heading) {
     long digits = 0;
     long divisor = 0;
-    int at = from;
-    for (int last = Math.min(to, from + MOST_DIGITS); at < last; at++) {
-      char c = line.charAt(at);
+    int at = 0;
+    int to = cell.length();
+    for (int last = Math.min(to, MOST_DIGITS); at < last; at++) {
+      char c = cell.charAt(at);
       if (c >= '0' && c <= '9') {
         digits = 10 * digits + c - '0';
         divisor *= 10;
-      } else if (c == '.' && divisor == 0 && at > from && this != BYTES) {
+      } else if (c == '.' && divisor == 0 && at > 0 && this != BYTES) {
         divisor = 1;
       } else {
         break;
       }
     }
-    if (at == from
-        || (at < to && (to - at != usualUnit.length() || !line.startsWith(usualUnit, at)))) {
-      return to - from == 5 && line.startsWith("[N/A]", from)
-          ? Row.UNKNOWN
-          : read(line.substring(from, to), heading);
+    if (at == 0 || (at < to && (to - at != usualUnit.length() || !cell.endsWith(usualUnit)))) {
+      return cell.equals("[N/A]") ? Row.UNKNOWN : readAnySpelling(cell, heading);
     }
     double value = digits * (at < to ? usualFactor : heading.factor());
     return checked(divisor > 1 ? value / divisor : value);
   }
 
-  /** Takes what follows a cell's digits. Null unless that is nothing, or nvidia-smi's own unit. */
-  Stencil.@Nullable Figure hole(String rest, Heading heading) {
-    return rest.isEmpty() || rest.equals(usualUnit)
-        ? new Stencil.Figure(
-            heading.field().slot,
-            rest.isEmpty() ? heading.factor() : usualFactor,
-            most,
-            this != BYTES)
-        : null;
-  }
-
-  private long read(String text, Heading heading) {
+  private long readAnySpelling(String text, Heading heading) {
     String cell = text.replace('\u00A0', ' ').replace('\u202F', ' ').strip();
     if (isNoValue(cell)) {
       return Row.UNKNOWN;
@@ -132,7 +118,7 @@ enum Quantity {
    * there.
    */
   private String plain(String written, double factor) {
-    String digits = written.replaceAll("[' \\uFFFD]", "");
+    String digits = written.replaceAll("[' ]", "");
     if ((this == BYTES && factor <= 0x1p20 && GROUPED.matcher(digits).matches())
         || (this == WATTS && digits.matches("[12],\\d{3}"))) {
       return digits.replaceAll("\\D", "");

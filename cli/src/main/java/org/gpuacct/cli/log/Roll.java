@@ -13,24 +13,33 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.gpuacct.cli.series.Logged;
 import org.gpuacct.cli.series.Shelf;
 import org.gpuacct.cli.series.Track;
 import org.gpuacct.core.report.HeldGpu;
 import org.gpuacct.core.text.BadLine;
-import org.gpuacct.core.text.Lines;
+import org.gpuacct.core.text.SkippedLines;
 import org.gpuacct.core.text.TextInput;
 import org.jspecify.annotations.Nullable;
 
 /** The GPUs of a log, and which of them a row is of. */
 final class Roll {
+  static final String NUMBERED_GPU = "(?i)(gpu|nvidia|card|cuda:?) ?\\d{1,4}";
+
   private static final int MAX_GPUS = 4_096;
   private static final List<Field> IDENTITIES =
       List.of(Field.UUID, Field.INDEX, Field.BUS, Field.SERIAL);
   private static final List<Field> PLACES =
-      List.of(Field.CLUSTER, Field.JOB, Field.ATTEMPT, Field.RECORD, Field.NODE, Field.SLICE);
+      List.of(
+          Field.CLUSTER,
+          Field.JOB,
+          Field.ATTEMPT,
+          Field.RECORD,
+          Field.NODE,
+          Field.GROUP,
+          Field.SLICE,
+          Field.TILE);
 
   /** What tells one GPU from the others. Its name is empty where the log has no column for that. */
   private record Key(String place, String name) {}
@@ -41,7 +50,7 @@ final class Roll {
   private final Map<Key, Logged> gpus = new LinkedHashMap<>();
 
   /** By their cells as they stand, so that those are made sense of only once. */
-  private final Map<String, Track> byCells = new HashMap<>();
+  private final Map<List<String>, Track> byCells = new HashMap<>();
 
   private Columns columns;
   private int[] positions = {};
@@ -71,12 +80,11 @@ final class Roll {
   /** That of the line which the columns have taken. */
   Track trackOfRow() {
     String turn = namesGpus || turns == 0 ? "" : String.valueOf(rows % turns);
-    String cells =
-        positions.length == 1 && turn.isEmpty()
-            ? columns.cell(positions[0])
-            : IntStream.of(positions)
-                .mapToObj(columns::cell)
-                .collect(Collectors.joining("\0", turn, ""));
+    List<String> cells = new ArrayList<>(positions.length + 1);
+    cells.add(turn);
+    for (int position : positions) {
+      cells.add(columns.cell(position));
+    }
     Track track = byCells.get(cells);
     if (track == null) {
       track = find(cells, turn);
@@ -89,11 +97,6 @@ final class Roll {
     return namesGpus;
   }
 
-  /** Whether a row's GPU follows from how many came before it. */
-  boolean countsRows() {
-    return !namesGpus && turns > 0;
-  }
-
   /** A line that cannot be read was some GPU's turn all the same. */
   void missRow() {
     rows += rows > 0 ? 1 : 0;
@@ -103,7 +106,7 @@ final class Roll {
     return gpus.values().stream().map(Logged::rows).toList();
   }
 
-  List<Logged> finish(Lines lines, Consumer<String> warn) {
+  List<Logged> finish(SkippedLines lines, Consumer<String> warn) {
     List<Logged> all = new ArrayList<>();
     gpus.entrySet().stream()
         .sorted(
@@ -138,10 +141,30 @@ final class Roll {
                         track));
               }
             });
-    return all;
+    return columns.has(Field.TILE)
+        ? all.stream().map(tile -> withItsShare(tile, all)).toList()
+        : all;
   }
 
-  private Track find(String cells, String turn) {
+  private static Logged withItsShare(Logged tile, List<Logged> all) {
+    long tiles =
+        all.stream()
+            .filter(
+                other ->
+                    Objects.equals(other.node(), tile.node())
+                        && Objects.equals(other.index(), tile.index()))
+            .count();
+    return new Logged(
+        null,
+        tile.node(),
+        tile.index(),
+        tile.uuid(),
+        tile.model(),
+        new HeldGpu.Part(tile.part().slice(), 1.0 / tiles, false, null),
+        tile.rows());
+  }
+
+  private Track find(List<String> cells, String turn) {
     Integer index =
         columns.has(Field.INDEX)
             ? whole(Field.INDEX)
@@ -173,10 +196,12 @@ final class Roll {
     Key key =
         new Key(
             PLACES.stream()
-                .filter(field -> field != Field.SLICE)
+                .filter(field -> field != Field.SLICE && field != Field.TILE)
                 .map(field -> requireNonNullElse(columns.text(field), ""))
                 .collect(Collectors.joining("\0")),
-            isUnseen ? "~" + rows : name);
+            isUnseen
+                ? "~" + rows
+                : name + (columns.has(Field.TILE) ? "." + whole(Field.TILE) : ""));
     Track track =
         gpus.computeIfAbsent(
                 gpus.containsKey(key) ? key : earlier(key, index), _ -> describe(index))
@@ -210,7 +235,11 @@ final class Roll {
     if (share == 0) {
       throw new BadLine("its share is not above 0 and at most 1");
     }
-    Integer slice = whole(Field.SLICE);
+    Integer slice = whole(columns.has(Field.TILE) ? Field.TILE : Field.SLICE);
+    String node =
+        Stream.of(Field.NODE, Field.GROUP)
+            .flatMap(field -> Stream.ofNullable(columns.text(field)))
+            .collect(Collectors.joining("/"));
     return new Logged(
         job == null
             ? null
@@ -221,7 +250,7 @@ final class Roll {
                 columns.text(Field.ACCOUNT),
                 columns.text(Field.CLUSTER),
                 columns.text(Field.RECORD)),
-        columns.text(Field.NODE),
+        node.isEmpty() ? null : node,
         index,
         columns.text(Field.UUID),
         columns.text(Field.NAME),
@@ -231,7 +260,10 @@ final class Roll {
 
   private @Nullable Integer whole(Field field) {
     String text = columns.text(field);
-    if (text != null && !text.matches("(?i)(gpu|nvidia|cuda:?)? ?\\d{1,4}([.,]0*)?")) {
+    if (text != null && text.matches("GPU-C?I \\d+")) {
+      throw new BadLine("it is of a MIG instance, whose share of its GPU the log does not tell");
+    }
+    if (text != null && !text.matches(NUMBERED_GPU + "|\\d{1,4}([.,]0*)?")) {
       throw new BadLine("its " + field.word + " is no whole number");
     }
     return text == null ? null : Integer.valueOf(text.replaceAll("^\\D+|[.,].*", ""));

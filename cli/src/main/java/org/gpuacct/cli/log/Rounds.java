@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 import org.gpuacct.cli.series.Row;
 import org.gpuacct.cli.series.Shelf;
 import org.gpuacct.cli.series.Track;
-import org.gpuacct.core.text.Lines;
+import org.gpuacct.core.text.SkippedLines;
 import org.gpuacct.core.text.TextInput;
 import org.jspecify.annotations.Nullable;
 
@@ -23,14 +23,14 @@ import org.jspecify.annotations.Nullable;
  */
 final class Rounds {
   /** nvidia-smi asks one GPU after the other, within milliseconds. */
-  private static final long LONGEST_STEP_IN_ROUND_MS = 250;
+  static final long LONGEST_STEP_IN_ROUND_MS = 250;
 
   private static final int ROWS_LOOKED_AT = 4_096;
   private static final int MOST_GPUS = 16;
 
   private Rounds() {}
 
-  static List<Track> split(Track all, TextInput input, Lines lines, Shelf shelf) {
+  static List<Track> split(Track all, TextInput input, SkippedLines lines, Shelf shelf) {
     Supplier<@Nullable Row> source = all.inOrder();
     List<Row> first = new ArrayList<>();
     for (Row row = source.get(); row != null && first.size() < ROWS_LOOKED_AT; row = source.get()) {
@@ -80,7 +80,7 @@ final class Rounds {
             if (round.size() % gpuCount == 0) {
               gpus.get(i % gpuCount).add(round.get(i));
             } else {
-              lines.skip(
+              lines.add(
                   round.get(i).get(Row.LINE),
                   "its round lacks a row, and no index column tells whose");
             }

@@ -1,17 +1,13 @@
 package org.gpuacct.cli.log;
 
 import java.math.BigDecimal;
-import java.time.Duration;
 import java.time.Instant;
-import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.time.zone.ZoneOffsetTransition;
-import java.util.Arrays;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.gpuacct.cli.series.Row;
 import org.gpuacct.core.text.BadLine;
 import org.gpuacct.core.text.Timestamps;
 import org.gpuacct.core.text.WrittenTime;
@@ -25,7 +21,6 @@ final class TimeColumn {
   private static final Pattern CLOCK =
       Pattern.compile("\\d\\d?:\\d\\d:\\d\\d([.,]\\d+)?( ?[AaPp][Mm])?");
   private static final Pattern COUNT = Pattern.compile("\\d{1,9}([.,]\\d{1,20})?");
-  private static final LocalDateTime SPREADSHEETS_FIRST_DAY = LocalDateTime.of(1899, 12, 30, 0, 0);
 
   /** How the times are written. */
   enum Kind {
@@ -60,31 +55,31 @@ final class TimeColumn {
   private final Timestamps timestamps;
   private final Kind kind;
   private final double elapsedFactor;
-  private final RepeatedHour hour = new RepeatedHour();
+  private final RepeatedHour hour;
 
   /**
    * The text around what changes in the latest time, and the instant at which that was zero. It is
    * the minutes and seconds; only the seconds near a change of the clocks, and the last two digits
    * of an epoch time.
    */
-  private char @Nullable [] prefix;
+  private @Nullable String prefix;
 
-  private char[] suffix = Stencil.ended("");
+  private String suffix = "";
   private char highestTens;
   private boolean mayHaveComma;
   private boolean hasMinutes;
   private long baseMs;
-  private final Row scratch = new Row();
+
+  /** What {@link #readClock} has read. */
+  private long clockMs;
+
   private @Nullable Long previousOfDayMs;
 
-  TimeColumn(Timestamps timestamps, Kind kind, double elapsedFactor) {
+  TimeColumn(Timestamps timestamps, Kind kind, double elapsedFactor, long secondHourLine) {
+    hour = new RepeatedHour(secondHourLine);
     this.timestamps = timestamps;
     this.kind = kind;
     this.elapsedFactor = elapsedFactor;
-  }
-
-  boolean hasShortcut() {
-    return prefix != null;
   }
 
   RepeatedHour hour() {
@@ -92,25 +87,23 @@ final class TimeColumn {
   }
 
   /** Only the first row of each hour is parsed whole. */
-  long read(String text) {
-    char[] chars = Stencil.ended(text);
-    if (readNearLatest(chars, 0, scratch) == text.length()) {
-      return scratch.atMs();
+  long read(String text, long line) {
+    if (prefix != null && text.startsWith(prefix)) {
+      int end = readClock(text, prefix.length());
+      if (end + suffix.length() == text.length() && text.endsWith(suffix)) {
+        return hour.follow(baseMs + clockMs);
+      }
     }
     if (!kind.hasDate()) {
       return undatedMs(text);
     }
     List<Long> meaningsMs =
         timestamps.meaningsMs(
-            kind == Kind.SERIAL
-                ? SPREADSHEETS_FIRST_DAY
-                    .plus(Duration.ofMillis(Math.round(count(text) * DAY_MS)))
-                    .toString()
-                : text);
+            kind == Kind.SERIAL ? WrittenTime.ofSerialDays(count(text), 1) : text);
     if (meaningsMs.isEmpty()) {
       throw new BadLine("its time is not a date and a time of day");
     }
-    long atMs = hour.choose(meaningsMs, text);
+    long atMs = hour.choose(meaningsMs, text, line);
     Matcher before = BEFORE_SECONDS.matcher(text);
     prefix = null;
     if (before.find()) {
@@ -122,27 +115,11 @@ final class TimeColumn {
           before.group(1) == null
               && (change == null || change.getInstant().toEpochMilli() > atMs + DAY_MS);
       int from = before.end() - (hasMinutes ? 3 : 0);
-      baseMs = 0;
-      suffix = Stencil.ended(text.substring(readClock(chars, from, scratch)));
-      prefix = text.substring(0, from).toCharArray();
-      baseMs = atMs - scratch.atMs();
+      suffix = text.substring(readClock(text, from));
+      prefix = text.substring(0, from);
+      baseMs = atMs - clockMs;
     }
     return hour.follow(atMs);
-  }
-
-  /** Returns where the time ends, or a negative number for one that has to be parsed whole. */
-  int readNearLatest(char[] chars, int from, Row row) {
-    if (prefix == null
-        || from + prefix.length >= chars.length
-        || !Arrays.equals(chars, from, from + prefix.length, prefix, 0, prefix.length)) {
-      return -1;
-    }
-    int at = readClock(chars, from + prefix.length, row);
-    at = at < 0 ? at : Stencil.after(suffix, chars, at);
-    if (at >= 0) {
-      row.set(Row.AT_MS, hour.follow(row.atMs()));
-    }
-    return at;
   }
 
   /** A time of day lies on the day that brings it nearest to the one before. */
@@ -169,35 +146,32 @@ final class TimeColumn {
   }
 
   /** Returns where the seconds end, or a negative number. */
-  private int readClock(char[] chars, int from, Row row) {
-    int minutes = hasMinutes ? twoDigits(chars, from) : 0;
-    if (minutes < 0 || (hasMinutes && chars[from + 2] != ':')) {
-      return -1;
-    }
+  private int readClock(String text, int from) {
+    int minutes = hasMinutes ? twoDigits(text, from) : 0;
     int at = from + (hasMinutes ? 3 : 0);
-    int seconds = twoDigits(chars, at);
-    if (seconds < 0) {
-      return -1;
+    int seconds = twoDigits(text, at);
+    if (minutes < 0 || seconds < 0 || (hasMinutes && text.charAt(from + 2) != ':')) {
+      return Integer.MIN_VALUE;
     }
-    long ms = 60_000L * minutes + 1_000L * seconds;
+    clockMs = 60_000L * minutes + 1_000L * seconds;
     at += 2;
-    if ((chars[at] == '.' || (chars[at] == ',' && mayHaveComma)) && isDigit(chars[at + 1], '9')) {
+    if (isDigit(text, at + 1, '9')
+        && (text.charAt(at) == '.' || (text.charAt(at) == ',' && mayHaveComma))) {
       at++;
-      for (int worthMs = 100; isDigit(chars[at], '9'); worthMs /= 10) {
-        ms += (long) worthMs * (chars[at++] - '0');
+      for (int worthMs = 100; isDigit(text, at, '9'); worthMs /= 10) {
+        clockMs += (long) worthMs * (text.charAt(at++) - '0');
       }
     }
-    row.set(Row.AT_MS, baseMs + ms);
     return at;
   }
 
-  private int twoDigits(char[] chars, int at) {
-    return isDigit(chars[at], highestTens) && isDigit(chars[at + 1], '9')
-        ? 10 * (chars[at] - '0') + chars[at + 1] - '0'
+  private int twoDigits(String text, int at) {
+    return isDigit(text, at, highestTens) && isDigit(text, at + 1, '9')
+        ? 10 * (text.charAt(at) - '0') + text.charAt(at + 1) - '0'
         : -1;
   }
 
-  private static boolean isDigit(char c, char highest) {
-    return c >= '0' && c <= highest;
+  private static boolean isDigit(String text, int at, char highest) {
+    return at < text.length() && text.charAt(at) >= '0' && text.charAt(at) <= highest;
   }
 }

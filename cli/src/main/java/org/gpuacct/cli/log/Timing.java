@@ -2,9 +2,11 @@ package org.gpuacct.cli.log;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.gpuacct.cli.series.Row;
 import org.gpuacct.cli.series.Track;
 import org.gpuacct.core.text.BadLine;
@@ -15,21 +17,35 @@ import org.jspecify.annotations.Nullable;
 
 /** Gives each row of a log its time: from its columns, or from its place and an interval. */
 final class Timing {
+  private static final List<String> USUAL_ZONES =
+      List.of("Europe/Paris", "Europe/London", "America/New_York", "Australia/Sydney");
+
   private final TextInput input;
   private final LogOptions options;
   private final Timestamps timestamps;
   private final TimeColumn.Kind kind;
   private final TimeColumn ends;
   private final TimeColumn starts;
+  private final long givenSecondHourLine;
+private final boolean isWritten;
   private final boolean joinsDate;
   private @Nullable Long firstDatedMs;
 
-  Timing(TextInput input, LogOptions options, Layout layout) {
+  Timing(TextInput input, LogOptions options, Layout layout, long secondHourLine) {
     this.input = input;
     this.options = options;
     Columns columns = layout.columns();
     int position = position(columns);
-    if (position < 0 && options.intervalMs() == null) {
+    givenSecondHourLine = secondHourLine;
+isWritten = options.intervalMs() == null && !columns.has(Field.PROCESS_TIME);
+    if (position < 0 && columns.has(Field.PROCESS_MEMORY)) {
+      throw input.refusal("has no times; add timestamp to the fields of --query-compute-apps");
+    }
+    if (options.intervalMs() != null && columns.has(Field.PROCESS_MEMORY)) {
+      throw input.refusal(
+          "has a row for each process, which --interval cannot count; leave that out");
+    }
+    if (position < 0 && isWritten) {
       throw input.refusal(
           "has no column of times; say how far apart one GPU's rows are, as in --interval 1s");
     }
@@ -46,8 +62,13 @@ final class Timing {
             && TimeColumn.Kind.of(values) == TimeColumn.Kind.TIME_OF_DAY
             && position != columns.position(Field.DATE);
     kind = joinsDate ? TimeColumn.Kind.DATED : TimeColumn.Kind.of(values);
-    ends = new TimeColumn(timestamps, kind, heading.field() == Field.TIME ? heading.factor() : 1e3);
-    starts = new TimeColumn(timestamps, kind, 1e3);
+    ends =
+        new TimeColumn(
+            timestamps,
+            kind,
+            heading.field() == Field.TIME ? heading.factor() : 1e3,
+            secondHourLine);
+    starts = new TimeColumn(timestamps, kind, 1e3, secondHourLine);
     if (options.intervalMs() == null
         && !values.isEmpty()
         && values
@@ -65,20 +86,33 @@ final class Timing {
         columns.isSaved() ? Field.END : columns.has(Field.TIME) ? Field.TIME : Field.DATE);
   }
 
-  /** With an interval, it leaves the row to {@link #count}. */
-  void read(Columns columns, int position, Row row) {
-    if (options.intervalMs() != null) {
+  /** Of the line that the columns have taken, with its date if that has a column of its own. */
+  static String text(Columns columns) {
+    String time = columns.cell(position(columns));
+    return columns.has(Field.DATE)
+            && columns.has(Field.TIME)
+            && TimeColumn.Kind.of(List.of(time)) == TimeColumn.Kind.TIME_OF_DAY
+        ? columns.cell(columns.position(Field.DATE)) + " " + time
+        : time;
+  }
+
+  /** Whether the rows' own times count. */
+  boolean isWritten() {
+    return isWritten;
+  }
+
+  /** Takes a row that has its line. With an interval, it leaves the rest to {@link #count}. */
+  void read(Columns columns, Row row) {
+    int position = position(columns);
+    long line = row.get(Row.LINE);
+    if (!isWritten) {
       if (firstDatedMs == null && position >= 0 && kind.hasDate()) {
-        firstDatedMs =
-            timestamps.meaningsMs(columns.cell(position)).stream().findFirst().orElse(0L);
+        firstDatedMs = timestamps.meaningsMs(text(columns)).stream().findFirst().orElse(0L);
       }
-    } else if (joinsDate) {
-      String both = columns.cell(columns.position(Field.DATE)) + " " + columns.cell(position);
-      row.set(Row.AT_MS, ends.read(both));
     } else {
-      row.set(Row.AT_MS, ends.read(columns.cell(position)));
+      row.set(Row.AT_MS, ends.read(joinsDate ? text(columns) : columns.cell(position), line));
       if (columns.isSaved()) {
-        long spanMs = row.atMs() - starts.read(columns.cell(columns.position(Field.START)));
+        long spanMs = row.atMs() - starts.read(columns.cell(columns.position(Field.START)), line);
         if (spanMs < 0) {
           throw new BadLine("it ends before it starts");
         }
@@ -87,11 +121,29 @@ final class Timing {
     }
   }
 
-  /** Null unless a line's one cell is all that its time depends on. */
-  @Nullable TimeColumn plainColumn(Columns columns) {
-    return options.intervalMs() == null && !joinsDate && !columns.isSaved() && ends.hasShortcut()
-        ? ends
-        : null;
+  /** Where a restart in the hour that came twice has turned out to lie in the second; else 0. */
+  long secondHourLine() {
+    return ends.hour().secondHourLine();
+  }
+
+  /** Takes a time to which the rows go back, and refuses if clocks elsewhere were set back then. */
+  void refuseRepeatedHour(String time) {
+    if (!kind.hasDate() || timestamps.meaningsMs(time).size() != 1) {
+      return;
+    }
+    Stream.concat(USUAL_ZONES.stream(), ZoneId.getAvailableZoneIds().stream().sorted())
+        .filter(zone -> timestamps.comesTwiceIn(time, ZoneId.of(zone)))
+        .findFirst()
+        .ifPresent(
+            zone -> {
+              throw input.refusal(
+                  "goes back in time to "
+                      + time
+                      + ", as where summer time ended, and no hour came twice then in "
+                      + timestamps.zone()
+                      + "; give the zone in which it was written, such as --zone "
+                      + zone);
+            });
   }
 
   /** Takes the number of rows that its GPU has had. */
@@ -125,7 +177,20 @@ final class Timing {
               }
               warn.accept(doubt + "; that hour counts as unmeasured");
             });
-    boolean hasDates = kind.hasDate() && options.intervalMs() == null;
+    ends.hour()
+        .unsettledRestart()
+        .ifPresent(
+            time ->
+                warn.accept(
+                    "it was restarted at "
+                        + time
+                        + ", in the hour that came twice, and nothing tells in which; the gap before may be an hour longer"));
+    if (givenSecondHourLine > 0 && options.hints().zone() == null) {
+      warn.accept(
+          "its gap before line " + givenSecondHourLine + " counts an hour longer, since the clocks of " + timestamps.zone()
+              + " were set back then; if it is from another zone, give that, as in --zone UTC");
+    }
+    boolean hasDates = kind.hasDate() && isWritten;
     long shiftMs =
         hasDates
             ? ends.hour().shiftMs()

@@ -65,6 +65,19 @@ public final class Row {
     return Arrays.equals(values, SPAN_MS, WIDTH, other.values, SPAN_MS, WIDTH);
   }
 
+  public boolean hasReading() {
+    for (int slot = SPAN_MS; slot < WIDTH; slot++) {
+      if (values[slot] != UNKNOWN) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  public int hashOfReadings() {
+    return Arrays.hashCode(Arrays.copyOfRange(values, SPAN_MS, WIDTH));
+  }
+
   long weight() {
     return Math.max(1, values[BUNDLED]);
   }

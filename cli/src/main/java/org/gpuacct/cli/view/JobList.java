@@ -74,9 +74,9 @@ public final class JobList {
           "STALLED",
           job ->
               Units.percent(
-                  job.stalledGpuSeconds() == null || job.gpuSeconds() == 0
+                  job.stalledGpuSeconds() == null || job.countedGpuSeconds() == 0
                       ? null
-                      : 100 * job.stalledGpuSeconds() / job.gpuSeconds()));
+                      : 100 * job.stalledGpuSeconds() / job.countedGpuSeconds()));
     }
     return table
         .figure("PEAK MEM", job -> Units.bytes(job.memoryPeakBytes()))

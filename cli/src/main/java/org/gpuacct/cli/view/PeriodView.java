@@ -7,6 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.core.report.AccountReport;
@@ -110,6 +111,7 @@ public final class PeriodView {
         + (simulated ? Caveats.SIMULATED + "\n" : "");
   }
 
+  @SuppressWarnings("ReferenceEquality")
   private static String table(
       List<PeriodRow> groups,
       @Nullable PeriodRow total,
@@ -120,6 +122,8 @@ public final class PeriodView {
       return "No job that matches held a GPU in that time.\n";
     }
     List<PeriodRow> rows = Stream.concat(groups.stream(), Stream.ofNullable(total)).toList();
+    // A lone group with no label equals the total.
+    Predicate<PeriodRow> isTotal = row -> row == total;
     Table<PeriodRow> table = new Table<>();
     Map<String, Function<PeriodRow, String>> labels = labels(groups, by);
     String first = labels.keySet().iterator().next();
@@ -128,7 +132,7 @@ public final class PeriodView {
             table.text(
                 heading,
                 row ->
-                    row.equals(total)
+                    isTotal.test(row)
                         ? (heading.equals(first) ? "Total" : "")
                         : cell.apply(row)
                             + (heading.equals(first) && row.importedGpuSeconds() > 0 ? " *" : "")));

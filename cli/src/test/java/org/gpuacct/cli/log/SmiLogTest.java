@@ -1,8 +1,8 @@
 package org.gpuacct.cli.log;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
@@ -12,10 +12,9 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.StringWriter;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Instant;
 import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -23,13 +22,13 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
+import java.util.function.Function;
 import java.util.function.LongFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
-import org.gpuacct.cli.series.Shelf;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.Metric;
@@ -41,15 +40,13 @@ import org.gpuacct.core.report.JobHeading;
 import org.gpuacct.core.report.JobReport;
 import org.gpuacct.core.text.Hints;
 import org.gpuacct.core.text.Lines;
-import org.gpuacct.core.text.TextInput;
 import org.gpuacct.server.csv.SampleRows;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
-class SmiLogTest {
+class SmiLogTest extends LogReading {
   private static final String CLEAN =
       """
       timestamp, index, utilization.gpu [%], memory.used [MiB], power.draw [W]
@@ -57,39 +54,6 @@ class SmiLogTest {
       2026/03/01 08:00:01.000, 0, 20 %, 2000 MiB, 100.50 W
       2026/03/01 08:00:04.000, 0, 60 %, 1000 MiB, 200.50 W
       """;
-
-  @TempDir Path folder;
-  private final List<String> warnings = new ArrayList<>();
-
-  private Hints hints = Hints.NONE;
-  private Long intervalMs;
-  private Integer gpuCount;
-
-  private JobReport read(String text) throws IOException {
-    return read(text.getBytes(UTF_8));
-  }
-
-  private JobReport read(byte[] bytes) throws IOException {
-    Hints inParis =
-        new Hints(
-            requireNonNullElse(hints.zone(), ZoneId.of("Europe/Paris")),
-            hints.isDayFirst(),
-            hints.columns());
-    try (TextInput input = new TextInput(Files.write(folder.resolve("log.csv"), bytes));
-        Shelf shelf = new Shelf()) {
-      return LogJobs.of(
-              LogReader.read(
-                  input,
-                  new LogOptions(inParis, intervalMs, gpuCount, null, true),
-                  shelf,
-                  warnings::add,
-                  _ -> {}),
-              input.name(),
-              input.stem())
-          .getFirst()
-          .report();
-    }
-  }
 
   private static byte[] gzipped(String text) throws IOException {
     ByteArrayOutputStream packed = new ByteArrayOutputStream();
@@ -124,8 +88,11 @@ class SmiLogTest {
     read(host.replace("08:00", "08:01") + host);
     assertThat(warnings).isEmpty();
 
-    read(host + host.replace(".000", ".300"));
-    assertThat(warnings).singleElement().asString().contains("line 23", "several hosts");
+    assertThat(read(host + host)).isEqualTo(read(host));
+    for (String other : List.of(host, host.substring(host.indexOf('\n') + 1))) {
+      assertThatThrownBy(() -> read(host + other.replace(".000", ".300")))
+          .hasMessageContainingAll("same times again from line 2", "several hosts");
+    }
     assertThatThrownBy(() -> read(CLEAN.replaceAll("(?m)^(?=.)", "n1: ")))
         .hasMessageContaining("dshbak");
   }
@@ -179,7 +146,8 @@ class SmiLogTest {
   @MethodSource("savedDifferently")
   void theSameLogSavedDifferentlyGivesTheSameReport(String text) throws IOException {
     assertThat(read(text)).isEqualTo(read(CLEAN));
-    assertThat(read(text.getBytes(UTF_16LE))).isEqualTo(read(CLEAN));
+    assertThat(read(("\uFEFF" + text.replace("\uFEFF", "")).getBytes(UTF_16LE)))
+        .isEqualTo(read(CLEAN));
     assertThat(read(gzipped(text))).isEqualTo(read(CLEAN));
     assertThat(warnings).isEmpty();
   }
@@ -240,8 +208,7 @@ class SmiLogTest {
         .hasMessageContainingAll("skipped in Europe/Paris", "--zone");
 
     read(
-        header
-            + "2026/10/25 01:59:00, 1\n2026/10/25 02:00:00, 1\n2026/10/25 02:25:00, 1\n2026/10/25 02:45:00, 1\n2026/10/25 02:59:00, 1\n2026/10/25 03:00:00, 1\n");
+        header + "2026/10/25 01:40:00, 1\n2026/10/25 02:00:00, 1\n2026/10/25 02:25:00, 1\n2026/10/25 02:45:00, 1\n2026/10/25 02:55:00, 1\n2026/10/25 03:00:00, 1\n");
     assertThat(warnings)
         .singleElement()
         .asString()
@@ -318,7 +285,7 @@ class SmiLogTest {
   }
 
   @Test
-  void aSlowerPaceIsNoGapAndAnHourThatComesTwiceInAnotherZoneIsNamed() throws IOException {
+  void aSlowerPaceIsNoGap() throws IOException {
     LongFunction<String> row = s -> (1_772_000_000 + s) + ",0," + (s <= 600 ? 100 : 0) + "\n";
     String header = "timestamp,index,utilization.gpu\n";
     String fast = LongStream.rangeClosed(0, 600).mapToObj(row).collect(Collectors.joining());
@@ -331,11 +298,6 @@ class SmiLogTest {
         .extracting(JobReport::measuredPct, JobReport::utilizationPct)
         .containsExactly(100.0, 10.0);
     assertThat(warnings).isEmpty();
-    read(header + fast + slow + row.apply(2_460));
-    assertThat(warnings)
-        .singleElement()
-        .asString()
-        .contains("back by an hour in line 693", "--zone");
   }
 
   @Test
@@ -411,53 +373,63 @@ class SmiLogTest {
     assertThat(read(header + String.join("", rows))).isEqualTo(job);
   }
 
-  /** A line with quotes gets no stencil. */
-  @Test
-  void aLineThatFitsAStencilReadsAsItWouldWithout() throws IOException {
-    List<String> odd =
-        List.of(
-            "[N/A]",
-            "150000 %",
-            "7.5",
-            "12 %",
-            "3 W",
-            "",
-            "1,5",
-            "9.",
-            "x",
-            "0x8",
-            "2 GiB",
-            "1.024");
-    for (int seed = 0; seed < 40; seed++) {
-      Random random = new Random(seed);
-      StringBuilder log =
-          new StringBuilder(
-              "index;timestamp;power.draw;power.draw.instant;fan;utilization.gpu;memory.used;clocks_event_reasons.active\n");
-      Instant at = Instant.parse(seed % 2 == 0 ? "2026-10-24T23:50:00Z" : "2026-03-01T22:50:00Z");
-      for (int i = 0; i < 2_000; i++) {
-        at = at.plusMillis(1 + random.nextInt(9_000));
-        String[] cells = {
-          "" + i % 3,
-          seed % 3 == 0
-              ? "" + at.getEpochSecond()
-              : at.atZone(ZoneId.of("Europe/Paris"))
-                  .format(DateTimeFormatter.ofPattern("yyyy/MM/dd HH:mm:ss.SSS")),
-          i / 500 % 2 == 0 ? "[N/A]" : random.nextInt(400) + "." + random.nextInt(100) + " W",
-          random.nextInt(400) + " W",
-          "fan " + random.nextInt(),
-          random.nextInt(102) + " %",
-          random.nextInt(9_000) + " MiB",
-          i / 300 % 2 == 0 ? "0x00" : "0x08"
-        };
-        if (random.nextInt(10) == 0) {
-          cells[2 + random.nextInt(6)] = odd.get(random.nextInt(odd.size()));
-        }
-        log.append(String.join("; ", cells)).append(seed % 4 == 0 ? "\r\n" : "\n");
-      }
-      assertThat(read(log.toString()))
-          .as("seed %d", seed)
-          .isEqualTo(read(log.toString().replaceAll("(?m)^\\d", "\"$0\"")));
+  /**
+   * It runs from 01:30 in the first hour to 03:10, but for a pause. The minutes count from 02:00.
+   */
+  @ParameterizedTest
+  @CsvSource({"50, 70", "20, 70", "10, 90", "-10, 80", "10, 30", "70, 90", "55, 125"})
+  void aRestartInTheHourThatComesTwiceLiesInItsOwnHour(int stop, int restart) throws IOException {
+    Instant two = Instant.parse("2026-10-25T00:00:00Z");
+    Function<ZoneId, String> log =
+        zone ->
+            LongStream.rangeClosed(-180, 6 * 130)
+                .filter(i -> i <= 6L * stop || i >= 6L * restart)
+                .mapToObj(
+                    i ->
+                        (i == -180 || i == 6L * restart
+                                ? "timestamp, index, utilization.gpu [%], power.draw [W]\n"
+                                : "")
+                            + two.plusSeconds(10 * i)
+                                .atZone(zone)
+                                .format(DateTimeFormatter.ofPattern("yyyy/MM/dd HH:mm:ss"))
+                            + ", 0, "
+                            + (i < 6L * restart ? 0 : 100)
+                            + " %, 9 W\n")
+                .collect(Collectors.joining());
+    String inParis = log.apply(ZoneId.of("Europe/Paris"));
+    JobReport job = read(inParis);
+    assertThat(warnings).isEmpty();
+    hints = new Hints(ZoneOffset.UTC, null, List.of());
+
+    assertThat(job).isEqualTo(read(log.apply(ZoneOffset.UTC)));
+    if (restart >= 60 && stop < 60 && restart - 60 < stop) {
+      assertThatThrownBy(() -> read(inParis))
+          .hasMessageContainingAll("summer time", "--zone Europe/Paris");
     }
+  }
+
+  @Test
+  void aBadCellCostsOnlyItselfAndAQuotedOneMayHaveALineBreak() throws IOException {
+    JobReport job = read(CLEAN.replace(" 100.50 W", "\"100.5\n0\""));
+
+    assertThat(job)
+        .extracting(JobReport::utilizationPct, JobReport::measuredPct, JobReport::energyJoules)
+        .containsExactly(50.0, 100.0, 601.5);
+    assertThat(warnings).singleElement().asString().contains("a cell in line 3", "power.draw");
+    assertThat(read(CLEAN.replace("[W]", "[W],note").replace(" W\n", " W,\"two\r\nlines, 1\"\n")))
+        .isEqualTo(read(CLEAN));
+    assertThatThrownBy(() -> read(CLEAN.replace(" 70.50 W", "\"70.50 W")))
+        .hasMessageContainingAll("quote", "line 2");
+  }
+
+  @Test
+  void whatCannotBeDecodedIsRefusedByItsLine() {
+    assertThatThrownBy(() -> read((CLEAN + "°\n").getBytes(ISO_8859_1)))
+        .hasMessageContainingAll("not UTF-8 text in line 5", "iconv");
+    assertThatThrownBy(() -> read((CLEAN + "\n".repeat(600_000) + "°\n").getBytes(ISO_8859_1)))
+        .hasMessageContaining("in line 600005");
+    assertThatThrownBy(() -> read(CLEAN.getBytes(UTF_16LE)))
+        .hasMessageContaining("byte-order mark");
   }
 
   @Test

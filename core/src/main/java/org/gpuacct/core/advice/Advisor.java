@@ -40,7 +40,7 @@ public record Advisor(
 
   private List<Finding> findings(JobReport job, List<HostReport> hosts, Series series) {
     boolean isShort = job.elapsedSeconds() * 1000 < settings.shortestMs();
-    if ((isShort && job.end() == null) || job.gpuSeconds() < 1) {
+    if ((isShort && job.end() == null) || job.countedGpuSeconds() < 1) {
       return List.of();
     }
     GpuFindings gpus = new GpuFindings(this, job);

@@ -193,7 +193,7 @@ record GpuFindings(Advisor advisor, JobReport job) {
                         + (job.smActivityPct() == null
                             ? "."
                             : " and " + Units.percent(job.smActivityPct()) + " SM activity."),
-                    job.gpuSeconds()
+                    job.countedGpuSeconds()
                         * used().size()
                         / job.gpuCount()
                         * (1 - (double) type.memoryBytes() / totalBytes),

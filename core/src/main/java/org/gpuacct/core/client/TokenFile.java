@@ -1,7 +1,5 @@
 package org.gpuacct.core.client;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -9,10 +7,10 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
 import java.util.Optional;
 import org.gpuacct.core.Failure;
+import org.gpuacct.core.text.TextInput;
 
 /** The server that the token in a file names. A new token counts from the next request on. */
 public final class TokenFile implements Endpoint {
-  private static final int MAX_BYTES = 16 << 10;
 
   private final Path file;
   private Token token;
@@ -25,15 +23,14 @@ public final class TokenFile implements Endpoint {
   }
 
   public static Token read(Path file) {
-    try (InputStream in = Files.newInputStream(file)) {
+    try (InputStream _ = Files.newInputStream(file)) {
       if (Files.getPosixFilePermissions(file).contains(PosixFilePermission.OTHERS_READ)) {
         throw new Failure(
             "every user can read the token in "
                 + file
                 + "; run `chmod o-rwx` on it, and rotate it if it has lain there for long");
       }
-      // Without its zeros, a token in UTF-16 is one in ASCII.
-      return Token.find(new String(in.readNBytes(MAX_BYTES), ISO_8859_1).replace("\0", ""))
+      return Token.find(TextInput.ofSmallFile(file))
           .orElseThrow(
               () ->
                   new Failure(

@@ -1,5 +1,6 @@
 package org.gpuacct.core.format;
 
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.gpuacct.core.JobFacts;
@@ -18,6 +19,7 @@ public record Parcel(
   public static final String UNNAMED = "IMPORTED-";
 
   private static final int VERSION = 1;
+  private static final double MOST_CARDS = 1e6;
   private static final int JOB_VERSION = 2;
 
   public static Parcel ofJobs(boolean isTrial, List<PastJob> jobs) {
@@ -60,18 +62,46 @@ public record Parcel(
             (one, place) ->
                 one.text(place.node()).number(place.gpuCount()).list(place.uuids(), Encoder::text))
         .bytes(Chunk.encode(List.of(job.recorded())))
+        .list(
+            job.gpus(),
+            (one, gpus) ->
+                one.optionalText(gpus.model())
+                    .number(gpus.count())
+                    .number(Double.doubleToLongBits(gpus.share())))
+        .optionalNumber(job.zone() == null ? null : Long.valueOf(job.zone().getTotalSeconds()))
         .toBytes();
   }
 
   public static PastJob decodeJob(byte[] bytes) {
     Decoder in = new Decoder(bytes);
-    JobFacts facts = Words.readFacts(in, in.versionUpTo("past job", JOB_VERSION));
+    int version = in.versionUpTo("past job", JOB_VERSION);
+    JobFacts facts = Words.readFacts(in, version);
     List<PastJob.Place> places =
         in.list(one -> new PastJob.Place(one.text(), one.integer(), one.list(Decoder::text)));
     List<Sample> recorded = Chunk.decode(in.bytes());
     if (facts.endMs() == null || recorded.size() != 1) {
       throw new FormatException("a past job has no end");
     }
-    return new PastJob(facts, places, recorded.getFirst());
+    if (version == 1) {
+      return new PastJob(facts, places, recorded.getFirst());
+    }
+    List<PastJob.Gpus> gpus =
+        in.list(
+            one ->
+                new PastJob.Gpus(
+                    one.optionalText(), one.integer(), Double.longBitsToDouble(one.number())));
+    Long zoneSeconds = in.optionalNumber();
+    if (gpus.stream()
+            .anyMatch(
+                some -> !(some.share() >= 0 && some.share() <= MOST_CARDS) || some.count() < 1)
+        || (zoneSeconds != null && Math.abs(zoneSeconds) > ZoneOffset.MAX.getTotalSeconds())) {
+      throw new FormatException("a past job has an impossible share or zone");
+    }
+    return new PastJob(
+        facts,
+        places,
+        recorded.getFirst(),
+        gpus,
+        zoneSeconds == null ? null : ZoneOffset.ofTotalSeconds(zoneSeconds.intValue()));
   }
 }

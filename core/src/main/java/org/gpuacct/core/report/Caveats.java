@@ -99,6 +99,9 @@ public final class Caveats {
   }
 
   private static String ofImport(JobReport job, int unseen) {
+    if (job.gpuSeconds() == null) {
+      return "This job was imported from history. It held a part of a GPU, and how large a part is unknown, so its time is in no total.";
+    }
     if (!job.gpus().isEmpty()) {
       return "This job was imported from history. Its figures come from another tool's readings, which miss what happens between them."
           + (unseen == 0 ? "" : " Nothing is known of " + unseen + " of its GPUs.");

@@ -1,5 +1,7 @@
 package org.gpuacct.core.report;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.time.Instant;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
@@ -22,7 +24,7 @@ public record JobReport(
     @Nullable Instant end,
     double elapsedSeconds,
     int gpuCount,
-    double gpuSeconds,
+    @Nullable Double gpuSeconds,
     @Nullable Double busyGpuSeconds,
     @Nullable Double idleGpuSeconds,
     @Nullable Double utilizationPct,
@@ -72,6 +74,8 @@ public record JobReport(
     Summary summary = Summary.of(gpus).plus(rest);
     long heldMs = summary.heldMs();
     Usage usage = summary.usage();
+    boolean hasUnknownShare =
+        heading.isImported() && heldMs == 0 && elapsedMs > 0 && usage.suspendedMs() == 0;
     return new JobReport(
         heading.job(),
         heading.attempt(),
@@ -85,7 +89,7 @@ public record JobReport(
         heading.isFinal() ? Units.toSecond(heading.untilMs()) : null,
         elapsedMs / 1e3,
         summary.gpuCount(),
-        heldMs / 1e3,
+        hasUnknownShare ? null : Double.valueOf(heldMs / 1e3),
         Figures.rounded(usage.busySeconds()),
         Figures.rounded(usage.idleSeconds()),
         Figures.rounded(usage.utilizationPct()),
@@ -172,6 +176,11 @@ public record JobReport(
         used,
         found,
         events);
+  }
+
+  /** The time that counts in sums. */
+  public double countedGpuSeconds() {
+    return requireNonNullElse(gpuSeconds, 0.0);
   }
 
   /** What the GPUs that it holds are doing now. */

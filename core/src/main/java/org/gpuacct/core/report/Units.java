@@ -58,7 +58,10 @@ public final class Units {
     return value == null ? UNKNOWN : value + " C";
   }
 
-  public static String gpuTime(double seconds) {
+  public static String gpuTime(@Nullable Double seconds) {
+    if (seconds == null) {
+      return "unknown GPU-hours";
+    }
     return seconds < 360
         ? decimals(seconds, 1) + " GPU-seconds"
         : decimals(seconds / 3600, 2) + " GPU-hours";

@@ -1,18 +1,20 @@
 package org.gpuacct.core.text;
 
-import static java.nio.charset.StandardCharsets.UTF_16;
-import static java.nio.charset.StandardCharsets.UTF_16LE;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import java.io.BufferedInputStream;
 import java.io.EOFException;
 import java.io.FilterInputStream;
+import java.io.FilterReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
-import java.io.PushbackReader;
 import java.io.Reader;
+import java.io.StringReader;
+import java.io.StringWriter;
+import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
+import java.nio.charset.CodingErrorAction;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
@@ -20,12 +22,23 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.ZipException;
+import org.apache.commons.io.ByteOrderMark;
+import org.apache.commons.io.IOUtils;
+import org.apache.commons.io.input.BOMInputStream;
+import org.apache.commons.io.input.SequenceReader;
 import org.gpuacct.core.Failure;
 
-/** A user's file or standard input as text: gzipped or not, in UTF-8 or UTF-16, and of any size. */
+/**
+ * A user's file or standard input as text: gzipped or not, and of any size. It is UTF-8 unless a
+ * byte-order mark says otherwise.
+ */
 public final class TextInput implements AutoCloseable {
+  /** No text has it. It stands for bytes that could not be decoded, where those are let through. */
+  public static final String UNDECODED = "\uFFFF";
+
   private static final Path STANDARD = Path.of("-");
   private static final int HEAD_CHARS = 1 << 18;
+  private static final int SMALL_FILE_CHARS = 1 << 20;
   private static final int BUFFER_BYTES = 1 << 16;
   private static final Map<String, String> PACKED =
       Map.of(
@@ -36,26 +49,50 @@ public final class TextInput implements AutoCloseable {
           "425a6839", "packed with bzip2; pipe it in through bzcat, with - as its name");
 
   private final Path file;
-  private final PushbackReader reader;
+  private final Reader rest;
+  private final Reader reader;
   private final String head;
   private volatile long readBytes;
   private boolean isCutOff;
+  private char last;
 
-  /** The name {@code -} stands for standard input. */
+  /** The name {@code -} stands for standard input. What cannot be decoded is refused. */
   public TextInput(Path file) {
+    this(file, CodingErrorAction.REPORT);
+  }
+
+  private TextInput(Path file, CodingErrorAction onUndecodable) {
     this.file = file;
     try {
-      BufferedInputStream bytes =
-          unpacked(file.equals(STANDARD) ? System.in : Files.newInputStream(file));
-      reader = new PushbackReader(new InputStreamReader(bytes, charsetOf(peek(bytes))), HEAD_CHARS);
-      char[] chars = new char[HEAD_CHARS];
-      int count = fill(reader, chars, HEAD_CHARS);
-      int mark = count > 0 && chars[0] == '\uFEFF' ? 1 : 0;
-      reader.unread(chars, mark, count - mark);
-      head = new String(chars, mark, count - mark);
+      rest =
+          new Watched(
+              decoded(
+                  unpacked(file.equals(STANDARD) ? System.in : Files.newInputStream(file)),
+                  onUndecodable));
+      StringWriter start = new StringWriter();
+      IOUtils.copyLarge(rest, start, 0, HEAD_CHARS);
+      head = start.toString();
+      reader = new SequenceReader(new StringReader(head), rest);
     } catch (IOException e) {
       throw unreadable(e);
     }
+    if (head.matches("(?s)\0?([^\0]\0){4}.*")) {
+      throw refusal(
+          "has a zero byte beside each letter, as UTF-16 without its byte-order mark has; save it as UTF-8");
+    }
+  }
+
+  /**
+   * For a scheduler's records, where PBS and Univa's Grid Engine write bytes that are no text. The
+   * caller refuses what it would keep that has {@link #UNDECODED}.
+   */
+  public static TextInput withStrayBytes(Path file) {
+    return new TextInput(file, CodingErrorAction.REPLACE);
+  }
+
+  /** All of a short file, such as a secret or a key, without the blanks around it. */
+  public static String ofSmallFile(Path file) {
+    return new TextInput(file).whole(SMALL_FILE_CHARS).strip();
   }
 
   public String name() {
@@ -103,8 +140,8 @@ public final class TextInput implements AutoCloseable {
   }
 
   /** Another from its start, unless it is a pipe. */
-  Optional<TextInput> again() {
-    return sizeBytes(file) > 0 ? Optional.of(new TextInput(file)) : Optional.empty();
+  public Optional<TextInput> again() {
+    return sizeBytes(file) > 0 ? Optional.of(withStrayBytes(file)) : Optional.empty();
   }
 
   /** 0 for a pipe. */
@@ -122,12 +159,28 @@ public final class TextInput implements AutoCloseable {
     return isCutOff;
   }
 
+  /** Once all is read: false if its last line has no line break, and so may have been cut off. */
+  public boolean isEnded() {
+    return last == '\n' || last == '\r';
+  }
+
+  /** Takes the place, such as " in line 3", or the empty text. */
+  public Failure undecodable(String where) {
+    return refusal(
+        "is not UTF-8 text"
+            + where
+            + "; save it as UTF-8, or convert it with `iconv -f windows-1252 -t utf-8`");
+  }
+
   /** Takes the rest of a sentence that starts with its name. */
   public Failure refusal(String sentence) {
     return new Failure(name() + " " + sentence);
   }
 
   public Failure unreadable(IOException fault) {
+    if (fault instanceof CharacterCodingException) {
+      return undecodable(again().map(again -> " in line " + again.firstUndecodedLine()).orElse(""));
+    }
     return new Failure(
         "cannot read "
             + name()
@@ -143,19 +196,41 @@ public final class TextInput implements AutoCloseable {
   @Override
   public void close() {
     try {
-      reader.close();
+      rest.close();
     } catch (IOException e) {
       throw unreadable(e);
     }
   }
 
-  /** Returns fewer than were asked for only at the end. */
-  static int fill(Reader reader, char[] into, int most) throws IOException {
-    int total = 0;
-    for (int more; total < most && (more = reader.read(into, total, most - total)) >= 0; ) {
-      total += more;
+  private long firstUndecodedLine() {
+    try (TextInput _ = this) {
+      Lines lines = new Lines(this);
+      String line = lines.next();
+      while (line != null && !line.contains(UNDECODED)) {
+        line = lines.next();
+      }
+      return lines.number();
     }
-    return total;
+  }
+
+  private static Reader decoded(InputStream bytes, CodingErrorAction onUndecodable)
+      throws IOException {
+    BOMInputStream text =
+        BOMInputStream.builder()
+            .setInputStream(bytes)
+            .setByteOrderMarks(
+                ByteOrderMark.UTF_8,
+                ByteOrderMark.UTF_16LE,
+                ByteOrderMark.UTF_16BE,
+                ByteOrderMark.UTF_32LE,
+                ByteOrderMark.UTF_32BE)
+            .get();
+    return new InputStreamReader(
+        text,
+        Charset.forName(requireNonNullElse(text.getBOMCharsetName(), "UTF-8"))
+            .newDecoder()
+            .onMalformedInput(onUndecodable)
+            .replaceWith(UNDECODED));
   }
 
   private BufferedInputStream unpacked(InputStream raw) throws IOException {
@@ -176,15 +251,17 @@ public final class TextInput implements AutoCloseable {
     return first;
   }
 
-  private static Charset charsetOf(byte[] bytes) {
-    if (bytes.length >= 2
-        && ((bytes[0] == -1 && bytes[1] == -2) || (bytes[0] != 0 && bytes[1] == 0))) {
-      return UTF_16LE;
+  private final class Watched extends FilterReader {
+    Watched(Reader in) {
+      super(in);
     }
-    return bytes.length >= 2
-            && ((bytes[0] == -2 && bytes[1] == -1) || (bytes[0] == 0 && bytes[1] != 0))
-        ? UTF_16
-        : UTF_8;
+
+    @Override
+    public int read(char[] into, int at, int most) throws IOException {
+      int count = in.read(into, at, most);
+      last = count > 0 ? into[at + count - 1] : last;
+      return count;
+    }
   }
 
   private final class Counted extends FilterInputStream {

@@ -24,6 +24,7 @@ public final class Timestamps {
   private final TextInput input;
   private final ZoneId zone;
   private final boolean startsWithYears;
+  private boolean hasUsedZone;
   private @Nullable Boolean isDayFirst;
 
   public Timestamps(TextInput input, Hints hints) {
@@ -39,6 +40,11 @@ public final class Timestamps {
     return zone;
   }
 
+  /** Whether a time had no zone of its own. */
+  public boolean hasUsedZone() {
+    return hasUsedZone;
+  }
+
   /**
    * What a text may mean, in order: nothing, one instant, or two where the clocks were set back.
    */
@@ -47,6 +53,7 @@ public final class Timestamps {
     if (time == null || time.local().getYear() < 1970 || time.local().getYear() > 2200) {
       return List.of();
     }
+    hasUsedZone |= time.offset() == null;
     List<ZoneOffset> offsets =
         time.offset() != null
             ? List.of(time.offset())
@@ -60,6 +67,29 @@ public final class Timestamps {
               + "; give the zone in which it was written, as in --zone UTC");
     }
     return offsets.stream().map(offset -> time.local().toInstant(offset).toEpochMilli()).toList();
+  }
+
+  /** The same for a cell in whole seconds, which a spreadsheet may have made a number. */
+  public List<Long> meaningsOfCellMs(String cell) {
+    if (cell.matches("\\d[.,]\\d{1,8}[eE]\\+?0?9")) {
+      throw input.refusal(
+          "has times such as "
+              + cell
+              + ", of which a spreadsheet has cut off a part; use the original");
+    }
+    return meaningsMs(
+        cell.matches("[3-7]\\d{4}([.,]\\d{1,20})?")
+            ? WrittenTime.ofSerialDays(Double.parseDouble(cell.replace(',', '.')), 1000)
+            : cell.matches("\\d(\\D\\d{3}){3}") ? cell.replaceAll("\\D", "") : cell);
+  }
+
+  /** Whether a time names no zone, and the clocks of one showed it twice. */
+  public boolean comesTwiceIn(String text, ZoneId other) {
+    return WrittenTime.parse(text, this::isDayFirst)
+        .filter(
+            time ->
+                time.offset() == null && other.getRules().getValidOffsets(time.local()).size() == 2)
+        .isPresent();
   }
 
   /** Among dates that start with the year, one that does not is what is left of a torn line. */

@@ -3,6 +3,7 @@ package org.gpuacct.core.text;
 import static java.util.Objects.requireNonNullElse;
 
 import java.time.DateTimeException;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -29,7 +30,7 @@ public record WrittenTime(LocalDateTime local, @Nullable ZoneOffset offset) {
   private static final Pattern EPOCH =
       Pattern.compile("(\\d{10})(?:[.,](\\d{1,9})|(\\d{3}|\\d{6}|\\d{9})(?:[.,]0*)?)?");
   private static final Pattern COMPACT =
-      Pattern.compile("^(\\d{4})-?(\\d\\d)-?(\\d\\d)[t_ -]?(\\d\\d)[-.]?(\\d\\d)[-.]?(\\d\\d)");
+      Pattern.compile("^(\\d{4})-?(\\d\\d)-?(\\d\\d)[t_ -]?(\\d\\d)[-.:]?(\\d\\d)[-.:]?(\\d\\d)");
   private static final Pattern WEEKDAY =
       Pattern.compile("^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]* *");
   private static final Pattern WHOLE =
@@ -55,6 +56,13 @@ public record WrittenTime(LocalDateTime local, @Nullable ZoneOffset offset) {
           Map.entry("mdt", -6),
           Map.entry("pst", -8),
           Map.entry("pdt", -7));
+
+  /** Writes out a spreadsheet's days, which have the time as their fraction, to a whole unit. */
+  public static String ofSerialDays(double days, long unitMs) {
+    return LocalDateTime.of(1899, 12, 30, 0, 0)
+        .plus(Duration.ofMillis(unitMs * Math.round(days * 86_400_000 / unitMs)))
+        .toString();
+  }
 
   /** For what someone types: a date such as 03/04/2026 is none. */
   public static Optional<Instant> typed(String text, ZoneId zone) {

@@ -14,9 +14,14 @@ import org.gpuacct.schedulers.gridengine.AccountingRecord.Field;
 import org.gpuacct.schedulers.history.HistoryFile;
 import org.gpuacct.schedulers.history.Recorded;
 
-/** A whole accounting file: with colons, or with a line of JSON for each job. */
+/**
+ * A whole accounting file: with colons, with a line of JSON for each job, or as qacct prints it.
+ */
 final class AccountingHistory {
   private static final Pattern USUAL_REQUEST = Pattern.compile("[ ,](n?gpus?)=");
+
+  private static final Pattern OTHER_REQUEST =
+      Pattern.compile("(?i)[ ,]([\\w.]*gpus?(?:_?(?:cards?|count|num))?|cuda)=(?!0|false)");
 
   private final HistoryFile file;
 
@@ -35,10 +40,15 @@ final class AccountingHistory {
   }
 
   static void read(HistoryFile file) {
-    file.eachLine(new AccountingHistory(file)::add);
+    AccountingHistory history = new AccountingHistory(file);
+    if (QacctText.isOne(file.input().head())) {
+      new QacctText(file, history::add).read();
+    } else {
+      file.eachPlainLine(history::add);
+    }
     file.require(
         "an accounting file of Grid Engine",
-        "that is $SGE_ROOT/$SGE_CELL/common/accounting, or accounting.jsonl");
+        "give $SGE_ROOT/$SGE_CELL/common/accounting or accounting.jsonl, or what `qacct -j` prints");
     if (file.count(HistoryFile.Passed.NO_GPUS) > 0 && file.jobs().isEmpty()) {
       file.note("no job in it asked for a GPU; --resource names a complex that is not called gpu");
     }
@@ -51,23 +61,34 @@ final class AccountingHistory {
       }
       return;
     }
-    AccountingRecord record =
+    add(
         AccountingRecord.of(line.strip())
-            .filter(AccountingHistory::hasItsNumbers)
             .orElseThrow(
                 () ->
                     new BadLine(
-                        "it is not a job's " + AccountingRecord.FIELDS + " fields or more"));
-    file.recognise();
-    if (!record.hasStarted()) {
-      file.pass(HistoryFile.Passed.NOT_STARTED);
-    } else if (!record.isParallelTask()) {
-      GpuComplex complex = local.orElseGet(() -> complex(record));
-      if (record.gpuCount(complex) == 0) {
-        file.pass(HistoryFile.Passed.NO_GPUS);
-      } else {
-        add(record.run(file.options().cluster().apply(""), complex).orElseThrow(), record);
-      }
+                        "it has fewer than a job's " + AccountingRecord.FIELDS + " fields")));
+  }
+
+  private void add(AccountingRecord record) {
+    if (!hasItsNumbers(record)) {
+      throw new BadLine("its job's number, times and slots are not all whole numbers");
+    }
+    if (!record.hasStarted() || record.isParallelTask()) {
+      file.pass(record.hasStarted() ? HistoryFile.Passed.PART : HistoryFile.Passed.NOT_STARTED);
+      return;
+    }
+    GpuComplex complex = local.orElseGet(() -> complex(record));
+    Matcher other = OTHER_REQUEST.matcher(record.get(Field.CATEGORY));
+    if (record.gpuCount(complex) > 0) {
+      add(record.run(file.options().cluster().apply(""), complex).orElseThrow(), record);
+    } else if (file.options().resource() == null && other.find()) {
+      file.pass(
+          HistoryFile.Passed.GPUS_UNKNOWN,
+          "some jobs asked for "
+              + other.group(1)
+              + ", which was not read as a count of GPUs; name the complex that is one with --resource");
+    } else {
+      file.pass(HistoryFile.Passed.NO_GPUS);
     }
   }
 
@@ -90,7 +111,8 @@ final class AccountingHistory {
                 Recorded.number(record.get(Field.RU_NSWAP)),
                 measuredSeconds,
                 Recorded.number(record.get(Field.RU_MSGRCV)),
-                null));
+                null),
+        List.of());
   }
 
   private GpuComplex complex(AccountingRecord record) {

@@ -7,6 +7,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -60,12 +61,28 @@ record AccountingRecord(List<String> cells) {
   /** Empty for a comment, and for a line with too few fields. */
   static Optional<AccountingRecord> of(String line) {
     if (line.startsWith("{")) {
-      return Optional.of(ofJson(JsonRecords.parse(line)));
+      JsonNode job = JsonRecords.parse(line);
+      return Optional.of(
+          ofNamed(
+              field -> {
+                JsonNode value = job.findPath(field.name().toLowerCase(Locale.ROOT));
+                return value.isValueNode() && !value.isNull() ? value.asString("") : null;
+              }));
     }
-    List<String> cells = List.of(line.split(":", -1));
-    return cells.size() < FIELDS || line.startsWith("#")
-        ? Optional.empty()
-        : Optional.of(new AccountingRecord(cells));
+    // A spreadsheet has put its own separator where the colons were.
+    return Stream.of(":", "\t", ";", ",")
+        .filter(_ -> !line.startsWith("#"))
+        .flatMap(separator -> AccountingCells.of(line, separator).stream())
+        .findFirst()
+        .map(AccountingRecord::new);
+  }
+
+  static AccountingRecord ofNamed(Function<Field, @Nullable String> values) {
+    List<String> cells = new ArrayList<>(Collections.nCopies(FIELDS, NONE));
+    for (Field field : Field.values()) {
+      cells.set(field.position, requireNonNullElse(values.apply(field), NONE));
+    }
+    return new AccountingRecord(cells);
   }
 
   String get(Field field) {
@@ -92,7 +109,7 @@ record AccountingRecord(List<String> cells) {
 
   private @Nullable String request(String name) {
     Matcher request =
-        Pattern.compile("(?:^| )-l (?:\\S*,)?" + Pattern.quote(name) + "=([^, ]+)")
+        Pattern.compile("(?:^| )-l (?:\\S*,)?" + Pattern.quote(name) + "=([^, (]+)")
             .matcher(get(Field.CATEGORY));
     return request.find() ? request.group(1) : null;
   }
@@ -174,17 +191,5 @@ record AccountingRecord(List<String> cells) {
     String cell = get(field);
     return requireNonNullElse(Pairs.number(cell.length() == 16 ? cell.substring(0, 13) : cell), 0L)
         * (cell.length() > 11 ? 1 : 1000);
-  }
-
-  private static AccountingRecord ofJson(JsonNode job) {
-    List<String> cells =
-        new ArrayList<>(Collections.nCopies(AccountingRecord.FIELDS, AccountingRecord.NONE));
-    for (Field field : Field.values()) {
-      JsonNode value = job.findPath(field.name().toLowerCase(Locale.ROOT));
-      if (value.isValueNode() && !value.isNull()) {
-        cells.set(field.position, value.asString(""));
-      }
-    }
-    return new AccountingRecord(cells);
   }
 }

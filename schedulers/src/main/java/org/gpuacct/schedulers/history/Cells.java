@@ -1,27 +1,21 @@
 package org.gpuacct.schedulers.history;
 
+import de.siegmar.fastcsv.reader.CsvParseException;
+import de.siegmar.fastcsv.reader.CsvReader;
 import java.util.List;
-import java.util.stream.Stream;
 import org.gpuacct.core.text.BadLine;
-import tools.jackson.core.JacksonException;
-import tools.jackson.dataformat.csv.CsvMapper;
-import tools.jackson.dataformat.csv.CsvReadFeature;
-import tools.jackson.dataformat.csv.CsvSchema;
 
-/**
- * Splits a line of a table. Each is parsed alone, so that a quote in a torn one cannot swallow the
- * rest.
- */
+/** Splits one line of a table. */
 public final class Cells {
+  /** Those that spreadsheets and people put between cells. */
+  public static final String SEPARATORS = ",;\t|";
+
   private Cells() {}
 
   /** The cells have no quotes around them, and no blanks. */
   public static List<String> of(String line, char separator) {
     List<String> cells =
-        Stream.of(
-                line.indexOf('"') < 0
-                    ? line.split("\\" + separator, -1)
-                    : Quoted.split(line, separator))
+        asWritten(line, separator).stream()
             .map(cell -> cell.replace('\u00A0', ' ').replace('\u202F', ' ').strip())
             .toList();
     // A spreadsheet that did not know the separator has saved the whole line as one cell.
@@ -30,19 +24,38 @@ public final class Cells {
     return isWrapped ? of(cells.getFirst(), separator) : cells;
   }
 
-  /** A class of its own, so that most files are read without loading the library. */
-  private static final class Quoted {
-    private static final CsvMapper CSV =
-        CsvMapper.builder().enable(CsvReadFeature.TRIM_SPACES).build();
-
-    static String[] split(String line, char separator) {
-      try {
-        return CSV.readerFor(String[].class)
-            .with(CsvSchema.emptySchema().withColumnSeparator(separator))
-            .readValue(line);
-      } catch (JacksonException e) {
-        throw new BadLine("its quotes do not match");
+  /** A line that a spreadsheet has taken for a row, as it was before. Others stay as they are. */
+  public static String unsplit(String line) {
+    int end = line.length();
+    while (end > 0 && ",;\t".indexOf(line.charAt(end - 1)) >= 0) {
+      end--;
+    }
+    String text = line.substring(line.matches("(?s)[,;].*") ? Math.min(1, end) : 0, end);
+    for (char separator : ",;\t".toCharArray()) {
+      if (text.startsWith("\"") || (text.endsWith("\"") && text.contains(separator + "\""))) {
+        try {
+          return String.join(String.valueOf(separator), asWritten(text, separator));
+        } catch (BadLine _) {
+          // Its separator is another, or its quotes are its own.
+        }
       }
+    }
+    return text;
+  }
+
+  /** With their blanks. */
+  private static List<String> asWritten(String line, char separator) {
+    if (line.indexOf('"') < 0) {
+      return List.of(line.split("\\" + separator, -1));
+    }
+    try {
+      return CsvReader.builder()
+          .fieldSeparator(separator)
+          .trimWhitespacesAroundQuotes(true)
+          .ofSingleCsvRecord(line)
+          .getFields();
+    } catch (CsvParseException e) {
+      throw new BadLine("its quotes do not match");
     }
   }
 }

@@ -1,21 +1,25 @@
 package org.gpuacct.schedulers.history;
 
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumMap;
-import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import org.gpuacct.core.Attempt;
+import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.PastJob;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.text.BadLine;
 import org.gpuacct.core.text.Hints;
 import org.gpuacct.core.text.Lines;
+import org.gpuacct.core.text.SkippedLines;
 import org.gpuacct.core.text.TextInput;
 import org.gpuacct.core.text.Timestamps;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +37,8 @@ public final class HistoryFile {
    * @param cluster takes the name that a record gives, or the empty text
    * @param resource the name by which jobs ask for GPUs
    * @param isPerSlot whether that counts for each of a job's slots
-   * @param marks by job, the times that a reader keeps from one file to the next
+   * @param sharesPerGpu by the name of a resource that is a part of a GPU, how many make a whole
+   *     one
    */
   public record Options(
       Hints hints,
@@ -42,36 +47,40 @@ public final class HistoryFile {
       @Nullable Boolean isPerSlot,
       @Nullable String user,
       @Nullable Integer year,
-      Map<String, List<Long>> marks) {
-    public Options(
-        Hints hints,
-        UnaryOperator<String> cluster,
-        @Nullable String resource,
-        @Nullable Boolean isPerSlot,
-        @Nullable String user,
-        @Nullable Integer year) {
-      this(hints, cluster, resource, isPerSlot, user, year, new HashMap<>());
-    }
-  }
+      Map<String, Integer> sharesPerGpu) {}
 
-  /** Why a record that is in order is left out. */
+  /** Why a record that can be read is left out. Each record is a job, one of these, or skipped. */
   public enum Passed {
     NO_GPUS,
     NOT_STARTED,
     NOT_ENDED,
-    ELSEWHERE
+    ELSEWHERE,
+    /** A step, a task or another size of a run, or an array as a whole. */
+    PART,
+    GPUS_UNKNOWN,
+    START_UNKNOWN;
+
+    boolean isUsable() {
+      return compareTo(PART) < 0;
+    }
   }
 
   private final TextInput input;
   private final Options options;
   private final Lines lines;
+  private final SkippedLines skipped;
+  private final OpenRuns openRuns;
   private final Timestamps timestamps;
   private final List<PastJob> jobs = new ArrayList<>();
   private final Map<Passed, Long> passed = new EnumMap<>(Passed.class);
   private final Set<String> notes = new LinkedHashSet<>();
   private boolean isRecognised;
+  private boolean hasStarts;
 
-  public HistoryFile(TextInput input, Options options) {
+  /** Takes the runs that earlier files of the same import have begun. */
+  public HistoryFile(TextInput input, Options options, OpenRuns openRuns) {
+    this.openRuns = openRuns;
+    skipped = new SkippedLines(input);
     this.input = input;
     this.options = options;
     lines = new Lines(input);
@@ -90,6 +99,14 @@ public final class HistoryFile {
     return lines;
   }
 
+  public SkippedLines skipped() {
+    return skipped;
+  }
+
+  public OpenRuns openRuns() {
+    return openRuns;
+  }
+
   public Timestamps timestamps() {
     return timestamps;
   }
@@ -100,14 +117,24 @@ public final class HistoryFile {
    */
   public void eachLine(Consumer<String> reader) {
     for (String line = lines.next();
-        line != null && (isRecognised || lines.skippedCount() < FIRST_RECORD_WITHIN_LINES);
+        line != null && (isRecognised || skipped.count() < FIRST_RECORD_WITHIN_LINES);
         line = lines.next()) {
       try {
         reader.accept(line);
       } catch (BadLine e) {
-        lines.skip(lines.number(), e, line);
+        skipped.add(lines.number(), e, line);
       }
     }
+  }
+
+  /** The same for a file that is no table, and that a spreadsheet may have saved as one. */
+  public void eachPlainLine(Consumer<String> reader) {
+    eachLine(line -> reader.accept(Cells.unsplit(line)));
+  }
+
+  /** Says that it has the start of a run, whose end may be in another file. */
+  public void noteStart() {
+    hasStarts = true;
   }
 
   /** Says that the file is of the reader's kind, though it may hold no job. */
@@ -115,24 +142,37 @@ public final class HistoryFile {
     isRecognised = true;
   }
 
-  /** Refuses a file in which the reader has found nothing of its kind. */
+  /** Refuses a file in which the reader has found nothing of its kind, or nothing of use. */
   public void require(String kind, String howToGetOne) {
-    if (!isRecognised && !input.head().isBlank()) {
+    String faults = skipped.inWords().map(words -> ": " + words).orElse("");
+    if (input.head().isBlank()) {
+      throw input.refusal("is empty, so what wrote it may have failed; " + howToGetOne);
+    }
+    if (!isRecognised) {
+      throw input.refusal("is not " + kind + faults + "; " + howToGetOne);
+    }
+    if (jobs.isEmpty() && !hasStarts && passed.keySet().stream().noneMatch(Passed::isUsable)) {
       throw input.refusal(
-          "is not "
-              + kind
-              + lines.skipped().map(skipped -> ": " + skipped).orElse("")
-              + "; "
-              + howToGetOne);
+          !notes.isEmpty()
+              ? "has no record that can be used: " + notes.iterator().next()
+              : !faults.isEmpty()
+                  ? "has no record that can be read" + faults + "; " + howToGetOne
+                  : "has no job's record, as for a period in which none ran, or none that its maker may see; "
+                      + howToGetOne);
     }
   }
 
   /** Takes any attempt that has started, and keeps those that have ended and held GPUs. */
-  public void add(JobFacts facts, List<PastJob.Place> places, Recorded recorded) {
+  public void add(
+      JobFacts facts, List<PastJob.Place> places, Recorded recorded, List<PastJob.Gpus> gpus) {
     Long endMs = facts.endMs();
-    if (facts.attempt().gpuCount() == 0 || endMs == null) {
-      pass(facts.attempt().gpuCount() == 0 ? Passed.NO_GPUS : Passed.NOT_ENDED);
+    Attempt attempt = facts.attempt();
+    if (attempt.gpuCount() == 0 || endMs == null) {
+      pass(attempt.gpuCount() == 0 ? Passed.NO_GPUS : Passed.NOT_ENDED);
       return;
+    }
+    if ((attempt + facts.name() + places + gpus).contains(TextInput.UNDECODED)) {
+      throw input.undecodable(" in the record of job " + attempt.label());
     }
     if (facts.attempt().user().isBlank()) {
       throw new BadLine("it names no user");
@@ -172,7 +212,11 @@ public final class HistoryFile {
                 endMs,
                 facts.suspension() == null || facts.suspension().away().isEmpty()
                     ? facts.meanGpuCount()
-                    : facts.attempt().gpuCount())));
+                    : facts.attempt().gpuCount()),
+            gpus,
+            timestamps.hasUsedZone()
+                ? timestamps.zone().getRules().getOffset(Instant.ofEpochMilli(facts.startMs()))
+                : null));
   }
 
   public void pass(Passed reason) {
@@ -180,14 +224,31 @@ public final class HistoryFile {
     passed.merge(reason, 1L, Long::sum);
   }
 
+  /** Also says what can be done about it. */
+  public void pass(Passed reason, String advice) {
+    pass(reason);
+    note(advice);
+  }
+
   /** Tells the admin something, once. */
   public void note(String sentence) {
     notes.add(sentence);
   }
 
-  /** In the order of their starts, by which runs are numbered. */
+  /**
+   * In the order of their starts, by which runs are numbered. Where an id has several runs and no
+   * submit time, each would look like another in the wrong zone, so their times stand as they are.
+   */
   public List<PastJob> jobs() {
-    return jobs.stream().sorted(Comparator.comparingLong(job -> job.facts().startMs())).toList();
+    Map<AttemptKey, Long> runs =
+        jobs.stream()
+            .filter(job -> job.zone() != null && job.facts().attempt().key().submitMs() == null)
+            .collect(
+                Collectors.groupingBy(job -> job.facts().attempt().key(), Collectors.counting()));
+    return jobs.stream()
+        .map(job -> runs.getOrDefault(job.facts().attempt().key(), 0L) > 1 ? job.inZone(null) : job)
+        .sorted(Comparator.comparingLong((PastJob job) -> job.facts().startMs()))
+        .toList();
   }
 
   public long count(Passed reason) {

@@ -56,13 +56,13 @@ public final class JsonRecords {
           try {
             reader.accept(JSON.readTree(parser));
           } catch (BadLine e) {
-            file.lines().skip(line, Failure.reason(e));
+            file.skipped().add(line, Failure.reason(e));
           }
         }
       }
     } catch (JacksonException e) {
-      file.lines()
-          .skip(
+      file.skipped()
+          .add(
               e.getLocation() == null ? 0 : e.getLocation().getLineNr(),
               "the JSON is cut off or damaged there, and nothing after it was read");
     }

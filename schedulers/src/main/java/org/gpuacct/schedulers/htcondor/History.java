@@ -1,13 +1,12 @@
 package org.gpuacct.schedulers.htcondor;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.UUID;
 import java.util.function.UnaryOperator;
 import java.util.regex.MatchResult;
@@ -17,6 +16,7 @@ import java.util.stream.Stream;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.PastJob;
+import org.gpuacct.core.report.Units;
 import org.gpuacct.core.text.BadLine;
 import org.gpuacct.schedulers.Pairs;
 import org.gpuacct.schedulers.history.HistoryFile;
@@ -36,9 +36,12 @@ final class History {
   /** A history file has a banner after each ad, and an editor may have put empty lines anywhere. */
   private final boolean hasBanners;
 
+  private long earlierRuns;
+  private double earlierGpuSeconds;
+
   private History(HistoryFile file) {
     this.file = file;
-    hasBanners = file.input().head().lines().anyMatch(line -> line.startsWith("***"));
+    hasBanners = file.input().head().lines().anyMatch(line -> line.matches("\"?\\*\\*\\*.*"));
   }
 
   static void read(HistoryFile file) {
@@ -51,14 +54,24 @@ final class History {
                 (name, value) ->
                     history.ad.put(
                         name.toLowerCase(Locale.ROOT),
-                        value.isValueNode() && !value.isNull() ? value.asString("") : ""));
+                        value.isNull()
+                            ? ""
+                            : value.isValueNode() ? value.asString("") : value.toString()));
             history.finishAd();
           });
     } else if (EventLog.isOne(file)) {
       EventLog.read(file);
     } else {
-      file.eachLine(history::add);
+      file.eachPlainLine(history::add);
       history.finishLastAd();
+    }
+    if (history.earlierRuns > 0) {
+      file.note(
+          "an access point's history has only a job's last run, so it lacks up to "
+              + Units.count(history.earlierRuns, "earlier run")
+              + " with "
+              + Units.gpuTime(history.earlierGpuSeconds)
+              + "; import each node's startd_history, or what `condor_history -epochs -long` prints");
     }
     file.require(
         "a history of HTCondor's",
@@ -116,7 +129,7 @@ final class History {
       }
       finishAd();
     } catch (BadLine e) {
-      file.lines().skip(file.lines().number(), Failure.reason(e));
+      file.skipped().add(file.lines().number(), Failure.reason(e));
     }
   }
 
@@ -129,62 +142,112 @@ final class History {
   }
 
   private void add(UnaryOperator<String> job) {
+    if (!job.apply("epochadtype").matches("|EPOCH")) {
+      file.pass(HistoryFile.Passed.PART);
+      return;
+    }
     if (Stream.of("clusterid", "procid", "jobstatus")
         .anyMatch(name -> Pairs.number(job.apply(name)) == null)) {
       throw new BadLine("the ad that ends there has no ClusterId, ProcId or JobStatus");
     }
-    Map<String, String> row = JobAd.rowOf(job);
-    row.compute("User", (_, user) -> requireNonNull(user).isEmpty() ? job.apply("owner") : user);
+    OptionalInt count = gpuCount(job);
+    int nodes =
+        job.apply("jobuniverse").equals("11") ? Math.max(1, Pairs.count(job.apply("minhosts"))) : 1;
+    int gpus = (int) Math.min(1_000_000, (long) count.orElse(0) * nodes);
+    JobAd whole = new JobAd(row(job, gpus));
+    if (whole.latestRun("").isEmpty()) {
+      file.pass(HistoryFile.Passed.NOT_STARTED);
+    } else if (count.isEmpty()) {
+      file.pass(
+          HistoryFile.Passed.GPUS_UNKNOWN,
+          "some ads have an expression for RequestGPUs and do not say what it came to; each node's startd_history does");
+    } else if (gpus == 0) {
+      file.pass(HistoryFile.Passed.NO_GPUS);
+    } else if (whole.ranAway() && job.apply("remotehost").isEmpty()) {
+      // A node's own history has only what ran there.
+      file.pass(HistoryFile.Passed.ELSEWHERE);
+    } else {
+      JobFacts facts = whole.latestRun(file.options().cluster().apply("")).orElseThrow();
+      file.add(
+          facts,
+          places(
+              first(job, "lastremotehost", "remotehost"),
+              nodes > 1 ? PastJob.Place.SOME : gpus,
+              job.apply("assignedgpus")),
+          nodes > 1
+              ? Recorded.NONE
+              : recorded(
+                  gpus,
+                  Recorded.number(first(job, "gpusaverageusage", "gpususage")),
+                  Recorded.number(job.apply("gpusmeasuredsecondsusage")),
+                  Recorded.number(job.apply("gpusmemoryusage"))),
+          List.of());
+      countEarlierRuns(job, facts);
+    }
+  }
+
+  /** What it got counts before what it asked for. Empty where there is only an expression. */
+  private static OptionalInt gpuCount(UnaryOperator<String> job) {
+    long assigned =
+        Stream.of(job.apply("assignedgpus").split(",", -1))
+            .filter(name -> name.matches("(?s).*\\w.*"))
+            .count();
+    String request = first(job, "requestgpus", "request_gpus");
+    return Stream.of(
+            job.apply("gpusprovisioned"),
+            assigned == 0 ? "" : String.valueOf(assigned),
+            request.replaceAll("^/Expr\\(|\\)/$", "").replaceAll("^[( ]+|[) ]+$", ""),
+            request.isEmpty() ? "0" : job.apply("machineattrgpus0"))
+        .flatMap(text -> Stream.ofNullable(Recorded.number(text)))
+        .mapToInt(number -> (int) Math.min(1e6, Math.ceil(number)))
+        .findFirst();
+  }
+
+  /** The row that a query would have given when its latest run had just ended. */
+  private static Map<String, String> row(UnaryOperator<String> job, int gpus) {
+    Map<String, String> row = JobAd.rowOf(job, gpus);
+    String start = first(job, "jobcurrentstartdate", "joblaststartdate", "jobstartdate");
+    row.put("User", first(job, "user", "owner"));
+    row.put("JobCurrentStartDate", start);
     // A node's history does not say when the status was entered.
-    long startSeconds = requireNonNullElse(Pairs.number(job.apply("jobcurrentstartdate")), 0L);
+    long startSeconds = requireNonNullElse(Pairs.number(start), 0L);
     long completedSeconds = requireNonNullElse(Pairs.number(job.apply("completiondate")), 0L);
     Double ranSeconds =
-        Recorded.number(
-            job.apply(
-                job.apply("lastremotewallclocktime").isEmpty()
-                    ? "remotewallclocktime"
-                    : "lastremotewallclocktime"));
-    if (completedSeconds >= startSeconds) {
+        Recorded.number(first(job, "lastremotewallclocktime", "remotewallclocktime"));
+    if (!job.apply("epochwritedate").isEmpty()) {
+      // The shadow writes it as the run ends, before the status changes.
+      row.put("JobStatus", job.apply("exitcode").isEmpty() ? "1" : "4");
+      row.put("EnteredCurrentStatus", job.apply("epochwritedate"));
+    } else if (completedSeconds >= startSeconds) {
       row.put("EnteredCurrentStatus", String.valueOf(completedSeconds));
     } else if (ranSeconds != null && ranSeconds > 0) {
       // It may have been held for weeks before it was removed.
-      row.compute(
+      long ranUntilSeconds = startSeconds + Math.round(ranSeconds);
+      long leftSeconds = requireNonNullElse(Pairs.number(job.apply("enteredcurrentstatus")), 0L);
+      row.put(
           "EnteredCurrentStatus",
-          (_, left) ->
-              String.valueOf(
-                  Math.min(
-                      requireNonNullElse(Pairs.number(left), 0L),
-                      startSeconds + Math.round(ranSeconds))));
+          String.valueOf(
+              leftSeconds > startSeconds
+                  ? Math.min(leftSeconds, ranUntilSeconds)
+                  : ranUntilSeconds));
     }
-    JobAd whole = new JobAd(row);
-    Optional<JobFacts> run = whole.latestRun("");
-    if (run.isEmpty() || run.get().attempt().gpuCount() == 0) {
-      file.pass(run.isEmpty() ? HistoryFile.Passed.NOT_STARTED : HistoryFile.Passed.NO_GPUS);
-      return;
+    return row;
+  }
+
+  private void countEarlierRuns(UnaryOperator<String> job, JobFacts last) {
+    int runs = Pairs.count(job.apply("numshadowstarts"));
+    Long endMs = last.endMs();
+    if (runs > 1 && endMs != null && first(job, "remotehost", "epochwritedate").isEmpty()) {
+      double allSeconds =
+          requireNonNullElse(Recorded.number(job.apply("remotewallclocktime")), 0.0);
+      earlierRuns += runs - 1;
+      earlierGpuSeconds +=
+          last.attempt().gpuCount() * Math.max(0, allSeconds - (endMs - last.startMs()) / 1e3);
     }
-    // A node's own history has only what ran there.
-    if (whole.ranAway() && job.apply("remotehost").isEmpty()) {
-      file.pass(HistoryFile.Passed.ELSEWHERE);
-      return;
-    }
-    JobFacts facts = whole.latestRun(file.options().cluster().apply("")).orElseThrow();
-    int gpus = facts.attempt().gpuCount();
-    if (Pairs.count(job.apply("numshadowstarts")) > 1 && job.apply("remotehost").isEmpty()) {
-      file.note(
-          "an access point's history has only a job's last run; each node's startd_history has the others");
-    }
-    file.add(
-        facts,
-        places(
-            job.apply(job.apply("lastremotehost").isEmpty() ? "remotehost" : "lastremotehost"),
-            gpus,
-            job.apply("assignedgpus")),
-        recorded(
-            gpus,
-            Recorded.number(
-                job.apply(
-                    job.apply("gpusaverageusage").isEmpty() ? "gpususage" : "gpusaverageusage")),
-            Recorded.number(job.apply("gpusmeasuredsecondsusage")),
-            Recorded.number(job.apply("gpusmemoryusage"))));
+  }
+
+  /** The first of some attributes that it has. */
+  private static String first(UnaryOperator<String> job, String... names) {
+    return Stream.of(names).map(job).filter(value -> !value.isEmpty()).findFirst().orElse("");
   }
 }

@@ -9,7 +9,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
 import org.gpuacct.core.JobFacts;
@@ -63,19 +62,12 @@ record JobAd(Map<String, String> row) {
           SLOT);
 
   /** The row that a query would give for an ad, whose attributes are asked for in lower case. */
-  static Map<String, String> rowOf(UnaryOperator<String> ad) {
+  static Map<String, String> rowOf(UnaryOperator<String> ad, int gpus) {
     Map<String, String> row = new HashMap<>();
     COLUMNS.forEach(name -> row.put(name, ad.apply(name.toLowerCase(Locale.ROOT))));
     row.put(JOB_ID, ad.apply("clusterid") + "." + ad.apply("procid"));
-    for (String choice : List.of(GPUS, GLIDE_IN)) {
-      row.put(
-          choice,
-          Stream.of(choice.toLowerCase(Locale.ROOT).split(" \\?: ", -1))
-              .map(ad)
-              .filter(value -> !value.isEmpty())
-              .findFirst()
-              .orElse(""));
-    }
+    row.put(GPUS, String.valueOf(gpus));
+    row.put(GLIDE_IN, ad.apply("match_glidein_site") + ad.apply("machineattrglidein_site0"));
     return row;
   }
 

@@ -5,13 +5,16 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
@@ -29,6 +32,8 @@ record QstatJob(String id, Map<String, String> attributes) {
   private static final DateTimeFormatter TIME =
       DateTimeFormatter.ofPattern("EEE MMM d HH:mm:ss yyyy", Locale.ENGLISH);
   private static final Pattern GPUS = Pattern.compile(":ngpus=(\\d{1,6})");
+  private static final Pattern TORQUE_GPUS = Pattern.compile(":gpus=(\\d{1,6})");
+  private static final Pattern TORQUE_HOST = Pattern.compile("([^+/]+)-gpu/([\\d,-]+)");
   private static final Pattern CORES = Pattern.compile(":ncpus=(\\d{1,6})");
   private static final List<String> KEPT =
       List.of(
@@ -36,6 +41,7 @@ record QstatJob(String id, Map<String, String> attributes) {
           "Job_Owner",
           "euser",
           "Account_Name",
+          "project",
           "queue",
           "job_state",
           "substate",
@@ -110,7 +116,45 @@ record QstatJob(String id, Map<String, String> attributes) {
 
   /** Where the scheduler does not place GPUs, only the request tells of them. */
   int gpuCount() {
-    return granted(GPUS) > 0 ? granted(GPUS) : Pairs.count(get("Resource_List.ngpus"));
+    return IntStream.of(
+            granted(GPUS),
+            torqueGpus().size(),
+            Pairs.count(get("Resource_List.ngpus")),
+            requested(get("Resource_List.select"), GPUS),
+            requested(get("Resource_List.nodes"), TORQUE_GPUS),
+            requested(get("Resource_List.neednodes"), TORQUE_GPUS),
+            Pairs.count(get("Resource_List.gpus")))
+        .filter(count -> count > 0)
+        .findFirst()
+        .orElse(0);
+  }
+
+  /** Reads chunks such as {@code 2:ppn=8:gpus=2+node7:gpus=1}. */
+  private static int requested(String chunks, Pattern gpus) {
+    return Math.clamp(
+        Stream.of(chunks.split("\\+", -1))
+            .mapToLong(
+                chunk ->
+                    (long) Math.max(1, Pairs.count(chunk.split(":", 2)[0]))
+                        * sum(gpus, ":" + chunk))
+            .sum(),
+        0,
+        1_000_000);
+  }
+
+  /**
+   * The host of each GPU that Torque has given it, from a list such as {@code n1-gpu/0-1+n2-gpu/0}.
+   */
+  private List<String> torqueGpus() {
+    List<String> hosts = new ArrayList<>();
+    for (MatchResult host : TORQUE_HOST.matcher(get("exec_gpus")).results().toList()) {
+      for (String range : host.group(2).split(",", -1)) {
+        String[] ends = range.split("-", -1);
+        int count = Pairs.count(ends[ends.length - 1]) - Pairs.count(ends[0]) + 1;
+        hosts.addAll(Collections.nCopies(Math.clamp(count, 1, 64), host.group(1)));
+      }
+    }
+    return hosts;
   }
 
   /** A chunk of exec_vnode lies on the host at its position in exec_host. */
@@ -118,6 +162,7 @@ record QstatJob(String id, Map<String, String> attributes) {
     String[] hosts = get("exec_host").split("\\+", -1);
     String[] chunks = get("exec_vnode").split("\\)\\+\\(", -1);
     Map<String, Integer> counts = new LinkedHashMap<>();
+    torqueGpus().forEach(host -> counts.merge(host, 1, Integer::sum));
     for (int i = 0; hosts.length == chunks.length && i < hosts.length; i++) {
       counts.merge(hosts[i].split("/", 2)[0], sum(GPUS, chunks[i]), Integer::sum);
     }
@@ -166,7 +211,14 @@ record QstatJob(String id, Map<String, String> attributes) {
                 .map(place -> place.split("/", 2)[0])
                 .distinct()
                 .count();
-    return Pbs.attempt(key, user, get("Account_Name"), get("queue"), gpus, (int) nodes);
+    return Pbs.attempt(key, user, account(), get("queue"), gpus, (int) nodes);
+  }
+
+  /** The hook chooses in the same way. */
+  private String account() {
+    return get("Account_Name").isEmpty() && !get("project").equals("_pbs_project_default")
+        ? get("project")
+        : get("Account_Name");
   }
 
   private JobState state() {

@@ -42,6 +42,9 @@ final class Sacct {
       Pattern.compile("gres/gpumem=(\\d{1,15}(?:\\.\\d{1,9})?)([KMGT]?)");
 
   private final HistoryFile file;
+  private final PastGpus pastGpus;
+  private final boolean isJson;
+  private String previousLabel = "";
 
   /** A job's steps follow it, and may tell its memory. */
   private Consumer<@Nullable Double> unfinished = _ -> {};
@@ -55,17 +58,20 @@ final class Sacct {
       JobFacts facts,
       boolean isResized,
       List<PastJob.Place> places,
+      List<PastJob.Gpus> gpus,
       String comment,
       @Nullable Double peakMib,
       long line) {}
 
   private Sacct(HistoryFile file) {
     this.file = file;
+    pastGpus = new PastGpus(file);
+    isJson = file.input().isJson();
   }
 
   static void read(HistoryFile file) {
     Sacct sacct = new Sacct(file);
-    if (file.input().isJson()) {
+    if (sacct.isJson) {
       JsonRecords.eachIn(file, "jobs", job -> SacctJson.records(job).forEach(sacct::add));
     } else {
       new SacctText(file, sacct::add).read();
@@ -94,7 +100,8 @@ final class Sacct {
     }
     List<Long> startsMs = timesMs(field.apply("start"));
     List<Long> endsMs = timesMs(field.apply("end"));
-    if (id.group(1) != null) {
+    // A spreadsheet makes a number of step 0's id.
+    if (id.group(1) != null || (label.equals(previousLabel) && field.apply("user").isEmpty())) {
       addStep(
           field.apply("tresusageinmax"),
           field.apply("tresusageinave") + field.apply("tresusageintot"));
@@ -118,15 +125,31 @@ final class Sacct {
             .reduce(Math::max)
             .orElse(submitsMs.isEmpty() ? null : submitsMs.getFirst());
     boolean isResized = Resizes.isResized(field.apply("state"));
-    List<PastJob.Place> places = places(field, Tres.allocatedGpus(field.apply("alloctres")));
-    int gpus = Resizes.gpuCount(field.apply("alloctres"), isResized ? places.size() : 0);
+    String tres = field.apply("alloctres");
+    boolean hasGpus = PastGpus.areIn(tres);
+    if (tres.isEmpty()) {
+      file.pass(
+          HistoryFile.Passed.GPUS_UNKNOWN,
+          "a job that ran has an empty AllocTRES, so its GPUs are unknown; " + HOW_TO_GET_ONE);
+      return;
+    }
+    String cluster = hasGpus ? file.options().cluster().apply(field.apply("cluster")) : "";
+    List<String> nodes = hasGpus ? nodes(field.apply("nodelist")) : List.of();
+    List<PastJob.Gpus> kinds = hasGpus ? pastGpus.of(tres, cluster, nodes) : List.of();
+    int gpus =
+        Math.max(
+            kinds.stream().mapToInt(PastJob.Gpus::count).sum(),
+            Resizes.gpuCount(tres, isResized ? nodes.size() : 0));
+    // Parts are not the cards that a log knows.
+    int gpusOnEach =
+        kinds.stream().anyMatch(some -> some.share() < 1)
+            ? PastJob.Place.SOME
+            : nodes.size() == 1 ? gpus : 0;
+    List<PastJob.Place> places =
+        nodes.stream().map(node -> new PastJob.Place(node, gpusOnEach, List.of())).toList();
     Attempt attempt =
         new Attempt(
-            new AttemptKey(
-                gpus == 0 ? "" : file.options().cluster().apply(field.apply("cluster")),
-                record.getOrDefault("jobidraw", label),
-                null,
-                submitMs),
+            new AttemptKey(cluster, record.getOrDefault("jobidraw", label), null, submitMs),
             label,
             JobTable.parent(label),
             JobTable.user(field.apply("user"), record.getOrDefault("uid", field.apply("user"))),
@@ -140,10 +163,11 @@ final class Sacct {
             .suspended(suspension(field));
     String comment = field.apply("admincomment");
     long line = file.lines().number();
+    previousLabel = label;
     finish();
     unfinished =
         peakMib -> {
-          Row row = new Row(facts, isResized, places, comment, peakMib, line);
+          Row row = new Row(facts, isResized, places, kinds, comment, peakMib, line);
           if (gpus > 0 && (isResized || Resizes.mayFollowOne(submitMs, startMs))) {
             parts.add(row);
           } else {
@@ -158,8 +182,17 @@ final class Sacct {
             parts,
             Row::facts,
             Row::isResized,
-            (joined, last) ->
-                new Row(joined, last.isResized(), List.of(), last.comment(), null, last.line()))
+            (joined, last) -> {
+              file.pass(HistoryFile.Passed.PART);
+              return new Row(
+                  joined,
+                  last.isResized(),
+                  List.of(),
+                  last.gpus(),
+                  last.comment(),
+                  null,
+                  last.line());
+            })
         .forEach(this::keep);
   }
 
@@ -176,9 +209,10 @@ final class Sacct {
       file.add(
           withPossibleSubmit(facts),
           row.places(),
-          recorded.orMemoryPeak(facts.attempt().gpuCount() == 1 ? row.peakMib() : null));
+          recorded.orMemoryPeak(facts.attempt().gpuCount() == 1 ? row.peakMib() : null),
+          PastGpus.fitted(row.gpus(), facts.attempt().gpuCount()));
     } catch (BadLine e) {
-      file.lines().skip(row.line(), e, "job " + facts.attempt().label());
+      file.skipped().add(row.line(), e, "job " + facts.attempt().label());
     }
   }
 
@@ -191,7 +225,10 @@ final class Sacct {
   }
 
   private void addStep(String highest, String others) {
-    file.recognise();
+    // In JSON they stand inside their job's record.
+    if (!isJson) {
+      file.pass(HistoryFile.Passed.PART);
+    }
     Matcher memory = MEMORY.matcher(highest);
     double mib =
         memory.find()
@@ -232,16 +269,9 @@ final class Sacct {
         .orElseThrow(() -> new BadLine("it ends before it starts"));
   }
 
-  /** Slices are not the cards that a log knows, so their job gets no place. */
-  private static List<PastJob.Place> places(UnaryOperator<String> field, int gpus) {
-    if (gpus == 0 || field.apply("alloctres").matches(".*\\dg\\.\\d+gb.*")) {
-      return List.of();
-    }
+  private static List<String> nodes(String list) {
     try {
-      List<String> nodes = Ranges.names(field.apply("nodelist"));
-      return nodes.stream()
-          .map(node -> new PastJob.Place(node, nodes.size() == 1 ? gpus : 0, List.of()))
-          .toList();
+      return Ranges.names(list);
     } catch (Failure tooMany) {
       throw new BadLine("its NodeList is too long to be true");
     }
@@ -251,7 +281,7 @@ final class Sacct {
     if (NO_TIME.matcher(cell).matches()) {
       return List.of();
     }
-    List<Long> meaningsMs = file.timestamps().meaningsMs(cell);
+    List<Long> meaningsMs = file.timestamps().meaningsOfCellMs(cell);
     if (meaningsMs.isEmpty()) {
       throw new BadLine("'" + Units.shortened(cell, 30) + "' is no date and time");
     }

@@ -67,8 +67,12 @@ final class SacctJson {
 
   private static String tres(JsonNode list) {
     return list.valueStream()
-        .filter(one -> text(one.path("type")).equals("gres"))
-        .map(one -> "gres/" + text(one.path("name")) + "=" + text(one.path("count")))
+        .filter(one -> text(one.path("type")).matches("gres|cpu"))
+        .map(
+            one ->
+                (text(one.path("type")) + "/" + text(one.path("name"))).replaceFirst("/$", "")
+                    + "="
+                    + text(one.path("count")))
         .collect(Collectors.joining(","));
   }
 

@@ -170,8 +170,8 @@ final class SacctText {
 
   private void dropPending() {
     if (!pending.isEmpty()) {
-      file.lines()
-          .skip(
+      file.skipped()
+          .add(
               pendingLine,
               new BadLine(
                   "it has too few cells, as a line that is cut off or the rest of a job's name has"),

@@ -2,9 +2,12 @@ package org.gpuacct.schedulers.slurm;
 
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.gpuacct.core.Failure;
 import org.gpuacct.core.SchedulerNode;
 import org.gpuacct.core.host.Programs;
 import org.gpuacct.schedulers.local.Local;
@@ -36,6 +39,23 @@ final class SlurmNodes {
                     Gres.total(cells[2], Grant.WHOLE)))
         .filter(node -> node.gpuCount() > 0)
         .toList();
+  }
+
+  /** Each node's resources, if this host is of that cluster and its controller answers. */
+  static Map<String, String> resourcesIfLocal(String cluster) {
+    try {
+      return Programs.find("sinfo").isEmpty()
+              || SlurmConf.find().isEmpty()
+              || !new SlurmCommands().cluster().equalsIgnoreCase(cluster)
+          ? Map.of()
+          : sinfo("NodeList:|,Gres:")
+              .lines()
+              .map(line -> line.split("\\|", 2))
+              .filter(cells -> cells.length == 2)
+              .collect(Collectors.toMap(cells -> cells[0], cells -> cells[1], (first, _) -> first));
+    } catch (Failure _) {
+      return Map.of();
+    }
   }
 
   /** One of sinfo's fields, for which the controller sends this node's record alone. */

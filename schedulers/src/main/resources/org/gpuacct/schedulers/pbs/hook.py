@@ -101,12 +101,13 @@ def describe(job: "Any", at_seconds: float) -> "Fields":
     hosts = gpus_by_host(job)
     # Root's file, from the cgroups hook. The job's own environment is its owner's to forge.
     given = read(f"{home}/aux/{job.id}.env")
+    project = str(job.project or "")
     return {
         "job": str(job.id),
         "run_count": str(int(job.run_count or 1)),
         "node": pbs.get_local_nodename(),
         "user": str(job.euser),
-        "account": str(job.Account_Name or ""),
+        "account": str(job.Account_Name or "") or ("" if project == "_pbs_project_default" else project),
         "queue": str(job.queue or ""),
         "start_ms": str(int(at_seconds * 1000)),
         "gpus": str(sum(count for _, count in hosts)),

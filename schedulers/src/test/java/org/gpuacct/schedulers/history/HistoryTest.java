@@ -7,18 +7,15 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.OutputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Instant;
-import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
 import org.gpuacct.core.Attempt;
@@ -30,15 +27,12 @@ import org.gpuacct.core.PastJob;
 import org.gpuacct.core.Usage;
 import org.gpuacct.core.format.Parcel;
 import org.gpuacct.core.text.Hints;
-import org.gpuacct.core.text.TextInput;
-import org.gpuacct.schedulers.Schedulers;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The files are what the test clusters wrote. */
-class HistoryTest {
+class HistoryTest extends HistoryReading {
   private static final long T = 1_798_177_252_000L;
   private static final String HEADER = "JobID|User|State|Start|End|AllocTRES";
   private static final String FILES =
@@ -51,47 +45,19 @@ class HistoryTest {
       htcondor,   events.txt
       """;
 
-  @TempDir Path folder;
-  private Hints hints = new Hints(ZoneId.of("Europe/Paris"), null, List.of());
-  private Boolean isPerSlot = true;
-  private String user = "alice";
-  private Integer year;
-
-  private static String text(String name) throws IOException {
-    try (InputStream in = HistoryTest.class.getResourceAsStream(name)) {
-      return new String(in.readAllBytes(), UTF_8);
-    }
-  }
-
-  private HistoryFile read(String kind, String text) throws IOException {
-    return read(kind, text.getBytes(UTF_8));
-  }
-
-  private HistoryFile read(String kind, byte[] bytes) throws IOException {
-    try (TextInput input = new TextInput(Files.write(folder.resolve("past"), bytes))) {
-      HistoryFile file =
-          new HistoryFile(
-              input,
-              new HistoryFile.Options(
-                  hints, named -> named.isEmpty() ? "given" : named, "gpu", isPerSlot, user, year));
-      Schedulers.historyNamed(kind).orElseThrow().accept(file);
-      return file;
-    }
-  }
-
-  /** Its id, state, GPUs, seconds and utilization. */
-  private static List<String> lines(HistoryFile file) {
-    return file.jobs().stream()
-        .map(
-            job ->
-                "%s %s %d %d %s"
-                    .formatted(
-                        job.facts().attempt().label(),
-                        job.facts().state().word(),
-                        job.facts().attempt().gpuCount(),
-                        job.recorded().durationMs() / 1000,
-                        Usage.of(job.recorded()).utilizationPct()))
-        .toList();
+  /** As a spreadsheet saves what it has split at the commas, in rows of one width. */
+  private static String asOneColumn(String name, String text) {
+    return name.startsWith("sacct")
+        ? text
+        : text.lines()
+            .map(
+                line ->
+                    Stream.of(line.split(",", -1))
+                        .map(
+                            cell ->
+                                cell.contains("\"") ? '"' + cell.replace("\"", "\"\"") + '"' : cell)
+                        .collect(Collectors.joining(",", "", ",,\n")))
+            .collect(Collectors.joining());
   }
 
   private static byte[] gzipped(byte[] bytes) throws IOException {
@@ -130,11 +96,11 @@ class HistoryTest {
                 "gpu",
                 1,
                 1));
-    assertThat(file.lines().skipped())
+    assertThat(file.skipped().inWords())
         .hasValueSatisfying(
             skipped -> assertThat(skipped).contains("line 12", "rest of a job's name"));
     assertThat(read("slurm", text("sacct.json")).jobs())
-        .usingRecursiveFieldByFieldElementComparatorIgnoringFields("facts.suspension")
+        .usingRecursiveFieldByFieldElementComparatorIgnoringFields("facts.suspension", "zone")
         .containsExactly(file.jobs().get(2));
   }
 
@@ -151,7 +117,7 @@ class HistoryTest {
             clean.replace("|", "|#"))) {
       HistoryFile file = read("slurm", saved);
       assertThat(file.jobs()).as(saved).hasSize(1).isEqualTo(read("slurm", clean).jobs());
-      assertThat(file.lines().skipped()).as(saved).isEmpty();
+      assertThat(file.skipped().inWords()).as(saved).isEmpty();
     }
   }
 
@@ -197,8 +163,8 @@ class HistoryTest {
 
     assertThat(lines(file)).containsExactly("1 completed 2 10 null", "2 timeout 2 10 null");
     assertThat(Stream.of(HistoryFile.Passed.values()).map(file::count))
-        .containsExactly(0L, 3L, 1L, 0L);
-    assertThat(file.lines().skipped()).isEmpty();
+        .containsExactly(0L, 3L, 1L, 0L, 0L, 0L, 0L);
+    assertThat(file.skipped().inWords()).isEmpty();
   }
 
   /** C26. */
@@ -349,7 +315,7 @@ class HistoryTest {
     assertThat(lines(events)).containsExactly("1.0 completed 2 3 50.0", "2.0 held 1 25 null");
     assertThat(events.jobs().getFirst())
         .usingRecursiveComparison()
-        .ignoringFields("facts")
+        .ignoringFields("facts", "gpus", "zone")
         .isEqualTo(schedd.getFirst());
     assertThat(read("htcondor", text("schedd-history.txt").replaceAll("\\*\\*\\*.*", "")).jobs())
         .isEqualTo(schedd);
@@ -389,7 +355,8 @@ class HistoryTest {
             text.getBytes(java.nio.charset.StandardCharsets.UTF_16),
             gzipped(text.getBytes(UTF_8)),
             text.replace("\n", "\n\n").getBytes(UTF_8),
-            text.strip().getBytes(UTF_8))) {
+            text.strip().getBytes(UTF_8),
+            asOneColumn(name, text).getBytes(UTF_8))) {
       assertThat(read(kind, saved).jobs()).isNotEmpty().isEqualTo(clean);
     }
   }

@@ -18,7 +18,7 @@ class JobAdTest {
         Pairs.parse(
             ("clusterid=7 procid=0 user=alice@pool requestgpus=2 qdate=100 " + attributes)
                 .replace(' ', '\n'));
-    return new JobAd(JobAd.rowOf(name -> values.getOrDefault(name, "")));
+    return new JobAd(JobAd.rowOf(name -> values.getOrDefault(name, ""), 2));
   }
 
   @Test

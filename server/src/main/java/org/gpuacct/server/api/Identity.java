@@ -1,6 +1,5 @@
 package org.gpuacct.server.api;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import java.io.IOException;
@@ -39,6 +38,7 @@ import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.Secrets;
+import org.gpuacct.core.text.TextInput;
 
 /** The server's key and certificate. */
 public record Identity(PrivateKey key, List<X509Certificate> chain) {
@@ -145,10 +145,7 @@ public record Identity(PrivateKey key, List<X509Certificate> chain) {
 
   private static List<Object> parts(Path file) throws IOException {
     List<Object> parts = new ArrayList<>();
-    try (PEMParser parser =
-        new PEMParser(
-            new StringReader(
-                Files.readString(file, ISO_8859_1).replaceAll("[^\\p{Print}\n]", "")))) {
+    try (PEMParser parser = new PEMParser(new StringReader(TextInput.ofSmallFile(file)))) {
       for (Object part; (part = parser.readObject()) != null; ) {
         parts.add(part);
       }

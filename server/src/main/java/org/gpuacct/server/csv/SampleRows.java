@@ -81,8 +81,31 @@ public final class SampleRows {
     long startMs = job.start().toEpochMilli();
     long elapsedMs = Math.round(job.elapsedSeconds() * 1000);
     boolean isWhole = sinceMs <= startMs && untilMs >= startMs + elapsedMs + 1000;
-    GpuReport unseen = GpuReport.of(new HeldGpu(null, null, null, null, elapsedMs, Usage.NONE));
-    for (int i = 0; i < (isWhole ? job.gpuCount() : job.gpus().size()); i++) {
+    double unseenSeconds =
+        job.countedGpuSeconds() - job.gpus().stream().mapToDouble(GpuReport::gpuSeconds).sum();
+    double share =
+        Math.min(
+            1,
+            Math.round(
+                    1e9
+                        * unseenSeconds
+                        / Math.max(1, elapsedMs)
+                        / Math.max(1, job.gpuCount() - job.gpus().size()))
+                / 1e6);
+    GpuReport unseen =
+        GpuReport.of(
+            new HeldGpu(
+                null,
+                null,
+                null,
+                null,
+                new HeldGpu.Part(null, job.imported() && share > 0 ? share : 1, false, null),
+                elapsedMs,
+                Usage.NONE,
+                null));
+    for (int i = 0;
+        i < (isWhole && job.gpuSeconds() != null ? job.gpuCount() : job.gpus().size());
+        i++) {
       GpuReport gpu = i < job.gpus().size() ? job.gpus().get(i) : unseen;
       List<Sample> samples = i < job.gpus().size() ? samplesOf.apply(i) : List.of();
       (isWhole ? padded(samples, startMs, gpu) : samples)

@@ -3,16 +3,20 @@ package org.gpuacct.server.history;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
+import java.util.IntSummaryStatistics;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Amendments;
 import org.gpuacct.core.Attempt;
+import org.gpuacct.core.Metric;
 import org.gpuacct.core.PastJob;
 import org.gpuacct.core.Portion;
 import org.gpuacct.core.RunningSum;
+import org.gpuacct.core.Sample;
 import org.gpuacct.core.Suspension;
 import org.gpuacct.core.Usage;
 import org.gpuacct.core.report.ImportReport;
@@ -20,6 +24,7 @@ import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.ImportTable;
 import org.gpuacct.server.store.NodeTable;
 import org.gpuacct.server.store.Tables;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gives an imported job the samples of the GPUs that it is known to have held, or else its record's
@@ -52,26 +57,53 @@ record Joining(Tables tables, long attemptId, PastJob job) {
       boolean hadSamples = found.values().stream().anyMatch(gpus -> !gpus.isEmpty());
       return ImportReport.ofJoins(0, own.isEmpty() && hadSamples ? 1 : 0);
     }
+    String model = job.gpus().size() == 1 ? job.gpus().getFirst().model() : null;
     for (Found gpu : own) {
       Allocation told = allocation(gpu.node(), gpu.card().uuid(), Portion.WHOLE);
       tables
           .allocations()
-          .setGpu(add(told, gpu.sum()), gpu.card().id(), gpu.card().gpuIndex(), told);
+          .setGpu(add(told, gpu.sum(), model), gpu.card().id(), gpu.card().gpuIndex(), told);
+    }
+    if (model != null && own.size() < attempt().gpuCount()) {
+      addRecorded(
+          0,
+          new PastJob.Gpus(model, attempt().gpuCount() - own.size(), 1),
+          Sample.over(startMs(), endMs()).build());
     }
     return ImportReport.ofJoins(1, 0);
   }
 
   void useRecord() {
-    if (!job.recorded().isBlank()) {
-      int count = attempt().gpuCount();
-      add(
-          allocation(
-              "",
-              AllocationRow.RECORDED,
-              new Portion(
-                  amendments().away().isEmpty() ? job.facts().meanGpuCount() : count, 0, count)),
-          new RunningSum(Usage.of(job.recorded()), endMs(), 0));
+    if (job.recorded().isBlank() && job.gpus().isEmpty()) {
+      return;
     }
+    List<PastJob.Gpus> kinds =
+        job.gpus().isEmpty()
+            ? List.of(new PastJob.Gpus(null, attempt().gpuCount(), 1))
+            : job.gpus();
+    double cards = kinds.stream().mapToDouble(PastJob.Gpus::cards).sum();
+    Long energy = job.recorded().get(Metric.ENERGY_MILLIJOULES);
+    for (int i = 0; i < kinds.size(); i++) {
+      double part = cards == 0 ? 1.0 / kinds.size() : kinds.get(i).cards() / cards;
+      addRecorded(
+          i,
+          kinds.get(i),
+          job.recorded().toBuilder()
+              .set(Metric.ENERGY_MILLIJOULES, energy == null ? null : Math.round(energy * part))
+              .build());
+    }
+  }
+
+  private void addRecorded(int position, PastJob.Gpus gpus, Sample recorded) {
+    double kept =
+        amendments().away().isEmpty() ? job.facts().meanGpuCount() / attempt().gpuCount() : 1;
+    add(
+        allocation(
+            "",
+            AllocationRow.RECORDED + position,
+            new Portion(kept * gpus.cards(), 0, gpus.count())),
+        new RunningSum(Usage.of(recorded), endMs(), 0),
+        gpus.model());
   }
 
   private List<Found> own(PastJob.Place place, List<Found> here, boolean heldAll) {
@@ -110,17 +142,27 @@ record Joining(Tables tables, long attemptId, PastJob job) {
         : List.of();
   }
 
-  /** For a record that has only the sum of its GPUs, every node's size must be known. */
+  /**
+   * For a record that has only the sum of its GPUs. A node of which nothing is known is taken to be
+   * as large as the others, if those are alike.
+   */
   private boolean heldAllItsNodes(Map<PastJob.Place, List<Found>> found) {
-    int sum = 0;
-    for (Map.Entry<PastJob.Place, List<Found>> place : found.entrySet()) {
-      String node = place.getKey().node();
-      if (place.getValue().isEmpty() && tables.imports().cardsSeenByAgent(cluster(), node) == 0) {
-        return false;
-      }
-      sum += size(node, place.getValue());
-    }
-    return sum == attempt().gpuCount();
+    Map<Boolean, IntSummaryStatistics> sizes =
+        found.entrySet().stream()
+            .collect(
+                Collectors.partitioningBy(
+                    place -> isKnown(place.getKey().node()),
+                    Collectors.summarizingInt(
+                        place -> size(place.getKey().node(), place.getValue()))));
+    IntSummaryStatistics known = requireNonNull(sizes.get(true));
+    IntSummaryStatistics others = requireNonNull(sizes.get(false));
+    return (others.getCount() == 0
+            || (known.getMin() == known.getMax() && others.getMax() <= known.getMax()))
+        && known.getSum() + others.getCount() * known.getMax() == attempt().gpuCount();
+  }
+
+  private boolean isKnown(String node) {
+    return !cards(node).isEmpty() || tables.imports().cardsSeenByAgent(cluster(), node) > 0;
   }
 
   /** A log may leave GPUs out, so every sign of more counts. */
@@ -170,10 +212,13 @@ record Joining(Tables tables, long attemptId, PastJob job) {
         attempt(), node, slot, null, startMs(), startMs(), endMs(), false, portion);
   }
 
-  private long add(Allocation told, RunningSum sum) {
+  private long add(Allocation told, RunningSum sum, @Nullable String model) {
     long id = tables.allocations().insert(attemptId, told).id();
     tables.allocations().setEnd(id, endMs());
     tables.allocations().setSum(id, sum);
+    if (model != null) {
+      tables.allocations().setRecordedModel(id, model);
+    }
     if (!amendments().away().isEmpty()) {
       tables.allocations().setAmendments(id, amendments());
     }

@@ -3,6 +3,7 @@ package org.gpuacct.server.history;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import java.time.ZoneOffset;
 import java.util.List;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
@@ -20,6 +21,7 @@ record PastJobs(Tables tables) {
   private static final long ROUNDING_MS = 2_000;
   private static final long MINUTE_MS = 60_000;
   private static final long ZONE_STEP_MS = 15 * 60_000;
+  private static final long FARTHEST_ZONE_MS = 14 * 3_600_000;
   private static final long WIDEST_ZONES_MS = 26 * 3_600_000;
 
   ImportReport add(PastJob job) {
@@ -33,7 +35,7 @@ record PastJobs(Tables tables) {
     boolean mayBeShifted = namesakes.stream().noneMatch(row -> adjoins(row, job.facts()));
     AttemptRow known =
         namesakes.stream()
-            .filter(row -> isSame(row, job.facts(), mayBeShifted))
+            .filter(row -> isSame(row, job, mayBeShifted, namesakes.size() == 1))
             .findFirst()
             .orElse(null);
     if (known == null) {
@@ -96,16 +98,22 @@ record PastJobs(Tables tables) {
    * A file may lack the submit time or the run's number, have lost its seconds, or have been read
    * in the wrong zone.
    */
-  private static boolean isSame(AttemptRow row, JobFacts facts, boolean mayBeShifted) {
+  private boolean isSame(AttemptRow row, PastJob job, boolean mayBeShifted, boolean isOnlyRun) {
+    JobFacts facts = job.facts();
     AttemptKey key = facts.attempt().key();
-    if (row.run() != null && key.run() != null && !row.run().equals(key.run())) {
-      return false;
-    }
     long shiftMs = startMs(row) - facts.startMs();
+    long endMs = requireNonNull(facts.endMs());
+    Long rowEndMs = endMs(row);
+    if (row.run() != null && key.run() != null && !row.run().equals(key.run())) {
+      // Records differ in how they count runs.
+      return Math.abs(shiftMs) <= ROUNDING_MS
+          && rowEndMs != null
+          && Math.abs(rowEndMs - endMs) <= ROUNDING_MS
+          && endMs - facts.startMs() > 2 * ROUNDING_MS;
+    }
     if (Math.abs(shiftMs) <= ROUNDING_MS) {
       return true;
     }
-    long endMs = requireNonNull(facts.endMs());
     long zoneMs = Math.round((double) shiftMs / ZONE_STEP_MS) * ZONE_STEP_MS;
     boolean startsAlike =
         Math.abs(zoneMs) <= WIDEST_ZONES_MS && isNear(startMs(row), facts.startMs() + zoneMs);
@@ -118,27 +126,36 @@ record PastJobs(Tables tables) {
           && startsAlike
           && isNear(row.submitMs(), key.submitMs() + zoneMs);
     }
-    boolean endsAlike =
-        !row.state().mayRerun()
-            && !facts.state().mayRerun()
-            && (row.state() == facts.state()
-                || row.state() == JobState.ENDED
-                || facts.state() == JobState.ENDED);
-    Long rowEndMs = endMs(row);
     boolean isMoved =
         startsAlike
             && rowEndMs != null
             && isNear(rowEndMs, endMs + zoneMs)
-            && (zoneMs == 0 || (!hasSubmits && endsAlike));
+            && (zoneMs == 0 || (!hasSubmits && isMisread(row, job, zoneMs, isOnlyRun)));
     boolean overlaps =
         facts.startMs() + ROUNDING_MS < requireNonNullElse(row.endMs(), Long.MAX_VALUE)
             && row.startMs() + ROUNDING_MS < endMs;
     // With its seconds gone, a run seems to start before the one before it has ended.
     boolean mayFollow =
         row.state().mayRerun() && row.endMs() != null && isNear(row.endMs(), facts.startMs());
-    return (hasSubmits && row.run() != null && key.run() != null)
+    return (!row.isImported() && hasSubmits && row.run() != null && key.run() != null)
         || isMoved
         || (overlaps && !mayFollow);
+  }
+
+  /** Whether a run that lies whole zones from one as long is that one, read in the wrong zone. */
+  private boolean isMisread(AttemptRow row, PastJob job, long shiftMs, boolean isOnlyRun) {
+    ZoneOffset zone = job.zone();
+    if (zone == null) {
+      return false;
+    }
+    ZoneOffset before = tables.imports().get(row.id()).map(PastJob::zone).orElse(null);
+    JobState state = job.facts().state();
+    return before != null
+        ? shiftMs == 1000L * (zone.getTotalSeconds() - before.getTotalSeconds())
+        : isOnlyRun
+            && Math.abs(shiftMs) <= FARTHEST_ZONE_MS
+            && !row.state().mayRerun()
+            && (row.state() == state || row.state() == JobState.ENDED || state == JobState.ENDED);
   }
 
   /**
@@ -176,7 +193,8 @@ record PastJobs(Tables tables) {
     int next = 1;
     for (AttemptRow row : tables.attempts().withRawIdOrLabel(attempt)) {
       if (row.userName().equals(attempt.user())) {
-        int number = row.isImported() && row.run() == null ? next : row.number();
+        int number =
+            row.isImported() ? Math.max(next, requireNonNullElse(row.run(), 0) + 1) : row.number();
         if (number != row.number()) {
           tables.attempts().setNumber(row.id(), number);
         }

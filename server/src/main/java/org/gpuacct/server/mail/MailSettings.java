@@ -1,12 +1,7 @@
 package org.gpuacct.server.mail;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import org.gpuacct.core.Failure;
 import org.gpuacct.server.store.MessageTable;
 import org.jspecify.annotations.Nullable;
 
@@ -38,13 +33,5 @@ public record MailSettings(
   /** The one on which a warning must have arrived. */
   public MessageTable.Channel mainChannel() {
     return isEnabled ? MessageTable.Channel.MAIL : MessageTable.Channel.WEBHOOK;
-  }
-
-  static String secret(Path file) {
-    try {
-      return new String(Files.readAllBytes(file), UTF_8).replace("\uFEFF", "").strip();
-    } catch (IOException e) {
-      throw new Failure(Failure.reason(e), e);
-    }
   }
 }

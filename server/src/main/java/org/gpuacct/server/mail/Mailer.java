@@ -22,6 +22,7 @@ import java.util.stream.Stream;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.client.Tls;
 import org.gpuacct.core.host.Log;
+import org.gpuacct.core.text.TextInput;
 import org.gpuacct.server.store.MessageTable;
 import org.jspecify.annotations.Nullable;
 
@@ -129,7 +130,7 @@ public record Mailer(Supplier<MailSettings> source) implements Carrier {
         settings.smtp().getHostString(),
         settings.smtp().getPort(),
         login == null ? null : login.user(),
-        login == null ? null : MailSettings.secret(login.passwordFile()));
+        login == null ? null : TextInput.ofSmallFile(login.passwordFile()));
     return transport;
   }
 

@@ -13,6 +13,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.client.Tls;
+import org.gpuacct.core.text.TextInput;
 import org.gpuacct.server.store.MessageTable;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.json.JsonMapper;
@@ -83,7 +84,7 @@ public record Poster(Supplier<MailSettings> source) implements Carrier {
           URI.create(
               webhook.url() != null
                   ? webhook.url()
-                  : MailSettings.secret(requireNonNull(webhook.urlFile()))));
+                  : TextInput.ofSmallFile(requireNonNull(webhook.urlFile()))));
     } catch (IllegalArgumentException e) {
       throw new Failure("the webhook's address is no http or https URL", e);
     }

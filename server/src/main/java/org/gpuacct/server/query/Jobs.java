@@ -224,7 +224,7 @@ public final class Jobs {
                     row.counted(),
                     Usage.weighted(row.heldMs(nowMs), row.share()),
                     row.usage(nowMs).weighted(row.share())))
-        .findAny()
+        .reduce(Summary::plus)
         .orElse(
             new Summary(
                 attempt.unseenGpus(rows),

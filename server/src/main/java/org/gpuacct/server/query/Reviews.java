@@ -89,7 +89,7 @@ public final class Reviews {
                     .toList(),
                 new Stored(tables.chunks(), attempt, rows),
                 tables.log().events(attempt.id()));
-    return requireNonNullElse(job.suspendedGpuSeconds(), 0.0) * 10 <= job.gpuSeconds()
+    return requireNonNullElse(job.suspendedGpuSeconds(), 0.0) * 10 <= job.countedGpuSeconds()
         ? reviewed
         : reviewed.reviewed(
             requireNonNull(reviewed.hosts()),

@@ -45,7 +45,10 @@ public record AllocationRow(
   /** The end of an allocation that has none yet. */
   public static final long OPEN = Long.MAX_VALUE;
 
-  /** The slot of an imported job's one row for all its GPUs, which has a sum and no samples. */
+  /**
+   * How the slot starts of an imported job's row for all its GPUs of a kind, which has a sum and no
+   * samples.
+   */
   public static final String RECORDED = "recorded";
 
   /**
@@ -54,7 +57,7 @@ public record AllocationRow(
   private static final long FRESH_MS = 30_000;
 
   public boolean isRecorded() {
-    return gpuId == null && slot.equals(RECORDED);
+    return gpuId == null && slot.startsWith(RECORDED);
   }
 
   /**

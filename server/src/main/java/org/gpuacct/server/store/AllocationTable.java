@@ -41,7 +41,7 @@ public final class AllocationTable {
           "temperature_peak_celsius");
 
   static final String SELECT =
-      "SELECT a.id, attempt_id, node, slot, gpu_id, a.gpu_index, g.uuid, g.model, g.slice, g.limitation, share, is_shared, counted, "
+      "SELECT a.id, attempt_id, node, slot, gpu_id, a.gpu_index, g.uuid, coalesce(nullif(g.model, 'unknown'), recorded_model, g.model), g.slice, g.limitation, share, is_shared, counted, "
           + "coalesce(n.interval_ms, 0), start_ms, counts_from_ms, node_end_ms, end_observed, end_ms, summed_until_ms, idle_ms, a."
           + String.join(", a.", USAGE)
           + ", stalled_ms, amendments, (SELECT coalesce(suspended_ms, 0) FROM attempts WHERE id = a.attempt_id) FROM allocations a LEFT JOIN gpus g ON g.id = a.gpu_id LEFT JOIN nodes n ON n.id = g.node_id ";
@@ -157,6 +157,10 @@ public final class AllocationTable {
         told.portion().counted(),
         told.countsFromMs(),
         id);
+  }
+
+  public void setRecordedModel(long id, String model) {
+    Statements.execute(handle, "UPDATE allocations SET recorded_model = ? WHERE id = ?", model, id);
   }
 
   public void setAmendments(long id, Amendments amendments) {

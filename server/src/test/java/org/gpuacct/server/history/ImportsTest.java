@@ -6,8 +6,10 @@ import static org.gpuacct.server.Bench.HOUR;
 import static org.gpuacct.server.Bench.T;
 
 import java.nio.file.Path;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
@@ -22,6 +24,7 @@ import org.gpuacct.core.format.Batch;
 import org.gpuacct.core.format.Parcel;
 import org.gpuacct.core.format.Shipment;
 import org.gpuacct.core.format.Summaries;
+import org.gpuacct.core.report.Caveats;
 import org.gpuacct.core.report.Finding;
 import org.gpuacct.core.report.Group;
 import org.gpuacct.core.report.ImportReport;
@@ -179,6 +182,69 @@ class ImportsTest {
     assertThat(report("7").attempt()).isEqualTo(lastNumber);
   }
 
+  @Test
+  void runsOfOneIdStayApartUnlessTheirTimesProveThemTheSame() {
+    PastJob[] hourly =
+        LongStream.range(0, 3)
+            .mapToObj(hour -> written("1", "alice", hour * HOUR, false).inZone(ZoneOffset.UTC))
+            .toArray(PastJob[]::new);
+    PastJob[] numberedAlike = {rerun(0, 1, JobState.REQUEUED), rerun(2, 1, JobState.COMPLETED)};
+
+    assertThat(add(hourly).newJobs()).isEqualTo(3);
+    assertThat(add(numberedAlike).newJobs()).isEqualTo(2);
+    assertThat(add(hourly).knownJobs()).isEqualTo(3);
+    assertThat(add(rerun(0, 0, JobState.REQUEUED), numberedAlike[1]).knownJobs()).isEqualTo(2);
+    assertThat(total(START, T).gpuSeconds()).isEqualTo(3 * 60 + 2 * 3_600);
+  }
+
+  private static PastJob rerun(int hour, int run, JobState state) {
+    PastJob job = job("2", hour, 1, null);
+    Attempt attempt = job.facts().attempt().withKey(new AttemptKey("c", "2", run, START));
+    return new PastJob(
+        new JobFacts(attempt, "", state, job.facts().startMs(), job.facts().endMs()),
+        List.of(),
+        job.recorded());
+  }
+
+  private static PastJob holding(PastJob job, PastJob.Gpus... gpus) {
+    return new PastJob(job.facts(), job.places(), job.recorded(), List.of(gpus), null);
+  }
+
+  @Test
+  void aRecordsModelsAndSharesCountAndAnUnknownShareIsNoZero() {
+    add(
+        holding(
+            job("mixed", 0, 3, 500L),
+            new PastJob.Gpus("h100", 1, 1),
+            new PastJob.Gpus("1g.6gb", 2, 0.25)),
+        holding(job("shard", 0, 1, null), new PastJob.Gpus(null, 1, PastJob.Gpus.UNKNOWN_SHARE)),
+        holding(
+            job("half", 1, 4, null, on("a", 0), on("silent", 0)), new PastJob.Gpus("h100", 4, 1)));
+    log("a", 600, 600);
+
+    assertThat(Stream.of("mixed", "shard", "half").map(this::report))
+        .extracting(JobReport::gpuCount, JobReport::gpuSeconds, JobReport::utilizationPct)
+        .containsExactly(tuple(3, 5_400.0, 50.0), tuple(1, null, null), tuple(4, 14_400.0, 60.0));
+    assertThat(Caveats.of(report("shard"))).singleElement().asString().contains("unknown");
+    assertThat(
+            new Reports(bench.database, () -> Rates.NONE, bench.clocks)
+                .waste(
+                    AttemptFilter.all(Scope.ALL).during(START, T),
+                    List.of(Group.By.USER),
+                    "h100",
+                    9)
+                .total()
+                .gpuSeconds())
+        .as("its own name counts for a card with samples")
+        .isEqualTo(3 * 3_600);
+
+    assertThat(
+            add(holding(job("shard", 0, 2, null), new PastJob.Gpus(null, 2, 0.75))).completedJobs())
+        .isOne();
+    assertThat(report("shard").gpuSeconds()).isEqualTo(5_400);
+    assertThat(total(START, T).gpuSeconds()).isEqualTo(25_200);
+  }
+
   /** It lasts a minute, and all its times are moved alike. */
   private static PastJob written(String id, String user, long shiftMs, boolean hasSubmit) {
     long startMs = START + shiftMs;
@@ -193,9 +259,10 @@ class ImportsTest {
             1,
             1);
     return new PastJob(
-        new JobFacts(attempt, "", JobState.COMPLETED, startMs, startMs + 60_000),
-        List.of(),
-        Sample.over(startMs, startMs + 60_000).build());
+            new JobFacts(attempt, "", JobState.COMPLETED, startMs, startMs + 60_000),
+            List.of(),
+            Sample.over(startMs, startMs + 60_000).build())
+        .inZone(ZoneOffset.ofHours((int) (-shiftMs / HOUR)));
   }
 
   @Test
@@ -263,14 +330,24 @@ class ImportsTest {
                 job("part", 4, 1, null, on("a", 1)),
                 job("spread", 5, 3, 300L, on("a", 0), on("b", 0)),
                 job("beyond", 6, 4, null, on("a", 0), on("unlogged", 0)),
+                job("uneven", 8, 3, null, on("a", 0), on("unlogged", 0)),
                 job("parallel", 7, 2, null, on("a", PastJob.Place.SOME)));
     (samplesFirst ? List.of(samples, jobs) : List.of(jobs, samples)).forEach(Runnable::run);
 
     assertThat(imports.join().done())
         .extracting(ImportReport::joinedJobs, ImportReport::unjoinedJobs)
-        .containsExactly(4L, 4L);
+        .containsExactly(5L, 4L);
     assertThat(
-            Stream.of("whole", "both", "named", "half", "part", "spread", "beyond", "parallel")
+            Stream.of(
+                    "whole",
+                    "both",
+                    "named",
+                    "half",
+                    "part",
+                    "spread",
+                    "beyond",
+                    "uneven",
+                    "parallel")
                 .map(this::report))
         .extracting(JobReport::utilizationPct, JobReport::measuredPct)
         .containsExactly(
@@ -280,6 +357,7 @@ class ImportsTest {
             tuple(50.0, 66.667),
             tuple(null, 0.0),
             tuple(30.0, 100.0),
+            tuple(50.0, 50.0),
             tuple(null, 0.0),
             tuple(null, 0.0));
   }
@@ -396,14 +474,15 @@ class ImportsTest {
 
     assertThat(
             add(new PastJob(
-                    new JobFacts(
-                        shifted,
-                        "",
-                        hasSubmitAndState ? JobState.COMPLETED : JobState.ENDED,
-                        past.facts().startMs(),
-                        past.facts().endMs()),
-                    List.of(),
-                    past.recorded()))
+                        new JobFacts(
+                            shifted,
+                            "",
+                            hasSubmitAndState ? JobState.COMPLETED : JobState.ENDED,
+                            past.facts().startMs(),
+                            past.facts().endMs()),
+                        List.of(),
+                        past.recorded())
+                    .inZone(ZoneOffset.UTC))
                 .liveJobs())
         .isOne();
   }
