@@ -13,7 +13,7 @@
     @template.parts.totals(page.accounts().total(), page.accounts().currency(), page.accounts().simulated())
     <section class="card">
       <h2>By account</h2>
-      @template.parts.usage(visit = visit, rows = page.accounts().rows(), heading = "Account")
+      @template.parts.usage(visit = visit, rows = page.rows(), heading = "Account")
       <p class="muted">A row counts an account's own jobs. Its page adds those of the accounts below it.</p>
     </section>
   @endif

@@ -38,7 +38,7 @@
         @template.parts.tiles(page)
       </section>
     @endif
-    @template.parts.policy(page.policy())
+    @template.parts.policy(visit, page.policy())
   </div>
   <div id="usage">
     @template.parts.period(visit)
@@ -57,10 +57,12 @@
         <p>No job held a GPU in this period. Choose a longer one above.</p>
       @else
         @template.parts.usage(visit, page.waste().rows(), page.waste().by().getFirst(), true)
+        @template.parts.more(visit, page.waste().rows().size(), page.waste().groupCount(), "waste", "waste")
       @endif
     </section>
   </div>
   <div id="health" data-live>
+    @if(!page.faults().isEmpty())@template.parts.faults(visit, page)@endif
     @if(!page.statuses().isEmpty())@template.parts.nodes(page)@endif
   </div>
 `)

@@ -15,7 +15,7 @@
       @if(job.partition() != null)<li>partition ${Units.text(job.partition())}</li>@endif
       <li>cluster ${Units.text(job.cluster())}</li>
       @if(job.imported())<li><span class="mark">imported</span></li>@endif
-      <li>from @template.parts.time(job.start()) for ${Units.span(job.elapsedSeconds())}</li>
+      <li>from @template.parts.time(job.start()) <span data-zone></span> for ${Units.span(job.elapsedSeconds())}</li>
     </ul>
     <section class="card verdict ${page.findings().isEmpty() ? "" : "flagged"}">
       <h2>${page.verdict()}</h2>
@@ -50,6 +50,7 @@
         <a id="csv" class="button" href="${Show.api(Route.SAMPLES_CSV)}?record_id=${job.recordId()}">Download CSV</a>
       </div>
       <p id="plot-note" class="muted" role="status"><noscript>The charts need JavaScript.</noscript></p>
+      <button id="retry" hidden>Try again</button>
       <div id="plots" tabindex="0" role="group" aria-label="Charts of utilization, memory and power. The arrow keys move their cursor."></div>
     </section>
   @endif
@@ -60,7 +61,7 @@
         <h2>Faults and warnings</h2>
         <ul class="events">
           @for(FaultReport fault : job.faults())
-            <li data-mark="fault" data-at="${fault.time().toEpochMilli()}" data-until="${fault.until().toEpochMilli()}">@template.parts.time(fault.time()) <span>${Units.text(fault.node())} GPU ${Units.gpu(fault.index(), fault.slice())}: ${Units.text(fault.text())}</span></li>
+            <li data-mark="fault" data-at="${fault.time().toEpochMilli()}" data-until="${fault.until().toEpochMilli()}">@template.parts.time(fault.time()) <span>${Units.text(fault.node())} GPU ${Units.gpu(fault.index(), fault.slice())}: ${Units.text(fault.text())}@if(fault.until().isAfter(fault.time())) <span class="muted">until @template.parts.time(fault.until())</span>@endif</span></li>
           @endfor
           @for(PolicyEvent event : page.events())
             <li data-mark="policy" data-at="${event.time().toEpochMilli()}">@template.parts.time(event.time()) <span>${Units.text(event.what())}: ${Units.text(event.text())}</span></li>
@@ -91,7 +92,7 @@
           </tbody>
         </table>
         </div>
-        @if(gpus.size() < job.gpus().size())<p><a href="${visit.with("all_gpus", true)}#gpus">List all ${job.gpus().size()}</a></p>@endif
+        @if(gpus.size() < job.gpus().size())<p><a data-keeps-range href="${visit.with("all_gpus", true)}#gpus">List all ${job.gpus().size()}</a></p>@endif
       </section>
     @endif
     @if(!page.hosts().isEmpty())
@@ -111,7 +112,7 @@
     @endif
     @if(page.attempts().size() > 1)
       <section class="card" id="attempts">
-        <h2>Attempts</h2>
+        <h2>${page.attempts().size() < org.gpuacct.server.query.Jobs.MAX_ATTEMPTS ? "Attempts" : "The newest " + page.attempts().size() + " attempts"}</h2>
         <div class="scroll" tabindex="0" role="region" aria-label="Attempts">
         <table>
           <thead><tr><th>Attempt</th><th>Start</th><th class="n">Length</th><th>State</th><th class="n">Utilization</th></tr></thead>

@@ -2,13 +2,13 @@
 @import org.gpuacct.server.web.*
 @param Visit visit
 @param JobsPage page
-@template.layout(visit = visit, title = page.title(), tab = "jobs", content = @`
+@template.layout(visit = visit, title = page.title(), tab = "jobs", address = page.address().query(), content = @`
   <h1>${page.title()}</h1>
-  <form class="controls" role="search">
+  <form class="controls" role="search" autocomplete="off">
     @if(visit.seesOthers())
       <nav class="choice" aria-label="Whose jobs">
-        <a href="${visit.with("mine", true, "user", null)}" aria-current="${page.isMine() ? "true" : null}">Mine</a>
-        <a href="${visit.with("mine", false)}" aria-current="${page.isMine() ? null : "true"}">${visit.isStaff() ? "Everyone's" : "My accounts'"}</a>
+        <a href="${visit.with("mine", null, "user", visit.user(), "running", null)}" aria-current="${page.isMine() ? "true" : null}">Mine</a>
+        <a href="${visit.with("mine", false, "user", null, "running", null)}" aria-current="${visit.get("user").isEmpty() ? "true" : null}">${visit.isStaff() ? "Everyone's" : "My accounts'"}</a>
       </nav>
     @endif
     @template.parts.kept(visit.others("search", "state", "days", "running"))
@@ -29,8 +29,8 @@
     @endif
     <button>Filter</button>
     @for(String name : java.util.List.of("user", "account", "partition", "cluster", "from", "to"))
-      @if(!visit.get(name).isEmpty())
-        <a class="chip" href="${visit.with(name, null)}" aria-label="Remove the filter ${name}">${name}: ${visit.get(name)} ×</a>
+      @if(!visit.get(name).isEmpty() && !(name.equals("user") && page.isMine()))
+        <a class="chip" href="${visit.with(name, null, "running", null, "mine", page.isMine() ? null : false)}" aria-label="Remove the filter ${name}">${name}: ${visit.get(name)} ×</a>
       @endif
     @endfor
   </form>
@@ -39,13 +39,14 @@
       <section class="empty">
         @if(page.isFiltered() || !visit.get("running").isEmpty())
           <h2>No job fits</h2>
-          <p>Search for less, or <a href="jobs">clear the filters</a>.</p>
+          <p>Search for less, or <a href="${page.unfiltered()}">clear the filters</a>.</p>
         @else
           <h2>No GPU job is on record${page.isMine() ? " for you" : ""} yet</h2>
           <p>A job appears here a few seconds after it gets a GPU. Leave this page open, and submit one.</p>
         @endif
       </section>
     @endif
+    @if(page.hasPeriod() && !page.isEmpty())<p class="muted">The figures are of each job's part inside the period.</p>@endif
     @if(page.running() != null && !page.running().rows().isEmpty())
       <section class="card" id="running">
         <h2>Running <span class="live">live</span></h2>

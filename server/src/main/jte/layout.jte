@@ -5,6 +5,7 @@
 @param String tab = ""
 @param String script = null
 @param String data = null
+@param String address = null
 @param Content content
 <!doctype html>
 <html lang="en">
@@ -43,9 +44,10 @@
     @endif
   @endif
 </header>
-<main id="main">
+<main id="main" data-address="${address}">
   <p id="stale" class="alarm" role="status" hidden></p>
   ${content}
+  @if(visit.user() != null)<p id="zone" class="muted">Times are in UTC.</p>@endif
 </main>
 </body>
 </html>

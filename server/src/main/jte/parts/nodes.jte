@@ -25,12 +25,4 @@
     </tbody>
   </table>
   </div>
-  @if(!page.faults().isEmpty())
-    <h2>The period's latest faults</h2>
-    <ul class="events">
-      @for(FaultReport.Hit hit : page.faults())
-        <li data-mark="fault">@template.parts.time(hit.fault().time()) <span>${Units.text(hit.fault().node())}${hit.fault().index() == null ? "" : " GPU " + Units.gpu(hit.fault().index(), hit.fault().slice())}: ${Units.text(hit.fault().text())} @for(String job : hit.jobs())<a href="${Show.link(job, null, null)}">job ${Units.text(job)}</a> @endfor</span></li>
-      @endfor
-    </ul>
-  @endif
 </section>

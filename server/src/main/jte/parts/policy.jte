@@ -1,5 +1,6 @@
 @import org.gpuacct.core.report.*
 @import org.gpuacct.server.web.*
+@param org.gpuacct.server.web.Visit visit
 @param PolicyReport policy
 <section class="card" id="risks">
   <h2>Jobs at risk</h2>
@@ -27,13 +28,15 @@
       </tbody>
     </table>
     </div>
+    @template.parts.more(visit, policy.atRisk().size(), policy.atRiskCount(), "policy", "risks")
   @endif
   @if(!policy.log().isEmpty())
-    <h2>The policy's log</h2>
+    <h2 id="log">The policy's log</h2>
     <ul class="events">
       @for(PolicyEvent event : policy.log().reversed())
         <li data-mark="policy">@template.parts.time(event.time()) <span>@if(event.job() != null)<a href="${Show.link(event.job(), event.attempt(), event.cluster())}">${Units.text(event.job())}</a> of ${Units.text(event.user())} @endif${Units.text(event.what())}: ${Units.text(event.text())}</span></li>
       @endfor
     </ul>
+    @template.parts.more(visit, policy.log().size(), policy.logCount(), "policy", "log")
   @endif
 </section>

@@ -21,6 +21,9 @@
           <a class="tile ${gpu.state()}" href="${Show.link(gpu.jobs().getFirst(), null, gpu.cluster())}" title="${text}" aria-label="${text}">${ClusterPage.sign(gpu)}</a>
         @endif
       @endfor
+      @for(java.util.List<NodeGpu> idle : ClusterPage.idleByHolder(node))
+        <p class="holder muted">${idle.size() == 1 ? "GPU " + idle.getFirst().label() : idle.size() + " GPUs"} idle: ${Units.text(String.join(", ", idle.getFirst().users()))}, job ${Units.text(String.join(", ", idle.getFirst().jobs()))}</p>
+      @endfor
     </div>
   @endfor
 </div>

@@ -106,6 +106,25 @@ public final class Sample {
     return parts;
   }
 
+  /**
+   * The same for a period that only cuts one holder's samples, so that each part keeps its peak.
+   */
+  public static List<Sample> shownWithin(List<Sample> samples, long fromMs, long toMs) {
+    List<Sample> parts = new ArrayList<>(samples.size());
+    for (Sample sample : samples) {
+      Sample part = sample.within(fromMs, toMs);
+      if (part != null) {
+        parts.add(
+            part.has(Metric.MEMORY_USED_BYTES) == sample.has(Metric.MEMORY_USED_BYTES)
+                ? part
+                : part.toBuilder()
+                    .set(Metric.MEMORY_USED_BYTES, sample.get(Metric.MEMORY_USED_BYTES))
+                    .build());
+      }
+    }
+    return parts;
+  }
+
   /** Hands over its parts between the multiples of a step. Each keeps the peak of the memory. */
   public void cut(long stepMs, Consumer<Sample> reader) {
     long firstMs = startMs - Math.floorMod(startMs, stepMs);

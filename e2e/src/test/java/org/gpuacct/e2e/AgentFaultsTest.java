@@ -10,7 +10,10 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.Gpu;
@@ -45,7 +48,10 @@ class AgentFaultsTest {
     shell = new Shell(folder);
     Shell.write(
         folder.resolve("gpuacct.toml"),
-        "agent.interval = '1s'\nserver.listen = '127.0.0.1:0'\nmail.sendmail = '/bin/true'");
+        "agent.interval = '1s'\nserver.listen = '127.0.0.1:0'\nmail.sendmail = 'sendmail'");
+    Shell.write(folder.resolve("sendmail"), "#!/bin/sh\ncat >>" + folder + "/mails")
+        .toFile()
+        .setExecutable(true);
     driver = new FakeNvml(folder.resolve("driver")).plugIn(0);
     driver.load(0, 1_000, 1_000, 100);
     shell.environment.putAll(driver.environment());
@@ -181,6 +187,67 @@ class AgentFaultsTest {
   }
 
   @Test
+  void aDiskThatFillsUpIsToldOfAndTheServerGoesOnOnceThereIsRoom() throws IOException {
+    Needs.root();
+    Shell.Running server = start("server", "mkdir server; mount -t tmpfs -o size=64m small server");
+    Path filler = Files.write(inside(server, "server/filler"), new byte[56 << 20]);
+    Supplier<String> health =
+        () -> shell.bash("curl -si --unix-socket server.sock http://localhost/api/v1/health").ok();
+    assertThat(health.get()).contains(" 200 ");
+    Feed feed = new Feed(folder);
+    long toMs = Clocks.SYSTEM.wallMs();
+    Random random = new Random(1);
+    AtomicInteger nodes = new AtomicInteger();
+    Runnable ship =
+        () ->
+            feed.samples(
+                "g" + nodes.getAndIncrement(),
+                8,
+                toMs - 6 * Feed.HOUR_MS,
+                toMs,
+                (_, _) -> random.nextInt(1_000));
+    while (filler.toFile().getUsableSpace() > 5 << 20) {
+      ship.run();
+    }
+    Shell.eventually(
+        () -> assertThat(shell.bash("cat mails").out()).contains("disk is nearly full"));
+
+    assertThatThrownBy(() -> IntStream.range(0, 1_000).forEach(_ -> ship.run()))
+        .hasMessageContaining("disk");
+    String disk = "the disk of " + folder.resolve("server");
+    assertThat(health.get()).contains(" 503 ", disk);
+    assertThat(Shell.check(shell.gpuacct("doctor", "--format", "json"), "server"))
+        .contains("failed", disk);
+    Shell.eventually(
+        () ->
+            assertThat(shell.bash("cat mails").out())
+                .containsOnlyOnce("Subject: gpuacct: The server's disk is full"));
+
+    Files.delete(filler);
+    ship.run();
+    assertThat(health.get()).contains(" 200 ");
+  }
+
+  @Test
+  void aMoveByABackupOfTheRunningServerLosesNothing() {
+    Needs.root();
+    Shell.Running server = start("server", "");
+    Shell.Running agent = start("agent", "");
+    beginJob();
+    shell.gpuacct("backup", "all.bak").ok();
+    awaitSamples();
+    awaitSamples();
+    server.process().destroy();
+    server.finish();
+
+    assertThat(shell.bash("mv server old && \"$0\" backup --restore all.bak").err())
+        .contains("the backup ends at 20", "since then are missing");
+    start("server", "");
+    Shell.eventually(() -> assertThat(folder.resolve("agent/spool/sent/restore")).exists());
+    assertThat(unmeasuredMs(agent)).isLessThan(200);
+  }
+
+  @Test
   void anAgentThatIsStoppedShipsItsSpoolFirst() {
     Needs.root();
     Shell.Running server = start("server", "");
@@ -193,8 +260,8 @@ class AgentFaultsTest {
     Path spool = inside(agent, "agent/spool");
     Shell.eventually(
         () ->
-            assertThat(Disk.list(spool).getLast().toFile().lastModified())
-                .isGreaterThan(spooledMs + 2_000));
+            assertThat(Disk.list(spool))
+                .anyMatch(file -> file.toFile().lastModified() > spooledMs + 2_000));
     shell.bash("kill -STOP " + agent.process().pid()).ok();
     start("server", "");
     shell.bash("kill -TERM %1$d; kill -CONT %1$d".formatted(agent.process().pid())).ok();

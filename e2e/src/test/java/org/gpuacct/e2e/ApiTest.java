@@ -251,6 +251,19 @@ class ApiTest {
   }
 
   @Test
+  void thePolicysLogIsWholeInCsvAndSaysWhereItIsCut() {
+    for (int i = 0; i < 25; i++) {
+      assertThat(viaSocket("policy/exempt?user=nobody&reason=number" + i, "-X", "POST"))
+          .endsWith("200");
+    }
+
+    assertThat(site.shell.gpuacct("policy", "--format", "csv").ok())
+        .contains("number0", "number24");
+    assertThat(site.shell.gpuacct("policy").err())
+        .containsPattern("these are 20 of 2\\d lines of the log, the newest; --limit");
+  }
+
+  @Test
   void tooMuchAndOtherSitesAreRefused() {
     String big = "@" + Shell.write(folder.resolve("big"), "x".repeat(17 << 20));
     assertThat(viaSocket("no-gpu", "--data-binary", big)).contains("16384 bytes").endsWith("413");
@@ -303,15 +316,21 @@ class ApiTest {
   void theMetricsNameNobodyToStrangersAndPassPromtool() {
     Needs.programs("promtool");
     String open = get("/metrics", null).body();
-    assertThat(open)
+    assertThat(get("/metrics", admin).body())
         .containsPattern("gpuacct_gpu_utilization_ratio\\{[^}]*live-0\"} 0.88\n")
+        .doesNotContainPattern("utilization_ratio\\{[^}]*live-3");
+    assertThat(open.lines())
+        .filteredOn(line -> line.startsWith("gpuacct_gpu_"))
+        .singleElement()
+        .asString()
+        .contains("live-3", "sick");
+    assertThat(open)
         .contains(
             "gpuacct_jobs_running{cluster=\"test\"} 2.0",
             "gpuacct_gpus{cluster=\"test\",state=\"sick\"} 1.0")
-        .doesNotContainPattern("utilization_ratio\\{[^}]*live-3")
         .doesNotContain(Showroom.OWNER, "physics", "job_id");
     assertThat(get("/metrics", token(Showroom.STRANGER, "metrics")).body())
-        .doesNotContain(Showroom.OWNER);
+        .doesNotContain(Showroom.OWNER, "live-0");
     assertThat(get("/metrics", "gpuacctpt_0").statusCode()).isEqualTo(401);
     Shell.write(folder.resolve("metrics"), get("/metrics", admin).body());
     assertThat(site.shell.bash("promtool check metrics <metrics 2>&1").ok()).isEmpty();

@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
 import java.util.List;
+import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.Engine;
+import org.gpuacct.server.store.MessageTable;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -141,6 +144,31 @@ class CommandLineTest {
     assertThat(shell.gpuacct("job", "1001", "--watch", "--format", "json").json())
         .as("a watch ends with its job")
         .isEqualTo(job);
+
+    Path sendmail =
+        Shell.write(folder.resolve("sendmail"), "#!/bin/sh\necho no way out >&2; exit 1\n");
+    sendmail.toFile().setExecutable(true);
+    Shell.write(Path.of(home, "gpuacct.toml"), "mail.sendmail = '" + sendmail + "'");
+    Shell.eventually(
+        () ->
+            assertThat(shell.gpuacct("policy", "--format", "json").json().path("rules")).isEmpty());
+    shell
+        .bash(
+            "curl -sf --unix-socket $GPUACCT_HOME/server.sock -d x http://localhost/api/v1/no-gpu")
+        .ok();
+    try (Database database = Database.open(Engine.of(Path.of(home, "server"), null))) {
+      Shell.eventually(
+          () ->
+              assertThat(
+                      database.<Boolean>read(
+                          tables ->
+                              tables
+                                  .messages()
+                                  .due(MessageTable.Channel.MAIL, Long.MAX_VALUE)
+                                  .isEmpty()))
+                  .as("its mail is dropped")
+                  .isTrue());
+    }
 
     demo.process().destroy();
     demo.finish();

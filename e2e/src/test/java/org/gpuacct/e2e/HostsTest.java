@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -218,6 +219,39 @@ class HostsTest {
     hosts.configureHead(Hosts.HEAD_CONFIGURATION);
     awaitJobsSeen("portal", "sam", five, one, wide, chem);
     awaitJobsSeen("portal", "carol", five, one, wide);
+  }
+
+  @Test
+  void aUserOfALoginNodeGetsALinkThatSignsThemIn() {
+    String page =
+        hosts.on("login", "alice", "curl -fskL -c ~/cookies \"$(gpuacct web $1)\"", five).ok();
+
+    assertThat(page).contains("<h1>Job", "five", "alice").doesNotContain("href=\"cluster\"");
+  }
+
+  @Test
+  void aPersonalTokenOutlivesAnOutageOfTheDirectoryButNotItsAccount() {
+    String token =
+        hosts.on("head", Hosts.DORA, "gpuacct token create mine --personal").ok().strip();
+    Supplier<String> answer =
+        () ->
+            hosts
+                .on(
+                    "login",
+                    "root",
+                    "curl -sk -H \"Authorization: Bearer $1\" https://head:9480/api/v1/jobs",
+                    token)
+                .ok();
+    assertThat(answer.get()).contains("\"chem\"");
+    try {
+      hosts.slurm.asRoot("cd /var/lib/extrausers; mv passwd kept").ok();
+      assertThat(answer.get()).contains("has ended with its owner's account");
+      hosts.slurm.asRoot("cd /var/lib/extrausers; sed s/3000000001/3000000009/ kept >passwd").ok();
+      assertThat(answer.get()).as("a newcomer of the same name").contains("has ended");
+    } finally {
+      hosts.slurm.asRoot("cd /var/lib/extrausers; mv kept passwd").ok();
+    }
+    Shell.eventually(() -> assertThat(answer.get()).contains("\"chem\""));
   }
 
   @Test

@@ -206,18 +206,35 @@ class ImportTest {
     Shell.write(
         folder.resolve("shards.txt"),
         "JobID|User|Start|End|AllocTRES\n"
-            + Stream.of("1|al|%d|%d|gres/shard=2", "1.batch||%d|%d|gres/shard=2", "2|al|%d|%d|cpu=1", "3|al|%d|%d|", "4|al|%d|x%d|cpu=1")
+            + Stream.of(
+                    "1|al|%d|%d|gres/shard=2",
+                    "1.batch||%d|%d|gres/shard=2",
+                    "2|al|%d|%d|cpu=1",
+                    "3|al|%d|%d|",
+                    "4|al|%d|x%d|cpu=1")
                 .map(row -> row.formatted(startS, startS + 2 * HOUR_S) + "\n")
                 .collect(Collectors.joining()));
     Shell.Result first = run("import slurm shards.txt --cluster shards");
 
-    assertThat(first.ok()).contains("5 read", "1 new", "1 without GPUs, 1 whose GPUs are unknown, 1 that is part of another", "1 line");
+    assertThat(first.ok())
+        .contains(
+            "5 read",
+            "1 new",
+            "1 without GPUs, 1 whose GPUs are unknown, 1 that is part of another",
+            "1 line");
     assertThat(first.err()).contains("--shares-per-gpu shard=");
     assertThat(run("job 1 --cluster shards").ok()).contains("unknown GPU-hours");
     assertThat(page("job?id=1&cluster=shards")).contains("how large a part is unknown");
-    assertThat(run("import slurm shards.txt --cluster shards --shares-per-gpu shard=8").ok()).contains("1 completed");
-    assertThat(json("export samples --cluster shards | \"$0\" report -").path("gpu_seconds").asDouble()).isEqualTo(1_800);
-    assertThat(run("waste --by model --cluster shards").ok()).containsOnlyOnce("Total").containsPattern("Total +1 +0.5");
+    assertThat(run("import slurm shards.txt --cluster shards --shares-per-gpu shard=8").ok())
+        .contains("1 completed");
+    assertThat(
+            json("export samples --cluster shards | \"$0\" report -")
+                .path("gpu_seconds")
+                .asDouble())
+        .isEqualTo(1_800);
+    assertThat(run("waste --by model --cluster shards").ok())
+        .containsOnlyOnce("Total")
+        .containsPattern("Total +1 +0.5");
     run("import slurm - --cluster shards </dev/null").isRefusal(1, "is empty");
   }
 
@@ -279,7 +296,11 @@ class ImportTest {
           boolean hasOnlyEngine = metric.equals("GPU_UTIL") && labels.contains("GPU-b");
           series.append(
               "DCGM_FI_%s{Hostname=\"g1.example.org\",modelName=\"T4\",%s} %s %d\n"
-                  .formatted(hasOnlyEngine ? "PROF_GR_ENGINE_ACTIVE" : "DEV_" + metric, labels, value, startS + s));
+                  .formatted(
+                      hasOnlyEngine ? "PROF_GR_ENGINE_ACTIVE" : "DEV_" + metric,
+                      labels,
+                      value,
+                      startS + s));
         }
       }
     }

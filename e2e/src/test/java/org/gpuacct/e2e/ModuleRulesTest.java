@@ -60,7 +60,12 @@ class ModuleRulesTest {
         .resideInAPackage("org.gpuacct.core..")
         .should()
         .onlyDependOnClassesThat()
-        .resideInAnyPackage("org.gpuacct.core..", "java..", "javax.net..", "org.jspecify..", "org.apache.commons.io..")
+        .resideInAnyPackage(
+            "org.gpuacct.core..",
+            "java..",
+            "javax.net..",
+            "org.jspecify..",
+            "org.apache.commons.io..")
         .check(PRODUCT);
   }
 

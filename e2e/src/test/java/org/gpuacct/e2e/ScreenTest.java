@@ -68,8 +68,9 @@ class ScreenTest {
                 "q quit"))
         .doesNotContain("MODEL", "notebook");
     tmux("send", "s", "s");
-    assertThat(await("by idle")).containsSubsequence("notebook", "forgot-ddp", "slow-loader");
-    tmux("send", "Down", "Enter");
+    assertThat(await("by idle"))
+        .containsSubsequence("nccl-hang", "notebook", "forgot-ddp", "slow-loader");
+    tmux("send", "Down", "Down", "Enter");
     await("forgot-ddp", "2-minute rolling mean", "Memory used", "-----+-----");
     tmux("send", "Escape");
     await("by idle");

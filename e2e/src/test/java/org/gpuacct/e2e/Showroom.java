@@ -9,6 +9,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
+import org.gpuacct.core.Attempt;
 import org.gpuacct.core.GpuFault;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
@@ -31,6 +32,9 @@ final class Showroom implements AutoCloseable {
       [[manager]]
       who = ["bin"]
       accounts = ["physics"]
+      [[manager]]
+      who = ["sys"]
+      accounts = ["new"]
       [[policy]]
       name = "idle"
       window = "2h"
@@ -40,6 +44,7 @@ final class Showroom implements AutoCloseable {
 
   final Shell shell;
   final Feed feed;
+  final Shell.Running server;
 
   /**
    * Job 7's second attempt starts here and lasts four hours, of which 20 minutes are unmeasured.
@@ -56,7 +61,7 @@ final class Showroom implements AutoCloseable {
     Disk.setRights(folder, "rwxr-xr-x");
     shell = new Shell(folder);
     configure("");
-    Shell.Running server = shell.start(List.of(Shell.GPUACCT), "server");
+    server = shell.start(List.of(Shell.GPUACCT), "server");
     Shell.eventually(() -> assertThat(server.err()).contains("is running"));
     feed = new Feed(folder);
     fedMs = Clocks.SYSTEM.wallMs() / Feed.STEP_MS * Feed.STEP_MS;
@@ -81,6 +86,16 @@ final class Showroom implements AutoCloseable {
 
   String link(String user) {
     return as(user, "web").ok().strip();
+  }
+
+  /** An ended job with a steady load, on a node of its own. */
+  void addJob(Attempt attempt, String name, long fromMs, long toMs, long permille) {
+    String host = "n" + attempt.label();
+    for (long ms = fromMs; ms < toMs; ms += 24 * Feed.HOUR_MS) {
+      feed.samples(
+          host, attempt.gpuCount(), ms, Math.min(toMs, ms + 24 * Feed.HOUR_MS), (_, _) -> permille);
+    }
+    feed.job(new JobFacts(attempt, name, JobState.COMPLETED, fromMs, toMs), List.of(host), 0);
   }
 
   private void addPast() {

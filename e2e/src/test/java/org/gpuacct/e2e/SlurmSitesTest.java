@@ -286,7 +286,7 @@ class SlurmSitesTest {
     assertSameList("gpu:h100:3", "AutoDetect=nvml\nName=gpu Type=h100 File=/dev/nvidia[0,2-3]");
     assertSameList(
         "gpu:hopper:2,gpu:h100:2",
-        "AutoDetect=nvml\nName=gpu Type=hopper File=/dev/nvidia[2-3]\nName=gpu Type=h100 Count=2");
+        "AutoDetect=nvml\nName=gpu Type=hopper File=/dev/nvidia[2-3]\nName=gpu Type=h100 File=/dev/nvidia[0-1]");
     assertSameList(
         "gpu:3",
         "AutoDetect=nvml\nNodeName=node1 AutoDetect=off Name=gpu File=/dev/nvidia[0-1]\nName=gpu File=/dev/nvidia3");

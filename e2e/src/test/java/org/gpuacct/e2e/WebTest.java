@@ -9,90 +9,22 @@ import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.Page;
 import com.microsoft.playwright.Response;
 import com.microsoft.playwright.options.AriaRole;
-import com.microsoft.playwright.options.BoundingBox;
 import com.microsoft.playwright.options.ColorScheme;
 import com.microsoft.playwright.options.Cookie;
 import com.microsoft.playwright.options.SameSiteAttribute;
-import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
 import java.nio.file.Files;
-import java.nio.file.Path;
-import java.time.Instant;
-import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.host.Clocks;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** The pages, in a real browser. */
-@Tag("slow")
-class WebTest {
-  @TempDir static Path folder;
-  @AutoClose private static Showroom site;
-  @AutoClose private static Chromium chromium;
-  private static String root;
-
-  @BeforeAll
-  static void start() throws IOException {
-    site = new Showroom(folder);
-    chromium = new Chromium();
-    root = site.link("root").replaceFirst("sign-in.*", "");
-  }
-
-  @AfterEach
-  void nothingWentWrong() {
-    chromium.closeWindows();
-    List<String> complaints = List.copyOf(chromium.complaints);
-    chromium.complaints.clear();
-    assertThat(complaints).isEmpty();
-  }
-
-  private static Page signIn(String user) {
-    Page page = chromium.window();
-    page.navigate(site.link(user));
-    return page;
-  }
-
-  private static void follow(Page page, String link) {
-    page.getByRole(AriaRole.LINK, new Page.GetByRoleOptions().setName(link)).first().click();
-    page.waitForLoadState();
-  }
-
-  /** A browser logs the status of a page that is refused, and that is all that it may log. */
-  private static String refused(Page page, String address, int status) {
-    assertThat(page.navigate(root + address).status()).isEqualTo(status);
-    String text = page.locator("main").innerText();
-    chromium.complaints.removeIf(line -> line.contains("responded with a status of " + status));
-    return text;
-  }
-
-  private static String inIndia(long timeMs) {
-    return Instant.ofEpochMilli(timeMs)
-        .atZone(ZoneId.of("Asia/Kolkata"))
-        .toLocalDateTime()
-        .toString()
-        .replace('T', ' ');
-  }
-
-  private static void point(Page page, Locator plot, double across, double down) {
-    plot.scrollIntoViewIfNeeded();
-    BoundingBox box = plot.boundingBox();
-    page.mouse().move(box.x + across * box.width, box.y + down * box.height);
-  }
-
+class WebTest extends InBrowser {
   @Test
   void aLinkSignsInOnceAndSigningOutEndsTheSession() {
     Page page = chromium.window();
@@ -113,6 +45,8 @@ class WebTest {
 
     page.navigate(link);
     page.getByText("Sign out").click();
+    assertThat(page.locator("h1")).hasText("You are signed out");
+    page.navigate(root + "sign-out");
     assertThat(page.locator("h1")).hasText("You are signed out");
     page.context().addCookies(List.of(cookie));
     refused(page, "jobs", 401);
@@ -229,9 +163,9 @@ class WebTest {
     }
     refused(page, "account?name=physics", 404);
     refused(page, "cluster", 403);
-    assertThat(refused(page, "jobs?days=week", 400)).contains("parameter days");
+    assertThat(refused(page, "jobs?days=week", 400)).contains("days=week");
     assertThat(refused(page, "job?id=%3Cscript%3Ealert(1)%3C/script%3E", 404)).contains("<script>");
-    assertThat(refused(page, "jobs?serch=x", 400)).contains("parameter serch");
+    assertThat(refused(page, "jobs?serch=x", 400)).contains("serch=x");
     refused(page, "jobs/", 404);
     page.navigate(root + "accounts");
     assertThat(page.locator(".empty")).containsText("You manage no account");
@@ -325,50 +259,105 @@ class WebTest {
     }
   }
 
+  /** The manual's example as it stands, but for how Apache signs users in. */
   @Test
-  void thePagesWorkBehindAProxyWithAPrefix() throws IOException {
-    HttpServer proxy =
-        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-    try (HttpClient upstream =
-        HttpClient.newBuilder()
-            .version(HttpClient.Version.HTTP_1_1)
-            .localAddress(InetAddress.ofLiteral("127.0.0.7"))
-            .build()) {
-      proxy.createContext(
-          "/node/head",
-          exchange -> {
-            HttpResponse<byte[]> answer =
-                upstream
-                    .sendAsync(
-                        HttpRequest.newBuilder(URI.create(root).resolve(exchange.getRequestURI()))
-                            .header("X-Forwarded-User", Showroom.OWNER)
-                            .build(),
-                        HttpResponse.BodyHandlers.ofByteArray())
-                    .join();
-            exchange.getResponseHeaders().putAll(answer.headers().map());
-            exchange.sendResponseHeaders(
-                answer.statusCode(), answer.body().length == 0 ? -1 : answer.body().length);
-            exchange.getResponseBody().write(answer.body());
-            exchange.close();
-          });
-      proxy.start();
-      String portal = "http://127.0.0.1:" + proxy.getAddress().getPort() + "/node/head";
-      site.configure("web.url = '" + portal + "/'\nweb.proxies = ['127.0.0.4/30']");
+  void thePagesWorkBehindApacheAsTheManualSays() throws IOException {
+    Needs.programs("apache2");
+    int port = Shell.freePort();
+    String portal = "http://127.0.0.1:" + port + "/gpuacct";
+    String example =
+        Shell.read(Needs.CHECKOUT.resolve("docs/web.md"))
+            .replaceFirst("(?s).*```apache\n(.*?)```.*", "$1")
+            .replace(
+                "AuthType openid-connect",
+                "AuthType Basic\nAuthName portal\nAuthUserFile " + folder + "/passwords")
+            .replace("http://127.0.0.1:9480/", root)
+            .replace("/etc/apache2", folder.toString());
+    String setUp =
+        Shell.read(Needs.CHECKOUT.resolve("docs/web.md"))
+            .replaceFirst("(?s).*```\n(umask .*?)```.*", "$1")
+            .replaceAll("/etc/(apache2|gpuacct)", folder.toString())
+            .replace("chown gpuacct", "chown root");
+    site.shell.bash("set -e; echo \"daemon:$(openssl passwd -apr1 pw)\" >passwords\n" + setUp).ok();
+    Shell.write(
+        folder.resolve("httpd.conf"),
+        Stream.of(
+                    "mpm_event authn_core authn_file authz_core authz_user auth_basic alias headers proxy proxy_http"
+                        .split(" ", -1))
+                .map("LoadModule %1$s_module /usr/lib/apache2/modules/mod_%1$s.so\n"::formatted)
+                .collect(Collectors.joining())
+            + "ServerName localhost\nListen 127.0.0.1:%d\nUser nobody\nGroup nogroup\nPidFile httpd.pid\nErrorLog httpd.log\n"
+                .formatted(port)
+            + example);
+    Shell.Running apache =
+        site.shell.start(
+            List.of(
+                "setsid", "apache2", "-DFOREGROUND", "-d", folder.toString(), "-f", "httpd.conf"));
+    try {
+      String settings = "web.url = '" + portal + "'\nweb.proxies = ['127.0.0.1']\n";
+      site.configure(settings);
+      Shell.eventually(() -> assertThat(site.server.err()).contains("no web.proxy_secret_file"));
+      site.configure(settings + "web.proxy_secret_file = 'proxy.secret'");
       Shell.eventually(() -> assertThat(site.link("root")).startsWith(portal + "/sign-in?"));
+      Shell.eventually(
+          () ->
+              assertThat(site.shell.bash("curl -si " + portal + "/jobs").out())
+                  .as(apache::err)
+                  .contains(" 401 "));
 
-      Page page = chromium.window();
+      Page page =
+          chromium.window(new Browser.NewContextOptions().setHttpCredentials(Showroom.OWNER, "pw"));
+      page.setExtraHTTPHeaders(Map.of("X-Forwarded-User", "root"));
       page.navigate(portal);
       assertThat(page.locator(".who")).hasText(Showroom.OWNER);
       follow(page, "20 train");
       assertThat(page.locator(".uplot")).hasCount(3);
       assertThat(page.url()).startsWith(portal + "/job?");
+      page.navigate(site.link("root"));
+      assertThat(page.locator("main")).containsText("first sign out of the site's portal");
 
-      page.setExtraHTTPHeaders(Map.of("X-Forwarded-User", "root"));
-      refused(page, "cluster", 401);
+      assertThat(refused(page, "cluster", 403)).as("past the proxy").doesNotContain("Jobs at risk");
     } finally {
-      proxy.stop(0);
+      apache.process().destroy();
       site.configure("");
       Shell.eventually(() -> assertThat(site.link("root")).startsWith(root));
     }
+  }
+
+  @Test
+  void aPrefixMayBeAPagesName() {
+    Page page = signIn("root");
+    site.configure("web.url = '" + root + "cluster'");
+    try {
+      Shell.eventually(() -> assertThat(site.link("root")).startsWith(root + "cluster/"));
+      for (String address : List.of("cluster/cluster", "cluster")) {
+        assertThat(page.request().get(root + address).text()).as(address).contains("Jobs at risk");
+      }
+    } finally {
+      site.configure("");
+      Shell.eventually(() -> assertThat(site.link("root")).startsWith(root + "sign-in"));
+    }
+  }
+
+  @Test
+  void anotherUsersLinkAsksFirst() {
+    Page page = signIn(Showroom.OWNER);
+    String link = site.link(Showroom.MANAGER);
+    page.navigate(link);
+    assertThat(page.locator("h1")).hasText("This link is for " + Showroom.MANAGER);
+    follow(page, "Stay signed in");
+    assertThat(page.locator(".who")).hasText(Showroom.OWNER);
+    page.navigate(link);
+    page.getByText("Switch to").click();
+    assertThat(page.locator(".who")).hasText(Showroom.MANAGER);
+  }
+
+  /** Any user's notebook on localhost is sent the cookie. */
+  @Test
+  void aSessionIsOfNoUseToAnotherUserOfTheHost() {
+    Cookie cookie = signIn(Showroom.OWNER).context().cookies().getFirst();
+    String ask = "curl -si -b " + cookie.name + "=" + cookie.value + " " + root + "jobs";
+    assertThat(site.shell.bash(ask).ok()).contains(" 200 ");
+    assertThat(site.shell.bash("setpriv --reuid nobody " + ask).ok()).contains(" 401 ");
   }
 }

@@ -3,6 +3,7 @@ package org.gpuacct.server;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.format.ChunkStore;
@@ -11,6 +12,7 @@ import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.core.host.Worker;
 import org.gpuacct.server.access.Access;
+import org.gpuacct.server.access.PassOwners;
 import org.gpuacct.server.access.Passes;
 import org.gpuacct.server.access.Tokens;
 import org.gpuacct.server.api.Admission;
@@ -107,6 +109,7 @@ public final class Server implements AutoCloseable {
             settings.folder(),
             web,
             new Routes(
+                database,
                 callers,
                 new PassCalls(passes, web),
                 tokens,
@@ -127,12 +130,24 @@ public final class Server implements AutoCloseable {
                 "reading of the configuration",
                 every(RELOAD_EVERY_MS, () -> site.read(ingest::accept))),
             new Worker("reading of the certificate", every(RELOAD_EVERY_MS, listener::reload)),
+            new Worker(
+                "watch on the disk",
+                new DiskWatch(
+                        database,
+                        Map.of(
+                            MessageTable.Channel.MAIL,
+                            new Mailer(mail),
+                            MessageTable.Channel.WEBHOOK,
+                            new Poster(mail)),
+                        clocks)
+                    ::turn),
             new Worker("choice of a leader", every(RELOAD_EVERY_MS, this::noteLead)),
             asLeader("closing of jobs", every(FINISH_EVERY_MS, ingest::finishWaiting)),
             asLeader("sealing of chunks", every(SEAL_EVERY_MS, ingest::sealChunks)),
             asLeader("moving of chunks", new Mover(database, chunks, clocks)::turn),
             asLeader("summing for reports", new Rollups(database, clocks)::turn),
             asLeader("deleting of old samples", retention::turn),
+            asLeader("check of tokens' owners", new PassOwners(database, clocks)::turn),
             asLeader("policy", watch::turn),
             asLeader(
                 "reporting on jobs that end",

@@ -28,4 +28,27 @@ public record ServerSettings(
   public Engine engine() {
     return Engine.of(folder, database);
   }
+
+  /** The same for a server that sends no mail and calls no webhook, whatever its file says. */
+  public ServerSettings sendingNothing() {
+    return new ServerSettings(
+        folder,
+        socket,
+        network,
+        database,
+        chunks,
+        keepSamplesMs,
+        finalAfterMs,
+        () -> {
+          SiteRules read = rules.get();
+          return new SiteRules(
+              read.roles(),
+              read.rates(),
+              read.advice(),
+              read.policy(),
+              read.mail().switchedOff(),
+              read.bulletins(),
+              read.web());
+        });
+  }
 }

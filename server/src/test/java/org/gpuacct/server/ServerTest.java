@@ -39,7 +39,8 @@ class ServerTest {
           Rates.NONE,
           AdviceSettings.DEFAULT,
           new PolicySettings(List.of(), List.of(), 1, 0, 30, MessageTable.Channel.MAIL, "", ""),
-          new MailSettings(false, ANY_PORT, false, null, null, "", "", "", null),
+          new MailSettings(
+              false, ANY_PORT, MailSettings.Encryption.NONE, null, null, "", "", "", null),
           new BulletinSettings(BulletinSettings.JobEnd.NEVER, "", null, ""),
           new WebSettings(null, List.of(), "Remote-User", null, false));
 

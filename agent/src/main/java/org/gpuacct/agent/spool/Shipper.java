@@ -1,5 +1,7 @@
 package org.gpuacct.agent.spool;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -10,6 +12,7 @@ import org.gpuacct.core.Failure;
 import org.gpuacct.core.client.Refusal;
 import org.gpuacct.core.client.Route;
 import org.gpuacct.core.client.ServerClient;
+import org.gpuacct.core.format.Restore;
 import org.gpuacct.core.format.Shipment;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.core.host.Worker;
@@ -95,7 +98,10 @@ public final class Shipper implements AutoCloseable {
       throw e;
     }
     if (timeline.nowMs() - sampledMs >= quietLimitMs) {
-      send(List.of());
+      Optional<Restore> restore = send(List.of());
+      if (restore.isPresent()) {
+        spool.resendAfter(restore.get());
+      }
       noteSamples();
     }
     afterShipping.run();
@@ -106,22 +112,27 @@ public final class Shipper implements AutoCloseable {
   public void ship() throws IOException {
     spool.sync();
     for (Optional<Spool.Pending> next = spool.pending(); next.isPresent(); next = spool.pending()) {
-      send(next.get().batches());
+      Optional<Restore> restore = send(next.get().batches());
       spool.acknowledge(next.get());
+      if (restore.isPresent()) {
+        spool.resendAfter(restore.get());
+      }
     }
   }
 
-  private void send(List<byte[]> batches) {
+  private Optional<Restore> send(List<byte[]> batches) {
     long nowMs = timeline.nowMs();
-    server.send(
-        Route.BATCHES,
-        new Shipment(
-                node,
-                cluster.get().orElse(null),
-                intervalMs,
-                nowMs,
-                batches,
-                spool.backlog(nowMs - startMs))
-            .encode());
+    byte[] answer =
+        server.send(
+            Route.BATCHES,
+            new Shipment(
+                    node,
+                    cluster.get().orElse(null),
+                    intervalMs,
+                    nowMs,
+                    batches,
+                    spool.backlog(nowMs - startMs))
+                .encode());
+    return Restore.parse(new String(answer, UTF_8));
   }
 }

@@ -12,8 +12,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.format.Batch;
+import org.gpuacct.core.format.Restore;
 import org.gpuacct.core.format.Shipment;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.Secrets;
@@ -40,6 +42,7 @@ public final class Spool {
   public record Pending(List<byte[]> batches, Path segment, long endPosition) {}
 
   private final Path folder;
+  private final SentSegments sent;
   private final long limitBytes;
   private final String id = Secrets.hex(12);
   private final List<Path> segments = new ArrayList<>();
@@ -60,9 +63,16 @@ public final class Spool {
       String name = file.getFileName().toString();
       if (name.matches("\\d{12}(\\.thinned)?\\.v1")) {
         segments.add(file);
-        nextSegment = Long.parseLong(name.substring(0, 12)) + 1;
       }
     }
+    sent = new SentSegments(folder.resolve("sent"), limitBytes / 4);
+    nextSegment =
+        Stream.concat(sent.files().stream(), segments.stream())
+            .map(file -> file.getFileName().toString().split("\\.", 2)[0])
+            .filter(number -> number.matches("\\d{12}"))
+            .mapToLong(number -> Long.parseLong(number) + 1)
+            .max()
+            .orElse(0);
   }
 
   /** Gives a batch its key. It is not in the spool until it is appended. */
@@ -79,8 +89,14 @@ public final class Spool {
     appendedBytes += batch.length;
     try {
       while (!unwritten.isEmpty()) {
-        write(unwritten.getFirst());
-        unwritten.removeFirst();
+        try {
+          write(unwritten.getFirst());
+          unwritten.removeFirst();
+        } catch (IOException e) {
+          if (!sent.dropAll()) {
+            throw e;
+          }
+        }
       }
       diskTrouble.clear("the spool can be written again");
     } catch (IOException e) {
@@ -119,7 +135,7 @@ public final class Spool {
       if (oldest.equals(active)) {
         break;
       }
-      Files.deleteIfExists(segments.removeFirst());
+      sent.add(segments.removeFirst());
       acknowledgedPosition = 0;
     }
     limitTrouble.clear("the spool has been shipped");
@@ -133,6 +149,15 @@ public final class Spool {
       acknowledgedPosition = shipped.endPosition();
     }
     unwritten.removeAll(shipped.batches());
+  }
+
+  /** Has all that a restored server may lack wait again, once for each restore. */
+  synchronized void resendAfter(Restore restore) throws IOException {
+    if (sent.isNews(restore)) {
+      segments.addAll(0, sent.takeMissing(restore, folder));
+      acknowledgedPosition = 0;
+      sent.note(restore);
+    }
   }
 
   /** Takes the time since it was opened. */

@@ -71,7 +71,7 @@ class SpoolTest {
         .extracting(Batch::sequence)
         .isEqualTo(LongStream.range(0, 40).boxed().toList());
     assertThat(ship(restarted)).isEmpty();
-    assertThat(folder).isEmptyDirectory();
+    assertThat(Disk.list(folder)).containsExactly(folder.resolve("sent"));
   }
 
   @Test

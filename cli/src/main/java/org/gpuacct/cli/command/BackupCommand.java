@@ -18,12 +18,16 @@ import org.gpuacct.cli.config.Config;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.format.ChunkStore;
 import org.gpuacct.core.format.FormatException;
+import org.gpuacct.core.format.Restore;
+import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.host.Log;
 import org.gpuacct.core.report.Units;
 import org.gpuacct.server.ServerSettings;
 import org.gpuacct.server.api.Identity;
 import org.gpuacct.server.store.Backup;
+import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.Tables;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -50,6 +54,8 @@ final class BackupCommand implements Callable<Integer> {
           "Fill the configured store, which must be empty, from the file. The server must be stopped.")
   boolean isRestore;
 
+  private String missing = "";
+
   @Override
   public Integer call() {
     ServerSettings settings = Config.load().server();
@@ -67,6 +73,9 @@ final class BackupCommand implements Callable<Integer> {
               + Units.count(contents.rows(), "row")
               + (isRestore ? " into " : " of ")
               + settings.engine());
+      if (!missing.isEmpty()) {
+        Log.say(missing);
+      }
       return 0;
     } catch (FormatException | ZipException | EOFException e) {
       throw new Failure(
@@ -118,11 +127,33 @@ final class BackupCommand implements Callable<Integer> {
       if (!contents.key().isEmpty()) {
         Disk.replace(key, contents.key().getBytes(UTF_8), "rw-------");
       }
+      try (Database database = Database.open(settings.engine())) {
+        missing = whatIsMissing(database.change(BackupCommand::noteRestore));
+      }
       // Root restores for a server that runs as a user of its own.
       for (Path made : Disk.list(settings.folder())) {
         Files.setOwner(made, Files.getOwner(settings.folder()));
       }
       return contents;
     }
+  }
+
+  /** An owner's snooze may be among what is missing, so every owner is warned afresh. */
+  private static Restore noteRestore(Tables tables) {
+    tables.log().voidWarnings(null);
+    return tables.batches().addRestore(Clocks.SYSTEM.wallMs());
+  }
+
+  private static String whatIsMissing(Restore restore) {
+    long spanMs = Math.max(0, restore.atMs() - restore.throughMs());
+    return restore.throughMs() == 0
+        ? ""
+        : "the backup ends at "
+            + Units.toSecond(restore.throughMs())
+            + ", so the "
+            + Units.span(spanMs / 1e3)
+            + " since then are missing. The agents send them again, as far as they lie within the last "
+            + Restore.KEPT_MS / 3_600_000
+            + " hours in which the old server ran. Repeat any change of tokens, exemptions and snoozes, and any import, from that time";
   }
 }

@@ -31,6 +31,7 @@ final class FaultsCommand implements Callable<Integer> {
     } else {
       Terminal.OUT.print(FaultList.render(hits, output.format));
     }
+    LimitCheck.sayIfFull(hits);
     return 0;
   }
 }

@@ -1,5 +1,7 @@
 package org.gpuacct.cli.command;
 
+import java.util.List;
+import org.gpuacct.core.host.Log;
 import org.gpuacct.server.query.Jobs;
 
 /** The bound on a list's length. */
@@ -11,5 +13,28 @@ final class LimitCheck {
       throw new WrongCall("--limit must be 1 to " + Jobs.MAX_LISTED);
     }
     return limit;
+  }
+
+  static void sayIfCut(int shown, int all, String what) {
+    if (shown < all) {
+      Log.say(
+          "these are "
+              + shown
+              + " of "
+              + all
+              + " "
+              + what
+              + "; "
+              + (shown < Jobs.MAX_LISTED
+                  ? "--limit shows more"
+                  : "--user, --account or --cluster shows others"));
+    }
+  }
+
+  /** For a list that has no limit but the server's. */
+  static void sayIfFull(List<?> rows) {
+    if (rows.size() == Jobs.MAX_LISTED) {
+      Log.say("these are the newest " + rows.size() + "; --cluster shows others");
+    }
   }
 }

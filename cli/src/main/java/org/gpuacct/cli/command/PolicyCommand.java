@@ -1,14 +1,19 @@
 package org.gpuacct.cli.command;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.concurrent.Callable;
 import org.gpuacct.cli.api.ServerApi;
 import org.gpuacct.cli.config.Config;
+import org.gpuacct.cli.view.Format;
 import org.gpuacct.cli.view.PolicyView;
 import org.gpuacct.cli.view.Terminal;
 import org.gpuacct.core.Failure;
 import org.gpuacct.core.client.QueryString;
 import org.gpuacct.core.client.Route;
 import org.gpuacct.core.report.PolicyReport;
+import org.gpuacct.server.query.Jobs;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -28,25 +33,39 @@ import picocli.CommandLine.Parameters;
     },
     footer = "%nExample: gpuacct policy snooze 1234 2h --reason \"loading data\"")
 final class PolicyCommand implements Callable<Integer> {
+  private static final int TABLE_ROWS = 20;
+
   @Mixin WhoseOptions whose = new WhoseOptions();
 
   @Option(
       names = "--limit",
       paramLabel = "N",
-      description = "At most N jobs and N lines of the log (default: 20).")
-  int limit = 20;
+      description =
+          "At most N jobs and N lines of the log (default: 20; in CSV and JSON, "
+              + Jobs.MAX_LISTED
+              + ").")
+  @Nullable Integer limit;
 
   @Mixin FormatOption output = new FormatOption();
 
   @Override
   public Integer call() {
 
-    QueryString parameters = whose.parameters().with("limit", LimitCheck.of(limit));
+    int most =
+        LimitCheck.of(
+            requireNonNullElse(
+                limit, output.format == Format.TABLE ? TABLE_ROWS : Jobs.MAX_LISTED));
     try {
-      Terminal.OUT.print(
-          PolicyView.render(
-              ServerApi.connect().object(Route.POLICY, parameters, PolicyReport.class),
-              output.format));
+      PolicyReport policy =
+          ServerApi.connect()
+              .object(Route.POLICY, whose.parameters().with("limit", most), PolicyReport.class);
+      Terminal.OUT.print(PolicyView.render(policy, output.format));
+      LimitCheck.sayIfCut(policy.log().size(), policy.logCount(), "lines of the log, the newest");
+      if (output.format != Format.CSV) {
+        LimitCheck.sayIfCut(policy.atRisk().size(), policy.atRiskCount(), "jobs at risk");
+        LimitCheck.sayIfCut(
+            policy.deliveries().size(), policy.deliveryCount(), "messages that were not delivered");
+      }
     } catch (Failure e) {
       Config.load().rules(); // A wrong rule may be why no server runs.
       throw e;

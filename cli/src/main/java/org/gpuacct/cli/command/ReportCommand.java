@@ -32,7 +32,8 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "report",
-    description = "Report on a log of nvidia-smi, dcgmi, amd-smi, rocm-smi or xpu-smi, or on saved samples.",
+    description =
+        "Report on a log of nvidia-smi, dcgmi, amd-smi, rocm-smi or xpu-smi, or on saved samples.",
     sortOptions = false,
     footer = {
       "%nExample:",

@@ -31,6 +31,7 @@ final class UnassignedCommand implements Callable<Integer> {
     } else {
       Terminal.OUT.print(UnassignedList.render(uses, output.format));
     }
+    LimitCheck.sayIfFull(uses);
     return 0;
   }
 }

@@ -19,7 +19,10 @@ final class Keys {
     add(keys, "server", "cassandra");
     add(keys, "web", "url proxies user_header proxy_secret_file open_metrics");
     add(keys, "write_back", "enabled field");
-    add(keys, "mail", "enabled smtp starttls user password_file sendmail from admin domain");
+    add(
+        keys,
+        "mail",
+        "enabled smtp starttls implicit_tls user password_file sendmail from admin domain");
     add(keys, "webhook", "url url_file");
     add(keys, "notify", "job_end digest warning_text action_text job_end_text digest_text");
     add(keys, "access", "admins support munge");

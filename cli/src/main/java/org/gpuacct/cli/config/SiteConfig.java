@@ -1,5 +1,6 @@
 package org.gpuacct.cli.config;
 
+import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.DayOfWeek;
@@ -20,6 +21,7 @@ import org.gpuacct.server.mail.MailSettings;
 
 /** Reads the sections that a running server takes up, but for the policy's. */
 final class SiteConfig {
+  private static final int SUBMISSIONS_PORT = 465;
   private static final long WEEK_SECONDS = 7 * 86_400;
 
   private SiteConfig() {}
@@ -99,10 +101,15 @@ final class SiteConfig {
                 "one mail address",
                 text -> Optional.of(text).filter(one -> one.matches("[^@,]+(@[\\w.-]+>?)?")))
             .orElse("gpuacct@localhost");
+    InetSocketAddress smtp = file.address("mail.smtp", "localhost:25");
     return new MailSettings(
         isEnabled,
-        file.address("mail.smtp", "localhost:25"),
-        file.flag("mail.starttls").orElse(login != null),
+        smtp,
+        file.flag("mail.implicit_tls").orElse(smtp.getPort() == SUBMISSIONS_PORT)
+            ? MailSettings.Encryption.IMPLICIT_TLS
+            : file.flag("mail.starttls").orElse(login != null)
+                ? MailSettings.Encryption.STARTTLS
+                : MailSettings.Encryption.NONE,
         login,
         file.file("mail.sendmail").orElse(null),
         from,
@@ -132,6 +139,11 @@ final class SiteConfig {
     if (!proxies.stream().allMatch(WebSettings::isNetwork)) {
       throw file.wrong(
           "web.proxies", "addresses or networks, such as [\"10.0.0.5\", \"10.1.0.0/24\"]");
+    }
+    if (!proxies.isEmpty() && file.file("web.proxy_secret_file").isEmpty()) {
+      throw file.fault(
+          "web.proxies",
+          "has web.proxies and no web.proxy_secret_file, so any program on those hosts could claim to be any user; put `openssl rand -hex 32` into such a file, and have the proxy send it as Gpuacct-Proxy-Secret");
     }
     return new WebSettings(
         file.parsed(

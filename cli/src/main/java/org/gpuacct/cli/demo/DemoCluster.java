@@ -26,7 +26,6 @@ import org.gpuacct.server.Server;
 public final class DemoCluster implements AutoCloseable {
   private static final long WINDOW_MS = 1_000;
 
-  /** The rule only records, so the demo sends no mail. */
   private static final String SETTINGS =
       """
       [server]
@@ -49,7 +48,7 @@ public final class DemoCluster implements AutoCloseable {
     folder = Files.createTempDirectory("gpuacct-demo-");
     Files.writeString(Home.in(folder).configFile(), SETTINGS);
     config = Config.load(Home.in(folder));
-    server = Server.start(config.server(), Clocks.SYSTEM);
+    server = Server.start(config.server().sendingNothing(), Clocks.SYSTEM);
   }
 
   public Path folder() {

@@ -48,19 +48,15 @@ final class ServerChecks {
       return List.of(Check.failed("token", e));
     }
     ServerApi api = new ServerApi(server);
-    Check reached =
-        Check.of(
-            "server",
-            () -> {
-              api.line(Route.HEALTH, QueryString.NONE);
-              return Check.ok("it answers at " + server);
-            });
-    if (reached.fails()) {
+    try {
+      api.line(Route.HEALTH, QueryString.NONE);
+    } catch (Failure e) {
       return List.of(
-          token != null
+          e instanceof Refusal
+                  || token != null
                   || mayHaveServed(config.home().serverFolder())
                   || config.network().url() != null
-              ? reached
+              ? Check.failed("server", e)
               : new Check(
                   "server",
                   "failed",
@@ -68,7 +64,7 @@ final class ServerChecks {
                       + config.home().configFile().resolveSibling("token")));
     }
     return List.of(
-        reached,
+        Check.of("server", () -> Check.ok("it answers at " + server)),
         Check.of("token", () -> identity(api, hasToken)),
         Check.of("clock", () -> clock(server)),
         Check.of(

@@ -277,8 +277,8 @@ public final class LogReader {
       hosts.onlyStepBack().ifPresent(timing::refuseRepeatedHour);
     }
     timing.finish(roll.tracks(), warnings::add);
-List<Logged> gpus = roll.finish(skipped, warnings::add);
-if (mayMixHosts()) {
+    List<Logged> gpus = roll.finish(skipped, warnings::add);
+    if (mayMixHosts()) {
       hosts
           .repeat()
           .ifPresent(
@@ -289,7 +289,7 @@ if (mayMixHosts()) {
                         + " on, as several hosts' logs do; keep each host's in a file of its own, or add a column hostname");
               });
     }
-    
+
     sayHowItWasRead();
     return gpus;
   }

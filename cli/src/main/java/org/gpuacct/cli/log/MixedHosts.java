@@ -136,8 +136,11 @@ final class MixedHosts {
                   long around =
                       steady.stream()
                           .map(group::get)
- .filter(i -> !label.apply(sorted.get(i - 1)).equals(own))
- .filter(i -> burstMs == 0 || sorted.get(i).atMs() - sorted.get(i - 1).atMs() > burstMs)
+                          .filter(i -> !label.apply(sorted.get(i - 1)).equals(own))
+                          .filter(
+                              i ->
+                                  burstMs == 0
+                                      || sorted.get(i).atMs() - sorted.get(i - 1).atMs() > burstMs)
                           .count();
                   return 10L * steady.size() >= 8L * (group.size() - 1) && around >= fewest;
                 })

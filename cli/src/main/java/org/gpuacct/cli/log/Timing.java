@@ -27,7 +27,7 @@ final class Timing {
   private final TimeColumn ends;
   private final TimeColumn starts;
   private final long givenSecondHourLine;
-private final boolean isWritten;
+  private final boolean isWritten;
   private final boolean joinsDate;
   private @Nullable Long firstDatedMs;
 
@@ -37,7 +37,7 @@ private final boolean isWritten;
     Columns columns = layout.columns();
     int position = position(columns);
     givenSecondHourLine = secondHourLine;
-isWritten = options.intervalMs() == null && !columns.has(Field.PROCESS_TIME);
+    isWritten = options.intervalMs() == null && !columns.has(Field.PROCESS_TIME);
     if (position < 0 && columns.has(Field.PROCESS_MEMORY)) {
       throw input.refusal("has no times; add timestamp to the fields of --query-compute-apps");
     }
@@ -187,7 +187,10 @@ isWritten = options.intervalMs() == null && !columns.has(Field.PROCESS_TIME);
                         + ", in the hour that came twice, and nothing tells in which; the gap before may be an hour longer"));
     if (givenSecondHourLine > 0 && options.hints().zone() == null) {
       warn.accept(
-          "its gap before line " + givenSecondHourLine + " counts an hour longer, since the clocks of " + timestamps.zone()
+          "its gap before line "
+              + givenSecondHourLine
+              + " counts an hour longer, since the clocks of "
+              + timestamps.zone()
               + " were set back then; if it is from another zone, give that, as in --zone UTC");
     }
     boolean hasDates = kind.hasDate() && isWritten;

@@ -204,16 +204,29 @@ public final class JobView {
                             fault.time(),
                             fault.node() + " GPU " + Units.gpu(fault.index(), fault.slice()),
                             fault.text())))
-        + (faults.size() > EVENTS_SHOWN ? "--format json lists more.\n" : "");
+        + cutNote("first", faults.size());
   }
 
   private static String policy(JobReport job) {
     List<PolicyEvent> events = requireNonNullElse(job.policy(), List.of());
     return section(
-        "Policy\n",
-        events.stream()
-            .skip(Math.max(0, events.size() - EVENTS_SHOWN))
-            .map(event -> event(event.time(), event.what(), event.text())));
+            "Policy\n",
+            events.stream()
+                .skip(Math.max(0, events.size() - EVENTS_SHOWN))
+                .map(event -> event(event.time(), event.what(), event.text())))
+        + cutNote("last", events.size());
+  }
+
+  private static String cutNote(String which, int count) {
+    return count <= EVENTS_SHOWN
+        ? ""
+        : "These are the "
+            + which
+            + " "
+            + EVENTS_SHOWN
+            + " of "
+            + count
+            + "; --format json lists more.\n";
   }
 
   private static String findings(JobReport job) {

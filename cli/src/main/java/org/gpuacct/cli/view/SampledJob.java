@@ -40,7 +40,7 @@ public record SampledJob(JobReport report, IntFunction<List<Sample>> samplesOf) 
         advisor.review(
             report.withStalled(stalledMs / 1e3),
             requireNonNullElse(report.hosts(), List.of()),
-            (position, fromMs, toMs) -> Sample.within(samplesOf.apply(position), fromMs, toMs),
+            (position, fromMs, toMs) -> Sample.shownWithin(samplesOf.apply(position), fromMs, toMs),
             List.of()),
         samplesOf);
   }

@@ -208,7 +208,8 @@ class SmiLogTest extends LogReading {
         .hasMessageContainingAll("skipped in Europe/Paris", "--zone");
 
     read(
-        header + "2026/10/25 01:40:00, 1\n2026/10/25 02:00:00, 1\n2026/10/25 02:25:00, 1\n2026/10/25 02:45:00, 1\n2026/10/25 02:55:00, 1\n2026/10/25 03:00:00, 1\n");
+        header
+            + "2026/10/25 01:40:00, 1\n2026/10/25 02:00:00, 1\n2026/10/25 02:25:00, 1\n2026/10/25 02:45:00, 1\n2026/10/25 02:55:00, 1\n2026/10/25 03:00:00, 1\n");
     assertThat(warnings)
         .singleElement()
         .asString()

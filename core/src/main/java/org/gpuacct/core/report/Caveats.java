@@ -65,6 +65,12 @@ public final class Caveats {
     if (job.droppedReadings() > 0) {
       notes.add("Impossible readings left out: " + job.droppedReadings() + ".");
     }
+    if (job.faults().size() == FaultReport.MAX_PER_JOB) {
+      notes.add(
+          "Only its first "
+              + FaultReport.MAX_PER_JOB
+              + " faults are listed; the cluster's staff can see the rest.");
+    }
     if (job.simulated()) {
       notes.add(SIMULATED);
     }

@@ -19,6 +19,9 @@ public record FaultReport(
     boolean hardware,
     String text) {
 
+  /** A job's report has its first so many. */
+  public static final int MAX_PER_JOB = 100;
+
   public static FaultReport of(String node, GpuFault fault) {
     Gpu gpu = fault.gpu();
     return new FaultReport(
@@ -35,5 +38,5 @@ public record FaultReport(
   }
 
   /** With the jobs that held the GPU then, as staff see it. */
-  public record Hit(FaultReport fault, List<String> jobs) {}
+  public record Hit(FaultReport fault, List<String> jobs, @Nullable String cluster) {}
 }

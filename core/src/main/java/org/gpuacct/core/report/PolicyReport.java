@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param tripped when the cap on actions stopped it, while it stays stopped
  * @param refusedConfiguration why the server goes by an earlier version of its file
  * @param deliveries those that have failed; for staff only
+ * @param atRiskCount like the other counts, of all that there are, also past the limit
  */
 public record PolicyReport(
     List<RuleRow> rules,
@@ -20,7 +21,10 @@ public record PolicyReport(
     List<Risk> atRisk,
     List<Exemption> exemptions,
     List<PolicyEvent> log,
-    List<Delivery> deliveries) {
+    List<Delivery> deliveries,
+    int atRiskCount,
+    int logCount,
+    int deliveryCount) {
 
   /** A rule, and all of it in a sentence. */
   public record RuleRow(

@@ -114,6 +114,11 @@ public final class TextInput implements AutoCloseable {
     return head;
   }
 
+  /** Whether it goes on after its head. */
+  public boolean isLong() {
+    return head.length() == HEAD_CHARS;
+  }
+
   public boolean isJson() {
     return head.stripLeading().matches("(?s)[\\[{]\\s*[\"{\\]].*");
   }

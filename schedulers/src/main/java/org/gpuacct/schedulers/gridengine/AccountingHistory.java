@@ -41,6 +41,7 @@ final class AccountingHistory {
 
   static void read(HistoryFile file) {
     AccountingHistory history = new AccountingHistory(file);
+    file.refuseIfTooLong(line -> line.contains("gpu") && USUAL_REQUEST.matcher(line).find());
     if (QacctText.isOne(file.input().head())) {
       new QacctText(file, history::add).read();
     } else {

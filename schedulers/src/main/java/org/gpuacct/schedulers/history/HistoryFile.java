@@ -7,12 +7,16 @@ import java.util.EnumMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.gpuacct.core.Attempt;
 import org.gpuacct.core.AttemptKey;
+import org.gpuacct.core.Failure;
 import org.gpuacct.core.JobFacts;
 import org.gpuacct.core.PastJob;
 import org.gpuacct.core.host.Clocks;
@@ -137,6 +141,33 @@ public final class HistoryFile {
     hasStarts = true;
   }
 
+  /**
+   * Refuses a long file before it is parsed, which would take a minute and gigabytes. A pipe cannot
+   * be read twice.
+   *
+   * @param isGpuJob tells a GPU job's one line at a glance
+   */
+  public void refuseIfTooLong(Predicate<String> isGpuJob) {
+    TextInput again = input.isLong() ? input.again().orElse(null) : null;
+    if (again != null) {
+      try (again) {
+        if (Stream.generate(new Lines(again)::next)
+            .takeWhile(Objects::nonNull)
+            .map(Objects::requireNonNull)
+            .filter(isGpuJob)
+            .skip(MAX_JOBS)
+            .findFirst()
+            .isPresent()) {
+          throw tooMany();
+        }
+      }
+    }
+  }
+
+  private Failure tooMany() {
+    return input.refusal("has more than the limit of " + MAX_JOBS + " GPU jobs; split it by month");
+  }
+
   /** Says that the file is of the reader's kind, though it may hold no job. */
   public void recognise() {
     isRecognised = true;
@@ -189,8 +220,7 @@ public final class HistoryFile {
           "some jobs end in the future; if its times are in another zone, run `gpuacct import forget` and import it with --zone");
     }
     if (jobs.size() == MAX_JOBS) {
-      throw input.refusal(
-          "has more than the limit of " + MAX_JOBS + " GPU jobs; split it by month");
+      throw tooMany();
     }
     recognise();
     jobs.add(

@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 final class History {
   private static final Pattern ATTRIBUTE = Pattern.compile("\\s*(\\w+)\\s*=\\s*(.*)");
   private static final Pattern UUID = Pattern.compile("(?:GPU|MIG)-\\p{XDigit}{8}[\\p{XDigit}-]*");
+  private static final String REQUEST = "RequestGpus = ";
   private static final int MAX_ATTRIBUTES = 100_000;
 
   private final HistoryFile file;
@@ -62,6 +63,9 @@ final class History {
     } else if (EventLog.isOne(file)) {
       EventLog.read(file);
     } else {
+      file.refuseIfTooLong(
+          line ->
+              line.regionMatches(true, 0, REQUEST, 0, REQUEST.length()) && !line.endsWith(" 0"));
       file.eachPlainLine(history::add);
       history.finishLastAd();
     }

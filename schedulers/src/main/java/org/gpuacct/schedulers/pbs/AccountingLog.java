@@ -73,6 +73,8 @@ final class AccountingLog {
   }
 
   static void read(HistoryFile file) {
+    file.refuseIfTooLong(
+        line -> line.contains(";E;") && line.contains("gpus=") && !line.contains("gpus=0"));
     file.eachPlainLine(new AccountingLog(file)::add);
     file.require(
         "an accounting log of PBS",

@@ -36,6 +36,9 @@ final class Sacct {
 
   private static final Pattern ID =
       Pattern.compile("\\d{1,10}(?:[_+](?:\\d{1,10}|\\[[^\\]]*\\]?))?(\\.[\\w+]+)?");
+  private static final Pattern STEP = Pattern.compile("\\d\\.(?:[a-z]+|\\d+)\\b(?![.:])");
+  private static final List<String> GPUS =
+      List.of("gres/gpu=", "gres/gpu:", "gres/shard", "gres/mps");
   private static final Pattern TRES = Pattern.compile("(?:[\\w/:.-]++=[\\w.:+-]*+,?)*+");
   private static final Pattern NO_TIME = Pattern.compile("(?i)|unknown|none|0");
   private static final Pattern MEMORY =
@@ -74,6 +77,10 @@ final class Sacct {
     if (sacct.isJson) {
       JsonRecords.eachIn(file, "jobs", job -> SacctJson.records(job).forEach(sacct::add));
     } else {
+      file.refuseIfTooLong(
+          line ->
+              GPUS.stream().anyMatch(line::contains)
+                  && !(line.indexOf('.') >= 0 && STEP.matcher(line).find()));
       new SacctText(file, sacct::add).read();
     }
     sacct.finish();

@@ -107,7 +107,8 @@ def describe(job: "Any", at_seconds: float) -> "Fields":
         "run_count": str(int(job.run_count or 1)),
         "node": pbs.get_local_nodename(),
         "user": str(job.euser),
-        "account": str(job.Account_Name or "") or ("" if project == "_pbs_project_default" else project),
+        "account": str(job.Account_Name or "")
+        or ("" if project == "_pbs_project_default" else project),
         "queue": str(job.queue or ""),
         "start_ms": str(int(at_seconds * 1000)),
         "gpus": str(sum(count for _, count in hosts)),

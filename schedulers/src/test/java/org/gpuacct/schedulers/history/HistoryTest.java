@@ -68,6 +68,13 @@ class HistoryTest extends HistoryReading {
     return packed.toByteArray();
   }
 
+  /** Parsed, none of its lines would be a job. */
+  @Test
+  void aFileWithTooManyJobsIsRefusedBeforeItIsParsed() {
+    assertThatThrownBy(() -> read("pbs", "x;E;1;ngpus=1\n".repeat(2_000_001)))
+        .hasMessageContaining("limit of 2000000 GPU jobs; split it");
+  }
+
   @Test
   void sacctsTextHasEachRunWithItsOwnName() throws IOException {
     HistoryFile file = read("slurm", text("sacct.txt"));

@@ -22,7 +22,6 @@ import org.gpuacct.core.host.Log;
 import org.gpuacct.core.host.Munge;
 import org.gpuacct.server.store.AccountId;
 import org.gpuacct.server.store.Database;
-import org.gpuacct.server.store.PassTable;
 import org.gpuacct.server.store.Scope;
 import org.gpuacct.server.store.TokenTable;
 import org.jspecify.annotations.Nullable;
@@ -83,7 +82,7 @@ public final class Access {
       String secret = words[1].strip();
       return secret.startsWith(Passes.TOKEN_PREFIX)
           ? passes
-              .check(PassTable.Kind.TOKEN, secret)
+              .checkToken(secret)
               .map(this::withPass)
               .orElseThrow(
                   () ->
@@ -101,13 +100,13 @@ public final class Access {
   }
 
   /** Empty if the session has ended. */
-  public Optional<Caller> withSession(String secret) {
-    return passes.check(PassTable.Kind.SESSION, secret).map(this::withPass);
+  public Optional<Caller> withSession(String secret, String place) {
+    return passes.checkSession(secret, place).map(this::withPass);
   }
 
   /** A user whom the site's single sign-on names. */
   public Caller behindProxy(String user, String header) {
-    return withPass(new Passes.Holder(checked(user, header), null, null));
+    return withPass(new Passes.Holder(checked(user, header), null, null, null));
   }
 
   /** It reads what its holder may read now, from where it was asked for, and changes nothing. */
@@ -219,7 +218,23 @@ public final class Access {
               tops.add(known);
             }
           }
+          configured.forEach(
+              manager -> tops.addAll(notOnRecord(manager, tops, tables.clusters().names())));
           return tables.clusters().withSubAccounts(tops);
         });
+  }
+
+  /** An account comes on record with its first job, and has its manager before. */
+  private static List<AccountId> notOnRecord(
+      Roles.Manager manager, List<AccountId> known, List<String> clusters) {
+    return manager.accounts().stream()
+        .filter(name -> known.stream().map(AccountId::name).noneMatch(name::equalsIgnoreCase))
+        .flatMap(
+            name ->
+                (clusters.isEmpty() ? List.of(requireNonNullElse(manager.cluster(), "")) : clusters)
+                    .stream()
+                        .filter(cluster -> manager.manages(cluster, name))
+                        .map(cluster -> new AccountId(cluster, name)))
+        .toList();
   }
 }

@@ -14,11 +14,13 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.host.Native;
+import org.jspecify.annotations.Nullable;
 
 /** Users and groups, asked of the C library, so that LDAP and SSSD count as local files do. */
 @SuppressWarnings("restricted")
 final class Directory {
   private static final long KEEP_MS = 20_000;
+  private static final int ENOENT = 2;
   private static final int ERANGE = 34;
   private static final int MAX_GROUPS = 65_536;
   private static final int MAX_ENTRY_BYTES = 64 << 20;
@@ -26,9 +28,19 @@ final class Directory {
   /** More than a {@code struct passwd} or {@code struct group} takes. */
   private static final int STRUCT_BYTES = 128;
 
+  private static final int USERS_UID_OFFSET = 16;
   private static final int USERS_GID_OFFSET = 20;
   private static final int GROUPS_GID_OFFSET = 16;
   private static final int GROUPS_MEMBERS_OFFSET = 24;
+
+  /**
+   * What the directory says of a name.
+   *
+   * @param uid null if it has no such user, or gave no answer
+   */
+  record Account(@Nullable Long uid, boolean isAnswered) {}
+
+  private record Entry(Optional<MemorySegment> found, int error) {}
 
   private record Membership(String user, String group) {}
 
@@ -47,6 +59,18 @@ final class Directory {
       return entry(arena, "getpwuid_r", uid)
           .map(user -> user.get(ADDRESS, 0).reinterpret(MAX_ENTRY_BYTES).getString(0))
           .orElse(String.valueOf(uid));
+    }
+  }
+
+  static Account account(String user) {
+    try (Arena arena = Arena.ofConfined()) {
+      Entry entry = ask(arena, "getpwnam_r", arena.allocateFrom(user).address());
+      return new Account(
+          entry
+              .found()
+              .map(found -> Integer.toUnsignedLong(found.get(JAVA_INT, USERS_UID_OFFSET)))
+              .orElse(null),
+          entry.error() == 0 || entry.error() == ENOENT);
     }
   }
 
@@ -116,20 +140,24 @@ final class Directory {
   }
 
   private static Optional<MemorySegment> entry(Arena arena, String function, long key) {
+    return ask(arena, function, key).found();
+  }
+
+  private static Entry ask(Arena arena, String function, long key) {
     MemorySegment entry = arena.allocate(STRUCT_BYTES, 8);
     MemorySegment found = arena.allocate(ADDRESS);
-    int bytes = 16 << 10;
-    while (Native.libc(
-                function,
-                key,
-                entry.address(),
-                arena.allocate(bytes).address(),
-                bytes,
-                found.address())
-            == ERANGE
-        && bytes < MAX_ENTRY_BYTES) {
-      bytes *= 8;
+    int error = ERANGE;
+    for (int bytes = 16 << 10; error == ERANGE && bytes <= MAX_ENTRY_BYTES; bytes *= 8) {
+      error =
+          Native.libc(
+              function,
+              key,
+              entry.address(),
+              arena.allocate(bytes).address(),
+              bytes,
+              found.address());
     }
-    return found.get(ADDRESS, 0).address() == 0 ? Optional.empty() : Optional.of(entry);
+    return new Entry(
+        found.get(ADDRESS, 0).address() == 0 ? Optional.empty() : Optional.of(entry), error);
   }
 }

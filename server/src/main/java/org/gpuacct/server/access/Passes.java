@@ -31,11 +31,19 @@ public record Passes(Database database, Clocks clocks) {
   private static final int MAX_OF_A_KIND = 50;
 
   public String createLink(Caller caller) {
-    return database.change(tables -> add(tables, PassTable.Kind.LINK, "", holder(caller), LINK_MS));
+    Holder holder = holder(caller);
+    return database.change(tables -> add(tables, PassTable.Kind.LINK, "", holder, LINK_MS));
   }
 
-  /** Uses a link up, and returns the secret of a new session. */
-  public Optional<String> signIn(String key) {
+  /** Whom a link would sign in. It is not used up. */
+  public Optional<String> userOfLink(String key) {
+    return find(PassTable.Kind.LINK, key).map(PassTable.Row::userName);
+  }
+
+  /**
+   * Uses a link up, and returns the secret of a new session, which holds only from the same place.
+   */
+  public Optional<String> signIn(String key, String place) {
     return find(PassTable.Kind.LINK, key).isEmpty()
         ? Optional.empty()
         : database.change(
@@ -47,7 +55,7 @@ public record Passes(Database database, Clocks clocks) {
                         link -> {
                           tables.passes().delete(link);
                           return add(
-                              tables, PassTable.Kind.SESSION, "", Holder.of(link), SESSION_MS);
+                              tables, PassTable.Kind.SESSION, place, Holder.of(link), SESSION_MS);
                         }));
   }
 
@@ -68,6 +76,14 @@ public record Passes(Database database, Clocks clocks) {
           Refusal.BAD_REQUEST,
           "the name of a token has 1 to 100 letters, digits, dots, dashes and underscores");
     }
+    Holder holder = holder(caller);
+    if (holder.uid() == null) {
+      throw new Refusal(
+          Refusal.FORBIDDEN,
+          "the server's host does not know the account of "
+              + holder.user()
+              + ", so a token could not end with it; ask the admin to connect that host to the users' directory");
+    }
     return database.change(
         tables -> {
           List<PassTable.Row> own = tokens(tables, caller.user());
@@ -87,7 +103,7 @@ public record Passes(Database database, Clocks clocks) {
                     + MAX_OF_A_KIND
                     + " tokens; end one with `gpuacct token revoke --personal`");
           }
-          return add(tables, PassTable.Kind.TOKEN, name, holder(caller), lifeMs);
+          return add(tables, PassTable.Kind.TOKEN, name, holder, lifeMs);
         });
   }
 
@@ -132,19 +148,32 @@ public record Passes(Database database, Clocks clocks) {
   }
 
   /** Empty for one that is unknown, or has ended. */
-  Optional<Holder> check(PassTable.Kind kind, String secret) {
+  Optional<Holder> checkSession(String secret, String place) {
+    return find(PassTable.Kind.SESSION, secret)
+        .filter(
+            row -> (row.name().isEmpty() || row.name().equals(place)) && PassOwners.isThere(row))
+        .map(Holder::of);
+  }
+
+  Optional<Holder> checkToken(String secret) {
     long nowMs = clocks.wallMs();
-    Optional<PassTable.Row> found = find(kind, secret);
+    Optional<PassTable.Row> found = find(PassTable.Kind.TOKEN, secret);
+    if (found.isPresent() && !PassOwners.isThere(found.get())) {
+      throw new Refusal(
+          Refusal.UNKNOWN_CALLER,
+          "this token has ended with its owner's account; if the users' directory is only down, try again once it is back");
+    }
     found
-        .filter(row -> kind == PassTable.Kind.TOKEN && Tokens.isUseDue(row.usedMs(), nowMs))
+        .filter(row -> Tokens.isUseDue(row.usedMs(), nowMs))
         .ifPresent(row -> database.write(tables -> tables.passes().setUsed(row, nowMs)));
     return found.map(Holder::of);
   }
 
   /** A user, and the host's token that vouched for them, if one did. */
-  record Holder(String user, @Nullable String cluster, @Nullable String voucher) {
+  record Holder(
+      String user, @Nullable String cluster, @Nullable String voucher, @Nullable Long uid) {
     static Holder of(PassTable.Row row) {
-      return new Holder(row.userName(), row.cluster(), row.voucher());
+      return new Holder(row.userName(), row.cluster(), row.voucher(), row.uid());
     }
   }
 
@@ -154,7 +183,9 @@ public record Passes(Database database, Clocks clocks) {
   }
 
   private static Holder holder(Caller caller) {
-    return new Holder(requireNonNull(caller.user()), caller.scope().cluster(), caller.voucher());
+    String user = requireNonNull(caller.user());
+    return new Holder(
+        user, caller.scope().cluster(), caller.voucher(), Directory.account(user).uid());
   }
 
   private Optional<PassTable.Row> find(PassTable.Kind kind, String secret) {
@@ -190,7 +221,9 @@ public record Passes(Database database, Clocks clocks) {
                 holder.voucher(),
                 nowMs,
                 null,
-                nowMs + lifeMs));
+                nowMs + lifeMs,
+                holder.uid(),
+                null));
     return secret;
   }
 }

@@ -44,12 +44,18 @@ public record Callers(Access access, Supplier<WebSettings> web, Admission admiss
             () ->
                 hasToken(context)
                     ? Optional.empty()
-                    : session(context).flatMap(access::withSession))
+                    : session(context)
+                        .flatMap(secret -> access.withSession(secret, place(context))))
         .orElseGet(() -> overNetwork(context));
   }
 
   public static Optional<String> session(Context context) {
     return Optional.ofNullable(context.cookie(cookieName(context)));
+  }
+
+  /** From where a session holds: one user of this host, or with the empty text anywhere. */
+  public static String place(Context context) {
+    return LoopbackUser.uid(connection(context)).orElse("");
   }
 
   /** Browsers keep one set of cookies for all ports of a host. */
@@ -77,6 +83,11 @@ public record Callers(Access access, Supplier<WebSettings> web, Admission admiss
   }
 
   private Caller overNetwork(Context context) {
+    if (!hasToken(context) && context.header("Sec-Fetch-Site") != null) {
+      throw new Refusal(
+          Refusal.UNKNOWN_CALLER,
+          "you are signed out; run `gpuacct web` on a login node, and open its link");
+    }
     String vouched = context.header(Route.USER_HEADER);
     try {
       return access.overNetwork(
@@ -99,8 +110,8 @@ public record Callers(Access access, Supplier<WebSettings> web, Admission admiss
       return Optional.empty();
     }
     String secret = settings.proxySecret();
-    if (secret != null
-        && !MessageDigest.isEqual(
+    if (secret == null
+        || !MessageDigest.isEqual(
             secret.getBytes(UTF_8),
             requireNonNullElse(context.header(WebSettings.SECRET_HEADER), "").getBytes(UTF_8))) {
       throw new Refusal(
@@ -128,5 +139,10 @@ public record Callers(Access access, Supplier<WebSettings> web, Admission admiss
 
   static ConnectionMetaData connection(Context context) {
     return ServletContextRequest.getServletContextRequest(context.req()).getConnectionMetaData();
+  }
+
+  /** Whether the site's single sign-on names the user, which no session overrules. */
+  public boolean isProxied(Context context) {
+    return proxiedUser(context).isPresent();
   }
 }

@@ -26,6 +26,9 @@ import org.gpuacct.core.host.Disk;
 
 /** Serves the routes on a Unix socket that every user can reach, and on a TCP port. */
 public final class Listener implements AutoCloseable {
+  /** A prefix may be one of these, and the proxy may have taken it off already. */
+  private static final String PAGES = "/(jobs?|accounts?|cluster|sign-(in|out))";
+
   private static final long BYTES_PER_CONNECTION = 32 << 10;
   private static final long IDLE_LIMIT_WHEN_FULL_MS = 2_000;
 
@@ -119,7 +122,9 @@ public final class Listener implements AutoCloseable {
   private static org.eclipse.jetty.server.Request withoutPrefix(
       org.eclipse.jetty.server.Request request, String prefix) {
     String path = requireNonNullElse(request.getHttpURI().getPath(), "");
-    if (prefix.isEmpty() || !(path + "/").startsWith(prefix + "/")) {
+    if (prefix.isEmpty()
+        || !(path + "/").startsWith(prefix + "/")
+        || (path.equals(prefix) && path.matches(PAGES))) {
       return request;
     }
     String rest = path.equals(prefix) ? "/" : path.substring(prefix.length());

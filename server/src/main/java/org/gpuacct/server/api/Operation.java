@@ -87,7 +87,7 @@ record Operation(String summary, Class<?> answer, List<Parameter> parameters) {
   static Operation of(Route route) {
     return switch (route) {
       case HEALTH ->
-          of("Whether the server runs and has its database. Anyone may ask.", String.class);
+          of("Whether the server runs and can store what it gets. Anyone may ask.", String.class);
       case OPENAPI -> of("This description. Anyone may ask.", Object.class);
       case JOBS ->
           new Operation(
@@ -147,7 +147,12 @@ record Operation(String summary, Class<?> answer, List<Parameter> parameters) {
               SINCE,
               CLUSTER);
       case FAULTS ->
-          of("For staff: the GPUs' faults, newest first.", FaultReport.Hit[].class, SINCE, CLUSTER);
+          of(
+              "For staff: the GPUs' faults, newest first.",
+              FaultReport.Hit[].class,
+              SINCE,
+              UNTIL,
+              CLUSTER);
       case ACCOUNTS ->
           new Operation(
               "The accounts that the caller manages. The default period is a week.",

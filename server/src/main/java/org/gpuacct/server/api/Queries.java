@@ -165,8 +165,8 @@ public record Queries(
   }
 
   public List<FaultReport.Hit> faults(Request request) {
-    return nodes.faults(
-        requireNonNullElse(request.timeMs("since_ms"), 0L), scope(request).cluster());
+    Request.Ends span = request.span();
+    return nodes.faults(span.startMs(), span.endMs(), scope(request).cluster());
   }
 
   public Ranking accounts(Request request) {

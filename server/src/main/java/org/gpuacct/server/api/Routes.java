@@ -23,6 +23,7 @@ import org.gpuacct.core.format.AccountTree;
 import org.gpuacct.core.format.AgentStatus;
 import org.gpuacct.core.format.NodeList;
 import org.gpuacct.core.format.Parcel;
+import org.gpuacct.core.format.Restore;
 import org.gpuacct.core.format.Shipment;
 import org.gpuacct.core.format.Summaries;
 import org.gpuacct.core.format.Survey;
@@ -32,6 +33,7 @@ import org.gpuacct.server.access.Tokens;
 import org.gpuacct.server.history.Imports;
 import org.gpuacct.server.ingest.Ingest;
 import org.gpuacct.server.outbox.Outbox;
+import org.gpuacct.server.store.Database;
 import org.jspecify.annotations.Nullable;
 
 /** The right that each route needs, and what answers it. */
@@ -44,6 +46,8 @@ public final class Routes {
   /** With no right, it is open to all. */
   private record Action(@Nullable Right right, Function<Request, Object> answer) {}
 
+  private final Database database;
+  private final String acknowledgement;
   private final Callers callers;
   private final PassCalls passes;
   private final Tokens tokens;
@@ -54,6 +58,7 @@ public final class Routes {
   private final PolicyCalls policy;
 
   public Routes(
+      Database database,
       Callers callers,
       PassCalls passes,
       Tokens tokens,
@@ -62,6 +67,10 @@ public final class Routes {
       Outbox outbox,
       Queries queries,
       PolicyCalls policy) {
+    this.database = database;
+    // A restore needs the server stopped, so this stays as it is.
+    acknowledgement =
+        database.read(tables -> tables.batches().latestRestore()).map(Restore::text).orElse(OK);
     this.callers = callers;
     this.passes = passes;
     this.tokens = tokens;
@@ -92,16 +101,21 @@ public final class Routes {
     Replies.addRefusalsTo(routes);
   }
 
-  /** A balancer must pass over a server that is cut off from its database. */
+  /**
+   * A balancer must pass over a server that is cut off from its database, or cannot write to it.
+   */
   private String health() {
     try {
       List<String> _ = imports.clusters();
-      return OK;
     } catch (Failure e) {
       throw new Refusal(
           Refusal.UNAVAILABLE,
           "the server cannot use its database; start that, or see the server's log");
     }
+    if (database.isFull()) {
+      throw new Refusal(Refusal.UNAVAILABLE, database.fullDisk());
+    }
+    return OK;
   }
 
   private Action action(Route route, Supplier<ServerAddress> self) {
@@ -161,9 +175,12 @@ public final class Routes {
               Right.ADMINISTER,
               request -> imports.forget(request.required("cluster"), request.text("node")));
       case BATCHES ->
-          command(
+          new Action(
               Right.SEND_SAMPLES,
-              request -> ingest.accept(request.caller().sender(), Shipment.decode(request.body())));
+              request -> {
+                ingest.accept(request.caller().sender(), Shipment.decode(request.body()));
+                return acknowledgement;
+              });
       case AGENT_STATUS ->
           command(
               Right.SEND_SAMPLES,

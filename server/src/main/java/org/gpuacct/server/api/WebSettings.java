@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param url where users find the pages, with no slash at its end; null for the server's own port
  * @param proxies the addresses and networks whose word on a user counts
- * @param proxySecret what they must send too; null for nothing
- * @param hasOpenMetrics whether anyone may read the metrics that name no job and no user
+ * @param proxySecret what they must send too; null only where there are none
+ * @param hasOpenMetrics whether anyone may read the totals and the health among the metrics
  */
 public record WebSettings(
     @Nullable URI url,

@@ -11,6 +11,7 @@ import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.report.ImportReport;
 import org.gpuacct.core.report.Units;
 import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.HeldSamples;
 import org.gpuacct.server.store.ImportTable;
 import org.gpuacct.server.store.Tables;
 import org.jspecify.annotations.Nullable;
@@ -20,8 +21,6 @@ public record Imports(Database database, Clocks clocks) {
   /** Agents get their turn between two commits. */
   private static final long COMMIT_MS = 200;
 
-  private static final long LONGEST_SAMPLE_MS = 2 * 3_600_000;
-
   public List<String> clusters() {
     return database.read(tables -> tables.clusters().names());
   }
@@ -29,7 +28,7 @@ public record Imports(Database database, Clocks clocks) {
   public ImportReport accept(Parcel parcel) {
     if (parcel.series().stream()
         .flatMap(series -> series.samples().stream())
-        .anyMatch(sample -> sample.durationMs() > LONGEST_SAMPLE_MS)) {
+        .anyMatch(sample -> sample.durationMs() > HeldSamples.LONGEST_IMPORTED_MS)) {
       throw new Refusal(Refusal.BAD_REQUEST, "an imported sample may last 2 hours at most");
     }
     Function<Tables, ImportReport> work =

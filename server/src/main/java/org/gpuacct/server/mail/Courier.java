@@ -28,6 +28,9 @@ public final class Courier {
   }
 
   public long turn() {
+    if (database.isFull()) {
+      return POLL_MS; // What is sent could not be noted, and would go out again and again.
+    }
     Optional<MessageTable.Delivery> due =
         database.read(tables -> tables.messages().due(channel, clocks.wallMs()));
     if (due.isPresent() && carrier.isEnabled()) {

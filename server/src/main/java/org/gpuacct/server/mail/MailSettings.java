@@ -16,13 +16,20 @@ import org.jspecify.annotations.Nullable;
 public record MailSettings(
     boolean isEnabled,
     InetSocketAddress smtp,
-    boolean needsTls,
+    Encryption encryption,
     @Nullable Login login,
     @Nullable Path sendmail,
     String from,
     String admin,
     String domain,
     @Nullable Webhook webhook) {
+
+  /** How the connection to the SMTP server is protected. */
+  public enum Encryption {
+    NONE,
+    STARTTLS,
+    IMPLICIT_TLS
+  }
 
   /** The secrets are in files of their own, since every user reads the configuration. */
   public record Login(String user, Path passwordFile) {}
@@ -33,5 +40,10 @@ public record MailSettings(
   /** The one on which a warning must have arrived. */
   public MessageTable.Channel mainChannel() {
     return isEnabled ? MessageTable.Channel.MAIL : MessageTable.Channel.WEBHOOK;
+  }
+
+  /** The same with no way out. */
+  public MailSettings switchedOff() {
+    return new MailSettings(false, smtp, encryption, null, null, from, admin, domain, null);
   }
 }

@@ -106,9 +106,12 @@ public record Mailer(Supplier<MailSettings> source) implements Carrier {
     // A server that hangs up at the farewell has taken the mail all the same.
     properties.setProperty("mail.smtp.quitwait", "false");
     properties.setProperty("mail.smtp.auth", String.valueOf(settings.login() != null));
-    if (settings.needsTls()) {
+    if (settings.encryption() != MailSettings.Encryption.NONE) {
+      properties.setProperty("mail.smtp.socketFactory.fallback", "false");
       for (String flag :
-          List.of("starttls.enable", "starttls.required", "ssl.checkserveridentity")) {
+          settings.encryption() == MailSettings.Encryption.STARTTLS
+              ? List.of("starttls.enable", "starttls.required", "ssl.checkserveridentity")
+              : List.of("ssl.enable", "ssl.checkserveridentity")) {
         properties.setProperty("mail.smtp." + flag, "true");
       }
       properties.put("mail.smtp.ssl.socketFactory", Tls.context(null).getSocketFactory());

@@ -25,7 +25,10 @@ import org.gpuacct.server.store.Listing;
 import org.gpuacct.server.store.Scope;
 import org.jspecify.annotations.Nullable;
 
-/** Serves {@code /metrics}. A job or a user is named only to a caller who may see it. */
+/**
+ * Serves {@code /metrics}. A job is named only to a caller who may see it, and a GPU's use only to
+ * staff, since the scheduler tells anyone whose GPU it is.
+ */
 public final class Metrics {
   /** Anyone may ask, so the work is not done more often than this. */
   private static final long KEEP_MS = 5_000;
@@ -66,7 +69,7 @@ public final class Metrics {
   private byte[] own(Caller caller, boolean isOpen) {
     Gauges gauges = new Gauges();
     if (isOpen || caller.isStaff()) {
-      addCluster(gauges, caller.scope().cluster());
+      addCluster(gauges, caller.scope().cluster(), caller.isStaff());
     }
     addJobs(gauges, caller.scope());
     return gauges.toText();
@@ -75,16 +78,16 @@ public final class Metrics {
   private synchronized byte[] open() {
     if (openText == null || queries.clocks().monotonicMs() - openMs >= KEEP_MS) {
       Gauges gauges = new Gauges();
-      addCluster(gauges, null);
+      addCluster(gauges, null, /* isStaff= */ false);
       openText = gauges.toText();
       openMs = queries.clocks().monotonicMs();
     }
     return openText;
   }
 
-  private void addCluster(Gauges gauges, @Nullable String cluster) {
+  private void addCluster(Gauges gauges, @Nullable String cluster, boolean isStaff) {
     Health health = queries.nodes().health(cluster);
-    addGpus(gauges, queries.nodes().gpus(cluster), health);
+    addGpus(gauges, queries.nodes().gpus(cluster), health, isStaff);
     long nowMs = queries.clocks().wallMs();
     gauges
         .of(
@@ -135,10 +138,10 @@ public final class Metrics {
                     .size());
   }
 
-  private static void addGpus(Gauges gauges, List<NodeGpu> gpus, Health health) {
+  private static void addGpus(Gauges gauges, List<NodeGpu> gpus, Health health, boolean isStaff) {
     gauges
         .of(
-            gpus,
+            isStaff ? gpus : List.<NodeGpu>of(),
             gpu ->
                 Gauges.labels(
                     "cluster",
@@ -165,7 +168,9 @@ public final class Metrics {
             gpu -> gpu.live().powerWatts());
     gauges
         .of(
-            gpus,
+            gpus.stream()
+                .filter(gpu -> isStaff || gpu.state().equals(NodeGpu.State.SICK.word()))
+                .toList(),
             gpu ->
                 Gauges.labels(
                     "cluster",

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.gpuacct.core.client.Refusal;
 import org.gpuacct.core.host.Clocks;
 import org.gpuacct.core.report.Exemption;
@@ -20,45 +21,20 @@ import org.gpuacct.server.store.Tables;
 /** What people can ask of the policy. Each goes on record, and returns a sentence for them. */
 public record Pleas(Database database, Supplier<PolicySettings> settings, Clocks clocks) {
 
+  private static final int MAX_SNOOZES = 50;
+
   /** Takes the scope of the jobs that the user may snooze. */
   public String snooze(String user, Scope scope, String job, long spanMs, String reason) {
     long nowMs = clocks.wallMs();
     Instant until = Instant.ofEpochMilli(nowMs + spanMs);
+    // What is refused must not keep the agents waiting for their turn to write.
+    List<AttemptRow> _ =
+        database.read(tables -> snoozable(tables, user, scope, job, spanMs, nowMs));
     return database.change(
         tables -> {
-          List<AttemptRow> parts =
-              Jobs.parts(tables, scope, job, null).stream()
-                  .filter(part -> part.endMs() == null)
-                  .toList();
-          if (parts.isEmpty()) {
-            throw new Refusal(
-                Refusal.NOT_FOUND,
-                "no running GPU job "
-                    + job
-                    + " is on record"
-                    + (scope.owner() == null ? "" : " for " + user)
-                    + "; only a job's owner or an admin can snooze it, and `gpuacct top --mine` lists yours");
-          }
+          List<AttemptRow> parts = snoozable(tables, user, scope, job, spanMs, nowMs);
           for (AttemptRow part : parts) {
-            long beforeMs =
-                tables
-                    .exemptions()
-                    .snooze(part.id(), nowMs)
-                    .map(old -> requireNonNull(old.until()).toEpochMilli())
-                    .orElse(nowMs);
-            long addedMs = nowMs + spanMs - beforeMs;
-            long leftMs = snoozeLeftMs(tables, part, settings.get());
-            if (addedMs > leftMs) {
-              throw new Refusal(
-                  Refusal.FORBIDDEN,
-                  "a job may be snoozed for "
-                      + Units.span(settings.get().maxSnoozeMs() / 1e3)
-                      + " in all, and "
-                      + part.label()
-                      + " has "
-                      + Units.span((leftMs + beforeMs - nowMs) / 1e3)
-                      + " left; ask for less, or ask the admin for an exemption");
-            }
+            long addedMs = addedMs(tables, part, spanMs, nowMs);
             tables
                 .exemptions()
                 .put(
@@ -102,6 +78,63 @@ public record Pleas(Database database, Supplier<PolicySettings> settings, Clocks
               + " in the next "
               + Units.span(spanMs / 1e3);
         });
+  }
+
+  /** The running parts of a job, unless one of them may not be snoozed for so long. */
+  private List<AttemptRow> snoozable(
+      Tables tables, String user, Scope scope, String job, long spanMs, long nowMs) {
+    List<AttemptRow> parts =
+        Jobs.parts(tables, scope, job, null).stream().filter(part -> part.endMs() == null).toList();
+    if (parts.isEmpty()) {
+      throw new Refusal(
+          Refusal.NOT_FOUND,
+          "no running GPU job "
+              + job
+              + " is on record"
+              + (scope.owner() == null ? "" : " for " + user)
+              + "; only a job's owner or an admin can snooze it, and `gpuacct top --mine` lists yours");
+    }
+    for (AttemptRow part : parts) {
+      if (snoozes(tables, part).count() >= MAX_SNOOZES) {
+        throw new Refusal(
+            Refusal.FORBIDDEN,
+            "a job may be snoozed "
+                + MAX_SNOOZES
+                + " times, and "
+                + part.label()
+                + " has been; ask the admin for an exemption");
+      }
+      long overMs =
+          addedMs(tables, part, spanMs, nowMs) - snoozeLeftMs(tables, part, settings.get());
+      if (overMs > 0) {
+        throw new Refusal(
+            Refusal.FORBIDDEN,
+            "a job may be snoozed for "
+                + Units.span(settings.get().maxSnoozeMs() / 1e3)
+                + " in all, and "
+                + part.label()
+                + " has "
+                + Units.span((spanMs - overMs) / 1e3)
+                + " left; ask for less, or ask the admin for an exemption");
+      }
+    }
+    return parts;
+  }
+
+  /** A snooze replaces the one that goes on. */
+  private static long addedMs(Tables tables, AttemptRow part, long spanMs, long nowMs) {
+    return nowMs
+        + spanMs
+        - tables
+            .exemptions()
+            .snooze(part.id(), nowMs)
+            .map(old -> requireNonNull(old.until()).toEpochMilli())
+            .orElse(nowMs);
+  }
+
+  private static Stream<LogTable.Entry> snoozes(Tables tables, AttemptRow attempt) {
+    return tables.log().of(attempt.id()).stream()
+        .filter(entry -> entry.kind() == LogTable.Kind.SNOOZED);
   }
 
   public String exempt(Exemption exemption) {
@@ -191,11 +224,11 @@ public record Pleas(Database database, Supplier<PolicySettings> settings, Clocks
   }
 
   static long snoozeLeftMs(Tables tables, AttemptRow attempt, PolicySettings settings) {
-    long usedMs =
-        tables.log().of(attempt.id()).stream()
-            .filter(entry -> entry.kind() == LogTable.Kind.SNOOZED)
-            .mapToLong(LogTable.Entry::spanMs)
-            .sum();
-    return Math.max(0, settings.maxSnoozeMs() - usedMs);
+    return snoozes(tables, attempt).count() >= MAX_SNOOZES
+        ? 0
+        : Math.max(
+            0,
+            settings.maxSnoozeMs()
+                - snoozes(tables, attempt).mapToLong(LogTable.Entry::spanMs).sum());
   }
 }

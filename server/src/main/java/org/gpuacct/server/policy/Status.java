@@ -55,7 +55,6 @@ public record Status(
                   .sorted(
                       Comparator.comparingDouble(
                           risk -> requireNonNullElse(risk.dueSeconds(), Double.MAX_VALUE)))
-                  .limit(limit)
                   .toList();
           // Others' exemptions tell of others' jobs.
           List<Exemption> shown =
@@ -70,20 +69,23 @@ public record Status(
                                               .of(job, null)
                                               .isPresent()))
                   .toList();
+          List<MessageTable.Delivery> failed =
+              isStaff
+                  ? tables.messages().failed(nowMs - FAILURES_SHOWN_MS, Integer.MAX_VALUE)
+                  : List.of();
           return new PolicyReport(
               settings.rules().stream().map(Rule::row).toList(),
               settings.maxActionsPerHour(),
               settings.maxSnoozeMs() / 1e3,
               tripped.orElse(null),
               isStaff ? refusal.get().orElse(null) : null,
-              risks,
+              risks.stream().limit(limit).toList(),
               shown,
               tables.log().events(filter, isStaff, limit),
-              isStaff
-                  ? tables.messages().failed(nowMs - FAILURES_SHOWN_MS, limit).stream()
-                      .map(Status::delivery)
-                      .toList()
-                  : List.of());
+              failed.stream().limit(limit).map(Status::delivery).toList(),
+              risks.size(),
+              tables.log().count(filter, isStaff),
+              failed.size());
         });
   }
 

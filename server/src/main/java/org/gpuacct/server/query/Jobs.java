@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 public final class Jobs {
   public static final int MAX_LISTED = 10_000;
 
-  private static final int MAX_ATTEMPTS = 100;
+  public static final int MAX_ATTEMPTS = 100;
 
   private final Database database;
   private final Clocks clocks;
@@ -52,14 +52,22 @@ public final class Jobs {
   public List<JobReport> list(AttemptFilter filter, Listing page) {
     return database.read(
         tables -> {
-          if (page.after() != null && tables.search().get(page.after(), filter.scope()).isEmpty()) {
-            throw new Refusal(
-                Refusal.BAD_REQUEST,
-                "the parameter after must be the record_id of a job in the list");
-          }
+          checkAfter(tables, filter, page);
           return reports(
               tables, tables.search().list(filter, page), Boolean.TRUE.equals(page.running()));
         });
+  }
+
+  static void checkAfter(Tables tables, AttemptFilter filter, Listing page) {
+    if (page.after() != null && tables.search().get(page.after(), filter.scope()).isEmpty()) {
+      throw new Refusal(
+          Refusal.BAD_REQUEST, "the parameter after must be the record_id of a job in the list");
+    }
+  }
+
+  /** The same list with each job's part inside the filter's period, by which it is then sorted. */
+  public List<JobsInPeriod.Row> listInPeriod(AttemptFilter filter, Listing page) {
+    return new JobsInPeriod(database, clocks).list(filter, page);
   }
 
   /** Adds its findings to a job of a list. */
@@ -148,7 +156,7 @@ public final class Jobs {
                     }));
   }
 
-  /** The same for the job object's GPU at a position, inside a period and in order of time. */
+  /** The same for the job object's GPU at a position: those that reach into a period, whole. */
   public List<Sample> samples(JobReport job, int position, long sinceMs, long untilMs) {
     String uuid = job.gpus().get(position).uuid();
     return uuid == null
@@ -156,7 +164,7 @@ public final class Jobs {
         : database.read(
             tables ->
                 allocation(tables, requireNonNull(job.recordId()), uuid)
-                    .map(row -> tables.held().list(row, sinceMs, untilMs))
+                    .map(row -> tables.held().overlapping(row, sinceMs, untilMs))
                     .orElse(List.of()));
   }
 

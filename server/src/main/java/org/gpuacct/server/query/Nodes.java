@@ -28,6 +28,9 @@ public final class Nodes {
   /** A node or a GPU that has been silent for longer is taken to have been removed. */
   static final long FORGET_MS = 7 * 24 * 3_600_000L;
 
+  /** A steward reports every three intervals, and rests up to this long for a slow controller. */
+  private static final long STEWARDS_REST_MS = 60_000;
+
   private final Database database;
   private final Clocks clocks;
 
@@ -66,13 +69,21 @@ public final class Nodes {
   private static Optional<Health.OfSteward> steward(
       Tables tables, String cluster, List<NodeTable.Node> nodes, long nowMs) {
     Optional<Long> heardMs = tables.clusters().stewardHeardMs(cluster);
+    long silenceMs =
+        STEWARDS_REST_MS
+            + 3
+                * nodes.stream()
+                    .filter(node -> cluster.equals(node.cluster()))
+                    .mapToLong(NodeTable.Node::intervalMs)
+                    .max()
+                    .orElse(STEWARDS_REST_MS);
     return heardMs.filter(ms -> ms > nowMs - FORGET_MS).isEmpty()
             && nodes.stream().noneMatch(node -> cluster.equals(node.cluster()))
         ? Optional.empty()
         : Optional.of(
             new Health.OfSteward(
                 cluster,
-                !tables.clusters().hasSteward(cluster, nowMs),
+                heardMs.filter(ms -> nowMs - ms <= silenceMs).isEmpty(),
                 heardMs.map(Units::toSecond).orElse(null)));
   }
 
@@ -80,8 +91,9 @@ public final class Nodes {
     return database.read(tables -> tables.unassigned().since(sinceMs, cluster, Jobs.MAX_LISTED));
   }
 
-  public List<FaultReport.Hit> faults(long sinceMs, @Nullable String cluster) {
-    return database.read(tables -> tables.faults().since(sinceMs, cluster, Jobs.MAX_LISTED));
+  public List<FaultReport.Hit> faults(long sinceMs, long untilMs, @Nullable String cluster) {
+    return database.read(
+        tables -> tables.faults().since(sinceMs, untilMs, cluster, Jobs.MAX_LISTED));
   }
 
   private Stream<NodeTable.Node> known(Tables tables, @Nullable String cluster) {

@@ -116,13 +116,20 @@ public final class Reports {
         });
   }
 
-  /** A row for each account that the caller manages, with its own jobs only. */
+  /**
+   * A row for each account that the caller manages, with its own jobs only. Staff get one for the
+   * jobs with no account too.
+   */
   public Ranking accounts(AttemptFilter filter) {
     return database.read(
         tables -> {
           Set<AccountId> managed = new HashSet<>(managed(tables, filter.scope()));
           PeriodSums sums =
-              sums(tables, filter.inAccounts(managed), Group.By.CLUSTER, Group.By.ACCOUNT);
+              sums(
+                  tables,
+                  filter.scope().owner() == null ? filter : filter.inAccounts(managed),
+                  Group.By.CLUSTER,
+                  Group.By.ACCOUNT);
           managed.forEach(
               id ->
                   sums.groups.putIfAbsent(

@@ -47,16 +47,8 @@ public final class AttemptSearch {
   }
 
   public List<AttemptRow> list(AttemptFilter filter, Listing page) {
-    Where where = Where.forListing(filter);
-    String key = page.sort().sql();
-    if (page.running() != null) {
-      where.and(page.running() ? "end_ms IS NULL" : "end_ms IS NOT NULL");
-    }
-    if (page.search() != null) {
-      where.and(
-          "strpos(lower(concat_ws(chr(10), label, name, user_name, account)), lower(?)) > 0",
-          page.search());
-    }
+    Where where = Where.forListing(filter).listed(page);
+    String key = page.sort().sql(page.isAscending());
     if (page.after() != null) {
       where.and(
           "(%s, id) %s (SELECT %s, id FROM attempts WHERE id = ?)"
@@ -79,7 +71,13 @@ public final class AttemptSearch {
 
   /** Hands over each attempt with its allocations, and holds only one in memory. */
   public void forEach(AttemptFilter filter, BiConsumer<AttemptRow, List<AllocationRow>> reader) {
-    forEach("attempts", filter, reader);
+    forEach("attempts", Where.of(filter), reader);
+  }
+
+  /** The same for those that a list has on any of its pages. */
+  public void forEach(
+      AttemptFilter filter, Listing page, BiConsumer<AttemptRow, List<AllocationRow>> reader) {
+    forEach("attempts", Where.of(filter).listed(page), reader);
   }
 
   /** The same for those that are in no roll-up, or in one of these. */
@@ -87,10 +85,10 @@ public final class AttemptSearch {
       AttemptFilter filter,
       List<Long> rollupIds,
       BiConsumer<AttemptRow, List<AllocationRow>> reader) {
-    forEach(among("rollup_id IS NULL"), filter, reader);
+    forEach(among("rollup_id IS NULL"), Where.of(filter), reader);
     if (!rollupIds.isEmpty()) {
       String ids = rollupIds.stream().map(String::valueOf).collect(Collectors.joining(","));
-      forEach(among("rollup_id IN (" + ids + ")"), filter, reader);
+      forEach(among("rollup_id IN (" + ids + ")"), Where.of(filter), reader);
     }
   }
 
@@ -128,8 +126,7 @@ public final class AttemptSearch {
   }
 
   private void forEach(
-      String source, AttemptFilter filter, BiConsumer<AttemptRow, List<AllocationRow>> reader) {
-    Where where = Where.of(filter);
+      String source, Where where, BiConsumer<AttemptRow, List<AllocationRow>> reader) {
     try (ResultIterator<AllocationRow> rows =
         where
             .select(

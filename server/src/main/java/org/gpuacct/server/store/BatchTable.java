@@ -1,5 +1,7 @@
 package org.gpuacct.server.store;
 
+import java.util.Optional;
+import org.gpuacct.core.format.Restore;
 import org.jdbi.v3.core.Handle;
 
 /** Which batches of each spool have been taken in. */
@@ -32,5 +34,18 @@ public final class BatchTable {
           handle, "INSERT INTO batch_runs VALUES (?, ?, ?)", spoolId, sequence, sequence);
     }
     return true;
+  }
+
+  /** Notes that batches which were acknowledged may be missing. */
+  public Restore addRestore(long nowMs) {
+    handle.execute("INSERT INTO restores SELECT ?, coalesce(max(heard_ms), 0) FROM nodes", nowMs);
+    return latestRestore().orElseThrow();
+  }
+
+  public Optional<Restore> latestRestore() {
+    return Statements.first(
+        handle,
+        row -> new Restore(row.getLong(1), row.getLong(2)),
+        "SELECT at_ms, through_ms FROM restores ORDER BY at_ms DESC LIMIT 1");
   }
 }

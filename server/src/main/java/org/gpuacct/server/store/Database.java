@@ -3,9 +3,11 @@ package org.gpuacct.server.store;
 import static java.util.Objects.requireNonNullElse;
 
 import com.zaxxer.hikari.HikariDataSource;
+import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Semaphore;
@@ -23,11 +25,17 @@ import org.jdbi.v3.core.JdbiException;
 import org.jdbi.v3.core.argument.AbstractArgumentFactory;
 import org.jdbi.v3.core.argument.Argument;
 import org.jdbi.v3.core.config.ConfigRegistry;
+import org.jspecify.annotations.Nullable;
 
 /** The store, migrated to this build's version. One transaction writes at a time. */
 public final class Database implements AutoCloseable {
   private static final int READERS = 7;
   private static final long CONNECTION_WAIT_MS = 5_000;
+  private static final long LEAST_FREE_BYTES = 256 << 10;
+
+  /** Agents try again within this time. */
+  private static final long DISK_FAULT_MS = 70_000;
+
   private static final long MOST_SHARED_MS = 100;
 
   /** Work that waits for a commit. Its fields belong to whoever has the lock on writing. */
@@ -55,6 +63,7 @@ public final class Database implements AutoCloseable {
   private final Queue<Waiting> waiting = new ConcurrentLinkedQueue<>();
 
   private final Semaphore readers = new Semaphore(READERS, true);
+  private volatile @Nullable Long diskFaultMs;
 
   private Database(Engine engine, DataSource source, ChunkStore store) {
     this.store = store;
@@ -113,6 +122,38 @@ public final class Database implements AutoCloseable {
     return reading(engine::sizeBytes);
   }
 
+  public Engine engine() {
+    return engine;
+  }
+
+  /** Whether its disk has no room, or has turned a write down of late. */
+  public boolean isFull() {
+    Engine.Room room = engine.room();
+    Long faultMs = diskFaultMs;
+    return (room != null && room.totalBytes() > 0 && room.freeBytes() < LEAST_FREE_BYTES)
+        || (faultMs != null && Clocks.SYSTEM.monotonicMs() - faultMs < DISK_FAULT_MS);
+  }
+
+  /** What {@link #isFull} means, and the fix. */
+  public String fullDisk() {
+    return engine.disk()
+        + " is full or cannot be written, so nothing is stored; make room there, and the agents send what they have kept";
+  }
+
+  /** For a disk that is running out. */
+  public void makeRoom() {
+    inTurn(this::tryToMakeRoom);
+  }
+
+  private boolean tryToMakeRoom() {
+    try {
+      writing.useHandle(engine::makeRoom);
+      return true;
+    } catch (JdbiException _) {
+      return false;
+    }
+  }
+
   /** Reads from one snapshot. */
   public <T> T read(Function<Tables, T> work) {
     return reading(handle -> work.apply(Tables.on(handle, store)));
@@ -142,6 +183,7 @@ public final class Database implements AutoCloseable {
           if (!own.isCommitted) {
             commit(withResult(work));
           }
+          diskFaultMs = null;
           return true;
         });
   }
@@ -200,12 +242,21 @@ public final class Database implements AutoCloseable {
   }
 
   private <T> T commit(Function<Tables, T> work) {
-    return transaction(
-        writing,
-        handle -> {
-          engine.beginWrite(handle);
-          return work.apply(Tables.on(handle, store));
-        });
+    try {
+      return transaction(
+          writing,
+          handle -> {
+            engine.beginWrite(handle);
+            return work.apply(Tables.on(handle, store));
+          });
+    } catch (Failure e) {
+      if (Stream.iterate((Throwable) e, Objects::nonNull, Throwable::getCause)
+          .anyMatch(cause -> cause instanceof SQLException fault && engine.isOfDisk(fault))) {
+        diskFaultMs = Clocks.SYSTEM.monotonicMs();
+        tryToMakeRoom();
+      }
+      throw e;
+    }
   }
 
   private <T> T reading(Function<Handle, T> work) {

@@ -1,6 +1,7 @@
 package org.gpuacct.server.store;
 
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.util.Map;
 import javax.sql.DataSource;
 import org.jdbi.v3.core.Handle;
@@ -32,6 +33,21 @@ public sealed interface Engine permits Sqlite, Postgres {
   void beginWrite(Handle handle);
 
   long sizeBytes(Handle handle);
+
+  /** Null where its disk cannot be seen from here. */
+  @Nullable Room room();
+
+  /** What is free on a disk, of all that it has. */
+  record Room(long freeBytes, long totalBytes) {}
+
+  /** Whether a write has failed for its disk. */
+  boolean isOfDisk(SQLException fault);
+
+  /** Gives back the room that it does not need. It takes a handle that is in no transaction. */
+  void makeRoom(Handle handle);
+
+  /** For messages. */
+  String disk();
 
   /** Has a table's next id follow those that were put into it. */
   void skipUsedIds(Handle handle, String table);

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What went wrong with the GPUs. */
 public final class FaultTable {
-  private static final int MAX_PER_JOB = 100;
+
   private static final long LONGEST_PROLOG_MS = 10 * 60_000;
 
   private static final String INSERT =
@@ -64,7 +64,8 @@ public final class FaultTable {
 
   /** The first that hit an attempt's GPUs while it held them. */
   public List<FaultReport> of(long attemptId) {
-    return Statements.list(handle, FaultTable::report, OF_ATTEMPT, attemptId, MAX_PER_JOB);
+    return Statements.list(
+        handle, FaultTable::report, OF_ATTEMPT, attemptId, FaultReport.MAX_PER_JOB);
   }
 
   /** What a node said of a job that it could not tie to its GPU, and that began about then. */
@@ -80,17 +81,19 @@ public final class FaultTable {
   }
 
   /** Newest first. */
-  public List<FaultReport.Hit> since(long sinceMs, @Nullable String cluster, int limit) {
+  public List<FaultReport.Hit> since(
+      long sinceMs, long untilMs, @Nullable String cluster, int limit) {
     return handle
         .select(
             """
-            SELECT f.*, n.name AS node,
+            SELECT f.*, n.name AS node, n.cluster,
               (SELECT string_agg(label, ' ') FROM %s JOIN attempts j ON j.id = a.attempt_id WHERE %s) AS jobs
             FROM faults f JOIN nodes n ON n.id = f.node_id
-            WHERE until_ms >= ? AND (CAST(? AS TEXT) IS NULL OR n.cluster = ?) ORDER BY at_ms DESC LIMIT ?
+            WHERE until_ms >= ? AND at_ms < ? AND (CAST(? AS TEXT) IS NULL OR n.cluster = ?) ORDER BY at_ms DESC LIMIT ?
             """
                 .formatted(HOLDERS, SAME_GPU),
             sinceMs,
+            untilMs,
             cluster,
             cluster,
             limit)
@@ -100,7 +103,8 @@ public final class FaultTable {
                     report(row),
                     row.getString("jobs") == null
                         ? List.of()
-                        : List.of(row.getString("jobs").split(" ", -1))))
+                        : List.of(row.getString("jobs").split(" ", -1)),
+                    row.getString("cluster")))
         .list();
   }
 

@@ -9,18 +9,30 @@ import org.gpuacct.core.Spell;
 
 /** Reads the samples that stand for an allocation, clipped to it and to a period. */
 public record HeldSamples(ChunkTable chunks) {
+  public static final long LONGEST_IMPORTED_MS = 2 * 3_600_000;
+
   /** One of {@link ChunkTable}'s ways to read. */
   private interface Way {
     void read(long gpuId, long fromMs, long toMs, Consumer<List<Sample>> reader);
   }
 
   public void read(AllocationRow row, long fromMs, long toMs, Consumer<List<Sample>> reader) {
-    read(chunks::read, row, fromMs, toMs, reader);
+    readAround(
+        chunks::read,
+        row,
+        fromMs,
+        toMs,
+        samples -> reader.accept(Sample.shownWithin(samples, fromMs, toMs)));
   }
 
   public void readPlainly(
       AllocationRow row, long fromMs, long toMs, Consumer<List<Sample>> reader) {
-    read(chunks::readPlainly, row, fromMs, toMs, reader);
+    readAround(
+        chunks::readPlainly,
+        row,
+        fromMs,
+        toMs,
+        samples -> reader.accept(Sample.shownWithin(samples, fromMs, toMs)));
   }
 
   public void readCoarsely(
@@ -34,6 +46,27 @@ public record HeldSamples(ChunkTable chunks) {
     read(row, fromMs, toMs, samples::addAll);
     samples.sort(Comparator.comparingLong(Sample::startMs));
     return samples;
+  }
+
+  /** Those that reach into a period, whole and in order of time. */
+  public List<Sample> overlapping(AllocationRow row, long fromMs, long toMs) {
+    List<Sample> samples = new ArrayList<>();
+    readAround(chunks::read, row, fromMs, toMs, samples::addAll);
+    samples.removeIf(sample -> sample.endMs() <= fromMs || sample.startMs() >= toMs);
+    samples.sort(Comparator.comparingLong(Sample::startMs));
+    return samples;
+  }
+
+  /** The store cuts a sample as for another holder, so it is asked for one more at each end. */
+  private static void readAround(
+      Way way, AllocationRow row, long fromMs, long toMs, Consumer<List<Sample>> reader) {
+    long longestMs = row.intervalMs() == 0 ? LONGEST_IMPORTED_MS : 2 * row.intervalMs();
+    read(
+        way,
+        row,
+        Math.max(fromMs, row.startMs()) - longestMs,
+        Math.min(toMs, Long.MAX_VALUE - longestMs) + longestMs,
+        reader);
   }
 
   private static void read(

@@ -17,7 +17,9 @@ public record Listing(
     boolean isAscending,
     @Nullable Long after,
     int limit) {
-  /** What is unknown sorts as less than zero. */
+  private static final String UNKNOWN = "<unknown>";
+
+  /** What is unknown comes last, in either order. */
   public enum Sort {
     START("start_ms"),
     NAME("lower(coalesce(name, ''))"),
@@ -39,14 +41,16 @@ public record Listing(
       return name().toLowerCase(Locale.ROOT);
     }
 
-    String sql() {
-      return sql;
+    String sql(boolean isAscending) {
+      return sql.replace(UNKNOWN, isAscending ? "1e300" : "-1");
     }
 
     private static String sum(String figure) {
       return "(SELECT coalesce("
           + figure
-          + ", -1) FROM allocations WHERE attempt_id = attempts.id)";
+          + ", "
+          + UNKNOWN
+          + ") FROM allocations WHERE attempt_id = attempts.id)";
     }
   }
 

@@ -125,15 +125,23 @@ public final class LogTable {
 
   /** The newest, oldest first. Those about no job are for a caller who sees all jobs. */
   public List<PolicyEvent> events(AttemptFilter filter, boolean withGeneral, int limit) {
-    return events(
-            Where.of(filter)
-                .select(
-                    handle,
-                    "SELECT * FROM policy_log l LEFT JOIN attempts a ON a.id = l.attempt_id WHERE (attempt_id IS NULL AND "
-                        + withGeneral
-                        + ") OR EXISTS (SELECT 1 FROM attempts",
-                    "AND attempts.id = l.attempt_id) ORDER BY l.id DESC LIMIT " + limit))
-        .reversed();
+    return events(select("*", filter, withGeneral, "ORDER BY l.id DESC LIMIT " + limit)).reversed();
+  }
+
+  public int count(AttemptFilter filter, boolean withGeneral) {
+    return select("count(*)", filter, withGeneral, "").mapTo(Integer.class).one();
+  }
+
+  private Query select(String what, AttemptFilter filter, boolean withGeneral, String rest) {
+    return Where.of(filter)
+        .select(
+            handle,
+            "SELECT "
+                + what
+                + " FROM policy_log l LEFT JOIN attempts a ON a.id = l.attempt_id WHERE (attempt_id IS NULL AND "
+                + withGeneral
+                + ") OR EXISTS (SELECT 1 FROM attempts",
+            "AND attempts.id = l.attempt_id) " + rest);
   }
 
   public List<PolicyEvent> events(long attemptId) {

@@ -24,7 +24,12 @@ public final class MessageTable {
    * @param userName null for the admins
    */
   public record Message(
-      String topic, String event, @Nullable String userName, String subject, String text) {}
+      String topic, String event, @Nullable String userName, String subject, String text) {
+    public static Message of(Notice notice) {
+      return new Message(
+          "notice " + notice.subject(), "notice", null, notice.subject(), notice.text());
+    }
+  }
 
   /** A message that has not arrived on one channel. */
   public record Delivery(
@@ -68,7 +73,8 @@ public final class MessageTable {
 
   /** Returns false if one with this subject waits, or is recent. */
   public boolean add(Notice notice, long nowMs) {
-    String topic = "notice " + notice.subject();
+    Message message = Message.of(notice);
+    String topic = message.topic();
     boolean isNew =
         latest(topic, nowMs - NOTICE_REPEAT_MS).isEmpty()
             && handle
@@ -77,7 +83,7 @@ public final class MessageTable {
                 .findFirst()
                 .isEmpty();
     if (isNew) {
-      add(new Message(topic, "notice", null, notice.subject(), notice.text()), nowMs);
+      add(message, nowMs);
     }
     return isNew;
   }

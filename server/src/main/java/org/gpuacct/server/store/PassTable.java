@@ -24,7 +24,9 @@ public final class PassTable {
       @Nullable String voucher,
       long createdMs,
       @Nullable Long usedMs,
-      long endsMs) {}
+      long endsMs,
+      @Nullable Long uid,
+      @Nullable Long ownerGoneMs) {}
 
   private final Handle handle;
 
@@ -36,8 +38,8 @@ public final class PassTable {
     handle
         .createUpdate(
             """
-            INSERT INTO passes (kind, hash, name, user_name, cluster, voucher, created_ms, ends_ms)
-            VALUES (:kind, :hash, :name, :userName, :cluster, :voucher, :createdMs, :endsMs)
+            INSERT INTO passes (kind, hash, name, user_name, cluster, voucher, created_ms, ends_ms, uid)
+            VALUES (:kind, :hash, :name, :userName, :cluster, :voucher, :createdMs, :endsMs, :uid)
             """)
         .bindMethods(row)
         .execute();
@@ -63,6 +65,11 @@ public final class PassTable {
 
   public void setUsed(Row row, long nowMs) {
     handle.execute("UPDATE passes SET used_ms = ? WHERE hash = ?", nowMs, row.hash());
+  }
+
+  public void setOwner(Row row, @Nullable Long uid, @Nullable Long goneMs) {
+    handle.execute(
+        "UPDATE passes SET uid = ?, owner_gone_ms = ? WHERE hash = ?", uid, goneMs, row.hash());
   }
 
   public void delete(Row row) {

@@ -29,6 +29,7 @@ public final class Postgres implements Engine {
   private static final String SESSION =
       "-c tcp_keepalives_idle=20 -c tcp_keepalives_interval=5 -c tcp_keepalives_count=3 -c tcp_user_timeout=35000 -c synchronous_commit=on -c jit=off";
 
+  private static final String DISK_FULL = "53100";
   private static final int SILENCE_LIMIT_S = 600;
   private static final int LEADERS_SILENCE_LIMIT_S = 5;
 
@@ -103,6 +104,24 @@ public final class Postgres implements Engine {
   @Override
   public long sizeBytes(Handle handle) {
     return handle.select("SELECT pg_database_size(current_database())").mapTo(Long.class).one();
+  }
+
+  @Override
+  public @Nullable Room room() {
+    return null;
+  }
+
+  @Override
+  public boolean isOfDisk(SQLException fault) {
+    return DISK_FULL.equals(fault.getSQLState());
+  }
+
+  @Override
+  public void makeRoom(Handle handle) {}
+
+  @Override
+  public String disk() {
+    return "the disk of " + name;
   }
 
   @Override

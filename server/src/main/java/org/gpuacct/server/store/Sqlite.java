@@ -3,6 +3,7 @@ package org.gpuacct.server.store;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.util.Map;
 import javax.sql.DataSource;
 import org.gpuacct.core.Failure;
@@ -11,6 +12,7 @@ import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.Jdbi;
 import org.sqlite.SQLiteConfig;
 import org.sqlite.SQLiteDataSource;
+import org.sqlite.SQLiteErrorCode;
 import org.sqlite.SQLiteJDBCLoader;
 import org.sqlite.SQLiteOpenMode;
 
@@ -24,6 +26,8 @@ record Sqlite(Path folder) implements Engine {
 
   /** A page that changes again before the log is so long is copied into the database only once. */
   private static final int LOG_PAGES = 8_000;
+
+  private static final int FEWEST_LOG_PAGES = 64;
 
   @Override
   public DataSource connect() {
@@ -46,8 +50,10 @@ record Sqlite(Path folder) implements Engine {
     sqlite.setCacheSize(-CACHE_KIB);
     // One thread at a time has a connection, so it needs no lock of its own.
     sqlite.setOpenMode(SQLiteOpenMode.NOMUTEX);
-    sqlite.setWalAutocheckpoint(LOG_PAGES);
-    sqlite.setJournalSizeLimit(2 * PAGE_BYTES * LOG_PAGES);
+    // Copying the log into the database takes room too, so it must never fill a small disk.
+    int logPages = Math.clamp(room().freeBytes() / 16 / PAGE_BYTES, FEWEST_LOG_PAGES, LOG_PAGES);
+    sqlite.setWalAutocheckpoint(logPages);
+    sqlite.setJournalSizeLimit(2 * PAGE_BYTES * logPages);
     SQLiteDataSource source = new SQLiteDataSource(sqlite);
     source.setUrl(url());
     return source;
@@ -142,6 +148,28 @@ record Sqlite(Path folder) implements Engine {
         .select("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
         .mapTo(Long.class)
         .one();
+  }
+
+  @Override
+  public Room room() {
+    return new Room(folder.toFile().getUsableSpace(), folder.toFile().getTotalSpace());
+  }
+
+  /** A quota gives an error of writing. */
+  @Override
+  public boolean isOfDisk(SQLException fault) {
+    return fault.getErrorCode() == SQLiteErrorCode.SQLITE_FULL.code
+        || fault.getErrorCode() == SQLiteErrorCode.SQLITE_IOERR.code;
+  }
+
+  @Override
+  public void makeRoom(Handle handle) {
+    handle.select("PRAGMA wal_checkpoint(TRUNCATE)").mapToMap().list();
+  }
+
+  @Override
+  public String disk() {
+    return "the disk of " + folder;
   }
 
   @Override

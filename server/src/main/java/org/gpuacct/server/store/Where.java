@@ -5,6 +5,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.gpuacct.core.JobState;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.statement.Query;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Conditions on the table {@code attempts}. No text of a caller's becomes SQL. */
 final class Where {
+  private static final int MAX_FOLDED_LETTERS = 64;
   private static final long DAY_MS = 86_400_000;
 
   private final StringBuilder sql = new StringBuilder(" WHERE TRUE");
@@ -74,6 +76,37 @@ final class Where {
     return filter.states().isEmpty() || filter.states().contains(JobState.COMPLETED)
         ? where
         : where.and("state <> 'COMPLETED'");
+  }
+
+  /** Adds what a list asks beyond its filter. */
+  Where listed(Listing page) {
+    if (page.running() != null) {
+      and(page.running() ? "end_ms IS NULL" : "end_ms IS NOT NULL");
+    }
+    return page.search() == null ? this : containing(page.search());
+  }
+
+  /** Both databases know the capitals of ASCII only, so those of the other letters are named. */
+  private Where containing(String search) {
+    int[] letters =
+        search
+            .codePoints()
+            .map(letter -> Character.toLowerCase(Character.toUpperCase(letter)))
+            .toArray();
+    List<Object> arguments = new ArrayList<>();
+    String text = "lower(concat_ws(chr(10), label, name, user_name, account))";
+    for (int written :
+        IntStream.concat(search.codePoints(), IntStream.of(letters).map(Character::toUpperCase))
+            .filter(letter -> letter > 127)
+            .distinct()
+            .limit(MAX_FOLDED_LETTERS)
+            .toArray()) {
+      text = "replace(" + text + ", ?, ?)";
+      arguments.add(Character.toString(written));
+      arguments.add(Character.toString(Character.toLowerCase(Character.toUpperCase(written))));
+    }
+    arguments.add(new String(letters, 0, letters.length));
+    return and("strpos(" + text + ", ?) > 0", arguments.toArray());
   }
 
   Where and(String condition, Object... arguments) {

@@ -2,6 +2,7 @@ package org.gpuacct.server.web;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -10,7 +11,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
-import org.gpuacct.core.report.FaultReport;
 import org.gpuacct.core.report.Health;
 import org.gpuacct.core.report.NodeGpu;
 import org.gpuacct.core.report.NodeStatus;
@@ -20,6 +20,7 @@ import org.gpuacct.core.report.Units;
 import org.gpuacct.server.api.PolicyCalls;
 import org.gpuacct.server.api.Queries;
 import org.gpuacct.server.api.Request;
+import org.gpuacct.server.query.Jobs;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,7 +38,8 @@ public record ClusterPage(
     PolicyReport policy,
     Health health,
     List<NodeStatus> statuses,
-    List<FaultReport.Hit> faults)
+    List<FaultLine> faults,
+    int faultCount)
     implements Page {
   public static final Set<NodeGpu.State> ALWAYS_IN_KEY =
       Set.of(
@@ -47,11 +49,12 @@ public record ClusterPage(
           NodeGpu.State.SICK,
           NodeGpu.State.STALE);
 
-  private static final int FAULTS_SHOWN = 20;
+  private static final int ROWS = 20;
 
   static ClusterPage of(Queries queries, PolicyCalls policy, Request asked) {
     Request period = Period.of(asked, 7, queries.clocks().wallMs());
-    Ranking waste = queries.waste(period);
+    Ranking waste = queries.waste(period.with("limit", rows(asked, "waste")));
+    List<FaultLine> faults = FaultLine.of(queries.faults(period), queries.clocks().wallMs());
     List<String> clusters = queries.nodes().clusters(asked.caller().scope().cluster());
     return new ClusterPage(
         clusters,
@@ -66,10 +69,23 @@ public record ClusterPage(
                 .values()),
         Period.trend(period, waste.until(), null),
         waste,
-        policy.report(asked),
+        policy.report(asked.with("limit", rows(asked, "policy"))),
         queries.health(asked),
         queries.statuses().since(null, queries.scope(asked)),
-        queries.faults(period).stream().limit(FAULTS_SHOWN).toList());
+        faults.stream().limit(rows(asked, "faults")).toList(),
+        faults.size());
+  }
+
+  private static int rows(Request asked, String list) {
+    return list.equals(asked.text("all")) ? Jobs.MAX_LISTED : ROWS;
+  }
+
+  /** A node's idle GPUs, by who holds them. */
+  public static Collection<List<NodeGpu>> idleByHolder(List<NodeGpu> node) {
+    return node.stream()
+        .filter(gpu -> gpu.state().equals(NodeGpu.State.IDLE.word()))
+        .collect(Collectors.groupingBy(NodeGpu::jobs, LinkedHashMap::new, Collectors.toList()))
+        .values();
   }
 
   public long count(String state) {

@@ -11,8 +11,12 @@ import org.gpuacct.core.report.Finding;
 import org.gpuacct.core.report.JobReport;
 import org.gpuacct.core.report.JobSeries;
 import org.gpuacct.core.report.Live;
+import org.gpuacct.core.report.PeriodRow;
 import org.gpuacct.core.report.Units;
 import org.gpuacct.server.api.Queries;
+import org.gpuacct.server.query.JobsInPeriod;
+import org.gpuacct.server.store.AttemptFilter;
+import org.gpuacct.server.store.Listing;
 import org.gpuacct.server.store.Scope;
 import org.jspecify.annotations.Nullable;
 
@@ -21,32 +25,68 @@ import org.jspecify.annotations.Nullable;
  *
  * @param line an SVG path, 100 wide and 20 high, that is open where nothing was measured
  */
-public record JobRow(JobReport job, @Nullable Finding finding, String line) {
+public record JobRow(JobReport job, Figures figures, @Nullable Finding finding, String line) {
   public static final int LINE_GPUS = 16;
 
   private static final int LINE_STEPS = 50;
 
+  /** Of the whole job, or of its part inside the list's period. */
+  public record Figures(
+      @Nullable Double heldSeconds,
+      @Nullable Double utilizationPct,
+      @Nullable Double idleSeconds,
+      @Nullable Double stalledSeconds,
+      @Nullable Long memoryPeakBytes) {
+    static Figures of(JobReport job) {
+      return new Figures(
+          job.gpuSeconds(),
+          job.utilizationPct(),
+          job.idleGpuSeconds(),
+          job.stalledGpuSeconds(),
+          job.memoryPeakBytes());
+    }
+
+    static Figures of(JobsInPeriod.Row row) {
+      PeriodRow part = row.inside();
+      return new Figures(
+          row.job().gpuSeconds() == null ? null : Double.valueOf(part.gpuSeconds()),
+          part.utilizationPct(),
+          part.idleGpuSeconds(),
+          part.stalledGpuSeconds(),
+          part.memoryPeakBytes());
+    }
+  }
+
+  static List<JobRow> of(Queries queries, AttemptFilter filter, Listing page) {
+    return filter.sinceMs() == null && filter.untilMs() == null
+        ? of(queries, filter.scope(), queries.jobs().list(filter, page))
+        : queries.jobs().listInPeriod(filter, page).stream()
+            .map(row -> of(queries, filter, row.job(), Figures.of(row)))
+            .toList();
+  }
+
   static List<JobRow> of(Queries queries, Scope scope, List<JobReport> jobs) {
     return jobs.stream()
-        .map(
-            job ->
-                new JobRow(
-                    job,
-                    requireNonNull(queries.jobs().reviewed(job).findings()).stream()
-                        .findFirst()
-                        .orElse(null),
-                    queries
-                        .charts()
-                        .series(
-                            scope,
-                            requireNonNull(job.recordId()),
-                            0,
-                            Long.MAX_VALUE,
-                            LINE_STEPS,
-                            LINE_GPUS)
-                        .map(JobRow::line)
-                        .orElse("")))
+        .map(job -> of(queries, AttemptFilter.all(scope), job, Figures.of(job)))
         .toList();
+  }
+
+  private static JobRow of(Queries queries, AttemptFilter filter, JobReport job, Figures figures) {
+    return new JobRow(
+        job,
+        figures,
+        requireNonNull(queries.jobs().reviewed(job).findings()).stream().findFirst().orElse(null),
+        queries
+            .charts()
+            .series(
+                filter.scope(),
+                requireNonNull(job.recordId()),
+                requireNonNullElse(filter.sinceMs(), 0L),
+                requireNonNullElse(filter.untilMs(), Long.MAX_VALUE),
+                LINE_STEPS,
+                LINE_GPUS)
+            .map(JobRow::line)
+            .orElse(""));
   }
 
   /** For a running job: its utilization, or for how long it has been idle or unheard. */

@@ -15,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import org.gpuacct.core.client.QueryString;
 import org.gpuacct.core.client.Refusal;
 import org.gpuacct.core.client.Route;
 import org.gpuacct.server.access.Caller;
@@ -26,6 +25,7 @@ import org.gpuacct.server.api.PolicyCalls;
 import org.gpuacct.server.api.Queries;
 import org.gpuacct.server.api.Replies;
 import org.gpuacct.server.api.Request;
+import org.jspecify.annotations.Nullable;
 
 /** Serves the pages. They ask the API's own queries, with the caller that it would have. */
 public final class Pages {
@@ -49,10 +49,16 @@ public final class Pages {
   /** It takes every path that is left, so it comes last. */
   public void addTo(RoutesConfig routes) {
     Replies.addGet(routes, "/", context -> redirect(context, "jobs"));
-    routes.get("/sign-in", this::signIn);
+    routes.get(
+        "/sign-in",
+        context -> signIn(context, name -> context.queryParam(name), /* isConfirmed= */ false));
     // A mail program's check of a link must not use it up.
     routes.head("/sign-in", _ -> {});
+    routes.post(
+        "/sign-in",
+        context -> signIn(context, name -> context.formParam(name), /* isConfirmed= */ true));
     routes.post("/sign-out", this::signOut);
+    Replies.addGet(routes, "/sign-out", this::afterSignOut);
     String period = " cluster days from to zone";
     add(
         routes,
@@ -70,19 +76,19 @@ public final class Pages {
         routes,
         "/accounts",
         Right.READ_REPORTS,
-        period.strip(),
+        "sort order" + period,
         request -> AccountsPage.of(queries, request));
     add(
         routes,
         "/account",
         Right.READ_REPORTS,
-        "name" + period,
+        "name sort order" + period,
         request -> AccountPage.of(queries, request));
     add(
         routes,
         "/cluster",
         Right.READ_CLUSTER,
-        "by" + period,
+        "by all" + period,
         request -> ClusterPage.of(queries, policy, request));
     Assets.addTo(routes);
     Replies.addGet(routes, "/<path>", this::unknown);
@@ -110,44 +116,60 @@ public final class Pages {
                 request,
                 callers.admission().pass(request.caller(), () -> maker.apply(asked)));
           } catch (Refusal e) {
-            send(context, request, NoticePage.of(e, request.caller()));
+            send(context, request, NoticePage.of(e, request));
           } catch (RuntimeException e) {
             send(
                 context,
                 request,
-                NoticePage.of(new Refusal(500, Replies.failed(context, e)), request.caller()));
+                NoticePage.of(new Refusal(500, Replies.failed(context, e)), request));
           }
         });
   }
 
   /** The redirect takes the key out of the address bar. */
-  private void signIn(Context context) throws IOException {
-    String target =
-        context.queryParam("id") == null
-            ? "jobs"
-            : "job"
-                + QueryString.NONE
-                    .with("id", context.queryParam("id"))
-                    .with("cluster", context.queryParam("cluster"))
-                    .text();
-    Optional<String> session = passes.signIn(requireNonNullElse(context.queryParam("key"), ""));
+  private void signIn(
+      Context context, Function<String, @Nullable String> given, boolean isConfirmed)
+      throws IOException {
+    String key = requireNonNullElse(given.apply("key"), "");
+    String id = given.apply("id");
+    String cluster = given.apply("cluster");
+    Caller reader = reader(context);
+    Optional<String> other =
+        passes.userOfLink(key).filter(user -> reader.user() != null && !user.equals(reader.user()));
+    if (other.isPresent() && !isConfirmed) {
+      send(
+          context,
+          blank(reader),
+          new SwitchPage(other.get(), key, id, cluster, callers.isProxied(context)));
+      return;
+    }
+    Optional<String> session = passes.signIn(key, Callers.place(context));
     if (session.isPresent()) {
       Callers.session(context).ifPresent(passes::signOut);
       setCookie(context, session.get(), Passes.SESSION_MS);
     }
     // A second click in the same browser finds its reader signed in.
-    if (session.isPresent() || isKnown(context)) {
-      redirect(context, target);
+    if (session.isPresent() || reader.user() != null) {
+      redirect(context, id == null ? "jobs" : Show.link(id, null, cluster));
     } else {
       send(context, blank(Caller.NOBODY), NoticePage.SPENT_LINK);
     }
   }
 
-  private boolean isKnown(Context context) throws IOException {
+  private Caller reader(Context context) throws IOException {
     try {
-      return callers.of(context).user() != null;
+      return callers.of(context);
     } catch (Refusal unknown) {
-      return false;
+      return Caller.NOBODY;
+    }
+  }
+
+  /** A browser keeps the address to which the form was sent. */
+  private void afterSignOut(Context context) throws IOException {
+    if (reader(context).user() == null) {
+      send(context, blank(Caller.NOBODY), NoticePage.SIGNED_OUT);
+    } else {
+      redirect(context, "jobs");
     }
   }
 
@@ -192,7 +214,11 @@ public final class Pages {
 
   private void send(Context context, Request request, Page page) {
     StringOutput html = new StringOutput();
-    Visit visit = new Visit(request, root(context), Callers.session(context).isPresent());
+    Visit visit =
+        new Visit(
+            page instanceof JobsPage jobs ? jobs.address() : request,
+            root(context),
+            Callers.session(context).isPresent());
     templates.render(page.template(), Map.of("visit", visit, "page", page), html);
     context
         .status(page instanceof NoticePage notice ? notice.status() : 200)

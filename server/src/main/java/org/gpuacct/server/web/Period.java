@@ -8,6 +8,7 @@ import java.time.LocalDate;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import org.gpuacct.core.client.QueryString;
+import org.gpuacct.core.client.Refusal;
 import org.gpuacct.core.client.Route;
 import org.gpuacct.server.api.Request;
 import org.gpuacct.server.query.Charts;
@@ -42,10 +43,12 @@ final class Period {
                 ? untilMs - days * DAY_MS
                 : Reports.daysBefore(untilMs, days));
     if (sinceMs >= untilMs) {
-      throw Request.wrong("from", "must lie in the past, and not after to");
+      throw new Refusal(
+          Refusal.BAD_REQUEST, "the first day must lie in the past, and not after the last");
     }
     if (usualDays > 0 && untilMs - sinceMs > Charts.MAX_TREND_DAYS * DAY_MS) {
-      throw Request.wrong("from", "may lie " + Charts.MAX_TREND_DAYS + " days before to at most");
+      throw new Refusal(
+          Refusal.BAD_REQUEST, "a period may have " + Charts.MAX_TREND_DAYS + " days at most");
     }
     return request.with("since_ms", sinceMs).with("until_ms", toMs);
   }
@@ -75,7 +78,9 @@ final class Period {
     } catch (DateTimeException _) {
       // It gets the same answer as a date that is far off.
     }
-    throw Request.wrong(name, "must be a date such as 2026-03-01");
+    throw new Refusal(
+        Refusal.BAD_REQUEST,
+        "the " + (daysLater == 0 ? "first" : "last") + " day must be a date such as 2026-03-01");
   }
 
   private static ZoneId zone(Request request) {

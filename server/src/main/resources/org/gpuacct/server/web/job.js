@@ -1,7 +1,7 @@
 // A job's charts. Each zoom asks the server for that range, and goes into the address.
 
 import { heatMap } from "./heat.js";
-import { ask, colour, element, frame, middles, moveByKeys, redrawOnChange, span } from "./plot.js";
+import { ask, colour, element, frame, middles, moveByKeys, redrawOnChange, span, zoomByTouch } from "./plot.js";
 
 /**
  * @typedef {import("./plot.js").Values} Values
@@ -105,14 +105,27 @@ class Charts {
 
   parent = element("plots");
 
+  /** The range that the charts have, which after a failed zoom is not that of the address. */
+  drawn = { fromMs: 0, toMs: 0 };
+
+  /** Drawing anew would drop a drag, so it waits for this. */
+  release = Promise.resolve();
+
   /** @param {HTMLElement} section */
   constructor(section) {
     this.section = section;
     this.isLarge = section.hasAttribute("data-large");
-    for (const button of section.querySelectorAll("button")) {
+    for (const button of /** @type {NodeListOf<HTMLElement>} */ (section.querySelectorAll("[data-move]"))) {
       button.addEventListener("click", () => this.move(button.dataset.move ?? ""));
     }
     this.parent.addEventListener("dblclick", () => this.move("all"));
+    this.parent.addEventListener("pointerdown", () => {
+      this.release = new Promise((resume) => {
+        // The library hears of a mouse's release after this.
+        ["pointerup", "pointercancel"].forEach((name) => addEventListener(name, () => setTimeout(resume), { once: true }));
+      });
+    });
+    element("retry").addEventListener("click", () => this.load());
     addEventListener("popstate", () => this.load());
     document.addEventListener("refreshed", () => this.range().toMs > this.shownUntilMs() && this.load());
     redrawOnChange(this.parent, () => this.draw());
@@ -177,18 +190,29 @@ class Charts {
     const csv = /** @type {HTMLAnchorElement} */ (element("csv"));
     csv.search = csv.search.replace(/&.*|$/, range);
     csv.textContent = range ? "Download this range" : "Download CSV";
+    for (const link of /** @type {NodeListOf<HTMLAnchorElement>} */ (document.querySelectorAll("a[data-keeps-range]"))) {
+      link.search = link.search.replace(/&(since|until)_ms=[^&]*/g, "") + range;
+    }
     this.section.ariaBusy = "true";
     const series = await ask(this.section.dataset.series + range);
+    await this.release;
     if (turn === this.asked) {
-      this.series = series;
-      this.draw();
+      if (series) {
+        this.series = series;
+        this.drawn = this.shown();
+        this.draw();
+      }
       this.section.ariaBusy = "false";
     }
   }
 
   draw() {
     const { series, parent } = this;
-    const cursor = this.plots[0]?.cursor.left ?? -1;
+    const before = this.plots.map((plot) => ({
+      hidden: plot.series.filter((line) => !line.show).map((line) => line.label),
+      atMs: plot.data[0][plot.cursor.idx ?? -1],
+      top: plot.cursor.top ?? 1,
+    }));
     this.plots.splice(0).forEach((plot) => plot.destroy());
     if (!series) {
       return;
@@ -208,6 +232,7 @@ class Charts {
       /** @type {uPlot.Series[]} */
       const lines = (this.isLarge ? SPREAD : names).map((label, i) => ({
         label,
+        show: !before[this.plots.length]?.hidden.includes(label),
         stroke: colour(`line-${this.isLarge ? [4, 0, 1][i] : i}`),
         width: 1.5,
         points: { show: false },
@@ -221,12 +246,16 @@ class Charts {
       const values = (this.isLarge ? spread(rows) : rows).map((row) => row.map((value) => value && value / divisor));
       this.plots.push(new uPlot(options, [times, ...values], parent));
     }
-    if (cursor >= 0) {
-      queueMicrotask(() => this.plots.forEach((plot) => plot.setCursor({ left: cursor, top: 1 })));
-    }
+    this.plots.forEach((plot, i) => {
+      zoomByTouch(plot, (fromMs, toMs) => this.zoom(fromMs, toMs));
+      const { atMs, top } = before[i] ?? {};
+      if (atMs >= this.drawn.fromMs - series.step_ms && atMs <= this.drawn.toMs + series.step_ms) {
+        queueMicrotask(() => plot.setCursor({ left: Math.max(0, plot.valToPos(atMs, "x")), top }));
+      }
+    });
     element("plot-note").textContent =
       (series.raw ? `Each step is ${span(series.step_ms)}, so the raw samples show. ` : `Each step is the mean of ${span(series.step_ms)}, and for memory the peak. Drag to zoom in. `) +
-      "A gap is time that was not measured.";
+      `A gap is time that was not measured.${this.isLarge ? " With the keyboard, ↑ and ↓ choose a GPU." : ""}`;
   }
 
   /**
@@ -236,7 +265,7 @@ class Charts {
    * @returns {uPlot.Options}
    */
   options(series, unit, lines) {
-    const options = frame(this.parent, { ...this.shown(), stepMs: series.step_ms, unit, series: lines });
+    const options = frame(this.parent, { ...this.drawn, stepMs: series.step_ms, unit, series: lines });
     /** @param {uPlot} plot */
     const select = (plot) => {
       const { left, width } = plot.select;

@@ -2,6 +2,20 @@
 
 const REFRESH_MS = 10_000;
 
+/** A server that has stopped still takes connections, and never answers. */
+export const PATIENCE_MS = 60_000;
+
+/** An answer that is later than this gets the note of the figures' age. */
+const LATE_MS = 5_000;
+
+/**
+ * Such as UTC+05:30.
+ * @param {number} ms
+ */
+function offset(ms) {
+  return new Intl.DateTimeFormat("en", { timeZoneName: "longOffset" }).format(ms).replace(/.*GMT/, "UTC");
+}
+
 /**
  * In the order of ISO 8601, which nobody can misread.
  * @param {number} ms
@@ -16,6 +30,9 @@ function localize(part) {
   for (const time of part.querySelectorAll("time")) {
     time.textContent = localTime(Date.parse(time.dateTime));
     time.title = new Date(time.dateTime).toString();
+    if (time.nextElementSibling?.hasAttribute("data-zone")) {
+      time.nextElementSibling.textContent = offset(Date.parse(time.dateTime));
+    }
   }
 }
 
@@ -25,28 +42,35 @@ function localize(part) {
  * @param {Element} fresh
  */
 function replace(old, fresh) {
-  const stops = "a, [tabindex]";
-  const focused = [...old.querySelectorAll(stops)].find((one) => one === document.activeElement);
+  const focused = old.contains(document.activeElement) ? document.activeElement : null;
+  /** @param {Element} part */
+  const alike = (part) => [...part.querySelectorAll("a, [tabindex]")].filter((one) => focused && identity(one) === identity(focused));
+  // Several tiles lead to one job.
+  const position = alike(old).findIndex((one) => one === focused);
   const places = [...old.querySelectorAll(".scroll")].map((list) => ({ top: list.scrollTop, left: list.scrollLeft }));
   localize(fresh);
   old.replaceWith(fresh);
   fresh.querySelectorAll(".scroll").forEach((list, i) => list.scrollTo(places[i] ?? {}));
-  for (const one of focused ? fresh.querySelectorAll(stops) : []) {
-    if (one instanceof HTMLElement && identity(one) === (focused && identity(focused))) {
-      one.focus({ preventScroll: true });
-      break;
-    }
+  const same = alike(fresh)[position] ?? alike(fresh)[0];
+  if (same instanceof HTMLElement) {
+    same.focus({ preventScroll: true });
   }
 }
 
 /** @param {Element} stop */
 function identity(stop) {
-  return stop.getAttribute("href") ?? stop.getAttribute("aria-label");
+  return stop.id || (stop.getAttribute("href") ?? stop.getAttribute("aria-label"));
+}
+
+const PAUSED = "The page waits while text is selected";
+
+function hasSelection() {
+  return getSelection()?.type === "Range";
 }
 
 /** Returns why it could not, if so. */
 async function refresh() {
-  const answer = await fetch(location.href).catch(() => null);
+  const answer = await fetch(location.href, { signal: AbortSignal.timeout(PATIENCE_MS) }).catch(() => null);
   if (!answer?.ok) {
     if (answer?.status === 401) {
       return "You are signed out; run gpuacct web for a new link";
@@ -54,6 +78,9 @@ async function refresh() {
     return answer && answer.status < 500 ? "The server refuses this page now; reload it to see why" : "The server does not answer";
   }
   const page = new DOMParser().parseFromString(await answer.text(), "text/html");
+  if (hasSelection()) {
+    return PAUSED;
+  }
   for (const old of document.querySelectorAll("[data-live]")) {
     const fresh = page.getElementById(old.id);
     if (fresh) {
@@ -64,9 +91,19 @@ async function refresh() {
   return "";
 }
 
+/**
+ * @param {string} trouble empty while the page is live
+ * @param {number} freshMs
+ */
+function tell(trouble, freshMs) {
+  const notice = /** @type {HTMLElement} */ (document.getElementById("stale"));
+  notice.hidden = !trouble;
+  notice.textContent = trouble && `${trouble}. These figures are from ${localTime(freshMs, true)}.`;
+  document.body.classList.toggle("stale-figures", Boolean(trouble));
+}
+
 /** A page that is slow to make is asked for less often. */
 async function stayLive() {
-  const notice = /** @type {HTMLElement} */ (document.getElementById("stale"));
   let freshMs = Date.now();
   let restMs = REFRESH_MS;
   while (document.querySelector("[data-live]")) {
@@ -74,22 +111,29 @@ async function stayLive() {
     if (document.hidden) {
       await new Promise((resume) => document.addEventListener("visibilitychange", resume, { once: true }));
     }
-    if (getSelection()?.type !== "Range") {
-      const startMs = performance.now();
-      const trouble = await refresh().catch(() => "The server's answer was cut off");
-      restMs = Math.min(6 * REFRESH_MS, Math.max(REFRESH_MS, 20 * (performance.now() - startMs)));
-      freshMs = trouble ? freshMs : Date.now();
-      notice.hidden = !trouble;
-      notice.textContent = trouble && `${trouble}. These figures are from ${localTime(freshMs, true)}.`;
-    }
+    const startMs = performance.now();
+    const late = setTimeout(tell, LATE_MS, "The server has not answered yet", freshMs);
+    const trouble = hasSelection() ? PAUSED : await refresh().catch(() => "The server's answer was cut off");
+    clearTimeout(late);
+    restMs = trouble ? REFRESH_MS : Math.min(6 * REFRESH_MS, Math.max(REFRESH_MS, 20 * (performance.now() - startMs)));
+    freshMs = trouble ? freshMs : Date.now();
+    tell(trouble, freshMs);
   }
 }
 
+const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+const { address } = document.getElementById("main")?.dataset ?? {};
+if (address) {
+  history.replaceState(null, "", address + location.hash);
+}
 localize(document);
+document.getElementById("zone")?.replaceChildren(`Times are in ${zone} (now ${offset(Date.now())}). Downloads are in UTC.`);
 for (const form of document.forms) {
+  // A page that Back brings again has what was typed on the way out.
+  addEventListener("pageshow", ({ persisted }) => persisted && form.reset());
   form.addEventListener("formdata", ({ formData }) => {
     if (formData.get("zone") === "") {
-      formData.set("zone", Intl.DateTimeFormat().resolvedOptions().timeZone);
+      formData.set("zone", zone);
     }
     for (const [name, value] of [...formData]) {
       if (value === "") {

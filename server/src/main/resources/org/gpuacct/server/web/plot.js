@@ -1,6 +1,6 @@
 // What all charts share: colours, axes, steps, the keyboard, and asking the API.
 
-import { localTime } from "./page.js";
+import { PATIENCE_MS, localTime } from "./page.js";
 
 /** @typedef {(number | null)[]} Values */
 
@@ -26,17 +26,29 @@ export function element(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
 }
 
+/** @param {Response | null} answer */
+function trouble(answer) {
+  if (answer?.status === 401) {
+    return "You are signed out. Run gpuacct web for a new link.";
+  }
+  if (answer?.status === 400) {
+    return "This range cannot be drawn. Choose a shorter one.";
+  }
+  return `The server ${answer ? "could not give these figures" : "does not answer"}. If that goes on, tell the cluster's admin.`;
+}
+
 /**
- * Null where the server refuses, which the chart's note then explains.
+ * Null where that fails. The chart's note then says why, beside a button to try again.
  * @param {string} address
  */
 export async function ask(address) {
-  const answer = await fetch(address).catch(() => null);
-  if (answer?.ok) {
-    return answer.json();
+  const answer = await fetch(address, { signal: AbortSignal.timeout(PATIENCE_MS) }).catch(() => null);
+  const data = answer?.ok ? await answer.json().catch(() => null) : null;
+  element("retry").hidden = data !== null;
+  if (data === null) {
+    element("plot-note").textContent = trouble(answer);
   }
-  element("plot-note").textContent = `This cannot be drawn: ${answer ? await answer.text() : "the server does not answer"}`;
-  return null;
+  return data;
 }
 
 /** @param {number} ms */
@@ -71,7 +83,7 @@ export function frame(parent, { fromMs, toMs, stepMs, unit, series }) {
     ms: 1,
     width: parent.clientWidth,
     height: 176,
-    padding: [12, 8, 0, 0],
+    padding: [12, 34, 0, 0],
     cursor: { y: false, drag: { x: false }, points: { show: false } },
     legend: { markers: { fill: (plot, i) => /** @type {() => string} */ (plot.series[i].stroke)(), width: 0 } },
     scales: {
@@ -103,20 +115,53 @@ export function redrawOnChange(parent, draw) {
 }
 
 /**
- * The arrow keys move the cursor by a step, and with Shift by ten.
+ * Left and right move the cursor by a step, and up and down by a heat map's row; with Shift, by ten.
  * @param {HTMLElement} parent
  * @param {() => uPlot[]} plots
  */
 export function moveByKeys(parent, plots) {
   parent.addEventListener("keydown", (event) => {
-    const way = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (way && !event.altKey) {
+    const [across, down] = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key] ?? [0, 0];
+    const hasRows = plots().some((plot) => plot.cursor.y);
+    if ((across || (down && hasRows)) && !event.altKey) {
       event.preventDefault();
+      const far = event.shiftKey ? 10 : 1;
       for (const plot of plots()) {
         const times = plot.data[0];
-        const step = Math.max(0, Math.min(times.length - 1, (plot.cursor.idx ?? -1) + way * (event.shiftKey ? 10 : 1)));
-        plot.setCursor({ left: Math.max(0, plot.valToPos(times[step], "x")), top: 1 });
+        const step = Math.max(0, Math.min(times.length - 1, (plot.cursor.idx ?? -1) + across * far));
+        const top = plot.cursor.top ?? -1;
+        const row = Math.max(0, Math.min((plot.scales.y.max ?? 1) - 1, top < 0 ? 0 : Math.floor(plot.posToVal(top, "y")) + down * far));
+        plot.setCursor({ left: Math.max(0, plot.valToPos(times[step], "x")), top: plot.cursor.y ? plot.valToPos(row + 0.5, "y") : 1 });
       }
     }
   });
+}
+
+/**
+ * The library knows only the mouse.
+ * @param {uPlot} plot
+ * @param {(fromMs: number, toMs: number) => void} zoom
+ */
+export function zoomByTouch(plot, zoom) {
+  let start = 0;
+  /** @param {PointerEvent} event */
+  const place = (event) => Math.max(0, Math.min(plot.over.clientWidth, event.clientX - plot.over.getBoundingClientRect().left));
+  /** @param {number} end */
+  const mark = (end) => plot.setSelect({ left: Math.min(start, end), width: Math.abs(end - start), top: 0, height: plot.over.clientHeight }, false);
+  /** @type {Record<string, (event: PointerEvent) => void>} */
+  const steps = {
+    pointerdown: (event) => (start = place(event)),
+    pointermove: (event) => mark(place(event)),
+    pointercancel: () => mark(start),
+    pointerup: (event) => {
+      const ends = [start, place(event)].sort((a, b) => a - b);
+      mark(start);
+      if (ends[1] - ends[0] > 12) {
+        zoom(plot.posToVal(ends[0], "x"), plot.posToVal(ends[1], "x"));
+      }
+    },
+  };
+  for (const [name, step] of Object.entries(steps)) {
+    plot.over.addEventListener(name, (event) => event instanceof PointerEvent && event.pointerType === "touch" && step(event));
+  }
 }

@@ -56,10 +56,14 @@ function chart(parent, trend) {
   return new uPlot({ ...options, height: 220 }, [middles(trend, trend.steps.length), ...tops], parent);
 }
 
-const parent = document.getElementById("trend");
-/** @type {Trend | null} */
-const trend = parent && (await ask(parent.dataset.trend ?? ""));
-if (parent && trend) {
+/** @param {HTMLElement} parent */
+async function show(parent) {
+  /** @type {Trend | null} */
+  const trend = await ask(parent.dataset.trend ?? "");
+  if (!trend) {
+    element("retry").addEventListener("click", () => show(parent), { once: true });
+    return;
+  }
   let plot = chart(parent, trend);
   redrawOnChange(parent, () => {
     plot.destroy();
@@ -67,4 +71,9 @@ if (parent && trend) {
   });
   moveByKeys(parent, () => [plot]);
   element("plot-note").textContent = `Each bar covers ${span(trend.step_ms)}, and the first and the last may cover less.`;
+}
+
+const parent = document.getElementById("trend");
+if (parent) {
+  await show(parent);
 }

@@ -14,6 +14,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.gpuacct.core.Allocation;
 import org.gpuacct.core.JobState;
 import org.gpuacct.core.Phrasebook;
@@ -23,12 +26,14 @@ import org.gpuacct.core.client.Token;
 import org.gpuacct.core.format.AccountTree;
 import org.gpuacct.core.host.Disk;
 import org.gpuacct.core.report.JobReport;
+import org.gpuacct.core.report.PersonalToken;
 import org.gpuacct.core.report.TokenReport;
 import org.gpuacct.server.Bench;
 import org.gpuacct.server.query.Jobs;
 import org.gpuacct.server.query.Reviews;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.Listing;
+import org.gpuacct.server.store.PassTable;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -149,24 +154,25 @@ class AccessTest {
   @Test
   void aLinkASessionAndATokenEachEndInTheirTime() throws IOException {
     Passes passes = new Passes(bench.database, bench.clocks);
-    Caller alice = access.onThisHost("alice");
+    Caller alice = access.onThisHost("daemon");
     String late = passes.createLink(alice);
     String key = passes.createLink(alice);
     String token = passes.createToken(alice, "script", bench.clocks.wallMs() + 24 * 60 * MINUTE);
-    assertThat(access.withSession(key)).as("a key is no session").isEmpty();
-    assertThat(passes.signIn(token)).as("a token is no key").isEmpty();
-    String session = passes.signIn(key).orElseThrow();
-    assertThat(passes.signIn(key)).isEmpty();
+    assertThat(access.withSession(key, "7")).as("a key is no session").isEmpty();
+    assertThat(passes.signIn(token, "7")).as("a token is no key").isEmpty();
+    String session = passes.signIn(key, "7").orElseThrow();
+    assertThat(passes.signIn(key, "7")).isEmpty();
     for (Path file : Disk.list(folder)) {
       assertThat(Files.readString(file, ISO_8859_1)).doesNotContain(late, session, token);
     }
 
+    assertThat(access.withSession(session, "8")).as("another user of the host").isEmpty();
     bench.clocks.advance(5 * MINUTE);
-    assertThat(passes.signIn(late)).isEmpty();
-    assertThat(access.withSession(session).orElseThrow().scope()).isEqualTo(alice.scope());
+    assertThat(passes.signIn(late, "7")).isEmpty();
+    assertThat(access.withSession(session, "7").orElseThrow().scope()).isEqualTo(alice.scope());
     bench.clocks.advance(12 * 60 * MINUTE);
-    assertThat(access.withSession(session)).isEmpty();
-    assertThat(access.overNetwork("Bearer " + token, "root", "a").user()).isEqualTo("alice");
+    assertThat(access.withSession(session, "7")).isEmpty();
+    assertThat(access.overNetwork("Bearer " + token, "root", "a").user()).isEqualTo("daemon");
     bench.clocks.advance(12 * 60 * MINUTE);
     assertThatThrownBy(() -> access.overNetwork("Bearer " + token, null, "a"))
         .hasMessageContaining("has ended");
@@ -181,9 +187,10 @@ class AccessTest {
     Token login = tokens.create("login", Token.Role.LOGIN, "c", null, SERVER);
     String session =
         passes
-            .signIn(passes.createLink(access.overNetwork("Bearer " + login.secret(), "root", "a")))
+            .signIn(
+                passes.createLink(access.overNetwork("Bearer " + login.secret(), "root", "a")), "7")
             .orElseThrow();
-    assertThat(seenBy(access.withSession(session).orElseThrow()))
+    assertThat(seenBy(access.withSession(session, "7").orElseThrow()))
         .extracting(JobReport::job)
         .containsExactly("1");
 
@@ -194,6 +201,42 @@ class AccessTest {
         .hasMessageContaining("has no token");
 
     tokens.revoke("login");
-    assertThat(access.withSession(session)).isEmpty();
+    assertThat(access.withSession(session, "7")).isEmpty();
+  }
+
+  @Test
+  void aTokenIsDeletedOnceItsOwnerHasBeenGoneForAWeekOrIsSomeoneElse() {
+    Passes passes = new Passes(bench.database, bench.clocks);
+    Map<String, Long> uids = Map.of("left-long-ago", 5L, "daemon", 5L, "root", 0L);
+    uids.forEach(
+        (user, uid) ->
+            bench.database.write(
+                tables ->
+                    tables
+                        .passes()
+                        .insert(
+                            new PassTable.Row(
+                                PassTable.Kind.TOKEN,
+                                user,
+                                "t",
+                                user,
+                                null,
+                                null,
+                                T,
+                                null,
+                                T + 99_999 * MINUTE,
+                                uid,
+                                null))));
+    Supplier<Stream<String>> afterTurn =
+        () -> {
+          new PassOwners(bench.database, bench.clocks).turn();
+          return passes.listTokens(access.onThisHost("root")).stream().map(PersonalToken::user);
+        };
+
+    assertThat(afterTurn.get()).containsExactlyInAnyOrder("left-long-ago", "root");
+    bench.clocks.advance(8 * 24 * 60 * MINUTE);
+    assertThat(afterTurn.get()).containsExactly("root");
+    assertThatThrownBy(() -> passes.createToken(access.onThisHost("left-long-ago"), "t", null))
+        .hasMessageContaining("does not know the account");
   }
 }

@@ -332,6 +332,20 @@ class PolicyTest {
     assertThat(office.status(Scope.ALL.ownedBy("bob", Set.of())).log()).isEmpty();
   }
 
+  @Test
+  void aJobCanBeSnoozedOnlySoOften() {
+    office.rules = List.of(rule(30 * MINUTE, Action.HOLD));
+    start("1", 1, (_, _) -> 0);
+    announce();
+    Scope own = Scope.ALL.ownedBy("alice", Set.of());
+    for (int i = 0; i < 50; i++) {
+      office.pleas.snooze("alice", own, "1", 1_000, "again");
+    }
+
+    assertThatThrownBy(() -> office.pleas.snooze("alice", own, "1", 1_000, "again"))
+        .hasMessageContaining("50 times");
+  }
+
   /** C36. */
   @Test
   void anExemptionLapsesAndAFreshWarningComesFirst() {

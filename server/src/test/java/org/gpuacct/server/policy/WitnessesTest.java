@@ -167,7 +167,7 @@ class WitnessesTest {
   }
 
   private List<FaultReport.Hit> faults() {
-    return bench.database.read(tables -> tables.faults().since(0, null, 1_000));
+    return bench.database.read(tables -> tables.faults().since(0, Long.MAX_VALUE, null, 1_000));
   }
 
   private void start(List<Job> jobs) {

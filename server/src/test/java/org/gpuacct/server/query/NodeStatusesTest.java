@@ -69,7 +69,7 @@ class NodeStatusesTest {
 
   private List<String> faults() {
     return new Nodes(bench.database, bench.clocks)
-        .faults(0, null).stream().map(hit -> hit.fault().text()).toList();
+        .faults(0, Long.MAX_VALUE, null).stream().map(hit -> hit.fault().text()).toList();
   }
 
   private boolean wasMailed(String subject) {

@@ -12,7 +12,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -212,7 +211,7 @@ class StoreTest {
 
     Nodes nodes = new Nodes(bench.database, bench.clocks);
     for (String cluster : Arrays.asList(null, "c")) {
-      assertThat(nodes.faults(T, cluster))
+      assertThat(nodes.faults(T, Long.MAX_VALUE, cluster))
           .hasSize(2)
           .last()
           .extracting(FaultReport.Hit::jobs)
@@ -251,8 +250,7 @@ class StoreTest {
                         .map(AttemptRow::id)
                         .toList());
 
-    long first =
-        EnumSet.of(Listing.Sort.START, Listing.Sort.NAME, Listing.Sort.GPUS).contains(sort) ? 1 : 2;
+    long first = sort == Listing.Sort.USER ? 2 : 1;
     assertThat(page.apply(null)).containsExactly(first);
     assertThat(page.apply(first)).containsExactly(3 - first);
     assertThat(page.apply(3 - first)).isEmpty();
