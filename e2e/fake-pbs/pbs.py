@@ -133,6 +133,7 @@ def get_local_nodename() -> str:
 def logmsg(_level: int, message: str) -> None:
     with open(pbs_conf["PBS_HOME"] + "/mom_logs/today", "a") as log:
         print(message, file=log)
+    raise SystemError("as in a PBS that was built with Python 3.10 or later")
 
 
 if __name__ == "__main__":

@@ -345,7 +345,7 @@ class ImportTest {
       textBlock =
           """
       slurm      | slurm/sacct-2*.json                  | 2 | 2 |
-      slurm      | slurm/sacct-all-fields-*.txt         | 2 | 0 |
+      slurm      | slurm/sacct-all-fields-multiline.txt | 2 | 0 |
       slurm      | slurm/sacct-parsable-typed-gpus.txt  | 47 | 75 | --columns JobID,JobIDRaw,User,Account,State,Start,End,AveCPU,AveDiskRead,AveDiskWrite,AveRSS,AveVMSize,ElapsedRaw,ExitCode,Layout,MaxRSS,MaxVMSize,MinCPU,ReqCPUS,ReqMem,ReqNodes,Reservation,Submit,Suspended,SystemCPU,TimelimitRaw,UserCPU,NodeList,Partition,AllocTRES,Priority,JobName
       pbs        | pbs/accounting-casper.log            | 0 | 5 |
       gridengine | gridengine/accounting.txt            | 0 | 6 |

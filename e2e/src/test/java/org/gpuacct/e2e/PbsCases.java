@@ -311,7 +311,7 @@ abstract class PbsCases {
 
   @Test
   void aMissingResourceOrABrokenFolderCostsTheJobNothing() {
-    pbs.asRoot("cd /run/cluster/node3/agent; rm -rf pbs-jobs; touch pbs-jobs").ok();
+    pbs.asRoot("cd /run/cluster/node3/agent; until test -f pbs-jobs; do rm -rf pbs-jobs; touch pbs-jobs; done").ok();
     // A real server lets go only of a resource that no job in its history has.
     withHook(
         "s/gpu_memory_peak\"/gpu_nowhere\"/",
@@ -324,8 +324,12 @@ abstract class PbsCases {
                         .doesNotContain("gpu_memory_peak")));
 
     pbs.asRoot("rm /run/cluster/node3/agent/pbs-jobs").ok();
-    assertThat(pbs.asRoot("cat /run/cluster/node3/pbs/mom_logs/*").ok())
-        .contains("gpuacct: FileExistsError");
+    String log = pbs.asRoot("cat /run/cluster/node3/pbs/mom_logs/*").ok();
+    assertThat(log).doesNotContain("encountered an exception");
+    // A real one may be unable to log for a hook.
+    if (pbsExec().isEmpty()) {
+      assertThat(log).contains("gpuacct: FileExistsError");
+    }
   }
 
   /** It runs only here, since a late run may replace a job's final figures. */
@@ -545,6 +549,9 @@ abstract class PbsCases {
 
   @Test
   void doctorsJobPassesAndTheNodeIsListed() {
-    pbs.assertDoctorsJobPassesAndTheNodeIsListed("pbsnodes -o node1", "pbsnodes -r node1");
+    // A real pbsnodes does not find a MoM that has a port of its own.
+    pbs.assertDoctorsJobPassesAndTheNodeIsListed(
+        pbsExec().isEmpty() ? "pbsnodes -o node1" : "qmgr -c 'set node node1 state=offline'",
+        pbsExec().isEmpty() ? "pbsnodes -r node1" : "qmgr -c 'set node node1 state=free'");
   }
 }

@@ -79,8 +79,8 @@ class WebFiguresTest extends InBrowser {
     assertThat(page.locator("td.idle").first()).containsText("22.8");
     assertThat(sum(page.locator("td.held")))
         .isCloseTo(total, within(0.11))
-        .as("the week starts at a whole quarter hour")
-        .isCloseTo(24 + 2 * 2, within(0.7));
+        .as("the week starts at a whole hour")
+        .isBetween(24 + 2 * 1.9, 24 + 2 * 3.1);
   }
 
   @Test

@@ -188,7 +188,9 @@ public final class HistoryFile {
               ? "has no record that can be used: " + notes.iterator().next()
               : !faults.isEmpty()
                   ? "has no record that can be read" + faults + "; " + howToGetOne
-                  : "has no job's record, as for a period in which none ran, or none that its maker may see; "
+                  : (passed.isEmpty()
+                          ? "has no job's record, as for a period in which none ran, or none that its maker may see; "
+                          : "has only steps or other parts of jobs, and no job's own record; ")
                       + howToGetOne);
     }
   }

@@ -33,7 +33,17 @@ SUMS = ("gpu_busy_seconds", "gpu_measured_seconds", "gpu_energy_joules")
 
 
 def log(fault: object) -> None:
-    pbs.logmsg(pbs.LOG_WARNING, "gpuacct: " + str(fault))
+    message = "gpuacct: " + str(fault)
+    try:
+        pbs.logmsg(pbs.LOG_WARNING, message)
+    except Exception:
+        # It always raises in an OpenPBS 23.06 that was built with Python 3.10 or later.
+        try:
+            import syslog
+
+            syslog.syslog(syslog.LOG_WARNING, message)
+        except Exception:
+            return
 
 
 def read(path: str) -> "Fields":

@@ -227,7 +227,13 @@ public final class Routes {
           byte[] body = Bodies.read(context, mostBytes);
           Request request = new Request(Request.parametersOf(context), caller, body);
           request.refuseUnknown(operation.names());
-          return action.answer().apply(request);
+          try {
+            return action.answer().apply(request);
+          } catch (Failure e) {
+            throw e instanceof Refusal || !database.isFull()
+                ? e
+                : new Refusal(Refusal.UNAVAILABLE, database.fullDisk());
+          }
         };
     Object answer =
         mayBeLarge
