@@ -311,7 +311,9 @@ abstract class PbsCases {
 
   @Test
   void aMissingResourceOrABrokenFolderCostsTheJobNothing() {
-    pbs.asRoot("cd /run/cluster/node3/agent; until test -f pbs-jobs; do rm -rf pbs-jobs; touch pbs-jobs; done").ok();
+    pbs.asRoot(
+            "cd /run/cluster/node3/agent; until test -f pbs-jobs; do rm -rf pbs-jobs; touch pbs-jobs; done")
+        .ok();
     // A real server lets go only of a resource that no job in its history has.
     withHook(
         "s/gpu_memory_peak\"/gpu_nowhere\"/",

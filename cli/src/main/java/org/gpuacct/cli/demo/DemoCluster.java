@@ -68,7 +68,10 @@ public final class DemoCluster implements AutoCloseable {
             playbacks.put(
                 node,
                 new Playback(
-                    timetable, node, new ServerClient(new LocalEndpoint(config.socket())))));
+                    timetable,
+                    node,
+                    new ServerClient(new LocalEndpoint(config.socket())),
+                    Clocks.SYSTEM)));
     playbacks.values().parallelStream()
         .forEach(playback -> playback.playUntil(Clocks.SYSTEM.wallMs()));
     playbacks.forEach(

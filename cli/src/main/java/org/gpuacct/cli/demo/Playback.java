@@ -37,6 +37,7 @@ final class Playback {
   private final Timetable timetable;
   private final String node;
   private final ServerClient server;
+  private final Clocks present;
   private final ManualClocks clocks;
   private final SimulatedGpus gpus;
   private final Sampler sampler;
@@ -46,7 +47,8 @@ final class Playback {
   private final String spoolId = Secrets.hex(12);
   private long sequence;
 
-  Playback(Timetable timetable, String node, ServerClient server) {
+  Playback(Timetable timetable, String node, ServerClient server, Clocks present) {
+    this.present = present;
     this.timetable = timetable;
     this.node = node;
     this.server = server;
@@ -116,7 +118,7 @@ final class Playback {
                 node,
                 Timetable.CLUSTER,
                 INTERVAL_MS,
-                Clocks.SYSTEM.wallMs(),
+                present.wallMs(),
                 List.of(new Batch(spoolId, sequence++, series, allocations).encode()))
             .encode());
     samples.clear();
