@@ -11,12 +11,17 @@
   </licenses>
 
   <modules>
-    <module>core</module>
+    <module>model</module>
+    <module>host</module>
+    <module>reports</module>
+    <module>protocol</module>
     <module>gpus</module>
     <module>schedulers</module>
     <module>agent</module>
+    <module>importer</module>
     <module>cassandra</module>
     <module>server</module>
+    <module>app</module>
     <module>cli</module>
     <module>dist</module>
     <module>e2e</module>

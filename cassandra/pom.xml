@@ -6,7 +6,7 @@
   <description>Sealed chunks in Apache Cassandra</description>
 
   <dependencies>
-    <dependency><groupId>org.gpuacct</groupId><artifactId>gpuacct-core</artifactId><version>${project.version}</version></dependency>
+    <dependency><groupId>org.gpuacct</groupId><artifactId>gpuacct-protocol</artifactId><version>${project.version}</version></dependency>
     <dependency>
       <groupId>org.apache.cassandra</groupId>
       <artifactId>java-driver-core</artifactId>

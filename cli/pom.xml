@@ -6,18 +6,19 @@
   <description>Commands, tables and terminal plots</description>
 
   <dependencies>
-    <dependency><groupId>org.gpuacct</groupId><artifactId>gpuacct-agent</artifactId><version>${project.version}</version></dependency>
-    <dependency><groupId>org.gpuacct</groupId><artifactId>gpuacct-server</artifactId><version>${project.version}</version></dependency>
-    <dependency><groupId>org.gpuacct</groupId><artifactId>gpuacct-cassandra</artifactId><version>${project.version}</version></dependency>
+    <dependency><groupId>org.gpuacct</groupId><artifactId>gpuacct-app</artifactId><version>${project.version}</version></dependency>
     <dependency><groupId>info.picocli</groupId><artifactId>picocli</artifactId><version>4.7.7</version></dependency>
-    <dependency><groupId>tools.jackson.dataformat</groupId><artifactId>jackson-dataformat-toml</artifactId></dependency>
     <dependency><groupId>org.jline</groupId><artifactId>jline-reader</artifactId><version>4.6.0</version></dependency>
     <dependency><groupId>org.jline</groupId><artifactId>jline-terminal-ffm</artifactId><version>4.6.0</version></dependency>
-    <dependency><groupId>org.apache.commons</groupId><artifactId>commons-text</artifactId><version>1.15.0</version></dependency>
   </dependencies>
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <!-- The golden files have times and charts. -->
+        <configuration><environmentVariables><TZ>UTC</TZ><LC_ALL>C.UTF-8</LC_ALL><COLUMNS/></environmentVariables></configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <version>3.11.0</version>

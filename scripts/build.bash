@@ -87,11 +87,11 @@ cache_classes() (
   trap "kill $!" EXIT
   home=$(sed -n '/GPUACCT_HOME=/ { s/.*GPUACCT_HOME=\(.*\) until .*/\1/p; q }' <&"$messages")
   [[ -n $home ]] || exit
-  GPUACCT_HOME=$home "${java[@]}" "-XX:AOTCacheOutput=$1/classes.aot" org.gpuacct.cli.Training
+  GPUACCT_HOME=$home "${java[@]}" "-XX:AOTCacheOutput=$1/classes.aot" org.gpuacct.cli.ClassCacheRun
 
   # The agent and its probe share one archive, which saves 3 MB. With no request, a probe opens no driver.
   cd "$home" &&
-    "$jdk/bin/java" -XX:DumpLoadedClassList=agent.list -cp "$lean" org.gpuacct.agent.simulated.Rehearsal "$home" &&
+    "$jdk/bin/java" -XX:DumpLoadedClassList=agent.list -cp "$lean" org.gpuacct.agent.simulated.ClassArchiveRun "$home" &&
     "$jdk/bin/java" -XX:DumpLoadedClassList=probe.list -cp "$lean" org.gpuacct.gpus.probe.ProbeMain >/dev/null &&
     sed 's/ id: .*//' agent.list probe.list | awk '!seen[$0]++' >both.list &&
     "$jdk/bin/java" -Xshare:dump -XX:+UseSerialGC -Xmx256m -XX:SharedClassListFile=both.list "-XX:SharedArchiveFile=$1/lib/lean.jsa" -cp "$lean"

@@ -11,7 +11,7 @@ java_command() {
   lean=
   while read -r jar; do
     classpath+=${classpath:+:}$1/lib/$jar
-    [[ ! $jar =~ ^(gpuacct-(agent|gpus|schedulers|core)|jackson-annotations|commons-io)-|^jackson-(core|databind)-3 ]] || lean+=${lean:+:}$1/lib/$jar
+    [[ ! $jar =~ ^(gpuacct-(agent|gpus|schedulers|protocol|host|model)|jackson-annotations|commons-io)-|^jackson-(core|databind)-3 ]] || lean+=${lean:+:}$1/lib/$jar
   done <"$1/classpath"
   read -r commit <"$1/commit"
   java=("${jdk:?}/bin/java" --enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:-UsePerfData -Xlog:disable -cp "$classpath" "-Dgpuacct.lean=$lean" "-Dgpuacct.commit=$commit")

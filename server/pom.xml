@@ -8,7 +8,7 @@
   <properties><sqliteOnly>false</sqliteOnly></properties>
 
   <dependencies>
-    <dependency><groupId>org.gpuacct</groupId><artifactId>gpuacct-core</artifactId><version>${project.version}</version></dependency>
+    <dependency><groupId>org.gpuacct</groupId><artifactId>gpuacct-protocol</artifactId><version>${project.version}</version></dependency>
     <dependency><groupId>io.javalin</groupId><artifactId>javalin</artifactId><version>7.3.0</version></dependency>
     <dependency><groupId>org.eclipse.jetty</groupId><artifactId>jetty-unixdomain-server</artifactId><version>12.1.15</version></dependency>
     <dependency><groupId>org.jdbi</groupId><artifactId>jdbi3-core</artifactId><version>3.55.0</version></dependency>
@@ -20,7 +20,6 @@
     <dependency><groupId>org.bouncycastle</groupId><artifactId>bcpkix-jdk18on</artifactId><version>1.87</version></dependency>
     <dependency><groupId>com.zaxxer</groupId><artifactId>HikariCP</artifactId><version>7.1.0</version></dependency>
     <dependency><groupId>tools.jackson.core</groupId><artifactId>jackson-databind</artifactId></dependency>
-    <dependency><groupId>tools.jackson.dataformat</groupId><artifactId>jackson-dataformat-csv</artifactId></dependency>
     <dependency><groupId>gg.jte</groupId><artifactId>jte-runtime</artifactId><version>3.2.5</version></dependency>
     <dependency><groupId>org.webjars.npm</groupId><artifactId>uplot</artifactId><version>1.6.30</version></dependency>
     <dependency><groupId>io.prometheus</groupId><artifactId>prometheus-metrics-exposition-textformats</artifactId><version>1.10.0</version></dependency>
@@ -66,7 +65,7 @@
               <skipTests>${sqliteOnly}</skipTests>
               <reportNameSuffix>cassandra</reportNameSuffix>
               <forkCount>1</forkCount>
-              <includes><include>**/store/*Test</include><include>**/query/*Test</include><include>**/history/*Test</include></includes>
+              <includes><include>**/store/*Test</include><include>**/query/*Test</include><include>**/imports/*Test</include></includes>
               <systemPropertyVariables><store>cassandra</store></systemPropertyVariables>
             </configuration>
           </execution>

@@ -1,6 +1,7 @@
-@import org.gpuacct.core.report.*
+@import org.gpuacct.model.Units
+@import org.gpuacct.reports.*
 @import org.gpuacct.server.web.*
-@param Visit visit
+@param PageRequest visit
 @param AccountPage page
 !{AccountReport account = page.account();}
 @template.layout(visit = visit, title = "Account " + Units.text(account.account()), tab = "accounts", script = "trend.js", content = @`

@@ -1,5 +1,5 @@
 @import org.gpuacct.server.web.*
-@param Visit visit
+@param PageRequest visit
 @param AccountsPage page
 @template.layout(visit = visit, title = "Accounts", tab = "accounts", content = @`
   <h1>Accounts</h1>

@@ -1,6 +1,7 @@
-@import org.gpuacct.core.report.*
+@import org.gpuacct.model.Units
+@import org.gpuacct.reports.*
 @import org.gpuacct.server.web.*
-@param Visit visit
+@param PageRequest visit
 @param ClusterPage page
 @template.layout(visit = visit, title = "Cluster", tab = "cluster", script = "trend.js", content = @`
   <h1>Cluster <span class="name">${page.only() == null ? "" : Units.text(page.only())}</span></h1>

@@ -1,14 +1,15 @@
-@import org.gpuacct.core.client.Route
-@import org.gpuacct.core.report.*
+@import org.gpuacct.model.Units
+@import org.gpuacct.protocol.client.Route
+@import org.gpuacct.reports.*
 @import org.gpuacct.server.web.*
-@param Visit visit
+@param PageRequest visit
 @param JobPage page
 !{JobReport job = page.job(); boolean isLive = job.end() == null; boolean isLarge = page.isLarge();}
 @template.layout(visit = visit, title = "Job " + Units.text(job.job()), tab = "jobs", script = "job.js", data = page.firstSeries(visit), content = @`
   <div id="summary" data-live="${isLive}" data-start="${job.start().toEpochMilli()}" data-end="${job.start().toEpochMilli() + 1000 + Math.round(job.elapsedSeconds() * 1000)}">
     <h1>Job ${Units.text(job.job())} <span class="name">${job.name() == null ? "" : Units.shortened(job.name(), 200)}</span></h1>
     <ul class="facts">
-      <li>@if(isLive && job.state().equals("running"))<span class="live">running</span>@else${Show.words(job.state())}@endif</li>
+      <li>@if(isLive && job.state().equals("running"))<span class="live">running</span>@else${PageText.words(job.state())}@endif</li>
       @if(page.attempts().size() > 1)<li>attempt ${job.attempt()}</li>@endif
       <li>${Units.text(job.user())}</li>
       @if(job.account() != null)<li>account ${Units.text(job.account())}</li>@endif
@@ -29,7 +30,7 @@
     </section>
     <dl class="figures">
       @template.parts.figure(label = "Utilization", value = Units.percent(job.utilizationPct()), note = job.utilizationNow() == null ? "" : Units.percent(job.utilizationNow()) + " now")
-      @template.parts.figure(label = "Held", value = Show.hours(job.gpuSeconds()), note = "GPU-hours, " + Show.hours(job.idleGpuSeconds()) + " of them idle" + Show.also(job.stalledGpuSeconds(), "stalled") + Show.also(job.suspendedGpuSeconds(), "suspended"))
+      @template.parts.figure(label = "Held", value = PageText.hours(job.gpuSeconds()), note = "GPU-hours, " + PageText.hours(job.idleGpuSeconds()) + " of them idle" + PageText.also(job.stalledGpuSeconds(), "stalled") + PageText.also(job.suspendedGpuSeconds(), "suspended"))
       @template.parts.figure(label = "Peak memory", value = Units.bytes(job.memoryPeakBytes()), note = "on any one GPU")
       @template.parts.figure(label = "Energy", value = Units.energy(job.energyJoules()), note = Caveats.ofEnergy(job).replaceFirst("^, ", ""))
       @template.parts.figure(label = "Measured", value = Units.percent(job.measuredPct()), note = "of the time held")
@@ -47,7 +48,7 @@
           <button data-move="later" aria-label="Later">→</button>
           <button data-move="all">Whole job</button>
         </div>
-        <a id="csv" class="button" href="${Show.api(Route.SAMPLES_CSV)}?record_id=${job.recordId()}">Download CSV</a>
+        <a id="csv" class="button" href="${PageText.api(Route.get("samples.csv"))}?record_id=${job.recordId()}">Download CSV</a>
       </div>
       <p id="plot-note" class="muted" role="status"><noscript>The charts need JavaScript.</noscript></p>
       <button id="retry" hidden>Try again</button>
@@ -80,7 +81,7 @@
           @for(int i = 0; i < gpus.size(); i++)
             !{GpuReport gpu = gpus.get(i);}
             <tr>
-              <td>@if(!isLarge)<span class="swatch line-${i}"></span>@endif${Show.gpu(gpu)}@if(gpu.share() < 1) <span class="muted">${Units.amount(gpu.share(), 1, 2)} of a card</span>@endif</td>
+              <td>@if(!isLarge)<span class="swatch line-${i}"></span>@endif${PageText.gpu(gpu)}@if(gpu.share() < 1) <span class="muted">${Units.amount(gpu.share(), 1, 2)} of a card</span>@endif</td>
               <td class="n">@template.parts.bar(gpu.utilizationPct())</td>
               <td class="n wide">${Units.percent(gpu.smActivityPct())}</td>
               <td class="n">${Units.bytes(gpu.memoryPeakBytes())}@if(gpu.memoryTotalBytes() != null) <span class="muted wide">of ${Units.bytes(gpu.memoryTotalBytes())}</span>@endif</td>
@@ -99,14 +100,7 @@
       <section class="card">
         <h2>Hosts</h2>
         <div class="scroll tall" id="hosts" tabindex="0" role="region" aria-label="Hosts">
-        <table>
-          <thead><tr><th>Node</th><th class="n">Cores</th><th class="n">Busy cores</th><th class="n">Peak memory</th></tr></thead>
-          <tbody>
-          @for(HostReport host : page.hosts())
-            <tr><td>${Units.text(host.node())}</td><td class="n">${Units.text(host.cores())}</td><td class="n">${Units.amount(host.cpuMeanCores(), 1, 1)}</td><td class="n">${host.memoryEstimated() ? "about " : ""}${Units.bytes(host.memoryPeakBytes())}</td></tr>
-          @endfor
-          </tbody>
-        </table>
+        @template.parts.table(PageTable.of(HostReport.table(), page.hosts()))
         </div>
       </section>
     @endif
@@ -119,8 +113,8 @@
           <tbody>
           @for(JobReport one : page.attempts())
             <tr>
-              <td>@if(one.recordId().equals(job.recordId()))<b>${one.attempt()}, this one</b>@else<a href="${Show.link(one)}">Attempt ${one.attempt()}</a>@endif</td>
-              <td>@template.parts.time(one.start())</td><td class="n">${Units.span(one.elapsedSeconds())}</td><td>${Show.words(one.state())}</td>
+              <td>@if(one.recordId().equals(job.recordId()))<b>${one.attempt()}, this one</b>@else<a href="${PageText.link(one)}">Attempt ${one.attempt()}</a>@endif</td>
+              <td>@template.parts.time(one.start())</td><td class="n">${Units.span(one.elapsedSeconds())}</td><td>${PageText.words(one.state())}</td>
               <td class="n">@template.parts.bar(one.utilizationPct())</td>
             </tr>
           @endfor

@@ -1,6 +1,6 @@
-@import org.gpuacct.core.JobState
+@import org.gpuacct.model.JobState
 @import org.gpuacct.server.web.*
-@param Visit visit
+@param PageRequest visit
 @param JobsPage page
 @template.layout(visit = visit, title = page.title(), tab = "jobs", address = page.address().query(), content = @`
   <h1>${page.title()}</h1>
@@ -16,7 +16,7 @@
     <select name="state" aria-label="State">
       <option value="">Any state</option>
       @for(JobState state : JobState.values())
-        <option value="${state.word()}" selected="${state.word().equals(visit.get("state"))}">${Show.words(state.word())}</option>
+        <option value="${state.word()}" selected="${state.word().equals(visit.get("state"))}">${PageText.words(state.word())}</option>
       @endfor
     </select>
     @if(visit.get("from").isEmpty())

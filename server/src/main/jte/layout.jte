@@ -1,6 +1,6 @@
 @import gg.jte.Content
-@import org.gpuacct.server.web.Visit
-@param Visit visit
+@import org.gpuacct.server.web.PageRequest
+@param PageRequest visit
 @param String title
 @param String tab = ""
 @param String script = null

@@ -1,5 +1,5 @@
 @import org.gpuacct.server.web.*
-@param Visit visit
+@param PageRequest visit
 @param NoticePage page
 @template.layout(visit = visit, title = page.title(), content = @`
   <section class="empty">

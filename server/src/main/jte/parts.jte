@@ -1,5 +1,5 @@
 @import org.gpuacct.server.web.*
-@param Visit visit
+@param PageRequest visit
 @param PartsPage page
 @template.layout(visit = visit, title = "Job " + page.id(), tab = "jobs", content = @`
   <h1>Job ${page.id()}</h1>

@@ -1,6 +1,6 @@
 @import org.gpuacct.server.web.SwitchPage
-@import org.gpuacct.server.web.Visit
-@param Visit visit
+@import org.gpuacct.server.web.PageRequest
+@param PageRequest visit
 @param SwitchPage page
 @template.layout(visit = visit, title = "Another user's link", content = @`
   <section class="empty">

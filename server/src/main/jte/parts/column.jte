@@ -1,5 +1,5 @@
 @import org.gpuacct.server.web.UsageOrder
-@param org.gpuacct.server.web.Visit visit
+@param org.gpuacct.server.web.PageRequest visit
 @param boolean sorts
 @param UsageOrder order
 @param String label

@@ -1,5 +1,5 @@
 @import org.gpuacct.server.store.Listing
-@param org.gpuacct.server.web.Visit visit
+@param org.gpuacct.server.web.PageRequest visit
 @param Listing listing
 @param Listing.Sort sort
 @param String label

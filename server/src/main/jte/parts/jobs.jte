@@ -1,7 +1,8 @@
-@import org.gpuacct.core.report.*
+@import org.gpuacct.model.Units
+@import org.gpuacct.reports.*
 @import org.gpuacct.server.store.Listing
 @import org.gpuacct.server.web.*
-@param Visit visit
+@param PageRequest visit
 @param java.util.List<JobRow> rows
 @param Listing listing = null
 @param boolean withUser = true
@@ -23,14 +24,14 @@
   @for(JobRow row : rows)
     !{JobReport job = row.job(); JobRow.Figures figures = row.figures();}
     <tr>
-      <td class="job"><a href="${Show.link(job)}"><b>${Units.text(job.job())}</b> ${job.name() == null ? "" : Units.shortened(job.name(), 60)}</a>@if(job.attempt() > 1) <span class="muted">attempt ${job.attempt()}</span>@endif@if(job.imported()) <span class="mark">imported</span>@endif</td>
+      <td class="job"><a href="${PageText.link(job)}"><b>${Units.text(job.job())}</b> ${job.name() == null ? "" : Units.shortened(job.name(), 60)}</a>@if(job.attempt() > 1) <span class="muted">attempt ${job.attempt()}</span>@endif@if(job.imported()) <span class="mark">imported</span>@endif</td>
       @if(withUser)<td class="user">${Units.text(job.user())}</td>@endif
       <td class="start">@template.parts.time(job.start()) <span class="muted">${Units.span(job.elapsedSeconds())}</span></td>
-      <td class="state">${isLive && job.state().equals("running") ? row.now() : Show.words(job.state())}@if(isLive)<span class="narrow"> now</span>@endif</td>
+      <td class="state">${isLive && job.state().equals("running") ? row.now() : PageText.words(job.state())}@if(isLive)<span class="narrow"> now</span>@endif</td>
       <td class="n gpus">${job.gpuCount()}</td>
       <td class="n use"><span class="spark"><svg viewBox="0 -1 100 22" preserveAspectRatio="none" role="img" aria-label="Utilization over time${job.gpuCount() > JobRow.LINE_GPUS ? ", of " + JobRow.LINE_GPUS + " of its GPUs" : ""}"><path d="${row.line()}"></path></svg>${Units.percent(figures.utilizationPct())}</span></td>
-      <td class="n wide held">${Show.hours(figures.heldSeconds())}</td>
-      <td class="n idle">${Show.hours(figures.idleSeconds())}<span class="narrow"> h idle</span> @template.parts.stalled(figures.stalledSeconds())</td>
+      <td class="n wide held">${PageText.hours(figures.heldSeconds())}</td>
+      <td class="n idle">${PageText.hours(figures.idleSeconds())}<span class="narrow"> h idle</span> @template.parts.stalled(figures.stalledSeconds())</td>
       <td class="n wide">${Units.bytes(figures.memoryPeakBytes())}</td>
       <td class="finding">@if(row.finding() != null)<span class="tag">${row.finding().title()}</span>@endif</td>
     </tr>

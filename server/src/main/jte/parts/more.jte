@@ -1,4 +1,4 @@
-@param org.gpuacct.server.web.Visit visit
+@param org.gpuacct.server.web.PageRequest visit
 @param int shown
 @param int count
 @param String list

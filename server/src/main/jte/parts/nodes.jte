@@ -1,4 +1,5 @@
-@import org.gpuacct.core.report.*
+@import org.gpuacct.model.Units
+@import org.gpuacct.reports.*
 @import org.gpuacct.server.web.*
 @param ClusterPage page
 <section class="card">

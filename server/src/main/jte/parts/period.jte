@@ -1,5 +1,5 @@
 @import org.gpuacct.server.web.*
-@param Visit visit
+@param PageRequest visit
 !{String days = !visit.get("from").isEmpty() || !visit.get("to").isEmpty() ? "" : visit.get("days").isEmpty() ? "7" : visit.get("days");}
 <form class="controls" autocomplete="off">
   <nav class="choice" aria-label="Period">

@@ -1,6 +1,7 @@
-@import org.gpuacct.core.report.*
+@import org.gpuacct.model.Units
+@import org.gpuacct.reports.*
 @import org.gpuacct.server.web.*
-@param org.gpuacct.server.web.Visit visit
+@param org.gpuacct.server.web.PageRequest visit
 @param PolicyReport policy
 <section class="card" id="risks">
   <h2>Jobs at risk</h2>
@@ -15,7 +16,7 @@
       <tbody>
       @for(PolicyReport.Risk risk : policy.atRisk())
         <tr>
-          <td class="prose"><a href="${Show.link(risk.job(), risk.attempt(), risk.cluster())}"><b>${Units.text(risk.job())}</b> ${risk.name() == null ? "" : Units.shortened(risk.name(), 40)}</a></td>
+          <td class="prose"><a href="${PageText.link(risk.job(), risk.attempt(), risk.cluster())}"><b>${Units.text(risk.job())}</b> ${risk.name() == null ? "" : Units.shortened(risk.name(), 40)}</a></td>
           <td class="wide">${Units.text(risk.user())}</td>
           <td class="n wide">${risk.idleGpus()} of ${risk.gpuCount()}</td>
           <td class="n">${Units.span(risk.idleSeconds())}</td>
@@ -34,7 +35,7 @@
     <h2 id="log">The policy's log</h2>
     <ul class="events">
       @for(PolicyEvent event : policy.log().reversed())
-        <li data-mark="policy">@template.parts.time(event.time()) <span>@if(event.job() != null)<a href="${Show.link(event.job(), event.attempt(), event.cluster())}">${Units.text(event.job())}</a> of ${Units.text(event.user())} @endif${Units.text(event.what())}: ${Units.text(event.text())}</span></li>
+        <li data-mark="policy">@template.parts.time(event.time()) <span>@if(event.job() != null)<a href="${PageText.link(event.job(), event.attempt(), event.cluster())}">${Units.text(event.job())}</a> of ${Units.text(event.user())} @endif${Units.text(event.what())}: ${Units.text(event.text())}</span></li>
       @endfor
     </ul>
     @template.parts.more(visit, policy.log().size(), policy.logCount(), "policy", "log")

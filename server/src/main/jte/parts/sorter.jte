@@ -1,4 +1,4 @@
-@param org.gpuacct.server.web.Visit visit
+@param org.gpuacct.server.web.PageRequest visit
 @param String label
 @param String kind
 @param String word

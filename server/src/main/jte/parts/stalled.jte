@@ -1,3 +1,3 @@
 @import org.gpuacct.server.web.*
 @param Double seconds
-@if(seconds != null && seconds > 0)<span class="tag">+ ${Show.hours(seconds)} stalled</span>@endif
+@if(seconds != null && seconds > 0)<span class="tag">+ ${PageText.hours(seconds)} stalled</span>@endif

@@ -1,4 +1,5 @@
-@import org.gpuacct.core.report.*
+@import org.gpuacct.model.Units
+@import org.gpuacct.reports.*
 @import org.gpuacct.server.web.*
 @param ClusterPage page
 <ul class="key">
@@ -18,7 +19,7 @@
         @if(gpu.jobs().isEmpty())
           <span class="tile ${gpu.state()}" role="img" title="${text}">${ClusterPage.sign(gpu)}</span>
         @else
-          <a class="tile ${gpu.state()}" href="${Show.link(gpu.jobs().getFirst(), null, gpu.cluster())}" title="${text}" aria-label="${text}">${ClusterPage.sign(gpu)}</a>
+          <a class="tile ${gpu.state()}" href="${PageText.link(gpu.jobs().getFirst(), null, gpu.cluster())}" title="${text}" aria-label="${text}">${ClusterPage.sign(gpu)}</a>
         @endif
       @endfor
       @for(java.util.List<NodeGpu> idle : ClusterPage.idleByHolder(node))

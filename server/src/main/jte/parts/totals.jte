@@ -1,12 +1,13 @@
-@import org.gpuacct.core.report.*
+@import org.gpuacct.model.Units
+@import org.gpuacct.reports.*
 @import org.gpuacct.server.web.*
 @param PeriodRow total
 @param String currency
 @param boolean simulated
 <dl class="figures">
-  @template.parts.figure(label = "Held", value = Show.hours(total.gpuSeconds()), note = "GPU-hours, by " + Units.count(total.jobs(), "job"))
-  @template.parts.figure(label = "Utilization", value = Units.percent(total.utilizationPct()), note = Show.hours(total.busyGpuSeconds()) + " GPU-hours busy")
-  @template.parts.figure(label = "Idle", value = Show.hours(total.idleGpuSeconds()), note = "GPU-hours" + Show.also(total.stalledGpuSeconds(), "stalled") + Show.also(total.suspendedGpuSeconds(), "suspended"))
+  @template.parts.figure(label = "Held", value = PageText.hours(total.gpuSeconds()), note = "GPU-hours, by " + Units.count(total.jobs(), "job"))
+  @template.parts.figure(label = "Utilization", value = Units.percent(total.utilizationPct()), note = PageText.hours(total.busyGpuSeconds()) + " GPU-hours busy")
+  @template.parts.figure(label = "Idle", value = PageText.hours(total.idleGpuSeconds()), note = "GPU-hours" + PageText.also(total.stalledGpuSeconds(), "stalled") + PageText.also(total.suspendedGpuSeconds(), "suspended"))
   @template.parts.figure(label = "Measured", value = total.gpuSeconds() == 0 ? Units.UNKNOWN : Units.percent(total.measuredPct()), note = "of the time held")
   @template.parts.figure(label = "Energy", value = Units.energy(total.energyJoules()), note = total.cost() == null ? "" : Units.amount(total.cost(), 10, 2) + " " + (currency == null ? "in cost" : currency))
 </dl>

@@ -1,7 +1,8 @@
-@import org.gpuacct.core.report.*
+@import org.gpuacct.model.Units
+@import org.gpuacct.reports.*
 @import org.gpuacct.server.web.*
 @import org.gpuacct.server.web.UsageOrder
-@param Visit visit
+@param PageRequest visit
 @param java.util.List<PeriodRow> rows
 @param String heading
 @param boolean isRanking = false
@@ -36,9 +37,9 @@
         @if(row.importedGpuSeconds() > 0)<span class="mark">${row.importedGpuSeconds() < row.gpuSeconds() ? "partly " : ""}imported</span>@endif
       </td>
       <td class="n wide">${row.jobs()}</td>
-      <td class="n">${Show.hours(row.gpuSeconds())}</td>
-      <td class="n">${Show.hours(row.idleGpuSeconds())} @template.parts.stalled(row.stalledGpuSeconds())</td>
-      @if(isRanking)<td class="n wide">${Show.hours(row.previousIdleGpuSeconds())}</td>@endif
+      <td class="n">${PageText.hours(row.gpuSeconds())}</td>
+      <td class="n">${PageText.hours(row.idleGpuSeconds())} @template.parts.stalled(row.stalledGpuSeconds())</td>
+      @if(isRanking)<td class="n wide">${PageText.hours(row.previousIdleGpuSeconds())}</td>@endif
       <td class="n">@template.parts.bar(row.utilizationPct())</td>
       <td class="n wide">${row.gpuSeconds() == 0 ? Units.UNKNOWN : Units.percent(row.measuredPct())}</td>
       <td class="n wide">${Units.energy(row.energyJoules())}</td>

@@ -5,15 +5,16 @@ import java.math.BigDecimal;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.List;
-import org.gpuacct.agent.ledger.Bookkeeper;
-import org.gpuacct.agent.ledger.Divider;
+import java.util.function.Function;
 import org.gpuacct.agent.ledger.Ledger;
+import org.gpuacct.agent.ledger.LedgerLoop;
+import org.gpuacct.agent.ledger.SharedGpuSplitter;
 import org.gpuacct.agent.pause.PausableGpus;
 import org.gpuacct.agent.pause.Pause;
 import org.gpuacct.agent.relay.Relay;
-import org.gpuacct.agent.sampler.Cards;
 import org.gpuacct.agent.sampler.CutRequests;
-import org.gpuacct.agent.sampler.Inventory;
+import org.gpuacct.agent.sampler.InventoryFile;
+import org.gpuacct.agent.sampler.KnownGpus;
 import org.gpuacct.agent.sampler.Sampler;
 import org.gpuacct.agent.sampler.SamplingLoop;
 import org.gpuacct.agent.sampler.Timeline;
@@ -21,44 +22,54 @@ import org.gpuacct.agent.spool.Checkpoint;
 import org.gpuacct.agent.spool.Shipper;
 import org.gpuacct.agent.spool.Spool;
 import org.gpuacct.agent.steward.Steward;
-import org.gpuacct.agent.tally.Recorder;
-import org.gpuacct.core.Allocation;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.client.Endpoint;
-import org.gpuacct.core.client.ServerClient;
-import org.gpuacct.core.format.Batch;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Disk;
-import org.gpuacct.core.host.Log;
+import org.gpuacct.agent.tally.NodeRecordsWriter;
 import org.gpuacct.gpus.GpuSource;
-import org.gpuacct.gpus.Vendors;
 import org.gpuacct.gpus.probe.ProbedGpus;
+import org.gpuacct.gpus.registry.Vendors;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.Disk;
+import org.gpuacct.host.Log;
+import org.gpuacct.model.Allocation;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.GpuFault;
+import org.gpuacct.protocol.client.Endpoint;
+import org.gpuacct.protocol.client.ServerClient;
+import org.gpuacct.protocol.format.Batch;
+import org.gpuacct.schedulers.Controller;
 import org.gpuacct.schedulers.NodeRecords;
-import org.gpuacct.schedulers.Scheduler;
-import org.gpuacct.schedulers.Schedulers;
+import org.gpuacct.schedulers.NodeScheduler;
+import org.gpuacct.schedulers.SchedulerKind;
+import org.gpuacct.schedulers.Site;
 import org.jspecify.annotations.Nullable;
 
 /** A running agent: readings and hooks' events go in, batches go to the server. */
 public final class Agent implements AutoCloseable {
   private final FileChannel lock;
-  private final Scheduler scheduler;
+  private final NodeScheduler scheduler;
   private final Timeline timeline;
-  private final Inventory inventory;
+  private final InventoryFile inventory;
   private final Spool spool;
   private final Shipper shipper;
   private final Sampler sampler;
   private final Checkpoint checkpoint;
-  private final @Nullable Recorder recorder;
-  private final Divider divider;
+  private final @Nullable NodeRecordsWriter recorder;
+  private final SharedGpuSplitter splitter;
   private final SamplingLoop sampling;
-  private final Bookkeeper bookkeeper;
+  private final LedgerLoop ledgerLoop;
   private final @Nullable Steward steward;
   private final @Nullable Relay relay;
   private final @Nullable CutRequests cutRequests;
 
-  private Agent(AgentSettings settings, GpuSource source, Scheduler scheduler, Clocks clocks)
+  private Agent(
+      AgentSettings settings,
+      GpuSource source,
+      NodeScheduler scheduler,
+      Function<Site, Controller> controller,
+      Clocks clocks)
       throws IOException {
-    Path folder = settings.site().folder();
+    Site site = settings.site();
+    Path folder = site.folder();
+    Pause pause = new Pause(folder);
     long intervalMs = settings.intervalMs();
     lock = Disk.claim(folder, "agent");
     this.scheduler = scheduler;
@@ -68,12 +79,11 @@ public final class Agent implements AutoCloseable {
     relay = settings.token() == null ? null : startRelay(settings.serverSocket(), endpoint);
     String bootId = Checkpoint.currentBootId();
     timeline = Timeline.keptIn(folder.resolve("timeline"), bootId, clocks);
-    inventory = new Inventory(folder);
-    Cards cards = new Cards();
+    inventory = new InventoryFile(folder);
+    KnownGpus knownGpus = new KnownGpus();
 
     StatusReporter status =
-        new StatusReporter(
-            nodes.getFirst(), cards, new Pause(folder), this::hookMs, clocks, intervalMs);
+        new StatusReporter(nodes.getFirst(), knownGpus, pause, this::hookMs, clocks, intervalMs);
     spool = new Spool(folder.resolve("spool"), settings.spoolLimitBytes());
     shipper =
         new Shipper(
@@ -90,28 +100,19 @@ public final class Agent implements AutoCloseable {
     recorder =
         records == null
             ? null
-            : new Recorder(records, folder.resolve("tallies"), timeline, intervalMs);
-    divider = new Divider(timeline, this::shipParts);
+            : new NodeRecordsWriter(records, folder.resolve("tallies"), timeline, intervalMs);
+    splitter = new SharedGpuSplitter(timeline, this::shipParts);
     sampling =
         new SamplingLoop(
-            new PausableGpus(source, new Pause(folder), clocks),
-            sampler,
-            cards,
-            timeline,
-            this::afterLook);
-    bookkeeper =
-        new Bookkeeper(
-            settings.site(),
+            new PausableGpus(source, pause, clocks), sampler, knownGpus, timeline, this::afterLook);
+    Ledger ledger = new Ledger(nodes, timeline, knownGpus, this::shipAllocations, this::shipFault);
+    ledgerLoop =
+        new LedgerLoop(
+            site,
             scheduler,
-            new Ledger(
-                scheduler,
-                nodes,
-                timeline,
-                cards,
-                this::shipAllocations,
-                fault -> ship(Batch.ofSamples(List.of(), List.of(fault)))),
-            cards,
-            divider,
+            ledger,
+            knownGpus,
+            splitter,
             sampling,
             timeline,
             intervalMs,
@@ -119,14 +120,18 @@ public final class Agent implements AutoCloseable {
     cutRequests = takeCutRequests(folder, sampling);
     steward =
         settings.steward()
-            ? new Steward(settings.site(), scheduler, server, clocks, intervalMs)
+            ? new Steward(site, controller.apply(site), server, clocks, intervalMs)
             : null;
   }
 
   public static Agent start(
-      AgentSettings settings, GpuSource source, Scheduler scheduler, Clocks clocks) {
+      AgentSettings settings,
+      GpuSource source,
+      NodeScheduler scheduler,
+      Function<Site, Controller> controller,
+      Clocks clocks) {
     try {
-      Agent agent = new Agent(settings, source, scheduler, clocks);
+      Agent agent = new Agent(settings, source, scheduler, controller, clocks);
       agent.run();
       return agent;
     } catch (IOException e) {
@@ -141,12 +146,13 @@ public final class Agent implements AutoCloseable {
   }
 
   /** Starts one on this host's own GPUs. */
-  public static Agent start(AgentSettings settings, Schedulers.Kind scheduler) {
+  public static Agent start(AgentSettings settings, SchedulerKind scheduler) {
     Agent agent =
         start(
             settings,
             ProbedGpus.forAgent(Clocks.SYSTEM, Vendors.exporter(settings.exporter())),
-            scheduler.connect().apply(settings.site()),
+            scheduler.node().apply(settings.site()),
+            scheduler.controller(),
             Clocks.SYSTEM);
     Log.say(
         "the agent is running (scheduler "
@@ -164,7 +170,7 @@ public final class Agent implements AutoCloseable {
         shipper;
         recorder;
         sampling;
-        bookkeeper;
+        ledgerLoop;
         scheduler;
         steward;
         cutRequests;
@@ -199,7 +205,7 @@ public final class Agent implements AutoCloseable {
   }
 
   private @Nullable Long hookMs() {
-    return bookkeeper.hookMs();
+    return ledgerLoop.hookMs();
   }
 
   private void run() throws IOException {
@@ -209,10 +215,10 @@ public final class Agent implements AutoCloseable {
         recorder.afterLook(Batch.decode(batch).series(), sampler);
       }
     }
-    bookkeeper.recover();
+    ledgerLoop.recover();
     scheduler.watch();
     sampling.start();
-    bookkeeper.start();
+    ledgerLoop.start();
     shipper.start();
     if (recorder != null) {
       recorder.start();
@@ -231,8 +237,8 @@ public final class Agent implements AutoCloseable {
       recorder.afterLook(series, sampler);
     }
     batches.forEach(shipper::submit);
-    divider.add(look.readings(), look.depth(), series);
-    bookkeeper.afterLook();
+    splitter.add(look.readings(), look.depth(), series);
+    ledgerLoop.afterLook();
     if (!series.isEmpty()) {
       shipper.noteSamples();
       inventory.update(look.readings(), timeline.nowMs());
@@ -241,6 +247,10 @@ public final class Agent implements AutoCloseable {
 
   private void ship(Batch batch) {
     shipper.submit(spool.seal(batch));
+  }
+
+  private void shipFault(GpuFault fault) {
+    ship(Batch.ofSamples(List.of(), List.of(fault)));
   }
 
   private void shipParts(List<Batch.Series> parts) {

@@ -4,15 +4,16 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.gpuacct.agent.relay.Relay;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.client.Endpoint;
-import org.gpuacct.core.client.Token;
-import org.gpuacct.core.client.TokenFile;
-import org.gpuacct.core.format.FormatException;
-import org.gpuacct.core.host.Daemon;
-import org.gpuacct.core.host.LeanJvm;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.schedulers.Schedulers;
+import org.gpuacct.host.Daemon;
+import org.gpuacct.host.LeanJvm;
+import org.gpuacct.host.Log;
+import org.gpuacct.model.Failure;
+import org.gpuacct.protocol.client.Endpoint;
+import org.gpuacct.protocol.client.Token;
+import org.gpuacct.protocol.client.TokenFile;
+import org.gpuacct.protocol.format.FormatException;
+import org.gpuacct.schedulers.SchedulerKind;
+import org.gpuacct.schedulers.registry.Schedulers;
 
 /**
  * The agent as a process of its own. `gpuacct agent` reads the flags and the configuration, and
@@ -21,7 +22,7 @@ import org.gpuacct.schedulers.Schedulers;
 public final class AgentMain {
   private AgentMain() {}
 
-  public static List<String> command(AgentSettings settings, Schedulers.Kind scheduler) {
+  public static List<String> command(AgentSettings settings, SchedulerKind scheduler) {
     List<String> arguments = new ArrayList<>(List.of(scheduler.name()));
     arguments.addAll(settings.toArguments());
     return LeanJvm.command(AgentMain.class, arguments);

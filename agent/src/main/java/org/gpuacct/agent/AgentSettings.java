@@ -6,9 +6,9 @@ import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
-import org.gpuacct.core.client.Endpoint;
-import org.gpuacct.core.client.LocalEndpoint;
-import org.gpuacct.core.client.TokenFile;
+import org.gpuacct.protocol.client.Endpoint;
+import org.gpuacct.protocol.client.LocalEndpoint;
+import org.gpuacct.protocol.client.TokenFile;
 import org.gpuacct.schedulers.Site;
 import org.jspecify.annotations.Nullable;
 

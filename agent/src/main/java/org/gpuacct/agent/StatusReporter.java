@@ -3,15 +3,15 @@ package org.gpuacct.agent;
 import java.util.List;
 import java.util.function.Supplier;
 import org.gpuacct.agent.pause.Pause;
-import org.gpuacct.agent.sampler.Cards;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.client.Refusal;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.client.ServerClient;
-import org.gpuacct.core.format.AgentStatus;
-import org.gpuacct.core.host.Build;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Trouble;
+import org.gpuacct.agent.sampler.KnownGpus;
+import org.gpuacct.host.Build;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.LastingFault;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.protocol.client.HttpRefusal;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.protocol.client.ServerClient;
+import org.gpuacct.protocol.format.AgentStatus;
 import org.jspecify.annotations.Nullable;
 
 /** Tells the server how this agent fares: when that changes, and else now and then. */
@@ -22,25 +22,25 @@ final class StatusReporter {
   private static final long STARTING_INTERVALS = 4;
 
   private final String node;
-  private final Cards cards;
+  private final KnownGpus knownGpus;
   private final Pause pause;
   private final Supplier<@Nullable Long> hookMs;
   private final Clocks clocks;
   private final long intervalMs;
-  private final Trouble trouble = new Trouble();
+  private final LastingFault trouble = new LastingFault();
   private long readingSinceMs;
   private long toldMs;
   private @Nullable AgentStatus told;
 
   StatusReporter(
       String node,
-      Cards cards,
+      KnownGpus knownGpus,
       Pause pause,
       Supplier<@Nullable Long> hookMs,
       Clocks clocks,
       long intervalMs) {
     this.node = node;
-    this.cards = cards;
+    this.knownGpus = knownGpus;
     this.pause = pause;
     this.hookMs = hookMs;
     this.clocks = clocks;
@@ -54,7 +54,7 @@ final class StatusReporter {
     if (isPaused) {
       readingSinceMs = nowMs;
     }
-    List<Gpu> gpus = cards.forJobs();
+    List<Gpu> gpus = knownGpus.forJobs();
     AgentStatus status =
         new AgentStatus(
             node,
@@ -68,9 +68,9 @@ final class StatusReporter {
       return;
     }
     try {
-      server.send(Route.AGENT_STATUS, status.encode());
+      server.send(Route.post("ingest/status"), status.encode());
       trouble.clear("the server takes this agent's status again");
-    } catch (Refusal e) {
+    } catch (HttpRefusal e) {
       trouble.report("the server does not take this agent's status: " + e.getMessage());
     }
     told = status;

@@ -23,10 +23,10 @@ import java.util.concurrent.CompletionException;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.format.ChunkStore;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.text.TextInput;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.text.TextInput;
+import org.gpuacct.model.Failure;
+import org.gpuacct.protocol.format.ChunkStore;
 import org.jspecify.annotations.Nullable;
 
 /**

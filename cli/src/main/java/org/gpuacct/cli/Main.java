@@ -4,16 +4,17 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Collection;
 import java.util.List;
-import java.util.concurrent.Callable;
 import java.util.stream.Stream;
+import org.gpuacct.app.config.NearestWord;
+import org.gpuacct.cli.command.BaseCommand;
 import org.gpuacct.cli.command.Commands;
+import org.gpuacct.cli.command.Context;
 import org.gpuacct.cli.command.RunCommand;
-import org.gpuacct.cli.command.WrongCall;
-import org.gpuacct.cli.config.Spelling;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.format.FormatException;
-import org.gpuacct.core.host.Build;
-import org.gpuacct.core.host.Log;
+import org.gpuacct.cli.command.UsageError;
+import org.gpuacct.host.Build;
+import org.gpuacct.host.Log;
+import org.gpuacct.model.Failure;
+import org.gpuacct.protocol.format.FormatException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -28,7 +29,7 @@ import picocli.CommandLine.ParameterException;
     footer = "%nStart with `gpuacct demo`. `gpuacct COMMAND --help` tells more.")
 public final class Main {
   private static final int FAILURE = 1;
-  private static final int WRONG_CALL = 2;
+  private static final int USAGE_ERROR = 2;
 
   @Option(
       names = {"-h", "--help"},
@@ -43,7 +44,7 @@ public final class Main {
   boolean version;
 
   public static void main(String[] arguments) {
-    System.exit(execute(arguments));
+    System.exit(execute(Context.ofProcess(), arguments));
   }
 
   public static CommandLine commandLine(Collection<? extends Class<?>> commands) {
@@ -54,7 +55,7 @@ public final class Main {
     return line.setExpandAtFiles(false);
   }
 
-  static int execute(String... arguments) {
+  public static int execute(Context context, String... arguments) {
     try {
       // Reading a command's annotations takes time, so only the one that is called is added.
       Class<?> called = arguments.length == 0 ? null : Commands.BY_NAME.get(arguments[0]);
@@ -64,25 +65,25 @@ public final class Main {
         return 0;
       }
       if (line.<Main>getCommand().version) {
-        System.out.println("gpuacct " + Build.version());
+        context.out().print("gpuacct " + Build.version() + "\n");
         return 0;
       }
       if (!parsed.hasSubcommand()) {
-        line.usage(System.err);
-        return WRONG_CALL;
+        line.usage(context.err().stream());
+        return USAGE_ERROR;
       }
       refuseIgnoredOptions(parsed.subcommand());
-      return parsed.asCommandLineList().getLast().<Callable<Integer>>getCommand().call();
-    } catch (WrongCall e) {
+      return parsed.asCommandLineList().getLast().<BaseCommand>getCommand().run(context);
+    } catch (UsageError e) {
       Log.say(e.getMessage() + "; see `gpuacct " + arguments[0] + " --help`");
-      return WRONG_CALL;
+      return USAGE_ERROR;
     } catch (ParameterException e) {
       Log.say(
           explain(e)
               + "; see `"
               + e.getCommandLine().getCommandSpec().qualifiedName()
               + " --help`");
-      return WRONG_CALL;
+      return USAGE_ERROR;
     } catch (Failure | FormatException | IOException | UncheckedIOException e) {
       Log.warn(Failure.reason(e));
       return FAILURE;
@@ -99,7 +100,7 @@ public final class Main {
   private static void refuseIgnoredOptions(CommandLine.ParseResult command) {
     if (command.hasSubcommand() && !command.matchedOptions().isEmpty()) {
       String inner = command.subcommand().commandSpec().name();
-      throw new WrongCall(
+      throw new UsageError(
           command.matchedOptions().getFirst().longestName()
               + " stands before '"
               + inner
@@ -116,7 +117,7 @@ public final class Main {
         return "there is no option '"
             + word
             + "' (the nearest is "
-            + Spelling.nearest(word, spec.optionsMap().keySet())
+            + NearestWord.nearest(word, spec.optionsMap().keySet())
             + ")";
       }
       return spec.subcommands().isEmpty()
@@ -124,7 +125,7 @@ public final class Main {
           : "there is no command '"
               + word
               + "' (the nearest is "
-              + Spelling.nearest(word, spec.subcommands().keySet())
+              + NearestWord.nearest(word, spec.subcommands().keySet())
               + ")";
     }
     return Failure.reason(fault);

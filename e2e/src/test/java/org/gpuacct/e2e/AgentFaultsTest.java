@@ -14,22 +14,22 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
-import org.gpuacct.core.Allocation;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.Portion;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.Usage;
-import org.gpuacct.core.client.LocalEndpoint;
-import org.gpuacct.core.client.QueryString;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.client.ServerClient;
-import org.gpuacct.core.format.Batch;
-import org.gpuacct.core.format.Chunk;
-import org.gpuacct.core.format.Decoder;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Disk;
-import org.gpuacct.schedulers.local.Local;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.Disk;
+import org.gpuacct.host.HostName;
+import org.gpuacct.model.Allocation;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.model.Portion;
+import org.gpuacct.model.Sample;
+import org.gpuacct.model.Usage;
+import org.gpuacct.protocol.client.LocalEndpoint;
+import org.gpuacct.protocol.client.QueryString;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.protocol.client.ServerClient;
+import org.gpuacct.protocol.format.Batch;
+import org.gpuacct.protocol.format.Chunk;
+import org.gpuacct.protocol.format.Decoder;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -81,7 +81,7 @@ class AgentFaultsTest {
     long nowMs = Clocks.SYSTEM.wallMs();
     Attempt job = Feed.attempt("1", 0, "alice", null, 1);
     Gpu gpu = new Gpu(driver.uuid(0), "fake", 0, null);
-    String node = Local.hostName();
+    String node = HostName.get();
     new Feed(folder)
         .send(
             node,
@@ -97,7 +97,7 @@ class AgentFaultsTest {
         new Decoder(
             new ServerClient(new LocalEndpoint(folder.resolve("server.sock")))
                 .call(
-                    Route.SAMPLES,
+                    Route.get("samples"),
                     QueryString.NONE.with("record_id", 1).with("uuid", driver.uuid(0))));
     List<Sample> samples = new ArrayList<>();
     while (chunks.hasMore()) {

@@ -14,13 +14,13 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.Feature;
+import org.gpuacct.gpus.ReadDepth;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.Window;
 import org.gpuacct.gpus.probe.ProbedGpus;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.Gpu;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -76,7 +76,7 @@ class AmdTest {
   void readsRealCards(ArgumentsAccessor row) throws IOException {
     unpack("sysfs-" + row.getString(0), "^", "sys/class/drm");
 
-    List<Reading> readings = gpus.read(Depth.FULL);
+    List<Reading> readings = gpus.read(ReadDepth.FULL);
 
     assertThat(readings)
         .extracting(reading -> reading.gpu().uuid())
@@ -251,7 +251,7 @@ class AmdTest {
 
     host.kfdNode(2, 5, 1, 129).write("sys/class/drm/card0/device/current_compute_partition", "DPX");
 
-    assertThat(gpus.read(Depth.FULL))
+    assertThat(gpus.read(ReadDepth.FULL))
         .extracting(reading -> reading.gpu().slice(), reading -> reading.get(Feature.UTILIZATION))
         .containsExactly(tuple(new Gpu.Slice(0, 0.5), 900L), tuple(new Gpu.Slice(1, 0.5), 0L));
   }

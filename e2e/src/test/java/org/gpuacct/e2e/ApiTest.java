@@ -21,9 +21,8 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.gpuacct.core.client.QueryString;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.format.Parcel;
+import org.gpuacct.protocol.client.QueryString;
+import org.gpuacct.protocol.format.ImportBatch;
 import org.gpuacct.server.store.Listing;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -38,7 +37,7 @@ import tools.jackson.databind.node.ObjectNode;
 @Tag("slow")
 class ApiTest {
   @TempDir static Path folder;
-  @AutoClose private static Showroom site;
+  @AutoClose private static SampleSite site;
 
   @AutoClose
   private static final HttpClient HTTP =
@@ -50,10 +49,10 @@ class ApiTest {
 
   @BeforeAll
   static void start() throws IOException {
-    site = new Showroom(folder);
+    site = new SampleSite(folder);
     root = URI.create(site.link("root")).resolve("/api/v1/");
     admin = token("root", "prometheus");
-    owner = token(Showroom.OWNER, "notebook");
+    owner = token(SampleSite.OWNER, "notebook");
   }
 
   private static String token(String user, String name) {
@@ -98,10 +97,11 @@ class ApiTest {
 
   @Test
   void theDescriptionFitsEveryRouteItsParametersAndItsAnswers() throws IOException {
-    Path parcel = Files.write(folder.resolve("parcel"), Parcel.ofJobs(true, List.of()).encode());
+    Path batch =
+        Files.write(folder.resolve("parcel"), ImportBatch.ofJobs(true, List.of()).encode());
     JsonNode api = json(get("openapi.json", null));
     assertThat(api.path("paths").propertyNames())
-        .containsExactlyElementsOf(Stream.of(Route.values()).map(Route::path).toList());
+        .containsExactlyElementsOf(Stream.of(ApiRoute.values()).map(ApiRoute::path).toList());
     JsonNode job = json(get("job?id=7", admin)).get(0);
     Map<String, String> examples =
         Map.of(
@@ -119,7 +119,7 @@ class ApiTest {
             "60000",
             "reason",
             "x");
-    for (Route route : Route.values()) {
+    for (ApiRoute route : ApiRoute.values()) {
       JsonNode operation =
           api.path("paths").path(route.path()).path(route.method().toLowerCase(Locale.ROOT));
       List<JsonNode> parameters = operation.path("parameters").valueStream().toList();
@@ -140,7 +140,7 @@ class ApiTest {
             || parameter.at("/schema/enum").isArray()) {
           assertRefused(
               route,
-              route == Route.SIMULATE ? Map.of("window_ms", "60000") : needed,
+              route == ApiRoute.SIMULATE ? Map.of("window_ms", "60000") : needed,
               name,
               "wrong");
         }
@@ -148,8 +148,8 @@ class ApiTest {
       if (operation.at("/responses/200/content/application~1json/schema")
           instanceof ObjectNode schema) {
         String answer =
-            route == Route.IMPORT
-                ? viaSocket(target(route, needed), "--data-binary", "@" + parcel)
+            route == ApiRoute.IMPORT
+                ? viaSocket(target(route, needed), "--data-binary", "@" + batch)
                 : viaSocket(target(route, needed), "-X", route.method());
         assertThat(answer).as(route.path()).endsWith("200");
         assertThat(
@@ -165,8 +165,8 @@ class ApiTest {
 
   @Test
   void anAccountsReportTakesNoSecondAccount() {
-    assertRefused(Route.ACCOUNT, Map.of("name", "physics"), "account", "physics");
-    assertRefused(Route.ACCOUNTS, Map.of(), "account", "physics");
+    assertRefused(ApiRoute.ACCOUNT, Map.of("name", "physics"), "account", "physics");
+    assertRefused(ApiRoute.ACCOUNTS, Map.of(), "account", "physics");
   }
 
   /** So that a field which the description lacks is an error too. */
@@ -178,7 +178,7 @@ class ApiTest {
   }
 
   private static void assertRefused(
-      Route route, Map<String, String> others, String name, String value) {
+      ApiRoute route, Map<String, String> others, String name, String value) {
     Map<String, String> parameters = new TreeMap<>(others);
     parameters.put(name, value);
     assertThat(viaSocket(target(route, parameters), "-X", route.method()))
@@ -187,7 +187,7 @@ class ApiTest {
         .endsWith("400");
   }
 
-  private static String target(Route route, Map<String, String> parameters) {
+  private static String target(ApiRoute route, Map<String, String> parameters) {
     QueryString query = QueryString.NONE;
     for (Map.Entry<String, String> parameter : parameters.entrySet()) {
       query = query.with(parameter.getKey(), parameter.getValue());
@@ -224,23 +224,23 @@ class ApiTest {
 
   @Test
   void aPersonalTokenReadsWhatItsOwnerMayUntilItIsRevoked() {
-    String token = token(Showroom.STRANGER, "script");
+    String token = token(SampleSite.STRANGER, "script");
     assertThat(json(get("jobs", token)).findValuesAsString("job")).containsExactly("8");
     assertThat(get("nodes", token).statusCode()).isEqualTo(403);
     assertThat(get("jobs", null).statusCode()).isEqualTo(401);
-    for (Route route : Route.values()) {
+    for (ApiRoute route : ApiRoute.values()) {
       if (route.method().equals("POST")) {
         assertThat(send(to(route.path(), admin).POST(HttpRequest.BodyPublishers.noBody())).body())
             .as(route.path())
             .contains("only reads");
       }
     }
-    assertThat(site.as(Showroom.STRANGER, "token", "list", "--personal").ok())
+    assertThat(site.as(SampleSite.STRANGER, "token", "list", "--personal").ok())
         .contains("script")
         .doesNotContain("notebook", token);
-    site.as(Showroom.STRANGER, "token", "revoke", "notebook", "--user", Showroom.OWNER)
+    site.as(SampleSite.STRANGER, "token", "revoke", "notebook", "--user", SampleSite.OWNER)
         .isRefusal(1, "only an admin");
-    site.as("root", "token", "revoke", "script", "--user", Showroom.STRANGER).ok();
+    site.as("root", "token", "revoke", "script", "--user", SampleSite.STRANGER).ok();
     assertThat(get("jobs", token).body()).contains("has ended");
   }
 
@@ -299,7 +299,7 @@ class ApiTest {
       assertThat(get("/metrics", owner).body())
           .contains("gpuacct_job_gpus")
           .doesNotContain("gpuacct_gpu_");
-      HttpRequest.Builder request = to("jobs", null).header("Remote-User", Showroom.STRANGER);
+      HttpRequest.Builder request = to("jobs", null).header("Remote-User", SampleSite.STRANGER);
       assertThat(send(request).statusCode()).isEqualTo(403);
       assertThat(
               json(send(request.header("Gpuacct-Proxy-Secret", "0123456789abcdef")))
@@ -328,9 +328,9 @@ class ApiTest {
         .contains(
             "gpuacct_jobs_running{cluster=\"test\"} 2.0",
             "gpuacct_gpus{cluster=\"test\",state=\"sick\"} 1.0")
-        .doesNotContain(Showroom.OWNER, "physics", "job_id");
-    assertThat(get("/metrics", token(Showroom.STRANGER, "metrics")).body())
-        .doesNotContain(Showroom.OWNER, "live-0");
+        .doesNotContain(SampleSite.OWNER, "physics", "job_id");
+    assertThat(get("/metrics", token(SampleSite.STRANGER, "metrics")).body())
+        .doesNotContain(SampleSite.OWNER, "live-0");
     assertThat(get("/metrics", "gpuacctpt_0").statusCode()).isEqualTo(401);
     Shell.write(folder.resolve("metrics"), get("/metrics", admin).body());
     assertThat(site.shell.bash("promtool check metrics <metrics 2>&1").ok()).isEmpty();

@@ -17,12 +17,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.gpuacct.agent.spool.Shipper;
-import org.gpuacct.core.client.LocalEndpoint;
-import org.gpuacct.core.client.Refusal;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.client.ServerClient;
-import org.gpuacct.core.format.Shipment;
-import org.gpuacct.core.host.Clocks;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.protocol.client.HttpRefusal;
+import org.gpuacct.protocol.client.LocalEndpoint;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.protocol.client.ServerClient;
+import org.gpuacct.protocol.format.Shipment;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -69,7 +69,7 @@ class BacklogBench {
           ship();
         }
       } catch (RuntimeException e) {
-        if (!(e instanceof Refusal refusal && refusal.status() == Refusal.TOO_MANY)) {
+        if (!(e instanceof HttpRefusal refusal && refusal.status() == HttpRefusal.TOO_MANY)) {
           faults.add(e);
         }
         after(ThreadLocalRandom.current().nextLong(Shipper.LONGEST_BACK_OFF_MS));
@@ -89,7 +89,7 @@ class BacklogBench {
       List<byte[]> batches =
           spool.stream().takeWhile(batch -> bytes.getAndAdd(batch.length) < SEGMENT_BYTES).toList();
       client.send(
-          Route.BATCHES,
+          Route.post("ingest/batches"),
           new Shipment(work.node, Feed.CLUSTER, Feed.STEP_MS, Clocks.SYSTEM.wallMs(), batches)
               .encode());
       batches.forEach(_ -> spool.removeFirst());

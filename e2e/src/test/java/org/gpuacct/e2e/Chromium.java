@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
-import org.gpuacct.core.host.Programs;
+import org.gpuacct.host.Programs;
 
 /** The system's Chromium, and all that its pages have complained of. */
 final class Chromium implements AutoCloseable {

@@ -14,20 +14,20 @@ import java.util.Set;
 import org.gpuacct.agent.sampler.Sampler;
 import org.gpuacct.agent.sampler.Timeline;
 import org.gpuacct.agent.spool.Checkpoint;
-import org.gpuacct.core.Allocation;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.Portion;
-import org.gpuacct.core.advice.AdviceSettings;
-import org.gpuacct.core.format.Batch;
-import org.gpuacct.core.format.Shipment;
-import org.gpuacct.core.host.ManualClocks;
-import org.gpuacct.core.report.JobReport;
 import org.gpuacct.gpus.simulated.SimulatedGpus;
+import org.gpuacct.host.ManualClocks;
+import org.gpuacct.model.Allocation;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.model.Portion;
+import org.gpuacct.protocol.format.Batch;
+import org.gpuacct.protocol.format.Shipment;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.advice.AdviceSettings;
 import org.gpuacct.server.access.Sender;
 import org.gpuacct.server.ingest.Ingest;
+import org.gpuacct.server.query.JobReviewer;
 import org.gpuacct.server.query.Jobs;
-import org.gpuacct.server.query.Reviews;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.Engine;
@@ -209,7 +209,7 @@ class ClockHistoriesTest {
   private void check() {
     pass(INTERVAL_MS);
     List<JobReport> reports =
-        new Jobs(database, new Reviews(() -> AdviceSettings.DEFAULT), serverClocks)
+        new Jobs(database, new JobReviewer(() -> AdviceSettings.DEFAULT), serverClocks)
             .list(AttemptFilter.all(Scope.ALL.ownedBy(name, Set.of())), Listing.newest(100));
     assertThat(reports).hasSameSizeAs(jobs.keySet());
     for (JobReport report : reports) {

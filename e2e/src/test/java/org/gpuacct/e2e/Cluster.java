@@ -14,7 +14,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.gpuacct.core.host.Disk;
+import org.gpuacct.host.Disk;
 import tools.jackson.databind.JsonNode;
 
 /**

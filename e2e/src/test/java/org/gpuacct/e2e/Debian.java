@@ -7,7 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Predicate;
-import org.gpuacct.core.host.Disk;
+import org.gpuacct.host.Disk;
 import tools.jackson.databind.JsonNode;
 
 /**

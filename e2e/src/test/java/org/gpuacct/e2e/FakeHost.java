@@ -7,7 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import org.gpuacct.core.host.Disk;
+import org.gpuacct.host.Disk;
 
 /**
  * A made-up /sys and /proc/driver with AMD's cards, and the files that steer the fake Level Zero.

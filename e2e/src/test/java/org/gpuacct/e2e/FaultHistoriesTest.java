@@ -19,27 +19,27 @@ import java.util.Set;
 import org.gpuacct.agent.sampler.Timeline;
 import org.gpuacct.agent.spool.Shipper;
 import org.gpuacct.agent.spool.Spool;
-import org.gpuacct.core.Allocation;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.Metric;
-import org.gpuacct.core.Portion;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.advice.AdviceSettings;
-import org.gpuacct.core.client.Endpoint;
-import org.gpuacct.core.client.Link;
-import org.gpuacct.core.client.ServerClient;
-import org.gpuacct.core.format.Batch;
-import org.gpuacct.core.format.Shipment;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Disk;
-import org.gpuacct.core.host.ManualClocks;
-import org.gpuacct.core.report.JobReport;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.Disk;
+import org.gpuacct.host.ManualClocks;
+import org.gpuacct.model.Allocation;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.model.Metric;
+import org.gpuacct.model.Portion;
+import org.gpuacct.model.Sample;
+import org.gpuacct.protocol.client.Connection;
+import org.gpuacct.protocol.client.Endpoint;
+import org.gpuacct.protocol.client.ServerClient;
+import org.gpuacct.protocol.format.Batch;
+import org.gpuacct.protocol.format.Shipment;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.advice.AdviceSettings;
 import org.gpuacct.server.access.Sender;
 import org.gpuacct.server.ingest.Ingest;
+import org.gpuacct.server.query.JobReviewer;
 import org.gpuacct.server.query.Jobs;
-import org.gpuacct.server.query.Reviews;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.Engine;
@@ -272,7 +272,7 @@ class FaultHistoriesTest {
 
     void check() {
       List<JobReport> jobs =
-          new Jobs(database, new Reviews(() -> AdviceSettings.DEFAULT), clocks)
+          new Jobs(database, new JobReviewer(() -> AdviceSettings.DEFAULT), clocks)
               .list(AttemptFilter.all(Scope.ALL.ownedBy(name, Set.of())), Listing.newest(STEPS));
       assertThat(jobs)
           .extracting(JobReport::job)
@@ -304,8 +304,8 @@ class FaultHistoriesTest {
     }
 
     @Override
-    public Link connect() {
-      return new Link() {
+    public Connection connect() {
+      return new Connection() {
         @Override
         public void write(byte[] request, int length) throws IOException {
           int bodyAt =

@@ -8,21 +8,21 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.gpuacct.core.Allocation;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.Metric;
-import org.gpuacct.core.Portion;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.client.LocalEndpoint;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.client.ServerClient;
-import org.gpuacct.core.format.Batch;
-import org.gpuacct.core.format.Shipment;
-import org.gpuacct.core.format.Survey;
-import org.gpuacct.core.host.Clocks;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.Allocation;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.Metric;
+import org.gpuacct.model.Portion;
+import org.gpuacct.model.Sample;
+import org.gpuacct.protocol.client.LocalEndpoint;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.protocol.client.ServerClient;
+import org.gpuacct.protocol.format.Batch;
+import org.gpuacct.protocol.format.Shipment;
+import org.gpuacct.protocol.format.Survey;
 import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.Engine;
 
@@ -86,7 +86,8 @@ final class Feed {
   }
 
   void survey(JobFacts... jobs) {
-    server.send(Route.SURVEY, new Survey(CLUSTER, List.of(jobs), List.of()).encode());
+    server.send(
+        Route.post("ingest/survey"), new Survey(CLUSTER, List.of(jobs), List.of()).encode());
   }
 
   void samples(String node, int gpus, long fromMs, long toMs, Load load) {
@@ -139,7 +140,7 @@ final class Feed {
 
   synchronized void send(String node, Batch batch) {
     server.send(
-        Route.BATCHES,
+        Route.post("ingest/batches"),
         new Shipment(
                 node,
                 CLUSTER,

@@ -90,7 +90,7 @@ class GridEngineTest {
       assertThat(cell.asRoot("qstat -f -u '*'").ok()).doesNotContainPattern(" E\\w* ?");
       cell.asRoot("qdel -u '*'");
       awaitEmptyQueue();
-      cell.asRoot("sed -i 's/+ 15000)/+ 1700)/' " + HOOK).ok();
+      cell.asRoot("rm -f /var/lib/gpuacct/agent/hook-wait").ok();
     }
   }
 
@@ -144,7 +144,7 @@ class GridEngineTest {
 
   /** So that exact records do not depend on the speed of this host. */
   private static void makeEpilogsPatient() {
-    cell.asRoot("sed -i 's/+ 1700)/+ 15000)/' " + HOOK + " && grep -q '+ 15000)' " + HOOK).ok();
+    cell.asRoot("echo ms=15000 >/var/lib/gpuacct/agent/hook-wait").ok();
   }
 
   private static List<String> mails(String subject) {

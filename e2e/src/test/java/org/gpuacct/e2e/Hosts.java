@@ -7,7 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
-import org.gpuacct.core.client.TokenFile;
+import org.gpuacct.protocol.client.TokenFile;
 
 /**
  * A real Slurm on hosts with a network namespace each, joined as docs/hosts.md says: the server on

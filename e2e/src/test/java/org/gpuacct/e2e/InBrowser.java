@@ -23,14 +23,14 @@ import org.junit.jupiter.api.io.TempDir;
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class InBrowser {
   Path folder;
-  @AutoClose Showroom site;
+  @AutoClose SampleSite site;
   @AutoClose Chromium chromium;
   String root;
 
   @BeforeAll
   void start(@TempDir Path empty) throws IOException {
     folder = empty;
-    site = new Showroom(folder);
+    site = new SampleSite(folder);
     chromium = new Chromium();
     root = site.link("root").replaceFirst("sign-in.*", "");
   }

@@ -14,12 +14,12 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Gatherers;
 import java.util.stream.IntStream;
-import org.gpuacct.core.client.LocalEndpoint;
-import org.gpuacct.core.client.QueryString;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.client.ServerClient;
-import org.gpuacct.core.format.Shipment;
-import org.gpuacct.core.host.Clocks;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.protocol.client.LocalEndpoint;
+import org.gpuacct.protocol.client.QueryString;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.protocol.client.ServerClient;
+import org.gpuacct.protocol.format.Shipment;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -107,7 +107,7 @@ class IngestBench {
 
   private long sendNext(ServerClient client, Workload node) {
     client.send(
-        Route.BATCHES,
+        Route.post("ingest/batches"),
         new Shipment(
                 node.node,
                 Feed.CLUSTER,
@@ -123,10 +123,11 @@ class IngestBench {
     for (Random random = new Random(1); !isOver; rest(500)) {
       long startMs = Clocks.SYSTEM.monotonicMs();
       if (random.nextBoolean()) {
-        client.call(Route.JOB, QueryString.NONE.with("id", "n" + random.nextInt(NODES) + "x0"));
+        client.call(
+            Route.get("job"), QueryString.NONE.with("id", "n" + random.nextInt(NODES) + "x0"));
       } else {
         client.call(
-            Route.JOBS,
+            Route.get("jobs"),
             QueryString.NONE.with("user", "user" + random.nextInt(200)).with("limit", 20));
       }
       queriesMs.add(Clocks.SYSTEM.monotonicMs() - startMs);

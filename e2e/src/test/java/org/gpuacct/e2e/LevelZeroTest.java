@@ -9,13 +9,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.GpuFault;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.Feature;
+import org.gpuacct.gpus.ReadDepth;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.probe.ProbedGpus;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.model.GpuFault;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -111,7 +111,7 @@ class LevelZeroTest {
     host.intelCards(0).write("level-zero/quirks.0", "unprivileged");
 
     gpus.read();
-    Reading card = gpus.read(Depth.PER_PROCESS).getFirst();
+    Reading card = gpus.read(ReadDepth.PER_PROCESS).getFirst();
 
     assertThat(
             Stream.of(

@@ -14,17 +14,17 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.LongStream;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.client.LocalEndpoint;
-import org.gpuacct.core.client.QueryString;
-import org.gpuacct.core.client.Refusal;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.client.ServerClient;
-import org.gpuacct.core.format.Batch;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Disk;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.Disk;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.JobState;
+import org.gpuacct.model.Sample;
+import org.gpuacct.protocol.client.HttpRefusal;
+import org.gpuacct.protocol.client.LocalEndpoint;
+import org.gpuacct.protocol.client.QueryString;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.protocol.client.ServerClient;
+import org.gpuacct.protocol.format.Batch;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -63,7 +63,7 @@ class LimitsTest {
   private static void assertRefused(int status, Runnable call) {
     assertThatThrownBy(call::run)
         .isInstanceOfSatisfying(
-            Refusal.class, refusal -> assertThat(refusal.status()).isEqualTo(status));
+            HttpRefusal.class, refusal -> assertThat(refusal.status()).isEqualTo(status));
   }
 
   @Test
@@ -84,12 +84,13 @@ class LimitsTest {
               Feed.gpu("g1", 0),
               LongStream.range(0, 10_000).mapToObj(ms -> Sample.over(ms, ms + 1).build()).toList());
       assertRefused(
-          Refusal.BAD_REQUEST,
+          HttpRefusal.BAD_REQUEST,
           () -> feed.send("g1", Batch.ofSamples(Collections.nCopies(500, dense), List.of())));
-      assertRefused(Refusal.BAD_REQUEST, () -> client.send(Route.BATCHES, new byte[100]));
-      stall(300, Route.HEALTH, 100);
-      stall(150, Route.NO_GPU, 100);
-      stall(150, Route.BATCHES, 1 << 20);
+      assertRefused(
+          HttpRefusal.BAD_REQUEST, () -> client.send(Route.post("ingest/batches"), new byte[100]));
+      stall(300, Route.get("health"), 100);
+      stall(150, Route.post("no-gpu"), 100);
+      stall(150, Route.post("ingest/batches"), 1 << 20);
 
       feed.job(
           new JobFacts(
@@ -103,12 +104,13 @@ class LimitsTest {
       feed.samples("g1", 1, nowMs - 20_000, nowMs, (_, _) -> 500);
       assertThat(shell.bash("setpriv --reuid daemon --regid 1 --clear-groups \"$0\" job 1").ok())
           .contains("50.0%");
-      assertRefused(Refusal.TOO_MANY, () -> client.call(Route.JOBS, QueryString.NONE));
-      assertRefused(Refusal.TOO_MANY, () -> client.send(Route.BATCHES, new byte[2 << 20]));
+      assertRefused(HttpRefusal.TOO_MANY, () -> client.call(Route.get("jobs"), QueryString.NONE));
+      assertRefused(
+          HttpRefusal.TOO_MANY, () -> client.send(Route.post("ingest/batches"), new byte[2 << 20]));
       hangUp();
       Shell.eventually(() -> shell.gpuacct("jobs").ok());
 
-      stall(1, Route.BATCHES, 100);
+      stall(1, Route.post("ingest/batches"), 100);
       assertThat(new String(Channels.newInputStream(stalled.getLast()).readNBytes(12), UTF_8))
           .isEqualTo("HTTP/1.1 408");
       for (int i = 0; i < 4_000; i++) {
@@ -157,7 +159,9 @@ class LimitsTest {
         .getLast()
         .write(
             UTF_8.encode(
-                "GET " + Route.SAMPLES_CSV.path() + "?record_id=1 HTTP/1.1\r\nHost: h\r\n\r\n"));
+                "GET "
+                    + Route.get("samples.csv").path()
+                    + "?record_id=1 HTTP/1.1\r\nHost: h\r\n\r\n"));
     return new String(Channels.newInputStream(stalled.getLast()).readNBytes(12), UTF_8);
   }
 }

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
-import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.Feature;
 import org.gpuacct.gpus.GpuProcess;
 import org.gpuacct.gpus.GpuSource;
+import org.gpuacct.gpus.ReadDepth;
 import org.gpuacct.gpus.Reading;
 
 /** Ways to look at GPUs through a real probe. */
@@ -27,7 +27,7 @@ final class Looks {
     AtomicReference<List<Reading>> readings = new AtomicReference<>();
     Shell.eventually(
         () -> {
-          readings.set(gpus.read(Depth.PER_PROCESS));
+          readings.set(gpus.read(ReadDepth.PER_PROCESS));
           assertThat(readings.get()).isNotEmpty().allMatch(eachIsReady);
         });
     return readings.get();

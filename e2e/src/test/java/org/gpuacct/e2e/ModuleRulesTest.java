@@ -1,13 +1,18 @@
 package org.gpuacct.e2e;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
-import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.stream.Stream;
+import org.gpuacct.app.config.Home;
+import org.gpuacct.host.Terminal;
+import org.gpuacct.protocol.client.HttpRefusal;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -20,52 +25,74 @@ class ModuleRulesTest {
           .withImportOption(location -> !location.contains("/test-classes/"))
           .importPackages("org.gpuacct");
 
-  @Test
-  void modulesDependOnlyOnThoseBelowThem() {
-    layeredArchitecture()
-        .consideringOnlyDependenciesInLayers()
-        .layer("core")
-        .definedBy("org.gpuacct.core..")
-        .layer("gpus")
-        .definedBy("org.gpuacct.gpus..")
-        .layer("schedulers")
-        .definedBy("org.gpuacct.schedulers..")
-        .layer("agent")
-        .definedBy("org.gpuacct.agent..")
-        .layer("server")
-        .definedBy("org.gpuacct.server..")
-        .layer("cassandra")
-        .definedBy("org.gpuacct.cassandra..")
-        .layer("cli")
-        .definedBy("org.gpuacct.cli..")
-        .whereLayer("core")
-        .mayNotAccessAnyLayer()
-        .whereLayer("gpus")
-        .mayOnlyAccessLayers("core")
-        .whereLayer("schedulers")
-        .mayOnlyAccessLayers("core")
-        .whereLayer("server")
-        .mayOnlyAccessLayers("core")
-        .whereLayer("cassandra")
-        .mayOnlyAccessLayers("core")
-        .whereLayer("agent")
-        .mayOnlyAccessLayers("core", "gpus", "schedulers")
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      model      | model
+      host       | model
+      reports    | model
+      protocol   | model host reports
+      gpus       | model host protocol
+      schedulers | model host protocol
+      cassandra  | model host protocol
+      agent      | model host protocol gpus schedulers
+      importer   | model host protocol reports schedulers
+      server     | model host protocol reports
+      app        | model host protocol reports gpus schedulers cassandra agent importer server
+      cli        | model host protocol reports gpus schedulers agent importer app
+      """)
+  void aModuleUsesOnlyThese(String module, String used) {
+    noClasses()
+        .that()
+        .resideInAPackage("org.gpuacct." + module + "..")
+        .should()
+        .dependOnClassesThat(
+            resideInAPackage("org.gpuacct..")
+                .and(
+                    resideOutsideOfPackages(
+                        Stream.of((module + " " + used).split(" "))
+                            .map(name -> "org.gpuacct." + name + "..")
+                            .toArray(String[]::new))))
         .check(PRODUCT);
   }
 
   @Test
-  void coreNeedsOnlyTheJdkAndWhatDecodesText() {
+  void theModelNeedsOnlyTheJdk() {
     classes()
         .that()
-        .resideInAPackage("org.gpuacct.core..")
+        .resideInAPackage("org.gpuacct.model")
         .should()
         .onlyDependOnClassesThat()
-        .resideInAnyPackage(
-            "org.gpuacct.core..",
-            "java..",
-            "javax.net..",
-            "org.jspecify..",
-            "org.apache.commons.io..")
+        .resideInAnyPackage("org.gpuacct.model", "java..", "org.jspecify..")
+        .check(PRODUCT);
+  }
+
+  @Test
+  void onlyTheApiAndThePagesKnowStatusesOfHttp() {
+    noClasses()
+        .that()
+        .resideInAPackage("org.gpuacct.server..")
+        .and()
+        .resideOutsideOfPackages("..api", "..web")
+        .should()
+        .dependOnClassesThat()
+        .belongToAnyOf(HttpRefusal.class)
+        .check(PRODUCT);
+  }
+
+  @Test
+  void commandsAreHandedTheirOutputAndTheirHome() {
+    noClasses()
+        .that()
+        .resideInAPackage("org.gpuacct.cli..")
+        .and()
+        .doNotHaveSimpleName("Context")
+        .should()
+        .callMethod(Terminal.class, "standardOutput")
+        .orShould()
+        .callMethod(Home.class, "find")
         .check(PRODUCT);
   }
 
@@ -130,7 +157,7 @@ class ModuleRulesTest {
   void theClocksAreHandedIn() {
     noClasses()
         .that()
-        .resideOutsideOfPackage("..core.host")
+        .resideOutsideOfPackage("org.gpuacct.host")
         .should()
         .callMethod(System.class, "currentTimeMillis")
         .orShould()
@@ -139,7 +166,7 @@ class ModuleRulesTest {
   }
 
   @Test
-  void packagesWithinAModuleHaveNoCycles() {
-    slices().matching("org.gpuacct.(*).(*)..").should().beFreeOfCycles().check(PRODUCT);
+  void packagesHaveNoCycles() {
+    slices().matching("org.gpuacct.(**)").should().beFreeOfCycles().check(PRODUCT);
   }
 }

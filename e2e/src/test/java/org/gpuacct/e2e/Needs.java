@@ -2,7 +2,7 @@ package org.gpuacct.e2e;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
-import org.gpuacct.core.host.Programs;
+import org.gpuacct.host.Programs;
 import org.junit.jupiter.api.Assumptions;
 
 /** What a test needs of the machine. Without it, it is skipped by name, or fails in CI. */

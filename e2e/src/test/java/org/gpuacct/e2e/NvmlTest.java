@@ -16,16 +16,16 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Disk;
-import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.Feature;
 import org.gpuacct.gpus.GpuProcess;
+import org.gpuacct.gpus.ReadDepth;
 import org.gpuacct.gpus.Reading;
-import org.gpuacct.gpus.Vendors;
 import org.gpuacct.gpus.Window;
 import org.gpuacct.gpus.probe.ProbedGpus;
+import org.gpuacct.gpus.registry.Vendors;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.Disk;
+import org.gpuacct.model.Gpu;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -97,7 +97,7 @@ class NvmlTest {
     driver.plugIn(0).load(0, 1000, 1000, 1024);
     driver.quirks(0, "no-ring no-energy hot");
 
-    Reading reading = gpus.read(Depth.PER_PROCESS).getFirst();
+    Reading reading = gpus.read(ReadDepth.PER_PROCESS).getFirst();
 
     assertThat(reading.windows(Feature.UTILIZATION)).isEmpty();
     assertThat(
@@ -149,7 +149,7 @@ class NvmlTest {
     driver.write("pids.1", "1 " + OWN);
     driver.quirks(1, "garbled");
 
-    List<Reading> readings = gpus.read(Depth.FULL);
+    List<Reading> readings = gpus.read(ReadDepth.FULL);
 
     assertThat(readings.getFirst().processes())
         .containsExactly(
@@ -165,7 +165,7 @@ class NvmlTest {
     driver.plugIn(0).quirks(0, "mps");
     driver.write("work.0", OWN + " 0 9999999999999 30 20\n");
 
-    assertThat(gpus.read(Depth.PER_PROCESS).getFirst().processes())
+    assertThat(gpus.read(ReadDepth.PER_PROCESS).getFirst().processes())
         .contains(new GpuProcess(OWN, 20L << 20, 0))
         .allMatch(process -> process.work() == 0);
   }
@@ -246,8 +246,8 @@ class NvmlTest {
     driver.quirks(0, "no-gpm");
     loadSlice(1, 100, 1024);
 
-    gpus.read(Depth.FULL);
-    Reading slice = gpus.read(Depth.FULL).getFirst();
+    gpus.read(ReadDepth.FULL);
+    Reading slice = gpus.read(ReadDepth.FULL).getFirst();
 
     assertThat(slice.has(Feature.UTILIZATION)).isFalse();
     assertThat(slice.gpu().limitation()).contains("agent.dcgm_exporter");
@@ -339,7 +339,7 @@ class NvmlTest {
     driver.plugIn(0).quirks(0, quirks);
     driver.write("work.0", OWN + " 0 9999999999999 30 20\n");
 
-    assertThat(gpus.read(Depth.PER_PROCESS).getFirst().processes())
+    assertThat(gpus.read(ReadDepth.PER_PROCESS).getFirst().processes())
         .containsExactly(new GpuProcess(OWN, 20L << 20, 30));
   }
 
@@ -352,7 +352,7 @@ class NvmlTest {
     try {
       driver.plugIn(0).write("draws.0", desktop.pid() + " " + OWN);
 
-      assertThat(Looks.processIds(gpus.read(Depth.FULL).getFirst())).containsExactly(OWN);
+      assertThat(Looks.processIds(gpus.read(ReadDepth.FULL).getFirst())).containsExactly(OWN);
     } finally {
       desktop.destroy();
     }
@@ -389,12 +389,12 @@ class NvmlTest {
     driver.plugIn(0).slice(0, 7);
     driver.quirks(0, "cached-slices");
     driver.write("proc/driver/nvidia/capabilities/gpu0/mig/gi1/ci0/access", "");
-    assertThat(gpus.read(Depth.FULL)).hasSize(1);
+    assertThat(gpus.read(ReadDepth.FULL)).hasSize(1);
 
     driver.slice(0, 4, 3);
     driver.write("proc/driver/nvidia/capabilities/gpu0/mig/gi2/ci0/access", "");
 
-    assertThat(gpus.read(Depth.FULL))
+    assertThat(gpus.read(ReadDepth.FULL))
         .extracting(reading -> reading.gpu().uuid())
         .containsExactly(driver.sliceUuid(0, 1, 4), driver.sliceUuid(0, 2, 3));
     assertThat(gpus.takeFaults()).isEmpty();

@@ -48,8 +48,7 @@ abstract class PbsCases {
       """
       gpuacct setup pbs | qmgr -a
       qmgr -c 'set hook gpuacct event-=exechost_periodic'
-      sed -i 's/^WAIT_SECONDS = .*/WAIT_SECONDS = 10/' /var/lib/gpuacct/agent/pbs-hook.py
-      qmgr -c 'import hook gpuacct application/x-python default /var/lib/gpuacct/agent/pbs-hook.py'
+      for agent in /var/lib/gpuacct/agent /run/cluster/node{2,3}/agent; do mkdir -p $agent; echo ms=10000 >$agent/hook-wait; done
       """;
 
   @AutoClose private Cluster pbs;

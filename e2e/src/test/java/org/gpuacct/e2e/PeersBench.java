@@ -20,13 +20,13 @@ import java.util.Map;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.gpuacct.core.Metric;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.client.LocalEndpoint;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.client.ServerClient;
-import org.gpuacct.core.format.Shipment;
-import org.gpuacct.core.host.Clocks;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.Metric;
+import org.gpuacct.model.Sample;
+import org.gpuacct.protocol.client.LocalEndpoint;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.protocol.client.ServerClient;
+import org.gpuacct.protocol.format.Shipment;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
@@ -148,7 +148,7 @@ class PeersBench {
                   }
                 });
         client.send(
-            Route.BATCHES,
+            Route.post("ingest/batches"),
             new Shipment(node.node, Feed.CLUSTER, Feed.STEP_MS, Clocks.SYSTEM.wallMs(), batches)
                 .encode());
       }

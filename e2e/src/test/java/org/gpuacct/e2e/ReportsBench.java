@@ -13,12 +13,12 @@ import java.util.Collections;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
-import org.gpuacct.core.client.LocalEndpoint;
-import org.gpuacct.core.client.QueryString;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.client.ServerClient;
-import org.gpuacct.core.format.Shipment;
-import org.gpuacct.core.host.Clocks;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.protocol.client.LocalEndpoint;
+import org.gpuacct.protocol.client.QueryString;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.protocol.client.ServerClient;
+import org.gpuacct.protocol.format.Shipment;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -65,7 +65,7 @@ class ReportsBench {
           .forEach(
               node ->
                   client.send(
-                      Route.BATCHES,
+                      Route.post("ingest/batches"),
                       new Shipment(
                               node.node,
                               Feed.CLUSTER,
@@ -120,18 +120,21 @@ class ReportsBench {
   private static void ask(ServerClient client) {
     QueryString none = QueryString.NONE;
     long nowMs = Clocks.SYSTEM.wallMs();
-    time(client, Route.JOBS, none.with("limit", 50));
-    time(client, Route.JOBS, none.with("limit", 50).with("user", "user150"));
-    time(client, Route.JOBS, none.with("limit", 50).with("account", "group19"));
-    time(client, Route.JOBS, none.with("limit", 50).with("account", "dormant"));
-    time(client, Route.JOBS, none.with("limit", 1_000).with("since_ms", nowMs - Feed.HOUR_MS));
-    time(client, Route.JOBS, none.with("limit", 50).with("state", "failed"));
-    time(client, Route.ACCOUNT, none.with("name", "group0"));
-    time(client, Route.ACCOUNTS, none);
-    time(client, Route.WASTE, none);
-    time(client, Route.WASTE, none.with("by", "model"));
-    time(client, Route.WASTE, none.with("since_ms", nowMs - 100 * Feed.HOUR_MS));
-    time(client, Route.WASTE, none.with("by", "job"));
+    time(client, Route.get("jobs"), none.with("limit", 50));
+    time(client, Route.get("jobs"), none.with("limit", 50).with("user", "user150"));
+    time(client, Route.get("jobs"), none.with("limit", 50).with("account", "group19"));
+    time(client, Route.get("jobs"), none.with("limit", 50).with("account", "dormant"));
+    time(
+        client,
+        Route.get("jobs"),
+        none.with("limit", 1_000).with("since_ms", nowMs - Feed.HOUR_MS));
+    time(client, Route.get("jobs"), none.with("limit", 50).with("state", "failed"));
+    time(client, Route.get("account"), none.with("name", "group0"));
+    time(client, Route.get("accounts"), none);
+    time(client, Route.get("waste"), none);
+    time(client, Route.get("waste"), none.with("by", "model"));
+    time(client, Route.get("waste"), none.with("since_ms", nowMs - 100 * Feed.HOUR_MS));
+    time(client, Route.get("waste"), none.with("by", "job"));
   }
 
   /** After 3 s of the same question. */

@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.gpuacct.core.client.Route;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -17,73 +16,74 @@ import tools.jackson.databind.json.JsonMapper;
  * @param job one of Alice's in physics, which the routes are asked about
  */
 record RouteWalk(Hosts hosts, JsonNode job) {
-  static final Set<Route> NOBODY = Set.of(Route.HEALTH, Route.OPENAPI);
-  private static final Set<Route> ONE_JOB =
-      Set.of(Route.JOB, Route.SAMPLES, Route.SAMPLES_CSV, Route.SERIES);
-  private static final Set<Route> JOBS =
+  static final Set<ApiRoute> NOBODY = Set.of(ApiRoute.HEALTH, ApiRoute.OPENAPI);
+  private static final Set<ApiRoute> ONE_JOB =
+      Set.of(ApiRoute.JOB, ApiRoute.SAMPLES, ApiRoute.SAMPLES_CSV, ApiRoute.SERIES);
+  private static final Set<ApiRoute> JOBS =
       plus(
           NOBODY,
-          Route.JOBS,
-          Route.TOP,
-          Route.JOB,
-          Route.SAMPLES,
-          Route.SAMPLES_CSV,
-          Route.SERIES,
-          Route.POLICY);
-  static final Set<Route> ON_NODE = plus(JOBS, Route.NO_GPU, Route.SNOOZE);
-  static final Set<Route> USER =
+          ApiRoute.JOBS,
+          ApiRoute.TOP,
+          ApiRoute.JOB,
+          ApiRoute.SAMPLES,
+          ApiRoute.SAMPLES_CSV,
+          ApiRoute.SERIES,
+          ApiRoute.POLICY);
+  static final Set<ApiRoute> ON_NODE = plus(JOBS, ApiRoute.NO_GPU, ApiRoute.SNOOZE);
+  static final Set<ApiRoute> USER =
       plus(
           ON_NODE,
-          Route.ACCOUNTS,
-          Route.WASTE,
-          Route.TREND,
-          Route.LINK,
-          Route.PERSONAL_TOKENS,
-          Route.PERSONAL_TOKEN_CREATE,
-          Route.PERSONAL_TOKEN_REVOKE);
-  static final Set<Route> MANAGER = plus(USER, Route.ACCOUNT);
-  static final Set<Route> SUPPORT =
+          ApiRoute.ACCOUNTS,
+          ApiRoute.WASTE,
+          ApiRoute.TREND,
+          ApiRoute.LINK,
+          ApiRoute.PERSONAL_TOKENS,
+          ApiRoute.PERSONAL_TOKEN_CREATE,
+          ApiRoute.PERSONAL_TOKEN_REVOKE);
+  static final Set<ApiRoute> MANAGER = plus(USER, ApiRoute.ACCOUNT);
+  static final Set<ApiRoute> SUPPORT =
       plus(
           MANAGER,
-          Route.NODES,
-          Route.NODE_STATUS,
-          Route.AGENTS,
-          Route.UNASSIGNED,
-          Route.FAULTS,
-          Route.SIMULATE);
-  static final Set<Route> NODE = plus(JOBS, Route.BATCHES, Route.AGENT_STATUS, Route.NODE_STATUS);
-  static final Set<Route> STEWARD =
+          ApiRoute.NODES,
+          ApiRoute.NODE_STATUS,
+          ApiRoute.AGENTS,
+          ApiRoute.UNASSIGNED,
+          ApiRoute.FAULTS,
+          ApiRoute.SIMULATE);
+  static final Set<ApiRoute> NODE =
+      plus(JOBS, ApiRoute.BATCHES, ApiRoute.AGENT_STATUS, ApiRoute.NODE_STATUS);
+  static final Set<ApiRoute> STEWARD =
       plus(
           NODE,
-          Route.SURVEY,
-          Route.NODE_LIST,
-          Route.ACCOUNT_TREE,
-          Route.QUESTIONS,
-          Route.SUMMARIES,
-          Route.ORDERS);
-  static final Set<Route> ADMIN =
+          ApiRoute.SURVEY,
+          ApiRoute.NODE_LIST,
+          ApiRoute.ACCOUNT_TREE,
+          ApiRoute.QUESTIONS,
+          ApiRoute.SUMMARIES,
+          ApiRoute.ORDERS);
+  static final Set<ApiRoute> ADMIN =
       plus(
-          plus(SUPPORT, STEWARD.toArray(Route[]::new)),
-          Route.TOKENS,
-          Route.TOKEN_CREATE,
-          Route.TOKEN_ROTATE,
-          Route.TOKEN_REVOKE,
-          Route.ENDPOINT,
-          Route.CLUSTERS,
-          Route.IMPORT,
-          Route.IMPORT_JOIN,
-          Route.IMPORT_FORGET,
-          Route.EXEMPT,
-          Route.UNEXEMPT,
-          Route.PAUSE,
-          Route.RESUME);
+          plus(SUPPORT, STEWARD.toArray(ApiRoute[]::new)),
+          ApiRoute.TOKENS,
+          ApiRoute.TOKEN_CREATE,
+          ApiRoute.TOKEN_ROTATE,
+          ApiRoute.TOKEN_REVOKE,
+          ApiRoute.ENDPOINT,
+          ApiRoute.CLUSTERS,
+          ApiRoute.IMPORT,
+          ApiRoute.IMPORT_JOIN,
+          ApiRoute.IMPORT_FORGET,
+          ApiRoute.EXEMPT,
+          ApiRoute.UNEXEMPT,
+          ApiRoute.PAUSE,
+          ApiRoute.RESUME);
 
-  private static Set<Route> plus(Set<Route> routes, Route... more) {
+  private static Set<ApiRoute> plus(Set<ApiRoute> routes, ApiRoute... more) {
     return Stream.concat(routes.stream(), Stream.of(more)).collect(Collectors.toSet());
   }
 
   /** It also claims to be Sam, which must change nothing. */
-  void bySocket(String host, String user, Set<Route> open, String... jobs) {
+  void bySocket(String host, String user, Set<ApiRoute> open, String... jobs) {
     walk(
         host,
         user,
@@ -92,7 +92,7 @@ record RouteWalk(Hosts hosts, JsonNode job) {
         jobs);
   }
 
-  void byMunge(String user, Set<Route> open, String... jobs) {
+  void byMunge(String user, Set<ApiRoute> open, String... jobs) {
     walk(
         "login",
         user,
@@ -101,12 +101,12 @@ record RouteWalk(Hosts hosts, JsonNode job) {
         jobs);
   }
 
-  void byToken(String host, String secret, Set<Route> open, String... jobs) {
+  void byToken(String host, String secret, Set<ApiRoute> open, String... jobs) {
     walk(host, "root", "-H 'Authorization: Bearer " + secret + "' https://head:9480", open, jobs);
   }
 
-  private void walk(String host, String user, String server, Set<Route> open, String... jobs) {
-    List<Route> routes = List.of(Route.values());
+  private void walk(String host, String user, String server, Set<ApiRoute> open, String... jobs) {
+    List<ApiRoute> routes = List.of(ApiRoute.values());
     String script =
         routes.stream()
             .map(
@@ -123,22 +123,22 @@ record RouteWalk(Hosts hosts, JsonNode job) {
     List<String> answers = hosts.on(host, user, script).ok().lines().toList();
     assertThat(answers).hasSameSizeAs(routes);
     boolean seesJob = List.of(jobs).contains(job.path("job").asString());
-    for (Route route : routes) {
+    for (ApiRoute route : routes) {
       String answer = answers.get(routes.indexOf(route));
       String status = answer.substring(answer.length() - 3);
       String who = route + " as " + user + " on " + host + ": " + answer;
       if (!open.contains(route)) {
         assertThat(status)
             .as(who)
-            .isIn(route == Route.ACCOUNT ? List.of("401", "403", "404") : List.of("401", "403"));
+            .isIn(route == ApiRoute.ACCOUNT ? List.of("401", "403", "404") : List.of("401", "403"));
       } else if (ONE_JOB.contains(route)) {
         assertThat(status).as(who).isEqualTo(seesJob ? "200" : "404");
-      } else if (route == Route.SNOOZE) {
+      } else if (route == ApiRoute.SNOOZE) {
         // A year is past the cap, which only the owner and admins get far enough to be told.
         assertThat(status)
             .as(who)
             .isEqualTo(user.equals("alice") || open.equals(ADMIN) ? "403" : "404");
-      } else if (route == Route.JOBS || route == Route.TOP || route == Route.WASTE) {
+      } else if (route == ApiRoute.JOBS || route == ApiRoute.TOP || route == ApiRoute.WASTE) {
         JsonNode list = JsonMapper.shared().readTree(answer.substring(0, answer.length() - 3));
         assertThat((list.isArray() ? list : list.path("rows")).findValuesAsString("job"))
             .as(who)
@@ -150,11 +150,11 @@ record RouteWalk(Hosts hosts, JsonNode job) {
             .isEqualTo(
                 route.method().equals("GET")
                         || Set.of(
-                                Route.NO_GPU,
-                                Route.LINK,
-                                Route.PAUSE,
-                                Route.RESUME,
-                                Route.IMPORT_JOIN)
+                                ApiRoute.NO_GPU,
+                                ApiRoute.LINK,
+                                ApiRoute.PAUSE,
+                                ApiRoute.RESUME,
+                                ApiRoute.IMPORT_JOIN)
                             .contains(route)
                     ? "200"
                     : "400");
@@ -162,7 +162,7 @@ record RouteWalk(Hosts hosts, JsonNode job) {
     }
   }
 
-  private String query(Route route) {
+  private String query(ApiRoute route) {
     return switch (route) {
       case JOB -> "?id=" + job.path("job").asString();
       case SAMPLES ->

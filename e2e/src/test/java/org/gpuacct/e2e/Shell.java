@@ -21,8 +21,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Disk;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.Disk;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 

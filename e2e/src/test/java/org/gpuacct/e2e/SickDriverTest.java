@@ -12,12 +12,12 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.gpuacct.agent.pause.PausableGpus;
 import org.gpuacct.agent.pause.Pause;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.GpuFault;
-import org.gpuacct.core.host.ManualClocks;
-import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.GpuSource;
+import org.gpuacct.gpus.ReadDepth;
 import org.gpuacct.gpus.probe.ProbedGpus;
+import org.gpuacct.host.ManualClocks;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.GpuFault;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -41,7 +41,7 @@ class SickDriverTest {
   }
 
   private List<Integer> answering() {
-    return gpus.read(Depth.FULL).stream().map(reading -> reading.gpu().index()).toList();
+    return gpus.read(ReadDepth.FULL).stream().map(reading -> reading.gpu().index()).toList();
   }
 
   private void awaitAnswering(Integer... indexes) {
@@ -172,7 +172,7 @@ class SickDriverTest {
   void errorsAreToldOnceForTheGpuOrSliceThatTheyHit() {
     driver.plugIn(0, 1).slice(1, 3, 3);
     driver.write("ecc.0", "5");
-    gpus.read(Depth.FULL);
+    gpus.read(ReadDepth.FULL);
     driver.write("xids.1", "31 2\n79 -1\n");
     driver.write("ecc.0", "7");
     driver.quirks(0, "hot");
@@ -180,11 +180,11 @@ class SickDriverTest {
     List<GpuFault> faults = new ArrayList<>();
     Shell.eventually(
         () -> {
-          gpus.read(Depth.FULL);
+          gpus.read(ReadDepth.FULL);
           faults.addAll(gpus.takeFaults());
           assertThat(faults).anyMatch(fault -> fault.kind() == GpuFault.Kind.THROTTLED);
         });
-    gpus.read(Depth.FULL);
+    gpus.read(ReadDepth.FULL);
     faults.addAll(gpus.takeFaults());
 
     assertThat(faults)

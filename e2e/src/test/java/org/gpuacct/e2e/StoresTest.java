@@ -19,23 +19,23 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntConsumer;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
-import org.gpuacct.core.Allocation;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.Metric;
-import org.gpuacct.core.Notice;
-import org.gpuacct.core.Portion;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.client.Endpoint;
-import org.gpuacct.core.client.LocalEndpoint;
-import org.gpuacct.core.client.RemoteEndpoint;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.client.ServerClient;
-import org.gpuacct.core.client.Token;
-import org.gpuacct.core.format.Batch;
-import org.gpuacct.core.format.Shipment;
-import org.gpuacct.core.host.Clocks;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.AdminNotice;
+import org.gpuacct.model.Allocation;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.JobState;
+import org.gpuacct.model.Metric;
+import org.gpuacct.model.Portion;
+import org.gpuacct.model.Sample;
+import org.gpuacct.protocol.client.Endpoint;
+import org.gpuacct.protocol.client.LocalEndpoint;
+import org.gpuacct.protocol.client.RemoteEndpoint;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.protocol.client.ServerClient;
+import org.gpuacct.protocol.client.Token;
+import org.gpuacct.protocol.format.Batch;
+import org.gpuacct.protocol.format.Shipment;
 import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.Engine;
 import org.junit.jupiter.api.AfterEach;
@@ -151,7 +151,7 @@ class StoresTest {
 
   private static void send(ServerClient client, long number, Batch batch) {
     client.send(
-        Route.BATCHES,
+        Route.post("ingest/batches"),
         new Shipment(
                 "g1",
                 Feed.CLUSTER,
@@ -165,7 +165,7 @@ class StoresTest {
     send(
         new ServerClient(new LocalEndpoint(folder.resolve(home + "/server.sock"))),
         number,
-        Batch.ofReports(List.of(), List.of(new Notice("Notice " + number, "Text"))));
+        Batch.ofReports(List.of(), List.of(new AdminNotice("Notice " + number, "Text"))));
   }
 
   private void assertTotals(String home) {

@@ -13,11 +13,11 @@ import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
-import org.gpuacct.core.GpuFault;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.format.Batch;
-import org.gpuacct.core.host.Clocks;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.GpuFault;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.JobState;
+import org.gpuacct.protocol.format.Batch;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
@@ -44,7 +44,7 @@ class WebFiguresTest extends InBrowser {
         weekMs + 2 * DAY_MS,
         50);
     site.addJob(
-        Feed.attempt("32", 0, Showroom.MANAGER, null, 1),
+        Feed.attempt("32", 0, SampleSite.MANAGER, null, 1),
         "own",
         weekMs + DAY_MS,
         weekMs + DAY_MS + Feed.HOUR_MS,
@@ -68,7 +68,7 @@ class WebFiguresTest extends InBrowser {
 
   @Test
   void aListUnderAPeriodShowsThePartInsideIt() {
-    Page page = signIn(Showroom.MANAGER);
+    Page page = signIn(SampleSite.MANAGER);
     follow(page, "Accounts");
     follow(page, "physics");
     double total = sum(page.locator("#members tr:has-text('" + MEMBER + "') td:nth-child(3)"));
@@ -85,12 +85,12 @@ class WebFiguresTest extends InBrowser {
 
   @Test
   void anAddressSaysWhoseJobsItShows() {
-    Page owner = signIn(Showroom.OWNER);
+    Page owner = signIn(SampleSite.OWNER);
     owner.getByLabel("Search").fill("train");
     owner.keyboard().press("Enter");
     assertThat(owner.locator("td.job b")).hasText(new String[] {"20"});
 
-    Page manager = signIn(Showroom.MANAGER);
+    Page manager = signIn(SampleSite.MANAGER);
     assertThat(manager.locator("td.job b")).hasText(new String[] {"32"});
     manager.navigate(owner.url());
     assertThat(manager.locator("td.job b")).hasText(new String[] {"20"});
@@ -98,7 +98,7 @@ class WebFiguresTest extends InBrowser {
 
   @Test
   void aRangeThatCutsSamplesKeepsTheirMemory() throws IOException {
-    Page page = signIn(Showroom.OWNER);
+    Page page = signIn(SampleSite.OWNER);
     page.navigate(
         root
             + "job?id=7&since_ms=%d&until_ms=%d"
@@ -115,7 +115,7 @@ class WebFiguresTest extends InBrowser {
 
   @Test
   void figuresThatAreNotRenewedSayHowOldTheyAre() {
-    Page page = signIn(Showroom.OWNER);
+    Page page = signIn(SampleSite.OWNER);
     page.locator("#running td.job").first().selectText();
     assertThat(page.locator("#stale"))
         .containsText("while text is selected. These figures are from 20");
@@ -186,7 +186,7 @@ class WebFiguresTest extends InBrowser {
     page.goBack();
     assertThat(page.getByLabel("Search")).hasValue("");
 
-    page = signIn(Showroom.MANAGER);
+    page = signIn(SampleSite.MANAGER);
     page.navigate(root + "jobs?mine=false&search=nothing");
     follow(page, "clear the filters");
     assertThat(page.locator("#running td.job b")).hasText(new String[] {"21", "20"});
@@ -219,9 +219,9 @@ class WebFiguresTest extends InBrowser {
     }
     page.navigate(root + "account?name=physics");
     follow(page, "Utilization");
-    assertThat(page.locator("#members tbody a")).hasText(new String[] {MEMBER, Showroom.OWNER});
+    assertThat(page.locator("#members tbody a")).hasText(new String[] {MEMBER, SampleSite.OWNER});
     follow(page, "Utilization");
-    assertThat(page.locator("#members tbody a")).hasText(new String[] {Showroom.OWNER, MEMBER});
+    assertThat(page.locator("#members tbody a")).hasText(new String[] {SampleSite.OWNER, MEMBER});
     page.navigate(root + "cluster");
     assertThat(page.locator(".holder")).hasText("GPU 1 idle: daemon, job 21");
   }

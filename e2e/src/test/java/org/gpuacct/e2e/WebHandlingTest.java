@@ -11,10 +11,10 @@ import com.microsoft.playwright.Page;
 import com.microsoft.playwright.options.BoundingBox;
 import java.util.List;
 import java.util.regex.Pattern;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.host.Clocks;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.JobState;
 import org.junit.jupiter.api.Test;
 
 /** That the pages keep their reader's place, and say what to do. */
@@ -58,7 +58,7 @@ class WebHandlingTest extends InBrowser {
 
   @Test
   void aRenewalKeepsHiddenLinesTheCursorADragAndTheFocus() {
-    Page page = withOwnClock(Showroom.OWNER, "job?id=20");
+    Page page = withOwnClock(SampleSite.OWNER, "job?id=20");
     page.locator(".uplot").last().locator(".u-series th").last().click();
     page.locator("#plots").press("Shift+ArrowRight");
     Locator time = page.locator(".u-value").first();
@@ -117,7 +117,7 @@ class WebHandlingTest extends InBrowser {
                 .setViewportSize(360, 740)
                 .setHasTouch(true)
                 .setIsMobile(true));
-    page.navigate(site.as(Showroom.OWNER, "web", "7").ok().strip());
+    page.navigate(site.as(SampleSite.OWNER, "web", "7").ok().strip());
     Locator plot = page.locator(".u-over").first();
     plot.scrollIntoViewIfNeeded();
     BoundingBox box = plot.boundingBox();
@@ -136,7 +136,7 @@ class WebHandlingTest extends InBrowser {
 
   @Test
   void errorsSayWhatToDoInTheReadersWords() {
-    Page page = signIn(Showroom.MANAGER);
+    Page page = signIn(SampleSite.MANAGER);
     assertThat(refused(page, "job?record_id=999999", 404))
         .contains("ask the cluster's admin")
         .doesNotContain("record_id");

@@ -18,9 +18,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.host.Clocks;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.JobState;
 import org.junit.jupiter.api.Test;
 
 /** The pages, in a real browser. */
@@ -30,8 +30,8 @@ class WebTest extends InBrowser {
     Page page = chromium.window();
     assertThat(refused(page, "job?id=7", 401))
         .contains("gpuacct web")
-        .doesNotContain(Showroom.OWNER);
-    String link = site.as(Showroom.OWNER, "web", "20").ok().strip();
+        .doesNotContain(SampleSite.OWNER);
+    String link = site.as(SampleSite.OWNER, "web", "20").ok().strip();
     Response landing = page.navigate(link);
     assertThat(page).hasURL(root + "job?id=20");
     assertThat(landing.headerValue("Content-Security-Policy"))
@@ -54,13 +54,13 @@ class WebTest extends InBrowser {
 
   @Test
   void anOwnerFindsSortsAndPagesTheirJobs() {
-    Page page = signIn(Showroom.OWNER);
+    Page page = signIn(SampleSite.OWNER);
     assertThat(page.locator("h1")).hasText("My jobs");
     assertThat(page.locator("header nav a")).hasText(new String[] {"Jobs"});
     assertThat(page.locator("#running td.job")).hasText(new String[] {"21 notebook", "20 train"});
     assertThat(page.locator("#running td.state")).containsText(new String[] {"idle 1h", "88.0%"});
     Locator newest = page.locator("#ended tbody tr").first();
-    assertThat(newest).containsText(Showroom.HOSTILE_NAME);
+    assertThat(newest).containsText(SampleSite.HOSTILE_NAME);
     assertThat(newest.locator("time")).hasText(inIndia(site.startMs));
     assertThat(newest.locator(".finding")).containsText("Used 1 of its 2 GPUs");
     assertThat(newest.locator("path").getAttribute("d").split("M", -1))
@@ -95,9 +95,9 @@ class WebTest extends InBrowser {
 
   @Test
   void aJobsChartsZoomDownToItsSamplesAndTheViewCanBeShared() throws IOException {
-    Page page = signIn(Showroom.OWNER);
+    Page page = signIn(SampleSite.OWNER);
     page.locator("#ended td.job a").first().click();
-    assertThat(page.locator("h1")).containsText(Showroom.HOSTILE_NAME);
+    assertThat(page.locator("h1")).containsText(SampleSite.HOSTILE_NAME);
     assertThat(page.locator(".verdict h2"))
         .containsText("Its 2 GPUs were busy 39.8% of the measured time");
     assertThat(page.locator("[data-mark=fault]")).containsText("Xid 79");
@@ -118,7 +118,7 @@ class WebTest extends InBrowser {
     page.mouse().up();
     assertThat(page.locator("#plot-note")).containsText("10 seconds, so the raw samples show");
 
-    Page manager = signIn(Showroom.MANAGER);
+    Page manager = signIn(SampleSite.MANAGER);
     manager.navigate(page.url());
     assertThat(manager.locator("#plot-note")).containsText("raw samples");
     manager.navigate(
@@ -152,7 +152,7 @@ class WebTest extends InBrowser {
 
   @Test
   void anotherUsersJobLooksLikeNone() {
-    Page page = signIn(Showroom.OWNER);
+    Page page = signIn(SampleSite.OWNER);
     assertThat(refused(page, "job?id=8", 404))
         .isEqualTo(refused(page, "job?id=9", 404).replace("9", "8"));
     long record =
@@ -173,14 +173,14 @@ class WebTest extends InBrowser {
 
   @Test
   void aManagerSeesTheAccountOverAChosenPeriod() {
-    Page page = signIn(Showroom.MANAGER);
-    assertThat(page.locator("#running td.user").first()).hasText(Showroom.OWNER);
+    Page page = signIn(SampleSite.MANAGER);
+    assertThat(page.locator("#running td.user").first()).hasText(SampleSite.OWNER);
     follow(page, "Mine");
     assertThat(page.locator(".empty")).containsText("submit one");
     follow(page, "Accounts");
     assertThat(page.locator("tbody a")).hasText(new String[] {"physics"});
     follow(page, "physics");
-    assertThat(page.locator("#members tbody a")).hasText(new String[] {Showroom.OWNER});
+    assertThat(page.locator("#members tbody a")).hasText(new String[] {SampleSite.OWNER});
     assertThat(page.locator("#plot-note")).containsText("3 hours");
     follow(page, "24 hours");
     assertThat(page.locator("#plot-note")).containsText("30 minutes");
@@ -207,13 +207,13 @@ class WebTest extends InBrowser {
     assertThat(page.locator("#risks tbody")).containsText("21 notebook");
     assertThat(page.locator("#risks .events")).containsText("would have been warned");
     assertThat(page.locator("#waste tbody a"))
-        .hasText(new String[] {Showroom.OWNER, Showroom.STRANGER});
+        .hasText(new String[] {SampleSite.OWNER, SampleSite.STRANGER});
     assertThat(page.locator("#trend canvas")).isVisible();
     assertThat(page.locator("#nodes tbody tr")).hasCount(27);
 
     site.feed.job(
         new JobFacts(
-            Feed.attempt("22", 0, Showroom.STRANGER, "chem", 1),
+            Feed.attempt("22", 0, SampleSite.STRANGER, "chem", 1),
             "late",
             JobState.RUNNING,
             Clocks.SYSTEM.wallMs(),
@@ -306,10 +306,11 @@ class WebTest extends InBrowser {
                   .contains(" 401 "));
 
       Page page =
-          chromium.window(new Browser.NewContextOptions().setHttpCredentials(Showroom.OWNER, "pw"));
+          chromium.window(
+              new Browser.NewContextOptions().setHttpCredentials(SampleSite.OWNER, "pw"));
       page.setExtraHTTPHeaders(Map.of("X-Forwarded-User", "root"));
       page.navigate(portal);
-      assertThat(page.locator(".who")).hasText(Showroom.OWNER);
+      assertThat(page.locator(".who")).hasText(SampleSite.OWNER);
       follow(page, "20 train");
       assertThat(page.locator(".uplot")).hasCount(3);
       assertThat(page.url()).startsWith(portal + "/job?");
@@ -341,21 +342,21 @@ class WebTest extends InBrowser {
 
   @Test
   void anotherUsersLinkAsksFirst() {
-    Page page = signIn(Showroom.OWNER);
-    String link = site.link(Showroom.MANAGER);
+    Page page = signIn(SampleSite.OWNER);
+    String link = site.link(SampleSite.MANAGER);
     page.navigate(link);
-    assertThat(page.locator("h1")).hasText("This link is for " + Showroom.MANAGER);
+    assertThat(page.locator("h1")).hasText("This link is for " + SampleSite.MANAGER);
     follow(page, "Stay signed in");
-    assertThat(page.locator(".who")).hasText(Showroom.OWNER);
+    assertThat(page.locator(".who")).hasText(SampleSite.OWNER);
     page.navigate(link);
     page.getByText("Switch to").click();
-    assertThat(page.locator(".who")).hasText(Showroom.MANAGER);
+    assertThat(page.locator(".who")).hasText(SampleSite.MANAGER);
   }
 
   /** Any user's notebook on localhost is sent the cookie. */
   @Test
   void aSessionIsOfNoUseToAnotherUserOfTheHost() {
-    Cookie cookie = signIn(Showroom.OWNER).context().cookies().getFirst();
+    Cookie cookie = signIn(SampleSite.OWNER).context().cookies().getFirst();
     String ask = "curl -si -b " + cookie.name + "=" + cookie.value + " " + root + "jobs";
     assertThat(site.shell.bash(ask).ok()).contains(" 200 ");
     assertThat(site.shell.bash("setpriv --reuid nobody " + ask).ok()).contains(" 401 ");

@@ -7,14 +7,14 @@ import java.util.Objects;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.gpuacct.core.Allocation;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.HostSample;
-import org.gpuacct.core.HostUsage;
-import org.gpuacct.core.Metric;
-import org.gpuacct.core.Portion;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.format.Batch;
+import org.gpuacct.model.Allocation;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.HostSample;
+import org.gpuacct.model.HostUsage;
+import org.gpuacct.model.Metric;
+import org.gpuacct.model.Portion;
+import org.gpuacct.model.Sample;
+import org.gpuacct.protocol.format.Batch;
 
 /**
  * What a node's GPUs do: jobs of a real mix of sizes and lengths, with signals shaped like recorded

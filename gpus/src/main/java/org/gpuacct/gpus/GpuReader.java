@@ -9,5 +9,5 @@ public interface GpuReader {
    *
    * @throws Failure if the card gives nothing at all
    */
-  List<Reading> read(Depth depth);
+  List<Reading> read(ReadDepth depth);
 }

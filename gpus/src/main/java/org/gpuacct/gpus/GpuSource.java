@@ -1,7 +1,7 @@
 package org.gpuacct.gpus;
 
 import java.util.List;
-import org.gpuacct.core.GpuFault;
+import org.gpuacct.model.GpuFault;
 
 /** The GPUs of a node. One thread reads them. */
 public interface GpuSource extends AutoCloseable {
@@ -10,10 +10,10 @@ public interface GpuSource extends AutoCloseable {
    *
    * @throws Failure while there is no driver to ask
    */
-  List<Reading> read(Depth depth);
+  List<Reading> read(ReadDepth depth);
 
   default List<Reading> read() {
-    return read(Depth.QUICK);
+    return read(ReadDepth.QUICK);
   }
 
   /** What has gone wrong since the last call, on the monotonic clock. */

@@ -1,16 +1,18 @@
 package org.gpuacct.gpus;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.format.Decoder;
-import org.gpuacct.core.format.Encoder;
-import org.gpuacct.core.format.FormatException;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.model.Metric;
+import org.gpuacct.protocol.format.Decoder;
+import org.gpuacct.protocol.format.Encoder;
+import org.gpuacct.protocol.format.FormatException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,11 +20,11 @@ import org.jspecify.annotations.Nullable;
  * did not give, or gave an impossible value for, is absent.
  */
 public final class Reading {
-  private final Identity identity;
+  private final GpuIdentity identity;
   private final long atMs;
-  private final Map<Feature, Long> values = new EnumMap<>(Feature.class);
-  private final Map<Feature, List<Window>> windows = new EnumMap<>(Feature.class);
-  private final Map<Feature, String> gaps = new EnumMap<>(Feature.class);
+  private final Map<Feature, Long> values = new HashMap<>();
+  private final Map<Feature, List<Window>> windows = new HashMap<>();
+  private final Map<Feature, String> gaps = new HashMap<>();
   private List<GpuProcess> processes = List.of();
   private List<Xid> xids = List.of();
   private boolean hasPowerOfCard;
@@ -30,12 +32,12 @@ public final class Reading {
   /** An error that the driver reported, by its number. */
   public record Xid(long code, boolean isHardware, String meaning) {}
 
-  public Reading(Identity identity, long atMs) {
+  public Reading(GpuIdentity identity, long atMs) {
     this.identity = identity;
     this.atMs = atMs;
   }
 
-  public Identity identity() {
+  public GpuIdentity identity() {
     return identity;
   }
 
@@ -92,6 +94,14 @@ public final class Reading {
       }
     }
     return this;
+  }
+
+  /** For a mean or a peak of the table of metrics. */
+  public Reading set(Metric metric, @Nullable Long value) {
+    return set(
+        requireNonNull(
+            (metric.sum() == Metric.Sum.PEAK ? Feature.PEAKS : Feature.MEANS).get(metric)),
+        value);
   }
 
   public Reading setFlag(Feature feature, boolean value) {
@@ -183,25 +193,25 @@ public final class Reading {
   }
 
   /** All but its identity. Both ends are one build, so positions can stand for the features. */
-  @SuppressWarnings("EnumOrdinal")
   public void write(Encoder out, boolean withGaps) {
 
     out.number(atMs).flag(hasPowerOfCard);
     out.list(
         values.entrySet(),
-        (one, value) -> one.number(value.getKey().ordinal()).number(value.getValue()));
+        (one, value) -> one.number(Feature.ALL.indexOf(value.getKey())).number(value.getValue()));
     out.list(
         windows.entrySet(),
-        (one, ring) -> one.number(ring.getKey().ordinal()).list(ring.getValue(), Window::write));
+        (one, ring) ->
+            one.number(Feature.ALL.indexOf(ring.getKey())).list(ring.getValue(), Window::write));
     out.list(
         withGaps ? gaps.entrySet() : Set.<Map.Entry<Feature, String>>of(),
-        (one, gap) -> one.number(gap.getKey().ordinal()).text(gap.getValue()));
+        (one, gap) -> one.number(Feature.ALL.indexOf(gap.getKey())).text(gap.getValue()));
     out.list(
         processes, (one, p) -> one.number(p.id()).optionalNumber(p.memoryBytes()).number(p.work()));
     out.list(xids, (one, xid) -> one.number(xid.code()).flag(xid.isHardware()).text(xid.meaning()));
   }
 
-  public static Reading read(Identity identity, Decoder in) {
+  public static Reading read(GpuIdentity identity, Decoder in) {
     Reading reading = new Reading(identity, in.number());
     reading.hasPowerOfCard = in.flag();
     for (int left = in.count(); left > 0; left--) {

@@ -1,7 +1,7 @@
 package org.gpuacct.gpus;
 
 import java.util.List;
-import org.gpuacct.core.host.Clocks;
+import org.gpuacct.host.Clocks;
 import org.jspecify.annotations.Nullable;
 
 /** All that is known of one maker's GPUs. */

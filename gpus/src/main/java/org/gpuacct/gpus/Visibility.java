@@ -25,19 +25,19 @@ public interface Visibility {
   }
 
   /** The word for a GPU that holds wherever it is read; empty if only its number will do. */
-  Optional<String> fixedWord(Identity gpu);
+  Optional<String> fixedWord(GpuIdentity gpu);
 
   /** Empty where the environment says nothing of this vendor's GPUs. */
-  Optional<List<Identity>> filter(
-      List<Identity> gpus, Map<String, String> environment, boolean isOnlyVendor);
+  Optional<List<GpuIdentity>> filter(
+      List<GpuIdentity> gpus, Map<String, String> environment, boolean isOnlyVendor);
 
   /** The variables that limit a program to some GPUs. */
   default Map<String, String> limitTo(
-      List<Identity> chosen, List<Identity> gpus, Map<String, String> environment) {
+      List<GpuIdentity> chosen, List<GpuIdentity> gpus, Map<String, String> environment) {
     return Map.of(variable(), words(chosen, gpus));
   }
 
-  default String words(List<Identity> chosen, List<Identity> gpus) {
+  default String words(List<GpuIdentity> chosen, List<GpuIdentity> gpus) {
     return chosen.isEmpty()
         ? none()
         : chosen.stream()
@@ -45,7 +45,7 @@ public interface Visibility {
             .collect(Collectors.joining(","));
   }
 
-  default int number(Identity gpu, List<Identity> gpus, Map<String, String> environment) {
+  default int number(GpuIdentity gpu, List<GpuIdentity> gpus, Map<String, String> environment) {
     return gpus.indexOf(gpu);
   }
 
@@ -62,11 +62,11 @@ public interface Visibility {
   /**
    * Reads numbers and UUIDs, which may be cut short, up to the first entry that names no one GPU.
    */
-  static List<Identity> listed(String value, List<Identity> gpus) {
-    Set<Identity> visible = new LinkedHashSet<>();
+  static List<GpuIdentity> listed(String value, List<GpuIdentity> gpus) {
+    Set<GpuIdentity> visible = new LinkedHashSet<>();
     for (String entry : value.split(",", -1)) {
       String id = entry.strip();
-      List<Identity> matches =
+      List<GpuIdentity> matches =
           gpus.stream()
               .filter(
                   gpu ->

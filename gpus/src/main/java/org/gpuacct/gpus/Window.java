@@ -1,8 +1,8 @@
 package org.gpuacct.gpus;
 
 import java.util.List;
-import org.gpuacct.core.format.Decoder;
-import org.gpuacct.core.format.Encoder;
+import org.gpuacct.protocol.format.Decoder;
+import org.gpuacct.protocol.format.Encoder;
 
 /** A mean value over a stretch of time. */
 public record Window(long startMs, long endMs, long value) {

@@ -10,12 +10,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.Usage;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Disk;
-import org.gpuacct.core.host.Log;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.Disk;
+import org.gpuacct.host.Log;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.Usage;
 
 /** Leaves each job's figures on this host where the hook finds them. */
 public final class FigureFiles implements NodeRecords {
@@ -82,7 +82,7 @@ public final class FigureFiles implements NodeRecords {
     Usage usage = entry.summary().usage();
     return String.join(
         "\n",
-        new Pairs()
+        new KeyValues()
             .add("version", 1, 0)
             .add("gpu_pct", usage.utilizationPct(), 3)
             .add("gpu_busy_seconds", usage.busySeconds(), 1)

@@ -2,7 +2,7 @@ package org.gpuacct.schedulers;
 
 import java.util.List;
 import java.util.Map;
-import org.gpuacct.core.Attempt;
+import org.gpuacct.model.Attempt;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -3,7 +3,7 @@ package org.gpuacct.schedulers;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
-import org.gpuacct.core.Failure;
+import org.gpuacct.model.Failure;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,12 +15,12 @@ public interface Hooks {
   Hooks NONE =
       new Hooks() {
         @Override
-        public Setup install(Site site) {
-          return new Setup("", List.of("a host with no scheduler needs no hooks"));
+        public SetupInstructions install(Site site) {
+          return new SetupInstructions("", List.of("a host with no scheduler needs no hooks"));
         }
 
         @Override
-        public Setup undo(Site site) {
+        public SetupInstructions undo(Site site) {
           return install(site);
         }
 
@@ -31,15 +31,15 @@ public interface Hooks {
       };
 
   /** Puts the hook files in place. It needs no daemon, and can be run again. */
-  Setup install(Site site);
+  SetupInstructions install(Site site);
 
   /** The same, and it changes the scheduler's configuration itself. */
-  default Setup apply(Site site) {
+  default SetupInstructions apply(Site site) {
     throw new Failure("--apply is for Slurm; leave it out, and apply what is printed");
   }
 
   /** Words what takes them out again. Jobs run as before at every step of that. */
-  Setup undo(Site site);
+  SetupInstructions undo(Site site);
 
   /**
    * Whether each GPU that the scheduler hands out here can be told among those that the drivers

@@ -1,11 +1,11 @@
 package org.gpuacct.schedulers;
 
 import java.util.List;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.format.Order;
-import org.gpuacct.core.host.Log;
+import org.gpuacct.host.Log;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.protocol.format.StopOrder;
 
 /** How a steward stops a job. Calls throw a {@link Failure} with the scheduler's own words. */
 public interface JobControl {
@@ -19,7 +19,7 @@ public interface JobControl {
    * Stops this one job at once, so that its GPUs come free, and then leaves the reason where its
    * owner will look. Where that fails, the job runs on as it was.
    */
-  void stop(JobFacts job, Order order);
+  void stop(JobFacts job, StopOrder order);
 
   /** Once a job is stopped, no fault may make it seem that it was not. */
   static void afterwards(Runnable step) {

@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
-import org.gpuacct.core.Failure;
+import org.gpuacct.model.Failure;
 
 /**
  * A shell command that changes whole lines of a file. It goes by their text, so running it again

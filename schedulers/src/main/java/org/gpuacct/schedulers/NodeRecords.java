@@ -2,8 +2,8 @@ package org.gpuacct.schedulers;
 
 import java.io.IOException;
 import java.util.List;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.report.Summary;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.Summary;
 
 /** The records that a scheduler takes from each node. They need neither server nor steward. */
 public interface NodeRecords {

@@ -1,7 +1,7 @@
 package org.gpuacct.schedulers;
 
 import java.util.List;
-import org.gpuacct.core.Gpu;
+import org.gpuacct.model.Gpu;
 
 /**
  * A GPU that a driver of this host shows.

@@ -3,16 +3,16 @@ package org.gpuacct.server;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.Notice;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.core.host.Trouble;
+import org.gpuacct.host.LastingFault;
+import org.gpuacct.host.Log;
+import org.gpuacct.model.AdminNotice;
+import org.gpuacct.model.Failure;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps the site's rules in step with the file. */
 final class Reloader implements Supplier<SiteRules> {
   private final Supplier<SiteRules> source;
-  private final Trouble trouble = new Trouble();
+  private final LastingFault trouble = new LastingFault();
   private volatile SiteRules rules;
   private volatile @Nullable String refusal;
   private SiteRules lastRead;
@@ -34,7 +34,7 @@ final class Reloader implements Supplier<SiteRules> {
   }
 
   /** A file must read the same twice, since one that is half written may lack its exemptions. */
-  void read(Consumer<Notice> admin) {
+  void read(Consumer<AdminNotice> admin) {
     try {
       SiteRules read = source.get();
       refusal = null;
@@ -48,7 +48,7 @@ final class Reloader implements Supplier<SiteRules> {
       if (Failure.reason(e).equals(refusal) && !Failure.reason(e).equals(told)) {
         told = refusal;
         admin.accept(
-            new Notice(
+            new AdminNotice(
                 "The changed configuration was refused",
                 "The old rules are still in force, since " + Failure.reason(e)));
       }

@@ -2,55 +2,61 @@ package org.gpuacct.server;
 
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.format.ChunkStore;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Disk;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.core.host.Worker;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.Disk;
+import org.gpuacct.host.Log;
+import org.gpuacct.host.Worker;
+import org.gpuacct.model.Failure;
+import org.gpuacct.protocol.format.ChunkStore;
 import org.gpuacct.server.access.Access;
-import org.gpuacct.server.access.PassOwners;
-import org.gpuacct.server.access.Passes;
+import org.gpuacct.server.access.CredentialOwners;
+import org.gpuacct.server.access.Credentials;
 import org.gpuacct.server.access.Tokens;
-import org.gpuacct.server.api.Admission;
-import org.gpuacct.server.api.Callers;
-import org.gpuacct.server.api.Listener;
-import org.gpuacct.server.api.PassCalls;
-import org.gpuacct.server.api.PolicyCalls;
+import org.gpuacct.server.api.Authenticator;
+import org.gpuacct.server.api.CredentialRoutes;
+import org.gpuacct.server.api.HttpListener;
+import org.gpuacct.server.api.IngestRoutes;
+import org.gpuacct.server.api.Operation;
+import org.gpuacct.server.api.PolicyRoutes;
 import org.gpuacct.server.api.Queries;
+import org.gpuacct.server.api.QueryRoutes;
+import org.gpuacct.server.api.RequestLimits;
 import org.gpuacct.server.api.Routes;
+import org.gpuacct.server.api.TcpPort;
 import org.gpuacct.server.api.WebSettings;
-import org.gpuacct.server.bulletin.BulletinSettings;
-import org.gpuacct.server.bulletin.Digests;
-import org.gpuacct.server.bulletin.JobEnds;
-import org.gpuacct.server.history.Imports;
+import org.gpuacct.server.imports.Imports;
+import org.gpuacct.server.ingest.ChunkMover;
 import org.gpuacct.server.ingest.Ingest;
-import org.gpuacct.server.ingest.Mover;
 import org.gpuacct.server.ingest.Retention;
-import org.gpuacct.server.mail.Courier;
 import org.gpuacct.server.mail.MailSettings;
 import org.gpuacct.server.mail.Mailer;
-import org.gpuacct.server.mail.Poster;
-import org.gpuacct.server.metrics.Metrics;
+import org.gpuacct.server.mail.MessageDispatcher;
+import org.gpuacct.server.mail.MessageSender;
+import org.gpuacct.server.mail.WebhookSender;
+import org.gpuacct.server.mailreports.JobEndMails;
+import org.gpuacct.server.mailreports.MailReportSettings;
+import org.gpuacct.server.mailreports.WeeklyDigests;
+import org.gpuacct.server.metrics.MetricsEndpoint;
 import org.gpuacct.server.outbox.Outbox;
-import org.gpuacct.server.policy.OrderDesk;
-import org.gpuacct.server.policy.Pleas;
+import org.gpuacct.server.policy.OrderDispatcher;
+import org.gpuacct.server.policy.PolicyLoop;
+import org.gpuacct.server.policy.PolicyRequests;
 import org.gpuacct.server.policy.PolicySettings;
+import org.gpuacct.server.policy.PolicyStatus;
 import org.gpuacct.server.policy.Simulation;
-import org.gpuacct.server.policy.Status;
-import org.gpuacct.server.policy.Watch;
 import org.gpuacct.server.query.Charts;
+import org.gpuacct.server.query.JobReviewer;
 import org.gpuacct.server.query.Jobs;
 import org.gpuacct.server.query.NodeStatuses;
 import org.gpuacct.server.query.Nodes;
 import org.gpuacct.server.query.Reports;
-import org.gpuacct.server.query.Reviews;
 import org.gpuacct.server.query.Rollups;
 import org.gpuacct.server.store.Database;
-import org.gpuacct.server.store.MessageTable;
+import org.gpuacct.server.store.MessageTable.Channel;
 import org.gpuacct.server.web.Pages;
 
 /** A running server. */
@@ -62,26 +68,40 @@ public final class Server implements AutoCloseable {
   private final FileChannel lock;
   private final ChunkStore chunks;
   private final Database database;
-  private final Listener listener;
+  private final Clocks clocks;
+  private final Reloader site;
+  private final Ingest ingest;
+  private final Tokens tokens;
+  private final Access access;
+  private final JobReviewer reviews;
+  private final Reports reports;
+  private final PolicyLoop policyLoop;
+  private final HttpListener listener;
   private final List<Worker> workers;
   private volatile boolean leads;
 
   private Server(ServerSettings settings, Clocks clocks) throws IOException {
-    Reloader site = new Reloader(settings.rules());
+    this.clocks = clocks;
+    site = new Reloader(settings.rules());
     lock = Disk.claim(settings.folder(), "server");
     chunks = settings.chunks().get();
     database = Database.open(settings.engine(), chunks);
-    Supplier<PolicySettings> policy = () -> site.get().policy();
-    Supplier<MailSettings> mail = () -> site.get().mail();
-    Supplier<BulletinSettings> bulletins = () -> site.get().bulletins();
+    ingest = new Ingest(database, clocks, settings.finalAfterMs(), () -> site.get().advice());
+    tokens = new Tokens(database, clocks);
+    access = new Access(database, tokens, () -> site.get().roles(), clocks);
+    reviews = new JobReviewer(() -> site.get().advice());
+    reports = new Reports(database, () -> site.get().rates(), clocks);
+    policyLoop = new PolicyLoop(database, () -> site.get().policy(), reviews, clocks);
+    TcpPort port = new TcpPort(settings.network(), settings.folder());
+    listener = listen(settings.socket(), port);
+    workers = workers(port, new Retention(database, settings.keepSamplesMs(), clocks));
+  }
 
-    Ingest ingest =
-        new Ingest(database, clocks, settings.finalAfterMs(), () -> site.get().advice());
-    Tokens tokens = new Tokens(database, clocks);
-    Access access = new Access(database, tokens, () -> site.get().roles(), clocks);
-    Reviews reviews = new Reviews(() -> site.get().advice());
-    Reports reports = new Reports(database, () -> site.get().rates(), clocks);
-    Watch watch = new Watch(database, policy, reviews, clocks);
+  private HttpListener listen(Path socket, TcpPort port) throws IOException {
+    Supplier<PolicySettings> policy = () -> site.get().policy();
+    Supplier<WebSettings> web = () -> site.get().web();
+    Authenticator callers = new Authenticator(access, web, new RequestLimits());
+    Credentials credentials = new Credentials(database, clocks);
     Queries queries =
         new Queries(
             new Jobs(database, reviews, clocks),
@@ -90,77 +110,75 @@ public final class Server implements AutoCloseable {
             reports,
             new Charts(database, clocks),
             clocks);
-    PolicyCalls policyCalls =
-        new PolicyCalls(
+    PolicyRoutes policyRoutes =
+        new PolicyRoutes(
             queries,
-            new Status(database, policy, site::refusal, watch, clocks),
+            new PolicyStatus(database, policy, site::refusal, policyLoop, clocks),
             new Simulation(database, policy, clocks),
-            new Pleas(database, policy, clocks),
-            new OrderDesk(database, policy, reviews, clocks));
-    Supplier<WebSettings> web = () -> site.get().web();
-    Callers callers = new Callers(access, web, new Admission());
-    Passes passes = new Passes(database, clocks);
-    Pages pages = new Pages(callers, passes, queries, policyCalls);
-    Metrics metrics = new Metrics(callers, queries, policyCalls, database);
-    listener =
-        Listener.start(
-            settings.socket(),
-            settings.network(),
-            settings.folder(),
-            web,
-            new Routes(
-                database,
-                callers,
-                new PassCalls(passes, web),
-                tokens,
-                ingest,
-                new Imports(database, clocks),
-                new Outbox(database, clocks),
-                queries,
-                policyCalls),
-            routes -> {
-              metrics.addTo(routes);
-              pages.addTo(routes);
-            });
-
-    Retention retention = new Retention(database, settings.keepSamplesMs(), clocks);
-    workers =
+            new PolicyRequests(database, policy, clocks));
+    QueryRoutes read = new QueryRoutes(queries);
+    CredentialRoutes secrets = new CredentialRoutes(tokens, credentials, web, port::address);
+    IngestRoutes write =
+        new IngestRoutes(
+            database,
+            ingest,
+            new Imports(database, clocks),
+            new Outbox(database, clocks),
+            new OrderDispatcher(database, policy, reviews, clocks));
+    List<List<Operation>> operations =
         List.of(
-            new Worker(
-                "reading of the configuration",
-                every(RELOAD_EVERY_MS, () -> site.read(ingest::accept))),
-            new Worker("reading of the certificate", every(RELOAD_EVERY_MS, listener::reload)),
-            new Worker(
-                "watch on the disk",
-                new DiskWatch(
-                        database,
-                        Map.of(
-                            MessageTable.Channel.MAIL,
-                            new Mailer(mail),
-                            MessageTable.Channel.WEBHOOK,
-                            new Poster(mail)),
-                        clocks)
-                    ::turn),
-            new Worker("choice of a leader", every(RELOAD_EVERY_MS, this::noteLead)),
-            asLeader("closing of jobs", every(FINISH_EVERY_MS, ingest::finishWaiting)),
-            asLeader("sealing of chunks", every(SEAL_EVERY_MS, ingest::sealChunks)),
-            asLeader("moving of chunks", new Mover(database, chunks, clocks)::turn),
-            asLeader("summing for reports", new Rollups(database, clocks)::turn),
-            asLeader("deleting of old samples", retention::turn),
-            asLeader("check of tokens' owners", new PassOwners(database, clocks)::turn),
-            asLeader("policy", watch::turn),
-            asLeader(
-                "reporting on jobs that end",
-                new JobEnds(database, bulletins, reviews, clocks)::turn),
-            asLeader(
-                "weekly digest", new Digests(database, bulletins, access, reports, clocks)::turn),
-            asLeader(
-                "mail",
-                new Courier(database, MessageTable.Channel.MAIL, new Mailer(mail), clocks)::turn),
-            asLeader(
-                "webhook",
-                new Courier(database, MessageTable.Channel.WEBHOOK, new Poster(mail), clocks)
-                    ::turn));
+            read.jobs(),
+            read.nodes(),
+            read.reports(),
+            write.notices(),
+            policyRoutes.operations(),
+            secrets.forHosts(),
+            secrets.forUsers(),
+            write.forImports(),
+            write.forAgents(),
+            write.forStewards());
+    return HttpListener.start(
+        socket,
+        port,
+        web,
+        new Routes(database, callers, operations),
+        routes -> {
+          new MetricsEndpoint(callers, queries, policyRoutes, database).addTo(routes);
+          new Pages(callers, credentials, queries, policyRoutes).addTo(routes);
+        });
+  }
+
+  private List<Worker> workers(TcpPort port, Retention retention) {
+    Supplier<MailSettings> mail = () -> site.get().mail();
+    Supplier<MailReportSettings> mailReports = () -> site.get().mailReports();
+    Map<Channel, MessageSender> alarms =
+        Map.of(Channel.MAIL, new Mailer(mail), Channel.WEBHOOK, new WebhookSender(mail));
+    return List.of(
+        new Worker(
+            "reading of the configuration",
+            every(RELOAD_EVERY_MS, () -> site.read(ingest::accept))),
+        new Worker("reading of the certificate", every(RELOAD_EVERY_MS, port::reload)),
+        new Worker("watch on the disk", new DiskMonitor(database, alarms, clocks)::turn),
+        new Worker("choice of a leader", every(RELOAD_EVERY_MS, this::noteLead)),
+        asLeader("closing of jobs", every(FINISH_EVERY_MS, ingest::finishWaiting)),
+        asLeader("sealing of chunks", every(SEAL_EVERY_MS, ingest::sealChunks)),
+        asLeader("moving of chunks", new ChunkMover(database, chunks, clocks)::turn),
+        asLeader("summing for reports", new Rollups(database, clocks)::turn),
+        asLeader("deleting of old samples", retention::turn),
+        asLeader("check of tokens' owners", new CredentialOwners(database, clocks)::turn),
+        asLeader("policy", policyLoop::turn),
+        asLeader(
+            "reporting on jobs that end",
+            new JobEndMails(database, mailReports, reviews, clocks)::turn),
+        asLeader(
+            "weekly digest",
+            new WeeklyDigests(database, mailReports, access, reports, clocks)::turn),
+        asLeader(
+            "mail", new MessageDispatcher(database, Channel.MAIL, new Mailer(mail), clocks)::turn),
+        asLeader(
+            "webhook",
+            new MessageDispatcher(database, Channel.WEBHOOK, new WebhookSender(mail), clocks)
+                ::turn));
   }
 
   public static Server start(ServerSettings settings, Clocks clocks) {

@@ -2,8 +2,8 @@ package org.gpuacct.server;
 
 import java.nio.file.Path;
 import java.util.function.Supplier;
-import org.gpuacct.core.format.ChunkStore;
-import org.gpuacct.server.api.Network;
+import org.gpuacct.protocol.format.ChunkStore;
+import org.gpuacct.server.api.NetworkSettings;
 import org.gpuacct.server.store.Engine;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public record ServerSettings(
     Path folder,
     Path socket,
-    Network network,
+    NetworkSettings network,
     @Nullable String database,
     Supplier<ChunkStore> chunks,
     @Nullable Long keepSamplesMs,
@@ -47,7 +47,7 @@ public record ServerSettings(
               read.advice(),
               read.policy(),
               read.mail().switchedOff(),
-              read.bulletins(),
+              read.mailReports(),
               read.web());
         });
   }

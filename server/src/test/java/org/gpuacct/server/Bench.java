@@ -3,24 +3,24 @@ package org.gpuacct.server;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.LongStream;
-import org.gpuacct.core.Allocation;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.Metric;
-import org.gpuacct.core.Portion;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.advice.AdviceSettings;
-import org.gpuacct.core.format.Batch;
-import org.gpuacct.core.format.Shipment;
-import org.gpuacct.core.format.Survey;
-import org.gpuacct.core.host.ManualClocks;
-import org.gpuacct.core.host.Secrets;
+import org.gpuacct.host.ManualClocks;
+import org.gpuacct.host.Secrets;
+import org.gpuacct.model.Allocation;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.JobState;
+import org.gpuacct.model.Metric;
+import org.gpuacct.model.Portion;
+import org.gpuacct.model.Sample;
+import org.gpuacct.protocol.format.Batch;
+import org.gpuacct.protocol.format.Shipment;
+import org.gpuacct.protocol.format.Survey;
+import org.gpuacct.reports.advice.AdviceSettings;
 import org.gpuacct.server.access.Sender;
+import org.gpuacct.server.ingest.ChunkMover;
 import org.gpuacct.server.ingest.Ingest;
-import org.gpuacct.server.ingest.Mover;
 import org.gpuacct.server.query.Rollups;
 import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.Engine;
@@ -110,7 +110,7 @@ public final class Bench implements AutoCloseable {
 
   /** Moves chunks and makes roll-ups at the first chance, which must change no answer. */
   public void tidy() {
-    while (new Mover(database, Stores.chunks(), clocks).turn() == 0
+    while (new ChunkMover(database, Stores.chunks(), clocks).turn() == 0
         || new Rollups(database, clocks).turn() == 0) {}
   }
 

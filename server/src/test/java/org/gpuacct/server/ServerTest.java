@@ -12,16 +12,16 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import org.gpuacct.core.advice.AdviceSettings;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.format.ChunkStore;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.report.Rates;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.protocol.format.ChunkStore;
+import org.gpuacct.reports.EnergyRates;
+import org.gpuacct.reports.advice.AdviceSettings;
 import org.gpuacct.server.access.Roles;
-import org.gpuacct.server.api.Network;
+import org.gpuacct.server.api.NetworkSettings;
 import org.gpuacct.server.api.WebSettings;
-import org.gpuacct.server.bulletin.BulletinSettings;
 import org.gpuacct.server.mail.MailSettings;
+import org.gpuacct.server.mailreports.MailReportSettings;
 import org.gpuacct.server.policy.PolicySettings;
 import org.gpuacct.server.store.MessageTable;
 import org.junit.jupiter.api.AfterEach;
@@ -36,12 +36,12 @@ class ServerTest {
   private static final SiteRules RULES =
       new SiteRules(
           new Roles(List.of(), List.of(), List.of(), false),
-          Rates.NONE,
+          EnergyRates.NONE,
           AdviceSettings.DEFAULT,
           new PolicySettings(List.of(), List.of(), 1, 0, 30, MessageTable.Channel.MAIL, "", ""),
           new MailSettings(
               false, ANY_PORT, MailSettings.Encryption.NONE, null, null, "", "", "", null),
-          new BulletinSettings(BulletinSettings.JobEnd.NEVER, "", null, ""),
+          new MailReportSettings(MailReportSettings.JobEnd.NEVER, "", null, ""),
           new WebSettings(null, List.of(), "Remote-User", null, false));
 
   @TempDir Path folder;
@@ -54,7 +54,7 @@ class ServerTest {
             new ServerSettings(
                 folder.resolve("server"),
                 folder.resolve("socket"),
-                new Network(ANY_PORT, null, null, null),
+                new NetworkSettings(ANY_PORT, null, null, null),
                 null,
                 () -> ChunkStore.NONE,
                 null,
@@ -104,7 +104,7 @@ class ServerTest {
 
   @Test
   void headDoesNotUseUpALink() throws IOException {
-    String answer = ask("POST", Route.LINK.path());
+    String answer = ask("POST", Route.post("sign-in-link").path());
     String url =
         JsonMapper.shared().readTree(answer.substring(answer.indexOf('{'))).get("url").asString();
     String path = url.substring(url.indexOf("/sign-in"));

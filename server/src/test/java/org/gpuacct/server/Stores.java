@@ -23,7 +23,7 @@ import java.util.List;
 import java.util.Map;
 import org.gpuacct.cassandra.Cassandra;
 import org.gpuacct.cassandra.Keyspace;
-import org.gpuacct.core.format.ChunkStore;
+import org.gpuacct.protocol.format.ChunkStore;
 import org.gpuacct.server.store.Engine;
 import org.junit.jupiter.api.Assumptions;
 import org.postgresql.util.PSQLException;

@@ -20,9 +20,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.gpuacct.agent.sampler.Timeline;
-import org.gpuacct.core.host.Disk;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.host.Disk;
+import org.gpuacct.host.Log;
+import org.gpuacct.schedulers.KeyValues;
 import org.jspecify.annotations.Nullable;
 
 /** The folder in which hooks leave their events: lines of {@code name=value}, then {@code end}. */
@@ -98,11 +98,11 @@ final class EventFolder implements AutoCloseable {
   private Optional<Event> read(Path file) throws IOException {
     String text =
         Files.size(file) > MAX_EVENT_BYTES ? "" : new String(Files.readAllBytes(file), UTF_8);
-    Map<String, String> fields = Pairs.parse(text);
+    Map<String, String> fields = KeyValues.parse(text);
     long atMs =
         timeline.fromWall(
             requireNonNullElse(
-                Pairs.number(fields.get("at_ms")), Files.getLastModifiedTime(file).toMillis()));
+                KeyValues.number(fields.get("at_ms")), Files.getLastModifiedTime(file).toMillis()));
     if (!text.startsWith("version=1\n") || !text.endsWith("\nend\n")) {
       if (timeline.nowMs() - atMs > ABANDONED_MS) {
         Log.say("removing the incomplete event " + file);

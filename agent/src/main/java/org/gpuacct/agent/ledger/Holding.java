@@ -1,23 +1,24 @@
 package org.gpuacct.agent.ledger;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 import java.util.function.UnaryOperator;
-import org.gpuacct.agent.sampler.Cards;
-import org.gpuacct.core.Allocation;
-import org.gpuacct.core.Amendments;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.Portion;
-import org.gpuacct.core.Spell;
-import org.gpuacct.core.format.Decoder;
-import org.gpuacct.core.format.Encoder;
-import org.gpuacct.core.format.Words;
-import org.gpuacct.schedulers.Scheduler;
+import org.gpuacct.agent.sampler.KnownGpus;
+import org.gpuacct.model.Allocation;
+import org.gpuacct.model.Amendments;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.model.Portion;
+import org.gpuacct.model.TimeRange;
+import org.gpuacct.protocol.format.Codec;
+import org.gpuacct.protocol.format.Codecs;
+import org.gpuacct.schedulers.NodeScheduler;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,19 +28,69 @@ import org.jspecify.annotations.Nullable;
  */
 record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boolean confirmed) {
 
+  private static final Codec<NodeScheduler.Device> DEVICE =
+      new Codec<>(
+          3,
+          (out, one) ->
+              out.text(1, one.slot())
+                  .list(2, Codecs.TEXT, one.names())
+                  .record(3, Codecs.PORTION, one.portion()),
+          in ->
+              new NodeScheduler.Device(
+                  in.text(1), in.list(2, Codecs.TEXT), in.record(3, Codecs.PORTION)));
+
+  private static final Codec<Slot> SLOT =
+      new Codec<>(
+          4,
+          (out, one) ->
+              out.record(1, DEVICE, one.device())
+                  .optional(2, Codecs.GPU, one.gpu())
+                  .number(3, one.countsFromMs())
+                  .number(4, one.lane())
+                  .flag(5, one.isStandIn())
+                  .optional(
+                      6,
+                      Codecs.AMENDMENTS,
+                      one.amendments().equals(Amendments.NONE) ? null : one.amendments()),
+          in ->
+              new Slot(
+                  in.record(1, DEVICE),
+                  in.optional(2, Codecs.GPU),
+                  in.number(3),
+                  in.integer(4),
+                  in.flag(5),
+                  requireNonNullElse(in.optional(6, Codecs.AMENDMENTS), Amendments.NONE)));
+
+  static final Codec<Holding> CODEC =
+      new Codec<>(
+          5,
+          (out, one) ->
+              out.record(1, Codecs.ATTEMPT, one.attempt())
+                  .text(2, one.node())
+                  .number(3, one.startMs())
+                  .list(4, SLOT, one.slots())
+                  .flag(5, one.confirmed()),
+          in ->
+              new Holding(
+                  in.record(1, Codecs.ATTEMPT),
+                  in.text(2),
+                  in.number(3),
+                  in.list(4, SLOT),
+                  in.flag(5)));
+
   /**
    * One of them: the scheduler's word for it, and the GPU, once the driver has told.
    *
    * @param isStandIn whether that is just a free card, for a job that has no process on any
    */
   record Slot(
-      Scheduler.Device device,
+      NodeScheduler.Device device,
       @Nullable Gpu gpu,
       long countsFromMs,
       int lane,
       boolean isStandIn,
       Amendments amendments) {
-    Slot(Scheduler.Device device, long startMs) {
+    Slot(NodeScheduler.Device device, long startMs) {
       this(device, null, startMs, 0, false, Amendments.NONE);
     }
 
@@ -52,7 +103,7 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
       if (card != null && isOn(card)) {
         return new Slot(device, gpu, countsFromMs, lane, standsIn, amendments);
       }
-      Spell unused = new Spell(countsFromMs, isStandIn ? unusedUntilMs : countsFromMs);
+      TimeRange unused = new TimeRange(countsFromMs, isStandIn ? unusedUntilMs : countsFromMs);
       return new Slot(device, card, fromMs, 0, standsIn, amendments.moved(unused, fromMs));
     }
 
@@ -70,7 +121,7 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
       Attempt attempt,
       String node,
       long startMs,
-      List<Scheduler.Device> devices,
+      List<NodeScheduler.Device> devices,
       boolean confirmed) {
     List<Slot> slots = devices.stream().map(device -> new Slot(device, startMs)).toList();
     return new Holding(attempt, node, startMs, slots, confirmed);
@@ -81,7 +132,7 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
   }
 
   /** As the scheduler granted them, without the further slices of a card that it granted whole. */
-  List<Scheduler.Device> devices() {
+  List<NodeScheduler.Device> devices() {
     return slots.stream()
         .map(Slot::device)
         .filter(device -> device.portion().counted() > 0)
@@ -89,7 +140,7 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
   }
 
   List<String> slotNames() {
-    return devices().stream().map(Scheduler.Device::slot).toList();
+    return devices().stream().map(NodeScheduler.Device::slot).toList();
   }
 
   /** Whether the two cannot both be true at one time. */
@@ -134,15 +185,15 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
   }
 
   /** Names the GPUs that it can. Takes what gives a shared one its lane. */
-  Holding withGpus(Cards cards, ToIntFunction<Gpu> lanes) {
+  Holding withGpus(KnownGpus knownGpus, ToIntFunction<Gpu> lanes) {
     List<Slot> identified = new ArrayList<>();
     for (Slot slot : slots) {
-      Scheduler.Device device = slot.device();
+      NodeScheduler.Device device = slot.device();
       List<Gpu> found =
           slot.gpu() != null
               ? List.of()
               : device.names().stream()
-                  .map(cards::named)
+                  .map(knownGpus::named)
                   .filter(gpus -> !gpus.isEmpty())
                   .findFirst()
                   .orElse(List.of());
@@ -155,7 +206,7 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
             new Slot(
                 i == 0
                     ? device
-                    : new Scheduler.Device(
+                    : new NodeScheduler.Device(
                         device.slot() + "+" + i,
                         device.names(),
                         new Portion(portion.share(), 0, 0)),
@@ -240,40 +291,6 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
                     slot.device().portion().inLane(slot.lane()),
                     slot.amendments()))
         .toList();
-  }
-
-  static void write(Encoder out, Holding holding) {
-    Words.writeAttempt(out, holding.attempt);
-    out.text(holding.node)
-        .number(holding.startMs)
-        .list(
-            holding.slots,
-            (one, slot) -> {
-              one.text(slot.device().slot()).list(slot.device().names(), Encoder::text);
-              Words.writePortion(one, slot.device().portion());
-              Words.writeOptionalGpu(one, slot.gpu());
-              one.number(slot.countsFromMs()).number(slot.lane()).flag(slot.isStandIn());
-              Words.writeAmendments(one, slot.amendments());
-            });
-    out.flag(holding.confirmed);
-  }
-
-  static Holding read(Decoder in, int version) {
-    return new Holding(
-        Words.readAttempt(in),
-        in.text(),
-        in.number(),
-        in.list(
-            one ->
-                new Slot(
-                    new Scheduler.Device(
-                        one.text(), one.list(Decoder::text), Words.readPortion(one)),
-                    Words.readOptionalGpu(one),
-                    one.number(),
-                    one.integer(),
-                    version >= 2 && one.flag(),
-                    Words.readAmendments(one, version))),
-        in.flag());
   }
 
   /** The ledger asks at every look, where streams would take most of its time. */

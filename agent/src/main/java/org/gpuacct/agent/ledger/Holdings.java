@@ -7,31 +7,31 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
-import org.gpuacct.agent.sampler.Cards;
-import org.gpuacct.core.Allocation;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.GpuFault;
+import org.gpuacct.agent.sampler.KnownGpus;
+import org.gpuacct.model.Allocation;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.model.GpuFault;
 
 /**
  * What is held here now. Every change is published as allocations, which the server merges, so
  * doing one again after a crash is harmless.
  */
 final class Holdings {
-  private final Cards cards;
+  private final KnownGpus knownGpus;
   private final LongSupplier nowMs;
   private final Consumer<List<Allocation>> publish;
   private final Consumer<GpuFault> report;
   private final List<Holding> open = new ArrayList<>();
-  private final Lanes lanes = new Lanes();
+  private final LaneNumbers lanes = new LaneNumbers();
 
   Holdings(
-      Cards cards,
+      KnownGpus knownGpus,
       LongSupplier nowMs,
       Consumer<List<Allocation>> publish,
       Consumer<GpuFault> report) {
     this.nowMs = nowMs;
     this.report = report;
-    this.cards = cards;
+    this.knownGpus = knownGpus;
     this.publish = publish;
   }
 
@@ -70,7 +70,7 @@ final class Holdings {
   /** Names the GPUs that the driver has told of by now. It changes nothing here. */
   Holding withGpus(Holding holding) {
     return holding.hasUnknownGpu()
-        ? holding.withGpus(cards, gpu -> lanes.choose(gpu, holding.startMs(), open))
+        ? holding.withGpus(knownGpus, gpu -> lanes.choose(gpu, holding.startMs(), open))
         : holding;
   }
 
@@ -96,7 +96,7 @@ final class Holdings {
         .findFirst()
         .map(
             device -> {
-              if (cards.all().isEmpty()) {
+              if (knownGpus.all().isEmpty()) {
                 return "no driver shows the agent any GPU";
               }
               return device.names().isEmpty()
@@ -108,8 +108,9 @@ final class Holdings {
   /** A job that has the node to itself, and as many GPUs as there are, needs no search. */
   private Holding withWholeNode(Holding holding) {
     Holding whole = holding;
-    if (open.stream().allMatch(Holding::isAway) && holding.soughtCount() == cards.all().size()) {
-      for (Gpu gpu : cards.all()) {
+    if (open.stream().allMatch(Holding::isAway)
+        && holding.soughtCount() == knownGpus.all().size()) {
+      for (Gpu gpu : knownGpus.all()) {
         whole = whole.withFound(gpu, holding.startMs(), holding.startMs());
       }
     }

@@ -14,12 +14,12 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.HostSample;
-import org.gpuacct.core.host.Cgroups;
-import org.gpuacct.core.host.HostProcess;
-import org.gpuacct.core.host.JobMeter;
-import org.gpuacct.schedulers.Scheduler;
+import org.gpuacct.host.Cgroups;
+import org.gpuacct.host.HostProcess;
+import org.gpuacct.host.JobMeter;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.HostSample;
+import org.gpuacct.schedulers.NodeScheduler;
 
 /** Measures the CPU time and host memory of the jobs that hold GPUs here. */
 final class HostMeters {
@@ -28,7 +28,7 @@ final class HostMeters {
 
   private static final File PROC = new File("/proc");
 
-  private final Scheduler scheduler;
+  private final NodeScheduler scheduler;
   private final long intervalMs;
   private final Consumer<List<HostSample>> report;
   private final int hostCores = JobMeter.hostCores();
@@ -41,7 +41,7 @@ final class HostMeters {
   private Set<Long> doubted = Set.of();
   private long lookedMs;
 
-  HostMeters(Scheduler scheduler, long intervalMs, Consumer<List<HostSample>> report) {
+  HostMeters(NodeScheduler scheduler, long intervalMs, Consumer<List<HostSample>> report) {
     this.scheduler = scheduler;
     this.intervalMs = intervalMs;
     this.report = report;

@@ -4,13 +4,13 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
-import org.gpuacct.core.GpuFault;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.core.report.Units;
-import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.GpuSource;
+import org.gpuacct.gpus.ReadDepth;
 import org.gpuacct.gpus.Reading;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.Log;
+import org.gpuacct.model.GpuFault;
+import org.gpuacct.model.Units;
 import org.jspecify.annotations.Nullable;
 
 /** GPUs that give no reading, and whose drivers are let go of, during a {@link Pause}. */
@@ -32,7 +32,7 @@ public final class PausableGpus implements GpuSource {
   }
 
   @Override
-  public List<Reading> read(Depth depth) {
+  public List<Reading> read(ReadDepth depth) {
     OptionalLong untilMs = pause.untilMs(clocks.wallMs());
     if (isPaused == null || isPaused != untilMs.isPresent()) {
       change(untilMs);

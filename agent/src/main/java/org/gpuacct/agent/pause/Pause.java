@@ -10,8 +10,8 @@ import java.nio.file.Path;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
-import org.gpuacct.core.host.Disk;
-import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.host.Disk;
+import org.gpuacct.schedulers.KeyValues;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,7 +39,7 @@ public record Pause(Path folder) {
   public OptionalLong untilMs(long nowMs) {
     String text = read(file());
     long untilMs =
-        text.startsWith("1 ") ? requireNonNullElse(Pairs.number(text.substring(2)), 0L) : 0;
+        text.startsWith("1 ") ? requireNonNullElse(KeyValues.number(text.substring(2)), 0L) : 0;
     return untilMs > nowMs ? OptionalLong.of(untilMs) : OptionalLong.empty();
   }
 

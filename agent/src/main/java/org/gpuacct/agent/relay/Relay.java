@@ -17,17 +17,17 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import jdk.net.ExtendedSocketOptions;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.client.Endpoint;
-import org.gpuacct.core.client.Link;
-import org.gpuacct.core.client.LocalEndpoint;
-import org.gpuacct.core.client.Message;
-import org.gpuacct.core.client.Refusal;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.client.UnixLink;
-import org.gpuacct.core.host.Disk;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.core.host.Worker;
+import org.gpuacct.host.Disk;
+import org.gpuacct.host.Log;
+import org.gpuacct.host.Worker;
+import org.gpuacct.model.Failure;
+import org.gpuacct.protocol.client.Connection;
+import org.gpuacct.protocol.client.Endpoint;
+import org.gpuacct.protocol.client.HttpMessage;
+import org.gpuacct.protocol.client.HttpRefusal;
+import org.gpuacct.protocol.client.LocalEndpoint;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.protocol.client.UnixConnection;
 
 /**
  * Passes requests from the Unix socket on to the server, with this host's token and the caller's
@@ -91,7 +91,7 @@ public final class Relay implements AutoCloseable {
       return Long.MAX_VALUE;
     }
     String user = channel.getOption(ExtendedSocketOptions.SO_PEERCRED).user().getName();
-    Link caller = new UnixLink(channel, CALLER_SILENCE_MS);
+    Connection caller = new UnixConnection(channel, CALLER_SILENCE_MS);
     if (admit(user)) {
       Thread.ofPlatform().name("relayed call").daemon().start(() -> serve(caller, user));
     } else {
@@ -114,18 +114,19 @@ public final class Relay implements AutoCloseable {
     callers.remove(user);
   }
 
-  private void serve(Link caller, String user) {
+  private void serve(Connection caller, String user) {
     try (caller) {
-      Message request = Message.read(caller, MAX_BODY_BYTES);
+      HttpMessage request = HttpMessage.read(caller, MAX_BODY_BYTES);
       Matcher line = REQUEST.matcher(request.head());
       if (!line.lookingAt()) {
-        refuse(caller, Refusal.NOT_FOUND, "this socket takes GET and POST below " + Route.PREFIX);
+        refuse(
+            caller, HttpRefusal.NOT_FOUND, "this socket takes GET and POST below " + Route.PREFIX);
         return;
       }
-      try (Link link = server.connect()) {
-        Message.write(
+      try (Connection link = server.connect()) {
+        HttpMessage.write(
             link,
-            Message.requestHead(server, line.group(1), line.group(2))
+            HttpMessage.requestHead(server, line.group(1), line.group(2))
                 + Route.USER_HEADER
                 + ": "
                 + URLEncoder.encode(user, UTF_8)
@@ -146,8 +147,8 @@ public final class Relay implements AutoCloseable {
     }
   }
 
-  private static void refuse(Link caller, int status, String sentence) throws IOException {
-    Message.write(
+  private static void refuse(Connection caller, int status, String sentence) throws IOException {
+    HttpMessage.write(
         caller,
         "HTTP/1.0 " + status + " Refused\r\nContent-Type: text/plain; charset=utf-8\r\n",
         (sentence + "\n").getBytes(UTF_8));

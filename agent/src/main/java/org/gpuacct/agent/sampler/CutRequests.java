@@ -8,8 +8,8 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import org.gpuacct.core.host.Disk;
-import org.gpuacct.core.host.Worker;
+import org.gpuacct.host.Disk;
+import org.gpuacct.host.Worker;
 
 /**
  * A socket at which any user asks for the samples up to now, by connecting. Nothing is read from it

@@ -2,10 +2,10 @@ package org.gpuacct.agent.sampler;
 
 import static java.util.Objects.requireNonNullElse;
 
-import org.gpuacct.core.Metric;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.format.Decoder;
-import org.gpuacct.core.format.Encoder;
+import org.gpuacct.model.Metric;
+import org.gpuacct.model.Sample;
+import org.gpuacct.protocol.format.Decoder;
+import org.gpuacct.protocol.format.Encoder;
 import org.jspecify.annotations.Nullable;
 
 /** Power over time: from the energy counter, and from power readings where that fails. */

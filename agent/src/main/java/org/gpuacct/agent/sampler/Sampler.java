@@ -6,12 +6,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.TreeSet;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.format.Batch;
-import org.gpuacct.core.format.Decoder;
-import org.gpuacct.core.format.Encoder;
 import org.gpuacct.gpus.Reading;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.model.Sample;
+import org.gpuacct.protocol.format.Batch;
+import org.gpuacct.protocol.format.Decoder;
+import org.gpuacct.protocol.format.Encoder;
 
 /**
  * Cuts the readings of all GPUs into samples: at each multiple of the interval, and wherever an
@@ -37,7 +37,7 @@ public final class Sampler {
 
   private final Timeline timeline;
   private final long intervalMs;
-  private final Map<String, Track> tracks = new LinkedHashMap<>();
+  private final Map<String, PendingReadings> tracks = new LinkedHashMap<>();
   private final NavigableSet<Long> cutsMs = new TreeSet<>();
   private long sampledThroughMs;
   private long alertUntilMs;
@@ -70,7 +70,7 @@ public final class Sampler {
     long nowMs = timeline.nowMs();
     for (Reading reading : readings) {
       tracks
-          .computeIfAbsent(reading.gpu().uuid(), _ -> new Track(reading.gpu()))
+          .computeIfAbsent(reading.gpu().uuid(), _ -> new PendingReadings(reading.gpu()))
           .add(reading, timeline.offsetMs(), intervalMs + RING_REACH_MS);
     }
     if (fresh && !readings.isEmpty()) {
@@ -81,7 +81,7 @@ public final class Sampler {
     Map<Gpu, List<Sample>> samples = new LinkedHashMap<>();
     for (long cutMs = nextCutMs(); isComplete(cutMs, nowMs); cutMs = nextCutMs()) {
       boolean blank = true;
-      for (Track track : tracks.values()) {
+      for (PendingReadings track : tracks.values()) {
         Sample sample = track.take(sampledThroughMs, cutMs);
         if (!sample.isBlank()) {
           samples.computeIfAbsent(track.gpu(), _ -> new ArrayList<>()).add(sample);
@@ -102,7 +102,7 @@ public final class Sampler {
   /** The next sample of each GPU, as far as it is known by now. Nothing is used up. */
   public List<Batch.Series> preview() {
     List<Batch.Series> series = new ArrayList<>();
-    for (Track track : tracks.values()) {
+    for (PendingReadings track : tracks.values()) {
       track
           .preview(sampledThroughMs, nextCutMs())
           .ifPresent(sample -> series.add(new Batch.Series(track.gpu(), List.of(sample))));
@@ -122,7 +122,7 @@ public final class Sampler {
     if (nowMs < alertUntilMs) {
       return Math.min(waitMs, ALERT_LOOK_MS);
     }
-    for (Track track : tracks.values()) {
+    for (PendingReadings track : tracks.values()) {
       if (track.livesOnGlances(nowMs)) {
         return Math.min(waitMs, GLANCE_MS);
       }
@@ -131,7 +131,9 @@ public final class Sampler {
   }
 
   public void save(Encoder out) {
-    out.number(sampledThroughMs).list(cutsMs, Encoder::number).list(tracks.values(), Track::save);
+    out.number(sampledThroughMs)
+        .list(cutsMs, Encoder::number)
+        .list(tracks.values(), PendingReadings::save);
   }
 
   /**
@@ -140,7 +142,7 @@ public final class Sampler {
   public void restore(Decoder in) {
     long throughMs = in.number();
     List<Long> cuts = in.list(Decoder::number);
-    List<Track> saved = in.list(Track::restore);
+    List<PendingReadings> saved = in.list(PendingReadings::restore);
     timeline.skipTo(throughMs);
     sampledThroughMs = throughMs;
     cutsMs.addAll(cuts);
@@ -164,7 +166,7 @@ public final class Sampler {
     if (cutMs > nowMs) {
       return false;
     }
-    for (Track track : tracks.values()) {
+    for (PendingReadings track : tracks.values()) {
       if (track.awaits(cutMs) && nowMs - cutMs < RING_PATIENCE_MS) {
         return false;
       }

@@ -6,16 +6,16 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.GpuFault;
-import org.gpuacct.core.format.Batch;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Trouble;
-import org.gpuacct.core.host.Worker;
-import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.GpuSource;
+import org.gpuacct.gpus.ReadDepth;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.probe.ProbedGpus;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.LastingFault;
+import org.gpuacct.host.Worker;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.GpuFault;
+import org.gpuacct.protocol.format.Batch;
 
 /** The thread that looks at the GPUs: when the sampler wants it to, and at once after a cut. */
 public final class SamplingLoop implements AutoCloseable {
@@ -26,14 +26,14 @@ public final class SamplingLoop implements AutoCloseable {
    * timeline.
    */
   public record Look(
-      List<Reading> readings, Depth depth, List<Batch.Series> series, List<GpuFault> faults) {}
+      List<Reading> readings, ReadDepth depth, List<Batch.Series> series, List<GpuFault> faults) {}
 
   private final GpuSource source;
   private final Sampler sampler;
-  private final Cards cards;
+  private final KnownGpus cards;
   private final Timeline timeline;
   private final Consumer<Look> afterLook;
-  private final Trouble driverTrouble = new Trouble();
+  private final LastingFault driverTrouble = new LastingFault();
 
   private final Queue<Long> newCutsMs = new ConcurrentLinkedQueue<>();
   private final AtomicBoolean isCutWanted = new AtomicBoolean();
@@ -42,7 +42,11 @@ public final class SamplingLoop implements AutoCloseable {
 
   /** Calls back after every look, on the loop's thread. */
   public SamplingLoop(
-      GpuSource source, Sampler sampler, Cards cards, Timeline timeline, Consumer<Look> afterLook) {
+      GpuSource source,
+      Sampler sampler,
+      KnownGpus cards,
+      Timeline timeline,
+      Consumer<Look> afterLook) {
     this.source = source;
     this.sampler = sampler;
     this.cards = cards;
@@ -95,8 +99,8 @@ public final class SamplingLoop implements AutoCloseable {
   }
 
   private long look() {
-    Depth depth =
-        cards.depth() == Depth.QUICK && sampler.isSampleDue() ? Depth.FULL : cards.depth();
+    ReadDepth depth =
+        cards.depth() == ReadDepth.QUICK && sampler.isSampleDue() ? ReadDepth.FULL : cards.depth();
     boolean cutsNow = isCutWanted.getAndSet(false);
     List<Reading> readings = read(depth);
     if (cutsNow) {
@@ -121,7 +125,7 @@ public final class SamplingLoop implements AutoCloseable {
     return sampler.msUntilNextLook();
   }
 
-  private List<Reading> read(Depth depth) {
+  private List<Reading> read(ReadDepth depth) {
     try {
       List<Reading> readings = source.read(depth);
       driverTrouble.clear("the GPUs can be read now");

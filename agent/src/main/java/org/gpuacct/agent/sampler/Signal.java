@@ -2,9 +2,9 @@ package org.gpuacct.agent.sampler;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
-import org.gpuacct.core.format.Decoder;
-import org.gpuacct.core.format.Encoder;
 import org.gpuacct.gpus.Window;
+import org.gpuacct.protocol.format.Decoder;
+import org.gpuacct.protocol.format.Encoder;
 import org.jspecify.annotations.Nullable;
 
 /** One quantity over time, as windows that do not overlap. Between windows it is unknown. */

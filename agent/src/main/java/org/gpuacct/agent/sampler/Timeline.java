@@ -3,10 +3,10 @@ package org.gpuacct.agent.sampler;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.function.LongConsumer;
-import org.gpuacct.core.format.Decoder;
-import org.gpuacct.core.format.Encoder;
-import org.gpuacct.core.format.StateFile;
-import org.gpuacct.core.host.Clocks;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.protocol.format.Decoder;
+import org.gpuacct.protocol.format.Encoder;
+import org.gpuacct.protocol.format.StateFile;
 
 /**
  * The node's time: UTC, carried forward by the monotonic clock. It never goes back, so a wall clock

@@ -5,13 +5,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.gpuacct.agent.sampler.Sampler;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.format.Decoder;
-import org.gpuacct.core.format.Encoder;
-import org.gpuacct.core.format.FormatException;
-import org.gpuacct.core.host.Disk;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.core.host.Trouble;
+import org.gpuacct.host.Disk;
+import org.gpuacct.host.LastingFault;
+import org.gpuacct.host.Log;
+import org.gpuacct.model.Failure;
+import org.gpuacct.protocol.format.Decoder;
+import org.gpuacct.protocol.format.Encoder;
+import org.gpuacct.protocol.format.FormatException;
 
 /**
  * The sampler's unfinished work, saved after every look so that a killed agent loses none of it.
@@ -29,7 +29,7 @@ public final class Checkpoint {
 
   private final Path file;
   private final String bootId;
-  private final Trouble trouble = new Trouble();
+  private final LastingFault trouble = new LastingFault();
 
   public Checkpoint(Path file, String bootId) {
     this.file = file;

@@ -10,7 +10,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.zip.CRC32;
-import org.gpuacct.core.host.Log;
+import org.gpuacct.host.Log;
 
 /** One file of the spool: a run of batches, each behind its length and checksum. */
 final class Segment {

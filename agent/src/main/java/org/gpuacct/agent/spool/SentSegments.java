@@ -8,8 +8,8 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
-import org.gpuacct.core.format.Restore;
-import org.gpuacct.core.host.Disk;
+import org.gpuacct.host.Disk;
+import org.gpuacct.protocol.format.RestoreNotice;
 
 /**
  * The spool's files that the server has acknowledged. They are kept for a while, for a server that
@@ -41,7 +41,7 @@ final class SentSegments {
 
   /** Their age counts back from the newest, so nothing goes while no server takes any. */
   void add(Path segment) throws IOException {
-    long oldestMs = segment.toFile().lastModified() - Restore.KEPT_MS;
+    long oldestMs = segment.toFile().lastModified() - RestoreNotice.KEPT_MS;
     try {
       Files.move(
           segment,
@@ -68,12 +68,12 @@ final class SentSegments {
     return !files.isEmpty();
   }
 
-  boolean isNews(Restore restore) {
+  boolean isNews(RestoreNotice restore) {
     return !restore.text().equals(latestRestore);
   }
 
   /** Moves those that a backup may lack into a folder, and returns them. */
-  List<Path> takeMissing(Restore restore, Path spool) throws IOException {
+  List<Path> takeMissing(RestoreNotice restore, Path spool) throws IOException {
     List<Path> moved = new ArrayList<>();
     for (Path file : files()) {
       if (file.toFile().lastModified() > restore.throughMs() - CLOCK_SLACK_MS) {
@@ -83,7 +83,7 @@ final class SentSegments {
     return moved;
   }
 
-  void note(Restore restore) throws IOException {
+  void note(RestoreNotice restore) throws IOException {
     latestRestore = restore.text();
     Disk.privateFolder(folder);
     Disk.replace(restoreFile(), latestRestore.getBytes(UTF_8));

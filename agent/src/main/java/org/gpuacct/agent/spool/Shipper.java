@@ -8,14 +8,14 @@ import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import org.gpuacct.agent.sampler.Timeline;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.client.Refusal;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.client.ServerClient;
-import org.gpuacct.core.format.Restore;
-import org.gpuacct.core.format.Shipment;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.core.host.Worker;
+import org.gpuacct.host.Log;
+import org.gpuacct.host.Worker;
+import org.gpuacct.model.Failure;
+import org.gpuacct.protocol.client.HttpRefusal;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.protocol.client.ServerClient;
+import org.gpuacct.protocol.format.RestoreNotice;
+import org.gpuacct.protocol.format.Shipment;
 
 /**
  * Sends the spool to the server, in order, so that a job's end never arrives before its samples.
@@ -91,14 +91,14 @@ public final class Shipper implements AutoCloseable {
     }
     try {
       ship();
-    } catch (Refusal e) {
-      if (e.status() == Refusal.TOO_MANY) {
+    } catch (HttpRefusal e) {
+      if (e.status() == HttpRefusal.TOO_MANY) {
         notBeforeMs = timeline.nowMs() + ThreadLocalRandom.current().nextLong(LONGEST_BACK_OFF_MS);
       }
       throw e;
     }
     if (timeline.nowMs() - sampledMs >= quietLimitMs) {
-      Optional<Restore> restore = send(List.of());
+      Optional<RestoreNotice> restore = send(List.of());
       if (restore.isPresent()) {
         spool.resendAfter(restore.get());
       }
@@ -112,7 +112,7 @@ public final class Shipper implements AutoCloseable {
   public void ship() throws IOException {
     spool.sync();
     for (Optional<Spool.Pending> next = spool.pending(); next.isPresent(); next = spool.pending()) {
-      Optional<Restore> restore = send(next.get().batches());
+      Optional<RestoreNotice> restore = send(next.get().batches());
       spool.acknowledge(next.get());
       if (restore.isPresent()) {
         spool.resendAfter(restore.get());
@@ -120,11 +120,11 @@ public final class Shipper implements AutoCloseable {
     }
   }
 
-  private Optional<Restore> send(List<byte[]> batches) {
+  private Optional<RestoreNotice> send(List<byte[]> batches) {
     long nowMs = timeline.nowMs();
     byte[] answer =
         server.send(
-            Route.BATCHES,
+            Route.post("ingest/batches"),
             new Shipment(
                     node,
                     cluster.get().orElse(null),
@@ -133,6 +133,6 @@ public final class Shipper implements AutoCloseable {
                     batches,
                     spool.backlog(nowMs - startMs))
                 .encode());
-    return Restore.parse(new String(answer, UTF_8));
+    return RestoreNotice.parse(new String(answer, UTF_8));
   }
 }

@@ -13,13 +13,13 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.format.Batch;
-import org.gpuacct.core.format.Restore;
-import org.gpuacct.core.format.Shipment;
-import org.gpuacct.core.host.Disk;
-import org.gpuacct.core.host.Secrets;
-import org.gpuacct.core.host.Trouble;
+import org.gpuacct.host.Disk;
+import org.gpuacct.host.LastingFault;
+import org.gpuacct.host.Secrets;
+import org.gpuacct.model.Failure;
+import org.gpuacct.protocol.format.Batch;
+import org.gpuacct.protocol.format.RestoreNotice;
+import org.gpuacct.protocol.format.Shipment;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,8 +48,8 @@ public final class Spool {
   private final List<Path> segments = new ArrayList<>();
   private final Set<Path> unsynced = ConcurrentHashMap.newKeySet();
   private final Deque<byte[]> unwritten = new ArrayDeque<>();
-  private final Trouble diskTrouble = new Trouble();
-  private final Trouble limitTrouble = new Trouble();
+  private final LastingFault diskTrouble = new LastingFault();
+  private final LastingFault limitTrouble = new LastingFault();
   private long nextSequence;
   private long appendedBytes;
   private long nextSegment;
@@ -152,7 +152,7 @@ public final class Spool {
   }
 
   /** Has all that a restored server may lack wait again, once for each restore. */
-  synchronized void resendAfter(Restore restore) throws IOException {
+  synchronized void resendAfter(RestoreNotice restore) throws IOException {
     if (sent.isNews(restore)) {
       segments.addAll(0, sent.takeMissing(restore, folder));
       acknowledgedPosition = 0;

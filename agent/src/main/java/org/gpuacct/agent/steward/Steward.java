@@ -1,13 +1,13 @@
 package org.gpuacct.agent.steward;
 
 import java.util.List;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.client.ServerClient;
-import org.gpuacct.core.format.AccountTree;
-import org.gpuacct.core.format.NodeList;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Worker;
-import org.gpuacct.schedulers.Scheduler;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.Worker;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.protocol.client.ServerClient;
+import org.gpuacct.protocol.format.AccountTree;
+import org.gpuacct.protocol.format.NodeList;
+import org.gpuacct.schedulers.Controller;
 import org.gpuacct.schedulers.Site;
 
 /** The steward's duties. Each has a thread, so that one which waits holds up no other. */
@@ -15,35 +15,36 @@ public final class Steward implements AutoCloseable {
   private final List<Worker> duties;
 
   public Steward(
-      Site site, Scheduler scheduler, ServerClient server, Clocks clocks, long intervalMs) {
-    Surveyor surveyor =
-        new Surveyor(scheduler, server, site.folder().resolve("steward"), clocks, intervalMs);
-    Scribe scribe = new Scribe(scheduler, server, clocks, site.writeBack());
-    Registrar accounts =
-        new Registrar(
+      Site site, Controller controller, ServerClient server, Clocks clocks, long intervalMs) {
+    JobPoller poller =
+        new JobPoller(controller, server, site.folder().resolve("steward"), clocks, intervalMs);
+    SummaryWriter summaries = new SummaryWriter(controller, server, clocks, site.writeBack());
+    ListSender accounts =
+        new ListSender(
             "managers",
             () ->
                 server.send(
-                    Route.ACCOUNT_TREE,
-                    new AccountTree(scheduler.cluster(), scheduler.accounts(), scheduler.phrases())
+                    Route.post("ingest/accounts"),
+                    new AccountTree(
+                            controller.cluster(), controller.accounts(), controller.phrases())
                         .encode()),
             intervalMs);
-    Registrar nodes =
-        new Registrar(
+    ListSender nodes =
+        new ListSender(
             "nodes",
             () ->
                 server.send(
-                    Route.NODE_LIST,
-                    new NodeList(scheduler.cluster(), scheduler.gpuNodes()).encode()),
+                    Route.post("ingest/nodes"),
+                    new NodeList(controller.cluster(), controller.gpuNodes()).encode()),
             intervalMs);
-    Enforcer enforcer = new Enforcer(scheduler, server, clocks, surveyor::hasToldSuspension);
+    OrderExecutor orders = new OrderExecutor(controller, server, clocks, poller::hasToldSuspension);
     duties =
         List.of(
-            new Worker("steward", surveyor::turn),
-            new Worker("steward's write-back", scribe::turn),
+            new Worker("steward", poller::turn),
+            new Worker("steward's write-back", summaries::turn),
             new Worker("steward's list of accounts", accounts::turn),
             new Worker("steward's list of nodes", nodes::turn),
-            new Worker("steward's carrying out of the policy", enforcer::turn));
+            new Worker("steward's carrying out of the policy", orders::turn));
   }
 
   public void start() {

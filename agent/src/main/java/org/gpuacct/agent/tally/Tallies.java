@@ -7,13 +7,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.gpuacct.core.Allocation;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.format.Batch;
-import org.gpuacct.core.format.Decoder;
-import org.gpuacct.core.format.Encoder;
-import org.gpuacct.core.report.Summary;
+import org.gpuacct.model.Allocation;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.model.Sample;
+import org.gpuacct.model.Summary;
+import org.gpuacct.protocol.format.Batch;
+import org.gpuacct.protocol.format.Codec;
 import org.gpuacct.schedulers.NodeRecords;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +21,9 @@ public final class Tallies {
   /** How long after a sample its holder may become known, and still be credited with it. */
   public static final long REACH_MS = 10 * 60_000;
 
-  private static final int VERSION = 2;
+  private static final Codec<List<Tally>> CODEC =
+      new Codec<>(1, (out, one) -> out.list(1, Tally.CODEC, one), in -> in.list(1, Tally.CODEC));
+
   private static final long KEEP_ENDED_MS = 60_000;
 
   /** A release may be told after the samples that follow it, and a sum cannot be taken apart. */
@@ -107,17 +108,12 @@ public final class Tallies {
   }
 
   public synchronized byte[] save() {
-    return new Encoder()
-        .number(VERSION)
-        .list(tallies, (out, tally) -> Tally.write(out, tally.plus(unadded(tally, 0))))
-        .toBytes();
+    return CODEC.encode(tallies.stream().map(tally -> tally.plus(unadded(tally, 0))).toList());
   }
 
   /** A saved tally goes on once the ledger tells of its allocation, and is dropped otherwise. */
   public synchronized void restore(byte[] saved) {
-    Decoder in = new Decoder(saved);
-    int version = in.versionUpTo("tallies", VERSION);
-    restored = in.list(one -> Tally.read(one, version));
+    restored = CODEC.decode("tallies", saved);
   }
 
   /** The samples that a tally lacks, but for those of the last so many milliseconds. */

@@ -4,16 +4,33 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.util.List;
 import java.util.Objects;
-import org.gpuacct.core.Allocation;
-import org.gpuacct.core.RunningSum;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.format.Decoder;
-import org.gpuacct.core.format.Encoder;
-import org.gpuacct.core.format.Words;
+import org.gpuacct.model.Allocation;
+import org.gpuacct.model.RunningSum;
+import org.gpuacct.model.Sample;
+import org.gpuacct.protocol.format.Codec;
+import org.gpuacct.protocol.format.Codecs;
+import org.gpuacct.protocol.format.StoredUsage;
 import org.jspecify.annotations.Nullable;
 
 /** The sum of one allocation's samples so far. */
 record Tally(Allocation allocation, RunningSum sum) {
+
+  private static final Codec<RunningSum> SUM =
+      new Codec<>(
+          3,
+          (out, one) ->
+              out.record(1, StoredUsage.CODEC, one.usage())
+                  .number(2, one.untilMs())
+                  .number(3, one.idleMs()),
+          in -> new RunningSum(in.record(1, StoredUsage.CODEC), in.number(2), in.number(3)));
+
+  static final Codec<Tally> CODEC =
+      new Codec<>(
+          2,
+          (out, one) ->
+              out.record(1, Codecs.ALLOCATION, one.allocation()).record(2, SUM, one.sum()),
+          in -> new Tally(in.record(1, Codecs.ALLOCATION), in.record(2, SUM)));
+
   static Tally of(Allocation allocation) {
     return new Tally(
         allocation,
@@ -57,17 +74,5 @@ record Tally(Allocation allocation, RunningSum sum) {
             allocation
                 .amendments()
                 .kept(samples, fromMs, requireNonNullElse(allocation.endMs(), Long.MAX_VALUE))));
-  }
-
-  static void write(Encoder out, Tally tally) {
-    Words.writeAllocation(out, tally.allocation);
-    Words.writeUsage(out, tally.sum.usage());
-    out.number(tally.sum.untilMs()).number(tally.sum.idleMs());
-  }
-
-  static Tally read(Decoder in, int version) {
-    return new Tally(
-        Words.readAllocation(in, version),
-        new RunningSum(Words.readUsage(in), in.number(), in.number()));
   }
 }

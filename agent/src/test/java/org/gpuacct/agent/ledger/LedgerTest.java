@@ -9,26 +9,26 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.gpuacct.agent.sampler.Cards;
+import org.gpuacct.agent.sampler.KnownGpus;
 import org.gpuacct.agent.sampler.Timeline;
-import org.gpuacct.core.Allocation;
-import org.gpuacct.core.Amendments;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.GpuFault;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.host.HostProcess;
-import org.gpuacct.core.host.Leases;
-import org.gpuacct.core.host.ManualClocks;
-import org.gpuacct.gpus.Depth;
+import org.gpuacct.gpus.GpuIdentity;
 import org.gpuacct.gpus.GpuProcess;
-import org.gpuacct.gpus.Identity;
+import org.gpuacct.gpus.ReadDepth;
 import org.gpuacct.gpus.Reading;
+import org.gpuacct.host.HostProcess;
+import org.gpuacct.host.Leases;
+import org.gpuacct.host.ManualClocks;
+import org.gpuacct.model.Allocation;
+import org.gpuacct.model.Amendments;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.model.GpuFault;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.JobState;
 import org.gpuacct.schedulers.HookEvent;
-import org.gpuacct.schedulers.Scheduler;
+import org.gpuacct.schedulers.NodeScheduler;
 import org.gpuacct.schedulers.local.Local;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -43,9 +43,9 @@ class LedgerTest {
   private final Map<String, JobFacts> jobs = new HashMap<>();
   private boolean controllerIsDown;
   private String deviceName = "/dev/nvidia0";
-  private Cards cards = new Cards();
+  private KnownGpus knownGpus = new KnownGpus();
 
-  private final Scheduler scheduler =
+  private final NodeScheduler scheduler =
       new Local() {
         @Override
         public List<JobFacts> runningOn(String node, List<AttemptKey> held) {
@@ -72,6 +72,8 @@ class LedgerTest {
           return true;
         }
       };
+  private SchedulerQueries queries;
+  private Reconciler reconciler;
   private Ledger ledger = newLedger();
 
   @BeforeEach
@@ -80,19 +82,23 @@ class LedgerTest {
   }
 
   private void note(Gpu gpu, List<Long> processIds) {
-    cards.note(
+    knownGpus.note(
         List.of(
-            new Reading(new Identity(gpu, List.of()), 0)
+            new Reading(new GpuIdentity(gpu, List.of()), 0)
                 .setProcesses(processIds.stream().map(id -> new GpuProcess(id, 0L, 0)).toList())));
   }
 
   private Ledger newLedger() {
-    return new Ledger(
-        scheduler, List.of("n"), new Timeline(clocks), cards, published::addAll, faults::add);
+    Ledger empty =
+        new Ledger(List.of("n"), new Timeline(clocks), knownGpus, published::addAll, faults::add);
+    queries = new SchedulerQueries(scheduler, knownGpus);
+    reconciler = new Reconciler(empty, queries, new Timeline(clocks));
+    return empty;
   }
 
-  private Lookout newLookout() {
-    return new Lookout(ledger, scheduler, cards, new Timeline(clocks));
+  private ProcessTracker newTracker() {
+    return new ProcessTracker(
+        ledger, queries, reconciler, scheduler, knownGpus, new Timeline(clocks));
   }
 
   private Stream<JobFacts> known() {
@@ -114,25 +120,26 @@ class LedgerTest {
   }
 
   private void hook(HookEvent.Kind kind, String id, long atMs) {
-    ledger.apply(
-        new HookEvent(
-            kind,
-            "n",
-            new Attempt(
-                new AttemptKey("c", id, kind == HookEvent.Kind.GRANT ? 0 : null, null),
-                id,
-                null,
-                "alice",
-                null,
-                null,
-                0,
-                1),
-            List.of("0")),
-        atMs);
+    new EventApplier(ledger, queries, new Timeline(clocks))
+        .apply(
+            new HookEvent(
+                kind,
+                "n",
+                new Attempt(
+                    new AttemptKey("c", id, kind == HookEvent.Kind.GRANT ? 0 : null, null),
+                    id,
+                    null,
+                    "alice",
+                    null,
+                    null,
+                    0,
+                    1),
+                List.of("0")),
+            atMs);
   }
 
   private void reconcile() {
-    ledger.reconcile(ledger.inquiry(), () -> false);
+    reconciler.reconcile(reconciler.question(), () -> false);
   }
 
   private Allocation latest(String id) {
@@ -148,9 +155,9 @@ class LedgerTest {
     hook(HookEvent.Kind.GRANT, "50", 1_200);
     record("50", 1_000, 3_000L);
 
-    ledger.reconcile(ledger.inquiry(), () -> true);
+    reconciler.reconcile(reconciler.question(), () -> true);
     assertThat(latest("50").endMs()).isNull();
-    assertThat(ledger.isInDoubt()).isTrue();
+    assertThat(queries.isInDoubt()).isTrue();
 
     hook(HookEvent.Kind.RELEASE, "50", 3_400);
     assertThat(latest("50").endMs()).isEqualTo(3_400);
@@ -161,30 +168,31 @@ class LedgerTest {
     // The controller's clock is ahead.
     record("50", clocks.wallMs() + 4_000, null);
     hook(HookEvent.Kind.GRANT, "50", clocks.wallMs());
-    Ledger.Listing listing = ledger.inquiry().get();
+    Reconciler.Listing listing = reconciler.question().get();
     long releasedMs = clocks.wallMs() + 1_000;
     clocks.advance(3_000);
     hook(HookEvent.Kind.RELEASE, "50", releasedMs);
     hook(HookEvent.Kind.GRANT, "51", releasedMs + 1_000);
 
-    ledger.reconcile(() -> listing, () -> false);
+    reconciler.reconcile(() -> listing, () -> false);
 
     assertThat(latest("50").endMs()).isEqualTo(releasedMs);
     assertThat(latest("51").endMs()).isNull();
-    assertThat(ledger.isInDoubt()).isTrue();
+    assertThat(queries.isInDoubt()).isTrue();
   }
 
   @Test
   void aRunThatTheNextGrantHasEndedIsNotRevivedByAnEarlierListing() {
     record("50", 1_000, null);
     hook(HookEvent.Kind.GRANT, "50", 1_200);
-    Ledger.Listing listing = ledger.inquiry().get();
+    Reconciler.Listing listing = reconciler.question().get();
     clocks.advance(3_000);
     Attempt next =
         new Attempt(new AttemptKey("c", "50", 1, null), "50", null, "alice", null, null, 0, 1);
-    ledger.apply(new HookEvent(HookEvent.Kind.GRANT, "n", next, List.of("0")), clocks.wallMs());
+    new EventApplier(ledger, queries, new Timeline(clocks))
+        .apply(new HookEvent(HookEvent.Kind.GRANT, "n", next, List.of("0")), clocks.wallMs());
 
-    ledger.reconcile(() -> listing, () -> false);
+    reconciler.reconcile(() -> listing, () -> false);
 
     assertThat(ledger.holdings().all()).extracting(Holding::attempt).containsExactly(next);
   }
@@ -193,10 +201,10 @@ class LedgerTest {
   void nobodyIsAStrangerUntilTheSchedulerHasBeenAsked() {
     Gpu other = new Gpu("GPU-2", "model", 3, "/dev/nvidia1");
     hook(HookEvent.Kind.GRANT, "7", 1_200);
-    Lookout lookout = newLookout();
+    ProcessTracker tracker = newTracker();
     for (int look = 0; look < 2; look++) {
       note(other, List.of(OWN_PROCESS));
-      assertThat(lookout.look()).isEmpty();
+      assertThat(tracker.look()).isEmpty();
       clocks.advance(10_000);
     }
 
@@ -204,7 +212,7 @@ class LedgerTest {
     reconcile();
     note(other, List.of(OWN_PROCESS));
 
-    assertThat(lookout.look()).singleElement().extracting("gpu").isEqualTo(other);
+    assertThat(tracker.look()).singleElement().extracting("gpu").isEqualTo(other);
   }
 
   @Test
@@ -212,7 +220,7 @@ class LedgerTest {
     note(new Gpu("GPU-2", "model", 3, "/dev/nvidia1"), List.of());
     hook(HookEvent.Kind.GRANT, "50", 1_200);
     record("50", 1_000, null);
-    deviceName = Scheduler.Device.ANY;
+    deviceName = NodeScheduler.Device.ANY;
 
     reconcile();
     hook(HookEvent.Kind.RELEASE, "50", 3_400);
@@ -229,7 +237,7 @@ class LedgerTest {
     record("51", 900_000, null);
 
     hook(HookEvent.Kind.GRANT, "51", 900_100);
-    assertThat(ledger.isInDoubt()).isTrue();
+    assertThat(queries.isInDoubt()).isTrue();
     reconcile();
 
     assertThat(latest("50").endMs()).isEqualTo(600_000);
@@ -267,7 +275,7 @@ class LedgerTest {
 
   @Test
   void anAllocationIsRecordedWithoutADriverAndGetsItsCardLater() {
-    cards = new Cards();
+    knownGpus = new KnownGpus();
     ledger = newLedger();
     record("7", 1_000, null);
     reconcile();
@@ -275,7 +283,7 @@ class LedgerTest {
     assertThat(faults).singleElement().extracting(GpuFault::text).asString().contains("no driver");
 
     loadDriver();
-    newLookout().look();
+    newTracker().look();
 
     assertThat(latest("7"))
         .extracting(Allocation::gpu, Allocation::startMs)
@@ -286,14 +294,14 @@ class LedgerTest {
   void aJobOnAGpuThatItPickedIsAskedForUntilTheSchedulerMustListIt() {
     Gpu picked = new Gpu("GPU-picked-" + OWN_PROCESS, "model", 3, "/dev/nvidia1");
     Leases.take(HostProcess.self(), _ -> List.of(picked.uuid()));
-    Lookout lookout = newLookout();
+    ProcessTracker tracker = newTracker();
     List<Boolean> doubts = new ArrayList<>();
 
     for (int look = 0; look < 3; look++) {
       reconcile();
       note(picked, List.of(OWN_PROCESS));
-      assertThat(lookout.look()).isEmpty();
-      doubts.add(ledger.isInDoubt());
+      assertThat(tracker.look()).isEmpty();
+      doubts.add(queries.isInDoubt());
       clocks.advance(6_000);
     }
 
@@ -313,30 +321,31 @@ class LedgerTest {
 
   @Test
   void aGpuFoundByItsProcessesCountsFromWhenOthersLeftIt() {
-    deviceName = Scheduler.Device.ANY;
+    deviceName = NodeScheduler.Device.ANY;
     note(new Gpu("GPU-2", "model", 3, "/dev/nvidia1"), List.of());
     long startMs = clocks.wallMs();
     hook(HookEvent.Kind.GRANT, "7", startMs);
-    Lookout lookout = newLookout();
+    ProcessTracker tracker = newTracker();
 
     for (List<Long> processes :
         List.of(List.of(1L), List.of(1L, OWN_PROCESS), List.<Long>of(), List.of(OWN_PROCESS))) {
       assertThat(ledger.holdings().all().getFirst().soughtCount()).isOne();
       note(GPU, processes);
-      lookout.look();
+      tracker.look();
       clocks.advance(1_000);
     }
 
     assertThat(latest("7"))
         .extracting(Allocation::gpu, Allocation::startMs, Allocation::countsFromMs)
         .containsExactly(GPU, startMs, startMs + 2_000);
-    assertThat(cards.depth()).isEqualTo(Depth.QUICK);
+    assertThat(knownGpus.depth()).isEqualTo(ReadDepth.QUICK);
   }
 
   private void hookWithoutRun(HookEvent.Kind kind, long startMs, long atMs) {
     Attempt attempt =
         new Attempt(new AttemptKey("c", "9", null, null), "9", null, "alice", null, null, 1, 1);
-    ledger.apply(new HookEvent(kind, "n", attempt, List.of("0")).startedAt(startMs), atMs);
+    new EventApplier(ledger, queries, new Timeline(clocks))
+        .apply(new HookEvent(kind, "n", attempt, List.of("0")).startedAt(startMs), atMs);
   }
 
   @Test

@@ -13,15 +13,16 @@ import java.util.Random;
 import java.util.function.LongFunction;
 import java.util.function.LongUnaryOperator;
 import org.gpuacct.agent.spool.Checkpoint;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.Spell;
-import org.gpuacct.core.Usage;
-import org.gpuacct.core.host.ManualClocks;
 import org.gpuacct.gpus.Feature;
-import org.gpuacct.gpus.Identity;
+import org.gpuacct.gpus.GpuIdentity;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.Window;
+import org.gpuacct.host.ManualClocks;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.model.Metric;
+import org.gpuacct.model.Sample;
+import org.gpuacct.model.TimeRange;
+import org.gpuacct.model.Usage;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -53,7 +54,7 @@ class SamplerTest {
         ring.add(new Window(drainedMs, drainedMs + WINDOW_MS, permilleAt.applyAsLong(drainedMs)));
       }
     }
-    return new Reading(new Identity(GPU, List.of()), nowMs)
+    return new Reading(new GpuIdentity(GPU, List.of()), nowMs)
         .addWindows(Feature.UTILIZATION, ring)
         .set(Feature.UTILIZATION, permilleAt.applyAsLong(nowMs))
         .set(Feature.ENERGY_MILLIJOULES, counterAt.apply(nowMs))
@@ -96,7 +97,7 @@ class SamplerTest {
 
     runUntil(30_000);
 
-    assertThat(usage(0, 20_000).smPct()).isEqualTo(40);
+    assertThat(usage(0, 20_000).asOne(Metric.SM_PERMILLE)).isEqualTo(400);
   }
 
   @Test
@@ -118,7 +119,7 @@ class SamplerTest {
     runUntil(30_000);
 
     assertThat(usage(0, 20_000).utilizationPct()).isEqualTo(50);
-    assertThat(usage(0, 20_000).droppedReadings()).isEqualTo(2);
+    assertThat(usage(0, 20_000).sum(Metric.DROPPED_READINGS)).isEqualTo(2);
     assertThat(usage(0, 20_000).measuredMs()).isEqualTo(19_600);
   }
 
@@ -129,7 +130,7 @@ class SamplerTest {
     runUntil(1_820_000);
 
     assertThat(usage(0, 1_800_000).energyJoules()).isEqualTo(360_000);
-    assertThat(usage(0, 1_800_000).energyEstimatedMs()).isEqualTo(1_800_000);
+    assertThat(usage(0, 1_800_000).knownMs(Metric.ENERGY_ESTIMATED)).isEqualTo(1_800_000);
   }
 
   @Test
@@ -250,9 +251,9 @@ class SamplerTest {
 
     runUntil(100_000);
 
-    assertThat(usage(30_000, 50_000).energyEstimatedMs()).isEqualTo(20_000);
+    assertThat(usage(30_000, 50_000).knownMs(Metric.ENERGY_ESTIMATED)).isEqualTo(20_000);
     assertThat(usage(30_000, 50_000).powerMeanWatts()).isEqualTo(200);
-    assertThat(usage(70_000, 90_000).energyEstimatedMs()).isZero();
+    assertThat(usage(70_000, 90_000).knownMs(Metric.ENERGY_ESTIMATED)).isZero();
     assertThat(usage(0, 90_000).energyJoules()).isCloseTo(18_000, within(200.0));
   }
 
@@ -281,6 +282,6 @@ class SamplerTest {
     runUntil(45_000);
 
     assertThat(usage(10_000, 40_000).utilizationPct()).isEqualTo(100);
-    assertThat(Spell.stalled(samples, 100)).isEmpty();
+    assertThat(TimeRange.stalled(samples, 100)).isEmpty();
   }
 }

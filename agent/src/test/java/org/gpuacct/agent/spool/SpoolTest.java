@@ -12,16 +12,16 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.LongStream;
 import org.gpuacct.agent.AgentSettings;
-import org.gpuacct.core.Allocation;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.Metric;
-import org.gpuacct.core.Notice;
-import org.gpuacct.core.Portion;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.format.Batch;
-import org.gpuacct.core.host.Disk;
+import org.gpuacct.host.Disk;
+import org.gpuacct.model.AdminNotice;
+import org.gpuacct.model.Allocation;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.model.Metric;
+import org.gpuacct.model.Portion;
+import org.gpuacct.model.Sample;
+import org.gpuacct.protocol.format.Batch;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -91,7 +91,7 @@ class SpoolTest {
   void atItsLimitItDropsTheOldestSamplesAndKeepsAllocations() throws IOException {
     Spool spool = new Spool(folder, 1 << 20);
     spool.append(spool.seal(Batch.ofAllocations(List.of(ALLOCATION))));
-    spool.append(spool.seal(Batch.ofReports(List.of(), List.of(new Notice("kept", "too")))));
+    spool.append(spool.seal(Batch.ofReports(List.of(), List.of(new AdminNotice("kept", "too")))));
     appendSamples(spool, 199);
 
     assertThat(Disk.list(folder).stream().mapToLong(file -> file.toFile().length()).sum())

@@ -1,15 +1,12 @@
 package org.gpuacct.cli.command;
 
-import java.util.concurrent.Callable;
-import org.gpuacct.cli.api.ServerApi;
-import org.gpuacct.cli.view.Format;
 import org.gpuacct.cli.view.PeriodView;
-import org.gpuacct.cli.view.Terminal;
-import org.gpuacct.core.client.QueryString;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.core.report.AccountReport;
-import org.gpuacct.core.report.Ranking;
+import org.gpuacct.host.Log;
+import org.gpuacct.protocol.client.QueryString;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.reports.AccountReport;
+import org.gpuacct.reports.Ranking;
+import org.gpuacct.reports.output.Format;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -21,7 +18,7 @@ import picocli.CommandLine.Parameters;
     description = "Show what each member of an account that I manage did with its GPUs.",
     sortOptions = false,
     footer = "%nExample: gpuacct account physics --since \"this month\" --records")
-final class AccountCommand implements Callable<Integer> {
+final class AccountCommand extends BaseCommand {
   @Parameters(
       paramLabel = "NAME",
       arity = "0..1",
@@ -36,19 +33,19 @@ final class AccountCommand implements Callable<Integer> {
   @Mixin FormatOption output = new FormatOption();
 
   @Override
-  public Integer call() {
+  int call() {
     QueryString parameters = period.addTo(cluster.parameters());
     if (name == null) {
       listAccounts(parameters);
       return 0;
     }
     AccountReport report =
-        ServerApi.connect()
+        server()
             .object(
-                Route.ACCOUNT,
+                Route.get("account"),
                 parameters.with("name", name.strip()).with("records", records),
                 AccountReport.class);
-    Terminal.OUT.print(PeriodView.account(report, records, output.format));
+    print(new PeriodView(output.format, width()).account(report, records));
     if (records && report.records().size() < report.total().jobs()) {
       Log.say(
           "these are the newest "
@@ -60,13 +57,13 @@ final class AccountCommand implements Callable<Integer> {
 
   private void listAccounts(QueryString parameters) {
     if (records) {
-      throw new WrongCall("--records needs an account's NAME");
+      throw new UsageError("--records needs an account's NAME");
     }
-    Ranking accounts = ServerApi.connect().object(Route.ACCOUNTS, parameters, Ranking.class);
+    Ranking accounts = server().object(Route.get("accounts"), parameters, Ranking.class);
     if (accounts.rows().isEmpty() && output.format == Format.TABLE) {
       Log.say("you manage no account; `gpuacct waste` sums up your own jobs");
     } else {
-      Terminal.OUT.print(PeriodView.accounts(accounts, output.format));
+      print(new PeriodView(output.format, width()).accounts(accounts));
     }
   }
 }

@@ -1,14 +1,6 @@
 package org.gpuacct.cli.command;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.util.ArrayList;
-import java.util.List;
-import java.util.concurrent.Callable;
-import org.gpuacct.agent.AgentMain;
-import org.gpuacct.cli.config.Config;
-import org.gpuacct.cli.config.StartValues;
-import org.gpuacct.cli.run.CWords;
+import org.gpuacct.app.Daemons;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -22,7 +14,7 @@ import picocli.CommandLine.Option;
     sortOptions = false,
     subcommands = {PauseCommand.class, PauseCommand.Resume.class},
     footer = "%nExample: sudo gpuacct agent --scheduler slurm --steward")
-final class AgentCommand implements Callable<Integer> {
+final class AgentCommand extends BaseCommand {
   @Mixin SchedulerOption scheduler = new SchedulerOption();
 
   @Option(
@@ -32,13 +24,7 @@ final class AgentCommand implements Callable<Integer> {
   boolean steward;
 
   @Override
-  public Integer call() {
-    Config config = Config.load();
-    StartValues.AGENT.keep(config);
-    List<String> command =
-        AgentMain.command(config.agent(steward, /* withToken= */ true), scheduler.kind());
-    List<byte[]> environment = new ArrayList<>(CWords.ofSelf("environ"));
-    environment.add("MALLOC_ARENA_MAX=1".getBytes(UTF_8));
-    throw CWords.exec(command.stream().map(word -> word.getBytes(UTF_8)).toList(), environment);
+  int call() {
+    throw Daemons.becomeAgent(config(), scheduler.kind(), steward);
   }
 }

@@ -1,6 +1,6 @@
 package org.gpuacct.cli.command;
 
-import org.gpuacct.core.client.QueryString;
+import org.gpuacct.protocol.client.QueryString;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 

@@ -3,16 +3,15 @@ package org.gpuacct.cli.command;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.concurrent.Callable;
 
 /** The commands, in the order of the help. */
 public final class Commands {
-  public static final Map<String, Class<? extends Callable<Integer>>> BY_NAME = byName();
+  public static final Map<String, Class<? extends BaseCommand>> BY_NAME = byName();
 
   private Commands() {}
 
-  private static Map<String, Class<? extends Callable<Integer>>> byName() {
-    Map<String, Class<? extends Callable<Integer>>> commands = new LinkedHashMap<>();
+  private static Map<String, Class<? extends BaseCommand>> byName() {
+    Map<String, Class<? extends BaseCommand>> commands = new LinkedHashMap<>();
     commands.put("demo", DemoCommand.class);
     commands.put("jobs", JobsCommand.class);
     commands.put("job", JobCommand.class);

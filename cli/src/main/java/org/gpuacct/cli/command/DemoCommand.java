@@ -3,25 +3,23 @@ package org.gpuacct.cli.command;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.concurrent.Callable;
-import org.gpuacct.cli.api.ServerApi;
-import org.gpuacct.cli.demo.DemoCluster;
+import org.gpuacct.app.demo.DemoCluster;
 import org.gpuacct.cli.plot.Plots;
-import org.gpuacct.cli.view.Format;
 import org.gpuacct.cli.view.JobList;
 import org.gpuacct.cli.view.JobView;
 import org.gpuacct.cli.view.PeriodView;
-import org.gpuacct.cli.view.Terminal;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.client.LocalEndpoint;
-import org.gpuacct.core.client.QueryString;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Daemon;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.core.report.JobReport;
-import org.gpuacct.core.report.Ranking;
-import org.gpuacct.core.report.SignInLink;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.Daemon;
+import org.gpuacct.host.Log;
+import org.gpuacct.model.Failure;
+import org.gpuacct.protocol.api.ServerApi;
+import org.gpuacct.protocol.client.LocalEndpoint;
+import org.gpuacct.protocol.client.QueryString;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.Ranking;
+import org.gpuacct.reports.SignInLink;
+import org.gpuacct.reports.output.Format;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -31,7 +29,7 @@ import picocli.CommandLine.Option;
     description = "Show gpuacct on a simulated cluster. It needs no GPU, scheduler or root.",
     sortOptions = false,
     footer = "%nExample: gpuacct demo")
-final class DemoCommand implements Callable<Integer> {
+final class DemoCommand extends BaseCommand {
   private static final int JOBS_SHOWN = 12;
   private static final long PATIENCE_MS = 30_000;
 
@@ -43,8 +41,8 @@ final class DemoCommand implements Callable<Integer> {
   @Mixin FormatOption output = new FormatOption();
 
   @Override
-  public Integer call() throws IOException, InterruptedException {
-    stay |= Terminal.OUT.isTerminal();
+  int call() throws IOException, InterruptedException {
+    stay |= out().isTerminal();
     Log.say(
         "simulating a week on two nodes of 8 GPUs; the agents, the server and the store are real");
     try (DemoCluster cluster = new DemoCluster()) {
@@ -55,13 +53,14 @@ final class DemoCommand implements Callable<Integer> {
       if (output.format == Format.TABLE) {
         show(server, jobs, cluster.folder());
       } else {
-        Terminal.OUT.print(JobList.render(jobs, output.format));
+        print(JobList.render(jobs, output.format, width()));
       }
       if (stay) {
         Log.say("the demo runs with GPUACCT_HOME=" + cluster.folder() + " until Ctrl-C");
-        SignInLink link = server.object(Route.LINK, QueryString.NONE, SignInLink.class);
+        SignInLink link =
+            server.object(Route.post("sign-in-link"), QueryString.NONE, SignInLink.class);
         WebCommand.explain(link);
-        (output.format == Format.TABLE ? Terminal.OUT : Terminal.ERR)
+        (output.format == Format.TABLE ? out() : context().err())
             .print("\nThe demo's pages: " + link.url() + "\n");
         Daemon.runUntilSignal(cluster::close);
       }
@@ -73,7 +72,7 @@ final class DemoCommand implements Callable<Integer> {
     for (long deadlineMs = Clocks.SYSTEM.monotonicMs() + PATIENCE_MS;
         Clocks.SYSTEM.monotonicMs() < deadlineMs;
         Thread.sleep(50)) {
-      List<JobReport> jobs = server.jobs(Route.JOBS, QueryString.NONE);
+      List<JobReport> jobs = server.jobs(Route.get("jobs"), QueryString.NONE);
       if (jobs.stream().allMatch(job -> job.name() != null)) {
         return jobs;
       }
@@ -83,22 +82,22 @@ final class DemoCommand implements Callable<Integer> {
 
   private void show(ServerApi server, List<JobReport> jobs, Path home) {
     JobReport newest = server.find(jobs.getFirst().job(), null, null).getFirst();
-    Terminal.OUT.print(
+    print(
         "\n$ gpuacct jobs --limit "
             + JOBS_SHOWN
             + "\n"
-            + JobList.render(jobs.subList(0, JOBS_SHOWN), Format.TABLE)
+            + JobList.render(jobs.subList(0, JOBS_SHOWN), Format.TABLE, width())
             + "\n$ gpuacct job "
             + newest.job()
             + " --plot\n"
-            + JobView.render(newest, Format.TABLE)
-            + Plots.draw(server.withSamples(newest), Terminal.OUT)
+            + JobView.render(newest, Format.TABLE, width())
+            + Plots.draw(server.withSamples(newest), out())
             + "\n$ gpuacct waste\n"
-            + PeriodView.waste(
-                server.object(Route.WASTE, QueryString.NONE, Ranking.class), Format.TABLE));
+            + new PeriodView(Format.TABLE, width())
+                .waste(server.object(Route.get("waste"), QueryString.NONE, Ranking.class)));
     // The launcher says how it was called, since a checkout is seldom on the PATH.
     String program = System.getProperty("gpuacct.program", "gpuacct");
-    Terminal.OUT.print(
+    print(
         stay
             ? "\nNext, in another terminal:\n  export GPUACCT_HOME=%2$s\n  %1$s top\n  %1$s account physics\n  %1$s job %3$s --plot\n  %1$s web\n"
                 .formatted(program, home, jobs.get(1).job())

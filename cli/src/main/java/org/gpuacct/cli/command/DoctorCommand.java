@@ -6,20 +6,18 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.Callable;
-import org.gpuacct.cli.config.Config;
-import org.gpuacct.cli.config.StartValues;
-import org.gpuacct.cli.doctor.Check;
-import org.gpuacct.cli.doctor.Checkup;
-import org.gpuacct.cli.doctor.Comparison;
-import org.gpuacct.cli.doctor.DoctorView;
-import org.gpuacct.cli.doctor.HostChecks;
-import org.gpuacct.cli.doctor.JobChecks;
-import org.gpuacct.cli.view.Terminal;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.host.HostProcess;
+import org.gpuacct.app.config.Config;
+import org.gpuacct.app.config.StartupSettings;
+import org.gpuacct.app.doctor.Check;
+import org.gpuacct.app.doctor.GpuCheck;
+import org.gpuacct.app.doctor.HostChecks;
+import org.gpuacct.app.doctor.JobChecks;
+import org.gpuacct.app.doctor.ToolComparison;
+import org.gpuacct.cli.view.DoctorView;
+import org.gpuacct.host.HostName;
+import org.gpuacct.host.HostProcess;
+import org.gpuacct.model.Failure;
 import org.gpuacct.schedulers.TrialJob;
-import org.gpuacct.schedulers.local.Local;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -33,7 +31,7 @@ import picocli.CommandLine.Parameters;
     sortOptions = false,
     footer =
         "%nExamples:%n  sudo gpuacct doctor%n  sudo gpuacct doctor --job -- --account=ops%n  gpuacct doctor --hardware")
-final class DoctorCommand implements Callable<Integer> {
+final class DoctorCommand extends BaseCommand {
   private static final Duration USUAL_WAIT = Duration.ofMinutes(5);
   private static final Set<String> NEED_DAEMONS = Set.of("agent", "server", "steward", "nodes");
   private static final long RETRY_MS = 1_000;
@@ -59,7 +57,7 @@ final class DoctorCommand implements Callable<Integer> {
   @Option(
       names = "--wait",
       paramLabel = "SPAN",
-      converter = Span.class,
+      converter = DurationConverter.class,
       description = "How long it may wait in the queue before it is cancelled (default: 5m).")
   @Nullable Duration wait;
 
@@ -74,33 +72,33 @@ final class DoctorCommand implements Callable<Integer> {
   @Mixin FormatOption output = new FormatOption();
 
   @Override
-  public Integer call() throws InterruptedException {
+  int call() throws InterruptedException {
     if (job ? hardware : user != null || wait != null || !options.isEmpty()) {
-      throw new WrongCall(
+      throw new UsageError(
           job
               ? "give either --job or --hardware"
               : "--user, --wait and a scheduler's options go with --job");
     }
     if (hardware) {
-      return compare(Config.load());
+      return compare(config());
     }
     Config config;
     try {
-      config = Config.load();
+      config = config();
     } catch (Failure e) {
       return show(List.of(), List.of(Check.failed("configuration", e)));
     }
-    Checkup.All drivers = Checkup.make(config);
+    GpuCheck.All drivers = GpuCheck.make(config);
     if (job) {
       return tryJob(config, !drivers.present().isEmpty());
     }
     List<Check> checks = HostChecks.make(config, scheduler.kind(), drivers);
     while (checks.stream().anyMatch(check -> check.fails() && NEED_DAEMONS.contains(check.name()))
-        && StartValues.isAnyStarting(config)) {
+        && StartupSettings.isAnyStarting(config)) {
       Thread.sleep(RETRY_MS);
       checks = HostChecks.make(config, scheduler.kind(), drivers);
     }
-    return show(drivers.checkups(), checks);
+    return show(drivers.gpuChecks(), checks);
   }
 
   private int tryJob(Config config, boolean hasGpus) {
@@ -111,7 +109,7 @@ final class DoctorCommand implements Callable<Integer> {
     }
     boolean isRoot = HostProcess.self().uid() == 0;
     if (user != null && !isRoot) {
-      throw new WrongCall("only root can submit as another user; leave out --user");
+      throw new UsageError("only root can submit as another user; leave out --user");
     }
     String owner = user != null || !isRoot ? user : System.getenv("SUDO_USER");
     TrialJob.Request request =
@@ -125,7 +123,7 @@ final class DoctorCommand implements Callable<Integer> {
                     "env",
                     "--chdir=/",
                     "PATH=" + System.getenv("PATH")),
-            hasGpus ? requireNonNullElse(config.node(), Local.hostName()) : null,
+            hasGpus ? requireNonNullElse(config.node(), HostName.get()) : null,
             options);
     return show(
         List.of(),
@@ -133,17 +131,17 @@ final class DoctorCommand implements Callable<Integer> {
   }
 
   private int compare(Config config) throws InterruptedException {
-    List<Comparison> comparisons = Comparison.make(config);
-    Terminal.OUT.print(DoctorView.comparisons(comparisons, output.format));
+    List<ToolComparison> comparisons = ToolComparison.make(config);
+    print(new DoctorView(output.format, width()).comparisons(comparisons));
     if (comparisons.stream().allMatch(one -> one.tool() == null)) {
       throw new Failure(
           "the vendor's tool gave no figure, so nothing was compared; run it by hand to see why");
     }
-    return comparisons.stream().allMatch(Comparison::passes) ? 0 : 1;
+    return comparisons.stream().allMatch(ToolComparison::passes) ? 0 : 1;
   }
 
-  private int show(List<Checkup> checkups, List<Check> checks) {
-    Terminal.OUT.print(DoctorView.checkups(checkups, checks, output.format));
+  private int show(List<GpuCheck> gpuChecks, List<Check> checks) {
+    print(new DoctorView(output.format, width()).gpuChecks(gpuChecks, checks));
     return checks.stream().anyMatch(Check::fails) ? 1 : 0;
   }
 }

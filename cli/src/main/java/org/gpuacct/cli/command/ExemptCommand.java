@@ -2,10 +2,8 @@ package org.gpuacct.cli.command;
 
 import java.time.Instant;
 import java.util.Objects;
-import java.util.concurrent.Callable;
 import java.util.stream.Stream;
-import org.gpuacct.cli.api.ServerApi;
-import org.gpuacct.core.client.Route;
+import org.gpuacct.protocol.client.Route;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -17,7 +15,7 @@ import picocli.CommandLine.Option;
     sortOptions = false,
     footer =
         "%nExample: gpuacct policy exempt --job 1234 --until \"friday noon\" --reason \"live demo\"")
-final class ExemptCommand implements Callable<Integer> {
+final class ExemptCommand extends BaseCommand {
   @Option(names = "--job", paramLabel = "ID", description = "One job, or all of an array.")
   @Nullable String job;
 
@@ -45,7 +43,7 @@ final class ExemptCommand implements Callable<Integer> {
   @Option(
       names = "--until",
       paramLabel = "TIME",
-      converter = Deadline.class,
+      converter = FutureTimeConverter.class,
       description =
           "When it lapses: 2026-03-01, \"friday noon\", or a span from now such as 3d (default: never).")
   @Nullable Instant until;
@@ -60,14 +58,14 @@ final class ExemptCommand implements Callable<Integer> {
   @Mixin ClusterOption cluster = new ClusterOption();
 
   @Override
-  public Integer call() {
+  int call() {
     if (Stream.of(job, user, account, partition, memoryPct).allMatch(Objects::isNull)) {
-      throw new WrongCall("give --job, --user, --account, --partition or --memory-above-pct");
+      throw new UsageError("give --job, --user, --account, --partition or --memory-above-pct");
     }
 
-    ServerApi.connect()
+    server()
         .tell(
-            Route.EXEMPT,
+            Route.post("policy/exempt"),
             cluster
                 .parameters()
                 .with("job", job)

@@ -4,19 +4,16 @@ import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
-import org.gpuacct.cli.api.ServerApi;
 import org.gpuacct.cli.view.Export;
-import org.gpuacct.cli.view.JobList;
-import org.gpuacct.cli.view.Json;
-import org.gpuacct.cli.view.Terminal;
-import org.gpuacct.core.Spell;
-import org.gpuacct.core.client.QueryString;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.core.report.JobReport;
-import org.gpuacct.core.report.Units;
-import org.gpuacct.server.csv.SampleRows;
+import org.gpuacct.host.Log;
+import org.gpuacct.model.TimeRange;
+import org.gpuacct.model.Units;
+import org.gpuacct.protocol.api.ServerApi;
+import org.gpuacct.protocol.client.QueryString;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.output.CsvText;
+import org.gpuacct.reports.samples.SampleRows;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -28,7 +25,7 @@ import picocli.CommandLine.Parameters;
     description = "Write the jobs that I may see, or their samples, for pandas or a spreadsheet.",
     sortOptions = false,
     footer = "%nExample: gpuacct export jobs --since 90d > jobs.csv")
-final class ExportCommand implements Callable<Integer> {
+final class ExportCommand extends BaseCommand {
   private static final int JOBS_PER_PAGE = 500;
 
   enum What {
@@ -44,7 +41,7 @@ final class ExportCommand implements Callable<Integer> {
   What what = What.JOBS;
 
   @Mixin PeriodOptions period = new PeriodOptions();
-  @Mixin WhoseOptions whose = new WhoseOptions();
+  @Mixin JobFilterOptions whose = new JobFilterOptions();
 
   @Option(
       names = "--format",
@@ -54,8 +51,8 @@ final class ExportCommand implements Callable<Integer> {
   Export.Form form = Export.Form.CSV;
 
   @Override
-  public Integer call() {
-    Spell span = period.span();
+  int call() {
+    TimeRange span = period.span();
     QueryString inPeriod =
         QueryString.NONE.with("since_ms", span.startMs()).with("until_ms", span.endMs());
     QueryString query =
@@ -65,19 +62,21 @@ final class ExportCommand implements Callable<Integer> {
             .with("until_ms", span.endMs())
             .with("order", "asc")
             .with("limit", JOBS_PER_PAGE);
-    ServerApi server = ServerApi.connect();
-    List<JobReport> page = server.jobs(Route.JOBS, query);
+    ServerApi server = server();
+    List<JobReport> page = server.jobs(Route.get("jobs"), query);
 
     Export export =
         new Export(
-            form, what == What.JOBS ? Json.scalars(JobList.BLANK).keySet() : SampleRows.HEADER);
+            out(),
+            form,
+            what == What.JOBS ? CsvText.header(JobReport.class).toList() : SampleRows.HEADER);
     for (;
-        !page.isEmpty() && !Terminal.OUT.isClosed();
-        page = server.jobs(Route.JOBS, query.with("after", page.getLast().recordId()))) {
+        !page.isEmpty() && !out().isClosed();
+        page = server.jobs(Route.get("jobs"), query.with("after", page.getLast().recordId()))) {
       for (JobReport job : page) {
         if (what == What.JOBS) {
-          export.add(() -> Json.scalars(job).values(), () -> job);
-        } else if (!Terminal.OUT.isClosed()) {
+          export.add(() -> CsvText.row(job).toList(), () -> job);
+        } else if (!out().isClosed()) {
           SampleRows.forEach(
               job,
               server.withSamples(job, inPeriod).samplesOf(),
@@ -88,7 +87,7 @@ final class ExportCommand implements Callable<Integer> {
       }
     }
     export.finish();
-    if (!Terminal.OUT.isClosed()) {
+    if (!out().isClosed()) {
       Log.say(
           "wrote "
               + Units.count(export.count(), what == What.JOBS ? "job" : "sample")
@@ -108,13 +107,13 @@ final class ExportCommand implements Callable<Integer> {
     return fields;
   }
 
-  static final class WhatName extends Word<What> {
+  static final class WhatName extends EnumConverter<What> {
     WhatName() {
       super(What.class);
     }
   }
 
-  static final class FormName extends Word<Export.Form> {
+  static final class FormName extends EnumConverter<Export.Form> {
     FormName() {
       super(Export.Form.class);
     }

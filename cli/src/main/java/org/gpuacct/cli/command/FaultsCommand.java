@@ -1,14 +1,9 @@
 package org.gpuacct.cli.command;
 
 import java.util.List;
-import java.util.concurrent.Callable;
-import org.gpuacct.cli.api.ServerApi;
-import org.gpuacct.cli.view.FaultList;
-import org.gpuacct.cli.view.Format;
-import org.gpuacct.cli.view.Terminal;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.core.report.FaultReport;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.reports.FaultReport;
+import org.gpuacct.reports.output.Format;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -18,18 +13,23 @@ import picocli.CommandLine.Mixin;
         "For staff: list the GPUs' Xid and ECC errors, throttling and outages, with the jobs that they hit.",
     sortOptions = false,
     footer = "%nExample: sudo gpuacct faults --since 1d")
-final class FaultsCommand implements Callable<Integer> {
+final class FaultsCommand extends BaseCommand {
   @Mixin RecentOptions recent = new RecentOptions();
   @Mixin FormatOption output = new FormatOption();
 
   @Override
-  public Integer call() {
+  int call() {
     List<FaultReport.Hit> hits =
-        ServerApi.connect().list(Route.FAULTS, recent.parameters(), FaultReport.Hit[].class);
-    if (hits.isEmpty() && output.format == Format.TABLE) {
-      Log.say("no fault is on record for that time");
+        server().list(Route.get("faults"), recent.parameters(), FaultReport.Hit[].class);
+    if (output.format == Format.CSV) {
+      print(FaultReport.csv(hits));
     } else {
-      Terminal.OUT.print(FaultList.render(hits, output.format));
+      printList(
+          output.format,
+          FaultReport.Hit.class,
+          hits,
+          FaultReport.table(),
+          "no fault is on record for that time");
     }
     LimitCheck.sayIfFull(hits);
     return 0;

@@ -4,7 +4,7 @@ import java.time.DateTimeException;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
-import org.gpuacct.core.text.Hints;
+import org.gpuacct.host.text.FileHints;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
@@ -34,11 +34,11 @@ final class FileOptions {
   @Option(names = "--month-first", description = "03/04/2026 is in March.")
   boolean isMonthFirst;
 
-  Hints hints() {
+  FileHints hints() {
     if (isDayFirst && isMonthFirst) {
-      throw new WrongCall("give either --day-first or --month-first");
+      throw new UsageError("give either --day-first or --month-first");
     }
-    return new Hints(
+    return new FileHints(
         zone, (isDayFirst || isMonthFirst) ? Boolean.valueOf(isDayFirst) : null, columns);
   }
 

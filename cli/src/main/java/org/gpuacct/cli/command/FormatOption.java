@@ -1,7 +1,7 @@
 package org.gpuacct.cli.command;
 
 import java.util.stream.Stream;
-import org.gpuacct.cli.view.Format;
+import org.gpuacct.reports.output.Format;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.TypeConversionException;

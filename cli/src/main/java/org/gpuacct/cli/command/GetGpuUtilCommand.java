@@ -1,7 +1,6 @@
 package org.gpuacct.cli.command;
 
 import java.io.IOException;
-import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -14,7 +13,7 @@ import picocli.CommandLine.Option;
         "The same as jobs, job and account, under the flags of the tool that some centres document. bin/get_gpu_util runs it.",
     sortOptions = false,
     footer = "%nExample: get_gpu_util -j 1234 -p")
-final class GetGpuUtilCommand implements Callable<Integer> {
+final class GetGpuUtilCommand extends BaseCommand {
   @Option(
       names = {"-u", "--user_jobs"},
       description = "List my jobs.")
@@ -46,19 +45,19 @@ final class GetGpuUtilCommand implements Callable<Integer> {
   @Mixin FormatOption output = new FormatOption();
 
   @Override
-  public Integer call() throws IOException, InterruptedException {
+  int call() throws IOException, InterruptedException {
     if (Stream.of(userJobs, id != null, account != null).filter(given -> given).count() != 1) {
-      throw new WrongCall("give one of -u, -j ID and -A ACCOUNT");
+      throw new UsageError("give one of -u, -j ID and -A ACCOUNT");
     }
     if (((plot || save) && id == null) || (records && account == null)) {
-      throw new WrongCall("-p and -s go with -j, and --records with -A");
+      throw new UsageError("-p and -s go with -j, and --records with -A");
     }
     if (userJobs) {
       JobsCommand jobs = new JobsCommand();
       jobs.whose.mine = true;
       jobs.whose.cluster = cluster;
       jobs.output = output;
-      return jobs.call();
+      return jobs.run(context());
     }
     if (id != null) {
       JobCommand job = new JobCommand();
@@ -67,13 +66,13 @@ final class GetGpuUtilCommand implements Callable<Integer> {
       job.view.save = save;
       job.view.output = output;
       job.cluster = cluster;
-      return job.call();
+      return job.run(context());
     }
     AccountCommand report = new AccountCommand();
     report.name = account;
     report.records = records;
     report.cluster = cluster;
     report.output = output;
-    return report.call();
+    return report.run(context());
   }
 }

@@ -9,22 +9,20 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import java.util.stream.Stream;
-import org.gpuacct.cli.api.ServerApi;
-import org.gpuacct.cli.history.DcgmHistory;
-import org.gpuacct.cli.history.Delivery;
-import org.gpuacct.cli.history.FileImport;
-import org.gpuacct.cli.history.ImportSummary;
-import org.gpuacct.cli.history.Prometheus;
-import org.gpuacct.cli.log.LogOptions;
-import org.gpuacct.cli.view.Terminal;
-import org.gpuacct.core.client.QueryString;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.core.text.TextInput;
-import org.gpuacct.schedulers.Schedulers;
+import org.gpuacct.host.text.TextInput;
+import org.gpuacct.importer.DcgmHistory;
+import org.gpuacct.importer.FileImport;
+import org.gpuacct.importer.ImportSender;
+import org.gpuacct.importer.ImportSummary;
+import org.gpuacct.importer.Prometheus;
+import org.gpuacct.importer.log.LogOptions;
+import org.gpuacct.model.Units;
+import org.gpuacct.protocol.api.ServerApi;
+import org.gpuacct.protocol.client.QueryString;
+import org.gpuacct.protocol.client.Route;
 import org.gpuacct.schedulers.history.HistoryFile;
+import org.gpuacct.schedulers.registry.Schedulers;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -46,7 +44,7 @@ import picocli.CommandLine.Spec;
       "  gpuacct import prometheus http://prometheus:9090 --since 90d",
       "  gpuacct import forget --cluster NAME"
     })
-final class ImportCommand implements Callable<Integer> {
+final class ImportCommand extends BaseCommand {
 
   enum Per {
     JOB,
@@ -87,7 +85,7 @@ final class ImportCommand implements Callable<Integer> {
       description = "The node that the logs are of (default: each file's name, without a date).")
   @Nullable String node;
 
-  @Mixin LogFlags logs = new LogFlags();
+  @Mixin LogFileOptions logs = new LogFileOptions();
 
   @Option(
       names = "--resource",
@@ -143,21 +141,21 @@ final class ImportCommand implements Callable<Integer> {
   @Nullable Path secretFile;
 
   @Override
-  public Integer call() throws IOException {
+  int call() throws IOException {
     String word = kind.toLowerCase(Locale.ROOT);
     ImportKind what =
         ImportKind.named(word)
             .orElseThrow(
                 () ->
-                    new WrongCall(
+                    new UsageError(
                         "'"
                             + kind
                             + "' is none of the kinds "
                             + String.join(", ", new ImportKind.Names())));
     check(what);
     LogOptions options = logs.options(/* isForReport= */ false);
-    ServerApi server = ServerApi.connect();
-    Delivery delivery = new Delivery(server, isTrial, cluster);
+    ServerApi server = server();
+    ImportSender delivery = new ImportSender(server, isTrial, cluster);
     switch (what) {
       case HISTORY ->
           files(delivery)
@@ -180,16 +178,17 @@ final class ImportCommand implements Callable<Integer> {
       }
       case FORGET ->
           server.tell(
-              Route.IMPORT_FORGET, QueryString.NONE.with("cluster", cluster).with("node", node));
+              Route.post("import/forget"),
+              QueryString.NONE.with("cluster", cluster).with("node", node));
     }
     ImportSummary summary = delivery.finish();
     if (summary.refusedFiles() < sources.size()) {
-      Terminal.OUT.print(summary.render(output.format));
+      print(summary.render(output.format));
     }
     return summary.refusedFiles() == 0 ? 0 : 1;
   }
 
-  private FileImport files(Delivery delivery) {
+  private FileImport files(ImportSender delivery) {
     return new FileImport(delivery, sources.stream().map(Path::of).toList());
   }
 
@@ -221,29 +220,29 @@ final class ImportCommand implements Callable<Integer> {
     require(
         Stream.of(cluster, node, user)
             .allMatch(
-                name -> name == null || (!name.isBlank() && name.equals(Log.printable(name)))),
+                name -> name == null || (!name.isBlank() && name.equals(Units.printable(name)))),
         "--cluster, --node and --user each take a name");
   }
 
   private static void require(boolean isRight, String otherwise) {
     if (!isRight) {
-      throw new WrongCall(otherwise);
+      throw new UsageError(otherwise);
     }
   }
 
-  private static String cluster(Delivery delivery, String named) {
+  private static String cluster(ImportSender delivery, String named) {
     return delivery
         .cluster(named)
         .orElseThrow(
             () ->
-                new WrongCall(
+                new UsageError(
                     "say which cluster this is of with --cluster, "
                         + (delivery.knownClusters().isEmpty()
                             ? "by the name that its agents will report"
                             : "such as " + String.join(" or ", delivery.knownClusters()))));
   }
 
-  static final class PerName extends Word<Per> {
+  static final class PerName extends EnumConverter<Per> {
     PerName() {
       super(Per.class);
     }

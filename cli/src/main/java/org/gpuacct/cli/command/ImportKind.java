@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.gpuacct.schedulers.Schedulers;
+import org.gpuacct.schedulers.registry.Schedulers;
 
 /** What {@code import} reads, and the flags that go with it. */
 enum ImportKind {

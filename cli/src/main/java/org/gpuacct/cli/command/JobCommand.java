@@ -3,20 +3,17 @@ package org.gpuacct.cli.command;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import java.util.function.Supplier;
-import org.gpuacct.cli.api.PresentJob;
-import org.gpuacct.cli.api.ServerApi;
-import org.gpuacct.cli.config.Home;
+import org.gpuacct.app.CurrentJobFetcher;
 import org.gpuacct.cli.screen.JobPage;
 import org.gpuacct.cli.screen.Screen;
-import org.gpuacct.cli.view.Format;
 import org.gpuacct.cli.view.JobList;
-import org.gpuacct.cli.view.Terminal;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.report.JobReport;
-import org.gpuacct.schedulers.Schedulers;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.Failure;
+import org.gpuacct.protocol.api.ServerApi;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.output.Format;
+import org.gpuacct.schedulers.registry.Schedulers;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -28,7 +25,7 @@ import picocli.CommandLine.Parameters;
     description = "Show what one job did with each of its GPUs.",
     sortOptions = false,
     footer = "%nExample: gpuacct job 1234_7 --plot")
-final class JobCommand implements Callable<Integer> {
+final class JobCommand extends BaseCommand {
   private static final int MAX_ID_LENGTH = 200;
   private static final long WATCH_EVERY_MS = 5_000;
 
@@ -55,32 +52,33 @@ final class JobCommand implements Callable<Integer> {
   @Mixin ClusterOption cluster = new ClusterOption();
 
   @Override
-  public Integer call() throws IOException, InterruptedException {
+  int call() throws IOException, InterruptedException {
     String job =
         Optional.ofNullable(id)
-            .or(() -> Schedulers.currentJob(System.getenv()))
+            .or(() -> Schedulers.currentJob(context().environment()))
             .map(String::strip)
             .orElseThrow(
                 () ->
-                    new WrongCall("outside a job, an ID is needed, and `gpuacct jobs` lists them"));
+                    new UsageError(
+                        "outside a job, an ID is needed, and `gpuacct jobs` lists them"));
     if (job.isEmpty() || job.length() > MAX_ID_LENGTH) {
-      throw new WrongCall("an ID has 1 to " + MAX_ID_LENGTH + " characters");
+      throw new UsageError("an ID has 1 to " + MAX_ID_LENGTH + " characters");
     }
     if (attempt != null && attempt < 1) {
-      throw new WrongCall("--attempt counts from 1");
+      throw new UsageError("--attempt counts from 1");
     }
     if (watch && view.save) {
-      throw new WrongCall("give either --watch or --save");
+      throw new UsageError("give either --watch or --save");
     }
-    ServerApi server = ServerApi.connect();
+    ServerApi server = server();
     Supplier<List<JobReport>> finder = () -> server.find(job, attempt, cluster.name);
-    if (watch && view.output.format == Format.TABLE && Terminal.isInteractive()) {
-      Screen.show(new JobPage(server, finder, view.plot, null));
+    if (watch && view.output.format == Format.TABLE && out().isInteractive()) {
+      Screen.show(out(), new JobPage(server, finder, view.plot, null));
       watch = false;
     }
     // An array's task has a second id.
     boolean isOwn =
-        Schedulers.currentJob(System.getenv())
+        Schedulers.currentJob(context().environment())
             .filter(
                 own ->
                     own.equals(job)
@@ -88,24 +86,22 @@ final class JobCommand implements Callable<Integer> {
             .isPresent();
     for (List<JobReport> found =
             isOwn
-                ? new PresentJob(finder, Clocks.SYSTEM).fetch(Home.find().agentFolder())
+                ? new CurrentJobFetcher(finder, Clocks.SYSTEM).fetch(context().home().agentFolder())
                 : finder.get();
         ;
         found = finder.get()) {
       show(server, job, found);
-      if (!watch
-          || Terminal.OUT.isClosed()
-          || found.stream().allMatch(part -> part.end() != null)) {
+      if (!watch || out().isClosed() || found.stream().allMatch(part -> part.end() != null)) {
         return 0;
       }
       Thread.sleep(WATCH_EVERY_MS);
-      Terminal.OUT.print(view.output.format == Format.TABLE ? "\n" : "");
+      print(view.output.format == Format.TABLE ? "\n" : "");
     }
   }
 
   private void show(ServerApi server, String job, List<JobReport> found) {
     if (found.size() == 1) {
-      view.show(server.withSamples(found.getFirst()), Terminal.OUT);
+      view.show(server.withSamples(found.getFirst()), out(), context().err());
     } else if (view.plot || view.save) {
       throw new Failure(
           job
@@ -115,7 +111,7 @@ final class JobCommand implements Callable<Integer> {
               + found.getFirst().job()
               + ", to plot or save it");
     } else {
-      Terminal.OUT.print(JobList.render(found, view.output.format));
+      print(JobList.render(found, view.output.format, width()));
     }
   }
 }

@@ -3,16 +3,13 @@ package org.gpuacct.cli.command;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Callable;
-import org.gpuacct.cli.api.ServerApi;
-import org.gpuacct.cli.view.Format;
 import org.gpuacct.cli.view.JobList;
-import org.gpuacct.cli.view.Terminal;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.core.report.JobReport;
-import org.gpuacct.server.query.Jobs;
+import org.gpuacct.host.Log;
+import org.gpuacct.model.JobState;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.Limits;
+import org.gpuacct.reports.output.Format;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -23,11 +20,11 @@ import picocli.CommandLine.Option;
     description = "List the GPU jobs that I may see, newest first.",
     sortOptions = false,
     footer = "%nExample: gpuacct jobs --since 7d --state completed,failed")
-final class JobsCommand implements Callable<Integer> {
+final class JobsCommand extends BaseCommand {
   @Option(
       names = "--since",
       paramLabel = "TIME",
-      converter = Moment.class,
+      converter = PastTimeConverter.class,
       description =
           "Only jobs that ran after TIME: 2026-03-01, \"2026-03-01 14:30\", yesterday, or a span back from now such as 7d.")
   @Nullable Instant since;
@@ -35,7 +32,7 @@ final class JobsCommand implements Callable<Integer> {
   @Option(
       names = "--until",
       paramLabel = "TIME",
-      converter = Moment.class,
+      converter = PastTimeConverter.class,
       description = "Only jobs that started before TIME.")
   @Nullable Instant until;
 
@@ -48,25 +45,25 @@ final class JobsCommand implements Callable<Integer> {
       description = "Only jobs in one of these states: ${COMPLETION-CANDIDATES}.")
   List<JobState> states = new ArrayList<>();
 
-  @Mixin WhoseOptions whose = new WhoseOptions();
+  @Mixin JobFilterOptions whose = new JobFilterOptions();
 
   @Option(
       names = "--limit",
       paramLabel = "N",
-      description = "At most N jobs (default: 100; up to " + Jobs.MAX_LISTED + ").")
+      description = "At most N jobs (default: 100; up to " + Limits.MAX_LISTED + ").")
   int limit = 100;
 
   @Mixin FormatOption output = new FormatOption();
 
   @Override
-  public Integer call() {
+  int call() {
     if (since != null && until != null && !since.isBefore(until)) {
-      throw new WrongCall("--since must lie before --until");
+      throw new UsageError("--since must lie before --until");
     }
     List<JobReport> jobs =
-        ServerApi.connect()
+        server()
             .jobs(
-                Route.JOBS,
+                Route.get("jobs"),
                 whose
                     .parameters()
                     .with("since_ms", since)
@@ -74,7 +71,7 @@ final class JobsCommand implements Callable<Integer> {
                     .with("state", states)
                     .with("limit", LimitCheck.of(limit)));
     if (!jobs.isEmpty() || output.format != Format.TABLE) {
-      Terminal.OUT.print(JobList.render(jobs, output.format));
+      print(JobList.render(jobs, output.format, width()));
     }
     if (jobs.isEmpty()) {
       Log.say("no GPU jobs were found");
@@ -84,7 +81,7 @@ final class JobsCommand implements Callable<Integer> {
     return 0;
   }
 
-  static final class StateName extends Word<JobState> {
+  static final class StateName extends EnumConverter<JobState> {
     StateName() {
       super(JobState.class);
     }

@@ -1,16 +1,16 @@
 package org.gpuacct.cli.command;
 
 import java.util.List;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.server.query.Jobs;
+import org.gpuacct.host.Log;
+import org.gpuacct.reports.Limits;
 
 /** The bound on a list's length. */
 final class LimitCheck {
   private LimitCheck() {}
 
   static int of(int limit) {
-    if (limit < 1 || limit > Jobs.MAX_LISTED) {
-      throw new WrongCall("--limit must be 1 to " + Jobs.MAX_LISTED);
+    if (limit < 1 || limit > Limits.MAX_LISTED) {
+      throw new UsageError("--limit must be 1 to " + Limits.MAX_LISTED);
     }
     return limit;
   }
@@ -25,7 +25,7 @@ final class LimitCheck {
               + " "
               + what
               + "; "
-              + (shown < Jobs.MAX_LISTED
+              + (shown < Limits.MAX_LISTED
                   ? "--limit shows more"
                   : "--user, --account or --cluster shows others"));
     }
@@ -33,7 +33,7 @@ final class LimitCheck {
 
   /** For a list that has no limit but the server's. */
   static void sayIfFull(List<?> rows) {
-    if (rows.size() == Jobs.MAX_LISTED) {
+    if (rows.size() == Limits.MAX_LISTED) {
       Log.say("these are the newest " + rows.size() + "; --cluster shows others");
     }
   }

@@ -2,14 +2,12 @@ package org.gpuacct.cli.command;
 
 import java.time.Instant;
 import java.util.List;
-import java.util.concurrent.Callable;
-import org.gpuacct.cli.api.ServerApi;
-import org.gpuacct.cli.view.Format;
-import org.gpuacct.cli.view.NodeStatusList;
-import org.gpuacct.cli.view.Terminal;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.core.report.NodeStatus;
+import org.gpuacct.cli.view.JobView;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.Units;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.reports.NodeStatus;
+import org.gpuacct.reports.output.Format;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -21,11 +19,11 @@ import picocli.CommandLine.Option;
         "For staff: list every GPU node that the scheduler knows, and whether its jobs are measured.",
     sortOptions = false,
     footer = "%nExample: sudo gpuacct nodes --since 7d")
-final class NodesCommand implements Callable<Integer> {
+final class NodesCommand extends BaseCommand {
   @Option(
       names = "--since",
       paramLabel = "TIME",
-      converter = Moment.class,
+      converter = PastTimeConverter.class,
       description =
           "Count the jobs that have run since a date, a time, or a span back from now (default: 1d).")
   @Nullable Instant since;
@@ -34,18 +32,22 @@ final class NodesCommand implements Callable<Integer> {
   @Mixin FormatOption output = new FormatOption();
 
   @Override
-  public Integer call() {
+  int call() {
     List<NodeStatus> nodes =
-        ServerApi.connect()
+        server()
             .list(
-                Route.NODE_STATUS,
+                Route.get("node-status"),
                 cluster.parameters().with("since_ms", since),
                 NodeStatus[].class);
-    if (nodes.isEmpty() && output.format == Format.TABLE) {
-      Log.say("no steward or agent has told of a GPU node; `gpuacct doctor` checks both");
-    } else {
-      Terminal.OUT.print(NodeStatusList.render(nodes, output.format));
-    }
+    printList(
+        output.format,
+        NodeStatus.class,
+        nodes,
+        NodeStatus.table(Clocks.SYSTEM.wallMs()),
+        "no steward or agent has told of a GPU node; `gpuacct doctor` checks both");
+    List<String> causes = output.format == Format.TABLE ? NodeStatus.causes(nodes) : List.of();
+    print(causes.isEmpty() ? "" : "\n");
+    causes.forEach(cause -> print(Units.wrapped("* ", cause + ".", JobView.textWidth(width()))));
     return 0;
   }
 }

@@ -5,15 +5,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import java.util.function.BooleanSupplier;
 import org.gpuacct.agent.pause.Pause;
-import org.gpuacct.cli.config.Config;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Disk;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.app.config.Config;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.Disk;
+import org.gpuacct.host.Log;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.Units;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
@@ -25,23 +24,23 @@ import picocli.CommandLine.Parameters;
     },
     footer =
         "%nExample: sudo gpuacct agent pause 30m && sudo nvidia-smi --gpu-reset; sudo gpuacct agent resume")
-final class PauseCommand implements Callable<Integer> {
+final class PauseCommand extends BaseCommand {
   private static final long PATIENCE_MS = 30_000;
   private static final long POLL_MS = 100;
 
   @Parameters(
       paramLabel = "SPAN",
       arity = "0..1",
-      converter = Span.class,
+      converter = DurationConverter.class,
       description = "After how long the pause ends by itself (default: 15m; up to 1d).")
   Duration span = Duration.ofMinutes(15);
 
   @Override
-  public Integer call() throws IOException, InterruptedException {
+  int call() throws IOException, InterruptedException {
     if (span.toSeconds() < 10 || span.compareTo(Duration.ofDays(1)) > 0) {
-      throw new WrongCall("a pause lasts 10s to 1d");
+      throw new UsageError("a pause lasts 10s to 1d");
     }
-    Pause pause = find();
+    Pause pause = find(config());
     long untilMs = Clocks.SYSTEM.wallMs() + span.toMillis();
     pause.begin(untilMs);
     String until =
@@ -62,8 +61,8 @@ final class PauseCommand implements Callable<Integer> {
     return 0;
   }
 
-  private static Pause find() {
-    Path folder = Config.load().site().folder();
+  private static Pause find(Config config) {
+    Path folder = config.site().folder();
     if (!Files.isDirectory(folder)) {
       throw new Failure(
           "no agent has run in "
@@ -91,10 +90,10 @@ final class PauseCommand implements Callable<Integer> {
       name = "resume",
       description = "End a pause, so that the agent finds the GPUs afresh and reads them again.",
       footer = "%nExample: sudo gpuacct agent resume")
-  static final class Resume implements Callable<Integer> {
+  static final class Resume extends BaseCommand {
     @Override
-    public Integer call() throws IOException, InterruptedException {
-      Pause pause = find();
+    int call() throws IOException, InterruptedException {
+      Pause pause = find(config());
       boolean wasPaused = pause.untilMs(Clocks.SYSTEM.wallMs()).isPresent();
       pause.end();
       if (!wasPaused || !Disk.isClaimed(pause.folder())) {

@@ -4,18 +4,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Callable;
-import org.gpuacct.cli.config.Config;
-import org.gpuacct.cli.pick.CallingShell;
-import org.gpuacct.cli.pick.Picker;
-import org.gpuacct.cli.view.Terminal;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.client.ServerClient;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.gpus.Identity;
-import org.gpuacct.schedulers.Schedulers;
-import org.gpuacct.schedulers.local.Local;
+import org.gpuacct.app.config.Config;
+import org.gpuacct.app.pick.CallingShell;
+import org.gpuacct.app.pick.Picker;
+import org.gpuacct.gpus.GpuIdentity;
+import org.gpuacct.host.HostName;
+import org.gpuacct.host.Log;
+import org.gpuacct.model.Failure;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.protocol.client.ServerClient;
+import org.gpuacct.schedulers.registry.Schedulers;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -28,7 +26,7 @@ import picocli.CommandLine.Option;
     },
     sortOptions = false,
     footer = "%nExample: export CUDA_VISIBLE_DEVICES; CUDA_VISIBLE_DEVICES=$(gpuacct pick) || exit")
-final class PickCommand implements Callable<Integer> {
+final class PickCommand extends BaseCommand {
   @Option(
       names = "--gpus",
       paramLabel = "N",
@@ -47,25 +45,23 @@ final class PickCommand implements Callable<Integer> {
   boolean env;
 
   @Override
-  public Integer call() {
+  int call() {
     if (count != null && (count < 1 || (number && count > 1))) {
-      throw new WrongCall(number ? "--number is for one GPU" : "--gpus must be at least 1");
+      throw new UsageError(number ? "--number is for one GPU" : "--gpus must be at least 1");
     }
     if (number && env) {
-      throw new WrongCall("give either --number or --env");
+      throw new UsageError("give either --number or --env");
     }
-    Optional<String> job = Schedulers.currentJob(System.getenv());
+    Optional<String> job = Schedulers.currentJob(context().environment());
     try {
       Picker picker = new Picker();
-      List<Identity> gpus =
+      List<GpuIdentity> gpus =
           picker.pick(
               number ? Integer.valueOf(1) : count, () -> CallingShell.find(job.isPresent()));
       if (env) {
-        picker
-            .environment(gpus)
-            .forEach((name, value) -> Terminal.OUT.print(name + "=" + value + "\n"));
+        picker.environment(gpus).forEach((name, value) -> print(name + "=" + value + "\n"));
       } else {
-        Terminal.OUT.print(
+        print(
             (number
                     ? String.valueOf(picker.number(gpus.getFirst()))
                     : String.join(",", Picker.units(gpus)))
@@ -76,19 +72,15 @@ final class PickCommand implements Callable<Integer> {
       job.ifPresent(
           id ->
               tellAdmin(
-                  "Job "
-                      + id
-                      + " on "
-                      + Local.hostName()
-                      + " got no GPU:\n\n"
-                      + Failure.reason(e)));
+                  "Job " + id + " on " + HostName.get() + " got no GPU:\n\n" + Failure.reason(e)));
       throw e;
     }
   }
 
-  private static void tellAdmin(String text) {
+  private void tellAdmin(String text) {
     try {
-      new ServerClient(Config.findServer()).send(Route.NO_GPU, text.getBytes(UTF_8));
+      new ServerClient(Config.findServer(context().home()))
+          .send(Route.post("no-gpu"), text.getBytes(UTF_8));
     } catch (Failure e) {
       Log.say("the admin was not told: " + e.getMessage());
     }

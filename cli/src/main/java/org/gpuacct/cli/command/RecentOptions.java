@@ -2,8 +2,8 @@ package org.gpuacct.cli.command;
 
 import java.time.Duration;
 import java.time.Instant;
-import org.gpuacct.core.client.QueryString;
-import org.gpuacct.core.host.Clocks;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.protocol.client.QueryString;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
@@ -12,7 +12,7 @@ final class RecentOptions {
   @Option(
       names = "--since",
       paramLabel = "TIME",
-      converter = Moment.class,
+      converter = PastTimeConverter.class,
       description = "A date, a time, or a span back from now (default: 7d).")
   Instant since = Instant.ofEpochMilli(Clocks.SYSTEM.wallMs()).minus(Duration.ofDays(7));
 

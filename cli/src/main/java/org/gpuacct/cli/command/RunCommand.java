@@ -9,21 +9,19 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
-import org.gpuacct.cli.config.Config;
-import org.gpuacct.cli.pick.Picker;
-import org.gpuacct.cli.run.Child;
-import org.gpuacct.cli.run.Recording;
-import org.gpuacct.cli.run.Signals;
-import org.gpuacct.cli.view.Json;
-import org.gpuacct.cli.view.SampledJob;
-import org.gpuacct.cli.view.Terminal;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.advice.AdviceSettings;
-import org.gpuacct.core.host.HostProcess;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.gpus.Vendors;
-import org.gpuacct.schedulers.Schedulers;
+import org.gpuacct.app.config.Config;
+import org.gpuacct.app.pick.Picker;
+import org.gpuacct.app.run.ChildProcess;
+import org.gpuacct.app.run.Recording;
+import org.gpuacct.app.run.Signals;
+import org.gpuacct.gpus.registry.Vendors;
+import org.gpuacct.host.HostProcess;
+import org.gpuacct.host.Log;
+import org.gpuacct.model.Failure;
+import org.gpuacct.reports.advice.AdviceSettings;
+import org.gpuacct.reports.output.Json;
+import org.gpuacct.reports.samples.SampledJob;
+import org.gpuacct.schedulers.registry.Schedulers;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -40,7 +38,7 @@ import picocli.CommandLine.Parameters;
       "The report goes to standard error. The exit status is the command's."
     },
     footer = "%nExample: gpuacct run --plot -- python train.py")
-public final class RunCommand implements Callable<Integer> {
+public final class RunCommand extends BaseCommand {
   @Option(
       names = "--summary",
       paramLabel = "FILE",
@@ -59,12 +57,12 @@ public final class RunCommand implements Callable<Integer> {
   List<String> command = new ArrayList<>();
 
   @Override
-  public Integer call() throws IOException {
+  int call() throws IOException {
     if (gpus != null && gpus < 1) {
-      throw new WrongCall("--gpus must be at least 1");
+      throw new UsageError("--gpus must be at least 1");
     }
     Signals.takeOver();
-    Child child = new Child(command.size());
+    ChildProcess child = new ChildProcess(command.size());
     if (summary != null
         && (Files.isDirectory(summary)
             || !Files.isWritable(
@@ -75,26 +73,26 @@ public final class RunCommand implements Callable<Integer> {
           summary
               + " cannot be written, so the command was not started; give --summary another file");
     }
-    Config config = Config.load();
+    Config config = config();
     AdviceSettings advice = config.advice();
     Map<String, String> picked = Map.of();
     if (gpus != null) {
       Picker picker = new Picker();
       picked = picker.environment(picker.pick(gpus, HostProcess::self));
     }
-    Map<String, String> environment = new HashMap<>(System.getenv());
+    Map<String, String> environment = new HashMap<>(context().environment());
     environment.putAll(picked);
     try (Recording recording =
         Recording.start(
             config, (all, silent) -> Vendors.visible(all, silent.checked(environment)))) {
       // Looking for it opens every jar, so an upgrade that deletes them leaves the report whole.
       ClassLoader.getSystemResource("none");
-      Child.Exit exit = child.run(picked);
+      ChildProcess.Exit exit = child.run(picked);
       if (exit.started()) {
         report(
             recording
                 .finish(String.join(" ", command), exit.state())
-                .reviewed(advice, Schedulers.phrases(System.getenv())));
+                .reviewed(advice, Schedulers.phrases(context().environment())));
       }
       exit.imitateInterrupt();
       return exit.status();
@@ -111,7 +109,7 @@ public final class RunCommand implements Callable<Integer> {
       Log.say(summary + " could not be written: " + Failure.reason(e));
     }
     try {
-      view.show(job, Terminal.ERR);
+      view.show(job, context().err(), context().err());
     } catch (Failure e) {
       Log.say(Failure.reason(e));
     }

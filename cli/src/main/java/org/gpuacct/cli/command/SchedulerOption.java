@@ -1,6 +1,7 @@
 package org.gpuacct.cli.command;
 
-import org.gpuacct.schedulers.Schedulers;
+import org.gpuacct.schedulers.SchedulerKind;
+import org.gpuacct.schedulers.registry.Schedulers;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -10,13 +11,13 @@ final class SchedulerOption {
       names = "--scheduler",
       paramLabel = "NAME",
       defaultValue = "${env:GPUACCT_SCHEDULER}",
-      converter = SchedulerName.class,
-      completionCandidates = SchedulerName.class,
+      converter = SchedulerConverter.class,
+      completionCandidates = SchedulerConverter.class,
       description =
           "One of ${COMPLETION-CANDIDATES} (default: GPUACCT_SCHEDULER, or the one that this host has).")
-  Schedulers.@Nullable Kind named;
+  @Nullable SchedulerKind named;
 
-  Schedulers.Kind kind() {
+  SchedulerKind kind() {
     return named != null ? named : Schedulers.detect();
   }
 }

@@ -2,20 +2,10 @@ package org.gpuacct.cli.command;
 
 import static java.util.Objects.requireNonNull;
 
-import java.io.IOException;
-import java.util.List;
-import java.util.concurrent.Callable;
-import org.gpuacct.agent.sampler.Inventory;
-import org.gpuacct.cli.config.Config;
-import org.gpuacct.cli.view.Terminal;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.host.Disk;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.gpus.Reading;
-import org.gpuacct.gpus.Vendors;
-import org.gpuacct.gpus.probe.ProbedGpus;
-import org.gpuacct.schedulers.Schedulers;
-import org.gpuacct.schedulers.Setup;
+import org.gpuacct.app.HookInstaller;
+import org.gpuacct.host.Log;
+import org.gpuacct.schedulers.SchedulerKind;
+import org.gpuacct.schedulers.SetupInstructions;
 import org.gpuacct.schedulers.Site;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -34,13 +24,13 @@ import picocli.CommandLine.Parameters;
       "  gpuacct setup htcondor >> /etc/condor/condor_config.local",
       "  gpuacct setup slurm --undo | sh"
     })
-final class SetupCommand implements Callable<Integer> {
+final class SetupCommand extends BaseCommand {
   @Parameters(
       paramLabel = "SCHEDULER",
-      converter = SchedulerName.class,
-      completionCandidates = SchedulerName.class,
+      converter = SchedulerConverter.class,
+      completionCandidates = SchedulerConverter.class,
       description = "One of ${COMPLETION-CANDIDATES}.")
-  Schedulers.@Nullable Kind scheduler;
+  @Nullable SchedulerKind scheduler;
 
   @Option(
       names = "--isolation",
@@ -61,48 +51,17 @@ final class SetupCommand implements Callable<Integer> {
   boolean isUndo;
 
   @Override
-  public Integer call() {
+  int call() {
     if (isApplied && isUndo) {
-      throw new WrongCall("give either --apply or --undo");
+      throw new UsageError("give either --apply or --undo");
     }
-    Site site = Config.load().site();
-    Setup setup = isUndo ? requireNonNull(scheduler).hooks().undo(site) : install(site);
-    Terminal.OUT.print(setup.configuration());
+    Site site = config().site();
+    SetupInstructions setup =
+        isUndo
+            ? requireNonNull(scheduler).hooks().undo(site)
+            : HookInstaller.install(requireNonNull(scheduler), site, isolation, isApplied);
+    print(setup.configuration());
     setup.notes().forEach(Log::say);
     return 0;
-  }
-
-  private Setup install(Site site) {
-    try {
-      // Hooks write only where this exists. With it, jobs that run before any agent count too.
-      Disk.privateFolder(site.folder());
-      Disk.privateFolder(site.events());
-      if (isolation != null) {
-        site.setIsolation(isolation);
-      }
-    } catch (IOException e) {
-      throw new Failure(
-          site.events() + " cannot be made (" + Failure.reason(e) + "); run this as root", e);
-    }
-    if (!requireNonNull(scheduler).choosesGpus()) {
-      prepareHandOut(site);
-    }
-    return isApplied ? scheduler.hooks().apply(site) : scheduler.hooks().install(site);
-  }
-
-  /** With a list of the GPUs, the hook works before any agent has run. */
-  private static void prepareHandOut(Site site) {
-    try {
-      List<Reading> readings = ProbedGpus.glance().readings();
-      new Inventory(site.folder()).update(readings, 0);
-      Vendors.of(readings.stream().map(Reading::identity).toList()).keySet().stream()
-          .flatMap(vendor -> vendor.visibility().isolationWarning().stream())
-          .filter(_ -> site.isolate())
-          .forEach(Log::say);
-    } catch (Failure | IOException e) {
-      Log.say(
-          "the GPUs cannot be listed, so jobs go by the last list, or get none until an agent has made one: "
-              + Failure.reason(e));
-    }
   }
 }

@@ -4,13 +4,11 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.concurrent.Callable;
-import org.gpuacct.cli.api.ServerApi;
 import org.gpuacct.cli.view.ReplayView;
-import org.gpuacct.cli.view.Terminal;
-import org.gpuacct.core.client.QueryString;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.report.Replay;
+import org.gpuacct.protocol.api.ServerApi;
+import org.gpuacct.protocol.client.QueryString;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.reports.Replay;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -22,7 +20,7 @@ import picocli.CommandLine.Option;
         "For staff: replay the rules, or one to try out, over stored history. It changes nothing.",
     sortOptions = false,
     footer = "%nExample: gpuacct policy simulate --since 30d --window 2h")
-final class SimulateCommand implements Callable<Integer> {
+final class SimulateCommand extends BaseCommand {
   @Option(
       names = "--rule",
       paramLabel = "NAME",
@@ -32,7 +30,7 @@ final class SimulateCommand implements Callable<Integer> {
   @Option(
       names = "--window",
       paramLabel = "SPAN",
-      converter = Span.class,
+      converter = DurationConverter.class,
       description = "Instead, try a rule that holds jobs after this long.")
   @Nullable Duration window;
 
@@ -48,18 +46,18 @@ final class SimulateCommand implements Callable<Integer> {
   @Option(
       names = "--grace",
       paramLabel = "SPAN",
-      converter = Span.class,
+      converter = DurationConverter.class,
       description = "The time at a job's start that does not count.")
   @Nullable Duration grace;
 
   @Mixin PeriodOptions period = new PeriodOptions();
-  @Mixin WhoseOptions whose = new WhoseOptions();
+  @Mixin JobFilterOptions whose = new JobFilterOptions();
   @Mixin FormatOption output = new FormatOption();
 
   @Override
-  public Integer call() {
+  int call() {
     if (window == null ? belowPct != null || idleGpus != null || grace != null : rule != null) {
-      throw new WrongCall("give either --rule, or --window with the flags of the rule to try");
+      throw new UsageError("give either --rule, or --window with the flags of the rule to try");
     }
     QueryString parameters =
         period
@@ -69,10 +67,12 @@ final class SimulateCommand implements Callable<Integer> {
             .with("idle_gpus", idleGpus)
             .with("window_ms", window == null ? null : Long.valueOf(window.toMillis()))
             .with("grace_ms", grace == null ? null : Long.valueOf(grace.toMillis()));
-    ServerApi server = ServerApi.connect();
+    ServerApi server = server();
     List<Replay> pages = new ArrayList<>();
     for (Long after = 0L; after != null; after = pages.getLast().next()) {
-      pages.add(server.object(Route.SIMULATE, parameters.with("after", after), Replay.class));
+      pages.add(
+          server.object(
+              Route.get("policy/simulate"), parameters.with("after", after), Replay.class));
     }
     Replay whole =
         new Replay(
@@ -85,7 +85,7 @@ final class SimulateCommand implements Callable<Integer> {
                 .toList(),
             pages.stream().anyMatch(Replay::simulated),
             null);
-    Terminal.OUT.print(ReplayView.render(whole, output.format));
+    print(new ReplayView(width()).render(whole, output.format));
     return 0;
   }
 }

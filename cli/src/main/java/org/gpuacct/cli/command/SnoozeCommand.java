@@ -4,12 +4,11 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Callable;
-import org.gpuacct.cli.api.ServerApi;
-import org.gpuacct.cli.config.Spans;
-import org.gpuacct.core.client.Refusal;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.schedulers.Schedulers;
+import org.gpuacct.app.config.TypedDurations;
+import org.gpuacct.protocol.api.ServerApi;
+import org.gpuacct.protocol.client.HttpRefusal;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.schedulers.registry.Schedulers;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -22,7 +21,7 @@ import picocli.CommandLine.Parameters;
     customSynopsis = "gpuacct policy snooze [JOB] SPAN --reason TEXT [--cluster NAME]",
     sortOptions = false,
     footer = "%nExample: gpuacct policy snooze 1234 2h --reason \"loading data\"")
-final class SnoozeCommand implements Callable<Integer> {
+final class SnoozeCommand extends BaseCommand {
   /** A job's first line may run before the server has heard of the job. */
   private static final int TRIES_IN_A_JOB = 30;
 
@@ -43,28 +42,28 @@ final class SnoozeCommand implements Callable<Integer> {
   @Mixin ClusterOption cluster = new ClusterOption();
 
   @Override
-  public Integer call() throws InterruptedException {
+  int call() throws InterruptedException {
     long spanMs =
-        Spans.parseMs(words.getLast())
+        TypedDurations.parseMs(words.getLast())
             .filter(ms -> ms >= 1000 && ms <= Duration.ofDays(365).toMillis())
             .orElseThrow(
-                () -> new WrongCall("'" + words.getLast() + "' is no span such as 90m or 2h"));
-    Optional<String> own = Schedulers.currentJob(System.getenv());
+                () -> new UsageError("'" + words.getLast() + "' is no span such as 90m or 2h"));
+    Optional<String> own = Schedulers.currentJob(context().environment());
     String job =
         words.size() == 2
             ? words.getFirst().strip()
             : own.orElseThrow(
                 () ->
-                    new WrongCall("outside a job, a JOB is needed, and `gpuacct top` lists them"));
-    ServerApi server = ServerApi.connect();
+                    new UsageError("outside a job, a JOB is needed, and `gpuacct top` lists them"));
+    ServerApi server = server();
     for (int tries = own.equals(Optional.of(job)) ? TRIES_IN_A_JOB : 1; ; tries--) {
       try {
         server.tell(
-            Route.SNOOZE,
+            Route.post("policy/snooze"),
             cluster.parameters().with("id", job).with("span_ms", spanMs).with("reason", reason));
         return 0;
-      } catch (Refusal e) {
-        if (tries == 1 || e.status() != Refusal.NOT_FOUND) {
+      } catch (HttpRefusal e) {
+        if (tries == 1 || e.status() != HttpRefusal.NOT_FOUND) {
           throw e;
         }
         Thread.sleep(1000);

@@ -2,19 +2,16 @@ package org.gpuacct.cli.command;
 
 import java.time.Duration;
 import java.time.Instant;
-import java.util.concurrent.Callable;
-import org.gpuacct.cli.api.ServerApi;
-import org.gpuacct.cli.view.Terminal;
-import org.gpuacct.cli.view.TokenList;
-import org.gpuacct.core.client.QueryString;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.client.ServerAddress;
-import org.gpuacct.core.client.Token;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.core.report.PersonalToken;
-import org.gpuacct.core.report.TokenReport;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.Log;
+import org.gpuacct.host.Terminal;
+import org.gpuacct.model.Units;
+import org.gpuacct.protocol.client.QueryString;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.protocol.client.ServerAddress;
+import org.gpuacct.protocol.client.Token;
+import org.gpuacct.reports.PersonalToken;
+import org.gpuacct.reports.TokenReport;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -35,15 +32,15 @@ import picocli.CommandLine.Parameters;
     },
     footer =
         "%nExamples:%n  gpuacct token create notebook --personal%n  gpuacct token create gpu-image --cluster north > token")
-final class TokenCommand implements Callable<Integer> {
+final class TokenCommand extends BaseCommand {
   @Override
-  public Integer call() {
-    throw new WrongCall("one of create, list, rotate, revoke and pin is needed");
+  int call() {
+    throw new UsageError("one of create, list, rotate, revoke and pin is needed");
   }
 
-  private static void print(String token) {
-    Terminal.OUT.closeToOthers();
-    Terminal.OUT.print(token);
+  private static void printToken(Terminal out, String token) {
+    out.closeToOthers();
+    out.print(token);
     String url = Token.find(token).orElseThrow().server().url();
     Log.say(
         "this token is shown only once; put it into /etc/gpuacct/token on its hosts, closed to other users, and start the agent there, or with a steward's token the steward");
@@ -62,7 +59,7 @@ final class TokenCommand implements Callable<Integer> {
       description = "Make a token, and print it.",
       sortOptions = false,
       footer = "%nExample: gpuacct token create login --role login --cluster north > token")
-  static final class Create implements Callable<Integer> {
+  static final class Create extends BaseCommand {
     @Parameters(paramLabel = "NAME", description = "A name by which to list, rotate and revoke it.")
     String name = "";
 
@@ -96,24 +93,25 @@ final class TokenCommand implements Callable<Integer> {
     @Option(
         names = "--until",
         paramLabel = "TIME",
-        converter = Deadline.class,
+        converter = FutureTimeConverter.class,
         description =
             "When a personal token lapses: 2030-03-01, or a span from now of up to 10y (default: 90d).")
     @Nullable Instant until;
 
     @Override
-    public Integer call() {
+    int call() {
       if (personal) {
         createPersonal();
         return 0;
       }
       if (until != null) {
-        throw new WrongCall("--until goes with --personal");
+        throw new UsageError("--until goes with --personal");
       }
-      print(
-          ServerApi.connect()
+      printToken(
+          out(),
+          server()
               .line(
-                  Route.TOKEN_CREATE,
+                  Route.post("tokens/create"),
                   QueryString.NONE
                       .with("name", name)
                       .with("role", role)
@@ -124,7 +122,7 @@ final class TokenCommand implements Callable<Integer> {
 
     private void createPersonal() {
       if (role != null || cluster != null || nodes != null) {
-        throw new WrongCall(
+        throw new UsageError(
             "--role, --cluster and --nodes are for hosts' tokens, and do not go with --personal");
       }
       long lifeMs =
@@ -132,15 +130,15 @@ final class TokenCommand implements Callable<Integer> {
               ? Duration.ofDays(90).toMillis()
               : until.toEpochMilli() - Clocks.SYSTEM.wallMs();
       if (lifeMs > Duration.ofDays(3_660).toMillis()) {
-        throw new WrongCall("--until must lie at most 10y ahead");
+        throw new UsageError("--until must lie at most 10y ahead");
       }
       String token =
-          ServerApi.connect()
+          server()
               .line(
-                  Route.PERSONAL_TOKEN_CREATE,
+                  Route.post("personal-tokens/create"),
                   QueryString.NONE.with("name", name).with("until_ms", until));
-      Terminal.OUT.closeToOthers();
-      Terminal.OUT.print(token);
+      out().closeToOthers();
+      print(token);
       Log.say(
           "this token is shown only once, and lasts "
               + Units.span(lifeMs / 1e3)
@@ -152,23 +150,29 @@ final class TokenCommand implements Callable<Integer> {
       name = "list",
       description = "List the tokens, without their secrets.",
       footer = "%nExample: gpuacct token list --personal")
-  static final class Listing implements Callable<Integer> {
+  static final class Listing extends BaseCommand {
     @Option(names = "--personal", description = "My personal tokens; for an admin, everyone's.")
     boolean personal;
 
     @Mixin FormatOption output = new FormatOption();
 
     @Override
-    public Integer call() {
-      Terminal.OUT.print(
-          personal
-              ? TokenList.personal(
-                  ServerApi.connect()
-                      .list(Route.PERSONAL_TOKENS, QueryString.NONE, PersonalToken[].class),
-                  output.format)
-              : TokenList.render(
-                  ServerApi.connect().list(Route.TOKENS, QueryString.NONE, TokenReport[].class),
-                  output.format));
+    int call() {
+      if (personal) {
+        printList(
+            output.format,
+            PersonalToken.class,
+            server().list(Route.get("personal-tokens"), QueryString.NONE, PersonalToken[].class),
+            PersonalToken.table(),
+            "");
+      } else {
+        printList(
+            output.format,
+            TokenReport.class,
+            server().list(Route.get("tokens"), QueryString.NONE, TokenReport[].class),
+            TokenReport.table(),
+            "");
+      }
       return 0;
     }
   }
@@ -178,26 +182,27 @@ final class TokenCommand implements Callable<Integer> {
       description =
           "Print a new token for the same hosts. Agents take it up when their file changes.",
       footer = "%nExample: gpuacct token rotate gpu-image --grace 1d > token")
-  static final class Rotate implements Callable<Integer> {
+  static final class Rotate extends BaseCommand {
     @Parameters(paramLabel = "NAME", description = "The token's name.")
     String name = "";
 
     @Option(
         names = "--grace",
         paramLabel = "SPAN",
-        converter = Span.class,
+        converter = DurationConverter.class,
         description = "How long the old one still works (default: 7d; up to 1y).")
     Duration grace = Duration.ofDays(7);
 
     @Override
-    public Integer call() {
+    int call() {
       if (grace.toDays() > 365) {
-        throw new WrongCall("--grace may be a year at most");
+        throw new UsageError("--grace may be a year at most");
       }
-      print(
-          ServerApi.connect()
+      printToken(
+          out(),
+          server()
               .line(
-                  Route.TOKEN_ROTATE,
+                  Route.post("tokens/rotate"),
                   QueryString.NONE.with("name", name).with("grace_ms", grace.toMillis())));
       Log.say(
           grace.isZero()
@@ -211,7 +216,7 @@ final class TokenCommand implements Callable<Integer> {
       name = "revoke",
       description = "End a token at once, and those that it replaced.",
       footer = "%nExample: gpuacct token revoke notebook --personal")
-  static final class Revoke implements Callable<Integer> {
+  static final class Revoke extends BaseCommand {
     @Parameters(paramLabel = "NAME", description = "The token's name.")
     String name = "";
 
@@ -225,16 +230,16 @@ final class TokenCommand implements Callable<Integer> {
     @Nullable String user;
 
     @Override
-    public Integer call() {
+    int call() {
       if (personal || user != null) {
-        ServerApi.connect()
+        server()
             .line(
-                Route.PERSONAL_TOKEN_REVOKE,
+                Route.post("personal-tokens/revoke"),
                 QueryString.NONE.with("name", name).with("user", user));
         Log.say("revoked " + name);
         return 0;
       }
-      ServerApi.connect().line(Route.TOKEN_REVOKE, QueryString.NONE.with("name", name));
+      server().line(Route.post("tokens/revoke"), QueryString.NONE.with("name", name));
       Log.say("revoked " + name + "; its nodes keep their samples until they get another");
       return 0;
     }
@@ -245,12 +250,12 @@ final class TokenCommand implements Callable<Integer> {
       description =
           "Print the gpuacct.toml by which a login node with MUNGE finds the server. It holds no secret.",
       footer = "%nExample: gpuacct token pin > gpuacct.toml")
-  static final class Pin implements Callable<Integer> {
+  static final class Pin extends BaseCommand {
     @Override
-    public Integer call() {
+    int call() {
       ServerAddress address =
-          ServerApi.connect().object(Route.ENDPOINT, QueryString.NONE, ServerAddress.class);
-      Terminal.OUT.print(
+          server().object(Route.get("endpoint"), QueryString.NONE, ServerAddress.class);
+      print(
           "[server]\nurl = \""
               + address.url()
               + "\"\n"
@@ -259,7 +264,7 @@ final class TokenCommand implements Callable<Integer> {
     }
   }
 
-  static final class RoleName extends Word<Token.Role> {
+  static final class RoleName extends EnumConverter<Token.Role> {
     RoleName() {
       super(Token.Role.class);
     }

@@ -2,22 +2,19 @@ package org.gpuacct.cli.command;
 
 import java.io.IOException;
 import java.util.List;
-import java.util.concurrent.Callable;
-import org.gpuacct.cli.api.ServerApi;
 import org.gpuacct.cli.screen.JobsPage;
 import org.gpuacct.cli.screen.NodesPage;
 import org.gpuacct.cli.screen.Screen;
-import org.gpuacct.cli.screen.Source;
+import org.gpuacct.cli.screen.TopSource;
 import org.gpuacct.cli.view.Canvas;
-import org.gpuacct.cli.view.Format;
 import org.gpuacct.cli.view.JobOrder;
 import org.gpuacct.cli.view.LiveView;
 import org.gpuacct.cli.view.NodeView;
-import org.gpuacct.cli.view.Terminal;
-import org.gpuacct.core.client.QueryString;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.core.report.JobReport;
-import org.gpuacct.core.report.NodeGpu;
+import org.gpuacct.host.Log;
+import org.gpuacct.protocol.client.QueryString;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.NodeGpu;
+import org.gpuacct.reports.output.Format;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -30,7 +27,7 @@ import picocli.CommandLine.Option;
     },
     sortOptions = false,
     footer = "%nExample: gpuacct top --sort idle")
-final class TopCommand implements Callable<Integer> {
+final class TopCommand extends BaseCommand {
   @Option(
       names = "--sort",
       paramLabel = "KEY",
@@ -47,7 +44,7 @@ final class TopCommand implements Callable<Integer> {
   @Option(names = "--once", description = "Print one snapshot, in a terminal too.")
   boolean once;
 
-  @Mixin WhoseOptions whose = new WhoseOptions();
+  @Mixin JobFilterOptions whose = new JobFilterOptions();
 
   @Option(names = "--limit", paramLabel = "N", description = "The newest N jobs (default: 500).")
   int limit = 500;
@@ -55,33 +52,33 @@ final class TopCommand implements Callable<Integer> {
   @Mixin FormatOption output = new FormatOption();
 
   @Override
-  public Integer call() throws IOException {
+  int call() throws IOException {
     QueryString jobs = whose.parameters();
     LimitCheck.of(limit);
     if (nodes && whose.narrows()) {
-      throw new WrongCall("--nodes shows every GPU, and takes no filter but --cluster");
+      throw new UsageError("--nodes shows every GPU, and takes no filter but --cluster");
     }
-    Source source = new Source(ServerApi.connect(), jobs, limit, whose.cluster.parameters());
-    if (!once && output.format == Format.TABLE && Terminal.isInteractive()) {
-      Screen.show(nodes ? new NodesPage(source, null) : new JobsPage(source, order));
+    TopSource source = new TopSource(server(), jobs, limit, whose.cluster.parameters());
+    if (!once && output.format == Format.TABLE && out().isInteractive()) {
+      Screen.show(out(), nodes ? new NodesPage(source, null) : new JobsPage(source, order));
     } else if (nodes) {
-      Terminal.OUT.print(NodeView.render(source.gpus(), output.format, Canvas.of(Terminal.OUT)));
+      print(NodeView.render(source.gpus(), output.format, Canvas.of(out())));
     } else {
       snapshot(source);
     }
     return 0;
   }
 
-  private void snapshot(Source source) {
+  private void snapshot(TopSource source) {
     List<JobReport> jobs = order.sort(source.jobs());
     List<NodeGpu> gpus = output.format == Format.TABLE ? source.gpusIfAllowed() : List.of();
-    Terminal.OUT.print(LiveView.render(jobs, gpus, output.format, Canvas.of(Terminal.OUT)));
+    print(LiveView.render(jobs, gpus, output.format, Canvas.of(out())));
     if (jobs.size() == limit) {
       Log.say("these are the newest " + limit + "; --limit shows more");
     }
   }
 
-  static final class Key extends Word<JobOrder> {
+  static final class Key extends EnumConverter<JobOrder> {
     Key() {
       super(JobOrder.class);
     }

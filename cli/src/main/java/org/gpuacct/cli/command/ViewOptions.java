@@ -1,12 +1,12 @@
 package org.gpuacct.cli.command;
 
 import org.gpuacct.cli.plot.Plots;
-import org.gpuacct.cli.view.Format;
 import org.gpuacct.cli.view.JobView;
-import org.gpuacct.cli.view.SampleFile;
-import org.gpuacct.cli.view.SampledJob;
-import org.gpuacct.cli.view.Terminal;
-import org.gpuacct.core.host.Log;
+import org.gpuacct.host.Log;
+import org.gpuacct.host.Terminal;
+import org.gpuacct.reports.output.Format;
+import org.gpuacct.reports.samples.SampleFile;
+import org.gpuacct.reports.samples.SampledJob;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
@@ -21,10 +21,10 @@ final class ViewOptions {
   @Option(names = "--save", description = "Write the raw samples to JOB_gpu_usage.csv.")
   boolean save;
 
-  void show(SampledJob job, Terminal terminal) {
-    terminal.print(JobView.render(job.report(), output.format));
+  void show(SampledJob job, Terminal terminal, Terminal messages) {
+    terminal.print(JobView.render(job.report(), output.format, terminal.lineLimit()));
     // Charts must not spoil what a program reads.
-    showSamples(job, output.format == Format.TABLE ? terminal : Terminal.ERR);
+    showSamples(job, output.format == Format.TABLE ? terminal : messages);
   }
 
   void showSamples(SampledJob job, Terminal charts) {

@@ -2,15 +2,12 @@ package org.gpuacct.cli.command;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Callable;
-import org.gpuacct.cli.api.ServerApi;
 import org.gpuacct.cli.view.PeriodView;
-import org.gpuacct.cli.view.Terminal;
-import org.gpuacct.core.client.QueryString;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.core.report.Group;
-import org.gpuacct.core.report.Ranking;
+import org.gpuacct.host.Log;
+import org.gpuacct.protocol.client.QueryString;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.reports.Group;
+import org.gpuacct.reports.Ranking;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -21,7 +18,7 @@ import picocli.CommandLine.Option;
     description = "Rank those who hold GPUs without using them, among the jobs that I may see.",
     sortOptions = false,
     footer = "%nExample: gpuacct waste --by account,model --since 30d")
-final class WasteCommand implements Callable<Integer> {
+final class WasteCommand extends BaseCommand {
   @Option(
       names = "--by",
       paramLabel = "WHAT",
@@ -33,7 +30,7 @@ final class WasteCommand implements Callable<Integer> {
   List<Group.By> by = new ArrayList<>();
 
   @Mixin PeriodOptions period = new PeriodOptions();
-  @Mixin WhoseOptions whose = new WhoseOptions();
+  @Mixin JobFilterOptions whose = new JobFilterOptions();
 
   @Option(
       names = "--model",
@@ -47,15 +44,15 @@ final class WasteCommand implements Callable<Integer> {
   @Mixin FormatOption output = new FormatOption();
 
   @Override
-  public Integer call() {
+  int call() {
     QueryString parameters =
         period
             .addTo(whose.parameters())
             .with("by", by)
             .with("model", model)
             .with("limit", LimitCheck.of(limit));
-    Ranking ranking = ServerApi.connect().object(Route.WASTE, parameters, Ranking.class);
-    Terminal.OUT.print(PeriodView.waste(ranking, output.format));
+    Ranking ranking = server().object(Route.get("waste"), parameters, Ranking.class);
+    print(new PeriodView(output.format, width()).waste(ranking));
     if (ranking.groupCount() > limit) {
       Log.say(
           "these are the first " + limit + " of " + ranking.groupCount() + "; --limit shows more");
@@ -63,7 +60,7 @@ final class WasteCommand implements Callable<Integer> {
     return 0;
   }
 
-  static final class By extends Word<Group.By> {
+  static final class By extends EnumConverter<Group.By> {
     By() {
       super(Group.By.class);
     }

@@ -1,14 +1,11 @@
 package org.gpuacct.cli.command;
 
 import java.net.URI;
-import java.util.concurrent.Callable;
-import org.gpuacct.cli.api.ServerApi;
-import org.gpuacct.cli.view.Terminal;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.client.ServerAddress;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.core.report.SignInLink;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.host.Log;
+import org.gpuacct.model.Units;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.protocol.client.ServerAddress;
+import org.gpuacct.reports.SignInLink;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -20,7 +17,7 @@ import picocli.CommandLine.Parameters;
         "Print a link that signs me in to the web pages. It works once, within five minutes.",
     sortOptions = false,
     footer = "%nExample: gpuacct web 1234")
-final class WebCommand implements Callable<Integer> {
+final class WebCommand extends BaseCommand {
   @Parameters(
       arity = "0..1",
       paramLabel = "ID",
@@ -30,11 +27,12 @@ final class WebCommand implements Callable<Integer> {
   @Mixin ClusterOption cluster = new ClusterOption();
 
   @Override
-  public Integer call() {
+  int call() {
     SignInLink link =
-        ServerApi.connect()
-            .object(Route.LINK, cluster.parameters().with("id", job), SignInLink.class);
-    Terminal.OUT.print(Units.text(link.url()) + "\n");
+        server()
+            .object(
+                Route.post("sign-in-link"), cluster.parameters().with("id", job), SignInLink.class);
+    print(Units.text(link.url()) + "\n");
     explain(link);
     return 0;
   }

@@ -4,10 +4,10 @@ import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.model.Units;
 
 /** Curves between two axes, so many cells across and down. */
-record Chart(Pen pen, long lengthMs, int width, int height) {
+record Chart(CurveStyle curveStyle, long lengthMs, int width, int height) {
   /** The cells left of the curves. */
   static final int MARGIN = 6;
 
@@ -30,7 +30,7 @@ record Chart(Pen pen, long lengthMs, int width, int height) {
               " ".repeat(Math.max(0, MARGIN - 2 - label.length()))
                   + label
                   + " "
-                  + pen.frame().charAt(labelled ? 1 : 0));
+                  + curveStyle.frame().charAt(labelled ? 1 : 0));
       for (int column = 0; column < width; column++) {
         cells.append(cell(lines, dots, row, column));
       }
@@ -49,7 +49,9 @@ record Chart(Pen pen, long lengthMs, int width, int height) {
         text.append(fits ? "   " : "\n" + " ".repeat(MARGIN));
         used = fits ? used + 3 : 0;
       }
-      text.append(pen.legendKey(i, lines.get(i).mark())).append(' ').append(lines.get(i).name());
+      text.append(curveStyle.legendKey(i, lines.get(i).mark()))
+          .append(' ')
+          .append(lines.get(i).name());
       used += length;
     }
     return text + "\n";
@@ -63,12 +65,12 @@ record Chart(Pen pen, long lengthMs, int width, int height) {
       return " ";
     }
     int shown = present[(column + row) % present.length];
-    return pen.cell(shown, lines.get(shown).mark(), dots.get(shown)[row][column]);
+    return curveStyle.cell(shown, lines.get(shown).mark(), dots.get(shown)[row][column]);
   }
 
   private int[][] dotsOf(Curve curve, long top) {
     int[][] dots = new int[height][width];
-    for (int x = 0; x < width * pen.dotsAcross(); x++) {
+    for (int x = 0; x < width * curveStyle.dotsAcross(); x++) {
       if (curve.at(x).isPresent()) {
         DoubleSummaryStatistics here = curve.at(x).get();
         DoubleSummaryStatistics before = curve.at(x - 1).orElse(here);
@@ -76,7 +78,7 @@ record Chart(Pen pen, long lengthMs, int width, int height) {
         int highest = Math.min(yOf(here.getMax(), top), yOf(before.getMin(), top) + 1);
         int lowest = Math.max(yOf(here.getMin(), top), yOf(before.getMax(), top) - 1);
         for (int y = highest; y <= lowest; y++) {
-          dots[y / pen.dotsDown()][x / pen.dotsAcross()] |= pen.bit(x, y);
+          dots[y / curveStyle.dotsDown()][x / curveStyle.dotsAcross()] |= curveStyle.bit(x, y);
         }
       }
     }
@@ -84,7 +86,7 @@ record Chart(Pen pen, long lengthMs, int width, int height) {
   }
 
   private int yOf(double value, long top) {
-    int last = height * pen.dotsDown() - 1;
+    int last = height * curveStyle.dotsDown() - 1;
     return Math.clamp(Math.round((1 - value / top) * last), 0, last);
   }
 
@@ -96,11 +98,12 @@ record Chart(Pen pen, long lengthMs, int width, int height) {
                 .filter(seconds -> seconds * 1000 >= leastMs)
                 .findFirst()
                 .orElse(Math.ceilDiv(leastMs, 86_400_000) * 86_400);
-    StringBuilder axis = new StringBuilder(String.valueOf(pen.frame().charAt(3)).repeat(width));
+    StringBuilder axis =
+        new StringBuilder(String.valueOf(curveStyle.frame().charAt(3)).repeat(width));
     StringBuilder labels = new StringBuilder();
     for (long ms = 0; ms <= lengthMs; ms += stepMs) {
       int column = (int) Math.min(width - 1, ms * width / lengthMs);
-      axis.setCharAt(column, pen.frame().charAt(4));
+      axis.setCharAt(column, curveStyle.frame().charAt(4));
       String label = ms == 0 ? "0" : Units.span(ms / 1e3);
       int at = Math.clamp(column - label.length() / 2L, 0, width - label.length());
       if (at == 0 || at > labels.length()) {
@@ -108,7 +111,7 @@ record Chart(Pen pen, long lengthMs, int width, int height) {
       }
     }
     return " ".repeat(MARGIN - 1)
-        + pen.frame().charAt(2)
+        + curveStyle.frame().charAt(2)
         + axis
         + "\n"
         + " ".repeat(MARGIN)

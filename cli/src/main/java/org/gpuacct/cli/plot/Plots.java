@@ -9,11 +9,11 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.gpuacct.cli.view.Canvas;
-import org.gpuacct.cli.view.SampledJob;
-import org.gpuacct.cli.view.Terminal;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.core.report.GpuReport;
+import org.gpuacct.host.Terminal;
+import org.gpuacct.model.Sample;
+import org.gpuacct.model.Units;
+import org.gpuacct.reports.GpuReport;
+import org.gpuacct.reports.samples.SampledJob;
 
 /** A job's two charts: utilization and memory, over the time since it started. */
 public final class Plots {
@@ -27,15 +27,17 @@ public final class Plots {
   private Plots() {}
 
   public static String draw(SampledJob job, Terminal terminal) {
-    return draw(job, new Pen(terminal.hasColour(), terminal.hasUnicode()), terminal.size());
+    return draw(job, new CurveStyle(terminal.hasColour(), terminal.hasUnicode()), terminal.size());
   }
 
   public static String draw(SampledJob job, Canvas canvas, int rows) {
     return draw(
-        job, new Pen(canvas.colour(), canvas.unicode()), new Terminal.Size(canvas.width(), rows));
+        job,
+        new CurveStyle(canvas.colour(), canvas.unicode()),
+        new Terminal.Size(canvas.width(), rows));
   }
 
-  static String draw(SampledJob job, Pen pen, Terminal.Size size) {
+  static String draw(SampledJob job, CurveStyle curveStyle, Terminal.Size size) {
     List<GpuReport> gpus = job.report().gpus();
     // Four steps between labels, each a whole number of rows.
     int height = 1 + 4 * Math.clamp(((size.rows() - OTHER_ROWS) / 2 - 1) / 4, 1, 3);
@@ -55,8 +57,8 @@ public final class Plots {
         new Curve.Axis(
             startMs,
             Math.max(1, Math.round(job.report().elapsedSeconds() * 1000)),
-            width * pen.dotsAcross());
-    Chart chart = new Chart(pen, axis.lengthMs(), width, height);
+            width * curveStyle.dotsAcross());
+    Chart chart = new Chart(curveStyle, axis.lengthMs(), width, height);
 
     boolean inPercent =
         gpus.stream()
@@ -99,7 +101,7 @@ public final class Plots {
   }
 
   private static List<Chart.Line> lines(List<GpuReport> gpus, List<Curve> curves) {
-    if (gpus.size() > Pen.MAX_CURVES) {
+    if (gpus.size() > CurveStyle.MAX_CURVES) {
       return List.of(
           new Chart.Line("highest", '^', Curve.across(curves, DoubleSummaryStatistics::getMax)),
           new Chart.Line(
@@ -121,7 +123,7 @@ public final class Plots {
         .mapToObj(
             i ->
                 new Chart.Line(
-                    Log.printable(
+                    Units.printable(
                         (oneNode ? "" : gpus.get(i).node() + " ")
                             + "GPU "
                             + (gpus.get(i).index() == null ? "?" : gpus.get(i).label())),

@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.gpuacct.cli.view.Terminal;
-import org.gpuacct.core.host.Native;
+import org.gpuacct.host.NativeCalls;
+import org.gpuacct.host.Terminal;
 import org.jline.keymap.BindingReader;
 import org.jline.keymap.KeyMap;
 import org.jline.terminal.Attributes;
@@ -28,6 +28,7 @@ final class Console implements AutoCloseable {
   private static final long KEY_WAIT_MS = 100;
 
   private final org.jline.terminal.Terminal terminal;
+  private final Terminal out;
   private final Attributes original;
 
   /** Written past the library, whose own shutdown hook may have closed the terminal already. */
@@ -41,7 +42,8 @@ final class Console implements AutoCloseable {
   private boolean isTaken;
   private Terminal.Size drawn = new Terminal.Size(0, 0);
 
-  Console() throws IOException {
+  Console(Terminal out) throws IOException {
+    this.out = out;
     // Otherwise a chart's axes are sent in a character set that many terminals show as letters.
     System.setProperty(TerminalBuilder.PROP_DISABLE_ALTERNATE_CHARSET, "true");
     terminal =
@@ -77,7 +79,7 @@ final class Console implements AutoCloseable {
     if (wantsSuspension) {
       wantsSuspension = false;
       giveBack();
-      Native.libc("raise", SIGSTOP);
+      NativeCalls.libc("raise", SIGSTOP);
       take();
       return Optional.of(Page.Key.OTHER);
     }
@@ -129,7 +131,7 @@ final class Console implements AutoCloseable {
   private synchronized void giveBack() {
     if (isTaken) {
       isTaken = false;
-      Terminal.OUT.print(farewell);
+      out.print(farewell);
       try {
         terminal.setAttributes(original);
       } catch (IllegalStateException _) {

@@ -2,14 +2,14 @@ package org.gpuacct.cli.screen;
 
 import java.util.List;
 import java.util.function.Supplier;
-import org.gpuacct.cli.api.ServerApi;
 import org.gpuacct.cli.plot.Plots;
 import org.gpuacct.cli.view.Canvas;
-import org.gpuacct.cli.view.Format;
 import org.gpuacct.cli.view.JobList;
 import org.gpuacct.cli.view.JobView;
 import org.gpuacct.cli.view.LiveView;
-import org.gpuacct.core.report.JobReport;
+import org.gpuacct.protocol.api.ServerApi;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.output.Format;
 import org.jspecify.annotations.Nullable;
 
 /** One job's report, below its plots if it has them. */
@@ -37,14 +37,14 @@ public final class JobPage implements Page {
   public void fetch(Canvas canvas, int rows) {
     List<JobReport> parts = finder.get();
     if (parts.size() > 1) {
-      body = JobList.render(parts, Format.TABLE).lines().toList();
+      body = JobList.render(parts, Format.TABLE, canvas.width()).lines().toList();
       return;
     }
     JobReport job = parts.getFirst();
     String plots =
         withPlots ? Plots.draw(server.withSamples(job), canvas, rows - 2).substring(1) + "\n" : "";
     head = withPlots ? List.of(LiveView.title(job)) : List.of();
-    body = (plots + JobView.render(job, Format.TABLE)).lines().toList();
+    body = (plots + JobView.render(job, Format.TABLE, canvas.width())).lines().toList();
   }
 
   @Override

@@ -7,22 +7,22 @@ import org.gpuacct.cli.view.Canvas;
 import org.gpuacct.cli.view.JobOrder;
 import org.gpuacct.cli.view.LiveView;
 import org.gpuacct.cli.view.NodeView;
-import org.gpuacct.core.report.JobReport;
-import org.gpuacct.core.report.NodeGpu;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.NodeGpu;
 import org.jspecify.annotations.Nullable;
 
 /** The running jobs, of which one is selected. */
 public final class JobsPage implements Page {
   private static final int JOBS_PER_PAGE = 5;
 
-  private final Source source;
+  private final TopSource source;
   private volatile List<JobReport> jobs = List.of();
   private volatile List<NodeGpu> gpus = List.of();
   private JobOrder order;
   private boolean isReversed;
   private @Nullable Long selectedId;
 
-  public JobsPage(Source source, JobOrder order) {
+  public JobsPage(TopSource source, JobOrder order) {
     this.source = source;
     this.order = order;
   }

@@ -4,16 +4,16 @@ import java.util.List;
 import org.gpuacct.cli.view.Canvas;
 import org.gpuacct.cli.view.JobOrder;
 import org.gpuacct.cli.view.NodeView;
-import org.gpuacct.core.report.NodeGpu;
+import org.gpuacct.reports.NodeGpu;
 import org.jspecify.annotations.Nullable;
 
 /** Every GPU of every node. */
 public final class NodesPage implements Page {
-  private final Source source;
+  private final TopSource source;
   private final Page jobs;
   private volatile List<NodeGpu> gpus = List.of();
 
-  public NodesPage(Source source, @Nullable Page jobs) {
+  public NodesPage(TopSource source, @Nullable Page jobs) {
     this.source = source;
     this.jobs = jobs != null ? jobs : new JobsPage(source, JobOrder.START);
   }

@@ -6,12 +6,11 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.text.WordUtils;
 import org.gpuacct.cli.view.Canvas;
-import org.gpuacct.cli.view.Terminal;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.core.host.Worker;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.Terminal;
+import org.gpuacct.host.Worker;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.Units;
 import org.jline.utils.AttributedString;
 import org.jline.utils.AttributedStyle;
 import org.jspecify.annotations.Nullable;
@@ -34,20 +33,23 @@ public final class Screen {
   private final Worker fetcher = new Worker("refresh", this::fetch);
   private final AtomicBoolean hasNews = new AtomicBoolean(true);
   private volatile Page page;
-  private volatile Terminal.Size size = Terminal.OUT.size();
+  private final Terminal out;
+  private volatile Terminal.Size size;
   private volatile Fetched fetched;
   private int offset;
 
   /** A first refusal is an ordinary message, before the screen is touched. */
-  private Screen(Page first) {
+  private Screen(Terminal out, Page first) {
+    this.out = out;
+    size = out.size();
     page = first;
     first.fetch(canvas(), size.rows());
     fetched = new Fetched(first, Clocks.SYSTEM.monotonicMs(), null);
   }
 
-  public static void show(Page first) throws IOException {
-    Screen screen = new Screen(first);
-    try (Console console = new Console()) {
+  public static void show(Terminal out, Page first) throws IOException {
+    Screen screen = new Screen(out, first);
+    try (Console console = new Console(out)) {
       screen.fetcher.start();
       screen.run(console);
     }
@@ -129,7 +131,7 @@ public final class Screen {
     if (!last.page().equals(page)) {
       notice = "Asking the server.";
     } else if (last.fault() != null) {
-      notice = "No figures, trying again: " + Log.printable(last.fault());
+      notice = "No figures, trying again: " + Units.printable(last.fault());
     } else if (nowMs - last.atMs() > OUTDATED_MS) {
       notice = "The server has not answered for " + Units.span((nowMs - last.atMs()) / 1e3) + ".";
     } else {
@@ -149,6 +151,6 @@ public final class Screen {
   }
 
   private Canvas canvas() {
-    return new Canvas(size.columns(), Terminal.OUT.hasColour(), Terminal.OUT.hasUnicode());
+    return new Canvas(size.columns(), out.hasColour(), out.hasUnicode());
   }
 }

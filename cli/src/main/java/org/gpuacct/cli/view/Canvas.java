@@ -2,7 +2,8 @@ package org.gpuacct.cli.view;
 
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
-import org.gpuacct.core.RunningSum;
+import org.gpuacct.host.Terminal;
+import org.gpuacct.model.RunningSum;
 import org.jspecify.annotations.Nullable;
 
 /** How wide a line may be, and what can be drawn in it. */

@@ -3,7 +3,9 @@ package org.gpuacct.cli.view;
 import java.io.StringWriter;
 import java.util.Collection;
 import java.util.function.Supplier;
-import org.gpuacct.server.csv.Csv;
+import org.gpuacct.host.Terminal;
+import org.gpuacct.reports.output.Csv;
+import org.gpuacct.reports.output.Json;
 import org.jspecify.annotations.Nullable;
 
 /** Writes records to standard output as they come, so that there may be any number. */
@@ -15,13 +17,15 @@ public final class Export {
     JSON
   }
 
+  private final Terminal out;
   private final Form form;
   private final StringWriter text = new StringWriter();
   private final Csv csv = new Csv(text);
   private long count;
 
-  public Export(Form form, Collection<String> header) {
+  public Export(Terminal out, Form form, Collection<String> header) {
     this.form = form;
+    this.out = out;
     if (form == Form.CSV) {
       csv.row(header.stream());
     }
@@ -51,7 +55,7 @@ public final class Export {
   }
 
   private void flush() {
-    Terminal.OUT.print(text.toString());
+    out.print(text.toString());
     text.getBuffer().setLength(0);
   }
 }

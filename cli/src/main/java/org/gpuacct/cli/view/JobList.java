@@ -5,81 +5,61 @@ import static java.util.Objects.requireNonNullElse;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.Function;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.report.Caveats;
-import org.gpuacct.core.report.JobHeading;
-import org.gpuacct.core.report.JobReport;
-import org.gpuacct.core.report.Table;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.model.Units;
+import org.gpuacct.reports.Caveats;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.output.Format;
+import org.gpuacct.reports.output.Table;
 import org.jspecify.annotations.Nullable;
 
 /** Several jobs, a line each. */
 public final class JobList {
   static final int NAME_WIDTH = 20;
 
-  /** It gives an empty list its header. */
-  public static final JobReport BLANK =
-      JobReport.of(JobHeading.standalone("", "", null, JobState.ENDED, 0, 0), List.of(), 0);
-
   private JobList() {}
 
-  public static String render(List<JobReport> jobs, Format format) {
-    return switch (format) {
-      case TABLE -> table(jobs, Terminal.OUT.lineLimit());
-      case JSON -> Json.write(jobs);
-      case CSV -> Json.csv(BLANK, jobs);
-    };
+  public static String render(List<JobReport> jobs, Format format, int width) {
+    return format.render(jobs, JobReport.class, jobs, () -> table(jobs, width));
   }
 
   /** A line that wraps in the middle of a figure is misread, so the less needed parts give way. */
   private static String table(List<JobReport> jobs, int width) {
-    Table<JobReport> table = columns(jobs, Units::minute);
-    if (!table.fits(jobs, width)) {
+    String table = columns(Units::minute).render(jobs);
+    if (!Table.fits(table, width)) {
       boolean allMeasured = jobs.stream().allMatch(job -> job.measuredPct() >= 99);
       table =
-          columns(jobs, time -> Units.minute(time).replaceFirst("^\\d{4}-", ""))
-              .fit(
-                  jobs,
-                  width,
-                  List.of(allMeasured ? "MEASURED" : "END", "END", "START", "NAME", "PEAK MEM"));
+          columns(time -> Units.minute(time).replaceFirst("^\\d{4}-", ""))
+              .expendable(allMeasured ? "MEASURED" : "END", "END", "START", "NAME", "PEAK MEM")
+              .render(jobs, width);
     }
-    return table.render(jobs)
+    return table
         + (jobs.stream().anyMatch(JobReport::imported) ? Caveats.IMPORTED_MARK + "\n" : "")
         + (jobs.stream().anyMatch(JobReport::simulated) ? Caveats.SIMULATED + "\n" : "");
   }
 
-  private static Table<JobReport> columns(
-      List<JobReport> jobs, Function<@Nullable Instant, String> time) {
-    Table<JobReport> table =
-        new Table<JobReport>()
-            .text("JOB", job -> Units.text(job.job()) + (job.imported() ? " *" : ""));
-    if (jobs.stream().map(JobReport::cluster).distinct().count() > 1) {
-      table.text("CLUSTER", job -> Units.text(job.cluster()));
-    }
-    if (jobs.stream().anyMatch(job -> job.attempt() > 1)) {
-      table.figure("ATTEMPT", job -> Units.text(job.attempt()));
-    }
-    table.text("NAME", job -> Units.shortened(job.name(), NAME_WIDTH));
-    if (jobs.stream().anyMatch(job -> !System.getProperty("user.name").equals(job.user()))) {
-      table.text("USER", job -> Units.text(job.user()));
-    }
-    table
-        .text("STATE", job -> Units.text(job.state()))
+  private static Table<JobReport> columns(Function<@Nullable Instant, String> time) {
+    return new Table<JobReport>()
+        .text("JOB", job -> job.job() + (job.imported() ? " *" : ""))
+        .cluster(JobReport::cluster)
+        .figure("ATTEMPT", JobReport::attempt)
+        .ifAny(job -> job.attempt() > 1)
+        .text("NAME", job -> Units.shortened(job.name(), NAME_WIDTH))
+        .text("USER", JobReport::user)
+        .ifAny(job -> !System.getProperty("user.name").equals(job.user()))
+        .text("STATE", JobReport::state)
         .text("START", job -> time.apply(job.start()))
         .text("END", job -> time.apply(job.end()))
-        .figure("GPUS", job -> Units.text(job.gpuCount()))
-        .figure("UTIL", job -> Units.percent(job.utilizationPct()));
-    if (jobs.stream().anyMatch(job -> requireNonNullElse(job.stalledGpuSeconds(), 0.0) > 0)) {
-      table.figure(
-          "STALLED",
-          job ->
-              Units.percent(
-                  job.stalledGpuSeconds() == null || job.countedGpuSeconds() == 0
-                      ? null
-                      : 100 * job.stalledGpuSeconds() / job.countedGpuSeconds()));
-    }
-    return table
+        .figure("GPUS", JobReport::gpuCount)
+        .figure("UTIL", job -> Units.percent(job.utilizationPct()))
+        .figure("STALLED", job -> Units.percent(stalledPct(job)))
+        .ifAny(job -> requireNonNullElse(job.stalledGpuSeconds(), 0.0) > 0)
         .figure("PEAK MEM", job -> Units.bytes(job.memoryPeakBytes()))
         .figure("MEASURED", job -> Units.percent(job.measuredPct()));
+  }
+
+  private static @Nullable Double stalledPct(JobReport job) {
+    return job.stalledGpuSeconds() == null || job.countedGpuSeconds() == 0
+        ? null
+        : 100 * job.stalledGpuSeconds() / job.countedGpuSeconds();
   }
 }

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.Function;
-import org.gpuacct.core.report.JobReport;
-import org.gpuacct.core.report.Live;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.model.Units;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.Live;
 import org.jspecify.annotations.Nullable;
 
 /** How running jobs are sorted. What needs a look comes first, and what is unknown last. */

@@ -8,19 +8,20 @@ import java.util.Collections;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.gpuacct.core.Usage;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.core.report.Caveats;
-import org.gpuacct.core.report.FaultReport;
-import org.gpuacct.core.report.Finding;
-import org.gpuacct.core.report.GpuReport;
-import org.gpuacct.core.report.HeldGpu;
-import org.gpuacct.core.report.HostReport;
-import org.gpuacct.core.report.JobReport;
-import org.gpuacct.core.report.Live;
-import org.gpuacct.core.report.PolicyEvent;
-import org.gpuacct.core.report.Table;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.model.Units;
+import org.gpuacct.model.Usage;
+import org.gpuacct.reports.Caveats;
+import org.gpuacct.reports.FaultReport;
+import org.gpuacct.reports.Finding;
+import org.gpuacct.reports.GpuReport;
+import org.gpuacct.reports.HeldGpu;
+import org.gpuacct.reports.HostReport;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.Live;
+import org.gpuacct.reports.PolicyEvent;
+import org.gpuacct.reports.output.CsvText;
+import org.gpuacct.reports.output.Format;
+import org.gpuacct.reports.output.Json;
 
 /** One job: a summary, and a row for each GPU. */
 public final class JobView {
@@ -28,18 +29,19 @@ public final class JobView {
   private static final int EVENTS_SHOWN = 10;
   private static final int TEXT_WIDTH = 100;
 
-  private JobView() {}
+  private final int textWidth;
 
-  public static String render(JobReport job, Format format) {
+  private JobView(int textWidth) {
+    this.textWidth = textWidth;
+  }
+
+  public static String render(JobReport job, Format format, int width) {
     return switch (format) {
       case TABLE ->
           summary(job)
-              + (job.gpus().isEmpty() ? "" : "\n" + gpus(job.gpus()))
+              + (job.gpus().isEmpty() ? "" : "\n" + GpuReport.table().render(job.gpus()))
               + hosts(job)
-              + notes(job)
-              + faults(job)
-              + policy(job)
-              + findings(job);
+              + new JobView(textWidth(width)).sections(job);
       case JSON -> Json.write(job);
       case CSV -> csv(job);
     };
@@ -147,52 +149,19 @@ public final class JobView {
   }
 
   private static String line(String label, String value) {
-    return label + " ".repeat(13 - label.length()) + Log.printable(value) + "\n";
-  }
-
-  private static String gpus(List<GpuReport> gpus) {
-    Table<GpuReport> table = new Table<>();
-    if (gpus.stream().anyMatch(gpu -> gpu.node() != null)) {
-      table.text("NODE", gpu -> Units.text(gpu.node()));
-    }
-    table.figure("GPU", GpuReport::label);
-    if (gpus.stream().anyMatch(gpu -> gpu.share() < 1)) {
-      table.figure("SHARE", gpu -> Units.amount(gpu.share(), 1, 2));
-    }
-    table.figure("UTIL", gpu -> Units.percent(gpu.utilizationPct()));
-    if (gpus.stream().anyMatch(gpu -> gpu.smActivityPct() != null)) {
-      table.figure("SM", gpu -> Units.percent(gpu.smActivityPct()));
-    }
-    table
-        .figure("PEAK MEM", gpu -> Units.bytes(gpu.memoryPeakBytes()))
-        .figure("MEM BW", gpu -> Units.percent(gpu.memoryBandwidthPct()))
-        .figure("POWER", gpu -> Units.watts(gpu.powerMeanWatts()))
-        .figure("TEMP", gpu -> Units.celsius(gpu.temperaturePeakCelsius()))
-        .figure("MEASURED", gpu -> Units.percent(gpu.measuredPct()));
-    if (gpus.stream().anyMatch(gpu -> gpu.model() != null)) {
-      table.text("MODEL", gpu -> Units.text(gpu.model()));
-    }
-    return table.render(gpus);
+    return label + " ".repeat(13 - label.length()) + Units.printable(value) + "\n";
   }
 
   private static String hosts(JobReport job) {
     List<HostReport> hosts = requireNonNullElse(job.hosts(), List.of());
-    return hosts.isEmpty()
-        ? ""
-        : "\n"
-            + new Table<HostReport>()
-                .text("NODE", host -> Units.text(host.node()))
-                .figure("CORES", host -> Units.text(host.cores()))
-                .figure("BUSY CORES", host -> Units.amount(host.cpuMeanCores(), 1, 1))
-                .figure(
-                    "PEAK HOST MEM",
-                    host ->
-                        (host.memoryEstimated() ? "about " : "")
-                            + Units.bytes(host.memoryPeakBytes()))
-                .render(hosts);
+    return hosts.isEmpty() ? "" : "\n" + HostReport.table().render(hosts);
   }
 
-  private static String faults(JobReport job) {
+  private String sections(JobReport job) {
+    return notes(job) + faults(job) + policy(job) + findings(job);
+  }
+
+  private String faults(JobReport job) {
     List<FaultReport> faults = job.faults();
     return section(
             "Faults\n",
@@ -207,7 +176,7 @@ public final class JobView {
         + cutNote("first", faults.size());
   }
 
-  private static String policy(JobReport job) {
+  private String policy(JobReport job) {
     List<PolicyEvent> events = requireNonNullElse(job.policy(), List.of());
     return section(
             "Policy\n",
@@ -229,13 +198,13 @@ public final class JobView {
             + "; --format json lists more.\n";
   }
 
-  private static String findings(JobReport job) {
+  private String findings(JobReport job) {
     List<Finding> findings = requireNonNullElse(job.findings(), List.of());
-    return section("Findings\n", findings.stream().map(finding -> finding.text(textWidth())));
+    return section("Findings\n", findings.stream().map(finding -> finding.text(textWidth)));
   }
 
-  private static String notes(JobReport job) {
-    return section("", Caveats.of(job).stream().map(note -> Units.wrapped("", note, textWidth())));
+  private String notes(JobReport job) {
+    return section("", Caveats.of(job).stream().map(note -> Units.wrapped("", note, textWidth)));
   }
 
   /** Empty where it has no paragraphs. */
@@ -244,17 +213,18 @@ public final class JobView {
     return text.isEmpty() ? "" : "\n" + heading + text;
   }
 
-  private static String event(Instant time, String subject, String text) {
-    return Units.wrapped("* ", Units.minute(time) + " " + subject + ": " + text, textWidth());
+  private String event(Instant time, String subject, String text) {
+    return Units.wrapped("* ", Units.minute(time) + " " + subject + ": " + text, textWidth);
   }
 
-  static int textWidth() {
-    return Math.min(TEXT_WIDTH, Terminal.OUT.lineLimit() - 1);
+  /** For paragraphs, where lines may be so wide. */
+  public static int textWidth(int width) {
+    return Math.min(TEXT_WIDTH, width - 1);
   }
 
   private static String csv(JobReport job) {
     return CsvText.of(
-        CsvText.header(unseenGpu(job), "job", "attempt"),
+        CsvText.header(GpuReport.class, "job", "attempt"),
         allGpus(job).map(gpu -> CsvText.row(gpu, job.job(), job.attempt())));
   }
 

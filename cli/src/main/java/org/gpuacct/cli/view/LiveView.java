@@ -7,17 +7,19 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.stream.Stream;
-import org.gpuacct.core.report.GpuReport;
-import org.gpuacct.core.report.JobReport;
-import org.gpuacct.core.report.Live;
-import org.gpuacct.core.report.NodeGpu;
-import org.gpuacct.core.report.Table;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.model.Units;
+import org.gpuacct.reports.GpuReport;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.Live;
+import org.gpuacct.reports.NodeGpu;
+import org.gpuacct.reports.output.CsvText;
+import org.gpuacct.reports.output.Format;
+import org.gpuacct.reports.output.Json;
+import org.gpuacct.reports.output.Table;
 import org.jspecify.annotations.Nullable;
 
 /** Running jobs, each with a line for each GPU that it holds. */
 public final class LiveView {
-  private static final List<String> EXPENDABLE = List.of("MODEL", "PEAK MEM", "MEAN", "TOTAL");
 
   /** The columns' headings, and each job's lines. */
   public record Layout(String headings, List<List<String>> jobs) {}
@@ -63,10 +65,10 @@ public final class LiveView {
             .flatMap(job -> job.gpus().stream())
             .filter(gpu -> gpu.live() != null)
             .toList();
-    Table<GpuReport> table = columns(gpus, canvas, 1);
+    int width = canvas.width() == Integer.MAX_VALUE ? canvas.width() : canvas.width() - 2;
+    String table = columns(canvas, 1).render(gpus, width);
     Iterator<String> rows =
-        (table.fits(gpus, canvas.width() - 2) ? table : columns(gpus, canvas, 2))
-            .render(gpus)
+        (Table.fits(table, width) ? table : columns(canvas, 2).render(gpus, width))
             .lines()
             .iterator();
     String headings = "  " + rows.next();
@@ -122,9 +124,9 @@ public final class LiveView {
     return live.idles() ? "idle " + Units.span(requireNonNullElse(live.idleSeconds(), 0.0)) : "";
   }
 
-  private static Table<GpuReport> columns(List<GpuReport> gpus, Canvas canvas, int stepsPerCell) {
+  private static Table<GpuReport> columns(Canvas canvas, int stepsPerCell) {
     return new Table<GpuReport>()
-        .text("NODE", gpu -> Units.text(gpu.node()))
+        .text("NODE", GpuReport::node)
         .figure("GPU", GpuReport::label)
         .figure("UTIL", gpu -> Units.percent(live(gpu).utilizationPct()))
         .figure("MEMORY", gpu -> Units.bytes(live(gpu).memoryUsedBytes()))
@@ -137,11 +139,8 @@ public final class LiveView {
         .text("STATUS      ", gpu -> status(live(gpu)))
         .figure("MEAN", gpu -> Units.percent(gpu.utilizationPct()))
         .figure("PEAK MEM", gpu -> Units.bytes(gpu.memoryPeakBytes()))
-        .text("MODEL", gpu -> Units.text(gpu.model()))
-        .fit(
-            gpus,
-            canvas.width() == Integer.MAX_VALUE ? canvas.width() : canvas.width() - 2,
-            EXPENDABLE);
+        .text("MODEL", GpuReport::model)
+        .expendable("MODEL", "PEAK MEM", "MEAN", "TOTAL");
   }
 
   private static Live live(GpuReport gpu) {
@@ -151,7 +150,7 @@ public final class LiveView {
   private static String csv(List<JobReport> jobs) {
     return CsvText.of(
         CsvText.header(
-            Live.UNKNOWN,
+            Live.class,
             "cluster",
             "job",
             "attempt",

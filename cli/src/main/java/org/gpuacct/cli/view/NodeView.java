@@ -7,11 +7,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.report.Live;
-import org.gpuacct.core.report.NodeGpu;
-import org.gpuacct.core.report.Table;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.model.Units;
+import org.gpuacct.reports.Live;
+import org.gpuacct.reports.NodeGpu;
+import org.gpuacct.reports.output.CsvText;
+import org.gpuacct.reports.output.Format;
+import org.gpuacct.reports.output.Json;
+import org.gpuacct.reports.output.Table;
 
 /** The nodes' GPUs: a mark for each, or a line. */
 public final class NodeView {
@@ -105,13 +108,10 @@ public final class NodeView {
 
   /** The headings, and a line for each GPU. */
   public static List<String> table(List<NodeGpu> gpus, Canvas canvas) {
-    Table<NodeGpu> table = new Table<>();
-    if (gpus.stream().map(NodeGpu::cluster).distinct().count() > 1) {
-      table.text("CLUSTER", gpu -> Units.text(gpu.cluster()));
-    }
     List<String> lines =
-        table
-            .text("NODE", gpu -> Units.text(gpu.node()))
+        new Table<NodeGpu>()
+            .cluster(NodeGpu::cluster)
+            .text("NODE", NodeGpu::node)
             .figure("GPU", NodeGpu::label)
             .text("STATE", NodeView::state)
             .text("JOB", gpu -> names(gpu.jobs()))
@@ -119,9 +119,9 @@ public final class NodeView {
             .figure("UTIL", gpu -> Units.percent(gpu.live().utilizationPct()))
             .figure("MEMORY", gpu -> Units.bytes(gpu.live().memoryUsedBytes()))
             .figure("POWER", gpu -> Units.watts(gpu.live().powerWatts()))
-            .text("MODEL", gpu -> Units.text(gpu.model()))
-            .fit(gpus, canvas.width(), List.of("MODEL", "POWER"))
-            .render(gpus)
+            .text("MODEL", NodeGpu::model)
+            .expendable("MODEL", "POWER")
+            .render(gpus, canvas.width())
             .lines()
             .toList();
     return IntStream.range(0, lines.size())
@@ -168,7 +168,7 @@ public final class NodeView {
   private static String csv(List<NodeGpu> gpus) {
     return CsvText.of(
         CsvText.header(
-            Live.UNKNOWN,
+            Live.class,
             "cluster",
             "node",
             "index",

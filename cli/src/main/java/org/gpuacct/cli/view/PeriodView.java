@@ -9,49 +9,48 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.core.report.AccountReport;
-import org.gpuacct.core.report.Caveats;
-import org.gpuacct.core.report.PeriodRow;
-import org.gpuacct.core.report.Ranking;
-import org.gpuacct.core.report.Table;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.model.Units;
+import org.gpuacct.reports.AccountReport;
+import org.gpuacct.reports.Caveats;
+import org.gpuacct.reports.PeriodRow;
+import org.gpuacct.reports.Ranking;
+import org.gpuacct.reports.output.Format;
+import org.gpuacct.reports.output.Table;
 import org.jspecify.annotations.Nullable;
 
 /** The reports over a period. */
-public final class PeriodView {
+public record PeriodView(Format format, int width) {
   private static final String CAVEAT =
       "Idle is measured time in which no kernel ran; unmeasured time is never idle.\nThese figures are measured use, not the billed balance.\n";
-  private static final List<String> EXPENDABLE =
-      List.of("START", "STATE", "CO2 KG", "PEAK MEM", "NAME", "JOBS", "KWH");
 
-  private PeriodView() {}
-
-  public static String account(AccountReport report, boolean withRecords, Format format) {
-    return switch (format) {
-      case JSON -> Json.write(report);
-      case CSV -> Json.csv(PeriodRow.BLANK, withRecords ? report.records() : report.users());
-      case TABLE ->
-          Log.printable(
-                  "Account "
-                      + report.account()
-                      + (report.subAccounts().isEmpty()
-                          ? ""
-                          : " (with " + String.join(", ", report.subAccounts()) + ")"))
-              + period(report.since(), report.until())
-              + table(report.users(), report.total(), List.of("user"), report.currency(), false)
-              + (report.records().isEmpty()
-                  ? ""
-                  : "\n" + table(report.records(), null, List.of("job"), report.currency(), false))
-              + notes(report.total(), report.simulated());
-    };
+  public String account(AccountReport report, boolean withRecords) {
+    return format.render(
+        report,
+        PeriodRow.class,
+        withRecords ? report.records() : report.users(),
+        () -> account(report));
   }
 
-  public static String accounts(Ranking accounts, Format format) {
-    return ranking(accounts, format, "Accounts", false);
+  private String account(AccountReport report) {
+    return Units.printable(
+            "Account "
+                + report.account()
+                + (report.subAccounts().isEmpty()
+                    ? ""
+                    : " (with " + String.join(", ", report.subAccounts()) + ")"))
+        + period(report.since(), report.until())
+        + table(report.users(), report.total(), List.of("user"), report.currency(), false)
+        + (report.records().isEmpty()
+            ? ""
+            : "\n" + table(report.records(), null, List.of("job"), report.currency(), false))
+        + notes(report.total(), report.simulated());
   }
 
-  public static String waste(Ranking waste, Format format) {
+  public String accounts(Ranking accounts) {
+    return ranking(accounts, "Accounts", false);
+  }
+
+  public String waste(Ranking waste) {
     Ranking.Coverage coverage = waste.coverage();
     String opening =
         coverage == null || format != Format.TABLE
@@ -64,20 +63,21 @@ public final class PeriodView {
                 + Units.percent(coverage.measuredPct())
                 + ").\n\n";
     return opening
-        + ranking(waste, format, "Wasted GPU-hours by " + String.join(" and ", waste.by()), true);
+        + ranking(waste, "Wasted GPU-hours by " + String.join(" and ", waste.by()), true);
   }
 
-  private static String ranking(Ranking ranking, Format format, String title, boolean withTrend) {
-    return switch (format) {
-      case JSON -> Json.write(ranking);
-      case CSV -> Json.csv(PeriodRow.BLANK, ranking.rows());
-      case TABLE ->
-          title
-              + period(ranking.since(), ranking.until())
-              + table(ranking.rows(), ranking.total(), ranking.by(), ranking.currency(), withTrend)
-              + (withTrend && !ranking.rows().isEmpty() ? trendNote(ranking) : "")
-              + notes(ranking.total(), ranking.simulated());
-    };
+  private String ranking(Ranking ranking, String title, boolean withTrend) {
+    return format.render(
+        ranking,
+        PeriodRow.class,
+        ranking.rows(),
+        () ->
+            title
+                + period(ranking.since(), ranking.until())
+                + table(
+                    ranking.rows(), ranking.total(), ranking.by(), ranking.currency(), withTrend)
+                + (withTrend && !ranking.rows().isEmpty() ? trendNote(ranking) : "")
+                + notes(ranking.total(), ranking.simulated()));
   }
 
   private static String trendNote(Ranking ranking) {
@@ -112,7 +112,7 @@ public final class PeriodView {
   }
 
   @SuppressWarnings("ReferenceEquality")
-  private static String table(
+  private String table(
       List<PeriodRow> groups,
       @Nullable PeriodRow total,
       List<String> by,
@@ -125,7 +125,7 @@ public final class PeriodView {
     // A lone group with no label equals the total.
     Predicate<PeriodRow> isTotal = row -> row == total;
     Table<PeriodRow> table = new Table<>();
-    Map<String, Function<PeriodRow, String>> labels = labels(groups, by);
+    Map<String, Function<PeriodRow, @Nullable String>> labels = labels(groups, by);
     String first = labels.keySet().iterator().next();
     labels.forEach(
         (heading, cell) ->
@@ -134,11 +134,28 @@ public final class PeriodView {
                 row ->
                     isTotal.test(row)
                         ? (heading.equals(first) ? "Total" : "")
-                        : cell.apply(row)
+                        : Units.text(cell.apply(row))
                             + (heading.equals(first) && row.importedGpuSeconds() > 0 ? " *" : "")));
     if (!by.contains("job")) {
-      table.figure("JOBS", row -> Units.text(row.jobs()));
+      table.figure("JOBS", PeriodRow::jobs);
     }
+    addFigures(table, rows, currency, withTrend);
+    boolean allMeasured = rows.stream().allMatch(row -> row.measuredPct() >= 99 || row.jobs() == 0);
+    return table
+        .expendable(
+            allMeasured ? "MEASURED" : "",
+            "START",
+            "STATE",
+            "CO2 KG",
+            "PEAK MEM",
+            "NAME",
+            "JOBS",
+            "KWH")
+        .render(rows, width);
+  }
+
+  private static void addFigures(
+      Table<PeriodRow> table, List<PeriodRow> rows, @Nullable String currency, boolean withTrend) {
     double mostSeconds = largest(rows, PeriodRow::gpuSeconds);
     table
         .figure("GPU-H", row -> Units.hours(row.gpuSeconds(), mostSeconds))
@@ -161,12 +178,6 @@ public final class PeriodView {
     addAmount(table, rows, "KWH", PeriodRow::energyKwh, 1);
     addAmount(table, rows, Units.text(requireNonNullElse(currency, "COST")), PeriodRow::cost, 2);
     addAmount(table, rows, "CO2 KG", PeriodRow::co2Kg, 1);
-    boolean allMeasured = rows.stream().allMatch(row -> row.measuredPct() >= 99 || row.jobs() == 0);
-    int width = Terminal.OUT.lineLimit();
-    return table
-        .fit(rows, width, allMeasured ? List.of("MEASURED") : List.of())
-        .fit(rows, width, EXPENDABLE)
-        .render(rows);
   }
 
   /** Adds a column, unless none of its figures is known. */
@@ -190,12 +201,12 @@ public final class PeriodView {
         .orElseThrow();
   }
 
-  private static Map<String, Function<PeriodRow, String>> labels(
+  private static Map<String, Function<PeriodRow, @Nullable String>> labels(
       List<PeriodRow> rows, List<String> by) {
-    Map<String, Function<PeriodRow, String>> labels = new LinkedHashMap<>();
+    Map<String, Function<PeriodRow, @Nullable String>> labels = new LinkedHashMap<>();
     if (rows.stream().map(PeriodRow::cluster).distinct().count() > 1
         || by.equals(List.of("cluster"))) {
-      labels.put("CLUSTER", row -> Units.text(row.cluster()));
+      labels.put("CLUSTER", PeriodRow::cluster);
     }
     for (String word : by) {
       switch (word) {
@@ -206,14 +217,14 @@ public final class PeriodView {
                   Units.text(row.job())
                       + (requireNonNullElse(row.attempt(), 1) > 1 ? " #" + row.attempt() : ""));
           labels.put("NAME", row -> Units.shortened(row.name(), JobList.NAME_WIDTH));
-          labels.put("USER", row -> Units.text(row.user()));
-          labels.put("STATE", row -> Units.text(row.state()));
+          labels.put("USER", PeriodRow::user);
+          labels.put("STATE", PeriodRow::state);
           labels.put("START", row -> Units.minute(row.start()));
         }
-        case "user" -> labels.put("USER", row -> Units.text(row.user()));
-        case "account" -> labels.put("ACCOUNT", row -> Units.text(row.account()));
-        case "partition" -> labels.put("PARTITION", row -> Units.text(row.partition()));
-        case "model" -> labels.put("MODEL", row -> Units.text(row.model()));
+        case "user" -> labels.put("USER", PeriodRow::user);
+        case "account" -> labels.put("ACCOUNT", PeriodRow::account);
+        case "partition" -> labels.put("PARTITION", PeriodRow::partition);
+        case "model" -> labels.put("MODEL", PeriodRow::model);
         default -> {}
       }
     }

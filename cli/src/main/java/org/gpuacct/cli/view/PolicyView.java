@@ -2,47 +2,42 @@ package org.gpuacct.cli.view;
 
 import static java.util.Objects.requireNonNullElse;
 
-import java.time.Instant;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import org.gpuacct.core.report.Exemption;
-import org.gpuacct.core.report.PolicyEvent;
-import org.gpuacct.core.report.PolicyReport;
-import org.gpuacct.core.report.Table;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.model.Units;
+import org.gpuacct.reports.Exemption;
+import org.gpuacct.reports.PolicyEvent;
+import org.gpuacct.reports.PolicyReport;
+import org.gpuacct.reports.output.Format;
+import org.gpuacct.reports.output.Table;
 
 /** The rules, the jobs at risk, the exemptions and the audit log. As CSV, the log alone. */
-public final class PolicyView {
-  private PolicyView() {}
+public record PolicyView(int width) {
 
-  public static String render(PolicyReport policy, Format format) {
-    return switch (format) {
-      case JSON -> Json.write(policy);
-      case CSV ->
-          Json.csv(
-              new PolicyEvent(
-                  Instant.EPOCH, null, null, null, null, null, "", null, false, null, ""),
-              policy.log());
-      case TABLE ->
-          alarms(policy)
-              + rules(policy)
-              + (policy.rules().isEmpty()
-                  ? ""
-                  : policy.atRisk().isEmpty()
-                      ? "\nNo job that you may see is at risk.\n"
-                      : "\nAt risk\n" + risks(policy.atRisk()))
-              + section("Exemptions", policy.exemptions(), PolicyView::exemption)
-              + section("Log", policy.log(), PolicyView::event)
-              + section("Not delivered", policy.deliveries(), PolicyView::delivery);
-    };
+  public String render(PolicyReport policy, Format format) {
+    return format.render(
+        policy,
+        PolicyEvent.class,
+        policy.log(),
+        () ->
+            alarms(policy)
+                + rules(policy)
+                + (policy.rules().isEmpty()
+                    ? ""
+                    : policy.atRisk().isEmpty()
+                        ? "\nNo job that you may see is at risk.\n"
+                        : "\nAt risk\n" + risks(policy.atRisk()))
+                + section("Exemptions", policy.exemptions(), PolicyView::exemption)
+                + section("Log", policy.log(), PolicyView::event)
+                + section("Not delivered", policy.deliveries(), PolicyView::delivery));
   }
 
-  static String paragraph(String lead, String text) {
-    return Units.wrapped(lead, text, Terminal.OUT.lineLimit() - 1);
+  String paragraph(String lead, String text) {
+    return Units.wrapped(lead, text, width - 1);
   }
 
-  private static String alarms(PolicyReport policy) {
+  private String alarms(PolicyReport policy) {
     return (policy.tripped() == null
             ? ""
             : paragraph(
@@ -60,7 +55,7 @@ public final class PolicyView {
                 + "\n");
   }
 
-  private static String rules(PolicyReport policy) {
+  private String rules(PolicyReport policy) {
     if (policy.rules().isEmpty()) {
       return "No rule is set. `gpuacct policy simulate --window 4h` shows what one would do.\n";
     }
@@ -84,16 +79,13 @@ public final class PolicyView {
                 + " in all.");
   }
 
-  private static String risks(List<PolicyReport.Risk> risks) {
-    Table<PolicyReport.Risk> table = new Table<>();
-    if (risks.stream().map(PolicyReport.Risk::cluster).distinct().count() > 1) {
-      table.text("CLUSTER", risk -> Units.text(risk.cluster()));
-    }
-    return table
-        .text("JOB", risk -> Units.text(risk.job()))
+  private String risks(List<PolicyReport.Risk> risks) {
+    return new Table<PolicyReport.Risk>()
+        .cluster(PolicyReport.Risk::cluster)
+        .text("JOB", PolicyReport.Risk::job)
         .text("NAME", risk -> Units.shortened(risk.name(), JobList.NAME_WIDTH))
-        .text("USER", risk -> Units.text(risk.user()))
-        .text("RULE", risk -> Units.text(risk.rule()))
+        .text("USER", PolicyReport.Risk::user)
+        .text("RULE", PolicyReport.Risk::rule)
         .figure("IDLE GPUS", risk -> risk.idleGpus() + " of " + risk.gpuCount())
         .figure("FOR", risk -> Units.span(risk.idleSeconds()))
         .text("ACTION", risk -> (risk.enforced() ? "" : "would ") + Units.text(risk.action()))
@@ -101,11 +93,11 @@ public final class PolicyView {
             "IN", risk -> risk.dueSeconds() == null ? Units.UNKNOWN : Units.span(risk.dueSeconds()))
         .text("STATUS", risk -> Units.shortened(risk.status(), 40))
         .text("RESTS ON", PolicyReport.Risk::restsOn)
-        .fit(risks, Terminal.OUT.lineLimit(), List.of("NAME", "IDLE GPUS", "RULE"))
-        .render(risks);
+        .expendable("NAME", "IDLE GPUS", "RULE")
+        .render(risks, width);
   }
 
-  private static <T> String section(String title, List<T> items, Function<T, String> line) {
+  private <T> String section(String title, List<T> items, Function<T, String> line) {
     return items.isEmpty()
         ? ""
         : "\n"

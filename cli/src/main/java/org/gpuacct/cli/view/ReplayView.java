@@ -1,44 +1,40 @@
 package org.gpuacct.cli.view;
 
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.stream.Collectors;
-import org.gpuacct.core.report.Caveats;
-import org.gpuacct.core.report.PolicyReport;
-import org.gpuacct.core.report.Replay;
-import org.gpuacct.core.report.Table;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.model.Units;
+import org.gpuacct.reports.Caveats;
+import org.gpuacct.reports.PolicyReport;
+import org.gpuacct.reports.Replay;
+import org.gpuacct.reports.output.Format;
+import org.gpuacct.reports.output.Table;
 
 /** What rules would have done. */
-public final class ReplayView {
-  private ReplayView() {}
+public record ReplayView(int width) {
 
-  public static String render(Replay replay, Format format) {
-    return switch (format) {
-      case JSON -> Json.write(replay);
-      case CSV ->
-          Json.csv(
-              new Replay.Hit("", "", "", 0, null, "", 0, Instant.EPOCH, "", 0, null, 0, false),
-              replay.hits());
-      case TABLE ->
-          replay.rules().stream()
-                  .map(rule -> section(rule, replay))
-                  .collect(Collectors.joining("\n"))
-              + "\nThis leaves out the cap, snoozes, and owners who would have heeded a warning.\n"
-              + (replay.jobsWithoutSamples() == 0
-                  ? ""
-                  : "It cannot judge "
-                      + Units.count(replay.jobsWithoutSamples(), "job")
-                      + " without samples, or with expired ones.\n")
-              + (replay.hits().stream().anyMatch(Replay.Hit::imported)
-                  ? Caveats.IMPORTED_MARK + "\n"
-                  : "")
-              + (replay.simulated() ? Caveats.SIMULATED + "\n" : "");
-    };
+  public String render(Replay replay, Format format) {
+    return format.render(
+        replay,
+        Replay.Hit.class,
+        replay.hits(),
+        () ->
+            replay.rules().stream()
+                    .map(rule -> section(rule, replay))
+                    .collect(Collectors.joining("\n"))
+                + "\nThis leaves out the cap, snoozes, and owners who would have heeded a warning.\n"
+                + (replay.jobsWithoutSamples() == 0
+                    ? ""
+                    : "It cannot judge "
+                        + Units.count(replay.jobsWithoutSamples(), "job")
+                        + " without samples, or with expired ones.\n")
+                + (replay.hits().stream().anyMatch(Replay.Hit::imported)
+                    ? Caveats.IMPORTED_MARK + "\n"
+                    : "")
+                + (replay.simulated() ? Caveats.SIMULATED + "\n" : ""));
   }
 
-  private static String section(PolicyReport.RuleRow rule, Replay replay) {
+  private String section(PolicyReport.RuleRow rule, Replay replay) {
     List<Replay.Hit> hits =
         replay.hits().stream().filter(hit -> hit.rule().equals(rule.name())).toList();
     List<Replay.Hit> revived = hits.stream().filter(hit -> hit.busyAgain() != null).toList();
@@ -59,24 +55,21 @@ public final class ReplayView {
                             + Units.gpuTime(
                                 revived.stream().mapToDouble(Replay.Hit::laterBusyGpuSeconds).sum())
                             + " of work."));
-    return PolicyView.paragraph("", rule.name() + ": " + rule.description() + ".")
-        + PolicyView.paragraph("", summary)
+    return new PolicyView(width).paragraph("", rule.name() + ": " + rule.description() + ".")
+        + new PolicyView(width).paragraph("", summary)
         + (hits.isEmpty() ? "" : "\n" + table(hits));
   }
 
-  private static String table(List<Replay.Hit> hits) {
+  private String table(List<Replay.Hit> hits) {
     double mostSeconds = hits.stream().mapToDouble(Replay.Hit::wonGpuSeconds).max().orElseThrow();
-    Table<Replay.Hit> table = new Table<>();
-    if (hits.stream().map(Replay.Hit::cluster).distinct().count() > 1) {
-      table.text("CLUSTER", hit -> Units.text(hit.cluster()));
-    }
-    return table
+    return new Table<Replay.Hit>()
+        .cluster(Replay.Hit::cluster)
         .text("JOB", hit -> Units.text(hit.job()) + (hit.imported() ? " *" : ""))
         .text("NAME", hit -> Units.shortened(hit.name(), JobList.NAME_WIDTH))
-        .text("USER", hit -> Units.text(hit.user()))
-        .figure("GPUS", hit -> Units.text(hit.gpuCount()))
+        .text("USER", Replay.Hit::user)
+        .figure("GPUS", Replay.Hit::gpuCount)
         .text("HIT", hit -> Units.minute(hit.time()))
-        .text("ACTION", hit -> Units.text(hit.action()))
+        .text("ACTION", Replay.Hit::action)
         .figure("WON GPU-H", hit -> Units.hours(hit.wonGpuSeconds(), mostSeconds))
         .text(
             "BUSY AGAIN",
@@ -86,7 +79,7 @@ public final class ReplayView {
                     : "after "
                         + Units.span(
                             (double) Duration.between(hit.time(), hit.busyAgain()).toSeconds()))
-        .fit(hits, Terminal.OUT.lineLimit(), List.of("NAME"))
-        .render(hits);
+        .expendable("NAME")
+        .render(hits, width);
   }
 }

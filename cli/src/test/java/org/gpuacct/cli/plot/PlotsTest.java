@@ -6,19 +6,19 @@ import java.util.List;
 import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import org.gpuacct.cli.view.SampledJob;
-import org.gpuacct.cli.view.Terminal;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.Metric;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.Usage;
-import org.gpuacct.core.report.HeldGpu;
-import org.gpuacct.core.report.JobHeading;
-import org.gpuacct.core.report.JobReport;
+import org.gpuacct.host.Terminal;
+import org.gpuacct.model.JobState;
+import org.gpuacct.model.Metric;
+import org.gpuacct.model.Sample;
+import org.gpuacct.model.Usage;
+import org.gpuacct.reports.HeldGpu;
+import org.gpuacct.reports.JobHeading;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.samples.SampledJob;
 import org.junit.jupiter.api.Test;
 
 class PlotsTest {
-  private static final Pen PLAIN = new Pen(false, false);
+  private static final CurveStyle PLAIN = new CurveStyle(false, false);
 
   private static SampledJob job(
       int gpuCount, long lengthMs, BiFunction<Integer, Long, Sample.Builder> sampleAt) {

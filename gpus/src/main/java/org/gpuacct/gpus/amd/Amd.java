@@ -4,12 +4,12 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
-import org.gpuacct.core.host.Clocks;
 import org.gpuacct.gpus.GpuReader;
-import org.gpuacct.gpus.OutOfReach;
+import org.gpuacct.gpus.GpuUnavailable;
 import org.gpuacct.gpus.Sysfs;
 import org.gpuacct.gpus.Vendor;
 import org.gpuacct.gpus.Visibility;
+import org.gpuacct.host.Clocks;
 import org.jspecify.annotations.Nullable;
 
 /** AMD's cards. */
@@ -35,7 +35,7 @@ public final class Amd implements Vendor {
                     .thenComparing(PciDevice::address))
             .toList();
     if (devices.isEmpty()) {
-      throw new OutOfReach("no AMD card in /sys/class/drm");
+      throw new GpuUnavailable("no AMD card in /sys/class/drm");
     }
     List<PciDevice> dies =
         devices.stream()

@@ -6,17 +6,18 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.Stream;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.Feature;
+import org.gpuacct.gpus.GpuIdentity;
 import org.gpuacct.gpus.GpuReader;
-import org.gpuacct.gpus.Identity;
-import org.gpuacct.gpus.OutOfReach;
+import org.gpuacct.gpus.GpuUnavailable;
+import org.gpuacct.gpus.ReadDepth;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.Sysfs;
 import org.gpuacct.gpus.Window;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.model.Metric;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one PCI device: a card or one of its dies, whole or in partitions. */
@@ -33,7 +34,7 @@ final class AmdCard implements GpuReader {
   private @Nullable Long hotCycles;
 
   /** The whole device, or one partition. */
-  private record Part(Identity identity, Kfd.@Nullable Node node, BusySum sum) {}
+  private record Part(GpuIdentity identity, Kfd.@Nullable Node node, BusySum sum) {}
 
   /** Takes the die that reports the power of both, where the card has two. */
   AmdCard(PciDevice device, int index, @Nullable PciDevice meter, Clocks clocks) {
@@ -44,7 +45,7 @@ final class AmdCard implements GpuReader {
   }
 
   @Override
-  public List<Reading> read(Depth depth) {
+  public List<Reading> read(ReadDepth depth) {
     if (parts.isEmpty() || (depth.isFull() && !partitioning().equals(partitioning))) {
       identify();
     }
@@ -66,12 +67,12 @@ final class AmdCard implements GpuReader {
         .toList();
   }
 
-  private List<Reading> awake(Depth depth) {
+  private List<Reading> awake(ReadDepth depth) {
     GpuMetrics metrics = new GpuMetrics(device.folder());
     long atMs = clocks.monotonicMs();
     Reading card = new Reading(parts.getFirst().identity(), atMs);
     readPower(card, device, metrics, depth);
-    card.set(Feature.TEMPERATURE_CELSIUS, device.temperatureCelsius());
+    card.set(Metric.TEMPERATURE_CELSIUS, device.temperatureCelsius());
     if (depth.isFull()) {
       readHealth(card, metrics);
     }
@@ -115,7 +116,7 @@ final class AmdCard implements GpuReader {
   }
 
   private static void readPower(
-      Reading reading, PciDevice device, GpuMetrics metrics, Depth depth) {
+      Reading reading, PciDevice device, GpuMetrics metrics, ReadDepth depth) {
     reading
         .set(Feature.ENERGY_MILLIJOULES, metrics.energyMillijoules())
         .set(Feature.POWER_MILLIWATTS, device.powerMilliwatts());
@@ -170,14 +171,14 @@ final class AmdCard implements GpuReader {
       Kfd.Node node = nodes.isEmpty() ? null : nodes.getFirst();
       found.add(new Part(whole(node, metrics), node, new BusySum()));
     }
-    found.removeIf(part -> !OutOfReach.canOpen(part.identity().gpu().deviceFile()));
+    found.removeIf(part -> !GpuUnavailable.canOpen(part.identity().gpu().deviceFile()));
     if (found.isEmpty()) {
-      throw new OutOfReach("no permission");
+      throw new GpuUnavailable("no permission");
     }
     parts = found;
   }
 
-  private Identity whole(Kfd.@Nullable Node node, GpuMetrics metrics) {
+  private GpuIdentity whole(Kfd.@Nullable Node node, GpuMetrics metrics) {
     String file =
         node != null
             ? node.renderFile()
@@ -185,10 +186,10 @@ final class AmdCard implements GpuReader {
     List<String> aliases = new ArrayList<>(List.of(device.address(), device.cardFile()));
     aliases.addAll(node == null ? List.of() : RocmVisibility.aliases(node));
     Gpu gpu = new Gpu(uuid(node), device.model(), index, file, Amd.NAME, null, null);
-    return new Identity(gpu, aliases, gpu.uuid(), metrics.isIntegrated());
+    return new GpuIdentity(gpu, aliases, gpu.uuid(), metrics.isIntegrated());
   }
 
-  private Identity partition(Kfd.Node node, int listed, GpuMetrics metrics) {
+  private GpuIdentity partition(Kfd.Node node, int listed, GpuMetrics metrics) {
     int count =
         switch (partitioning) {
           case "DPX" -> 2;
@@ -208,7 +209,7 @@ final class AmdCard implements GpuReader {
                 ? null
                 : "the driver tells a partition's activity in gpu_metrics 1.6 to 1.9, and this card's "
                     + metrics.version());
-    return new Identity(
+    return new GpuIdentity(
         gpu,
         Stream.concat(Stream.of(device.address()), RocmVisibility.aliases(node).stream()).toList());
   }

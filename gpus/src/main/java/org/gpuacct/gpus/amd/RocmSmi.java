@@ -8,9 +8,9 @@ import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.host.Programs;
 import org.gpuacct.gpus.Vendor;
+import org.gpuacct.host.Programs;
+import org.gpuacct.model.Failure;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
@@ -30,7 +30,8 @@ final class RocmSmi {
             ? TOOL
             : "/opt/rocm/bin/" + TOOL;
     String output =
-        Programs.run(
+        Programs.SYSTEM
+            .run(
                 List.of(
                     program,
                     "--showbus",

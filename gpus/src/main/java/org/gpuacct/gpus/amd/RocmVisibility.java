@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.gpuacct.gpus.Identity;
+import org.gpuacct.gpus.GpuIdentity;
 import org.gpuacct.gpus.Visibility;
 
 /**
@@ -34,19 +34,19 @@ final class RocmVisibility implements Visibility {
 
   /** The partitions of a card have one serial number. */
   @Override
-  public Optional<String> fixedWord(Identity gpu) {
+  public Optional<String> fixedWord(GpuIdentity gpu) {
     return Optional.of(gpu.gpu().uuid())
         .filter(uuid -> uuid.startsWith("GPU-") && gpu.gpu().slice() == null);
   }
 
   /** HIP also heeds CUDA's variable, which schedulers set beside ROCm's to the same numbers. */
   @Override
-  public Optional<List<Identity>> filter(
-      List<Identity> gpus, Map<String, String> environment, boolean isOnlyVendor) {
+  public Optional<List<GpuIdentity>> filter(
+      List<GpuIdentity> gpus, Map<String, String> environment, boolean isOnlyVendor) {
     String rocr = environment.get(ROCR);
     String hip =
         environment.getOrDefault(HIP, rocr == null && isOnlyVendor ? environment.get(CUDA) : null);
-    List<Identity> opened = rocr == null ? gpus : Visibility.listed(rocr, gpus);
+    List<GpuIdentity> opened = rocr == null ? gpus : Visibility.listed(rocr, gpus);
     return rocr == null && hip == null
         ? Optional.empty()
         : Optional.of(hip == null ? opened : Visibility.listed(hip, opened));
@@ -55,7 +55,7 @@ final class RocmVisibility implements Visibility {
   /** What HIP was told of the longer list would now mean other GPUs. */
   @Override
   public Map<String, String> limitTo(
-      List<Identity> chosen, List<Identity> gpus, Map<String, String> environment) {
+      List<GpuIdentity> chosen, List<GpuIdentity> gpus, Map<String, String> environment) {
     Map<String, String> variables = new LinkedHashMap<>(Map.of(ROCR, words(chosen, gpus)));
     if (!chosen.isEmpty() && (environment.containsKey(HIP) || environment.containsKey(CUDA))) {
       variables.put(

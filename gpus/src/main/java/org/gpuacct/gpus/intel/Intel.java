@@ -5,14 +5,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Native;
-import org.gpuacct.core.host.Programs;
 import org.gpuacct.gpus.GpuReader;
-import org.gpuacct.gpus.Library;
-import org.gpuacct.gpus.OutOfReach;
+import org.gpuacct.gpus.GpuUnavailable;
 import org.gpuacct.gpus.Vendor;
+import org.gpuacct.gpus.VendorLibrary;
 import org.gpuacct.gpus.Visibility;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.NativeCalls;
+import org.gpuacct.host.Programs;
 
 /** Intel's cards. */
 public final class Intel implements Vendor {
@@ -30,10 +30,10 @@ public final class Intel implements Vendor {
   public List<GpuReader> open(Clocks clocks) {
     // The probe is to see each card whole, whatever its caller's environment says.
     setVariable("ZE_FLAT_DEVICE_HIERARCHY", "COMPOSITE");
-    Native.libc("unsetenv", text(LevelZeroVisibility.VARIABLE));
-    Library library =
-        Library.load(LIBRARY, Intel::describe)
-            .orElseThrow(() -> new OutOfReach("no Intel driver (" + LIBRARY + ")"));
+    NativeCalls.libc("unsetenv", text(LevelZeroVisibility.VARIABLE));
+    VendorLibrary library =
+        VendorLibrary.load(LIBRARY, Intel::describe)
+            .orElseThrow(() -> new GpuUnavailable("no Intel driver (" + LIBRARY + ")"));
     Sysman sysman = new Sysman(library);
     List<Long> devices = sysman.calls.ask("zesInit", 0) ? devices(sysman, "zes") : List.of();
     if (devices.isEmpty()) {
@@ -42,7 +42,7 @@ public final class Intel implements Vendor {
       devices = sysman.calls.ask("zeInit", GPUS_ONLY) ? devices(sysman, "ze") : List.of();
     }
     if (devices.isEmpty()) {
-      throw new OutOfReach("no Intel GPU that Level Zero can open");
+      throw new GpuUnavailable("no Intel GPU that Level Zero can open");
     }
     List<GpuReader> cards = new ArrayList<>();
     for (long device : devices) {
@@ -60,7 +60,8 @@ public final class Intel implements Vendor {
   @Override
   public List<ToolReading> askTool() {
     List<List<String>> rows =
-        Programs.run(List.of("xpu-smi", "dump", "-d", "-1", "-m", "0,1,3,18", "-n", "1"), _ -> {})
+        Programs.SYSTEM
+            .run(List.of("xpu-smi", "dump", "-d", "-1", "-m", "0,1,3,18", "-n", "1"), _ -> {})
             .outOrFail()
             .lines()
             .map(line -> List.of(line.strip().split("\\s*,\\s*", -1)))
@@ -96,7 +97,7 @@ public final class Intel implements Vendor {
   }
 
   private static void setVariable(String name, String value) {
-    Native.libc("setenv", text(name), text(value), 1);
+    NativeCalls.libc("setenv", text(name), text(value), 1);
   }
 
   private static long text(String text) {

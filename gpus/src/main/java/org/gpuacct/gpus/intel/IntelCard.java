@@ -6,18 +6,18 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.gpus.Calls;
-import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.Feature;
+import org.gpuacct.gpus.GpuIdentity;
 import org.gpuacct.gpus.GpuProcess;
 import org.gpuacct.gpus.GpuReader;
-import org.gpuacct.gpus.Identity;
-import org.gpuacct.gpus.OutOfReach;
+import org.gpuacct.gpus.GpuUnavailable;
+import org.gpuacct.gpus.LibraryCalls;
+import org.gpuacct.gpus.ReadDepth;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.Sysfs;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.Gpu;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one card, whole or in tiles. */
@@ -28,14 +28,14 @@ final class IntelCard implements GpuReader {
   private static final int MOST_TILES = 8;
 
   private final Sysman sysman;
-  private final Calls calls;
+  private final LibraryCalls calls;
   private final long device;
   private final int index;
   private final Clocks clocks;
   private @Nullable Known known;
 
   /** With no tiles, the card is its only part. */
-  private record Known(Tile card, Map<Identity, Tile> parts) {}
+  private record Known(Tile card, Map<GpuIdentity, Tile> parts) {}
 
   IntelCard(Sysman sysman, long device, int index, Clocks clocks) {
     this.sysman = sysman;
@@ -51,7 +51,7 @@ final class IntelCard implements GpuReader {
   }
 
   @Override
-  public List<Reading> read(Depth depth) {
+  public List<Reading> read(ReadDepth depth) {
     if (known == null) {
       known = identify();
     }
@@ -70,11 +70,11 @@ final class IntelCard implements GpuReader {
   }
 
   private static Reading read(
-      Identity identity,
+      GpuIdentity identity,
       Tile tile,
       Reading card,
       @Nullable List<GpuProcess> processes,
-      Depth depth) {
+      ReadDepth depth) {
     Gpu gpu = identity.gpu();
     Reading reading = gpu.slice() == null ? card : new Reading(identity, card.atMs());
     if (gpu.slice() != null) {
@@ -135,8 +135,8 @@ final class IntelCard implements GpuReader {
     List<String> files =
         address.isEmpty() ? List.of() : Sysfs.drmFiles(Sysfs.at("/sys/bus/pci/devices/" + address));
     String file = files.isEmpty() ? null : files.getFirst();
-    if (!OutOfReach.canOpen(file)) {
-      throw new OutOfReach("no permission");
+    if (!GpuUnavailable.canOpen(file)) {
+      throw new GpuUnavailable("no permission");
     }
     List<Sysman.Component> components = sysman.components(device);
     calls.struct(0, 776, 1);
@@ -148,7 +148,7 @@ final class IntelCard implements GpuReader {
     String model = calls.text(128).isEmpty() ? calls.text(580) : calls.text(128);
     boolean isIntegrated = (calls.u32(44) & INTEGRATED) != 0;
     int tiles = Math.clamp(calls.u32(384), 1, MOST_TILES);
-    Map<Identity, Tile> parts = new LinkedHashMap<>();
+    Map<GpuIdentity, Tile> parts = new LinkedHashMap<>();
     for (int number = 0; number < tiles; number++) {
       Tile tile = new Tile(calls, tiles == 1 ? components : on(number, components));
       Gpu gpu =
@@ -163,7 +163,7 @@ final class IntelCard implements GpuReader {
       List<String> aliases = new ArrayList<>(files);
       aliases.addAll(List.of(address, toolsName(String.valueOf(index))));
       aliases.addAll(LevelZeroVisibility.aliases(index, number, tiles));
-      parts.put(new Identity(gpu, aliases, uuid, isIntegrated), tile);
+      parts.put(new GpuIdentity(gpu, aliases, uuid, isIntegrated), tile);
     }
     return new Known(new Tile(calls, tiles == 1 ? components : on(Sysman.CARD, components)), parts);
   }

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
-import org.gpuacct.gpus.Identity;
+import org.gpuacct.gpus.GpuIdentity;
 import org.gpuacct.gpus.Visibility;
 
 /**
@@ -33,13 +33,13 @@ final class LevelZeroVisibility implements Visibility {
   }
 
   @Override
-  public Optional<String> fixedWord(Identity gpu) {
+  public Optional<String> fixedWord(GpuIdentity gpu) {
     return Optional.empty();
   }
 
   @Override
-  public Optional<List<Identity>> filter(
-      List<Identity> gpus, Map<String, String> environment, boolean isOnlyVendor) {
+  public Optional<List<GpuIdentity>> filter(
+      List<GpuIdentity> gpus, Map<String, String> environment, boolean isOnlyVendor) {
     String mask = environment.getOrDefault(VARIABLE, "").replace(" ", "");
     if (mask.isEmpty() || mask.equals("default")) {
       return Optional.empty();
@@ -61,7 +61,7 @@ final class LevelZeroVisibility implements Visibility {
 
   @Override
   public Map<String, String> limitTo(
-      List<Identity> chosen, List<Identity> gpus, Map<String, String> environment) {
+      List<GpuIdentity> chosen, List<GpuIdentity> gpus, Map<String, String> environment) {
     return Map.of(
         VARIABLE,
         isComposite(environment) && !chosen.isEmpty()
@@ -76,8 +76,8 @@ final class LevelZeroVisibility implements Visibility {
     return "COMPOSITE".equals(environment.get("ZE_FLAT_DEVICE_HIERARCHY"));
   }
 
-  private static String card(Identity gpu, List<Identity> gpus) {
+  private static String card(GpuIdentity gpu, List<GpuIdentity> gpus) {
     return String.valueOf(
-        gpus.stream().map(Identity::unit).distinct().toList().indexOf(gpu.unit()));
+        gpus.stream().map(GpuIdentity::unit).distinct().toList().indexOf(gpu.unit()));
   }
 }

@@ -3,8 +3,8 @@ package org.gpuacct.gpus.intel;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import org.gpuacct.gpus.Calls;
-import org.gpuacct.gpus.Library;
+import org.gpuacct.gpus.LibraryCalls;
+import org.gpuacct.gpus.VendorLibrary;
 
 /** Level Zero's ways of listing things. */
 final class Sysman {
@@ -40,10 +40,10 @@ final class Sysman {
   /** Its type is the first of its properties, for the kinds that have one. */
   record Component(Kind kind, long handle, int tile, long type) {}
 
-  final Calls calls;
+  final LibraryCalls calls;
 
-  Sysman(Library library) {
-    calls = new Calls(library, LIST_OFFSET + LIST_BYTES);
+  Sysman(VendorLibrary library) {
+    calls = new LibraryCalls(library, LIST_OFFSET + LIST_BYTES);
   }
 
   /** Asks for the count, and then for that many. */

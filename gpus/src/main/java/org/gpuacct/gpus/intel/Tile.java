@@ -8,11 +8,12 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.LongPredicate;
 import org.gpuacct.gpus.BusyCounter;
-import org.gpuacct.gpus.Calls;
-import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.Feature;
+import org.gpuacct.gpus.LibraryCalls;
+import org.gpuacct.gpus.ReadDepth;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.Window;
+import org.gpuacct.model.Metric;
 
 /** The components of one tile, or of a card that has none, and how they are read. */
 final class Tile {
@@ -31,12 +32,12 @@ final class Tile {
   /** Heat, and the power supply's alert. */
   private static final long SLOWDOWNS = 8 | 16;
 
-  private final Calls calls;
+  private final LibraryCalls calls;
   private final List<Sysman.Component> components;
   private final Map<Long, BusyCounter> engines = new LinkedHashMap<>();
   private final Map<Long, BusyCounter> videoEngines = new LinkedHashMap<>();
 
-  Tile(Calls calls, List<Sysman.Component> components) {
+  Tile(LibraryCalls calls, List<Sysman.Component> components) {
     this.calls = calls;
     this.components = components;
     List<Long> working = handles(Sysman.Kind.ENGINE, WORKING_ENGINES::contains);
@@ -115,12 +116,12 @@ final class Tile {
     }
   }
 
-  void readHeat(Reading reading, Depth depth) {
+  void readHeat(Reading reading, ReadDepth depth) {
     for (long sensor : handles(Sysman.Kind.TEMPERATURE, type -> type == GPU_SENSOR)) {
       if (calls.ask(
               reading, Feature.TEMPERATURE_CELSIUS, "zesTemperatureGetState", sensor, calls.out)
           && calls.real(0) > 0) {
-        reading.set(Feature.TEMPERATURE_CELSIUS, Math.round(calls.real(0)));
+        reading.set(Metric.TEMPERATURE_CELSIUS, Math.round(calls.real(0)));
       }
     }
     for (long domain : handles(Sysman.Kind.FREQUENCY, type -> type == 0 && depth.isFull())) {

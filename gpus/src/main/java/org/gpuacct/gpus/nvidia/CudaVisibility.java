@@ -4,10 +4,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.gpuacct.core.Failure;
-import org.gpuacct.gpus.Identity;
+import org.gpuacct.gpus.GpuIdentity;
 import org.gpuacct.gpus.Sysfs;
 import org.gpuacct.gpus.Visibility;
+import org.gpuacct.model.Failure;
 
 /** Which GPUs {@code CUDA_VISIBLE_DEVICES} lets through. */
 final class CudaVisibility implements Visibility {
@@ -17,18 +17,18 @@ final class CudaVisibility implements Visibility {
   }
 
   @Override
-  public Optional<String> fixedWord(Identity gpu) {
+  public Optional<String> fixedWord(GpuIdentity gpu) {
     return Optional.of(gpu.gpu().uuid());
   }
 
   @Override
-  public Optional<List<Identity>> filter(
-      List<Identity> gpus, Map<String, String> environment, boolean isOnlyVendor) {
+  public Optional<List<GpuIdentity>> filter(
+      List<GpuIdentity> gpus, Map<String, String> environment, boolean isOnlyVendor) {
     String value = environment.get(variable());
     if (value == null) {
       return Optional.empty();
     }
-    List<Identity> visible = Visibility.listed(value, gpus);
+    List<GpuIdentity> visible = Visibility.listed(value, gpus);
     boolean isByNumber =
         Stream.of(value.split(",", -1)).limit(visible.size()).anyMatch(id -> !id.contains("-"));
     if (isByNumber && visible.size() < gpus.size()) {
@@ -38,7 +38,7 @@ final class CudaVisibility implements Visibility {
   }
 
   @Override
-  public int number(Identity gpu, List<Identity> gpus, Map<String, String> environment) {
+  public int number(GpuIdentity gpu, List<GpuIdentity> gpus, Map<String, String> environment) {
     checkOrder(gpus, environment);
     return gpus.indexOf(gpu);
   }
@@ -58,7 +58,7 @@ final class CudaVisibility implements Visibility {
   }
 
   /** CUDA counts from the fastest card and NVML in PCI order. With one model, the two agree. */
-  private void checkOrder(List<Identity> gpus, Map<String, String> environment) {
+  private void checkOrder(List<GpuIdentity> gpus, Map<String, String> environment) {
     if (gpus.size() > 1 && gpus.stream().anyMatch(gpu -> gpu.gpu().slice() != null)) {
       throw new Failure(
           "the numbers in " + variable() + " do not tell which slices CUDA will use; list UUIDs");

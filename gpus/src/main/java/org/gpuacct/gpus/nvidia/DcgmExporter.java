@@ -12,12 +12,12 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Worker;
 import org.gpuacct.gpus.Feature;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.Window;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.Worker;
+import org.gpuacct.model.Failure;
 import org.jspecify.annotations.Nullable;
 
 /**

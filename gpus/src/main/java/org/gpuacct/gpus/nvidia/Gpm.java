@@ -2,10 +2,10 @@ package org.gpuacct.gpus.nvidia;
 
 import java.util.List;
 import java.util.stream.Stream;
-import org.gpuacct.gpus.Calls;
 import org.gpuacct.gpus.Feature;
-import org.gpuacct.gpus.Library;
+import org.gpuacct.gpus.LibraryCalls;
 import org.gpuacct.gpus.Reading;
+import org.gpuacct.gpus.VendorLibrary;
 import org.gpuacct.gpus.Window;
 import org.jspecify.annotations.Nullable;
 
@@ -40,19 +40,19 @@ final class Gpm {
                   .map(id -> new Counter(id, Feature.VIDEO_ACTIVITY)))
           .toList();
 
-  private final Calls nvml;
+  private final LibraryCalls nvml;
   private long earlier;
   private long later;
   private @Nullable Long earlierAtMs;
 
-  Gpm(Calls nvml) {
+  Gpm(LibraryCalls nvml) {
     this.nvml = nvml;
   }
 
   /** Null for a card that has no such counters. */
-  static @Nullable Calls buffer(Library library, Calls nvml, long device) {
+  static @Nullable LibraryCalls buffer(VendorLibrary library, LibraryCalls nvml, long device) {
     return nvml.ask("nvmlGpmQueryDeviceSupport", device, nvml.struct(0, 8, 1)) && nvml.u32(4) != 0
-        ? new Calls(library, BUFFER_BYTES)
+        ? new LibraryCalls(library, BUFFER_BYTES)
         : null;
   }
 
@@ -96,7 +96,7 @@ final class Gpm {
     } else if (fromMs != null) {
       for (int i = 0; i < counters.size(); i++) {
         long at = METRICS_OFFSET + (long) i * METRIC_BYTES;
-        if (nvml.u32(at + 4) == Library.SUCCESS) {
+        if (nvml.u32(at + 4) == VendorLibrary.SUCCESS) {
           reading.addWindowsIfBusier(
               counters.get(i).feature(), Window.between(fromMs, reading.atMs(), nvml.real(at + 8)));
         }

@@ -2,15 +2,15 @@ package org.gpuacct.gpus.nvidia;
 
 import java.util.ArrayList;
 import java.util.List;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Programs;
-import org.gpuacct.gpus.Calls;
 import org.gpuacct.gpus.GpuReader;
-import org.gpuacct.gpus.Library;
-import org.gpuacct.gpus.OutOfReach;
+import org.gpuacct.gpus.GpuUnavailable;
+import org.gpuacct.gpus.LibraryCalls;
 import org.gpuacct.gpus.Vendor;
+import org.gpuacct.gpus.VendorLibrary;
 import org.gpuacct.gpus.Visibility;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.Programs;
+import org.gpuacct.model.Failure;
 
 /**
  * NVIDIA's cards, through NVML. Its functions are named with their version suffix, as the header's
@@ -32,10 +32,10 @@ public final class Nvidia implements Vendor {
 
   @Override
   public List<GpuReader> open(Clocks clocks) {
-    Library nvml =
-        Library.load(LIBRARY, Nvidia::describe)
-            .orElseThrow(() -> new OutOfReach("no NVIDIA driver (" + LIBRARY + ")"));
-    Calls calls = new Calls(nvml, 8);
+    VendorLibrary nvml =
+        VendorLibrary.load(LIBRARY, Nvidia::describe)
+            .orElseThrow(() -> new GpuUnavailable("no NVIDIA driver (" + LIBRARY + ")"));
+    LibraryCalls calls = new LibraryCalls(nvml, 8);
     if (!calls.ask("nvmlInit_v2")) {
       throw new Failure(
           "the NVIDIA driver does not start (" + calls.fault() + "); check that nvidia-smi works");
@@ -59,7 +59,8 @@ public final class Nvidia implements Vendor {
 
   @Override
   public List<ToolReading> askTool() {
-    return Programs.run(
+    return Programs.SYSTEM
+        .run(
             List.of(
                 "nvidia-smi",
                 "--query-gpu=uuid,utilization.gpu,memory.used,power.draw,temperature.gpu",

@@ -1,17 +1,18 @@
 package org.gpuacct.gpus.nvidia;
 
 import java.util.List;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.gpus.Calls;
-import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.Feature;
+import org.gpuacct.gpus.GpuIdentity;
 import org.gpuacct.gpus.GpuReader;
-import org.gpuacct.gpus.Identity;
-import org.gpuacct.gpus.Library;
-import org.gpuacct.gpus.OutOfReach;
+import org.gpuacct.gpus.GpuUnavailable;
+import org.gpuacct.gpus.LibraryCalls;
+import org.gpuacct.gpus.ReadDepth;
 import org.gpuacct.gpus.Reading;
+import org.gpuacct.gpus.VendorLibrary;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.model.Metric;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one card, whole or in slices. */
@@ -30,33 +31,37 @@ final class NvidiaCard implements GpuReader {
   /** The hardware's slowdown, the two for heat, and the power brake. */
   private static final long SLOWDOWNS = 0x8 | 0x20 | 0x40 | 0x80;
 
-  private final Library library;
-  private final Calls nvml;
+  private final VendorLibrary library;
+  private final LibraryCalls nvml;
   private final int index;
   private final @Nullable DcgmExporter exporter;
   private final Clocks clocks;
-  private final Rings rings;
+  private final ActivityRings rings;
 
-  private final XidWatch xids;
+  private final XidEvents xids;
   private @Nullable Known known;
 
   /** What is found out once. */
   private record Known(
-      long device, Identity identity, Occupants occupants, @Nullable Gpm gpm, Slices slices) {}
+      long device,
+      GpuIdentity identity,
+      MemoryAndProcesses occupants,
+      @Nullable Gpm gpm,
+      Slices slices) {}
 
-  NvidiaCard(Library library, int index, @Nullable DcgmExporter exporter, Clocks clocks) {
+  NvidiaCard(VendorLibrary library, int index, @Nullable DcgmExporter exporter, Clocks clocks) {
     this.library = library;
-    this.nvml = new Calls(library, LIST_OFFSET + LIST_BYTES);
+    this.nvml = new LibraryCalls(library, LIST_OFFSET + LIST_BYTES);
     this.index = index;
     this.exporter = exporter;
     this.clocks = clocks;
-    rings = new Rings(nvml, clocks);
+    rings = new ActivityRings(nvml, clocks);
 
-    xids = new XidWatch(nvml);
+    xids = new XidEvents(nvml);
   }
 
   @Override
-  public List<Reading> read(Depth depth) {
+  public List<Reading> read(ReadDepth depth) {
     if (known == null) {
       known = identify();
     }
@@ -73,7 +78,7 @@ final class NvidiaCard implements GpuReader {
       card.miss(Feature.ENERGY_MILLIJOULES, nvml.fault());
     }
     readLevels(card, device, depth);
-    List<XidWatch.Event> events = xids.take(card);
+    List<XidEvents.Event> events = xids.take(card);
     long seenUs = rings.lastSeenUs();
     // Slicing switches the card's own utilization off, so a card that gives one has no slices.
     if (!rings.read(card, device)) {
@@ -83,7 +88,7 @@ final class NvidiaCard implements GpuReader {
       }
     }
     known.occupants().read(card, device, depth);
-    if (depth == Depth.PER_PROCESS) {
+    if (depth == ReadDepth.PER_PROCESS) {
       known.occupants().readWork(card, device, seenUs);
     }
     if (known.gpm() == null) {
@@ -95,7 +100,7 @@ final class NvidiaCard implements GpuReader {
       throw new Failure(card.gap(Feature.POWER_MILLIWATTS).orElse("it gives no figure"));
     }
     if (!events.isEmpty()) {
-      card.setXids(events.stream().map(XidWatch.Event::xid).toList());
+      card.setXids(events.stream().map(XidEvents.Event::xid).toList());
     }
     return List.of(card);
   }
@@ -103,7 +108,7 @@ final class NvidiaCard implements GpuReader {
   private Known identify() {
     if (!nvml.ask("nvmlDeviceGetHandleByIndex_v2", index, nvml.out)) {
       throw nvml.status() == Nvidia.NO_PERMISSION
-          ? new OutOfReach(nvml.fault())
+          ? new GpuUnavailable(nvml.fault())
           : new Failure(nvml.fault());
     }
     long device = nvml.u64(0);
@@ -124,19 +129,19 @@ final class NvidiaCard implements GpuReader {
             null,
             null);
     xids.register(device);
-    Calls metrics = Gpm.buffer(library, nvml, device);
-    Occupants occupants =
-        new Occupants(
+    LibraryCalls metrics = Gpm.buffer(library, nvml, device);
+    MemoryAndProcesses occupants =
+        new MemoryAndProcesses(
             nvml, nvml.ask("nvmlDeviceGetNumaNodeId", device, nvml.out) ? nvml.u32(0) : null);
     return new Known(
         device,
-        new Identity(gpu, List.of()),
+        new GpuIdentity(gpu, List.of()),
         occupants,
         metrics == null ? null : new Gpm(metrics),
         new Slices(nvml, device, minor, occupants, metrics, exporter));
   }
 
-  private void readLevels(Reading card, long device, Depth depth) {
+  private void readLevels(Reading card, long device, ReadDepth depth) {
     long out = nvml.out;
     if (nvml.ask(card, Feature.POWER_MILLIWATTS, "nvmlDeviceGetPowerUsage", device, out)) {
       card.set(Feature.POWER_MILLIWATTS, nvml.u32(0));
@@ -144,7 +149,7 @@ final class NvidiaCard implements GpuReader {
     if (nvml.ask("nvmlDeviceGetTemperatureV", device, nvml.struct(0, 12, TEMPERATURE_V1))
         || nvml.ask(
             card, Feature.TEMPERATURE_CELSIUS, "nvmlDeviceGetTemperature", device, 0, out + 8)) {
-      card.set(Feature.TEMPERATURE_CELSIUS, nvml.u32(8));
+      card.set(Metric.TEMPERATURE_CELSIUS, nvml.u32(8));
     }
     if (!depth.isFull()) {
       return;

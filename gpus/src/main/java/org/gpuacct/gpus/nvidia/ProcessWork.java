@@ -2,8 +2,8 @@ package org.gpuacct.gpus.nvidia;
 
 import java.util.ArrayList;
 import java.util.List;
-import org.gpuacct.gpus.Calls;
 import org.gpuacct.gpus.GpuProcess;
+import org.gpuacct.gpus.LibraryCalls;
 import org.jspecify.annotations.Nullable;
 
 /** What the driver says that each process has done: the percentage of its busiest engine. */
@@ -22,7 +22,7 @@ final class ProcessWork {
   private ProcessWork() {}
 
   /** Null if it does not say. Old drivers lack the one call, and the other fails on new cards. */
-  static @Nullable List<GpuProcess> since(Calls nvml, long device, long sinceUs) {
+  static @Nullable List<GpuProcess> since(LibraryCalls nvml, long device, long sinceUs) {
     long list = nvml.out + REQUEST_BYTES;
     long request = nvml.struct(0, REQUEST_BYTES, REQUEST_V1);
     nvml.setU32(4, ROOM_BYTES / NEWER.bytes());
@@ -39,7 +39,7 @@ final class ProcessWork {
     return nvml.status() == Nvidia.NOT_FOUND ? List.of() : null;
   }
 
-  private static List<GpuProcess> entries(Calls nvml, Entry entry) {
+  private static List<GpuProcess> entries(LibraryCalls nvml, Entry entry) {
     List<GpuProcess> processes = new ArrayList<>();
     for (long i = 0, n = Math.min(nvml.u32(4), ROOM_BYTES / entry.bytes()); i < n; i++) {
       long at = REQUEST_BYTES + i * entry.bytes();

@@ -2,8 +2,8 @@ package org.gpuacct.gpus.nvidia;
 
 import java.util.ArrayList;
 import java.util.List;
-import org.gpuacct.core.host.Clocks;
 import org.gpuacct.gpus.Window;
+import org.gpuacct.host.Clocks;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the entries of one of the driver's sample rings into windows on the monotonic clock. */

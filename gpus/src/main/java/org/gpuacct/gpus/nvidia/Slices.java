@@ -6,14 +6,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.gpus.Calls;
-import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.Feature;
-import org.gpuacct.gpus.Identity;
-import org.gpuacct.gpus.Outdated;
+import org.gpuacct.gpus.GpuIdentity;
+import org.gpuacct.gpus.LibraryCalls;
+import org.gpuacct.gpus.LibraryOutdated;
+import org.gpuacct.gpus.ReadDepth;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.Sysfs;
+import org.gpuacct.model.Gpu;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,11 +22,11 @@ import org.jspecify.annotations.Nullable;
 final class Slices {
   private static final int MOST = 64;
 
-  private final Calls nvml;
+  private final LibraryCalls nvml;
   private final long card;
   private final @Nullable Long minor;
-  private final Occupants occupants;
-  private final @Nullable Calls metrics;
+  private final MemoryAndProcesses occupants;
+  private final @Nullable LibraryCalls metrics;
   private final @Nullable DcgmExporter exporter;
   private Map<Place, Slice> known = Map.of();
   private final List<File> layout;
@@ -41,11 +41,11 @@ final class Slices {
       String uuid, int number, long instanceId, long computeId, long size, boolean isAlone) {}
 
   private static final class Slice {
-    final Identity identity;
+    final GpuIdentity identity;
     final @Nullable Gpm gpm;
     long lastAtMs;
 
-    Slice(Identity identity, @Nullable Gpm gpm, long atMs) {
+    Slice(GpuIdentity identity, @Nullable Gpm gpm, long atMs) {
       this.identity = identity;
       this.gpm = gpm;
       this.lastAtMs = atMs;
@@ -53,11 +53,11 @@ final class Slices {
   }
 
   Slices(
-      Calls nvml,
+      LibraryCalls nvml,
       long card,
       @Nullable Long minor,
-      Occupants occupants,
-      @Nullable Calls metrics,
+      MemoryAndProcesses occupants,
+      @Nullable LibraryCalls metrics,
       @Nullable DcgmExporter exporter) {
     this.nvml = nvml;
     this.card = card;
@@ -71,12 +71,12 @@ final class Slices {
   /** The library may go on listing the slices that there were when it started. */
   void checkLayout() {
     if (!layout().equals(layout)) {
-      throw new Outdated("its slices have changed");
+      throw new LibraryOutdated("its slices have changed");
     }
   }
 
   /** Takes what was read of the card itself. Empty for one that is not sliced. */
-  List<Reading> read(Reading whole, List<XidWatch.Event> events, Depth depth) {
+  List<Reading> read(Reading whole, List<XidEvents.Event> events, ReadDepth depth) {
     boolean isSliced =
         nvml.ask("nvmlDeviceGetMigMode", card, nvml.out, nvml.out + 4) && nvml.u32(0) == 1;
     long parts =
@@ -103,7 +103,7 @@ final class Slices {
                 .setXids(
                     events.stream()
                         .filter(event -> event.hits(place.instanceId()))
-                        .map(XidWatch.Event::xid)
+                        .map(XidEvents.Event::xid)
                         .toList()));
       }
     }
@@ -183,7 +183,7 @@ final class Slices {
             .flatMap(Stream::ofNullable)
             .toList();
     return new Slice(
-        new Identity(gpu, aliases), metrics == null ? null : new Gpm(metrics), whole.atMs());
+        new GpuIdentity(gpu, aliases), metrics == null ? null : new Gpm(metrics), whole.atMs());
   }
 
   private @Nullable String limitation(Place place) {

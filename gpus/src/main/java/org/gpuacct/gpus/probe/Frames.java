@@ -4,7 +4,7 @@ import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
-import org.gpuacct.core.format.Decoder;
+import org.gpuacct.protocol.format.Decoder;
 
 /**
  * Messages between the probe and its parent, each behind its length. Both are one build, so they

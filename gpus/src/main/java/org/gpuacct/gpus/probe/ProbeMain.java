@@ -10,13 +10,13 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Native;
-import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.GpuReader;
+import org.gpuacct.gpus.ReadDepth;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.Vendor;
-import org.gpuacct.gpus.Vendors;
+import org.gpuacct.gpus.registry.Vendors;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.NativeCalls;
 
 /** The probe: it reads the GPUs for each request on its input, and ends when its parent does. */
 public final class ProbeMain {
@@ -36,7 +36,7 @@ public final class ProbeMain {
   private final OutputStream answers;
   private final List<ReaderThread> drivers = new ArrayList<>();
   private final Map<String, List<ReaderThread>> cardsByDriver = new ConcurrentHashMap<>();
-  private final Roster roster = new Roster();
+  private final GpuNumbering numbering = new GpuNumbering();
   private final long startMs = Clocks.SYSTEM.monotonicMs();
   private long searchedMs = Clocks.SYSTEM.monotonicMs();
 
@@ -49,21 +49,21 @@ public final class ProbeMain {
 
   public static void main(String[] arguments) throws InterruptedException {
     // Ctrl-C reaches the whole process group, and the parent still wants a last reading then.
-    Native.libc("setsid");
+    NativeCalls.libc("setsid");
     try (OutputStream answers = new FileOutputStream("/proc/self/fd/1")) {
       // Libraries print banners, which must not land among the answers.
-      Native.libc("dup2", 2, 1);
+      NativeCalls.libc("dup2", 2, 1);
       answers.write(GREETING);
       ProbeMain probe = new ProbeMain(answers);
       DataInputStream requests = new DataInputStream(System.in);
       while (true) {
-        probe.answer(Request.decode(Frames.read(requests)));
+        probe.answer(ProbeRequest.decode(Frames.read(requests)));
       }
     } catch (IOException parentIsGone) {
       // Nobody is left to tell.
     }
     // An ordinary exit would wait for the libraries' handlers, which a stuck GPU can block.
-    Native.libc("_exit", 0);
+    NativeCalls.libc("_exit", 0);
   }
 
   private List<Reading> open(Vendor vendor) {
@@ -75,7 +75,7 @@ public final class ProbeMain {
     return List.of();
   }
 
-  private void answer(Request request) throws IOException, InterruptedException {
+  private void answer(ProbeRequest request) throws IOException, InterruptedException {
     boolean isSearchDue =
         Clocks.SYSTEM.monotonicMs() - searchedMs
             > Math.clamp(
@@ -87,16 +87,16 @@ public final class ProbeMain {
       if (request.wants(driver.name())) {
         wanted.add(driver);
         if (!driver.wasAsked()
-            || (isSearchDue && driver.collect().status() == Outcome.Status.OUT_OF_REACH)) {
+            || (isSearchDue && driver.collect().status() == ProbeResult.Status.OUT_OF_REACH)) {
           starting.add(driver);
         }
       }
     }
     run(starting, request, request.patienceMs());
-    List<Outcome> outcomes = new ArrayList<>();
+    List<ProbeResult> outcomes = new ArrayList<>();
     List<ReaderThread> cards = new ArrayList<>();
     for (ReaderThread driver : wanted) {
-      Outcome outcome = driver.collect();
+      ProbeResult outcome = driver.collect();
       outcomes.add(outcome);
       for (ReaderThread card : cardsByDriver.getOrDefault(driver.name(), List.of())) {
         if (request.wants(card.name())) {
@@ -108,10 +108,11 @@ public final class ProbeMain {
     for (ReaderThread card : cards) {
       outcomes.add(card.collect());
     }
-    Frames.write(answers, Outcome.encode(outcomes, roster, request.depth() == Depth.PER_PROCESS));
+    Frames.write(
+        answers, ProbeResult.encode(outcomes, numbering, request.depth() == ReadDepth.PER_PROCESS));
   }
 
-  private void run(List<ReaderThread> threads, Request request, long firstLimitMs)
+  private void run(List<ReaderThread> threads, ProbeRequest request, long firstLimitMs)
       throws IOException, InterruptedException {
     if (!request.isOneByOne()) {
       runTogether(threads, request.depth(), firstLimitMs);
@@ -120,13 +121,15 @@ public final class ProbeMain {
     for (ReaderThread thread : threads) {
       Frames.write(
           answers,
-          Outcome.encode(
-              List.of(new Outcome(thread.name(), Outcome.Status.ENTERED, "")), roster, false));
+          ProbeResult.encode(
+              List.of(new ProbeResult(thread.name(), ProbeResult.Status.ENTERED, "")),
+              numbering,
+              false));
       runTogether(List.of(thread), request.depth(), firstLimitMs);
     }
   }
 
-  private static void runTogether(List<ReaderThread> threads, Depth depth, long firstLimitMs)
+  private static void runTogether(List<ReaderThread> threads, ReadDepth depth, long firstLimitMs)
       throws InterruptedException {
     CountDownLatch done = new CountDownLatch(threads.size());
     long limitMs = ROUND_LIMIT_MS;

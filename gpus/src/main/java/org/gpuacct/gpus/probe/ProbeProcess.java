@@ -8,9 +8,9 @@ import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.format.FormatException;
-import org.gpuacct.core.host.LeanJvm;
+import org.gpuacct.host.LeanJvm;
+import org.gpuacct.model.Failure;
+import org.gpuacct.protocol.format.FormatException;
 import org.jspecify.annotations.Nullable;
 
 /** One life of the probe, seen from its parent. */
@@ -34,7 +34,7 @@ final class ProbeProcess {
   private final Process process;
 
   /** An empty one says that no more will come. */
-  private final BlockingQueue<Optional<List<Outcome>>> answers = new LinkedBlockingQueue<>();
+  private final BlockingQueue<Optional<List<ProbeResult>>> answers = new LinkedBlockingQueue<>();
 
   private boolean hasAnswered;
 
@@ -59,7 +59,7 @@ final class ProbeProcess {
     }
   }
 
-  List<Outcome> ask(Request request) {
+  List<ProbeResult> ask(ProbeRequest request) {
     try {
       Frames.write(process.getOutputStream(), request.encode());
     } catch (IOException ended) {
@@ -67,7 +67,7 @@ final class ProbeProcess {
     }
     try {
       for (String entered = null; ; ) {
-        Optional<List<Outcome>> answer =
+        Optional<List<ProbeResult>> answer =
             answers.poll(hasAnswered ? ANSWER_LIMIT_S : START_LIMIT_S, TimeUnit.SECONDS);
         if (answer == null) {
           throw new Ended("the GPU driver does not answer; check the kernel's log", entered);
@@ -76,7 +76,8 @@ final class ProbeProcess {
           throw new Ended(
               "the process that reads the GPUs ended; check that the driver works", entered);
         }
-        if (answer.get().isEmpty() || answer.get().getFirst().status() != Outcome.Status.ENTERED) {
+        if (answer.get().isEmpty()
+            || answer.get().getFirst().status() != ProbeResult.Status.ENTERED) {
           hasAnswered = true;
           return answer.get();
         }
@@ -114,9 +115,9 @@ final class ProbeProcess {
       while (in.readByte() != ProbeMain.GREETING) {
         // Skips what the JVM printed.
       }
-      Roster roster = new Roster();
+      GpuNumbering numbering = new GpuNumbering();
       while (true) {
-        answers.add(Optional.of(Outcome.decode(Frames.read(in), roster)));
+        answers.add(Optional.of(ProbeResult.decode(Frames.read(in), numbering)));
       }
     } catch (IOException | FormatException e) {
       answers.add(Optional.empty());

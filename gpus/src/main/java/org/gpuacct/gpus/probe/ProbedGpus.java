@@ -6,13 +6,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.GpuFault;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.GpuSource;
+import org.gpuacct.gpus.ReadDepth;
 import org.gpuacct.gpus.Reading;
-import org.gpuacct.gpus.SilentCards;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.GpuFault;
 import org.jspecify.annotations.Nullable;
 
 /** The real GPUs of this host, read through a probe that is started again whenever it fails. */
@@ -31,16 +30,16 @@ public final class ProbedGpus implements GpuSource {
   private static final int MAX_RESTARTS = 64;
 
   /** A probe that outlived its kill, and the cards whose calls keep it in the kernel. */
-  private record Undead(ProbeProcess probe, List<String> stuck) {}
+  private record Unkillable(ProbeProcess probe, List<String> stuck) {}
 
   private final Clocks clocks;
   private final Map<String, String> environment;
   private final long patienceMs;
-  private final Ward ward;
-  private final FaultLog faults = new FaultLog();
-  private final List<Undead> undead = new ArrayList<>();
+  private final Quarantine quarantine;
+  private final FaultDetector faults = new FaultDetector();
+  private final List<Unkillable> unkillable = new ArrayList<>();
   private @Nullable ProbeProcess probe;
-  private List<Outcome> latest = List.of();
+  private List<ProbeResult> latest = List.of();
   private @Nullable Failure failure;
   private long failedMs;
   private long waryUntilMs = Long.MIN_VALUE;
@@ -49,7 +48,7 @@ public final class ProbedGpus implements GpuSource {
     this.clocks = clocks;
     this.environment = environment;
     this.patienceMs = patienceMs;
-    this.ward = new Ward(clocks, environment);
+    this.quarantine = new Quarantine(clocks, environment);
   }
 
   /** Takes variables to add to the probe's environment. */
@@ -62,11 +61,11 @@ public final class ProbedGpus implements GpuSource {
   }
 
   /** One look, with processes, at the GPUs that this process can read, and which it cannot. */
-  public record Glance(List<Reading> readings, SilentCards silent) {}
+  public record Snapshot(List<Reading> readings, SilentCards silent) {}
 
-  public static Glance glance() {
+  public static Snapshot glance() {
     try (ProbedGpus gpus = forCommand(Clocks.SYSTEM, Map.of())) {
-      return new Glance(readings(gpus.look(Depth.FULL)), gpus.silentCards());
+      return new Snapshot(readings(gpus.look(ReadDepth.FULL)), gpus.silentCards());
     }
   }
 
@@ -74,11 +73,11 @@ public final class ProbedGpus implements GpuSource {
   public SilentCards silentCards() {
     Map<String, Integer> read = new HashMap<>();
     Map<String, Integer> first = new HashMap<>();
-    for (Outcome outcome :
+    for (ProbeResult outcome :
         latest.stream()
             .sorted(
-                Comparator.comparingInt((Outcome one) -> one.name().length())
-                    .thenComparing(Outcome::name))
+                Comparator.comparingInt((ProbeResult one) -> one.name().length())
+                    .thenComparing(ProbeResult::name))
             .toList()) {
       String vendor = outcome.name().split(" ", -1)[0];
       int before = read.merge(vendor, outcome.readings().size(), Integer::sum);
@@ -90,30 +89,30 @@ public final class ProbedGpus implements GpuSource {
   }
 
   @Override
-  public List<Reading> read(Depth depth) {
-    List<Outcome> outcomes = look(depth);
-    for (Outcome outcome : outcomes) {
+  public List<Reading> read(ReadDepth depth) {
+    List<ProbeResult> outcomes = look(depth);
+    for (ProbeResult outcome : outcomes) {
       faults.note(outcome, clocks.monotonicMs());
     }
     return readings(outcomes);
   }
 
   /** Tells of every driver and card, also of those that give nothing. */
-  public List<Outcome> look(Depth depth) {
+  public List<ProbeResult> look(ReadDepth depth) {
     if (failure != null && clocks.monotonicMs() - failedMs < RETRY_MS) {
       throw failure;
     }
     try {
-      if (ward.attend()) {
+      if (quarantine.attend()) {
         retire();
       }
       latest = new ArrayList<>(ask(depth));
-      if (latest.stream().anyMatch(outcome -> outcome.status() == Outcome.Status.OUTDATED)) {
+      if (latest.stream().anyMatch(outcome -> outcome.status() == ProbeResult.Status.OUTDATED)) {
         retire();
         latest = new ArrayList<>(ask(depth));
       }
-      latest.forEach(ward::note);
-      latest.addAll(ward.crashed());
+      latest.forEach(quarantine::note);
+      latest.addAll(quarantine.crashed());
       checkAnyDriverRuns();
       failure = null;
       return latest;
@@ -121,18 +120,18 @@ public final class ProbedGpus implements GpuSource {
       failure = e;
       failedMs = clocks.monotonicMs();
       retire();
-      boolean _ = ward.release();
+      boolean _ = quarantine.release();
       throw e;
     }
   }
 
   /** The same, on a host where no driver runs too. */
-  public List<Outcome> examine(Depth depth) {
+  public List<ProbeResult> examine(ReadDepth depth) {
     try {
       return look(depth);
     } catch (Failure e) {
       return latest.isEmpty() || !readings(latest).isEmpty()
-          ? List.of(new Outcome("probe", Outcome.Status.FAILED, Failure.reason(e)))
+          ? List.of(new ProbeResult("probe", ProbeResult.Status.FAILED, Failure.reason(e)))
           : latest;
     }
   }
@@ -151,33 +150,34 @@ public final class ProbedGpus implements GpuSource {
   public boolean release() {
     retire();
     failure = null;
-    undead.removeIf(one -> !one.probe().isAlive());
-    return ward.release() && undead.isEmpty();
+    unkillable.removeIf(one -> !one.probe().isAlive());
+    return quarantine.release() && unkillable.isEmpty();
   }
 
   /**
    * The driver's ring and counters bridge a restart, so a crash costs the healthy cards nothing.
    */
-  private List<Outcome> ask(Depth depth) {
+  private List<ProbeResult> ask(ReadDepth depth) {
     for (int restarts = 0; ; restarts++) {
-      undead.removeIf(one -> !one.probe().isAlive());
-      if (probe == null && undead.size() > 1) {
+      unkillable.removeIf(one -> !one.probe().isAlive());
+      if (probe == null && unkillable.size() > 1) {
         throw new Failure(
             "two processes that read the GPUs are stuck in the driver; reset the GPU or reboot");
       }
       probe = probe == null ? ProbeProcess.start(environment) : probe;
       List<String> skipped = new ArrayList<>();
-      ward.crashed().forEach(outcome -> skipped.add(outcome.name()));
-      undead.forEach(one -> skipped.addAll(one.stuck()));
+      quarantine.crashed().forEach(outcome -> skipped.add(outcome.name()));
+      unkillable.forEach(one -> skipped.addAll(one.stuck()));
       try {
         return probe.ask(
-            new Request(depth, patienceMs, clocks.monotonicMs() < waryUntilMs, skipped, null));
+            new ProbeRequest(depth, patienceMs, clocks.monotonicMs() < waryUntilMs, skipped, null));
       } catch (ProbeProcess.Ended e) {
         retire();
         waryUntilMs = clocks.monotonicMs() + WARY_MS;
         if (e.culprit != null) {
-          ward.note(
-              new Outcome(e.culprit, Outcome.Status.CRASHED, "the driver's library crashes on it"));
+          quarantine.note(
+              new ProbeResult(
+                  e.culprit, ProbeResult.Status.CRASHED, "the driver's library crashes on it"));
         }
         if (restarts >= (e.culprit == null ? 1 : MAX_RESTARTS)) {
           throw e;
@@ -190,9 +190,10 @@ public final class ProbedGpus implements GpuSource {
     if (probe != null) {
       probe.stop();
       if (probe.isAlive()) {
-        undead.add(
-            new Undead(
-                probe, latest.stream().filter(Outcome::isInCall).map(Outcome::name).toList()));
+        unkillable.add(
+            new Unkillable(
+                probe,
+                latest.stream().filter(ProbeResult::isInCall).map(ProbeResult::name).toList()));
       }
     }
     probe = null;
@@ -200,21 +201,21 @@ public final class ProbedGpus implements GpuSource {
 
   /** With none, the probe would only take memory. */
   private void checkAnyDriverRuns() {
-    for (Outcome outcome : latest) {
+    for (ProbeResult outcome : latest) {
       if (!outcome.isOfDriver() || outcome.isInCall()) {
         return;
       }
     }
-    if (latest.stream().anyMatch(outcome -> outcome.status() == Outcome.Status.READ)
-        || !undead.isEmpty()) {
+    if (latest.stream().anyMatch(outcome -> outcome.status() == ProbeResult.Status.READ)
+        || !unkillable.isEmpty()) {
       return;
     }
     throw new Failure(
         latest.stream()
-            .filter(Outcome::isFault)
+            .filter(ProbeResult::isFault)
             .map(
                 outcome ->
-                    outcome.status() == Outcome.Status.CRASHED
+                    outcome.status() == ProbeResult.Status.CRASHED
                         ? "the "
                             + outcome.name()
                             + " driver's library crashes as it starts; check the driver"
@@ -223,7 +224,7 @@ public final class ProbedGpus implements GpuSource {
             .orElseGet(
                 () ->
                     latest.stream()
-                        .map(Outcome::reason)
+                        .map(ProbeResult::reason)
                         .collect(
                             Collectors.joining(
                                 ", ",
@@ -231,9 +232,9 @@ public final class ProbedGpus implements GpuSource {
                                 "; install the driver, or add its folder to LD_LIBRARY_PATH"))));
   }
 
-  private static List<Reading> readings(List<Outcome> outcomes) {
+  private static List<Reading> readings(List<ProbeResult> outcomes) {
     List<Reading> readings = new ArrayList<>();
-    for (Outcome outcome : outcomes) {
+    for (ProbeResult outcome : outcomes) {
       readings.addAll(outcome.readings());
     }
     return readings;

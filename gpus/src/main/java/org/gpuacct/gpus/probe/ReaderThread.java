@@ -3,13 +3,13 @@ package org.gpuacct.gpus.probe;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.GpuReader;
-import org.gpuacct.gpus.OutOfReach;
-import org.gpuacct.gpus.Outdated;
+import org.gpuacct.gpus.GpuUnavailable;
+import org.gpuacct.gpus.LibraryOutdated;
+import org.gpuacct.gpus.ReadDepth;
 import org.gpuacct.gpus.Reading;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.Failure;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,7 +26,7 @@ final class ReaderThread {
   private @Nullable CountDownLatch round;
   private long askedMs;
   private boolean wasAsked;
-  private volatile Depth depth = Depth.QUICK;
+  private volatile ReadDepth depth = ReadDepth.QUICK;
 
   ReaderThread(String name, GpuReader reader) {
     this.name = name;
@@ -42,7 +42,7 @@ final class ReaderThread {
   }
 
   /** Counts the latch down when the card has been read, or at once if it is still being read. */
-  synchronized void ask(CountDownLatch done, Depth wanted) {
+  synchronized void ask(CountDownLatch done, ReadDepth wanted) {
     if (round != null) {
       done.countDown();
       return;
@@ -58,28 +58,28 @@ final class ReaderThread {
   }
 
   /** Hands over what has come since the last time, so that a late reading is not lost. */
-  synchronized Outcome collect() {
+  synchronized ProbeResult collect() {
     if (!readings.isEmpty()) {
-      Outcome read = new Outcome(name, Outcome.Status.READ, "", List.copyOf(readings));
+      ProbeResult read = new ProbeResult(name, ProbeResult.Status.READ, "", List.copyOf(readings));
       readings.clear();
       return read;
     }
     if (round != null && Clocks.SYSTEM.monotonicMs() - askedMs > STUCK_MS) {
-      return new Outcome(name, Outcome.Status.HANGS, "a call to the driver hangs");
+      return new ProbeResult(name, ProbeResult.Status.HANGS, "a call to the driver hangs");
     }
     if (fault != null) {
-      return new Outcome(
+      return new ProbeResult(
           name,
           switch (fault) {
-            case OutOfReach _ -> Outcome.Status.OUT_OF_REACH;
-            case Outdated _ -> Outcome.Status.OUTDATED;
-            default -> Outcome.Status.FAILED;
+            case GpuUnavailable _ -> ProbeResult.Status.OUT_OF_REACH;
+            case LibraryOutdated _ -> ProbeResult.Status.OUTDATED;
+            default -> ProbeResult.Status.FAILED;
           },
           Failure.reason(fault));
     }
     return round == null
-        ? new Outcome(name, Outcome.Status.READ, "")
-        : new Outcome(name, Outcome.Status.BUSY, "the driver does not answer");
+        ? new ProbeResult(name, ProbeResult.Status.READ, "")
+        : new ProbeResult(name, ProbeResult.Status.BUSY, "the driver does not answer");
   }
 
   private void serve() {

@@ -3,14 +3,15 @@ package org.gpuacct.gpus.simulated;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiFunction;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.gpus.Depth;
 import org.gpuacct.gpus.Feature;
+import org.gpuacct.gpus.GpuIdentity;
 import org.gpuacct.gpus.GpuSource;
-import org.gpuacct.gpus.Identity;
+import org.gpuacct.gpus.ReadDepth;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.Window;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.model.Metric;
 
 /** GPUs that follow a script, with a sample ring and an energy counter like a real driver's. */
 public final class SimulatedGpus implements GpuSource {
@@ -62,7 +63,7 @@ public final class SimulatedGpus implements GpuSource {
   }
 
   @Override
-  public List<Reading> read(Depth depth) {
+  public List<Reading> read(ReadDepth depth) {
     long nowMs = clocks.monotonicMs();
     long toWallMs = clocks.wallMs() - nowMs;
     List<Reading> readings = new ArrayList<>();
@@ -78,7 +79,7 @@ public final class SimulatedGpus implements GpuSource {
       }
       Load load = loadAtWallMs.apply(gpus.get(i), nowMs + toWallMs - 1);
       readings.add(
-          new Reading(new Identity(gpus.get(i), List.of()), nowMs)
+          new Reading(new GpuIdentity(gpus.get(i), List.of()), nowMs)
               .addWindows(Feature.UTILIZATION, utilization)
               .set(Feature.UTILIZATION, load.utilizationPermille())
               .addWindows(Feature.MEMORY_BANDWIDTH, bandwidth)
@@ -86,7 +87,7 @@ public final class SimulatedGpus implements GpuSource {
               .set(Feature.ENERGY_MILLIJOULES, energyMillijoules[i])
               .set(Feature.POWER_MILLIWATTS, load.powerWatts() * 1000)
               .set(Feature.POWER_LIMIT_MILLIWATTS, POWER_LIMIT_MILLIWATTS)
-              .set(Feature.TEMPERATURE_CELSIUS, 25 + load.powerWatts() / 14)
+              .set(Metric.TEMPERATURE_CELSIUS, 25 + load.powerWatts() / 14)
               .setMemory(load.memoryBytes(), MEMORY_TOTAL_BYTES));
     }
     readThroughMs = nowMs;

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import java.util.stream.LongStream;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.ManualClocks;
 import org.gpuacct.gpus.Window;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.ManualClocks;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

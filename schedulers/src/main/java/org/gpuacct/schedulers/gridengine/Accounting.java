@@ -12,8 +12,8 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.text.BadLine;
+import org.gpuacct.host.text.BadLine;
+import org.gpuacct.model.JobFacts;
 import org.jspecify.annotations.Nullable;
 
 /** Follows the accounting file, which is the only record of a job that has ended. */

@@ -7,12 +7,12 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.PastJob;
-import org.gpuacct.core.text.BadLine;
+import org.gpuacct.host.text.BadLine;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.PastJob;
 import org.gpuacct.schedulers.gridengine.AccountingRecord.Field;
 import org.gpuacct.schedulers.history.HistoryFile;
-import org.gpuacct.schedulers.history.Recorded;
+import org.gpuacct.schedulers.history.RecordedUsage;
 
 /**
  * A whole accounting file: with colons, with a line of JSON for each job, or as qacct prints it.
@@ -98,7 +98,7 @@ final class AccountingHistory {
    * its figures in three counters that Linux does not use.
    */
   private void add(JobFacts job, AccountingRecord record) {
-    Double measuredSeconds = Recorded.number(record.get(Field.RU_MSGSND));
+    Double measuredSeconds = RecordedUsage.number(record.get(Field.RU_MSGSND));
     file.add(
         job,
         List.of(
@@ -107,11 +107,11 @@ final class AccountingHistory {
                 record.slots() > 1 ? PastJob.Place.SOME : job.attempt().gpuCount(),
                 List.of())),
         requireNonNullElse(measuredSeconds, 0.0) == 0
-            ? Recorded.NONE
-            : new Recorded(
-                Recorded.number(record.get(Field.RU_NSWAP)),
+            ? RecordedUsage.NONE
+            : new RecordedUsage(
+                RecordedUsage.number(record.get(Field.RU_NSWAP)),
                 measuredSeconds,
-                Recorded.number(record.get(Field.RU_MSGRCV)),
+                RecordedUsage.number(record.get(Field.RU_MSGRCV)),
                 null),
         List.of());
   }

@@ -11,12 +11,12 @@ import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.PastJob;
-import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.JobState;
+import org.gpuacct.model.PastJob;
+import org.gpuacct.schedulers.KeyValues;
 import org.gpuacct.schedulers.history.JsonRecords;
-import org.gpuacct.schedulers.history.Recorded;
+import org.gpuacct.schedulers.history.RecordedUsage;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -99,7 +99,7 @@ record AccountingRecord(List<String> cells) {
   }
 
   int slots() {
-    return Pairs.count(get(Field.SLOTS));
+    return KeyValues.count(get(Field.SLOTS));
   }
 
   /** The record names only the first host, so a request for each host counts once. */
@@ -160,7 +160,7 @@ record AccountingRecord(List<String> cells) {
   /** By those that the job asked for, where a signal ended it. */
   private Optional<JobState> limitReached() {
     double seconds = (timeMs(Field.END_TIME) - timeMs(Field.START_TIME)) / 1e3;
-    double bytes = requireNonNullElse(Recorded.number(get(Field.MAXVMEM)), 0.0);
+    double bytes = requireNonNullElse(RecordedUsage.number(get(Field.MAXVMEM)), 0.0);
     if (Stream.of("h_rt", "s_rt").anyMatch(name -> seconds >= limit(request(name)))) {
       return Optional.of(JobState.TIMEOUT);
     }
@@ -176,8 +176,8 @@ record AccountingRecord(List<String> cells) {
       return Double.POSITIVE_INFINITY;
     }
     String unit = parts.group(4);
-    return (Pairs.count(parts.group(1)) * 3600.0
-            + Pairs.count(parts.group(2)) * 60.0
+    return (KeyValues.count(parts.group(1)) * 3600.0
+            + KeyValues.count(parts.group(2)) * 60.0
             + Double.parseDouble(parts.group(3)))
         * Math.pow(
             unit.matches("[kmgt]") ? 1000 : 1024, " kmgt".indexOf(unit.toLowerCase(Locale.ROOT)));
@@ -189,7 +189,8 @@ record AccountingRecord(List<String> cells) {
    */
   private long timeMs(Field field) {
     String cell = get(field);
-    return requireNonNullElse(Pairs.number(cell.length() == 16 ? cell.substring(0, 13) : cell), 0L)
+    return requireNonNullElse(
+            KeyValues.number(cell.length() == 16 ? cell.substring(0, 13) : cell), 0L)
         * (cell.length() > 11 ? 1 : 1000);
   }
 }

@@ -9,18 +9,24 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.host.Programs;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.Programs;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.JobFacts;
 
 /** A Grid Engine installation: its folder, and its programs. */
-record Cell(Path root, String name) {
+record Cell(Path root, String name, Programs runner) {
+  private static final long SETTLED_MS = 5_000;
+
   static Cell find() {
     return new Cell(
         Path.of(requireNonNullElse(System.getenv("SGE_ROOT"), "/var/lib/gridengine")),
-        requireNonNullElse(System.getenv("SGE_CELL"), "default"));
+        requireNonNullElse(System.getenv("SGE_CELL"), "default"),
+        Programs.SYSTEM);
   }
 
   Path common(String file) {
@@ -77,9 +83,36 @@ record Cell(Path root, String name) {
   }
 
   Programs.Result run(List<String> command) {
-    return Programs.run(
+    return runner.run(
         command,
         environment ->
             environment.putAll(Map.of("TZ", "UTC", "SGE_ROOT", root.toString(), "SGE_CELL", name)));
+  }
+
+  String cluster() {
+    return read("cluster_name").isEmpty() ? name : read("cluster_name");
+  }
+
+  GpuComplex complex() {
+    return GpuComplex.parse(run("qconf", "-sc").outOrFail());
+  }
+
+  /** The jobs that run in some queues. Of a parallel job, only the slots in those count. */
+  List<JobFacts> listed(GpuComplex complex, String queues) {
+    return QstatXml.parse(
+        run("qstat", "-xml", "-u", "*", "-s", "rs", "-r", "-g", "dt", "-q", queues).outOrFail(),
+        cluster(),
+        complex);
+  }
+
+  /** The same, without those that a prolog may still send back to the queue. */
+  List<JobFacts> running(GpuComplex complex, String queues, Predicate<String> hasStarted) {
+    long settledMs = Clocks.SYSTEM.wallMs() - SETTLED_MS;
+    return listed(complex, queues).stream()
+        .filter(
+            job ->
+                hasStarted.test(job.attempt().label())
+                    || (job.attempt().gpuCount() > 0 && job.startMs() < settledMs))
+        .toList();
   }
 }

@@ -6,9 +6,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.gpuacct.core.PastJob;
-import org.gpuacct.core.SchedulerNode;
-import org.gpuacct.core.host.Clocks;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.PastJob;
+import org.gpuacct.model.SchedulerNode;
 import org.w3c.dom.Element;
 
 /** Asks qmaster for its hosts with GPUs. */

@@ -2,11 +2,11 @@ package org.gpuacct.schedulers.gridengine;
 
 import java.util.List;
 import java.util.function.Function;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.format.Order;
-import org.gpuacct.core.host.Programs;
+import org.gpuacct.host.Programs;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.protocol.format.StopOrder;
 import org.gpuacct.schedulers.JobControl;
 
 /** Stops Grid Engine's jobs. That takes a manager's rights. */
@@ -18,7 +18,7 @@ record GridEngineControl(Cell cell, Function<String, List<JobFacts>> running)
   }
 
   @Override
-  public void stop(JobFacts job, Order order) {
+  public void stop(JobFacts job, StopOrder order) {
     String id = job.attempt().label();
 
     switch (order.action()) {
@@ -32,7 +32,7 @@ record GridEngineControl(Cell cell, Function<String, List<JobFacts>> running)
             cell.run(
                 "qalter",
                 "-ac",
-                Leftovers.mark(id) + "=" + order.reason(),
+                OrphanedRuns.mark(id) + "=" + order.reason(),
                 GridEngine.jobNumber(id)));
   }
 

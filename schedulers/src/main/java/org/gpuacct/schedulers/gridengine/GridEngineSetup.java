@@ -14,21 +14,21 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.host.Disk;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.host.Disk;
+import org.gpuacct.host.HostName;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.Units;
 import org.gpuacct.schedulers.Hooks;
 import org.gpuacct.schedulers.LineEdits;
-import org.gpuacct.schedulers.Setup;
+import org.gpuacct.schedulers.SetupInstructions;
 import org.gpuacct.schedulers.Site;
-import org.gpuacct.schedulers.local.Local;
 
 /** Installs the hook, and words the script that makes it this host's prolog and epilog. */
 final class GridEngineSetup implements Hooks {
   private static final String PLAIN = "[\\w/.+-]+";
 
   @Override
-  public Setup install(Site site) {
+  public SetupInstructions install(Site site) {
     Cell cell = Cell.find();
     Stream.of(unleasedJobs(cell), looseEnvironments(site, cell), closedFolders(site))
         .flatMap(Optional::stream)
@@ -46,13 +46,13 @@ final class GridEngineSetup implements Hooks {
       throw new Failure(
           hook(site) + " cannot be written (" + Failure.reason(e) + "); run this as root", e);
     }
-    return new Setup(fill("settings.sh", site, cell) + "\nadd_hook\n", notes(site));
+    return new SetupInstructions(fill("settings.sh", site, cell) + "\nadd_hook\n", notes(site));
   }
 
   /** The hook's file stays, since an execd goes by its old settings for a while. */
   @Override
-  public Setup undo(Site site) {
-    return new Setup(
+  public SetupInstructions undo(Site site) {
+    return new SetupInstructions(
         fill("settings.sh", site, Cell.find()) + "\nremove_hook\n",
         List.of(
             "pipe the output into sh on this host, as root and as a manager, while no GPU job runs here; jobs then choose their own GPUs"));
@@ -62,8 +62,8 @@ final class GridEngineSetup implements Hooks {
   public List<String> faults(Site site) {
     Cell cell = Cell.find();
     String fix = "; run `gpuacct setup gridengine | sh` on this host";
-    String instances = cell.run("qselect", "-q", "*@" + Local.hostName()).out();
-    String ofHost = cell.run("qconf", "-sconf", Local.hostName()).out();
+    String instances = cell.run("qselect", "-q", "*@" + HostName.get()).out();
+    String ofHost = cell.run("qconf", "-sconf", HostName.get()).out();
     cell.run("qconf", "-sconf").outOrFail();
     List<String> faults = new ArrayList<>();
     for (String queue : instances.lines().toList()) {
@@ -92,7 +92,7 @@ final class GridEngineSetup implements Hooks {
 
   /** The prolog would take their GPUs for free ones, and close them. */
   private static Optional<String> unleasedJobs(Cell cell) {
-    List<String> jobs = GridEngine.unleasedHere(cell);
+    List<String> jobs = GridEngineNode.unleasedHere(cell);
     return jobs.isEmpty()
         ? Optional.empty()
         : Optional.of(
@@ -116,9 +116,7 @@ final class GridEngineSetup implements Hooks {
                       .filter("FALSE"::equalsIgnoreCase)
                       .isPresent()
                   && setting(settings, "allocation_rule").filter("$pe_slots"::equals).isEmpty()
-                  && !cell.run("qselect", "-pe", name, "-q", "*@" + Local.hostName())
-                      .out()
-                      .isBlank();
+                  && !cell.run("qselect", "-pe", name, "-q", "*@" + HostName.get()).out().isBlank();
             })
         .findFirst()
         .map(

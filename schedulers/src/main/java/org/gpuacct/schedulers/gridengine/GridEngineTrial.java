@@ -15,9 +15,7 @@ final class GridEngineTrial implements TrialJob {
   public String submit(Request request) {
     Cell cell = Cell.find();
     String resources =
-        GpuComplex.parse(cell.run("qconf", "-sc").outOrFail()).name()
-            + "=1"
-            + (request.node() == null ? "" : ",h=" + request.node());
+        cell.complex().name() + "=1" + (request.node() == null ? "" : ",h=" + request.node());
     return cell.run(
             request.command(
                 List.of(

@@ -9,9 +9,9 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.text.BadLine;
-import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.host.text.BadLine;
+import org.gpuacct.model.Failure;
+import org.gpuacct.schedulers.KeyValues;
 import org.gpuacct.schedulers.gridengine.AccountingRecord.Field;
 import org.gpuacct.schedulers.history.HistoryFile;
 import org.jspecify.annotations.Nullable;
@@ -90,7 +90,7 @@ final class QacctText {
               return switch (field) {
                 case START_TIME -> String.valueOf(startMs);
                 case END_TIME -> String.valueOf(endMs);
-                case TASK_NUMBER -> String.valueOf(Pairs.count(value));
+                case TASK_NUMBER -> String.valueOf(KeyValues.count(value));
                 case FAILED, EXIT_STATUS -> value == null ? null : value.split("\\D", 2)[0];
                 case MAXVMEM -> bytes(requireNonNullElse(value, ""));
                 default -> value;

@@ -11,12 +11,12 @@ import java.util.stream.IntStream;
 import javax.xml.parsers.DocumentBuilder;
 import javax.xml.parsers.DocumentBuilderFactory;
 import javax.xml.parsers.ParserConfigurationException;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.JobTraits;
-import org.gpuacct.core.PastJob;
-import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.JobState;
+import org.gpuacct.model.JobTraits;
+import org.gpuacct.model.PastJob;
+import org.gpuacct.schedulers.KeyValues;
 import org.w3c.dom.Element;
 import org.w3c.dom.NodeList;
 import org.xml.sax.InputSource;
@@ -49,7 +49,7 @@ final class QstatXml {
                   .map(Element::getTextContent)
                   .findFirst()
                   .orElse(null);
-          int slots = entries.stream().mapToInt(one -> Pairs.count(text(one, "slots"))).sum();
+          int slots = entries.stream().mapToInt(one -> KeyValues.count(text(one, "slots"))).sum();
           List<String> hosts =
               entries.stream()
                   .map(one -> PastJob.shortName(text(one, "queue_name").replaceFirst(".*@", "")))

@@ -12,8 +12,8 @@ import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.gpuacct.core.host.HostProcess;
-import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.host.HostProcess;
+import org.gpuacct.schedulers.KeyValues;
 
 /** The processes that each start and watch one job. */
 final class Shepherds {
@@ -67,7 +67,7 @@ final class Shepherds {
 
   /** That of the job's first process. */
   private static Optional<String> scope(Path spool) throws IOException {
-    Long id = Pairs.number(Files.readString(spool.resolve("job_pid")).strip());
+    Long id = KeyValues.number(Files.readString(spool.resolve("job_pid")).strip());
     return Optional.ofNullable(id)
         .flatMap(HostProcess::of)
         .flatMap(first -> SCOPE.matcher(first.cgroups()).results().findFirst())

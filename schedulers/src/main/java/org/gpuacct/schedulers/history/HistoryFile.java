@@ -14,18 +14,18 @@ import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.PastJob;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.text.BadLine;
-import org.gpuacct.core.text.Hints;
-import org.gpuacct.core.text.Lines;
-import org.gpuacct.core.text.SkippedLines;
-import org.gpuacct.core.text.TextInput;
-import org.gpuacct.core.text.Timestamps;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.text.BadLine;
+import org.gpuacct.host.text.FileHints;
+import org.gpuacct.host.text.Lines;
+import org.gpuacct.host.text.SkippedLines;
+import org.gpuacct.host.text.TextInput;
+import org.gpuacct.host.text.Timestamps;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.PastJob;
 import org.jspecify.annotations.Nullable;
 
 /** One file of a scheduler's history: its lines for a reader, and what the reader finds in them. */
@@ -45,7 +45,7 @@ public final class HistoryFile {
    *     one
    */
   public record Options(
-      Hints hints,
+      FileHints hints,
       UnaryOperator<String> cluster,
       @Nullable String resource,
       @Nullable Boolean isPerSlot,
@@ -133,7 +133,7 @@ public final class HistoryFile {
 
   /** The same for a file that is no table, and that a spreadsheet may have saved as one. */
   public void eachPlainLine(Consumer<String> reader) {
-    eachLine(line -> reader.accept(Cells.unsplit(line)));
+    eachLine(line -> reader.accept(CellSplitter.unsplit(line)));
   }
 
   /** Says that it has the start of a run, whose end may be in another file. */
@@ -197,7 +197,7 @@ public final class HistoryFile {
 
   /** Takes any attempt that has started, and keeps those that have ended and held GPUs. */
   public void add(
-      JobFacts facts, List<PastJob.Place> places, Recorded recorded, List<PastJob.Gpus> gpus) {
+      JobFacts facts, List<PastJob.Place> places, RecordedUsage recorded, List<PastJob.Gpus> gpus) {
     Long endMs = facts.endMs();
     Attempt attempt = facts.attempt();
     if (attempt.gpuCount() == 0 || endMs == null) {

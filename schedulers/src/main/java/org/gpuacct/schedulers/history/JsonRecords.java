@@ -2,8 +2,8 @@ package org.gpuacct.schedulers.history;
 
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.text.BadLine;
+import org.gpuacct.host.text.BadLine;
+import org.gpuacct.model.Failure;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;

@@ -3,19 +3,20 @@ package org.gpuacct.schedulers.htcondor;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
-import org.gpuacct.core.host.Programs;
+import org.gpuacct.host.Programs;
 
 /** HTCondor's own programs. */
-final class CondorCommands {
-  private CondorCommands() {}
+record CondorCommands(Programs programs) {
+  static final CondorCommands SYSTEM = new CondorCommands(Programs.SYSTEM);
 
-  static Programs.Result run(List<String> command) {
-    return Programs.run(command, _ -> {});
+  Programs.Result run(List<String> command) {
+    return programs.run(command, _ -> {});
   }
 
   /** The empty text for a setting that is not defined. */
-  static String setting(String name) {
+  String setting(String name) {
     Programs.Result result = run(List.of("condor_config_val", name));
     return result.err().startsWith("Not defined") ? "" : result.outOrFail().strip();
   }
@@ -24,7 +25,7 @@ final class CondorCommands {
    * A row for each ad, with the empty text for what is undefined. The tools print text raw, so
    * HTCondor is asked to blank the characters with which a job's owner could add cells or rows.
    */
-  static List<Map<String, String>> table(List<String> command, List<String> expressions) {
+  List<Map<String, String>> table(List<String> command, List<String> expressions) {
     List<String> line = new ArrayList<>(command);
     line.add("-autoformat:t");
     // A lone dot keeps an empty cell from being dropped at the start of a line.
@@ -44,5 +45,10 @@ final class CondorCommands {
       }
     }
     return rows;
+  }
+
+  /** It goes by its first collector, without the port. */
+  String pool() {
+    return setting("COLLECTOR_HOST").split("[:,?\\s]", 2)[0].toLowerCase(Locale.ROOT);
   }
 }

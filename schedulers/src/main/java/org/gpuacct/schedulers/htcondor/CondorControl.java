@@ -2,30 +2,29 @@ package org.gpuacct.schedulers.htcondor;
 
 import java.util.List;
 import java.util.stream.Stream;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.format.Order;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.protocol.format.StopOrder;
 import org.gpuacct.schedulers.JobControl;
 
 /**
  * Stops HTCondor's jobs. The constraint names the run, so the schedd itself spares any later one.
  */
-record CondorControl(String pool) implements JobControl {
+record CondorControl(CondorCommands commands, String pool) implements JobControl {
   @Override
   public List<JobFacts> current(AttemptKey key) {
     // The name is from the job's ad, which its owner can edit, so it must be one of the pool's.
     String name = schedd(key);
-    if (!Schedds.names().contains(name)) {
+    if (!new Schedds(commands).names().contains(name)) {
       throw new Failure("the pool has no access point " + name);
     }
-    return Schedds.queue(name, running(key)).stream()
-        .flatMap(ad -> ad.latestRun(pool).stream())
-        .toList();
+    return new Schedds(commands)
+        .queue(name, running(key)).stream().flatMap(ad -> ad.latestRun(pool).stream()).toList();
   }
 
   @Override
-  public void stop(JobFacts job, Order order) {
+  public void stop(JobFacts job, StopOrder order) {
     AttemptKey key = job.attempt().key();
     List<String> command =
         switch (order.action()) {
@@ -34,7 +33,8 @@ record CondorControl(String pool) implements JobControl {
           case CANCEL -> List.of("condor_rm", "-reason", order.comment());
           case NOTIFY -> throw new Failure("a notice is no order");
         };
-    CondorCommands.run(
+    commands
+        .run(
             Stream.concat(
                     command.stream(),
                     Stream.of(

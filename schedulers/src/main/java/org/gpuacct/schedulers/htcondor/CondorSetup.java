@@ -10,12 +10,12 @@ import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.host.Disk;
-import org.gpuacct.core.host.Programs;
+import org.gpuacct.host.Disk;
+import org.gpuacct.host.Programs;
+import org.gpuacct.model.Failure;
 import org.gpuacct.schedulers.Hooks;
 import org.gpuacct.schedulers.LineEdits;
-import org.gpuacct.schedulers.Setup;
+import org.gpuacct.schedulers.SetupInstructions;
 import org.gpuacct.schedulers.Site;
 
 /** Words an execute node's configuration. It only adds to lists, and installs no starter hook. */
@@ -75,7 +75,7 @@ final class CondorSetup implements Hooks {
       """;
 
   @Override
-  public Setup install(Site site) {
+  public SetupInstructions install(Site site) {
     Path slotsFile = UsageAds.slotsFile(site);
     if (!slotsFile.toString().matches("[\\w/.+@-]+")) {
       throw new Failure(
@@ -105,14 +105,15 @@ final class CondorSetup implements Hooks {
             ? "HTCondor's configuration already has all that gpuacct needs"
             : "add the output to the end of HTCondor's configuration, here and on the access points, run condor_reconfig, start the agent, and check with `gpuacct doctor`");
     // The empty line is for a file that does not end in a newline.
-    return new Setup(text.isEmpty() ? "" : "\n" + text, notes);
+    return new SetupInstructions(text.isEmpty() ? "" : "\n" + text, notes);
   }
 
   @Override
-  public Setup undo(Site site) {
+  public SetupInstructions undo(Site site) {
 
     String script =
-        CondorCommands.run(List.of("condor_config_val", "-config"))
+        CondorCommands.SYSTEM
+            .run(List.of("condor_config_val", "-config"))
             .outOrFail()
             .lines()
             .map(String::strip)
@@ -121,7 +122,7 @@ final class CondorSetup implements Hooks {
             .filter(Files::isRegularFile)
             .map(CondorSetup::undoScript)
             .collect(Collectors.joining());
-    return new Setup(
+    return new SetupInstructions(
         script,
         List.of(
             script.isEmpty()
@@ -165,7 +166,8 @@ final class CondorSetup implements Hooks {
   }
 
   private static String ofStartd(String name) {
-    Programs.Result result = CondorCommands.run(List.of("condor_config_val", "-startd", name));
+    Programs.Result result =
+        CondorCommands.SYSTEM.run(List.of("condor_config_val", "-startd", name));
     return (result.out() + result.err()).startsWith("Not defined")
         ? ""
         : result.outOrFail().strip();
@@ -197,7 +199,7 @@ final class CondorSetup implements Hooks {
   /** Empty where HTCondor is not installed or configured yet, as in a node's image. */
   private static String setting(String name) {
     try {
-      return CondorCommands.setting(name);
+      return CondorCommands.SYSTEM.setting(name);
     } catch (Failure unconfigured) {
       return "";
     }

@@ -3,7 +3,7 @@ package org.gpuacct.schedulers.htcondor;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import org.gpuacct.core.PastJob;
+import org.gpuacct.model.PastJob;
 import org.gpuacct.schedulers.Site;
 import org.gpuacct.schedulers.TrialJob;
 
@@ -29,7 +29,8 @@ final class CondorTrial implements TrialJob {
       words.add(
           "requirements=split(Machine, \".\")[0] == \"" + PastJob.shortName(request.node()) + "\"");
     }
-    return CondorCommands.run(request.command(words, List.of("/dev/null", "-queue", "1")))
+    return CondorCommands.SYSTEM
+        .run(request.command(words, List.of("/dev/null", "-queue", "1")))
         .outOrFail()
         .strip()
         .split(" ", 2)[0];
@@ -37,18 +38,19 @@ final class CondorTrial implements TrialJob {
 
   @Override
   public boolean isQueued(String id) {
-    return !CondorCommands.table(List.of("condor_q", id), List.of("JobStatus")).isEmpty();
+    return !CondorCommands.SYSTEM.table(List.of("condor_q", id), List.of("JobStatus")).isEmpty();
   }
 
   @Override
   public void cancel(String id) {
-    CondorCommands.run(List.of("condor_rm", id)).outOrFail();
+    CondorCommands.SYSTEM.run(List.of("condor_rm", id)).outOrFail();
   }
 
   @Override
   public Optional<Boolean> hasFigures(String id, Site site) {
     return Optional.of(
-        CondorCommands.table(
+        CondorCommands.SYSTEM
+            .table(
                 List.of("condor_history", id, "-limit", "1"),
                 List.of("GPUsMeasuredSecondsUsage > 0"))
             .stream()

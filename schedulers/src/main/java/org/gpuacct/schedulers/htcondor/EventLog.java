@@ -11,17 +11,17 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.PastJob;
-import org.gpuacct.core.Suspension;
-import org.gpuacct.core.text.BadLine;
-import org.gpuacct.core.text.Lines;
-import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.host.text.BadLine;
+import org.gpuacct.host.text.Lines;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.JobState;
+import org.gpuacct.model.PastJob;
+import org.gpuacct.model.Suspension;
+import org.gpuacct.schedulers.KeyValues;
 import org.gpuacct.schedulers.history.HistoryFile;
-import org.gpuacct.schedulers.history.Recorded;
+import org.gpuacct.schedulers.history.RecordedUsage;
 
 /** The log that a submit file names. It has every run of its jobs, but not whose they are. */
 final class EventLog {
@@ -155,7 +155,7 @@ final class EventLog {
 
   /** Its start is in the log that was there before, or there was none. */
   private void endWithoutStart(String id, long endMs, JobState state, String text) {
-    long ranMs = 1000L * requireNonNullElse(Pairs.number(first(SECONDS_ROW, text)), 0L);
+    long ranMs = 1000L * requireNonNullElse(KeyValues.number(first(SECONDS_ROW, text)), 0L);
     if (state == JobState.CANCELLED) {
       file.pass(HistoryFile.Passed.NOT_STARTED);
     } else if (ranMs > 0) {
@@ -186,7 +186,7 @@ final class EventLog {
                     ? String.valueOf(named.split(",", -1).length)
                     : "",
                 ALL_RESOURCES.matcher(begun + ended.text()).find() ? "0" : "")
-            .flatMap(text -> Stream.ofNullable(Recorded.number(text)))
+            .flatMap(text -> Stream.ofNullable(RecordedUsage.number(text)))
             .findFirst()
             .orElse(null);
     if (gpus == null) {
@@ -255,9 +255,9 @@ final class EventLog {
             assigned.find() ? assigned.group(2) : first(NAMED, begun).replace("GPUs_GPU_", "GPU-")),
         History.recorded(
             gpus,
-            row.size() == 3 ? Recorded.number(row.getFirst()) : null,
+            row.size() == 3 ? RecordedUsage.number(row.getFirst()) : null,
             null,
-            Recorded.number(first(MEMORY_ROW, ended.text()))),
+            RecordedUsage.number(first(MEMORY_ROW, ended.text()))),
         models.size() == 1 ? List.of(new PastJob.Gpus(models.getFirst(), gpus, 1)) : List.of());
   }
 

@@ -13,15 +13,15 @@ import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.PastJob;
-import org.gpuacct.core.report.Units;
-import org.gpuacct.core.text.BadLine;
-import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.host.text.BadLine;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.PastJob;
+import org.gpuacct.model.Units;
+import org.gpuacct.schedulers.KeyValues;
 import org.gpuacct.schedulers.history.HistoryFile;
 import org.gpuacct.schedulers.history.JsonRecords;
-import org.gpuacct.schedulers.history.Recorded;
+import org.gpuacct.schedulers.history.RecordedUsage;
 import org.jspecify.annotations.Nullable;
 
 /** The ads of a history file or of condor_history, with {@code -long} or {@code -json}. */
@@ -98,15 +98,16 @@ final class History {
   /**
    * The mean counts in GPUs. Two zeros are what a site's floor leaves where nothing was measured.
    */
-  static Recorded recorded(
+  static RecordedUsage recorded(
       int gpus, @Nullable Double mean, @Nullable Double measuredSeconds, @Nullable Double peakMib) {
     boolean isFloor =
         measuredSeconds == null
             && requireNonNullElse(mean, 0.0) == 0
             && requireNonNullElse(peakMib, 0.0) == 0;
     return isFloor
-        ? Recorded.NONE
-        : new Recorded(mean == null ? null : 100 * mean / gpus, measuredSeconds, peakMib, null);
+        ? RecordedUsage.NONE
+        : new RecordedUsage(
+            mean == null ? null : 100 * mean / gpus, measuredSeconds, peakMib, null);
   }
 
   private void add(String line) {
@@ -151,12 +152,14 @@ final class History {
       return;
     }
     if (Stream.of("clusterid", "procid", "jobstatus")
-        .anyMatch(name -> Pairs.number(job.apply(name)) == null)) {
+        .anyMatch(name -> KeyValues.number(job.apply(name)) == null)) {
       throw new BadLine("the ad that ends there has no ClusterId, ProcId or JobStatus");
     }
     OptionalInt count = gpuCount(job);
     int nodes =
-        job.apply("jobuniverse").equals("11") ? Math.max(1, Pairs.count(job.apply("minhosts"))) : 1;
+        job.apply("jobuniverse").equals("11")
+            ? Math.max(1, KeyValues.count(job.apply("minhosts")))
+            : 1;
     int gpus = (int) Math.min(1_000_000, (long) count.orElse(0) * nodes);
     JobAd whole = new JobAd(row(job, gpus));
     if (whole.latestRun("").isEmpty()) {
@@ -179,12 +182,12 @@ final class History {
               nodes > 1 ? PastJob.Place.SOME : gpus,
               job.apply("assignedgpus")),
           nodes > 1
-              ? Recorded.NONE
+              ? RecordedUsage.NONE
               : recorded(
                   gpus,
-                  Recorded.number(first(job, "gpusaverageusage", "gpususage")),
-                  Recorded.number(job.apply("gpusmeasuredsecondsusage")),
-                  Recorded.number(job.apply("gpusmemoryusage"))),
+                  RecordedUsage.number(first(job, "gpusaverageusage", "gpususage")),
+                  RecordedUsage.number(job.apply("gpusmeasuredsecondsusage")),
+                  RecordedUsage.number(job.apply("gpusmemoryusage"))),
           List.of());
       countEarlierRuns(job, facts);
     }
@@ -202,7 +205,7 @@ final class History {
             assigned == 0 ? "" : String.valueOf(assigned),
             request.replaceAll("^/Expr\\(|\\)/$", "").replaceAll("^[( ]+|[) ]+$", ""),
             request.isEmpty() ? "0" : job.apply("machineattrgpus0"))
-        .flatMap(text -> Stream.ofNullable(Recorded.number(text)))
+        .flatMap(text -> Stream.ofNullable(RecordedUsage.number(text)))
         .mapToInt(number -> (int) Math.min(1e6, Math.ceil(number)))
         .findFirst();
   }
@@ -214,10 +217,10 @@ final class History {
     row.put("User", first(job, "user", "owner"));
     row.put("JobCurrentStartDate", start);
     // A node's history does not say when the status was entered.
-    long startSeconds = requireNonNullElse(Pairs.number(start), 0L);
-    long completedSeconds = requireNonNullElse(Pairs.number(job.apply("completiondate")), 0L);
+    long startSeconds = requireNonNullElse(KeyValues.number(start), 0L);
+    long completedSeconds = requireNonNullElse(KeyValues.number(job.apply("completiondate")), 0L);
     Double ranSeconds =
-        Recorded.number(first(job, "lastremotewallclocktime", "remotewallclocktime"));
+        RecordedUsage.number(first(job, "lastremotewallclocktime", "remotewallclocktime"));
     if (!job.apply("epochwritedate").isEmpty()) {
       // The shadow writes it as the run ends, before the status changes.
       row.put("JobStatus", job.apply("exitcode").isEmpty() ? "1" : "4");
@@ -227,7 +230,8 @@ final class History {
     } else if (ranSeconds != null && ranSeconds > 0) {
       // It may have been held for weeks before it was removed.
       long ranUntilSeconds = startSeconds + Math.round(ranSeconds);
-      long leftSeconds = requireNonNullElse(Pairs.number(job.apply("enteredcurrentstatus")), 0L);
+      long leftSeconds =
+          requireNonNullElse(KeyValues.number(job.apply("enteredcurrentstatus")), 0L);
       row.put(
           "EnteredCurrentStatus",
           String.valueOf(
@@ -239,11 +243,11 @@ final class History {
   }
 
   private void countEarlierRuns(UnaryOperator<String> job, JobFacts last) {
-    int runs = Pairs.count(job.apply("numshadowstarts"));
+    int runs = KeyValues.count(job.apply("numshadowstarts"));
     Long endMs = last.endMs();
     if (runs > 1 && endMs != null && first(job, "remotehost", "epochwritedate").isEmpty()) {
       double allSeconds =
-          requireNonNullElse(Recorded.number(job.apply("remotewallclocktime")), 0.0);
+          requireNonNullElse(RecordedUsage.number(job.apply("remotewallclocktime")), 0.0);
       earlierRuns += runs - 1;
       earlierGpuSeconds +=
           last.attempt().gpuCount() * Math.max(0, allSeconds - (endMs - last.startMs()) / 1e3);

@@ -1,48 +1,25 @@
 package org.gpuacct.schedulers.htcondor;
 
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.Phrasebook;
-import org.gpuacct.core.SchedulerNode;
-import org.gpuacct.core.host.HostProcess;
-import org.gpuacct.core.host.Programs;
-import org.gpuacct.schedulers.HookEvent;
-import org.gpuacct.schedulers.JobControl;
-import org.gpuacct.schedulers.Lineages;
-import org.gpuacct.schedulers.NodeRecords;
-import org.gpuacct.schedulers.Scheduler;
-import org.gpuacct.schedulers.Schedulers;
-import org.gpuacct.schedulers.Site;
-import org.gpuacct.schedulers.local.Local;
+import org.gpuacct.host.Programs;
+import org.gpuacct.model.SchedulerSyntax;
+import org.gpuacct.schedulers.SchedulerKind;
 
-/** HTCondor. A node asks only its own startd, and the steward the pool's access points. */
-public final class HtCondor implements Scheduler {
-  public static final Schedulers.Kind KIND =
-      new Schedulers.Kind(
+/** HTCondor. */
+public final class HtCondor {
+
+  public static final SchedulerKind KIND =
+      new SchedulerKind(
           "htcondor",
           () -> Programs.find("condor_config_val").isPresent(),
-          HtCondor::connect,
+          CondorNode::connect,
+          _ -> new CondorController(CondorCommands.SYSTEM),
           new CondorSetup(),
           new CondorTrial(),
           JobIds::current,
           file -> History.read(file),
           /* choosesGpus= */ true,
-          new Phrasebook(
+          new SchedulerSyntax(
               "request_gpus = {n}",
               "request_cpus = {n}",
               "require_gpus = DeviceName == \"{model}\"",
@@ -50,176 +27,5 @@ public final class HtCondor implements Scheduler {
               "condor_rm {job}",
               List.of()));
 
-  private static final Pattern CGROUP = Pattern.compile(".*?/htcondor/[^/]+");
-
-  private final String pool;
-  private final Path addressFile;
-  private final String node = Local.hostName();
-  private final Map<String, List<String>> names = new HashMap<>();
-  private final Sandboxes sandboxes;
-
-  /** Those that have been in the pool since the steward started. */
-  private final Set<String> machines = new HashSet<>();
-
-  private final Optional<UsageAds> ads;
-
-  private HtCondor(Site site) throws IOException {
-    // The pool goes by its first collector, without the port.
-    pool =
-        CondorCommands.setting("COLLECTOR_HOST").split("[:,?\\s]", 2)[0].toLowerCase(Locale.ROOT);
-    addressFile = Path.of(CondorCommands.setting("STARTD_ADDRESS_FILE"));
-    sandboxes = new Sandboxes(site.events(), () -> Slot.all(addressFile));
-    Path slotsFile = UsageAds.slotsFile(site);
-    ads =
-        site.writeBack() ? Optional.of(new UsageAds(slotsFile, sandboxes, pool)) : Optional.empty();
-    if (!site.writeBack() && Files.exists(slotsFile)) {
-      Files.write(slotsFile, new byte[0]);
-    }
-  }
-
-  private static HtCondor connect(Site site) {
-    try {
-      return new HtCondor(site);
-    } catch (IOException e) {
-      throw new Failure(
-          "HTCondor's jobs cannot be watched (" + Failure.reason(e) + "); run this as root", e);
-    }
-  }
-
-  @Override
-  public List<String> nodeNames() {
-    return List.of(node);
-  }
-
-  @Override
-  public String cluster() {
-    return pool;
-  }
-
-  @Override
-  public void watch() {
-    sandboxes.start(ads.isPresent() ? UsageAds::prefill : Sandboxes.Listener.NONE);
-    ads.ifPresent(UsageAds::start);
-  }
-
-  @Override
-  public List<SchedulerNode> gpuNodes() {
-    return Machines.withGpus();
-  }
-
-  @Override
-  public Phrasebook phrases() {
-    return KIND.phrases();
-  }
-
-  @Override
-  public Optional<JobControl> control() {
-    return Optional.of(new CondorControl(pool));
-  }
-
-  @Override
-  public Optional<Pattern> jobCgroup() {
-    return Optional.of(CGROUP);
-  }
-
-  @Override
-  public HookEvent readEvent(Map<String, String> fields) {
-    Slot slot = new Slot(fields);
-    return new HookEvent(
-            HookEvent.Kind.RELEASE.name().equals(fields.get("kind"))
-                ? HookEvent.Kind.RELEASE
-                : HookEvent.Kind.GRANT,
-            node,
-            slot.attempt(pool).orElseThrow(() -> new Failure("it names no HTCondor job")),
-            slot.gpus())
-        .startedAt(slot.startMs());
-  }
-
-  @Override
-  public List<JobFacts> runningOn(String name, List<AttemptKey> held) {
-    return slots()
-        .flatMap(
-            slot ->
-                slot
-                    .attempt(pool)
-                    .map(
-                        attempt ->
-                            new JobFacts(attempt, "", JobState.RUNNING, slot.startMs(), null))
-                    .stream())
-        .toList();
-  }
-
-  @Override
-  public List<Device> devices(String name, Attempt attempt, Clues clues) {
-    Stream<String> ids =
-        !clues.slots().isEmpty()
-            ? clues.slots().stream()
-            : slots()
-                .filter(
-                    slot ->
-                        slot.attempt(pool)
-                            .filter(other -> other.key().agreesWith(attempt.key()))
-                            .isPresent())
-                .flatMap(slot -> slot.gpus().stream());
-    return ids.map(gpu -> new Device(gpu, names(gpu.split(" ", 2)[0]), Slot.portion(gpu))).toList();
-  }
-
-  @Override
-  public Findings survey(long sinceMs, List<AttemptKey> wanted) {
-    Machines.withGpus().forEach(machine -> machines.add(machine.name()));
-    return Schedds.survey(
-        pool, sinceMs, wanted, job -> job.nodes().stream().anyMatch(machines::contains));
-  }
-
-  @Override
-  public Map<Long, String> jobsOf(List<HostProcess> processes) {
-    Map<Path, Slot> current = sandboxes.current();
-    Map<Long, String> jobsByStarter = new HashMap<>();
-    current.forEach((sandbox, slot) -> jobsByStarter.put(Starter.processId(sandbox), slot.jobId()));
-    Map<Long, String> jobs =
-        new HashMap<>(Lineages.jobsOf(processes, ancestor -> jobsByStarter.get(ancestor.id())));
-    // Docker's daemon starts a job's container, in its sandbox, which only its owner can enter.
-    Lineages.jobsOf(
-            processes.stream().filter(process -> !jobs.containsKey(process.id())).toList(),
-            ancestor ->
-                current.entrySet().stream()
-                    .filter(job -> ancestor.worksIn(job.getKey()))
-                    .map(job -> job.getValue().jobId())
-                    .findFirst()
-                    .orElse(null))
-        .forEach(jobs::putIfAbsent);
-    return jobs;
-  }
-
-  @Override
-  public Optional<NodeRecords> nodeRecords() {
-    return ads.map(usage -> usage);
-  }
-
-  @Override
-  public void close() throws IOException {
-    sandboxes.close();
-    if (ads.isPresent()) {
-      ads.get().close();
-    }
-  }
-
-  /** An event may have waited for so long that the startd is gone, and the id may do. */
-  private List<String> names(String id) {
-    try {
-      return names.computeIfAbsent(id, _ -> Slot.names(addressFile, id));
-    } catch (Failure e) {
-      if (id.contains("-")) {
-        return List.of(id);
-      }
-      throw e;
-    }
-  }
-
-  /** A startd that stops takes its address file and its jobs along. */
-  private Stream<Slot> slots() {
-    return Files.exists(addressFile)
-        ? Slot.all(addressFile).stream().filter(slot -> !slot.gpus().isEmpty())
-        : Stream.of();
-  }
+  private HtCondor() {}
 }

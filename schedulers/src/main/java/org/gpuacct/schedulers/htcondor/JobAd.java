@@ -9,15 +9,15 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.JobTraits;
-import org.gpuacct.core.PastJob;
-import org.gpuacct.core.Suspension;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.JobState;
+import org.gpuacct.model.JobTraits;
+import org.gpuacct.model.PastJob;
+import org.gpuacct.model.Suspension;
+import org.gpuacct.schedulers.KeyValues;
 import org.jspecify.annotations.Nullable;
 
 /** What gpuacct reads of a job's ad, by the expressions that it asks for. */
@@ -89,8 +89,9 @@ record JobAd(Map<String, String> row) {
         state.mayRerun() && vacatedMs >= startMs ? vacatedMs : timeMs("EnteredCurrentStatus");
     // A shadow that reconnects to a run is counted too, and then only the run's times tell it.
     boolean hasReconnected =
-        Pairs.count(get("NumJobReconnects")) > 0 || timeMs("ShadowBday") > startMs;
-    return attempt(cluster, hasReconnected ? "" : get("NumShadowStarts"), Pairs.count(get(GPUS)))
+        KeyValues.count(get("NumJobReconnects")) > 0 || timeMs("ShadowBday") > startMs;
+    return attempt(
+            cluster, hasReconnected ? "" : get("NumShadowStarts"), KeyValues.count(get(GPUS)))
         .filter(_ -> startMs > 0)
         .map(
             attempt ->
@@ -153,7 +154,7 @@ record JobAd(Map<String, String> row) {
     if (get("CumulativeSuspensionTime").isEmpty()) {
       return null;
     }
-    boolean isRerun = Pairs.count(get("NumShadowStarts")) > 1;
+    boolean isRerun = KeyValues.count(get("NumShadowStarts")) > 1;
     if (isRerun && get("JobStatus").equals("4")) {
       return Suspension.of(timeMs("CommittedSuspensionTime"));
     }
@@ -183,7 +184,8 @@ record JobAd(Map<String, String> row) {
   /** The nodes of a parallel job stop together. */
   private JobTraits traits() {
     boolean isInteractive = get("InteractiveJob").equals("true");
-    JobTraits traits = JobTraits.of(null, isInteractive, Pairs.count(get(CORES)), !isInteractive);
+    JobTraits traits =
+        JobTraits.of(null, isInteractive, KeyValues.count(get(CORES)), !isInteractive);
     return get("JobUniverse").equals(PARALLEL_UNIVERSE) ? traits.inseparable() : traits;
   }
 
@@ -207,7 +209,7 @@ record JobAd(Map<String, String> row) {
   }
 
   private long timeMs(String attribute) {
-    return requireNonNullElse(Pairs.number(get(attribute)), 0L) * 1000;
+    return requireNonNullElse(KeyValues.number(get(attribute)), 0L) * 1000;
   }
 
   private String get(String expression) {

@@ -9,9 +9,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.schedulers.KeyValues;
 import org.jspecify.annotations.Nullable;
 
 /** How a run is named. Its owner can edit all of it but the user and the id, which so go first. */
@@ -41,7 +41,7 @@ final class JobIds {
     Matcher global = GLOBAL_ID.matcher(globalId);
     boolean known = global.matches();
 
-    int starts = Pairs.count(shadowStarts);
+    int starts = KeyValues.count(shadowStarts);
     AttemptKey key =
         new AttemptKey(
             cluster,
@@ -70,7 +70,7 @@ final class JobIds {
     }
     try {
       Map<String, String> ad =
-          Pairs.parse(new String(Files.readAllBytes(Path.of(file)), UTF_8).replace(" = ", "="));
+          KeyValues.parse(new String(Files.readAllBytes(Path.of(file)), UTF_8).replace(" = ", "="));
       return Optional.of(ad.get("ClusterId") + "." + ad.get("ProcId"))
           .filter(id -> JOB_ID.matcher(id).matches());
     } catch (IOException noAd) {

@@ -4,9 +4,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.gpuacct.core.PastJob;
-import org.gpuacct.core.SchedulerNode;
-import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.model.PastJob;
+import org.gpuacct.model.SchedulerNode;
+import org.gpuacct.schedulers.KeyValues;
 
 /**
  * Asks a pool's collector for its machines with GPUs, but for glide-ins. One that is down drops out
@@ -18,9 +18,10 @@ final class Machines {
 
   private Machines() {}
 
-  static List<SchedulerNode> withGpus() {
+  static List<SchedulerNode> withGpus(CondorCommands commands) {
     Map<String, List<Map<String, String>>> slots =
-        CondorCommands.table(
+        commands
+            .table(
                 List.of(
                     "condor_status",
                     "-startd",
@@ -55,7 +56,7 @@ final class Machines {
             .filter(id -> id.matches(".*\\D.*"))
             .distinct()
             .count();
-    int total = Pairs.count(slots.getFirst().get("TotalGPUs"));
+    int total = KeyValues.count(slots.getFirst().get("TotalGPUs"));
     return new SchedulerNode(
         name,
         state,

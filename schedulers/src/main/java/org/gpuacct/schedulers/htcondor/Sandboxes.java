@@ -20,10 +20,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Disk;
-import org.gpuacct.core.host.Worker;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.Disk;
+import org.gpuacct.host.Worker;
+import org.gpuacct.model.Failure;
 import org.gpuacct.schedulers.HookEvent;
 import org.jspecify.annotations.Nullable;
 
@@ -109,7 +109,9 @@ final class Sandboxes implements AutoCloseable {
   private void register() throws IOException {
     folders.clear();
     String settings =
-        CondorCommands.run(List.of("condor_config_val", "-dump", "-expand", "EXECUTE")).outOrFail();
+        CondorCommands.SYSTEM
+            .run(List.of("condor_config_val", "-dump", "-expand", "EXECUTE"))
+            .outOrFail();
     for (Matcher setting = EXECUTE.matcher(settings); setting.find(); ) {
       Path folder = Path.of(setting.group(1).strip());
       if (Files.isDirectory(folder)) {

@@ -6,13 +6,13 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.schedulers.Scheduler;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.schedulers.Controller;
 
 /** Asks a pool's access points for their GPU jobs, in the queue and in the history. */
-final class Schedds {
+record Schedds(CondorCommands commands) {
   private static final String HAS_RUN_ON_GPUS =
       "NumShadowStarts > 0 && (GPUsProvisioned ?: RequestGPUs) > 0";
   private static final int MAX_UNLISTED = 500;
@@ -20,9 +20,7 @@ final class Schedds {
   /** How many of the history's newest records are searched for one job. */
   private static final int MAX_SCANNED = 20_000;
 
-  private Schedds() {}
-
-  static Scheduler.Findings survey(
+  Controller.Findings survey(
       String cluster, long sinceMs, List<AttemptKey> wanted, Predicate<JobFacts> isOurs) {
     List<JobFacts> facts = new ArrayList<>();
     String missing = null;
@@ -41,20 +39,20 @@ final class Schedds {
         missing = schedd + ": " + e.getMessage();
       }
     }
-    return new Scheduler.Findings(facts, missing);
+    return new Controller.Findings(facts, missing);
   }
 
-  static List<String> names() {
-    return CondorCommands.table(List.of("condor_status", "-schedd"), List.of("Name")).stream()
+  List<String> names() {
+    return commands.table(List.of("condor_status", "-schedd"), List.of("Name")).stream()
         .map(ad -> ad.getOrDefault("Name", ""))
         .toList();
   }
 
-  static List<JobAd> queue(String schedd, String constraint) {
+  List<JobAd> queue(String schedd, String constraint) {
     return ask(List.of("condor_q", "-name", schedd, "-allusers", "-constraint", constraint));
   }
 
-  private static List<JobAd> ads(String schedd, long sinceMs, List<AttemptKey> wanted) {
+  private List<JobAd> ads(String schedd, long sinceMs, List<AttemptKey> wanted) {
     List<JobAd> ads = new ArrayList<>(queue(schedd, HAS_RUN_ON_GPUS));
     ads.addAll(
         history(schedd, HAS_RUN_ON_GPUS, "-since", "EnteredCurrentStatus < " + sinceMs / 1000));
@@ -77,13 +75,12 @@ final class Schedds {
   }
 
   /** Takes the flag that says where the search stops, and its value. */
-  private static List<JobAd> history(
-      String schedd, String constraint, String stopFlag, String stop) {
+  private List<JobAd> history(String schedd, String constraint, String stopFlag, String stop) {
     return ask(
         List.of("condor_history", "-name", schedd, "-constraint", constraint, stopFlag, stop));
   }
 
-  private static List<JobAd> ask(List<String> command) {
-    return CondorCommands.table(command, JobAd.COLUMNS).stream().map(JobAd::new).toList();
+  private List<JobAd> ask(List<String> command) {
+    return commands.table(command, JobAd.COLUMNS).stream().map(JobAd::new).toList();
   }
 }

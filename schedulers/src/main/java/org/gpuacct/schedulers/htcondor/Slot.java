@@ -12,10 +12,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.Portion;
-import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.Portion;
+import org.gpuacct.schedulers.KeyValues;
 
 /**
  * A slot that runs a job, as the startd tells it. Its user, id, start and GPUs are beyond the
@@ -41,7 +41,9 @@ record Slot(Map<String, String> ad) {
 
   /** Asks the local startd, without the collector. */
   static List<Slot> all(Path addressFile) {
-    return CondorCommands.table(ask(addressFile), ATTRIBUTES).stream().map(Slot::new).toList();
+    return CondorCommands.SYSTEM.table(ask(addressFile), ATTRIBUTES).stream()
+        .map(Slot::new)
+        .toList();
   }
 
   /**
@@ -59,7 +61,7 @@ record Slot(Map<String, String> ad) {
     for (Map<String, String> row :
         id.startsWith("MIG-")
             ? List.<Map<String, String>>of()
-            : CondorCommands.table(ask(addressFile).subList(0, 3), properties)) {
+            : CondorCommands.SYSTEM.table(ask(addressFile).subList(0, 3), properties)) {
       String uuid = row.getOrDefault(properties.getFirst(), "");
       names.add(uuid.isEmpty() ? "" : "GPU-" + uuid.replace("GPU-", ""));
       names.add(row.getOrDefault(properties.getLast(), ""));
@@ -87,7 +89,7 @@ record Slot(Map<String, String> ad) {
     List<String> assigned = ids("AssignedGPUs");
     List<String> detected = ids("DetectedGPUs");
     // From 23.8 to 23.9 the startd lists repeated GPUs, and hands each out only once.
-    boolean areRepeated = Pairs.count(get("TotalGPUs")) > Set.copyOf(detected).size();
+    boolean areRepeated = KeyValues.count(get("TotalGPUs")) > Set.copyOf(detected).size();
     return assigned.stream()
         .distinct()
         .map(
@@ -102,10 +104,10 @@ record Slot(Map<String, String> ad) {
   /** Reads one of {@link #gpus}. */
   static Portion portion(String gpu) {
     String[] words = gpu.split(" ", 3);
-    int own = words.length < 3 ? 1 : Math.max(1, Pairs.count(words[1]));
+    int own = words.length < 3 ? 1 : Math.max(1, KeyValues.count(words[1]));
     return words.length < 3
         ? Portion.WHOLE
-        : new Portion((double) own / Math.max(own, Pairs.count(words[2])), 0, own);
+        : new Portion((double) own / Math.max(own, KeyValues.count(words[2])), 0, own);
   }
 
   private List<String> ids(String attribute) {
@@ -136,7 +138,7 @@ record Slot(Map<String, String> ad) {
   }
 
   long startMs() {
-    return requireNonNullElse(Pairs.number(get("JobStart")), 0L) * 1000;
+    return requireNonNullElse(KeyValues.number(get("JobStart")), 0L) * 1000;
   }
 
   /** True of this slot's ad while this run lasts, and never again. */

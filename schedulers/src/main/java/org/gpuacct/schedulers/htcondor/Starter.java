@@ -8,7 +8,7 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import org.gpuacct.core.host.HostProcess;
+import org.gpuacct.host.HostProcess;
 import org.jspecify.annotations.Nullable;
 
 /**

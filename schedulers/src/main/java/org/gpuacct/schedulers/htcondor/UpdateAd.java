@@ -20,8 +20,8 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.gpuacct.core.host.Disk;
-import org.gpuacct.core.host.Secrets;
+import org.gpuacct.host.Disk;
+import org.gpuacct.host.Secrets;
 
 /**
  * A sandbox's {@code .update.ad}, from which the starter copies usage into all of the job's

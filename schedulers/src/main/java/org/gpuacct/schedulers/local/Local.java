@@ -1,53 +1,48 @@
 package org.gpuacct.schedulers.local;
 
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.Phrasebook;
+import org.gpuacct.host.HostName;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.SchedulerSyntax;
+import org.gpuacct.schedulers.Controller;
 import org.gpuacct.schedulers.HookEvent;
 import org.gpuacct.schedulers.Hooks;
-import org.gpuacct.schedulers.Scheduler;
-import org.gpuacct.schedulers.Schedulers;
+import org.gpuacct.schedulers.NodeScheduler;
+import org.gpuacct.schedulers.SchedulerKind;
 
 /** No scheduler: the GPUs are sampled, and no job holds them. */
-public class Local implements Scheduler {
-  public static final Schedulers.Kind KIND =
-      new Schedulers.Kind(
+public class Local implements NodeScheduler, Controller {
+  public static final SchedulerKind KIND =
+      new SchedulerKind(
           "local",
           () -> true,
+          _ -> new Local(),
           _ -> new Local(),
           Hooks.NONE,
           /* trial= */ null,
           _ -> Optional.empty(),
           /* history= */ null,
           /* choosesGpus= */ true,
-          new Phrasebook("gpuacct run --gpus {n}", "", "", "", "", List.of()));
-
-  /** This host's name, without its domain and without asking a name server. */
-  public static String hostName() {
-    try {
-      return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip().split("\\.", 2)[0];
-    } catch (IOException e) {
-      throw new Failure(
-          "the host's name cannot be read (" + Failure.reason(e) + "); mount /proc", e);
-    }
-  }
+          new SchedulerSyntax("gpuacct run --gpus {n}", "", "", "", "", List.of()));
 
   @Override
   public List<String> nodeNames() {
-    return List.of(hostName());
+    return List.of(HostName.get());
   }
 
   @Override
   public String cluster() {
     return "local";
+  }
+
+  @Override
+  public Optional<String> knownCluster() {
+    return Optional.of(cluster());
   }
 
   @Override

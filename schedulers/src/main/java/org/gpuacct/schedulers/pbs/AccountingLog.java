@@ -20,18 +20,18 @@ import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.PastJob;
-import org.gpuacct.core.Spell;
-import org.gpuacct.core.Suspension;
-import org.gpuacct.core.text.BadLine;
-import org.gpuacct.core.text.WrittenTime;
-import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.host.text.BadLine;
+import org.gpuacct.host.text.WrittenTime;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.PastJob;
+import org.gpuacct.model.Suspension;
+import org.gpuacct.model.TimeRange;
+import org.gpuacct.schedulers.KeyValues;
 import org.gpuacct.schedulers.history.HistoryFile;
 import org.gpuacct.schedulers.history.OpenRuns;
-import org.gpuacct.schedulers.history.Recorded;
+import org.gpuacct.schedulers.history.RecordedUsage;
 
 /** The server's accounting log, in which an E record ends a job and an R record one of its runs. */
 final class AccountingLog {
@@ -154,7 +154,7 @@ final class AccountingLog {
   /** Torque's record of a rerun has little more than the time at which it was written. */
   private void completeByItsStart(String id, Map<String, String> fields, String line) {
     OpenRuns.Run run = file.openRuns().of(id).orElse(null);
-    Long startSeconds = run == null ? null : Pairs.number(run.start());
+    Long startSeconds = run == null ? null : KeyValues.number(run.start());
     if (run != null && startSeconds != null) {
       fields(run.line()).forEach(fields::putIfAbsent);
       fields.put(
@@ -186,10 +186,10 @@ final class AccountingLog {
         marksMs.isEmpty()
             ? 0
             : ZONE_STEP_MS * Math.round((double) (writtenMs(line) - endMs) / ZONE_STEP_MS);
-    List<Spell> away = new ArrayList<>();
+    List<TimeRange> away = new ArrayList<>();
     for (int i = 0; i < marksMs.size(); i += 2) {
       away.add(
-          new Spell(
+          new TimeRange(
               Math.max(job.startMs(), marksMs.get(i) - zoneMs),
               Math.min(endMs, i + 1 < marksMs.size() ? marksMs.get(i + 1) - zoneMs : endMs)));
     }
@@ -259,17 +259,17 @@ final class AccountingLog {
   }
 
   /** Altair's hook for DCGM writes lists such as {@code node1:(gpu0:80%+gpu1:70%)}. */
-  private static Recorded recorded(JobFacts job, UnaryOperator<String> used) {
+  private static RecordedUsage recorded(JobFacts job, UnaryOperator<String> used) {
     DoubleSummaryStatistics pct =
         PERCENT
             .matcher(used.apply("GPU_smUtilization_average_per_node_gpu"))
             .results()
             .mapToDouble(one -> Double.parseDouble(one.group(1)))
             .summaryStatistics();
-    Recorded recorded =
+    RecordedUsage recorded =
         pct.getCount() == 0 || !used.apply("gpu_pct").isEmpty()
-            ? Recorded.ofOwn(used)
-            : new Recorded(
+            ? RecordedUsage.ofOwn(used)
+            : new RecordedUsage(
                 pct.getAverage(),
                 pct.getCount() * (requireNonNull(job.endMs()) - job.startMs()) / 1e3,
                 null,

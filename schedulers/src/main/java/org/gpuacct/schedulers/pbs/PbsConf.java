@@ -6,12 +6,9 @@ import static java.util.Objects.requireNonNullElse;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.host.Programs;
-import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.model.Failure;
+import org.gpuacct.schedulers.KeyValues;
 
 /** pbs.conf, whose settings the environment overrides. */
 final class PbsConf {
@@ -22,7 +19,7 @@ final class PbsConf {
     try {
       String text = Files.isRegularFile(file) ? new String(Files.readAllBytes(file), UTF_8) : "";
       return Optional.ofNullable(
-              requireNonNullElse(System.getenv(key), Pairs.parse(text).getOrDefault(key, ""))
+              requireNonNullElse(System.getenv(key), KeyValues.parse(text).getOrDefault(key, ""))
                   .strip())
           .filter(value -> !value.isEmpty());
     } catch (IOException e) {
@@ -41,12 +38,5 @@ final class PbsConf {
         .filter(Files::isExecutable)
         .map(Path::toString)
         .orElse(name);
-  }
-
-  /** Times come in UTC. */
-  static Programs.Result run(String program, List<String> arguments) {
-    return Programs.run(
-        Stream.concat(Stream.of(program(program)), arguments.stream()).toList(),
-        environment -> environment.put("TZ", "UTC"));
   }
 }

@@ -1,14 +1,14 @@
 package org.gpuacct.schedulers.pbs;
 
 import java.util.List;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.format.Order;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.protocol.format.StopOrder;
 import org.gpuacct.schedulers.JobControl;
 
 /** Stops PBS's jobs. That takes a manager's rights on its server. */
-record PbsControl(String cluster, Qstat qstat) implements JobControl {
+record PbsControl(String cluster, PbsCommands commands, Qstat qstat) implements JobControl {
   @Override
   public List<JobFacts> current(AttemptKey key) {
     return qstat.describe(List.of(key.rawId()), false).stream()
@@ -19,27 +19,27 @@ record PbsControl(String cluster, Qstat qstat) implements JobControl {
 
   @Override
   public void tell(JobFacts job, String line) {
-    PbsConf.run("qmsg", List.of("-E", line, job.attempt().key().rawId()));
+    commands.run("qmsg", List.of("-E", line, job.attempt().key().rawId()));
   }
 
   @Override
-  public void stop(JobFacts job, Order order) {
+  public void stop(JobFacts job, StopOrder order) {
     String id = job.attempt().key().rawId();
 
     switch (order.action()) {
       case HOLD -> hold(id, order.ownerMayRelease() ? "u" : "s");
       case REQUEUE -> rerun(id, () -> {});
-      case CANCEL -> PbsConf.run("qdel", List.of(id)).outOrFail();
+      case CANCEL -> commands.run("qdel", List.of(id)).outOrFail();
       case NOTIFY -> {}
     }
     JobControl.afterwards(
-        () -> PbsConf.run("qalter", List.of("-W", "comment=\"" + order.comment() + "\"", id)));
+        () -> commands.run("qalter", List.of("-W", "comment=\"" + order.comment() + "\"", id)));
   }
 
   /** A hold alone leaves a running job running. */
   private void hold(String id, String type) {
-    PbsConf.run("qhold", List.of("-h", type, id)).outOrFail();
-    rerun(id, () -> PbsConf.run("qrls", List.of("-h", type, id)));
+    commands.run("qhold", List.of("-h", type, id)).outOrFail();
+    rerun(id, () -> commands.run("qrls", List.of("-h", type, id)));
   }
 
   /**
@@ -49,7 +49,7 @@ record PbsControl(String cluster, Qstat qstat) implements JobControl {
   private void rerun(String id, Runnable ifRefused) {
     List<String> before = undisturbedRuns(id);
     try {
-      PbsConf.run("qrerun", List.of(id)).outOrFail();
+      commands.run("qrerun", List.of(id)).outOrFail();
     } catch (Failure e) {
       if (undisturbedRuns(id).stream().anyMatch(before::contains)) {
         ifRefused.run();

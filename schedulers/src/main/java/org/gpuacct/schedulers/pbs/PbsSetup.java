@@ -14,11 +14,11 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.host.Disk;
+import org.gpuacct.host.Disk;
+import org.gpuacct.model.Failure;
 import org.gpuacct.schedulers.Hooks;
 import org.gpuacct.schedulers.LineEdits;
-import org.gpuacct.schedulers.Setup;
+import org.gpuacct.schedulers.SetupInstructions;
 import org.gpuacct.schedulers.Site;
 
 /** Writes the hook's file, and words the commands for qmgr. They can be applied again. */
@@ -40,7 +40,7 @@ final class PbsSetup implements Hooks {
       Pattern.compile("restrict_res_to_release_on_suspend = (?![^=]*\\bngpus\\b[^.=]*\\n)");
 
   @Override
-  public Setup install(Site site) {
+  public SetupInstructions install(Site site) {
     Path file = site.folder().resolve("pbs-hook.py");
     if (!file.toString().matches("[\\w/.+@-]+")) {
       throw new Failure(
@@ -59,22 +59,7 @@ final class PbsSetup implements Hooks {
     List<String> lines = new ArrayList<>();
     List<String> notes = new ArrayList<>(List.of(site.writeBackNote("in its resources_used")));
     String server = list("server");
-    String defined = list("resource");
-    for (String resource : site.writeBack() ? RESOURCES : List.<String>of()) {
-      String[] parts = resource.split(" type=", 2);
-      if (!defined.contains("Resource " + parts[0] + "\n")) {
-        lines.add("create resource " + resource + ", flag=r");
-      } else if (!Pattern.compile("Resource " + parts[0] + "\\s+type = " + parts[1] + "\n")
-          .matcher(defined)
-          .find()) {
-        throw new Failure(
-            "the resource "
-                + parts[0]
-                + " exists and is no "
-                + parts[1]
-                + "; delete it, or set write_back.enabled = false");
-      }
-    }
+    lines.addAll(missingResources(site));
     if (site.writeBack()) {
       lines.addAll(loading(EPILOGUE_HOOK, file.resolveSibling("pbs-epilogue.py")));
       // It ends the script itself, by the MoM's $prologalarm.
@@ -101,17 +86,17 @@ final class PbsSetup implements Hooks {
     notes.add(
         "pipe the output into qmgr on this host, and run gpuacct's agent on every GPU host with its data in "
             + site.folder().getParent());
-    return new Setup(String.join("\n", lines) + "\n", notes);
+    return new SetupInstructions(String.join("\n", lines) + "\n", notes);
   }
 
   @Override
-  public Setup undo(Site site) {
+  public SetupInstructions undo(Site site) {
     String lines =
         Stream.of("gpuacct", EPILOGUE_HOOK)
             .flatMap(name -> deleting(name).stream())
             .map(line -> line + "\n")
             .collect(Collectors.joining());
-    return new Setup(
+    return new SetupInstructions(
         lines,
         List.of(
             lines.isEmpty()
@@ -174,9 +159,30 @@ final class PbsSetup implements Hooks {
   /** Empty where no server answers, as in a node's image. */
   private static String list(String what) {
     try {
-      return PbsConf.run("qmgr", List.of("-c", "list " + what)).out();
+      return PbsCommands.SYSTEM.run("qmgr", List.of("-c", "list " + what)).out();
     } catch (Failure noQmgr) {
       return "";
     }
+  }
+
+  private static List<String> missingResources(Site site) {
+    List<String> lines = new ArrayList<>();
+    String defined = list("resource");
+    for (String resource : site.writeBack() ? RESOURCES : List.<String>of()) {
+      String[] parts = resource.split(" type=", 2);
+      if (!defined.contains("Resource " + parts[0] + "\n")) {
+        lines.add("create resource " + resource + ", flag=r");
+      } else if (!Pattern.compile("Resource " + parts[0] + "\\s+type = " + parts[1] + "\n")
+          .matcher(defined)
+          .find()) {
+        throw new Failure(
+            "the resource "
+                + parts[0]
+                + " exists and is no "
+                + parts[1]
+                + "; delete it, or set write_back.enabled = false");
+      }
+    }
+    return lines;
   }
 }

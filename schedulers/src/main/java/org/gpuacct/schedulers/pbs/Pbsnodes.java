@@ -4,11 +4,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.PastJob;
-import org.gpuacct.core.SchedulerNode;
-import org.gpuacct.core.host.Programs;
-import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.host.Programs;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.PastJob;
+import org.gpuacct.model.SchedulerNode;
+import org.gpuacct.schedulers.KeyValues;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -20,8 +20,8 @@ final class Pbsnodes {
 
   private Pbsnodes() {}
 
-  static List<SchedulerNode> withGpus() {
-    Programs.Result result = PbsConf.run("pbsnodes", List.of("-a", "-v", "-F", "json"));
+  static List<SchedulerNode> withGpus(PbsCommands commands) {
+    Programs.Result result = commands.run("pbsnodes", List.of("-a", "-v", "-F", "json"));
     return result.err().contains("no node list") ? List.of() : parse(result.outOrFail());
   }
 
@@ -32,7 +32,7 @@ final class Pbsnodes {
       for (JsonNode vnode : JsonMapper.shared().readTree(output).path("nodes")) {
         String host = PastJob.shortName(vnode.at("/resources_available/host").asString(""));
         String state = vnode.path("state").asString("");
-        int gpus = Pairs.count(vnode.at("/resources_available/ngpus").asString(""));
+        int gpus = KeyValues.count(vnode.at("/resources_available/ngpus").asString(""));
         if (gpus > 0) {
           hosts.merge(
               host,

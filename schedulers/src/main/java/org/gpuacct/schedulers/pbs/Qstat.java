@@ -14,10 +14,10 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Gatherers;
 import java.util.stream.Stream;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.host.Programs;
-import org.gpuacct.core.host.Trouble;
+import org.gpuacct.host.LastingFault;
+import org.gpuacct.host.Programs;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.JobFacts;
 
 /** Asks the PBS server for its GPU jobs: qselect picks them, and qstat describes them. */
 final class Qstat {
@@ -27,13 +27,15 @@ final class Qstat {
   private static final DateTimeFormatter SELECT_TIME =
       DateTimeFormatter.ofPattern("yyyyMMddHHmm.ss", Locale.ROOT).withZone(ZoneOffset.UTC);
 
+  private final PbsCommands commands;
   private final String cluster;
-  private final Trouble brokenJson = new Trouble();
+  private final LastingFault brokenJson = new LastingFault();
 
   /** A job that is over does not change, and is asked for once. */
   private Map<String, QstatJob> finished = Map.of();
 
-  Qstat(String cluster) {
+  Qstat(PbsCommands commands, String cluster) {
+    this.commands = commands;
     this.cluster = cluster;
   }
 
@@ -70,8 +72,8 @@ final class Qstat {
         .toList();
   }
 
-  private static Programs.Result select(String... filter) {
-    return PbsConf.run(
+  private Programs.Result select(String... filter) {
+    return commands.run(
         "qselect", Stream.concat(Stream.of("-T", "-l", "ngpus.gt.0"), Stream.of(filter)).toList());
   }
 
@@ -83,7 +85,7 @@ final class Qstat {
     // Without -E, qstat asks for each job apart, and its JSON holds only the first.
     arguments.addAll(List.of("-E", "-f", "-F", "json"));
     arguments.addAll(ids);
-    Programs.Result result = PbsConf.run("qstat", arguments);
+    Programs.Result result = commands.run("qstat", arguments);
     boolean someAreGone =
         result.err().contains("Unknown Job Id") || result.err().contains("Job has finished");
     Optional<List<QstatJob>> jobs = QstatJob.parse(someAreGone ? result.out() : result.outOrFail());

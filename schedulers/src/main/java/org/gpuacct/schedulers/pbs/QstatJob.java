@@ -16,13 +16,13 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.JobTraits;
-import org.gpuacct.core.PastJob;
-import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.JobState;
+import org.gpuacct.model.JobTraits;
+import org.gpuacct.model.PastJob;
+import org.gpuacct.schedulers.KeyValues;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.json.JsonMapper;
@@ -88,7 +88,7 @@ record QstatJob(String id, Map<String, String> attributes) {
     if (submitMs == null || startMs == null || changedMs == null) {
       return List.of();
     }
-    int run = Math.max(0, Pairs.count(get("run_count")) - 1);
+    int run = Math.max(0, KeyValues.count(get("run_count")) - 1);
     JobState state = state();
     Long obitMs = timeMs("obittime");
     Long endMs = !state.isOver() ? null : obitMs != null && obitMs >= startMs ? obitMs : changedMs;
@@ -119,11 +119,11 @@ record QstatJob(String id, Map<String, String> attributes) {
     return IntStream.of(
             granted(GPUS),
             torqueGpus().size(),
-            Pairs.count(get("Resource_List.ngpus")),
+            KeyValues.count(get("Resource_List.ngpus")),
             requested(get("Resource_List.select"), GPUS),
             requested(get("Resource_List.nodes"), TORQUE_GPUS),
             requested(get("Resource_List.neednodes"), TORQUE_GPUS),
-            Pairs.count(get("Resource_List.gpus")))
+            KeyValues.count(get("Resource_List.gpus")))
         .filter(count -> count > 0)
         .findFirst()
         .orElse(0);
@@ -135,7 +135,7 @@ record QstatJob(String id, Map<String, String> attributes) {
         Stream.of(chunks.split("\\+", -1))
             .mapToLong(
                 chunk ->
-                    (long) Math.max(1, Pairs.count(chunk.split(":", 2)[0]))
+                    (long) Math.max(1, KeyValues.count(chunk.split(":", 2)[0]))
                         * sum(gpus, ":" + chunk))
             .sum(),
         0,
@@ -150,7 +150,7 @@ record QstatJob(String id, Map<String, String> attributes) {
     for (MatchResult host : TORQUE_HOST.matcher(get("exec_gpus")).results().toList()) {
       for (String range : host.group(2).split(",", -1)) {
         String[] ends = range.split("-", -1);
-        int count = Pairs.count(ends[ends.length - 1]) - Pairs.count(ends[0]) + 1;
+        int count = KeyValues.count(ends[ends.length - 1]) - KeyValues.count(ends[0]) + 1;
         hosts.addAll(Collections.nCopies(Math.clamp(count, 1, 64), host.group(1)));
       }
     }
@@ -245,7 +245,7 @@ record QstatJob(String id, Map<String, String> attributes) {
 
   /** The accounting log has seconds since the epoch. */
   private @Nullable Long timeMs(String name) {
-    Long seconds = Pairs.number(get(name));
+    Long seconds = KeyValues.number(get(name));
     if (seconds != null) {
       return seconds * 1000;
     }

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.gpuacct.core.Failure;
+import org.gpuacct.model.Failure;
 
 /** The MoM starts each task of a job in a session of its own, which no other process can join. */
 final class Sessions {
@@ -30,7 +30,9 @@ final class Sessions {
       String job = "";
       for (Matcher line =
               JOB_OR_TASK.matcher(
-                  PbsConf.run("printjob", List.of("-a", folder.resolve(file).toString())).out());
+                  PbsCommands.SYSTEM
+                      .run("printjob", List.of("-a", folder.resolve(file).toString()))
+                      .out());
           line.find(); ) {
         if (line.group(1) != null) {
           job = line.group(1);

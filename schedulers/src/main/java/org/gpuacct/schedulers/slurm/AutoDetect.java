@@ -12,8 +12,8 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.Gpu;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.Gpu;
 import org.gpuacct.schedulers.PresentGpu;
 
 /**

@@ -11,10 +11,10 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.zip.GZIPInputStream;
-import org.gpuacct.core.text.BadLine;
-import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.host.text.BadLine;
+import org.gpuacct.schedulers.KeyValues;
 import org.gpuacct.schedulers.history.JsonRecords;
-import org.gpuacct.schedulers.history.Recorded;
+import org.gpuacct.schedulers.history.RecordedUsage;
 import tools.jackson.databind.JsonNode;
 
 /** The figures that gpuacct or Jobstats has left in AdminComment, which no owner can write. */
@@ -24,15 +24,15 @@ final class CommentFigures {
 
   private CommentFigures() {}
 
-  static Recorded read(String comment, double heldSeconds) {
+  static RecordedUsage read(String comment, double heldSeconds) {
     Matcher jobstats = JOBSTATS.matcher(comment);
     if (jobstats.find()) {
       return ofJobstats(jobstats.group(1), heldSeconds);
     }
-    Map<String, String> fields = Pairs.parse(comment.replace(' ', '\n'));
-    Recorded own = Recorded.ofOwn(name -> fields.getOrDefault(name, ""));
-    Double measuredPct = Recorded.number(fields.getOrDefault("gpu_measured_pct", ""));
-    return new Recorded(
+    Map<String, String> fields = KeyValues.parse(comment.replace(' ', '\n'));
+    RecordedUsage own = RecordedUsage.ofOwn(name -> fields.getOrDefault(name, ""));
+    Double measuredPct = RecordedUsage.number(fields.getOrDefault("gpu_measured_pct", ""));
+    return new RecordedUsage(
         own.utilizationPct(),
         measuredPct == null ? null : heldSeconds * measuredPct / 100,
         own.memoryPeakMib(),
@@ -40,19 +40,19 @@ final class CommentFigures {
   }
 
   /** Gzipped JSON, with a mean and a peak for each GPU of each node. */
-  private static Recorded ofJobstats(String packed, double heldSeconds) {
+  private static RecordedUsage ofJobstats(String packed, double heldSeconds) {
     try (InputStream in =
         new GZIPInputStream(new ByteArrayInputStream(Base64.getDecoder().decode(packed)))) {
       JsonNode job = JsonRecords.parse(new String(in.readNBytes(MAX_JSON_BYTES), UTF_8));
       DoubleSummaryStatistics pct = values(job, "gpu_utilization");
       DoubleSummaryStatistics bytes = values(job, "gpu_used_memory");
-      return new Recorded(
+      return new RecordedUsage(
           pct.getCount() == 0 ? null : pct.getAverage(),
           heldSeconds * pct.getCount() / Math.max(1, job.path("gpus").asLong(pct.getCount())),
           bytes.getCount() == 0 ? null : bytes.getMax() / (1 << 20),
           null);
     } catch (IOException | IllegalArgumentException | BadLine damaged) {
-      return Recorded.NONE;
+      return RecordedUsage.NONE;
     }
   }
 

@@ -6,13 +6,13 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.Usage;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.core.report.Summary;
-import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.host.Log;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.JobState;
+import org.gpuacct.model.Summary;
+import org.gpuacct.model.Usage;
+import org.gpuacct.schedulers.KeyValues;
 import org.gpuacct.schedulers.Site;
 
 /** Writes an attempt's totals into a comment field of its accounting record. */
@@ -51,7 +51,7 @@ final class Comments {
     Usage usage = summary.usage();
     return String.join(
         " ",
-        new Pairs()
+        new KeyValues()
             .add("gpu_pct", usage.utilizationPct(), 1)
             .add("gpu_measured_pct", summary.measuredPct(), 1)
             .add("gpu_seconds", summary.heldMs() / 1e3, 1)
@@ -66,7 +66,8 @@ final class Comments {
     for (String name : List.of("Comment", "AdminComment")) {
       String column = name.equals("Comment") ? "comment" : "admin_comment";
       String old =
-          SlurmCommands.run(
+          commands
+              .run(
                   "squeue",
                   "--local",
                   "--all",
@@ -76,7 +77,7 @@ final class Comments {
               .out()
               .strip();
       if (JobTable.named(old) == null || OWN.matcher(old).matches()) {
-        SlurmCommands.run("scontrol", "update", "jobid=" + label, name + "=" + line);
+        commands.run("scontrol", "update", "jobid=" + label, name + "=" + line);
         return;
       }
     }
@@ -122,7 +123,8 @@ final class Comments {
       hasMetOtherText = true;
     } else if (!newest.text().equals(text(summary))) {
       // A task's raw id may be its array's, which would change every task.
-      SlurmCommands.run(
+      commands
+          .run(
               "sacctmgr",
               "--immediate",
               "modify",

@@ -4,14 +4,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.gpuacct.core.format.AccountTree;
-import org.gpuacct.core.host.Programs;
+import org.gpuacct.host.Programs;
+import org.gpuacct.protocol.format.AccountTree;
 
 /** Slurm's accounts and their coordinators, from slurmdbd. */
-final class Coordinators {
-  private Coordinators() {}
+record Coordinators(SlurmCommands commands) {
 
-  static List<AccountTree.Account> read(String cluster) {
+  List<AccountTree.Account> read(String cluster) {
     // An association with no user is an account's own.
     Programs.Result tree =
         sacctmgr(
@@ -40,8 +39,8 @@ final class Coordinators {
         .toList();
   }
 
-  private static Programs.Result sacctmgr(String... words) {
-    return SlurmCommands.run(
+  private Programs.Result sacctmgr(String... words) {
+    return commands.run(
         Stream.concat(Stream.of("sacctmgr", "--noheader", "--parsable2", "show"), Stream.of(words))
             .toArray(String[]::new));
   }

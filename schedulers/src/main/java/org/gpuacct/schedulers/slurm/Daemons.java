@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpuacct.core.host.HostProcess;
-import org.gpuacct.core.host.Programs;
+import org.gpuacct.host.HostProcess;
+import org.gpuacct.host.Programs;
 
 /** Slurm's daemons on this host. */
 final class Daemons {
@@ -69,7 +69,7 @@ final class Daemons {
     return Stream.of("slurmd", "slurmctld", "sinfo")
         .filter(program -> Programs.find(program).isPresent())
         .findFirst()
-        .map(program -> VERSION.matcher(SlurmCommands.run(program, "-V").out()))
+        .map(program -> VERSION.matcher(SlurmCommands.SYSTEM.run(program, "-V").out()))
         .filter(version -> version.find() && version.group(1).compareTo(release) >= 0)
         .isPresent();
   }

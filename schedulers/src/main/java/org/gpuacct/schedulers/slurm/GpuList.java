@@ -6,10 +6,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.Portion;
-import org.gpuacct.core.report.Units;
-import org.gpuacct.schedulers.Scheduler;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.Portion;
+import org.gpuacct.model.Units;
+import org.gpuacct.schedulers.NodeScheduler;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -99,7 +99,7 @@ record GpuList(
   }
 
   /** Takes the GPU's UUID, if slurmd itself has told it. */
-  Scheduler.Device at(Grant grant, @Nullable String uuid) {
+  NodeScheduler.Device at(Grant grant, @Nullable String uuid) {
     Entry entry = entry(Integer.parseInt(grant.position()));
     String name = uuid != null ? uuid : entry.files();
     int all =
@@ -108,8 +108,8 @@ record GpuList(
             : entry.parts().getOrDefault(grant.kind(), 0);
     // A part of unknown size must not be credited with the whole GPU.
     return name.isEmpty() || all == 0
-        ? Scheduler.Device.unknown(grant.position(), whyUnknown)
-        : new Scheduler.Device(
+        ? NodeScheduler.Device.unknown(grant.position(), whyUnknown)
+        : new NodeScheduler.Device(
             grant.position(),
             List.of(name),
             new Portion(Math.min(1, (double) grant.parts() / all), 0, 1));

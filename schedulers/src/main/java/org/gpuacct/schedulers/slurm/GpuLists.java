@@ -8,8 +8,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.host.HostProcess;
+import org.gpuacct.host.HostProcess;
+import org.gpuacct.model.Failure;
 import org.gpuacct.schedulers.PresentGpu;
 
 /**

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.schedulers.KeyValues;
 
 /** The lines of gres.conf that are for one node. */
 record GresConf(List<SlurmConf.Line> lines, String autoDetect) {
@@ -62,7 +62,7 @@ record GresConf(List<SlurmConf.Line> lines, String autoDetect) {
                     .forEach(
                         files ->
                             byFiles.put(
-                                files, Pairs.count(line.get("Count")) / files(line).size())));
+                                files, KeyValues.count(line.get("Count")) / files(line).size())));
     List<Integer> parts = new ArrayList<>();
     int rest = Gres.total(resources, kind);
     for (Gres gpu : gpus) {
@@ -83,7 +83,7 @@ record GresConf(List<SlurmConf.Line> lines, String autoDetect) {
     int link = List.of((line.get("Links") + line.get("Link")).split(",", -1)).indexOf("-1");
     List<String> files = files(line);
     return (files.isEmpty()
-            ? Collections.nCopies(Math.max(1, Pairs.count(line.get("Count"))), "")
+            ? Collections.nCopies(Math.max(1, KeyValues.count(line.get("Count"))), "")
             : files)
         .stream().map(own -> new Gres(line.get("Type"), own, link < 0 ? Gres.NO_LINK : link));
   }

@@ -5,8 +5,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.gpuacct.core.Failure;
-import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.model.Failure;
+import org.gpuacct.schedulers.KeyValues;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -60,7 +60,7 @@ final class GresDetail {
         String[] byPosition = type.group(4).split(",", -1);
         for (int i = 0; i < byPosition.length; i++) {
           grants.add(
-              new Grant(String.valueOf(i), kind, Pairs.count(byPosition[i].split("/", 2)[0])));
+              new Grant(String.valueOf(i), kind, KeyValues.count(byPosition[i].split("/", 2)[0])));
         }
       } else {
         List<String> positions = Ranges.numbers(type.group(4));

@@ -4,7 +4,7 @@ import java.nio.file.Path;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.gpuacct.core.Failure;
+import org.gpuacct.model.Failure;
 
 /**
  * Where the hook file goes, and the glob by which Slurm finds it.

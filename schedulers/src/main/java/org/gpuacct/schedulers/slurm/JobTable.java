@@ -9,14 +9,14 @@ import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.JobTraits;
-import org.gpuacct.core.Suspension;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.JobState;
+import org.gpuacct.model.JobTraits;
+import org.gpuacct.model.Suspension;
+import org.gpuacct.schedulers.KeyValues;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -186,7 +186,7 @@ final class JobTable {
         state.get().isOver() ? requireNonNullElse(timeMs(row.apply("end")), startMs) : null;
     String label = row.apply("label");
 
-    int nodes = Pairs.count(row.apply("nodes"));
+    int nodes = KeyValues.count(row.apply("nodes"));
     List<String> names = Ranges.names(row.apply("nodeList"));
     int gpus = Resizes.gpuCount(row.apply("tres"), isResized ? names.size() : 0);
     if (gpus == 0) {
@@ -196,9 +196,9 @@ final class JobTable {
               Tres.requestedGpus(row.apply("perJob")),
               Math.max(
                   Tres.requestedGpus(row.apply("perNode")) * nodes,
-                  Tres.requestedGpus(row.apply("perTask")) * Pairs.count(row.apply("tasks"))));
+                  Tres.requestedGpus(row.apply("perTask")) * KeyValues.count(row.apply("tasks"))));
     }
-    Integer run = row.apply("run").isEmpty() ? null : Pairs.count(row.apply("run"));
+    Integer run = row.apply("run").isEmpty() ? null : KeyValues.count(row.apply("run"));
     Attempt attempt =
         new Attempt(
             new AttemptKey(cluster, row.apply("rawId"), run, submitMs),
@@ -239,10 +239,10 @@ final class JobTable {
     return span.matches()
         ? Long.valueOf(
             1000
-                * (Pairs.count(span.group(1)) * 86_400L
-                    + Pairs.count(span.group(2)) * 3_600L
-                    + Pairs.count(span.group(3)) * 60L
-                    + Pairs.count(span.group(4))))
+                * (KeyValues.count(span.group(1)) * 86_400L
+                    + KeyValues.count(span.group(2)) * 3_600L
+                    + KeyValues.count(span.group(3)) * 60L
+                    + KeyValues.count(span.group(4))))
         : null;
   }
 
@@ -257,12 +257,12 @@ final class JobTable {
     if (row.apply("batch").isEmpty()) {
       return null;
     }
-    boolean isBatch = Pairs.count(row.apply("batch")) > 0;
+    boolean isBatch = KeyValues.count(row.apply("batch")) > 0;
     JobTraits traits =
         JobTraits.of(
             named(row.apply("qos")),
             !isBatch,
-            Pairs.count(row.apply("cores")),
+            KeyValues.count(row.apply("cores")),
             isBatch && row.apply("requeue").equals("1"));
     // No column shows a request by --ntasks-per-gpu, but only whole nodes bring GPUs unasked.
     if (row.apply("sharing").matches(hasExclusiveColumn ? "NODE|TOPO" : "NO|TOPO")

@@ -7,8 +7,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.JobFacts;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.JobFacts;
 
 /**
  * Finds the jobs on a node. The controller can only list the whole queue, so it is asked about

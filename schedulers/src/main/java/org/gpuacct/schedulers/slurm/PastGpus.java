@@ -10,7 +10,7 @@ import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpuacct.core.PastJob;
+import org.gpuacct.model.PastJob;
 import org.gpuacct.schedulers.history.HistoryFile;
 
 /** Tells from a past job's AllocTRES which models it held, and how much of a card each was. */

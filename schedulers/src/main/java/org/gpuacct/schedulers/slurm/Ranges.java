@@ -6,7 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.gpuacct.core.Failure;
+import org.gpuacct.model.Failure;
 
 /** Slurm's range notation: {@code 0-1,3}, {@code node[01-04],gpu7}, {@code /dev/nvidia[0-7]}. */
 final class Ranges {

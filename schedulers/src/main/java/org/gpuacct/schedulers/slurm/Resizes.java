@@ -12,8 +12,8 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.JobFacts;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.JobFacts;
 import org.jspecify.annotations.Nullable;
 
 /** The accounting has a row for each size that a job has had. All but the last are RESIZING. */

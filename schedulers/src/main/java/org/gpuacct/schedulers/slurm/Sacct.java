@@ -11,20 +11,20 @@ import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.PastJob;
-import org.gpuacct.core.Spell;
-import org.gpuacct.core.Suspension;
-import org.gpuacct.core.report.Units;
-import org.gpuacct.core.text.BadLine;
-import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.host.text.BadLine;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.JobState;
+import org.gpuacct.model.PastJob;
+import org.gpuacct.model.Suspension;
+import org.gpuacct.model.TimeRange;
+import org.gpuacct.model.Units;
+import org.gpuacct.schedulers.KeyValues;
 import org.gpuacct.schedulers.history.HistoryFile;
 import org.gpuacct.schedulers.history.JsonRecords;
-import org.gpuacct.schedulers.history.Recorded;
+import org.gpuacct.schedulers.history.RecordedUsage;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -123,7 +123,7 @@ final class Sacct {
       file.pass(HistoryFile.Passed.NOT_STARTED);
       return;
     }
-    Spell run = endsMs.isEmpty() || !state.isOver() ? null : run(startsMs, endsMs, field);
+    TimeRange run = endsMs.isEmpty() || !state.isOver() ? null : run(startsMs, endsMs, field);
     long startMs = run == null ? startsMs.getFirst() : run.startMs();
     List<Long> submitsMs = timesMs(field.apply("submit"));
     Long submitMs =
@@ -210,7 +210,8 @@ final class Sacct {
       return;
     }
     long lengthMs = requireNonNullElse(facts.endMs(), facts.startMs()) - facts.startMs();
-    Recorded recorded = CommentFigures.read(row.comment(), facts.meanGpuCount() * lengthMs / 1e3);
+    RecordedUsage recorded =
+        CommentFigures.read(row.comment(), facts.meanGpuCount() * lengthMs / 1e3);
     try {
       // A task's memory is that of all its GPUs together.
       file.add(
@@ -257,13 +258,15 @@ final class Sacct {
   }
 
   /** Where the clocks were set back, a time can mean two instants. The job's length tells which. */
-  private Spell run(List<Long> startsMs, List<Long> endsMs, UnaryOperator<String> field) {
+  private TimeRange run(List<Long> startsMs, List<Long> endsMs, UnaryOperator<String> field) {
     Long elapsedMs = elapsedMs(field);
-    List<Spell> runs =
+    List<TimeRange> runs =
         startsMs.stream()
             .flatMap(
                 start ->
-                    endsMs.stream().filter(end -> end >= start).map(end -> new Spell(start, end)))
+                    endsMs.stream()
+                        .filter(end -> end >= start)
+                        .map(end -> new TimeRange(start, end)))
             .toList();
     if (runs.size() > 1 && elapsedMs == null) {
       file.note(
@@ -296,13 +299,13 @@ final class Sacct {
   }
 
   private static @Nullable Long elapsedMs(UnaryOperator<String> field) {
-    Long seconds = Pairs.number(field.apply("elapsedraw"));
+    Long seconds = KeyValues.number(field.apply("elapsedraw"));
     return seconds == null ? JobTable.spanMs(field.apply("elapsed")) : Long.valueOf(seconds * 1000);
   }
 
   /** The JSON has seconds. */
   private static @Nullable Suspension suspension(UnaryOperator<String> field) {
-    Long seconds = Pairs.number(field.apply("suspended"));
+    Long seconds = KeyValues.number(field.apply("suspended"));
     Long ms =
         seconds == null ? JobTable.spanMs(field.apply("suspended")) : Long.valueOf(seconds * 1000);
     return ms == null ? null : Suspension.of(ms);

@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.gpuacct.core.text.BadLine;
+import org.gpuacct.host.text.BadLine;
 import tools.jackson.databind.JsonNode;
 
 /**

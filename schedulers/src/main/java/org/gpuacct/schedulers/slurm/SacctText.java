@@ -9,8 +9,8 @@ import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpuacct.core.text.BadLine;
-import org.gpuacct.schedulers.history.Cells;
+import org.gpuacct.host.text.BadLine;
+import org.gpuacct.schedulers.history.CellSplitter;
 import org.gpuacct.schedulers.history.HistoryFile;
 
 /**
@@ -190,7 +190,7 @@ final class SacctText {
 
   private List<String> split(String text) {
     return mayQuote && delimiter.length() == 1
-        ? Cells.of(text, delimiter.charAt(0))
+        ? CellSplitter.of(text, delimiter.charAt(0))
         : Stream.of(text.split(Pattern.quote(delimiter), -1)).map(String::strip).toList();
   }
 

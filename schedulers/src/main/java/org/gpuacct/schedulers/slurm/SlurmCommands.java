@@ -13,16 +13,18 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Gatherers;
 import java.util.stream.Stream;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.host.Programs;
-import org.gpuacct.core.host.Secrets;
+import org.gpuacct.host.Programs;
+import org.gpuacct.host.Secrets;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.JobState;
 import org.jspecify.annotations.Nullable;
 
 /** Slurm's own programs. Asking slurmdbd spares the controller, but not every site runs one. */
 final class SlurmCommands {
+  static final SlurmCommands SYSTEM = new SlurmCommands(Programs.SYSTEM);
+
   /** A job that was cancelled while it waited is left out by {@link #started}. */
   static final String STARTED_STATES = "R,S,ST,CF,CG,CD,CA,F,TO,NF,PR,OOM,BF,DL";
 
@@ -31,15 +33,20 @@ final class SlurmCommands {
   private static final String FINAL_STATES = "CD,CA,F,TO,NF,PR,OOM,BF,DL,RQ";
   private static final Pattern CLUSTER_NAME = Pattern.compile("(?m)^ClusterName\\s*=\\s*(\\S+)");
 
+  private final Programs programs;
   private volatile @Nullable String cluster;
   private volatile @Nullable Boolean hasExclusiveColumn;
 
   /** Those of the latest survey, which the next mostly finds again. */
   private Map<JobFacts, JobFacts> runsByLastRow = Map.of();
 
+  SlurmCommands(Programs programs) {
+    this.programs = programs;
+  }
+
   /** Runs a program without the variables by which a user's shell changes its output. */
-  static Programs.Result run(Map<String, String> variables, String... command) {
-    return Programs.run(
+  Programs.Result run(Map<String, String> variables, String... command) {
+    return programs.run(
         List.of(command),
         environment -> {
           environment
@@ -57,7 +64,7 @@ final class SlurmCommands {
         });
   }
 
-  static Programs.Result run(String... command) {
+  Programs.Result run(String... command) {
     return run(Map.of(), command);
   }
 
@@ -145,7 +152,7 @@ final class SlurmCommands {
     return sacct(table, JobTable.SACCT_FORMAT, filter).map(table::fromSacct).orElse(List.of());
   }
 
-  private static Optional<String> sacct(JobTable table, String format, String... filter) {
+  private Optional<String> sacct(JobTable table, String format, String... filter) {
     Programs.Result result =
         run(
             table,
@@ -169,7 +176,7 @@ final class SlurmCommands {
     return job.state() != JobState.CANCELLED || job.endMs() == null || job.endMs() > job.startMs();
   }
 
-  private static Programs.Result run(JobTable table, List<String> command, String... filter) {
+  private Programs.Result run(JobTable table, List<String> command, String... filter) {
     return run(
         Map.of("SLURM_TIME_FORMAT", table.timeFormat()),
         Stream.concat(command.stream(), Stream.of(filter)).toArray(String[]::new));

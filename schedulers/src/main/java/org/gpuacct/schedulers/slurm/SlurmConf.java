@@ -18,8 +18,8 @@ import java.util.SequencedSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.host.Programs;
+import org.gpuacct.host.Programs;
+import org.gpuacct.model.Failure;
 
 /**
  * One of Slurm's configuration files, with those that it includes. No daemon has to run.
@@ -96,7 +96,10 @@ record SlurmConf(List<Line> lines, SequencedSet<Path> files) {
     SlurmConf conf = empty();
     Matcher line =
         SHOWN.matcher(
-            SlurmCommands.run("scontrol", "show", "config").outOrFail().replace("(null)", ""));
+            SlurmCommands.SYSTEM
+                .run("scontrol", "show", "config")
+                .outOrFail()
+                .replace("(null)", ""));
     while (line.find()) {
       conf.lines.add(
           new Line(

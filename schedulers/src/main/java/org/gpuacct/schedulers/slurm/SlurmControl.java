@@ -1,11 +1,11 @@
 package org.gpuacct.schedulers.slurm;
 
 import java.util.List;
-import org.gpuacct.core.Action;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.format.Order;
+import org.gpuacct.model.Action;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.protocol.format.StopOrder;
 import org.gpuacct.schedulers.JobControl;
 
 /** Stops Slurm's jobs, by their labels: a task's raw id may be that of its whole array. */
@@ -18,27 +18,27 @@ record SlurmControl(SlurmCommands commands, Comments comments) implements JobCon
 
   @Override
   public void tell(JobFacts job, String line) {
-    SlurmCommands.run("scontrol", "notify", job.attempt().label(), line);
+    commands.run("scontrol", "notify", job.attempt().label(), line);
   }
 
   @Override
-  public void stop(JobFacts job, Order order) {
+  public void stop(JobFacts job, StopOrder order) {
     String id = job.attempt().label();
     if (!id.matches("\\d+(_\\d+)?")) {
       throw new Failure("Slurm cannot stop " + id + " alone");
     }
 
     switch (order.action()) {
-      case HOLD -> SlurmCommands.run("scontrol", "requeuehold", id).outOrFail();
-      case REQUEUE -> SlurmCommands.run("scontrol", "requeue", id).outOrFail();
-      case CANCEL -> SlurmCommands.run("scancel", id).outOrFail();
+      case HOLD -> commands.run("scontrol", "requeuehold", id).outOrFail();
+      case REQUEUE -> commands.run("scontrol", "requeue", id).outOrFail();
+      case CANCEL -> commands.run("scancel", id).outOrFail();
       case NOTIFY -> {}
     }
     JobControl.afterwards(
         () -> {
           // Until this, its owner could release it.
           if (order.action() == Action.HOLD && !order.ownerMayRelease()) {
-            SlurmCommands.run("scontrol", "hold", id).outOrFail();
+            commands.run("scontrol", "hold", id).outOrFail();
           }
           comments.explain(id, order.comment());
         });

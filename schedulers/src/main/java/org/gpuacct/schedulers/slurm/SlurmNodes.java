@@ -7,10 +7,10 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.SchedulerNode;
-import org.gpuacct.core.host.Programs;
-import org.gpuacct.schedulers.local.Local;
+import org.gpuacct.host.HostName;
+import org.gpuacct.host.Programs;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.SchedulerNode;
 import org.jspecify.annotations.Nullable;
 
 /** What the controller says of nodes. */
@@ -46,7 +46,7 @@ final class SlurmNodes {
     try {
       return Programs.find("sinfo").isEmpty()
               || SlurmConf.find().isEmpty()
-              || !new SlurmCommands().cluster().equalsIgnoreCase(cluster)
+              || !SlurmCommands.SYSTEM.cluster().equalsIgnoreCase(cluster)
           ? Map.of()
           : sinfo("NodeList:|,Gres:")
               .lines()
@@ -83,19 +83,20 @@ final class SlurmNodes {
     String aliases =
         Programs.find("scontrol").isEmpty() || SlurmConf.find().isEmpty()
             ? ""
-            : SlurmCommands.run("scontrol", "show", "aliases").out().strip();
+            : SlurmCommands.SYSTEM.run("scontrol", "show", "aliases").out().strip();
     // A dynamic node is in no file.
     return aliases.isEmpty()
         ? List.of(
             Daemons.named("slurmd").stream()
                 .flatMap(slurmd -> Daemons.option(slurmd, "-N").stream())
                 .findFirst()
-                .orElseGet(Local::hostName))
+                .orElseGet(HostName::get))
         : List.of(aliases.split("\\s+", -1));
   }
 
   private static String sinfo(String format, String... filter) {
-    return SlurmCommands.run(
+    return SlurmCommands.SYSTEM
+        .run(
             Stream.concat(
                     Stream.of(
                         "sinfo", "--local", "--all", "--noheader", "--Node", "--Format=" + format),

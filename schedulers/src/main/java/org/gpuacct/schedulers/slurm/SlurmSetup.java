@@ -14,13 +14,13 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.host.Disk;
-import org.gpuacct.core.host.Log;
+import org.gpuacct.host.Disk;
+import org.gpuacct.host.Log;
+import org.gpuacct.model.Failure;
 import org.gpuacct.schedulers.Hooks;
 import org.gpuacct.schedulers.LineEdits;
 import org.gpuacct.schedulers.PresentGpu;
-import org.gpuacct.schedulers.Setup;
+import org.gpuacct.schedulers.SetupInstructions;
 import org.gpuacct.schedulers.Site;
 import org.jspecify.annotations.Nullable;
 
@@ -42,7 +42,7 @@ final class SlurmSetup implements Hooks {
    * Lines that are only appended to slurm.conf would be in the wrong place, or stand there twice.
    */
   @Override
-  public Setup install(Site site) {
+  public SetupInstructions install(Site site) {
     Optional<Path> file = SlurmConf.find();
     try {
       if (file.isPresent()
@@ -73,14 +73,14 @@ final class SlurmSetup implements Hooks {
                   + ", or have --apply make all these changes; then "
                   + THEN);
       // The empty line is for a slurm.conf that does not end in a newline.
-      return new Setup(lines.isEmpty() ? "" : "\n" + lines, notes);
+      return new SetupInstructions(lines.isEmpty() ? "" : "\n" + lines, notes);
     } catch (IOException e) {
       throw notInstalled(e);
     }
   }
 
   @Override
-  public Setup apply(Site site) {
+  public SetupInstructions apply(Site site) {
     Path file = controllersConf().orElse(null);
     if (file == null) {
       throw new Failure(
@@ -107,7 +107,7 @@ final class SlurmSetup implements Hooks {
           changed.isEmpty()
               ? file + " already has all that gpuacct needs"
               : "copy the change to the hosts that have a slurm.conf of their own; then " + THEN);
-      return new Setup("", notes);
+      return new SetupInstructions("", notes);
     } catch (IOException e) {
       throw notInstalled(e);
     }
@@ -115,7 +115,7 @@ final class SlurmSetup implements Hooks {
 
   /** Every glob still matches a program once the hook files are gone. */
   @Override
-  public Setup undo(Site site) {
+  public SetupInstructions undo(Site site) {
     Optional<Path> own = controllersConf();
     Path file =
         own.or(SlurmConf::find)
@@ -132,7 +132,7 @@ final class SlurmSetup implements Hooks {
       String script =
           (own.isPresent() ? undoScript(conf) : "")
               + hooks.stream().map(LineEdits::removal).collect(Collectors.joining());
-      return new Setup(
+      return new SetupInstructions(
           script,
           List.of(
               script.isEmpty()
@@ -219,7 +219,7 @@ final class SlurmSetup implements Hooks {
   /**
    * On a configless node the shell has just made the file, and an empty one stops Slurm's commands.
    */
-  private Setup applyToOutput(Site site, Path output) throws IOException {
+  private SetupInstructions applyToOutput(Site site, Path output) throws IOException {
     if (Files.size(output) == 0) {
       Files.delete(output);
       Log.say("removed " + output + ", which was empty");

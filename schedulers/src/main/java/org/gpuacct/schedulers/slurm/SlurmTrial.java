@@ -3,7 +3,7 @@ package org.gpuacct.schedulers.slurm;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import org.gpuacct.core.host.Programs;
+import org.gpuacct.host.Programs;
 import org.gpuacct.schedulers.Site;
 import org.gpuacct.schedulers.TrialJob;
 
@@ -27,8 +27,8 @@ final class SlurmTrial implements TrialJob {
     here.ifPresent(_ -> words.add("--nodelist=" + node));
     here.or(() -> SlurmNodes.gpuPartition(null))
         .ifPresent(partition -> words.add("--partition=" + partition));
-    return SlurmCommands.run(
-            request.command(words, List.of("--wrap=sleep " + SECONDS)).toArray(String[]::new))
+    return SlurmCommands.SYSTEM
+        .run(request.command(words, List.of("--wrap=sleep " + SECONDS)).toArray(String[]::new))
         .outOrFail()
         .strip()
         .split(";", 2)[0];
@@ -37,18 +37,18 @@ final class SlurmTrial implements TrialJob {
   @Override
   public boolean isQueued(String id) {
     Programs.Result queue =
-        SlurmCommands.run("squeue", "--local", "--all", "--noheader", "--jobs=" + id);
+        SlurmCommands.SYSTEM.run("squeue", "--local", "--all", "--noheader", "--jobs=" + id);
     return !queue.err().contains("Invalid job id") && !queue.outOrFail().isBlank();
   }
 
   @Override
   public void cancel(String id) {
-    SlurmCommands.run("scancel", id).outOrFail();
+    SlurmCommands.SYSTEM.run("scancel", id).outOrFail();
   }
 
   @Override
   public Optional<Boolean> hasFigures(String id, Site site) {
-    return new SlurmCommands()
+    return SlurmCommands.SYSTEM
         .comments(id, Comments.field(site))
         .map(rows -> rows.stream().anyMatch(row -> row.text().contains("gpu_measured_pct=")));
   }

@@ -6,8 +6,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.gpuacct.core.host.HostProcess;
-import org.gpuacct.schedulers.Lineages;
+import org.gpuacct.host.HostProcess;
+import org.gpuacct.schedulers.ProcessAncestry;
 import org.jspecify.annotations.Nullable;
 
 /** Tells a process's job by the daemons that run this host's steps. */
@@ -24,7 +24,7 @@ final class Steps {
    * container may have left it, and are still in the job's cgroup beside it.
    */
   static Map<Long, String> jobsOf(List<HostProcess> processes) {
-    Map<Long, String> jobs = new HashMap<>(Lineages.jobsOf(processes, Steps::jobOfStep));
+    Map<Long, String> jobs = new HashMap<>(ProcessAncestry.jobsOf(processes, Steps::jobOfStep));
     Map<Long, String> strays = new HashMap<>();
     processes.stream()
         .filter(process -> !jobs.containsKey(process.id()))

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpuacct.core.Phrasebook;
+import org.gpuacct.model.SchedulerSyntax;
 
 /** Counts the GPUs in Slurm's lists of resources. */
 final class Tres {
@@ -22,13 +22,13 @@ final class Tres {
   private Tres() {}
 
   /** The MIG profiles among the nodes' resources, whose names hold their memory. */
-  static List<Phrasebook.GpuType> slices(String resources) {
+  static List<SchedulerSyntax.GpuType> slices(String resources) {
     return SLICE
         .matcher(resources)
         .results()
         .map(
             type ->
-                new Phrasebook.GpuType(
+                new SchedulerSyntax.GpuType(
                     "the slice " + type.group(1),
                     Long.parseLong(type.group(2)) * 1_000_000_000,
                     "--gres=gpu:" + type.group(1) + ":1"))

@@ -290,7 +290,9 @@ uptime_ms() {
 # 8.1.9 keeps only the usage that it knows, so three counters that Linux leaves at 0 carry it too.
 # It takes the figures from before the job's end, since later ones that are not final reach past it.
 write_usage() {
-  local file=$folder/figures/$id figures=$1 deadline_ms=$(($(uptime_ms) + 1700))
+  local file=$folder/figures/$id figures=$1 wait_ms=1700
+  [[ ! -f $folder/hook-wait ]] || IFS="=" read -r _ wait_ms <"$folder/hook-wait"
+  local deadline_ms=$(($(uptime_ms) + wait_ms))
   [[ -d $folder/figures && -f $spool/usage ]] || return
   until grep -qs ^final= "$file" && figures=$(<"$file"); do
     (($(uptime_ms) < deadline_ms)) || break

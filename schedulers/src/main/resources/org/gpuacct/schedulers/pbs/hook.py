@@ -24,7 +24,7 @@ JOBS = FOLDER + "/pbs-jobs/"
 FIGURES = FOLDER + "/figures/"
 ENDED = ".ended"
 MAX_EVENTS = 20000
-WAIT_SECONDS = 1.6
+WAIT_MS = 1600
 LOCK_SECONDS = 0.3
 # A periodic run's list of jobs is older than the events that overlap it.
 OVERLAP_SECONDS = 60
@@ -36,13 +36,12 @@ def log(fault: object) -> None:
     message = "gpuacct: " + str(fault)
     try:
         pbs.logmsg(pbs.LOG_WARNING, message)
-    except Exception:
-        # It always raises in an OpenPBS 23.06 that was built with Python 3.10 or later.
+    except Exception:  # noqa: BLE001 - An OpenPBS that was built with Python 3.10 or later always raises.
         try:
             import syslog
 
             syslog.syslog(syslog.LOG_WARNING, message)
-        except Exception:
+        except Exception:  # noqa: BLE001
             return
 
 
@@ -190,8 +189,12 @@ def agent_runs() -> bool:
     return False
 
 
+def wait_seconds() -> float:
+    return int(read(FOLDER + "/hook-wait").get("ms", WAIT_MS)) / 1000
+
+
 def await_final_figures(job: "Any") -> "Fields":
-    deadline = time.monotonic() + WAIT_SECONDS
+    deadline = time.monotonic() + wait_seconds()
     while True:
         figures = read(FIGURES + run_name(job))
         if "final" in figures:
@@ -269,7 +272,7 @@ def take_periodic_lock(wait_seconds: float) -> None:
 def look_at_all(jobs: "list[Any]") -> None:
     if not os.path.isdir(FOLDER):
         return
-    take_periodic_lock(WAIT_SECONDS)
+    take_periodic_lock(wait_seconds())
     for job in jobs:
         if job.substate in RUNNING_SUBSTATES:
             with Guard():

@@ -9,16 +9,16 @@ import java.nio.file.Path;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
-import org.gpuacct.core.Usage;
-import org.gpuacct.core.text.Hints;
-import org.gpuacct.core.text.TextInput;
-import org.gpuacct.schedulers.Schedulers;
+import org.gpuacct.host.text.FileHints;
+import org.gpuacct.host.text.TextInput;
+import org.gpuacct.model.Usage;
+import org.gpuacct.schedulers.registry.Schedulers;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Reads a scheduler's file as `import` does, in Paris. */
 abstract class HistoryReading {
   @TempDir Path folder;
-  Hints hints = new Hints(ZoneId.of("Europe/Paris"), null, List.of());
+  FileHints hints = new FileHints(ZoneId.of("Europe/Paris"), null, List.of());
   Boolean isPerSlot = true;
   String user = "alice";
   String resource = "gpu";

@@ -18,15 +18,15 @@ import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.Metric;
-import org.gpuacct.core.PastJob;
-import org.gpuacct.core.Usage;
-import org.gpuacct.core.format.Parcel;
-import org.gpuacct.core.text.Hints;
+import org.gpuacct.host.text.FileHints;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.JobState;
+import org.gpuacct.model.Metric;
+import org.gpuacct.model.PastJob;
+import org.gpuacct.model.Usage;
+import org.gpuacct.protocol.format.ImportBatch;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -232,7 +232,7 @@ class HistoryTest extends HistoryReading {
     assertThatThrownBy(() -> read("slurm", "JobID  State\n------------ -----\n"))
         .hasMessageContaining("fixed width");
 
-    hints = new Hints(null, null, List.of(HEADER.split("\\|", -1)));
+    hints = new FileHints(null, null, List.of(HEADER.split("\\|", -1)));
     assertThat(lines(read("slurm", row))).containsExactly("1 failed 2 100 null");
   }
 
@@ -313,7 +313,7 @@ class HistoryTest extends HistoryReading {
   @Test
   void htCondorsHistoriesAndItsEventLogAgree() throws IOException {
     List<PastJob> schedd = read("htcondor", text("schedd-history.txt")).jobs();
-    hints = new Hints(ZoneOffset.UTC, null, List.of());
+    hints = new FileHints(ZoneOffset.UTC, null, List.of());
     HistoryFile events = read("htcondor", text("events.txt"));
 
     assertThat(schedd).isEqualTo(read("htcondor", text("startd-history.txt")).jobs());
@@ -397,7 +397,9 @@ class HistoryTest extends HistoryReading {
           .forEach(at -> bytes[at] = (byte) marks.charAt(random.nextInt(marks.length())));
       try {
         for (PastJob job : read(kind, bytes).jobs()) {
-          assertThat(Parcel.decodeJob(Parcel.encode(job))).as("seed %d", seed).isEqualTo(job);
+          assertThat(ImportBatch.decodeJob(ImportBatch.encode(job)))
+              .as("seed %d", seed)
+              .isEqualTo(job);
           assertThat(job.recorded().getOrZero(Metric.UTILIZATION_PERMILLE))
               .as("seed %d", seed)
               .isBetween(0L, 1000L);

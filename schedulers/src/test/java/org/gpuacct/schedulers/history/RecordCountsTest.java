@@ -15,7 +15,7 @@ import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.gpuacct.core.Failure;
+import org.gpuacct.model.Failure;
 import org.gpuacct.schedulers.history.HistoryFile.Passed;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -6,16 +6,16 @@ import static org.assertj.core.api.Assertions.tuple;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.JobState;
-import org.gpuacct.schedulers.Pairs;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.JobState;
+import org.gpuacct.schedulers.KeyValues;
 import org.junit.jupiter.api.Test;
 
 class JobAdTest {
   private static JobAd ad(String attributes) {
     Map<String, String> values =
-        Pairs.parse(
+        KeyValues.parse(
             ("clusterid=7 procid=0 user=alice@pool requestgpus=2 qdate=100 " + attributes)
                 .replace(' ', '\n'));
     return new JobAd(JobAd.rowOf(name -> values.getOrDefault(name, ""), 2));

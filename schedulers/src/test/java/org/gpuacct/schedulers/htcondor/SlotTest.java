@@ -3,7 +3,7 @@ package org.gpuacct.schedulers.htcondor;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.Map;
-import org.gpuacct.core.Portion;
+import org.gpuacct.model.Portion;
 import org.junit.jupiter.api.Test;
 
 class SlotTest {

@@ -8,7 +8,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
 import java.util.Optional;
-import org.gpuacct.core.Failure;
+import org.gpuacct.model.Failure;
 import org.junit.jupiter.api.Test;
 
 /** On what a real Slurm 22.05 printed. */

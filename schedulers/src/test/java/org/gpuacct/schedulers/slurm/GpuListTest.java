@@ -9,10 +9,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.Portion;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.model.Portion;
+import org.gpuacct.schedulers.NodeScheduler;
 import org.gpuacct.schedulers.PresentGpu;
-import org.gpuacct.schedulers.Scheduler;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -107,7 +107,7 @@ class GpuListTest {
         .containsExactly(2, 2, 3);
     assertThat(GresDetail.grants(detail).stream().map(grant -> gpus.at(grant, null)))
         .containsExactly(
-            new Scheduler.Device("1", List.of("/dev/nvidia7"), new Portion(0.5, 0, 1)));
+            new NodeScheduler.Device("1", List.of("/dev/nvidia7"), new Portion(0.5, 0, 1)));
   }
 
   @Test
@@ -162,6 +162,7 @@ class GpuListTest {
             .agreedWith(list("24.11", "gpu:3", "Name=gpu File=/dev/nvidia[0,2-3]"), "changed");
 
     assertThat(gpus.at(Grant.whole("0"), null).names()).containsExactly("/dev/nvidia0");
-    assertThat(gpus.at(Grant.whole("1"), null)).isEqualTo(Scheduler.Device.unknown("1", "changed"));
+    assertThat(gpus.at(Grant.whole("1"), null))
+        .isEqualTo(NodeScheduler.Device.unknown("1", "changed"));
   }
 }

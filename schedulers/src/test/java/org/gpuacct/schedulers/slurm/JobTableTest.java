@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.tuple;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.JobTraits;
-import org.gpuacct.core.Phrasebook;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.JobState;
+import org.gpuacct.model.JobTraits;
+import org.gpuacct.model.SchedulerSyntax;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -217,7 +217,7 @@ class JobTableTest {
     assertThat(
             Tres.slices(
                 "gpu:a100:4(S:0-1),gpu:a100_1g.10gb:7(S:0)\n(null)\ngpu:a100_1g.10gb:7,gpu:3g.40gb:2"))
-        .extracting(Phrasebook.GpuType::request)
+        .extracting(SchedulerSyntax.GpuType::request)
         .containsExactly("--gres=gpu:a100_1g.10gb:1", "--gres=gpu:3g.40gb:1");
   }
 }

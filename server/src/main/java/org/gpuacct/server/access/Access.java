@@ -12,14 +12,14 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.client.Refusal;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.client.Token;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.HostProcess;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.core.host.Munge;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.HostProcess;
+import org.gpuacct.host.Munge;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.Rejection;
+import org.gpuacct.model.Units;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.protocol.client.Token;
 import org.gpuacct.server.store.AccountId;
 import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.Scope;
@@ -33,14 +33,15 @@ public final class Access {
 
   private static final int MAX_NAME_LENGTH = 256;
   private static final Set<Right> USER =
-      Set.of(Right.SNOOZE, Right.READ_JOBS, Right.READ_REPORTS, Right.NOTIFY, Right.GET_PASSES);
+      Set.of(
+          Right.SNOOZE, Right.READ_JOBS, Right.READ_REPORTS, Right.NOTIFY, Right.GET_CREDENTIALS);
   private static final Set<Right> SUPPORT =
       Set.of(
           Right.SNOOZE,
           Right.READ_JOBS,
           Right.READ_REPORTS,
           Right.NOTIFY,
-          Right.GET_PASSES,
+          Right.GET_CREDENTIALS,
           Right.READ_CLUSTER,
           Right.READ_NODE_STATUS);
   private static final Set<Right> USER_ON_NODE =
@@ -48,19 +49,19 @@ public final class Access {
 
   private final Database database;
   private final Tokens tokens;
-  private final Passes passes;
+  private final Credentials credentials;
   private final Supplier<Roles> roles;
   private final Clocks clocks;
-  private final Directory directory;
+  private final UserDirectory directory;
   private final String serverUser = HostProcess.self().user();
 
   public Access(Database database, Tokens tokens, Supplier<Roles> roles, Clocks clocks) {
     this.database = database;
     this.tokens = tokens;
-    this.passes = new Passes(database, clocks);
+    this.credentials = new Credentials(database, clocks);
     this.roles = roles;
     this.clocks = clocks;
-    this.directory = new Directory(clocks);
+    this.directory = new UserDirectory(clocks);
   }
 
   /** A user whom the kernel names on the server's own socket. */
@@ -80,37 +81,37 @@ public final class Access {
     String[] words = requireNonNullElse(authorization, "").split(" ", 2);
     if (words.length == 2 && words[0].equalsIgnoreCase("Bearer")) {
       String secret = words[1].strip();
-      return secret.startsWith(Passes.TOKEN_PREFIX)
-          ? passes
+      return secret.startsWith(Credentials.TOKEN_PREFIX)
+          ? credentials
               .checkToken(secret)
-              .map(this::withPass)
+              .map(this::withCredential)
               .orElseThrow(
                   () ->
-                      new Refusal(
-                          Refusal.UNKNOWN_CALLER,
+                      new Rejection(
+                          Rejection.Reason.UNKNOWN_CALLER,
                           "this token has ended, or is mistyped; make another with `gpuacct token create --personal NAME`"))
           : withToken(tokens.check(secret), vouchedUser, address);
     }
     if (words.length == 2 && words[0].equalsIgnoreCase("Munge")) {
       return withMunge(words[1].strip());
     }
-    throw new Refusal(
-        Refusal.UNKNOWN_CALLER,
+    throw new Rejection(
+        Rejection.Reason.UNKNOWN_CALLER,
         "the server needs a token or a MUNGE credential; use the gpuacct command on a host of the cluster, or send what `gpuacct token create --personal NAME` prints as a Bearer token");
   }
 
   /** Empty if the session has ended. */
   public Optional<Caller> withSession(String secret, String place) {
-    return passes.checkSession(secret, place).map(this::withPass);
+    return credentials.checkSession(secret, place).map(this::withCredential);
   }
 
   /** A user whom the site's single sign-on names. */
   public Caller behindProxy(String user, String header) {
-    return withPass(new Passes.Holder(checked(user, header), null, null, null));
+    return withCredential(new Credentials.Holder(checked(user, header), null, null, null));
   }
 
   /** It reads what its holder may read now, from where it was asked for, and changes nothing. */
-  private Caller withPass(Passes.Holder holder) {
+  private Caller withCredential(Credentials.Holder holder) {
     Caller now =
         holder.voucher() == null
             ? onThisHost(holder.user())
@@ -123,8 +124,8 @@ public final class Access {
   }
 
   private static String checked(String user, String header) {
-    if (user.isEmpty() || user.length() > MAX_NAME_LENGTH || !user.equals(Log.printable(user))) {
-      throw new Refusal(Refusal.BAD_REQUEST, header + " must be a user's name");
+    if (user.isEmpty() || user.length() > MAX_NAME_LENGTH || !user.equals(Units.printable(user))) {
+      throw new Rejection(Rejection.Reason.INVALID, header + " must be a user's name");
     }
     return user;
   }
@@ -132,15 +133,15 @@ public final class Access {
   /** Every host with the key can claim to be anyone, so an admin only reads from there. */
   private Caller withMunge(String credential) {
     if (!roles.get().acceptsMunge()) {
-      throw new Refusal(
-          Refusal.UNKNOWN_CALLER,
+      throw new Rejection(
+          Rejection.Reason.UNKNOWN_CALLER,
           "the server does not accept MUNGE; ask the admin to run a gpuacct agent on your host");
     }
     String user;
     try {
-      user = Directory.userName(Munge.decode(credential));
+      user = UserDirectory.userName(Munge.decode(credential));
     } catch (Failure e) {
-      throw new Refusal(Refusal.UNKNOWN_CALLER, Failure.reason(e));
+      throw new Rejection(Rejection.Reason.UNKNOWN_CALLER, Failure.reason(e));
     }
     return isAdmin(user)
         ? new Caller(user, SUPPORT, Scope.ALL, Sender.LOCAL)
@@ -196,7 +197,7 @@ public final class Access {
   public Map<String, Set<AccountId>> managers() {
     return Stream.concat(
             database.read(tables -> tables.clusters().managers()).stream(),
-            roles.get().managers().stream().flatMap(manager -> Directory.users(manager.who())))
+            roles.get().managers().stream().flatMap(manager -> UserDirectory.users(manager.who())))
         .distinct()
         .collect(Collectors.toMap(user -> user, this::managedBy));
   }

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.List;
 import java.util.Set;
-import org.gpuacct.core.client.Refusal;
+import org.gpuacct.model.Rejection;
 import org.gpuacct.server.store.Scope;
 import org.jspecify.annotations.Nullable;
 
@@ -40,8 +40,8 @@ public record Caller(
     if (!rights.contains(right)) {
       boolean onlyReads =
           user != null && Right.READING.containsAll(rights) && !Right.READING.contains(right);
-      throw new Refusal(
-          Refusal.FORBIDDEN,
+      throw new Rejection(
+          Rejection.Reason.FORBIDDEN,
           onlyReads
               ? "a browser or a personal token only reads; use the gpuacct command for that"
               : right.refusal());

@@ -11,7 +11,8 @@ public enum Right {
   READ_NODE_STATUS("only admins and support staff, and a node with its token, see how nodes fare"),
   NOTIFY("only users can send that notice; ask through the agent on their host"),
   SNOOZE("only a job's owner can snooze it; ask through the agent on their host"),
-  GET_PASSES("links and personal tokens are handed out on a login node; run the command there"),
+  GET_CREDENTIALS(
+      "links and personal tokens are handed out on a login node; run the command there"),
   SEND_SAMPLES("only a node's token, or root on the server's host, may act as an agent"),
   STEWARD(
       "only a steward's token, or root on the server's host, may act as the steward; see `gpuacct token create --help`"),

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.gpuacct.core.client.Refusal;
+import org.gpuacct.model.Rejection;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,8 +34,8 @@ public record Sender(@Nullable String cluster, @Nullable String address, @Nullab
 
   public void checkCluster(@Nullable String told) {
     if (cluster != null && told != null && !told.equals(cluster)) {
-      throw new Refusal(
-          Refusal.FORBIDDEN,
+      throw new Rejection(
+          Rejection.Reason.FORBIDDEN,
           "this host's token is for the cluster "
               + cluster
               + ", and its scheduler calls the cluster "

@@ -6,13 +6,13 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import org.gpuacct.core.client.Refusal;
-import org.gpuacct.core.client.ServerAddress;
-import org.gpuacct.core.client.Token;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Secrets;
-import org.gpuacct.core.report.TokenReport;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.Secrets;
+import org.gpuacct.model.Rejection;
+import org.gpuacct.model.Units;
+import org.gpuacct.protocol.client.ServerAddress;
+import org.gpuacct.protocol.client.Token;
+import org.gpuacct.reports.TokenReport;
 import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.Tables;
 import org.gpuacct.server.store.TokenTable;
@@ -42,21 +42,21 @@ public final class Tokens {
       ServerAddress server) {
     String cluster = cluster(named, role);
     if (!NAME.matcher(name).matches() || !NAME.matcher(cluster).matches()) {
-      throw new Refusal(
-          Refusal.BAD_REQUEST,
+      throw new Rejection(
+          Rejection.Reason.INVALID,
           "the names of a token and of a cluster have 1 to 100 letters, digits, dots, dashes and underscores");
     }
     if (nodes != null && (role == Token.Role.LOGIN || !NODES.matcher(nodes).matches())) {
-      throw new Refusal(
-          Refusal.BAD_REQUEST,
+      throw new Rejection(
+          Rejection.Reason.INVALID,
           "--nodes is for tokens that send samples, and takes names such as gpu01,gpu02 or 'gpu*'");
     }
     Token token = new Token(role, server, Secrets.hex(SECRET_BYTES));
     database.write(
         tables -> {
           if (tables.tokens().active(name).isPresent()) {
-            throw new Refusal(
-                Refusal.CONFLICT,
+            throw new Rejection(
+                Rejection.Reason.CONFLICT,
                 "a token named "
                     + name
                     + " exists; choose another name, or use `gpuacct token rotate "
@@ -87,7 +87,7 @@ public final class Tokens {
     database.write(
         tables -> {
           tables.tokens().end(active(tables, name).name(), clocks.wallMs(), true);
-          tables.passes().deleteVouchedBy(name);
+          tables.credentials().deleteVouchedBy(name);
         });
   }
 
@@ -112,12 +112,12 @@ public final class Tokens {
         find(secret)
             .orElseThrow(
                 () ->
-                    new Refusal(
-                        Refusal.UNKNOWN_CALLER,
+                    new Rejection(
+                        Rejection.Reason.UNKNOWN_CALLER,
                         "the server does not know this host's token; the admin makes one with `gpuacct token create`"));
     if (hasEnded(token)) {
-      throw new Refusal(
-          Refusal.UNKNOWN_CALLER,
+      throw new Rejection(
+          Rejection.Reason.UNKNOWN_CALLER,
           "this host's token, "
               + token.name()
               + (token.isRevoked()
@@ -137,8 +137,8 @@ public final class Tokens {
   private String cluster(@Nullable String named, Token.Role role) {
     List<String> known = database.read(tables -> tables.clusters().names());
     if (named != null && role == Token.Role.LOGIN && !known.isEmpty() && !known.contains(named)) {
-      throw new Refusal(
-          Refusal.NOT_FOUND,
+      throw new Rejection(
+          Rejection.Reason.NOT_FOUND,
           "no agent has reported from a cluster "
               + named
               + " (so far: "
@@ -149,8 +149,8 @@ public final class Tokens {
       return named;
     }
     if (known.size() != 1) {
-      throw new Refusal(
-          Refusal.BAD_REQUEST,
+      throw new Rejection(
+          Rejection.Reason.INVALID,
           "a token is for one cluster; give its scheduler's name for it with --cluster"
               + (known.isEmpty() ? "" : " (so far: " + String.join(", ", known) + ")"));
     }
@@ -178,8 +178,8 @@ public final class Tokens {
         .active(name)
         .orElseThrow(
             () ->
-                new Refusal(
-                    Refusal.NOT_FOUND,
+                new Rejection(
+                    Rejection.Reason.NOT_FOUND,
                     "no active token is named " + name + "; `gpuacct token list` shows them"));
   }
 

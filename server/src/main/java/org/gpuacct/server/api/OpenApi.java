@@ -1,13 +1,10 @@
 package org.gpuacct.server.api;
 
-import java.lang.reflect.AnnotatedParameterizedType;
-import java.lang.reflect.AnnotatedType;
-import java.lang.reflect.RecordComponent;
+import java.util.List;
 import java.util.Locale;
 import java.util.TreeMap;
-import java.util.stream.Stream;
-import org.gpuacct.core.client.Route;
-import org.jspecify.annotations.Nullable;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.reports.output.JsonField;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ArrayNode;
@@ -38,25 +35,25 @@ final class OpenApi {
 
   private OpenApi() {}
 
-  static JsonNode describe() {
+  static JsonNode describe(List<Operation> operations) {
     OpenApi api = new OpenApi();
-    Stream.of(Route.values()).forEach(api::add);
+    operations.forEach(api::add);
     return api.root;
   }
 
-  private void add(Route route) {
-    Operation operation = Operation.of(route);
+  private void add(Operation operation) {
+    Route route = operation.route();
     ObjectNode node =
         root.withObjectProperty("paths")
             .putObject(route.path())
             .putObject(route.method().toLowerCase(Locale.ROOT))
-            .put("operationId", route.name().toLowerCase(Locale.ROOT))
+            .put("operationId", operation.id())
             .put("summary", operation.summary());
-    if (route == Route.HEALTH || route == Route.OPENAPI) {
+    if (operation.right() == null) {
       node.putArray("security");
     }
     ArrayNode parameters = node.putArray("parameters");
-    for (Operation.Parameter parameter : operation.parameters()) {
+    for (Parameter parameter : operation.parameters()) {
       parameters
           .addObject()
           .put("name", parameter.name())
@@ -84,12 +81,12 @@ final class OpenApi {
     }
   }
 
-  private ObjectNode schema(AnnotatedType type) {
+  private ObjectNode schema(JsonField field) {
     ObjectNode schema =
-        type instanceof AnnotatedParameterizedType list
-            ? typed("array").set("items", schema(list.getAnnotatedActualTypeArguments()[0]))
-            : schema((Class<?>) type.getType());
-    if (type.isAnnotationPresent(Nullable.class)) {
+        field.item() != null
+            ? typed("array").set("items", schema(field.item()))
+            : schema(field.type());
+    if (field.isNullable()) {
       ObjectNode either = json.createObjectNode();
       either.putArray("anyOf").add(schema).add(typed("null"));
       return either;
@@ -122,10 +119,9 @@ final class OpenApi {
     ObjectNode schemas = root.withObject("/components/schemas");
     if (!schemas.has(name)) {
       ObjectNode schema = schemas.putObject(name).put("type", "object");
-      for (RecordComponent component : record.getRecordComponents()) {
-        String field = component.getName().replaceAll("([A-Z])", "_$1").toLowerCase(Locale.ROOT);
-        schema.withArrayProperty("required").add(field);
-        schema.withObjectProperty("properties").set(field, schema(component.getAnnotatedType()));
+      for (JsonField field : JsonField.of(record)) {
+        schema.withArrayProperty("required").add(field.name());
+        schema.withObjectProperty("properties").set(field.name(), schema(field));
       }
     }
     return name;

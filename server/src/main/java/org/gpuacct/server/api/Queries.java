@@ -3,21 +3,19 @@ package org.gpuacct.server.api;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.List;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.client.Refusal;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.report.AccountReport;
-import org.gpuacct.core.report.FaultReport;
-import org.gpuacct.core.report.Group;
-import org.gpuacct.core.report.Health;
-import org.gpuacct.core.report.JobReport;
-import org.gpuacct.core.report.JobSeries;
-import org.gpuacct.core.report.NodeGpu;
-import org.gpuacct.core.report.NodeStatus;
-import org.gpuacct.core.report.Ranking;
-import org.gpuacct.core.report.Trend;
-import org.gpuacct.core.report.UnassignedReport;
-import org.gpuacct.server.csv.SampleRows;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.JobState;
+import org.gpuacct.protocol.client.HttpRefusal;
+import org.gpuacct.reports.AccountReport;
+import org.gpuacct.reports.FaultReport;
+import org.gpuacct.reports.Group;
+import org.gpuacct.reports.Health;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.JobSeries;
+import org.gpuacct.reports.NodeGpu;
+import org.gpuacct.reports.Ranking;
+import org.gpuacct.reports.UnassignedReport;
+import org.gpuacct.reports.samples.SampleRows;
 import org.gpuacct.server.query.Charts;
 import org.gpuacct.server.query.Jobs;
 import org.gpuacct.server.query.NodeStatuses;
@@ -92,8 +90,8 @@ public record Queries(
         Math.min(span.endMs(), startMs + Math.round(job.elapsedSeconds() * 1000))
             - Math.max(span.startMs(), startMs);
     if (job.gpus().size() * spanMs > MAX_CSV_GPU_DAYS * 86_400_000) {
-      throw new Refusal(
-          Refusal.BAD_REQUEST,
+      throw new HttpRefusal(
+          HttpRefusal.BAD_REQUEST,
           "a download covers "
               + MAX_CSV_GPU_DAYS
               + " GPU-days at most; zoom in or move since_ms and until_ms closer together, or run `gpuacct job ID --save`");
@@ -113,16 +111,8 @@ public record Queries(
     return nodes.health(scope(request).cluster());
   }
 
-  List<NodeStatus> nodeStatuses(Request request) {
-    return statuses.since(request.timeMs("since_ms"), scope(request));
-  }
-
-  Trend trend(Request request) {
-    return charts.trend(period(request));
-  }
-
-  private static Refusal noRecord() {
-    return new Refusal(Refusal.NOT_FOUND, "no job that you may see has this record_id");
+  private static HttpRefusal noRecord() {
+    return new HttpRefusal(HttpRefusal.NOT_FOUND, "no job that you may see has this record_id");
   }
 
   public List<JobReport> find(Request request) {
@@ -131,8 +121,8 @@ public record Queries(
     Long attempt = request.number("attempt", 1, Integer.MAX_VALUE);
     List<JobReport> found = jobs.find(scope, id, attempt == null ? null : attempt.intValue());
     if (found.isEmpty()) {
-      throw new Refusal(
-          Refusal.NOT_FOUND,
+      throw new HttpRefusal(
+          HttpRefusal.NOT_FOUND,
           (attempt == null ? "no GPU job " + id : "no attempt " + attempt + " of a GPU job " + id)
               + " is on record"
               + (scope.owner() == null ? "" : " for " + scope.owner())
@@ -152,7 +142,7 @@ public record Queries(
             span.startMs(),
             span.endMs())
         .orElseThrow(
-            () -> new Refusal(Refusal.NOT_FOUND, "no such GPU of such a job is on record"));
+            () -> new HttpRefusal(HttpRefusal.NOT_FOUND, "no such GPU of such a job is on record"));
   }
 
   public List<NodeGpu> gpus(Request request) {

@@ -14,11 +14,11 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.gpuacct.core.client.QueryString;
-import org.gpuacct.core.client.Refusal;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.model.Units;
+import org.gpuacct.protocol.client.HttpRefusal;
+import org.gpuacct.protocol.client.QueryString;
+import org.gpuacct.reports.Limits;
 import org.gpuacct.server.access.Caller;
-import org.gpuacct.server.query.Jobs;
 import org.jspecify.annotations.Nullable;
 
 /** A request's parameters. Each getter refuses a wrong one by its name. */
@@ -159,7 +159,7 @@ public record Request(Map<String, List<String>> parameters, Caller caller, byte[
   }
 
   int limit(int byDefault) {
-    return requireNonNullElse(number("limit", 1, Jobs.MAX_LISTED), (long) byDefault).intValue();
+    return requireNonNullElse(number("limit", 1, Limits.MAX_LISTED), (long) byDefault).intValue();
   }
 
   public <T extends Enum<T>> T word(String name, T byDefault) {
@@ -185,7 +185,7 @@ public record Request(Map<String, List<String>> parameters, Caller caller, byte[
             () -> wrong(name, "must be one of " + all.toString().toLowerCase(Locale.ROOT)));
   }
 
-  public static Refusal wrong(String name, String why) {
-    return new Refusal(Refusal.BAD_REQUEST, "the parameter " + name + " " + why);
+  public static HttpRefusal wrong(String name, String why) {
+    return new HttpRefusal(HttpRefusal.BAD_REQUEST, "the parameter " + name + " " + why);
   }
 }

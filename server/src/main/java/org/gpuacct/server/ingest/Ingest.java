@@ -10,21 +10,21 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.stream.Gatherers;
-import org.gpuacct.core.Allocation;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.GpuFault;
-import org.gpuacct.core.Notice;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.advice.AdviceSettings;
-import org.gpuacct.core.format.AccountTree;
-import org.gpuacct.core.format.AgentStatus;
-import org.gpuacct.core.format.Batch;
-import org.gpuacct.core.format.NodeList;
-import org.gpuacct.core.format.Questions;
-import org.gpuacct.core.format.Shipment;
-import org.gpuacct.core.format.Survey;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Log;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.Log;
+import org.gpuacct.model.AdminNotice;
+import org.gpuacct.model.Allocation;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.model.GpuFault;
+import org.gpuacct.model.Sample;
+import org.gpuacct.protocol.format.AccountTree;
+import org.gpuacct.protocol.format.AgentStatus;
+import org.gpuacct.protocol.format.Batch;
+import org.gpuacct.protocol.format.NodeList;
+import org.gpuacct.protocol.format.Shipment;
+import org.gpuacct.protocol.format.Survey;
+import org.gpuacct.protocol.format.WantedAttempts;
+import org.gpuacct.reports.advice.AdviceSettings;
 import org.gpuacct.server.access.Sender;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.Database;
@@ -41,9 +41,9 @@ public final class Ingest {
   private final Database database;
   private final Clocks clocks;
   private final long finalAfterMs;
-  private final Arrivals arrivals;
+  private final ShipmentCheck arrivals;
   private final Supplier<AdviceSettings> advice;
-  private final FreePower freePower = new FreePower();
+  private final IdlePowerLearner freePower = new IdlePowerLearner();
 
   /** When each cluster last had an attempt start or end that its steward does not know of. */
   private final Map<String, Long> newsMs = new ConcurrentHashMap<>();
@@ -54,7 +54,7 @@ public final class Ingest {
     this.database = database;
     this.clocks = clocks;
     this.finalAfterMs = finalAfterMs;
-    this.arrivals = new Arrivals(clocks);
+    this.arrivals = new ShipmentCheck(clocks);
   }
 
   public void accept(Sender sender, Shipment shipment) {
@@ -65,9 +65,9 @@ public final class Ingest {
     database.writeWithOthers(
         tables -> {
           long nodeId = arrivals.admit(tables, sender, shipment, batches, receivedMs);
-          Totals totals = new Totals(tables);
+          AllocationTotals totals = new AllocationTotals(tables);
           Set<Long> attemptIds = new HashSet<>();
-          Map<Totals.Lane, List<Sample>> samples = new LinkedHashMap<>();
+          Map<AllocationTotals.Lane, List<Sample>> samples = new LinkedHashMap<>();
           for (Batch batch : batches) {
             if (tables.batches().take(batch.spoolId(), batch.sequence())) {
               for (Allocation allocation : batch.allocations()) {
@@ -87,12 +87,12 @@ public final class Ingest {
                       series ->
                           samples
                               .computeIfAbsent(
-                                  new Totals.Lane(series.gpu(), series.lane()),
+                                  new AllocationTotals.Lane(series.gpu(), series.lane()),
                                   _ -> new ArrayList<>())
                               .addAll(series.samples()));
             }
           }
-          Stalls stalls = new Stalls(tables, advice.get());
+          StallDetector stalls = new StallDetector(tables, advice.get());
           totals
               .addSamples(nodeId, samples)
               .forEach(
@@ -104,7 +104,7 @@ public final class Ingest {
         });
   }
 
-  public void accept(Notice notice) {
+  public void accept(AdminNotice notice) {
     database.write(tables -> add(tables, notice));
   }
 
@@ -136,7 +136,7 @@ public final class Ingest {
     sender.checkCluster(survey.cluster());
     survey.facts().forEach(facts -> sender.checkCluster(facts.attempt().key().cluster()));
     survey.forgotten().forEach(key -> sender.checkCluster(key.cluster()));
-    database.write(tables -> new Surveys(tables, outcomes(tables), clocks).add(survey));
+    database.write(tables -> new SurveyIngest(tables, outcomes(tables), clocks).add(survey));
   }
 
   /**
@@ -145,15 +145,15 @@ public final class Ingest {
    * @param urgent only the attempts that have just started or ended, and wait for their name or
    *     state
    */
-  public Questions questions(String cluster, boolean urgent) {
+  public WantedAttempts questions(String cluster, boolean urgent) {
     Long lastNewsMs = newsMs.get(cluster);
     // Another server may have had the news.
     if (urgent
         && !database.isShared()
         && (lastNewsMs == null || clocks.monotonicMs() - lastNewsMs > URGENT_MS)) {
-      return new Questions(List.of());
+      return new WantedAttempts(List.of());
     }
-    return new Questions(
+    return new WantedAttempts(
         database.read(tables -> tables.search().unanswered(cluster, MAX_QUESTIONS)).stream()
             .filter(
                 row -> !urgent || (!row.isFinal() && (row.name() == null || row.endMs() != null)))
@@ -179,7 +179,7 @@ public final class Ingest {
         .forEach(gpuIds -> database.write(tables -> gpuIds.forEach(tables.chunks()::gather)));
   }
 
-  private void add(Tables tables, Notice notice) {
+  private void add(Tables tables, AdminNotice notice) {
     if (tables.messages().add(notice, clocks.wallMs())) {
       Log.say(notice.subject() + ": " + notice.text().strip().replaceAll("\n+", " "));
     }
@@ -192,7 +192,7 @@ public final class Ingest {
       Gpu gpu = fault.gpu();
       add(
           tables,
-          new Notice(
+          new AdminNotice(
               "A GPU of " + node + " has a fault",
               (gpu == null ? "" : gpu.card() + " (" + gpu.uuid() + "): ")
                   + fault.text()
@@ -201,14 +201,14 @@ public final class Ingest {
   }
 
   private long add(Tables tables, Allocation allocation, long nodeId) {
-    long id = new Identities(tables, outcomes(tables)).of(allocation);
+    long id = new AttemptMatcher(tables, outcomes(tables)).of(allocation);
     AttemptRow attempt = tables.attempts().get(id).orElseThrow();
     if (attempt.isImported()) {
       // The agent's backlog came after the import, and counts for more.
       tables.imports().remove(id);
       attempt = tables.attempts().get(id).orElseThrow();
     }
-    new Totals(tables).addAllocation(attempt, allocation, nodeId);
+    new AllocationTotals(tables).addAllocation(attempt, allocation, nodeId);
     newsMs.put(allocation.attempt().key().cluster(), clocks.monotonicMs());
     return id;
   }
@@ -217,7 +217,7 @@ public final class Ingest {
     return new MissingGpus(tables, clocks.wallMs(), notice -> add(tables, notice));
   }
 
-  private Outcomes outcomes(Tables tables) {
-    return new Outcomes(tables, clocks.wallMs(), finalAfterMs);
+  private AttemptOutcomes outcomes(Tables tables) {
+    return new AttemptOutcomes(tables, clocks.wallMs(), finalAfterMs);
   }
 }

@@ -6,17 +6,17 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
-import org.gpuacct.core.GpuFault;
-import org.gpuacct.core.Notice;
-import org.gpuacct.core.SchedulerNode;
-import org.gpuacct.core.report.Units;
-import org.gpuacct.server.query.Shortfall;
+import org.gpuacct.model.AdminNotice;
+import org.gpuacct.model.GpuFault;
+import org.gpuacct.model.SchedulerNode;
+import org.gpuacct.model.Units;
+import org.gpuacct.server.query.GpuShortage;
 import org.gpuacct.server.store.AgentTable;
 import org.gpuacct.server.store.NodeTable;
 import org.gpuacct.server.store.Tables;
 
 /** Makes a fault of a node's missing GPUs, and tells the admin once. */
-record MissingGpus(Tables tables, long nowMs, Consumer<Notice> admin) {
+record MissingGpus(Tables tables, long nowMs, Consumer<AdminNotice> admin) {
   /** Where the scheduler does not miss a card either, it was taken out on purpose. */
   private static final long NEW_USUAL_AFTER_MS = 24 * 3_600_000;
 
@@ -43,7 +43,7 @@ record MissingGpus(Tables tables, long nowMs, Consumer<Notice> admin) {
   }
 
   private void check(NodeTable.Node node, AgentTable.Row agent, Optional<SchedulerNode> listed) {
-    Shortfall missing = Shortfall.of(agent, listed).orElse(null);
+    GpuShortage missing = GpuShortage.of(agent, listed).orElse(null);
     if (missing == null) {
       if (agent.missingSinceMs() != null && agent.status().isCountFinal()) {
         tables.agents().setMissing(node.id(), null, agent.usualCardCount());
@@ -65,7 +65,7 @@ record MissingGpus(Tables tables, long nowMs, Consumer<Notice> admin) {
                 : agent.usualCardCount());
     if (agent.missingSinceMs() == null) {
       admin.accept(
-          new Notice(
+          new AdminNotice(
               node.name()
                   + " has "
                   + missing.seen()

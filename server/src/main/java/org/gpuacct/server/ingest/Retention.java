@@ -1,7 +1,7 @@
 package org.gpuacct.server.ingest;
 
 import java.util.stream.Gatherers;
-import org.gpuacct.core.host.Clocks;
+import org.gpuacct.host.Clocks;
 import org.gpuacct.server.store.Database;
 import org.jspecify.annotations.Nullable;
 

@@ -19,15 +19,15 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.client.Tls;
-import org.gpuacct.core.host.Log;
-import org.gpuacct.core.text.TextInput;
+import org.gpuacct.host.text.TextInput;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.Units;
+import org.gpuacct.protocol.client.Tls;
 import org.gpuacct.server.store.MessageTable;
 import org.jspecify.annotations.Nullable;
 
 /** Sends mail, by SMTP or through the local sendmail. */
-public record Mailer(Supplier<MailSettings> source) implements Carrier {
+public record Mailer(Supplier<MailSettings> source) implements MessageSender {
   private static final int TIME_LIMIT_MS = 20_000;
 
   @Override
@@ -43,11 +43,12 @@ public record Mailer(Supplier<MailSettings> source) implements Carrier {
       mail.setFrom(settings.from());
       mail.setRecipients(
           MimeMessage.RecipientType.TO, recipients(delivery.message().userName(), settings));
-      mail.setSubject("gpuacct: " + Log.printable(delivery.message().subject()), "UTF-8");
+      mail.setSubject("gpuacct: " + Units.printable(delivery.message().subject()), "UTF-8");
       mail.setHeader("Auto-Submitted", "auto-generated");
-      mail.setText(Carrier.body(delivery), "UTF-8");
+      mail.setText(MessageSender.body(delivery), "UTF-8");
       mail.saveChanges();
-      mail.setHeader("Message-ID", "<" + Carrier.id(delivery) + "@" + settings.domain() + ">");
+      mail.setHeader(
+          "Message-ID", "<" + MessageSender.id(delivery) + "@" + settings.domain() + ">");
       if (settings.sendmail() != null) {
         pipe(mail, settings.sendmail());
       } else {

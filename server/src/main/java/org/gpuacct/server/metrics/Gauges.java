@@ -12,7 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.model.Units;
 import org.jspecify.annotations.Nullable;
 
 /** Collects gauges. What is unknown has no series, so that nobody takes it for 0. */

@@ -2,8 +2,8 @@ package org.gpuacct.server.outbox;
 
 import java.util.ArrayList;
 import java.util.List;
-import org.gpuacct.core.format.Summaries;
-import org.gpuacct.core.host.Clocks;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.protocol.format.Summaries;
 import org.gpuacct.server.query.Jobs;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.Database;

@@ -3,7 +3,7 @@ package org.gpuacct.server.policy;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.gpuacct.core.report.Exemption;
+import org.gpuacct.reports.Exemption;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.Tables;
 import org.jspecify.annotations.Nullable;

@@ -5,9 +5,10 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.Spell;
-import org.gpuacct.core.Usage;
+import org.gpuacct.model.Metric;
+import org.gpuacct.model.Sample;
+import org.gpuacct.model.TimeRange;
+import org.gpuacct.model.Usage;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.NodeTable;
@@ -25,32 +26,32 @@ import org.jspecify.annotations.Nullable;
  * @param isWhole whether every GPU has a fresh sample
  * @param isCurrent whether no sample of an idle GPU is overdue
  * @param memoryPct on the fullest GPU; null if any is unknown
- * @param witnesses the signals that bear the utilization out on every idle GPU
+ * @param signals the signals that bear the utilization out on every idle GPU
  */
 record Observation(
-    @Nullable Spell idle,
+    @Nullable TimeRange idle,
     int idleGpus,
     int gpus,
-    @Nullable Spell stall,
+    @Nullable TimeRange stall,
     long ageMs,
     boolean isWhole,
     boolean isCurrent,
     @Nullable Double memoryPct,
-    List<String> witnesses,
-    List<Doubt> doubts) {
+    List<String> signals,
+    List<SignalConflict> doubts) {
   private static final long FIRST_LOOK_BACK_MS = 60_000;
 
   /** A clock's error is known only to within the time that a shipment takes. */
   private static final long CLOCK_SLACK_MS = 5_000;
 
   private record Gpu(
-      @Nullable Spell idle,
-      @Nullable Spell stall,
+      @Nullable TimeRange idle,
+      @Nullable TimeRange stall,
       long ageMs,
       boolean isCurrent,
       @Nullable Double memoryPct,
-      List<String> witnesses,
-      Optional<Doubt> doubt) {}
+      List<String> signals,
+      Optional<SignalConflict> doubt) {}
 
   /** A node's backlog may yet show a long spell. */
   boolean mayBeIdle() {
@@ -74,19 +75,19 @@ record Observation(
     int count = gpuCount(attempt, rows) - (rows.size() - held.size());
     List<Gpu> gpus =
         held.stream().flatMap(row -> read(tables, row, rule, settings, nowMs).stream()).toList();
-    List<Spell> idle =
+    List<TimeRange> idle =
         gpus.stream()
             .flatMap(gpu -> Stream.ofNullable(gpu.idle()))
-            .filter(spell -> Conduct.counts(spell, rule))
-            .sorted(Comparator.comparingLong(Spell::startMs))
+            .filter(spell -> GpuActivity.counts(spell, rule))
+            .sorted(Comparator.comparingLong(TimeRange::startMs))
             .toList();
-    List<Spell> still =
+    List<TimeRange> still =
         gpus.stream()
             .flatMap(gpu -> Stream.ofNullable(gpu.stall() != null ? gpu.stall() : gpu.idle()))
             .toList();
     List<Double> memory = gpus.stream().flatMap(gpu -> Stream.ofNullable(gpu.memoryPct())).toList();
     int needed = rule.idleGpus().of(count);
-    Spell common = idle.size() < needed ? null : shared(idle.subList(0, needed));
+    TimeRange common = idle.size() < needed ? null : shared(idle.subList(0, needed));
     return new Observation(
         common,
         (int)
@@ -103,16 +104,16 @@ record Observation(
         memory.isEmpty() || memory.size() < count ? null : Collections.max(memory),
         gpus.stream()
             .filter(gpu -> gpu.idle() != null)
-            .map(Gpu::witnesses)
+            .map(Gpu::signals)
             .reduce((some, others) -> some.stream().filter(others::contains).toList())
             .orElse(List.of()),
         gpus.stream().flatMap(gpu -> gpu.doubt().stream()).toList());
   }
 
-  private static Spell shared(List<Spell> spells) {
-    return new Spell(
-        spells.stream().mapToLong(Spell::startMs).max().orElseThrow(),
-        spells.stream().mapToLong(Spell::endMs).min().orElseThrow());
+  private static TimeRange shared(List<TimeRange> spells) {
+    return new TimeRange(
+        spells.stream().mapToLong(TimeRange::startMs).max().orElseThrow(),
+        spells.stream().mapToLong(TimeRange::endMs).min().orElseThrow());
   }
 
   /** Looks back only as far as the present spell reaches, which for a busy GPU is nowhere. */
@@ -128,14 +129,14 @@ record Observation(
     if (lagMs > node.staleAfterMs() || lagMs < -CLOCK_SLACK_MS || latestMs <= row.fromMs()) {
       return Optional.empty();
     }
-    Witnesses witnesses = Witnesses.of(tables, row, rule);
+    SecondSignals signals = SecondSignals.of(tables, row, rule);
     for (long backMs = FIRST_LOOK_BACK_MS; ; backMs *= 8) {
       long fromMs = Math.max(row.fromMs(), latestMs - backMs);
       List<Sample> samples = tables.held().list(row, fromMs, latestMs);
-      Conduct conduct = Conduct.of(samples, row, rule, witnesses, settings);
-      Spell idle = lasting(conduct.idle(), latestMs - row.startMs());
-      Spell stall = lasting(conduct.stalled(), latestMs - row.startMs());
-      Spell readsIdle = lasting(Spell.idle(samples, rule.belowPct()), latestMs);
+      GpuActivity activity = GpuActivity.of(samples, row, rule, signals, settings);
+      TimeRange idle = lasting(activity.idle(), latestMs - row.startMs());
+      TimeRange stall = lasting(activity.stalled(), latestMs - row.startMs());
+      TimeRange readsIdle = lasting(TimeRange.idle(samples, rule.belowPct()), latestMs);
       boolean goesFurtherBack =
           readsIdle != null
               ? readsIdle.startMs() <= fromMs
@@ -143,7 +144,7 @@ record Observation(
       if (!goesFurtherBack || fromMs == row.fromMs()) {
         Usage last = Usage.of(Sample.within(samples, latestMs - node.staleAfterMs(), latestMs));
         Long used = last.memoryPeakBytes();
-        Long total = last.memoryTotalBytes();
+        Long total = last.peak(Metric.MEMORY_TOTAL_BYTES);
         return Optional.of(
             new Gpu(
                 idle,
@@ -152,17 +153,17 @@ record Observation(
                 lagMs < Math.max(node.intervalMs(), CLOCK_SLACK_MS),
                 used == null || total == null ? null : 100.0 * used / total,
                 samples.stream()
-                    .map(sample -> witnesses.present(sample, row))
+                    .map(sample -> signals.present(sample, row))
                     .max(Comparator.comparingInt(List::size))
                     .orElse(List.of()),
                 readsIdle == null
                     ? Optional.empty()
-                    : Doubt.in(readsIdle, samples, witnesses, rule, node, row)));
+                    : SignalConflict.in(readsIdle, samples, signals, rule, node, row)));
       }
     }
   }
 
-  private static @Nullable Spell lasting(List<Spell> spells, long untilMs) {
+  private static @Nullable TimeRange lasting(List<TimeRange> spells, long untilMs) {
     return spells.isEmpty() || spells.getLast().endMs() < untilMs ? null : spells.getLast();
   }
 }

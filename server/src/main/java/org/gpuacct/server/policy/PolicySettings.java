@@ -1,7 +1,7 @@
 package org.gpuacct.server.policy;
 
 import java.util.List;
-import org.gpuacct.core.report.Exemption;
+import org.gpuacct.reports.Exemption;
 import org.gpuacct.server.store.MessageTable;
 
 /**

@@ -2,10 +2,10 @@ package org.gpuacct.server.policy;
 
 import java.util.List;
 import java.util.stream.Collectors;
-import org.gpuacct.core.Action;
-import org.gpuacct.core.JobTraits;
-import org.gpuacct.core.report.PolicyReport;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.model.Action;
+import org.gpuacct.model.JobTraits;
+import org.gpuacct.model.Units;
+import org.gpuacct.reports.PolicyReport;
 import org.gpuacct.server.store.AttemptRow;
 import org.jspecify.annotations.Nullable;
 

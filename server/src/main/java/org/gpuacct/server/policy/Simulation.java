@@ -7,14 +7,14 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import org.gpuacct.core.Action;
-import org.gpuacct.core.Metric;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.Usage;
-import org.gpuacct.core.client.Refusal;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.report.Replay;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.Action;
+import org.gpuacct.model.Metric;
+import org.gpuacct.model.Rejection;
+import org.gpuacct.model.Sample;
+import org.gpuacct.model.Units;
+import org.gpuacct.model.Usage;
+import org.gpuacct.reports.Replay;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.AttemptRow;
@@ -30,7 +30,7 @@ public record Simulation(Database database, Supplier<PolicySettings> source, Clo
   private static final int JOBS_PER_READ = 50;
 
   /** One GPU's spell, from the age at which it has lasted for the window. */
-  private record Ripe(AllocationRow gpu, long fromAgeMs, long toAgeMs) {
+  private record Due(AllocationRow gpu, long fromAgeMs, long toAgeMs) {
     boolean covers(long ageMs) {
       return fromAgeMs <= ageMs && ageMs < toAgeMs;
     }
@@ -41,8 +41,8 @@ public record Simulation(Database database, Supplier<PolicySettings> source, Clo
     List<Rule> named =
         all.stream().filter(rule -> name == null || rule.name().equalsIgnoreCase(name)).toList();
     if (named.isEmpty()) {
-      throw new Refusal(
-          Refusal.NOT_FOUND,
+      throw new Rejection(
+          Rejection.Reason.NOT_FOUND,
           all.isEmpty()
               ? "the server has no rule; try one out with --window 4h"
               : "no rule is named "
@@ -108,31 +108,31 @@ public record Simulation(Database database, Supplier<PolicySettings> source, Clo
             .isPresent()) {
       return Optional.empty();
     }
-    Pauses pauses = new Pauses(tables.pauses().of(attempt.id()));
-    List<Ripe> ripe = new ArrayList<>();
+    SuspendedAges pauses = new SuspendedAges(tables.pauses().of(attempt.id()));
+    List<Due> due = new ArrayList<>();
     int spare = candidates.size() - needed;
     for (AllocationRow row : candidates) {
-      List<Ripe> own =
-          conduct(tables, row, rule).idle().stream()
-              .filter(spell -> Conduct.counts(spell, rule))
+      List<Due> own =
+          activity(tables, row, rule).idle().stream()
+              .filter(spell -> GpuActivity.counts(spell, rule))
               .map(
                   spell ->
-                      new Ripe(
+                      new Due(
                           row,
                           pauses.afterMs(
                               Math.max(spell.startMs(), rule.graceMs()), rule.windowMs()),
                           spell.endMs()))
               .filter(one -> one.fromAgeMs() < one.toAgeMs())
               .toList();
-      ripe.addAll(own);
+      due.addAll(own);
       if (own.isEmpty() && --spare < 0) {
         return Optional.empty();
       }
     }
-    return ripe.stream()
-        .map(Ripe::fromAgeMs)
+    return due.stream()
+        .map(Due::fromAgeMs)
         .sorted()
-        .filter(ageMs -> ripe.stream().filter(one -> one.covers(ageMs)).count() >= needed)
+        .filter(ageMs -> due.stream().filter(one -> one.covers(ageMs)).count() >= needed)
         .filter(
             ageMs ->
                 attempt.startMs() + ageMs >= requireNonNull(filter.sinceMs())
@@ -146,7 +146,7 @@ public record Simulation(Database database, Supplier<PolicySettings> source, Clo
                     rows,
                     rule,
                     ageMs,
-                    ripe.stream().filter(one -> one.covers(ageMs)).map(Ripe::gpu).toList()));
+                    due.stream().filter(one -> one.covers(ageMs)).map(Due::gpu).toList()));
   }
 
   private Replay.Hit describe(
@@ -176,7 +176,7 @@ public record Simulation(Database database, Supplier<PolicySettings> source, Clo
                 .filter(row -> !idle.contains(row))
                 .allMatch(
                     row ->
-                        conduct(tables, row, rule).stalled().stream()
+                        activity(tables, row, rule).stalled().stream()
                             .anyMatch(spell -> spell.startMs() <= ageMs && ageMs < spell.endMs()));
     Action action = isStalled ? Action.NOTIFY : rule.actionOn(attempt.traits());
     int gpus = Observation.gpuCount(attempt, rows);
@@ -203,9 +203,9 @@ public record Simulation(Database database, Supplier<PolicySettings> source, Clo
         >= 0.9 * rule.windowMs() * (1 - rule.belowPct() / 100);
   }
 
-  private Conduct conduct(Tables tables, AllocationRow row, Rule rule) {
-    return Conduct.of(
-        samples(tables, row, 0), row, rule, Witnesses.of(tables, row, rule), source.get());
+  private GpuActivity activity(Tables tables, AllocationRow row, Rule rule) {
+    return GpuActivity.of(
+        samples(tables, row, 0), row, rule, SecondSignals.of(tables, row, rule), source.get());
   }
 
   private static List<Sample> samples(Tables tables, AllocationRow row, long fromMs) {
@@ -214,8 +214,8 @@ public record Simulation(Database database, Supplier<PolicySettings> source, Clo
 
   private static @Nullable Double peakMemoryPct(List<AllocationRow> rows) {
     Usage sum = rows.stream().map(AllocationRow::summed).reduce(Usage.NONE, Usage::plus);
-    return sum.memoryPeakBytes() == null || sum.memoryTotalBytes() == null
-        ? null
-        : 100.0 * sum.memoryPeakBytes() / sum.memoryTotalBytes();
+    Long peak = sum.memoryPeakBytes();
+    Long total = sum.peak(Metric.MEMORY_TOTAL_BYTES);
+    return peak == null || total == null ? null : 100.0 * peak / total;
   }
 }

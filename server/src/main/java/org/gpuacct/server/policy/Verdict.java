@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.List;
 import java.util.stream.Stream;
-import org.gpuacct.core.Action;
-import org.gpuacct.core.Spell;
-import org.gpuacct.core.report.Exemption;
+import org.gpuacct.model.Action;
+import org.gpuacct.model.TimeRange;
+import org.gpuacct.reports.Exemption;
 import org.gpuacct.server.store.LogTable;
 
 /** What is to be done about a case now. It follows from the case alone. */
@@ -29,9 +29,9 @@ sealed interface Verdict {
 
   record TellOfStall() implements Verdict {}
 
-  static Verdict on(Case job) {
-    Spell idle = job.seen().idle();
-    Spell stall = job.seen().stall();
+  static Verdict on(RuleCase job) {
+    TimeRange idle = job.seen().idle();
+    TimeRange stall = job.seen().stall();
     if (job.history().stream().anyMatch(LogTable.Entry::stoppedTheJob)) {
       return new Rest();
     }
@@ -47,7 +47,7 @@ sealed interface Verdict {
     return restMs > 0 ? new Wait(restMs, restMs) : new TellOfStall();
   }
 
-  private static Verdict onIdle(Case job, Spell idle) {
+  private static Verdict onIdle(RuleCase job, TimeRange idle) {
     // What was said of another action, or in an earlier spell, does not count for this one.
     List<LogTable.Entry> said =
         since(idle, job)
@@ -89,7 +89,7 @@ sealed interface Verdict {
     return restMs > 0 ? new Wait(restMs, restMs) : new Act();
   }
 
-  private static Stream<LogTable.Entry> since(Spell spell, Case job) {
+  private static Stream<LogTable.Entry> since(TimeRange spell, RuleCase job) {
     return job.history().stream()
         .filter(
             entry ->

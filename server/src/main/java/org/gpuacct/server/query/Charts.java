@@ -4,21 +4,25 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.Usage;
-import org.gpuacct.core.client.Refusal;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.report.Figures;
-import org.gpuacct.core.report.JobSeries;
-import org.gpuacct.core.report.Trend;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.Display;
+import org.gpuacct.model.Figure;
+import org.gpuacct.model.Rejection;
+import org.gpuacct.model.Rounding;
+import org.gpuacct.model.Sample;
+import org.gpuacct.model.Usage;
+import org.gpuacct.reports.JobSeries;
+import org.gpuacct.reports.Trend;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptFilter;
-import org.gpuacct.server.store.Coarse;
 import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.QuarterHours;
 import org.gpuacct.server.store.Scope;
 import org.gpuacct.server.store.Tables;
 import org.jspecify.annotations.Nullable;
@@ -67,15 +71,15 @@ public record Charts(Database database, Clocks clocks) {
     long sinceMs = requireNonNull(filter.sinceMs());
     long untilMs = requireNonNull(filter.untilMs());
     if (untilMs - sinceMs > MAX_TREND_DAYS * DAY_MS) {
-      throw new Refusal(
-          Refusal.BAD_REQUEST,
+      throw new Rejection(
+          Rejection.Reason.INVALID,
           "a trend covers "
               + MAX_TREND_DAYS
               + " days at most; move since_ms and until_ms closer together");
     }
-    long firstMs = sinceMs - Math.floorMod(sinceMs, Coarse.STEP_MS);
-    long stepMs = Steps.lengthMs(untilMs - firstMs, TREND_STEPS, Coarse.STEP_MS);
-    Steps steps = new Steps(firstMs, stepMs, (int) Math.ceilDiv(untilMs - firstMs, stepMs));
+    long firstMs = sinceMs - Math.floorMod(sinceMs, QuarterHours.STEP_MS);
+    long stepMs = TimeSteps.lengthMs(untilMs - firstMs, TREND_STEPS, QuarterHours.STEP_MS);
+    TimeSteps steps = new TimeSteps(firstMs, stepMs, (int) Math.ceilDiv(untilMs - firstMs, stepMs));
     return database.read(tables -> new TrendSums(tables, filter, steps, clocks.wallMs()).trend());
   }
 
@@ -89,15 +93,17 @@ public record Charts(Database database, Clocks clocks) {
             .orElse(USUAL_INTERVAL_MS);
     long gpuMs = rows.size() * (toMs - fromMs);
     boolean isExpired = fromMs < database.read(tables -> tables.chunks().expiredMs());
-    Steps steps =
-        Steps.over(
+    TimeSteps steps =
+        TimeSteps.over(
             fromMs,
             toMs,
             mostSteps,
-            (isExpired || gpuMs / intervalMs > MAX_RAW_SAMPLES) ? Coarse.STEP_MS : intervalMs);
+            (isExpired || gpuMs / intervalMs > MAX_RAW_SAMPLES)
+                ? QuarterHours.STEP_MS
+                : intervalMs);
     if (gpuMs / DAY_MS > MAX_GPU_DAYS || (long) rows.size() * steps.count() > MAX_POINTS) {
-      throw new Refusal(
-          Refusal.BAD_REQUEST,
+      throw new Rejection(
+          Rejection.Reason.INVALID,
           "a series has at most %d points over %d GPU-days; lower steps, or move since_ms and until_ms closer together"
               .formatted(MAX_POINTS, MAX_GPU_DAYS));
     }
@@ -112,14 +118,14 @@ public record Charts(Database database, Clocks clocks) {
   }
 
   /** The first and the last step are whole, as far as the job goes. */
-  private static Usage[] sums(Tables tables, AllocationRow row, Steps steps) {
+  private static Usage[] sums(Tables tables, AllocationRow row, TimeSteps steps) {
     Usage[] sums = steps.blanks();
     if (steps.count() == 0) {
       return sums;
     }
     Consumer<List<Sample>> reader = samples -> steps.addTo(sums, samples, 1);
     long lastMs = steps.startMs(steps.count());
-    if (steps.stepMs() >= Coarse.STEP_MS) {
+    if (steps.stepMs() >= QuarterHours.STEP_MS) {
       tables.held().readCoarsely(row, steps.sinceMs(), lastMs, reader);
     } else {
       tables.held().readPlainly(row, steps.sinceMs(), lastMs, reader);
@@ -128,16 +134,16 @@ public record Charts(Database database, Clocks clocks) {
   }
 
   private static JobSeries.Curves curves(AllocationRow row, Usage[] sums) {
-    List<@Nullable Double> utilization = new ArrayList<>(sums.length);
-    List<@Nullable Long> memory = new ArrayList<>(sums.length);
-    List<@Nullable Double> power = new ArrayList<>(sums.length);
-    for (Usage sum : sums) {
-      utilization.add(Figures.tenths(sum.utilizationPct()));
-      memory.add(sum.memoryPeakBytes());
-      power.add(Figures.tenths(sum.powerMeanWatts()));
+    Map<String, List<@Nullable Number>> curves = new LinkedHashMap<>();
+    for (Figure figure : Figure.in(Display.Place.LIVE)) {
+      List<@Nullable Number> points = new ArrayList<>(sums.length);
+      for (Usage sum : sums) {
+        Number value = figure.of(sum);
+        points.add(value instanceof Double real ? Rounding.tenths(real) : value);
+      }
+      curves.put(figure.field(Display.Place.LIVE), points);
     }
-    return new JobSeries.Curves(
-        row.node(), row.gpuIndex(), row.slice(), row.uuid(), utilization, memory, power);
+    return new JobSeries.Curves(row.node(), row.gpuIndex(), row.slice(), row.uuid(), curves);
   }
 
   private static <T> List<T> spread(List<T> all, int most) {

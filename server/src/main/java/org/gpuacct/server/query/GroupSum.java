@@ -1,8 +1,9 @@
 package org.gpuacct.server.query;
 
-import org.gpuacct.core.Usage;
-import org.gpuacct.core.format.Decoder;
-import org.gpuacct.core.format.Encoder;
+import org.gpuacct.model.Metric;
+import org.gpuacct.model.Usage;
+import org.gpuacct.protocol.format.Decoder;
+import org.gpuacct.protocol.format.Encoder;
 
 /**
  * What some attempts did inside a period.
@@ -36,7 +37,7 @@ record GroupSum(int jobs, long heldMs, Usage usage, long schedulerMs, long sched
         .number(usage.usedUs())
         .number(1000 * usage.measuredMs() - usage.usedUs() - usage.idleUs())
         .number(heldMs - usage.energyMeasuredMs())
-        .number(usage.energyMillijoules())
+        .number(usage.sum(Metric.ENERGY_MILLIJOULES))
         .optionalNumber(usage.memoryPeakBytes())
         .number(usage.stalledMs())
         .number(usage.suspendedMs());

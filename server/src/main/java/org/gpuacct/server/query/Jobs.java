@@ -9,19 +9,20 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.Usage;
-import org.gpuacct.core.client.Refusal;
-import org.gpuacct.core.format.Chunk;
-import org.gpuacct.core.format.Encoder;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.report.FaultReport;
-import org.gpuacct.core.report.HeldGpu;
-import org.gpuacct.core.report.JobHeading;
-import org.gpuacct.core.report.JobReport;
-import org.gpuacct.core.report.Live;
-import org.gpuacct.core.report.Summary;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.Rejection;
+import org.gpuacct.model.Sample;
+import org.gpuacct.model.Summary;
+import org.gpuacct.model.Units;
+import org.gpuacct.model.Usage;
+import org.gpuacct.protocol.format.Chunk;
+import org.gpuacct.protocol.format.Encoder;
+import org.gpuacct.reports.FaultReport;
+import org.gpuacct.reports.HeldGpu;
+import org.gpuacct.reports.JobHeading;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.Limits;
+import org.gpuacct.reports.Live;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.AttemptRow;
@@ -33,16 +34,15 @@ import org.jspecify.annotations.Nullable;
 
 /** The jobs that a caller may see. Someone else's job is answered like one that does not exist. */
 public final class Jobs {
-  public static final int MAX_LISTED = 10_000;
 
   public static final int MAX_ATTEMPTS = 100;
 
   private final Database database;
   private final Clocks clocks;
 
-  private final Reviews reviews;
+  private final JobReviewer reviews;
 
-  public Jobs(Database database, Reviews reviews, Clocks clocks) {
+  public Jobs(Database database, JobReviewer reviews, Clocks clocks) {
     this.reviews = reviews;
     this.database = database;
     this.clocks = clocks;
@@ -60,8 +60,9 @@ public final class Jobs {
 
   static void checkAfter(Tables tables, AttemptFilter filter, Listing page) {
     if (page.after() != null && tables.search().get(page.after(), filter.scope()).isEmpty()) {
-      throw new Refusal(
-          Refusal.BAD_REQUEST, "the parameter after must be the record_id of a job in the list");
+      throw new Rejection(
+          Rejection.Reason.INVALID,
+          "the parameter after must be the record_id of a job in the list");
     }
   }
 
@@ -122,7 +123,7 @@ public final class Jobs {
 
   public static List<AttemptRow> parts(
       Tables tables, Scope scope, String job, @Nullable Integer attempt) {
-    List<AttemptRow> newestFirst = tables.search().named(job, scope, MAX_LISTED);
+    List<AttemptRow> newestFirst = tables.search().named(job, scope, Limits.MAX_LISTED);
     refuseIfAmbiguous(job, newestFirst);
     Map<String, AttemptRow> parts = new LinkedHashMap<>();
     for (AttemptRow row : newestFirst) {
@@ -192,8 +193,8 @@ public final class Jobs {
                         row.state().word(),
                         Units.toSecond(row.startMs()))));
     if (candidates.size() > 1) {
-      throw new Refusal(
-          Refusal.CONFLICT,
+      throw new Rejection(
+          Rejection.Reason.CONFLICT,
           "there is a job "
               + job
               + " on "
@@ -210,7 +211,7 @@ public final class Jobs {
 
   private List<JobReport> reports(Tables tables, List<AttemptRow> attempts, boolean isLive) {
     long nowMs = clocks.wallMs();
-    Present present = new Present(tables, nowMs);
+    LiveReadings present = new LiveReadings(tables, nowMs);
     return attempts.stream()
         .map(attempt -> report(tables, attempt, nowMs, row -> isLive ? present.of(row) : null))
         .toList();
@@ -218,7 +219,7 @@ public final class Jobs {
 
   /** The totals behind an attempt's report. */
   public static Summary summary(AttemptRow attempt, List<AllocationRow> rows, long nowMs) {
-    return Summary.of(held(rows, nowMs, _ -> null)).plus(rest(attempt, rows, nowMs));
+    return HeldGpu.sum(held(rows, nowMs, _ -> null)).plus(rest(attempt, rows, nowMs));
   }
 
   /** The GPUs that have no row of their own: no node told of them, or a record has their sum. */

@@ -7,12 +7,12 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.TreeSet;
-import org.gpuacct.core.Usage;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.report.Group;
-import org.gpuacct.core.report.JobReport;
-import org.gpuacct.core.report.PeriodRow;
-import org.gpuacct.core.report.Rates;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.Usage;
+import org.gpuacct.reports.EnergyRates;
+import org.gpuacct.reports.Group;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.PeriodRow;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.AttemptRow;
@@ -33,8 +33,8 @@ public record JobsInPeriod(Database database, Clocks clocks) {
     long nowMs = clocks.wallMs();
     return database.read(
         tables -> {
-          Excerpt excerpt =
-              new Excerpt(
+          AttemptInPeriod excerpt =
+              new AttemptInPeriod(
                   tables,
                   requireNonNullElse(filter.sinceMs(), 0L),
                   requireNonNullElse(filter.untilMs(), Long.MAX_VALUE),
@@ -45,7 +45,7 @@ public record JobsInPeriod(Database database, Clocks clocks) {
                       .contains(page.sort())
                   ? byFigure(excerpt, filter, page)
                   : tables.search().list(filter, page);
-          Present present = new Present(tables, nowMs);
+          LiveReadings present = new LiveReadings(tables, nowMs);
           return attempts.stream()
               .map(
                   attempt -> {
@@ -56,7 +56,8 @@ public record JobsInPeriod(Database database, Clocks clocks) {
                             attempt,
                             nowMs,
                             row -> Boolean.TRUE.equals(page.running()) ? present.of(row) : null),
-                        PeriodRow.of(Group.ALL, 1, sum.heldMs(), 0, sum.usage(), null, Rates.NONE));
+                        PeriodRow.of(
+                            Group.ALL, 1, sum.heldMs(), 0, sum.usage(), null, EnergyRates.NONE));
                   })
               .toList();
         });
@@ -65,7 +66,8 @@ public record JobsInPeriod(Database database, Clocks clocks) {
   /**
    * The store has only whole jobs' totals, so each job is looked at, and a page of them is kept.
    */
-  private static List<AttemptRow> byFigure(Excerpt excerpt, AttemptFilter filter, Listing page) {
+  private static List<AttemptRow> byFigure(
+      AttemptInPeriod excerpt, AttemptFilter filter, Listing page) {
     Tables tables = excerpt.tables();
     Comparator<Double> way =
         page.isAscending() ? Comparator.naturalOrder() : Comparator.reverseOrder();
@@ -99,7 +101,7 @@ public record JobsInPeriod(Database database, Clocks clocks) {
   }
 
   private static Place place(
-      Excerpt excerpt, Listing page, AttemptRow attempt, List<AllocationRow> rows) {
+      AttemptInPeriod excerpt, Listing page, AttemptRow attempt, List<AllocationRow> rows) {
     Usage usage = inside(excerpt, attempt, rows).usage();
     Number figure =
         switch (page.sort()) {
@@ -110,7 +112,8 @@ public record JobsInPeriod(Database database, Clocks clocks) {
     return new Place(attempt.id(), figure == null ? null : figure.doubleValue());
   }
 
-  private static GroupSum inside(Excerpt excerpt, AttemptRow attempt, List<AllocationRow> rows) {
+  private static GroupSum inside(
+      AttemptInPeriod excerpt, AttemptRow attempt, List<AllocationRow> rows) {
     return excerpt.sum(attempt, rows, excerpt.parts(attempt, rows, _ -> true));
   }
 }

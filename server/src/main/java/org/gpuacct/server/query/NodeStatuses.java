@@ -9,13 +9,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import org.gpuacct.core.PastJob;
-import org.gpuacct.core.SchedulerNode;
-import org.gpuacct.core.format.AgentStatus;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.report.Figures;
-import org.gpuacct.core.report.NodeStatus;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.PastJob;
+import org.gpuacct.model.Rounding;
+import org.gpuacct.model.SchedulerNode;
+import org.gpuacct.model.Units;
+import org.gpuacct.protocol.format.AgentStatus;
+import org.gpuacct.reports.NodeStatus;
 import org.gpuacct.server.store.AgentTable;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptRow;
@@ -137,7 +137,7 @@ public record NodeStatuses(Database database, Clocks clocks) {
         held == null ? 0 : Math.round(held.heldMs()) / 1e3,
         held == null
             ? null
-            : Figures.percent(Math.round(held.measuredMs()), Math.round(held.heldMs())),
+            : Rounding.percent(Math.round(held.measuredMs()), Math.round(held.heldMs())),
         trouble.map(one -> one.problem().word()).orElse(null),
         trouble.map(Trouble::detail).orElse(null));
   }
@@ -154,7 +154,7 @@ public record NodeStatuses(Database database, Clocks clocks) {
           .filter(_ -> parts.listed.map(SchedulerNode::takesJobs).orElse(!hasList));
     }
     return Optional.ofNullable(parts.agent)
-        .flatMap(agent -> Shortfall.of(agent, parts.listed))
+        .flatMap(agent -> GpuShortage.of(agent, parts.listed))
         .map(missing -> new Trouble(NodeStatus.Problem.MISSING_GPUS, missing.text()))
         .or(
             () ->

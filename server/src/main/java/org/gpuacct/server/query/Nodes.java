@@ -7,15 +7,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.gpuacct.core.RunningSum;
-import org.gpuacct.core.SchedulerNode;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.report.FaultReport;
-import org.gpuacct.core.report.Health;
-import org.gpuacct.core.report.Live;
-import org.gpuacct.core.report.NodeGpu;
-import org.gpuacct.core.report.UnassignedReport;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.RunningSum;
+import org.gpuacct.model.SchedulerNode;
+import org.gpuacct.model.Units;
+import org.gpuacct.reports.FaultReport;
+import org.gpuacct.reports.Health;
+import org.gpuacct.reports.Limits;
+import org.gpuacct.reports.Live;
+import org.gpuacct.reports.NodeGpu;
+import org.gpuacct.reports.UnassignedReport;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.Database;
@@ -42,7 +43,7 @@ public final class Nodes {
   public List<NodeGpu> gpus(@Nullable String cluster) {
     return database.read(
         tables -> {
-          Present present = new Present(tables, clocks.wallMs());
+          LiveReadings present = new LiveReadings(tables, clocks.wallMs());
           return known(tables, cluster).flatMap(node -> gpusOf(present, node).stream()).toList();
         });
   }
@@ -88,12 +89,12 @@ public final class Nodes {
   }
 
   public List<UnassignedReport> unassigned(long sinceMs, @Nullable String cluster) {
-    return database.read(tables -> tables.unassigned().since(sinceMs, cluster, Jobs.MAX_LISTED));
+    return database.read(tables -> tables.unassigned().since(sinceMs, cluster, Limits.MAX_LISTED));
   }
 
   public List<FaultReport.Hit> faults(long sinceMs, long untilMs, @Nullable String cluster) {
     return database.read(
-        tables -> tables.faults().since(sinceMs, untilMs, cluster, Jobs.MAX_LISTED));
+        tables -> tables.faults().since(sinceMs, untilMs, cluster, Limits.MAX_LISTED));
   }
 
   private Stream<NodeTable.Node> known(Tables tables, @Nullable String cluster) {
@@ -117,7 +118,7 @@ public final class Nodes {
         hasTold ? node.spoolLimitBytes() : null);
   }
 
-  private static List<NodeGpu> gpusOf(Present present, NodeTable.Node node) {
+  private static List<NodeGpu> gpusOf(LiveReadings present, NodeTable.Node node) {
     boolean isHeard = node.clockMs(present.nowMs()) - node.throughMs() <= node.staleAfterMs();
     boolean isPaused =
         present
@@ -168,7 +169,7 @@ public final class Nodes {
 
   /** Takes the states of this node's GPUs that give no reading, and that nobody holds. */
   private static NodeGpu gpu(
-      Present present,
+      LiveReadings present,
       NodeTable.Node node,
       NodeTable.Card card,
       NodeGpu.State unread,
@@ -177,7 +178,7 @@ public final class Nodes {
     List<AllocationRow> holders = tables.allocations().holding(node.id(), card.uuid());
     List<AttemptRow> jobs =
         holders.stream().map(row -> tables.attempts().get(row.attemptId()).orElseThrow()).toList();
-    List<String> strangers =
+    List<String> unassigned =
         tables.unassigned().usersOn(card.id(), node.clockMs(present.nowMs()) - node.staleAfterMs());
     Live live =
         present.of(
@@ -190,7 +191,7 @@ public final class Nodes {
     NodeGpu.State state;
     if (live.stale() || unread == NodeGpu.State.PAUSED) {
       state = unread;
-    } else if (!strangers.isEmpty()) {
+    } else if (!unassigned.isEmpty()) {
       state = NodeGpu.State.UNASSIGNED;
     } else if (holders.isEmpty()) {
       state = unheld;
@@ -209,7 +210,7 @@ public final class Nodes {
         card.model(),
         state.word(),
         jobs.stream().map(AttemptRow::label).toList(),
-        Stream.concat(jobs.stream().map(AttemptRow::userName), strangers.stream())
+        Stream.concat(jobs.stream().map(AttemptRow::userName), unassigned.stream())
             .distinct()
             .toList(),
         live);

@@ -7,9 +7,9 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
-import org.gpuacct.core.client.Refusal;
-import org.gpuacct.core.report.Group;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.model.Rejection;
+import org.gpuacct.model.Units;
+import org.gpuacct.reports.Group;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.AttemptRow;
@@ -45,19 +45,19 @@ final class PeriodSums {
   boolean simulated;
 
   private final Division division;
-  private final Excerpt excerpt;
+  private final AttemptInPeriod excerpt;
 
   /** The roll-ups whose attempts must be read after all. */
   private final List<Long> opened = new ArrayList<>();
 
   /** Of no attempt yet. */
-  PeriodSums(Excerpt excerpt, Division division) {
+  PeriodSums(AttemptInPeriod excerpt, Division division) {
     this.excerpt = excerpt;
     this.division = division;
   }
 
   static PeriodSums of(Tables tables, AttemptFilter filter, Division division, long nowMs) {
-    PeriodSums sums = new PeriodSums(Excerpt.of(tables, filter, nowMs), division);
+    PeriodSums sums = new PeriodSums(AttemptInPeriod.of(tables, filter, nowMs), division);
     if (RollupTable.canAnswer(filter) && !division.by().contains(Group.By.JOB)) {
       tables.rollups().forEach(filter, sums::add);
       tables.search().forEachLoose(filter, sums.opened, sums::add);
@@ -70,10 +70,10 @@ final class PeriodSums {
   private void add(RollupTable.Row row) {
     byte[] hours = row.hours();
     RollupTable.Kind kind = row.kind();
-    if (hours == null || !Hours.fit(row, excerpt.sinceMs(), excerpt.untilMs())) {
+    if (hours == null || !HourlySums.fit(row, excerpt.sinceMs(), excerpt.untilMs())) {
       opened.add(row.id());
     } else if (isWanted(kind.model())) {
-      GroupSum sum = Hours.inside(row, hours, excerpt.sinceMs(), excerpt.untilMs());
+      GroupSum sum = HourlySums.inside(row, hours, excerpt.sinceMs(), excerpt.untilMs());
       if (sum.jobs() > 0) {
         sumOf(group(kind)).add(sum, kind.isImported());
         total.add(sum, kind.isImported());
@@ -84,7 +84,7 @@ final class PeriodSums {
 
   /** Returns what the attempt has added to each of its groups. */
   List<GroupSum> add(AttemptRow attempt, List<AllocationRow> rows) {
-    List<Excerpt.Part> parts = excerpt.parts(attempt, rows, this::isWanted);
+    List<AttemptInPeriod.Part> parts = excerpt.parts(attempt, rows, this::isWanted);
     List<GroupSum> added = new ArrayList<>();
     parts.stream()
         .collect(Collectors.groupingBy(part -> group(attempt, part.model())))
@@ -94,15 +94,15 @@ final class PeriodSums {
               sumOf(group).add(added.getLast(), attempt.isImported());
             });
     total.add(excerpt.sum(attempt, rows, parts), attempt.isImported());
-    simulated |= parts.stream().anyMatch(Excerpt.Part::isSimulated);
+    simulated |= parts.stream().anyMatch(AttemptInPeriod.Part::isSimulated);
     return added;
   }
 
   private Sum sumOf(Group group) {
     Sum sum = groups.computeIfAbsent(group, _ -> new Sum());
     if (groups.size() > MAX_GROUPS) {
-      throw new Refusal(
-          Refusal.BAD_REQUEST,
+      throw new Rejection(
+          Rejection.Reason.INVALID,
           "that report would have more than " + MAX_GROUPS + " rows; choose a shorter period");
     }
     return sum;

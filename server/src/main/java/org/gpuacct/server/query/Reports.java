@@ -12,14 +12,15 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.gpuacct.core.client.Refusal;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.report.AccountReport;
-import org.gpuacct.core.report.Group;
-import org.gpuacct.core.report.PeriodRow;
-import org.gpuacct.core.report.Ranking;
-import org.gpuacct.core.report.Rates;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.Rejection;
+import org.gpuacct.model.Units;
+import org.gpuacct.reports.AccountReport;
+import org.gpuacct.reports.EnergyRates;
+import org.gpuacct.reports.Group;
+import org.gpuacct.reports.Limits;
+import org.gpuacct.reports.PeriodRow;
+import org.gpuacct.reports.Ranking;
 import org.gpuacct.server.store.AccountId;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.Database;
@@ -29,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The reports over a period. Each filter that they take has both of its ends. */
 public final class Reports {
-  static final long WEEK_MS = 7 * 24 * Hours.HOUR_MS;
+  static final long WEEK_MS = 7 * 24 * HourlySums.HOUR_MS;
 
   /** Rows that are level go by their labels. */
   private static final Comparator<PeriodRow> MOST_HELD =
@@ -46,10 +47,10 @@ public final class Reports {
           .thenComparing(MOST_HELD);
 
   private final Database database;
-  private final Supplier<Rates> rates;
+  private final Supplier<EnergyRates> rates;
   private final Clocks clocks;
 
-  public Reports(Database database, Supplier<Rates> rates, Clocks clocks) {
+  public Reports(Database database, Supplier<EnergyRates> rates, Clocks clocks) {
     this.database = database;
     this.rates = rates;
     this.clocks = clocks;
@@ -57,8 +58,8 @@ public final class Reports {
 
   /** The start of a period of so many days. From a week on it is a whole hour, as roll-ups have. */
   public static long daysBefore(long untilMs, long days) {
-    long lengthMs = days * 24 * Hours.HOUR_MS;
-    return lengthMs < WEEK_MS ? untilMs - lengthMs : Hours.startOf(untilMs - lengthMs);
+    long lengthMs = days * 24 * HourlySums.HOUR_MS;
+    return lengthMs < WEEK_MS ? untilMs - lengthMs : HourlySums.startOf(untilMs - lengthMs);
   }
 
   /** The scope in one cluster. The name may differ from the scheduler's in its case. */
@@ -75,8 +76,8 @@ public final class Reports {
             .findFirst()
             .orElseThrow(
                 () ->
-                    new Refusal(
-                        Refusal.NOT_FOUND,
+                    new Rejection(
+                        Rejection.Reason.NOT_FOUND,
                         "no cluster "
                             + name
                             + " can be seen from this host; "
@@ -103,8 +104,8 @@ public final class Reports {
         tables -> {
           List<AccountId> found = matching(managed(tables, scope), name, AccountId::name);
           if (found.isEmpty()) {
-            throw new Refusal(
-                Refusal.NOT_FOUND,
+            throw new Rejection(
+                Rejection.Reason.NOT_FOUND,
                 scope.owner() == null
                     ? "no account " + name + " is on record; `gpuacct account` lists those that are"
                     : scope.owner()
@@ -174,20 +175,21 @@ public final class Reports {
               users.simulated,
               rows(users, null).sorted(MOST_HELD).toList(),
               row(Group.ALL, users.total, null),
-              records.stream().limit(Jobs.MAX_LISTED).toList());
+              records.stream().limit(Limits.MAX_LISTED).toList());
         });
   }
 
   public Ranking waste(AttemptFilter filter, List<Group.By> by, @Nullable String model, int limit) {
     PeriodSums.Division division = new PeriodSums.Division(Set.copyOf(by), model);
     boolean isByJob = by.contains(Group.By.JOB);
-    long earlierMs = requireNonNull(Comparison.earlier(filter).sinceMs());
+    long earlierMs = requireNonNull(PeriodComparison.earlier(filter).sinceMs());
     long nowMs = clocks.wallMs();
     return database.read(
         tables -> {
-          Comparison whole = Comparison.of(tables, filter, division.withoutJobs(), nowMs);
-          Comparison ranked =
-              isByJob ? Comparison.ofIdlest(tables, filter, division, limit, nowMs) : whole;
+          PeriodComparison whole =
+              PeriodComparison.of(tables, filter, division.withoutJobs(), nowMs);
+          PeriodComparison ranked =
+              isByJob ? PeriodComparison.ofIdlest(tables, filter, division, limit, nowMs) : whole;
           PeriodSums sums = whole.present();
           Optional<Long> lateMs = recordsBeginMs(tables, filter).filter(ms -> ms > earlierMs);
           GroupSum all = sums.total.all;

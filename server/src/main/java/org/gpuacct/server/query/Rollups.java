@@ -6,10 +6,10 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import org.gpuacct.core.Usage;
-import org.gpuacct.core.format.FormatException;
-import org.gpuacct.core.host.Clocks;
-import org.gpuacct.core.host.Log;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.host.Log;
+import org.gpuacct.model.Usage;
+import org.gpuacct.protocol.format.FormatException;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.Database;
@@ -23,7 +23,7 @@ public record Rollups(Database database, Clocks clocks) {
   private static final long SETTLED_MS = 10 * 60_000;
 
   /** Only a wrong clock makes a longer one. */
-  private static final long LONGEST_MS = 400 * 24 * Hours.HOUR_MS;
+  private static final long LONGEST_MS = 400 * 24 * HourlySums.HOUR_MS;
 
   private static final int ATTEMPTS_PER_COMMIT = 200;
   private static final long REST_MS = 60_000;
@@ -33,7 +33,10 @@ public record Rollups(Database database, Clocks clocks) {
 
   /** An attempt as it was read, with no hours if reports must read it by itself. */
   private record Summed(
-      AttemptRow attempt, List<AllocationRow> rows, RollupTable.Kind kind, @Nullable Hours hours) {}
+      AttemptRow attempt,
+      List<AllocationRow> rows,
+      RollupTable.Kind kind,
+      @Nullable HourlySums hours) {}
 
   /**
    * The samples are read while ingest goes on. What has changed by then waits for the next turn.
@@ -73,11 +76,14 @@ public record Rollups(Database database, Clocks clocks) {
     if (endMs <= attempt.startMs() || endMs - attempt.startMs() > LONGEST_MS) {
       return Optional.empty();
     }
-    Hours hours = new Hours();
+    HourlySums hours = new HourlySums();
     Set<RollupTable.Kind> kinds = new HashSet<>();
-    for (long hourMs = Hours.startOf(attempt.startMs()); hourMs < endMs; hourMs += Hours.HOUR_MS) {
-      Excerpt hour = new Excerpt(tables, hourMs, hourMs + Hours.HOUR_MS, endMs);
-      List<Excerpt.Part> parts = hour.parts(attempt, rows, _ -> true);
+    for (long hourMs = HourlySums.startOf(attempt.startMs());
+        hourMs < endMs;
+        hourMs += HourlySums.HOUR_MS) {
+      AttemptInPeriod hour =
+          new AttemptInPeriod(tables, hourMs, hourMs + HourlySums.HOUR_MS, endMs);
+      List<AttemptInPeriod.Part> parts = hour.parts(attempt, rows, _ -> true);
       parts.forEach(
           part -> kinds.add(RollupTable.Kind.of(attempt, part.model(), part.isSimulated())));
       // It would count as a job in an hour in which it held nothing, or once for each model.
@@ -103,11 +109,11 @@ public record Rollups(Database database, Clocks clocks) {
         || !tables.allocations().of(attempt.id()).equals(one.rows())) {
       return;
     }
-    Hours hours = one.hours();
+    HourlySums hours = one.hours();
     Optional<RollupTable.Row> known =
         tables.rollups().find(one.kind(), requireNonNull(attempt.endMs()), hours != null);
     if (hours != null) {
-      known.ifPresent(row -> hours.add(Hours.decode(requireNonNull(row.hours()))));
+      known.ifPresent(row -> hours.add(HourlySums.decode(requireNonNull(row.hours()))));
     }
     tables
         .rollups()

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.List;
 import java.util.stream.IntStream;
-import org.gpuacct.core.Usage;
-import org.gpuacct.core.report.Trend;
+import org.gpuacct.model.Usage;
+import org.gpuacct.reports.Trend;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.AttemptRow;
@@ -14,14 +14,14 @@ import org.gpuacct.server.store.Tables;
 /** The GPU time held and used in each step of a period. */
 final class TrendSums {
   private final Tables tables;
-  private final Steps steps;
+  private final TimeSteps steps;
   private final long sinceMs;
   private final long untilMs;
   private final long nowMs;
   private final long[] heldMs;
   private final Usage[] usage;
 
-  TrendSums(Tables tables, AttemptFilter filter, Steps steps, long nowMs) {
+  TrendSums(Tables tables, AttemptFilter filter, TimeSteps steps, long nowMs) {
     this.tables = tables;
     this.steps = steps;
     this.sinceMs = requireNonNull(filter.sinceMs());

@@ -5,7 +5,7 @@ import java.sql.SQLException;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
-import org.gpuacct.core.format.AgentStatus;
+import org.gpuacct.protocol.format.AgentStatus;
 import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
 
@@ -64,7 +64,7 @@ public final class AgentTable {
   }
 
   private static Row row(ResultSet row) throws SQLException {
-    Columns next = new Columns(row);
+    RowReader next = new RowReader(row);
     return new Row(
         next.number(),
         new AgentStatus(

@@ -1,13 +1,13 @@
 package org.gpuacct.server.store;
 
 import java.util.List;
-import org.gpuacct.core.Amendments;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.Metric;
-import org.gpuacct.core.RunningSum;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.Usage;
-import org.gpuacct.core.report.HeldGpu;
+import org.gpuacct.model.Amendments;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.model.Metric;
+import org.gpuacct.model.RunningSum;
+import org.gpuacct.model.Sample;
+import org.gpuacct.model.Usage;
+import org.gpuacct.reports.HeldGpu;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -72,7 +72,7 @@ public record AllocationRow(
             .set(Metric.UNMEASURED_MS, endMs - startMs - measuredMs)
             .set(
                 Metric.ENERGY_MILLIJOULES,
-                summed.energyMeasuredMs() == 0 ? null : summed.energyMillijoules())
+                summed.energyMeasuredMs() == 0 ? null : summed.sum(Metric.ENERGY_MILLIJOULES))
             .build();
     return Sample.within(List.of(whole), sinceMs, untilMs).stream()
         .map(

@@ -5,40 +5,24 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import org.gpuacct.core.Allocation;
-import org.gpuacct.core.Amendments;
-import org.gpuacct.core.RunningSum;
-import org.gpuacct.core.Usage;
-import org.gpuacct.core.format.Decoder;
-import org.gpuacct.core.format.Encoder;
-import org.gpuacct.core.format.Words;
+import java.util.stream.Stream;
+import org.gpuacct.model.Allocation;
+import org.gpuacct.model.Amendments;
+import org.gpuacct.model.RunningSum;
+import org.gpuacct.model.Usage;
+import org.gpuacct.protocol.format.Codecs;
+import org.gpuacct.protocol.format.StoredUsage;
 import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
 
 /** The allocations and their totals. */
 public final class AllocationTable {
-  /** Those that samples add to, in the order of {@link Usage}'s components. */
+
+  /** Those that samples add to. */
   private static final List<String> USAGE =
-      List.of(
-          "measured_ms",
-          "busy_us",
-          "bandwidth_measured_ms",
-          "bandwidth_busy_us",
-          "sm_measured_ms",
-          "sm_busy_us",
-          "tensor_measured_ms",
-          "tensor_busy_us",
-          "used_us",
-          "idle_us",
-          "undivided_ms",
-          "energy_measured_ms",
-          "energy_estimated_ms",
-          "energy_millijoules",
-          "dropped_readings",
-          "throttled_ms",
-          "memory_peak_bytes",
-          "memory_total_bytes",
-          "temperature_peak_celsius");
+      Stream.concat(
+              StoredUsage.COLUMNS.stream().map(StoredUsage.Column::name), Stream.of("other_sums"))
+          .toList();
 
   static final String SELECT =
       "SELECT a.id, attempt_id, node, slot, gpu_id, a.gpu_index, g.uuid, coalesce(nullif(g.model, 'unknown'), recorded_model, g.model), g.slice, g.limitation, share, is_shared, counted, "
@@ -49,7 +33,7 @@ public final class AllocationTable {
       SELECT + "WHERE attempt_id = ? ORDER BY node, g.vendor, a.gpu_index, g.slice, slot";
   private static final String IN_SLOT = SELECT + "WHERE attempt_id = ? AND node = ? AND slot = ?";
   private static final int GPUS_PER_QUERY = 8;
-  private static final int AMENDMENTS_VERSION = 2;
+
   private static final String OVERLAPPING =
       "SELECT gpu_id, attempt_id, id, CASE WHEN start_ms > counts_from_ms THEN start_ms ELSE counts_from_ms END AS from_ms, end_ms, "
           + String.join(", ", USAGE)
@@ -164,10 +148,11 @@ public final class AllocationTable {
   }
 
   public void setAmendments(long id, Amendments amendments) {
-    Encoder out = new Encoder().number(AMENDMENTS_VERSION);
-    Words.writeAmendments(out, amendments);
     Statements.execute(
-        handle, "UPDATE allocations SET amendments = ? WHERE id = ?", out.toBytes(), id);
+        handle,
+        "UPDATE allocations SET amendments = ? WHERE id = ?",
+        Codecs.AMENDMENTS.encode(amendments),
+        id);
   }
 
   public void setNodeTimes(long id, long startMs, @Nullable Long nodeEndMs, boolean endObserved) {
@@ -185,36 +170,15 @@ public final class AllocationTable {
   }
 
   public void setSum(long id, RunningSum sum) {
-    Usage usage = sum.usage();
-    Statements.execute(
-        handle,
-        SET_SUM,
-        sum.untilMs(),
-        sum.idleMs(),
-        usage.measuredMs(),
-        usage.busyUs(),
-        usage.bandwidthMeasuredMs(),
-        usage.bandwidthBusyUs(),
-        usage.smMeasuredMs(),
-        usage.smBusyUs(),
-        usage.tensorMeasuredMs(),
-        usage.tensorBusyUs(),
-        usage.usedUs(),
-        usage.idleUs(),
-        usage.undividedMs(),
-        usage.energyMeasuredMs(),
-        usage.energyEstimatedMs(),
-        usage.energyMillijoules(),
-        usage.droppedReadings(),
-        usage.throttledMs(),
-        usage.memoryPeakBytes(),
-        usage.memoryTotalBytes(),
-        usage.temperaturePeakCelsius(),
-        id);
+    List<@Nullable Object> values = new ArrayList<>(List.of(sum.untilMs(), sum.idleMs()));
+    StoredUsage.COLUMNS.forEach(column -> values.add(column.of(sum.usage())));
+    values.add(StoredUsage.others(sum.usage()));
+    values.add(id);
+    Statements.execute(handle, SET_SUM, values.toArray());
   }
 
   static AllocationRow row(ResultSet row) throws SQLException {
-    Columns next = new Columns(row);
+    RowReader next = new RowReader(row);
     return new AllocationRow(
         next.number(),
         next.number(),
@@ -243,7 +207,7 @@ public final class AllocationTable {
   }
 
   private static Total total(ResultSet row) throws SQLException {
-    Columns next = new Columns(row);
+    RowReader next = new RowReader(row);
     return new Total(
         next.number(),
         next.number(),
@@ -255,36 +219,14 @@ public final class AllocationTable {
   }
 
   private static Amendments amendments(byte @Nullable [] stored) {
-    if (stored == null) {
-      return Amendments.NONE;
-    }
-    Decoder in = new Decoder(stored);
-    return Words.readAmendments(in, in.versionUpTo("allocation's amendments", AMENDMENTS_VERSION));
+    return stored == null ? Amendments.NONE : Codecs.AMENDMENTS.decode("amendments", stored);
   }
 
-  private static Usage usage(Columns next) throws SQLException {
-    return new Usage(
-            next.number(),
-            next.number(),
-            next.number(),
-            next.number(),
-            next.number(),
-            next.number(),
-            next.number(),
-            next.number(),
-            next.number(),
-            next.number(),
-            next.number(),
-            next.number(),
-            next.number(),
-            next.number(),
-            next.number(),
-            next.number(),
-            next.optionalNumber(),
-            next.optionalNumber(),
-            next.optionalNumber(),
-            0,
-            0)
-        .withStalled(next.number());
+  private static Usage usage(RowReader next) throws SQLException {
+    List<@Nullable Long> values = new ArrayList<>();
+    for (int i = 0; i < StoredUsage.COLUMNS.size(); i++) {
+      values.add(next.optionalNumber());
+    }
+    return StoredUsage.of(values, next.optionalBytes()).withStalled(next.number());
   }
 }

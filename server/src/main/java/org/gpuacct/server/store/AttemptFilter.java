@@ -2,7 +2,7 @@ package org.gpuacct.server.store;
 
 import java.util.List;
 import java.util.Set;
-import org.gpuacct.core.JobState;
+import org.gpuacct.model.JobState;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -3,10 +3,10 @@ package org.gpuacct.server.store;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.List;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.JobTraits;
-import org.gpuacct.core.Usage;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.JobState;
+import org.gpuacct.model.JobTraits;
+import org.gpuacct.model.Usage;
 import org.jspecify.annotations.Nullable;
 
 /** A row of {@code attempts}; the migration describes the columns. */

@@ -1,7 +1,7 @@
 package org.gpuacct.server.store;
 
 import java.util.Optional;
-import org.gpuacct.core.format.Restore;
+import org.gpuacct.protocol.format.RestoreNotice;
 import org.jdbi.v3.core.Handle;
 
 /** Which batches of each spool have been taken in. */
@@ -37,15 +37,15 @@ public final class BatchTable {
   }
 
   /** Notes that batches which were acknowledged may be missing. */
-  public Restore addRestore(long nowMs) {
+  public RestoreNotice addRestore(long nowMs) {
     handle.execute("INSERT INTO restores SELECT ?, coalesce(max(heard_ms), 0) FROM nodes", nowMs);
     return latestRestore().orElseThrow();
   }
 
-  public Optional<Restore> latestRestore() {
+  public Optional<RestoreNotice> latestRestore() {
     return Statements.first(
         handle,
-        row -> new Restore(row.getLong(1), row.getLong(2)),
+        row -> new RestoreNotice(row.getLong(1), row.getLong(2)),
         "SELECT at_ms, through_ms FROM restores ORDER BY at_ms DESC LIMIT 1");
   }
 }

@@ -10,10 +10,10 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Gatherers;
 import java.util.stream.Stream;
-import org.gpuacct.core.Metric;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.format.Chunk;
-import org.gpuacct.core.format.ChunkStore;
+import org.gpuacct.model.Metric;
+import org.gpuacct.model.Sample;
+import org.gpuacct.protocol.format.Chunk;
+import org.gpuacct.protocol.format.ChunkStore;
 import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
 
@@ -69,27 +69,27 @@ public final class ChunkTable {
     read(ALL, Metric.EVERY, gpuId, fromMs, toMs, reader);
   }
 
-  /** The same with only {@link Coarse#METRICS}, which takes half as long. */
+  /** The same with only {@link QuarterHours#METRICS}, which takes half as long. */
   public void readPlainly(long gpuId, long fromMs, long toMs, Consumer<List<Sample>> reader) {
-    read(ALL, Coarse.METRICS, gpuId, fromMs, toMs, reader);
+    read(ALL, QuarterHours.METRICS, gpuId, fromMs, toMs, reader);
   }
 
   /**
-   * The same with {@link Coarse} samples where there are some, in no order. The period's ends are
-   * read as they are, since their quarter hours may hold another job's work.
+   * The same with {@link QuarterHours} samples where there are some, in no order. The period's ends
+   * are read as they are, since their quarter hours may hold another job's work.
    */
   public void readCoarsely(long gpuId, long fromMs, long toMs, Consumer<List<Sample>> reader) {
-    long firstMs = Math.ceilDiv(fromMs, Coarse.STEP_MS) * Coarse.STEP_MS;
-    long lastMs = Math.floorDiv(toMs, Coarse.STEP_MS) * Coarse.STEP_MS;
+    long firstMs = Math.ceilDiv(fromMs, QuarterHours.STEP_MS) * QuarterHours.STEP_MS;
+    long lastMs = Math.floorDiv(toMs, QuarterHours.STEP_MS) * QuarterHours.STEP_MS;
     if (firstMs >= lastMs) {
       readPlainly(gpuId, fromMs, toMs, reader);
       return;
     }
-    read(SEALED, Coarse.METRICS, gpuId, fromMs, firstMs, reader);
+    read(SEALED, QuarterHours.METRICS, gpuId, fromMs, firstMs, reader);
     coarse(gpuId, firstMs, lastMs)
         .forEach(chunk -> reader.accept(Sample.within(Chunk.decode(chunk), firstMs, lastMs)));
-    read(SEALED, Coarse.METRICS, gpuId, lastMs, toMs, reader);
-    read(FRESH, Coarse.METRICS, gpuId, fromMs, toMs, reader);
+    read(SEALED, QuarterHours.METRICS, gpuId, lastMs, toMs, reader);
+    read(FRESH, QuarterHours.METRICS, gpuId, fromMs, toMs, reader);
   }
 
   /** Where a GPU's latest sample ends; 0 if it has none. */
@@ -184,7 +184,7 @@ public final class ChunkTable {
 
   private void seal(long gpuId, List<Sample> samples) {
     insert("sealed_chunks", gpuId, samples);
-    Coarse.merge(samples).stream()
+    QuarterHours.merge(samples).stream()
         .collect(Collectors.groupingBy(sample -> Math.floorDiv(sample.startMs(), DAY_MS)))
         .forEach((day, more) -> addCoarse(gpuId, day, more));
   }
@@ -206,7 +206,7 @@ public final class ChunkTable {
     List<Sample> all = new ArrayList<>(more);
     coarse(gpuId, day * DAY_MS, (day + 1) * DAY_MS)
         .forEach(chunk -> all.addAll(Chunk.decode(chunk)));
-    List<Sample> merged = Coarse.merge(all);
+    List<Sample> merged = QuarterHours.merge(all);
     Statements.execute(
         handle, "DELETE FROM coarse_chunks WHERE gpu_id = ? AND day = ?", gpuId, day);
     // A GPU whose readings come and go has many more than a day's quarter hours.

@@ -7,12 +7,12 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.Phrasebook;
-import org.gpuacct.core.format.AccountTree;
-import org.gpuacct.core.format.Decoder;
-import org.gpuacct.core.format.Encoder;
-import org.gpuacct.core.format.Words;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.SchedulerSyntax;
+import org.gpuacct.protocol.format.AccountTree;
+import org.gpuacct.protocol.format.Codecs;
+import org.gpuacct.protocol.format.Decoder;
+import org.gpuacct.protocol.format.Encoder;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.statement.Query;
 import org.jspecify.annotations.Nullable;
@@ -72,13 +72,13 @@ public final class ClusterTable {
         .isPresent();
   }
 
-  public Phrasebook phrases(String cluster) {
+  public SchedulerSyntax phrases(String cluster) {
     return handle
         .select("SELECT phrases FROM clusters WHERE name = ?", cluster)
         .mapTo(byte[].class)
         .findOne()
-        .map(bytes -> Words.readPhrases(new Decoder(bytes)))
-        .orElse(Phrasebook.NONE);
+        .map(bytes -> Codecs.SYNTAX.readInOrder(new Decoder(bytes)))
+        .orElse(SchedulerSyntax.NONE);
   }
 
   public List<String> managers() {
@@ -89,7 +89,7 @@ public final class ClusterTable {
   public void replace(AccountTree tree, long nowMs) {
     add(tree.cluster());
     Encoder phrases = new Encoder();
-    Words.writePhrases(phrases, tree.phrases());
+    Codecs.SYNTAX.writeInOrder(phrases, tree.phrases());
     handle.execute(
         "UPDATE clusters SET managers_ms = ?, phrases = ? WHERE name = ?",
         nowMs,

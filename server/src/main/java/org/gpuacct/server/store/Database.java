@@ -16,9 +16,9 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.format.ChunkStore;
-import org.gpuacct.core.host.Clocks;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.Failure;
+import org.gpuacct.protocol.format.ChunkStore;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.Jdbi;
 import org.jdbi.v3.core.JdbiException;
@@ -92,7 +92,7 @@ public final class Database implements AutoCloseable {
             OrderTable.Row.class,
             NodeTable.Node.class,
             NodeTable.Card.class,
-            PassTable.Row.class)
+            CredentialTable.Row.class)
         .forEach(row -> jdbi.registerRowMapper(row, new RecordMapper<>(row)));
     return jdbi;
   }

@@ -3,7 +3,7 @@ package org.gpuacct.server.store;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
-import org.gpuacct.core.report.Exemption;
+import org.gpuacct.reports.Exemption;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.statement.Query;
 import org.jspecify.annotations.Nullable;

@@ -6,9 +6,9 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
-import org.gpuacct.core.GpuFault;
-import org.gpuacct.core.report.FaultReport;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.model.GpuFault;
+import org.gpuacct.model.Units;
+import org.gpuacct.reports.FaultReport;
 import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
 

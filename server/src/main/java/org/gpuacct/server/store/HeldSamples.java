@@ -4,8 +4,8 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.Consumer;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.Spell;
+import org.gpuacct.model.Sample;
+import org.gpuacct.model.TimeRange;
 
 /** Reads the samples that stand for an allocation, clipped to it and to a period. */
 public record HeldSamples(ChunkTable chunks) {
@@ -77,7 +77,7 @@ public record HeldSamples(ChunkTable chunks) {
       reader.accept(idle);
     }
     if (row.gpuId() != null) {
-      for (Spell part : row.amendments().held(Math.max(fromMs, row.cardFromMs()), untilMs)) {
+      for (TimeRange part : row.amendments().held(Math.max(fromMs, row.cardFromMs()), untilMs)) {
         way.read(row.gpuId(), part.startMs(), part.endMs(), reader);
       }
     }

@@ -3,8 +3,8 @@ package org.gpuacct.server.store;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
-import org.gpuacct.core.HostSample;
-import org.gpuacct.core.HostUsage;
+import org.gpuacct.model.HostSample;
+import org.gpuacct.model.HostUsage;
 import org.jdbi.v3.core.Handle;
 
 /** What each attempt took of each of its nodes' CPUs and memory. */
@@ -47,7 +47,7 @@ public final class HostTable {
   }
 
   private static Row row(ResultSet row) throws SQLException {
-    Columns next = new Columns(row);
+    RowReader next = new RowReader(row);
     return new Row(
         next.text(),
         next.number(),

@@ -2,10 +2,10 @@ package org.gpuacct.server.store;
 
 import java.util.List;
 import java.util.Optional;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.PastJob;
-import org.gpuacct.core.format.Parcel;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.PastJob;
+import org.gpuacct.protocol.format.ImportBatch;
 import org.jdbi.v3.core.Handle;
 
 /**
@@ -34,7 +34,7 @@ public final class ImportTable {
         .select("SELECT record FROM past_jobs WHERE attempt_id = ?", attemptId)
         .mapTo(byte[].class)
         .findOne()
-        .map(Parcel::decodeJob);
+        .map(ImportBatch::decodeJob);
   }
 
   /** Makes an attempt one that is imported, final and never to be mailed about. */
@@ -50,7 +50,8 @@ public final class ImportTable {
         facts.returnedGpuMs(),
         facts.suspension() == null ? null : Long.valueOf(facts.suspendedMs()),
         attemptId);
-    handle.execute("INSERT INTO past_jobs VALUES (?, ?, FALSE)", attemptId, Parcel.encode(job));
+    handle.execute(
+        "INSERT INTO past_jobs VALUES (?, ?, FALSE)", attemptId, ImportBatch.encode(job));
 
     for (PastJob.Place place : job.places()) {
       handle.execute(

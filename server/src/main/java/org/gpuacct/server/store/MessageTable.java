@@ -2,7 +2,7 @@ package org.gpuacct.server.store;
 
 import java.util.List;
 import java.util.Optional;
-import org.gpuacct.core.Notice;
+import org.gpuacct.model.AdminNotice;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.mapper.Nested;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +25,7 @@ public final class MessageTable {
    */
   public record Message(
       String topic, String event, @Nullable String userName, String subject, String text) {
-    public static Message of(Notice notice) {
+    public static Message of(AdminNotice notice) {
       return new Message(
           "notice " + notice.subject(), "notice", null, notice.subject(), notice.text());
     }
@@ -72,7 +72,7 @@ public final class MessageTable {
   }
 
   /** Returns false if one with this subject waits, or is recent. */
-  public boolean add(Notice notice, long nowMs) {
+  public boolean add(AdminNotice notice, long nowMs) {
     Message message = Message.of(notice);
     String topic = message.topic();
     boolean isNew =

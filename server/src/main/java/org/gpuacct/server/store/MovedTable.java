@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.stream.Gatherers;
-import org.gpuacct.core.format.ChunkStore;
+import org.gpuacct.protocol.format.ChunkStore;
 import org.jdbi.v3.core.Handle;
 
 /** The keys of the sealed chunks that are in a {@link ChunkStore}. */

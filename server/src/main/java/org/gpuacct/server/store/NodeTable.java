@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.format.Shipment;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.protocol.format.Shipment;
 import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
 
@@ -249,7 +249,7 @@ public final class NodeTable {
   }
 
   private static Node node(ResultSet row) throws SQLException {
-    Columns next = new Columns(row);
+    RowReader next = new RowReader(row);
     return new Node(
         next.number(),
         next.text(),

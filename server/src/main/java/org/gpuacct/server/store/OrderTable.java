@@ -1,7 +1,7 @@
 package org.gpuacct.server.store;
 
 import java.util.List;
-import org.gpuacct.core.Action;
+import org.gpuacct.model.Action;
 import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
 

@@ -1,7 +1,7 @@
 package org.gpuacct.server.store;
 
 import java.util.List;
-import org.gpuacct.core.Spell;
+import org.gpuacct.model.TimeRange;
 import org.jdbi.v3.core.Handle;
 
 /** When attempts were suspended, or may have been. It takes the server's times, and keeps ages. */
@@ -19,12 +19,12 @@ public final class PauseTable {
     this.handle = handle;
   }
 
-  public List<Spell> of(long attemptId) {
+  public List<TimeRange> of(long attemptId) {
     return handle
         .select(
             "SELECT start_age_ms, end_age_ms FROM pauses WHERE attempt_id = ? ORDER BY 1",
             attemptId)
-        .map((row, _) -> new Spell(row.getLong(1), row.getLong(2)))
+        .map((row, _) -> new TimeRange(row.getLong(1), row.getLong(2)))
         .list();
   }
 

@@ -9,9 +9,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
-import org.gpuacct.core.PastJob;
-import org.gpuacct.core.SchedulerNode;
-import org.gpuacct.core.format.NodeList;
+import org.gpuacct.model.PastJob;
+import org.gpuacct.model.SchedulerNode;
+import org.gpuacct.protocol.format.NodeList;
 import org.jdbi.v3.core.Handle;
 
 /** The nodes with GPUs, as the stewards last listed them. */
@@ -69,7 +69,7 @@ public final class SchedulerNodeTable {
   }
 
   private static SchedulerNode node(ResultSet row) throws SQLException {
-    Columns next = new Columns(row);
+    RowReader next = new RowReader(row);
     return new SchedulerNode(next.text(), next.text(), next.flag(), next.count());
   }
 }

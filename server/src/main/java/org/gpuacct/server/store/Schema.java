@@ -9,7 +9,7 @@ import javax.sql.DataSource;
 import org.flywaydb.core.Flyway;
 import org.flywaydb.core.api.FlywayException;
 import org.flywaydb.core.api.exception.FlywayValidateException;
-import org.gpuacct.core.Failure;
+import org.gpuacct.model.Failure;
 
 /** The tables' version, and the migrations that raise it. */
 record Schema(Engine engine, DataSource source) {

@@ -1,7 +1,7 @@
 package org.gpuacct.server.store;
 
 import java.util.List;
-import org.gpuacct.core.Spell;
+import org.gpuacct.model.TimeRange;
 import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
 
@@ -14,13 +14,13 @@ public final class StallTable {
   }
 
   /** Joins it with those that it touches. */
-  public void add(long gpuId, Spell stall) {
+  public void add(long gpuId, TimeRange stall) {
     long startMs = stall.startMs();
     long endMs = stall.endMs();
-    for (Spell known :
+    for (TimeRange known :
         Statements.list(
             handle,
-            row -> new Spell(row.getLong(1), row.getLong(2)),
+            row -> new TimeRange(row.getLong(1), row.getLong(2)),
             "DELETE FROM stalls WHERE gpu_id = ? AND end_ms >= ? AND start_ms <= ? RETURNING start_ms, end_ms",
             gpuId,
             startMs,
@@ -32,7 +32,7 @@ public final class StallTable {
   }
 
   /** After its GPU's stalls, or the spells in which it had that GPU, have changed. */
-  public void recount(long allocationId, @Nullable Long gpuId, List<Spell> held) {
+  public void recount(long allocationId, @Nullable Long gpuId, List<TimeRange> held) {
     Statements.execute(
         handle,
         "UPDATE allocations SET stalled_ms = ? WHERE id = ?",
@@ -40,7 +40,7 @@ public final class StallTable {
         allocationId);
   }
 
-  public long msInside(@Nullable Long gpuId, List<Spell> spells) {
+  public long msInside(@Nullable Long gpuId, List<TimeRange> spells) {
     return gpuId == null
         ? 0
         : spells.stream().mapToLong(spell -> msInside(gpuId, spell.startMs(), spell.endMs())).sum();

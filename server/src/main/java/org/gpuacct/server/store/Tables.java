@@ -1,6 +1,6 @@
 package org.gpuacct.server.store;
 
-import org.gpuacct.core.format.ChunkStore;
+import org.gpuacct.protocol.format.ChunkStore;
 import org.jdbi.v3.core.Handle;
 
 /** The tables, within one transaction. */
@@ -26,7 +26,7 @@ public record Tables(
     PlacementTable placements,
     FaultTable faults,
     TokenTable tokens,
-    PassTable passes,
+    CredentialTable credentials,
     ImportTable imports,
     RollupTable rollups,
     MovedTable moved) {
@@ -53,7 +53,7 @@ public record Tables(
         new PlacementTable(handle),
         new FaultTable(handle),
         new TokenTable(handle),
-        new PassTable(handle),
+        new CredentialTable(handle),
         new ImportTable(handle),
         new RollupTable(handle),
         new MovedTable(handle));

@@ -4,7 +4,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
-import org.gpuacct.core.client.Token;
+import org.gpuacct.protocol.client.Token;
 import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
 
@@ -77,7 +77,7 @@ public final class TokenTable {
   }
 
   private static Row row(ResultSet row) throws SQLException {
-    Columns next = new Columns(row);
+    RowReader next = new RowReader(row);
     return new Row(
         next.number(),
         next.text(),

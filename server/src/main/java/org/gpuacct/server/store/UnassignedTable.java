@@ -1,9 +1,9 @@
 package org.gpuacct.server.store;
 
 import java.util.List;
-import org.gpuacct.core.UnassignedUse;
-import org.gpuacct.core.report.UnassignedReport;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.model.UnassignedUse;
+import org.gpuacct.model.Units;
+import org.gpuacct.reports.UnassignedReport;
 import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
 

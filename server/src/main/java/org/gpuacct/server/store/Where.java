@@ -6,7 +6,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
-import org.gpuacct.core.JobState;
+import org.gpuacct.model.JobState;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.statement.Query;
 import org.jspecify.annotations.Nullable;
@@ -88,7 +88,7 @@ final class Where {
 
   /** Both databases know the capitals of ASCII only, so those of the other letters are named. */
   private Where containing(String search) {
-    int[] letters =
+    int[] messages =
         search
             .codePoints()
             .map(letter -> Character.toLowerCase(Character.toUpperCase(letter)))
@@ -96,7 +96,7 @@ final class Where {
     List<Object> arguments = new ArrayList<>();
     String text = "lower(concat_ws(chr(10), label, name, user_name, account))";
     for (int written :
-        IntStream.concat(search.codePoints(), IntStream.of(letters).map(Character::toUpperCase))
+        IntStream.concat(search.codePoints(), IntStream.of(messages).map(Character::toUpperCase))
             .filter(letter -> letter > 127)
             .distinct()
             .limit(MAX_FOLDED_LETTERS)
@@ -105,7 +105,7 @@ final class Where {
       arguments.add(Character.toString(written));
       arguments.add(Character.toString(Character.toLowerCase(Character.toUpperCase(written))));
     }
-    arguments.add(new String(letters, 0, letters.length));
+    arguments.add(new String(messages, 0, messages.length));
     return and("strpos(" + text + ", ?) > 0", arguments.toArray());
   }
 

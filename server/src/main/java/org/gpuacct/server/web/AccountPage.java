@@ -1,8 +1,8 @@
 package org.gpuacct.server.web;
 
 import java.util.List;
-import org.gpuacct.core.report.AccountReport;
-import org.gpuacct.core.report.PeriodRow;
+import org.gpuacct.reports.AccountReport;
+import org.gpuacct.reports.PeriodRow;
 import org.gpuacct.server.api.Queries;
 import org.gpuacct.server.api.Request;
 import org.gpuacct.server.store.AttemptFilter;

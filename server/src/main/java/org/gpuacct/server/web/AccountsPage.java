@@ -1,8 +1,8 @@
 package org.gpuacct.server.web;
 
 import java.util.List;
-import org.gpuacct.core.report.PeriodRow;
-import org.gpuacct.core.report.Ranking;
+import org.gpuacct.reports.PeriodRow;
+import org.gpuacct.reports.Ranking;
 import org.gpuacct.server.api.Queries;
 import org.gpuacct.server.api.Request;
 

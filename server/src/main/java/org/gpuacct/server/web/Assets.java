@@ -1,5 +1,6 @@
 package org.gpuacct.server.web;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.javalin.config.RoutesConfig;
@@ -8,8 +9,12 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
-import org.gpuacct.core.host.Secrets;
-import org.gpuacct.server.api.Replies;
+import org.gpuacct.host.Secrets;
+import org.gpuacct.model.Display;
+import org.gpuacct.model.Figure;
+import org.gpuacct.model.Unit;
+import org.gpuacct.reports.output.Json;
+import org.gpuacct.server.api.Responses;
 
 /** The scripts and styles, from the program's own jars. */
 final class Assets {
@@ -34,21 +39,39 @@ final class Assets {
           "svg",
           "image/svg+xml");
 
+  record Charted(String field, String title, Unit.Axis axis) {}
+
   private Assets() {}
 
   /** A browser keeps them, and asks by the tag whether an upgrade has changed them. */
   static void addTo(RoutesConfig routes) {
-    for (String resource : RESOURCES) {
-      byte[] content = read(resource);
-      String tag = "\"" + Secrets.sha256(content).substring(0, 16) + "\"";
-      String type = requireNonNull(TYPES.get(resource.substring(resource.lastIndexOf('.') + 1)));
-      Replies.addGet(
-          routes,
-          "/assets/" + resource.substring(resource.lastIndexOf('/') + 1),
-          context ->
-              Replies.send(
-                  context.header("ETag", tag).header("Cache-Control", "no-cache"), type, content));
-    }
+    RESOURCES.forEach(resource -> add(routes, resource, read(resource)));
+    add(
+        routes,
+        "figures.js",
+        ("export const FIGURES = " + Json.line(chartedFigures()) + ";\n").getBytes(UTF_8));
+  }
+
+  private static List<Charted> chartedFigures() {
+    return Figure.in(Display.Place.LIVE).stream()
+        .map(
+            figure ->
+                new Charted(
+                    figure.field(Display.Place.LIVE),
+                    figure.display().label(),
+                    figure.display().unit().axis()))
+        .toList();
+  }
+
+  private static void add(RoutesConfig routes, String name, byte[] content) {
+    String tag = "\"" + Secrets.sha256(content).substring(0, 16) + "\"";
+    String type = requireNonNull(TYPES.get(name.substring(name.lastIndexOf('.') + 1)));
+    Responses.addGet(
+        routes,
+        "/assets/" + name.substring(name.lastIndexOf('/') + 1),
+        context ->
+            Responses.send(
+                context.header("ETag", tag).header("Cache-Control", "no-cache"), type, content));
   }
 
   private static byte[] read(String resource) {

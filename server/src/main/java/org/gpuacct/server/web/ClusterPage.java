@@ -11,16 +11,16 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
-import org.gpuacct.core.report.Health;
-import org.gpuacct.core.report.NodeGpu;
-import org.gpuacct.core.report.NodeStatus;
-import org.gpuacct.core.report.PolicyReport;
-import org.gpuacct.core.report.Ranking;
-import org.gpuacct.core.report.Units;
-import org.gpuacct.server.api.PolicyCalls;
+import org.gpuacct.model.Units;
+import org.gpuacct.reports.Health;
+import org.gpuacct.reports.Limits;
+import org.gpuacct.reports.NodeGpu;
+import org.gpuacct.reports.NodeStatus;
+import org.gpuacct.reports.PolicyReport;
+import org.gpuacct.reports.Ranking;
+import org.gpuacct.server.api.PolicyRoutes;
 import org.gpuacct.server.api.Queries;
 import org.gpuacct.server.api.Request;
-import org.gpuacct.server.query.Jobs;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,7 +51,7 @@ public record ClusterPage(
 
   private static final int ROWS = 20;
 
-  static ClusterPage of(Queries queries, PolicyCalls policy, Request asked) {
+  static ClusterPage of(Queries queries, PolicyRoutes policy, Request asked) {
     Request period = Period.of(asked, 7, queries.clocks().wallMs());
     Ranking waste = queries.waste(period.with("limit", rows(asked, "waste")));
     List<FaultLine> faults = FaultLine.of(queries.faults(period), queries.clocks().wallMs());
@@ -77,7 +77,7 @@ public record ClusterPage(
   }
 
   private static int rows(Request asked, String list) {
-    return list.equals(asked.text("all")) ? Jobs.MAX_LISTED : ROWS;
+    return list.equals(asked.text("all")) ? Limits.MAX_LISTED : ROWS;
   }
 
   /** A node's idle GPUs, by who holds them. */

@@ -7,9 +7,9 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.stream.Collectors;
-import org.gpuacct.core.GpuFault;
-import org.gpuacct.core.report.FaultReport;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.model.GpuFault;
+import org.gpuacct.model.Units;
+import org.gpuacct.reports.FaultReport;
 import org.jspecify.annotations.Nullable;
 
 /**

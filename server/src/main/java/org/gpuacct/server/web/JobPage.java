@@ -7,14 +7,14 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.gpuacct.core.client.QueryString;
-import org.gpuacct.core.client.Route;
-import org.gpuacct.core.report.Finding;
-import org.gpuacct.core.report.GpuReport;
-import org.gpuacct.core.report.HostReport;
-import org.gpuacct.core.report.JobReport;
-import org.gpuacct.core.report.PolicyEvent;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.model.Units;
+import org.gpuacct.protocol.client.QueryString;
+import org.gpuacct.protocol.client.Route;
+import org.gpuacct.reports.Finding;
+import org.gpuacct.reports.GpuReport;
+import org.gpuacct.reports.HostReport;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.PolicyEvent;
 import org.gpuacct.server.api.Queries;
 import org.gpuacct.server.api.Request;
 import org.gpuacct.server.store.Scope;
@@ -63,7 +63,7 @@ public record JobPage(JobReport job, List<JobReport> attempts, boolean listsAllG
 
   /** The address of its charts' data, to which a range may be added. */
   public String series() {
-    return Show.api(Route.SERIES)
+    return PageText.api(Route.get("series"))
         + QueryString.NONE
             .with("record_id", job.recordId())
             .with("steps", isLarge() ? HEAT_STEPS : LINE_STEPS)
@@ -74,7 +74,7 @@ public record JobPage(JobReport job, List<JobReport> attempts, boolean listsAllG
    * What the charts ask for first, so that the server can work while the browser starts. Null
    * without charts.
    */
-  public @Nullable String firstSeries(Visit visit) {
+  public @Nullable String firstSeries(PageRequest visit) {
     return job.gpus().isEmpty()
         ? null
         : Stream.of("since_ms", "until_ms")

@@ -7,12 +7,13 @@ import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import org.gpuacct.core.report.Finding;
-import org.gpuacct.core.report.JobReport;
-import org.gpuacct.core.report.JobSeries;
-import org.gpuacct.core.report.Live;
-import org.gpuacct.core.report.PeriodRow;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.model.Metric;
+import org.gpuacct.model.Units;
+import org.gpuacct.reports.Finding;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.JobSeries;
+import org.gpuacct.reports.Live;
+import org.gpuacct.reports.PeriodRow;
 import org.gpuacct.server.api.Queries;
 import org.gpuacct.server.query.JobsInPeriod;
 import org.gpuacct.server.store.AttemptFilter;
@@ -111,7 +112,8 @@ public record JobRow(JobReport job, Figures figures, @Nullable Finding finding, 
     for (int step = 0; step < series.steps(); step++) {
       DoubleSummaryStatistics known = new DoubleSummaryStatistics();
       for (JobSeries.Curves gpu : series.gpus()) {
-        Optional.ofNullable(gpu.utilizationPct().get(step)).ifPresent(known::accept);
+        Optional.ofNullable(gpu.of(Metric.UTILIZATION_PERMILLE.figure()).get(step))
+            .ifPresent(pct -> known.accept(pct.doubleValue()));
       }
       if (known.getCount() > 0) {
         double y = 20 - known.getAverage() / 5;

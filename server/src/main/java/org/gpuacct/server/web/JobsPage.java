@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
-import org.gpuacct.core.client.QueryString;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.model.Units;
+import org.gpuacct.protocol.client.QueryString;
 import org.gpuacct.server.api.Queries;
 import org.gpuacct.server.api.Request;
 import org.gpuacct.server.store.Listing;
@@ -94,7 +94,7 @@ public record JobsPage(
     }
     Request own = new Request(Map.of("mine", List.of("true")), request.caller());
     return request.text("account") == null
-        && (!Visit.seesOthers(request.caller())
+        && (!PageRequest.seesOthers(request.caller())
             || !queries.jobs().list(queries.filter(own), Listing.newest(1)).isEmpty());
   }
 

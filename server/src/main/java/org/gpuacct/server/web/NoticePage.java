@@ -4,9 +4,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.client.Refusal;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.Units;
+import org.gpuacct.protocol.client.HttpRefusal;
 import org.gpuacct.server.access.Caller;
 import org.gpuacct.server.api.Request;
 
@@ -21,20 +21,20 @@ public record NoticePage(int status, String title, String text, Next next) imple
 
   static final NoticePage SPENT_LINK =
       new NoticePage(
-          Refusal.UNKNOWN_CALLER,
+          HttpRefusal.UNKNOWN_CALLER,
           "This link no longer works",
           "A link signs you in once, within five minutes.",
           Next.SIGN_IN);
   static final NoticePage SIGNED_OUT = new NoticePage(200, "You are signed out", "", Next.SIGN_IN);
   static final NoticePage NO_PAGE =
       new NoticePage(
-          Refusal.NOT_FOUND, "There is no such page", "Check the address.", Next.OWN_JOBS);
+          HttpRefusal.NOT_FOUND, "There is no such page", "Check the address.", Next.OWN_JOBS);
 
   private static final String ASK = " If you should be able to see it, ask the cluster's admin.";
   private static final Pattern PARAMETER =
       Pattern.compile("(?s)the parameter (.*?) (is unknown|is missing|is given|must|may|has).*");
 
-  static NoticePage of(Refusal refusal, Request request) {
+  static NoticePage of(HttpRefusal refusal, Request request) {
     int status = refusal.status();
     String reason = Failure.reason(refusal);
     Matcher parameter = PARAMETER.matcher(reason);
@@ -43,19 +43,19 @@ public record NoticePage(int status, String title, String text, Next next) imple
     }
     String sentence = inThePagesWords(reason, request.caller());
     return switch (status) {
-      case Refusal.UNKNOWN_CALLER ->
+      case HttpRefusal.UNKNOWN_CALLER ->
           new NoticePage(
               status,
               "Sign in",
               "If someone sent you this address, open it again once you are signed in.",
               Next.SIGN_IN);
-      case Refusal.FORBIDDEN ->
+      case HttpRefusal.FORBIDDEN ->
           new NoticePage(status, "You may not see this", sentence + ASK, Next.OWN_JOBS);
-      case Refusal.NOT_FOUND ->
+      case HttpRefusal.NOT_FOUND ->
           new NoticePage(status, "Nothing was found", sentence + ASK, Next.OWN_JOBS);
-      case Refusal.BAD_REQUEST ->
+      case HttpRefusal.BAD_REQUEST ->
           new NoticePage(status, "Choose another period", sentence, Next.OTHER_PERIOD);
-      case Refusal.CONFLICT -> new NoticePage(status, "Which job?", sentence, Next.OWN_JOBS);
+      case HttpRefusal.CONFLICT -> new NoticePage(status, "Which job?", sentence, Next.OWN_JOBS);
       default ->
           new NoticePage(
               status,
@@ -69,7 +69,7 @@ public record NoticePage(int status, String title, String text, Next next) imple
     String value =
         Units.shortened(request.parameters().getOrDefault(name, List.of("")).getFirst(), 50);
     return new NoticePage(
-        Refusal.BAD_REQUEST,
+        HttpRefusal.BAD_REQUEST,
         "This address is not right",
         (fault.equals("is missing")
                 ? "A part of it is missing"

@@ -15,16 +15,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import org.gpuacct.core.client.Refusal;
-import org.gpuacct.core.client.Route;
+import org.gpuacct.model.Rejection;
+import org.gpuacct.protocol.client.HttpRefusal;
+import org.gpuacct.protocol.client.Route;
 import org.gpuacct.server.access.Caller;
-import org.gpuacct.server.access.Passes;
+import org.gpuacct.server.access.Credentials;
 import org.gpuacct.server.access.Right;
-import org.gpuacct.server.api.Callers;
-import org.gpuacct.server.api.PolicyCalls;
+import org.gpuacct.server.api.Authenticator;
+import org.gpuacct.server.api.PolicyRoutes;
 import org.gpuacct.server.api.Queries;
-import org.gpuacct.server.api.Replies;
 import org.gpuacct.server.api.Request;
+import org.gpuacct.server.api.Responses;
 import org.jspecify.annotations.Nullable;
 
 /** Serves the pages. They ask the API's own queries, with the caller that it would have. */
@@ -33,22 +34,23 @@ public final class Pages {
       "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
           + "form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
-  private final Callers callers;
-  private final Passes passes;
+  private final Authenticator callers;
+  private final Credentials credentials;
   private final Queries queries;
-  private final PolicyCalls policy;
+  private final PolicyRoutes policy;
   private final TemplateEngine templates = TemplateEngine.createPrecompiled(ContentType.Html);
 
-  public Pages(Callers callers, Passes passes, Queries queries, PolicyCalls policy) {
+  public Pages(
+      Authenticator callers, Credentials credentials, Queries queries, PolicyRoutes policy) {
     this.callers = callers;
-    this.passes = passes;
+    this.credentials = credentials;
     this.queries = queries;
     this.policy = policy;
   }
 
   /** It takes every path that is left, so it comes last. */
   public void addTo(RoutesConfig routes) {
-    Replies.addGet(routes, "/", context -> redirect(context, "jobs"));
+    Responses.addGet(routes, "/", context -> redirect(context, "jobs"));
     routes.get(
         "/sign-in",
         context -> signIn(context, name -> context.queryParam(name), /* isConfirmed= */ false));
@@ -58,7 +60,7 @@ public final class Pages {
         "/sign-in",
         context -> signIn(context, name -> context.formParam(name), /* isConfirmed= */ true));
     routes.post("/sign-out", this::signOut);
-    Replies.addGet(routes, "/sign-out", this::afterSignOut);
+    Responses.addGet(routes, "/sign-out", this::afterSignOut);
     String period = " cluster days from to zone";
     add(
         routes,
@@ -91,7 +93,7 @@ public final class Pages {
         "by all" + period,
         request -> ClusterPage.of(queries, policy, request));
     Assets.addTo(routes);
-    Replies.addGet(routes, "/<path>", this::unknown);
+    Responses.addGet(routes, "/<path>", this::unknown);
   }
 
   private void add(
@@ -100,7 +102,7 @@ public final class Pages {
       Right right,
       String parameters,
       Function<Request, Page> maker) {
-    Replies.addGet(
+    Responses.addGet(
         routes,
         path,
         context -> {
@@ -115,13 +117,15 @@ public final class Pages {
                 context,
                 request,
                 callers.admission().pass(request.caller(), () -> maker.apply(asked)));
-          } catch (Refusal e) {
+          } catch (Rejection e) {
+            send(context, request, NoticePage.of(HttpRefusal.of(e), request));
+          } catch (HttpRefusal e) {
             send(context, request, NoticePage.of(e, request));
           } catch (RuntimeException e) {
             send(
                 context,
                 request,
-                NoticePage.of(new Refusal(500, Replies.failed(context, e)), request));
+                NoticePage.of(new HttpRefusal(500, Responses.failed(context, e)), request));
           }
         });
   }
@@ -135,7 +139,9 @@ public final class Pages {
     String cluster = given.apply("cluster");
     Caller reader = reader(context);
     Optional<String> other =
-        passes.userOfLink(key).filter(user -> reader.user() != null && !user.equals(reader.user()));
+        credentials
+            .userOfLink(key)
+            .filter(user -> reader.user() != null && !user.equals(reader.user()));
     if (other.isPresent() && !isConfirmed) {
       send(
           context,
@@ -143,14 +149,14 @@ public final class Pages {
           new SwitchPage(other.get(), key, id, cluster, callers.isProxied(context)));
       return;
     }
-    Optional<String> session = passes.signIn(key, Callers.place(context));
+    Optional<String> session = credentials.signIn(key, Authenticator.place(context));
     if (session.isPresent()) {
-      Callers.session(context).ifPresent(passes::signOut);
-      setCookie(context, session.get(), Passes.SESSION_MS);
+      Authenticator.session(context).ifPresent(credentials::signOut);
+      setCookie(context, session.get(), Credentials.SESSION_MS);
     }
     // A second click in the same browser finds its reader signed in.
     if (session.isPresent() || reader.user() != null) {
-      redirect(context, id == null ? "jobs" : Show.link(id, null, cluster));
+      redirect(context, id == null ? "jobs" : PageText.link(id, null, cluster));
     } else {
       send(context, blank(Caller.NOBODY), NoticePage.SPENT_LINK);
     }
@@ -159,7 +165,7 @@ public final class Pages {
   private Caller reader(Context context) throws IOException {
     try {
       return callers.of(context);
-    } catch (Refusal unknown) {
+    } catch (HttpRefusal | Rejection unknown) {
       return Caller.NOBODY;
     }
   }
@@ -174,16 +180,16 @@ public final class Pages {
   }
 
   private void signOut(Context context) {
-    Callers.session(context).ifPresent(passes::signOut);
+    Authenticator.session(context).ifPresent(credentials::signOut);
     setCookie(context, "", 0);
     send(context, blank(Caller.NOBODY), NoticePage.SIGNED_OUT);
   }
 
   private void unknown(Context context) {
     if (context.path().startsWith("/api/")) {
-      throw new Refusal(
-          Refusal.NOT_FOUND,
-          "there is no such route for GET; " + Route.OPENAPI.path() + " lists them");
+      throw new HttpRefusal(
+          HttpRefusal.NOT_FOUND,
+          "there is no such route for GET; " + Route.get("openapi.json").path() + " lists them");
     }
     send(context, blank(Caller.NOBODY), NoticePage.NO_PAGE);
   }
@@ -196,7 +202,10 @@ public final class Pages {
         "Set-Cookie",
         "%s=%s; Max-Age=%d; HttpOnly; SameSite=Lax%s"
             .formatted(
-                Callers.cookieName(context), secret, lifeMs / 1000, isSecure ? "; Secure" : ""));
+                Authenticator.cookieName(context),
+                secret,
+                lifeMs / 1000,
+                isSecure ? "; Secure" : ""));
   }
 
   /** A relative one would go astray from a prefix that was typed without its last slash. */
@@ -214,17 +223,17 @@ public final class Pages {
 
   private void send(Context context, Request request, Page page) {
     StringOutput html = new StringOutput();
-    Visit visit =
-        new Visit(
+    PageRequest visit =
+        new PageRequest(
             page instanceof JobsPage jobs ? jobs.address() : request,
             root(context),
-            Callers.session(context).isPresent());
+            Authenticator.session(context).isPresent());
     templates.render(page.template(), Map.of("visit", visit, "page", page), html);
     context
         .status(page instanceof NoticePage notice ? notice.status() : 200)
         .header("Content-Security-Policy", POLICY)
         .header("Referrer-Policy", "same-origin");
-    Replies.send(context, "text/html; charset=utf-8", html.toString().getBytes(UTF_8));
+    Responses.send(context, "text/html; charset=utf-8", html.toString().getBytes(UTF_8));
   }
 
   private static String root(Context context) {

@@ -1,7 +1,7 @@
 package org.gpuacct.server.web;
 
 import java.util.List;
-import org.gpuacct.core.report.JobReport;
+import org.gpuacct.reports.JobReport;
 import org.gpuacct.server.api.Queries;
 import org.gpuacct.server.api.Request;
 

@@ -7,9 +7,9 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
-import org.gpuacct.core.client.QueryString;
-import org.gpuacct.core.client.Refusal;
-import org.gpuacct.core.client.Route;
+import org.gpuacct.protocol.client.HttpRefusal;
+import org.gpuacct.protocol.client.QueryString;
+import org.gpuacct.protocol.client.Route;
 import org.gpuacct.server.api.Request;
 import org.gpuacct.server.query.Charts;
 import org.gpuacct.server.query.Reports;
@@ -43,19 +43,19 @@ final class Period {
                 ? untilMs - days * DAY_MS
                 : Reports.daysBefore(untilMs, days));
     if (sinceMs >= untilMs) {
-      throw new Refusal(
-          Refusal.BAD_REQUEST, "the first day must lie in the past, and not after the last");
+      throw new HttpRefusal(
+          HttpRefusal.BAD_REQUEST, "the first day must lie in the past, and not after the last");
     }
     if (usualDays > 0 && untilMs - sinceMs > Charts.MAX_TREND_DAYS * DAY_MS) {
-      throw new Refusal(
-          Refusal.BAD_REQUEST, "a period may have " + Charts.MAX_TREND_DAYS + " days at most");
+      throw new HttpRefusal(
+          HttpRefusal.BAD_REQUEST, "a period may have " + Charts.MAX_TREND_DAYS + " days at most");
     }
     return request.with("since_ms", sinceMs).with("until_ms", toMs);
   }
 
   /** The address of the trend for a request from {@link #of}. */
   static String trend(Request period, Instant until, @Nullable String account) {
-    return Show.api(Route.TREND)
+    return PageText.api(Route.get("trend"))
         + QueryString.NONE
             .with("since_ms", period.text("since_ms"))
             .with("until_ms", until)
@@ -78,8 +78,8 @@ final class Period {
     } catch (DateTimeException _) {
       // It gets the same answer as a date that is far off.
     }
-    throw new Refusal(
-        Refusal.BAD_REQUEST,
+    throw new HttpRefusal(
+        HttpRefusal.BAD_REQUEST,
         "the " + (daysLater == 0 ? "first" : "last") + " day must be a date such as 2026-03-01");
   }
 

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
-import org.gpuacct.core.report.PeriodRow;
-import org.gpuacct.core.report.Units;
+import org.gpuacct.model.Units;
+import org.gpuacct.reports.PeriodRow;
 import org.gpuacct.server.api.Request;
 import org.jspecify.annotations.Nullable;
 

@@ -1,21 +1,15 @@
 // A job's charts. Each zoom asks the server for that range, and goes into the address.
 
+import { FIGURES } from "./figures.js";
 import { heatMap } from "./heat.js";
 import { ask, colour, element, frame, middles, moveByKeys, redrawOnChange, span, zoomByTouch } from "./plot.js";
 
 /**
  * @typedef {import("./plot.js").Values} Values
- * @typedef {"utilization_pct" | "memory_used_bytes" | "power_watts"} Field
+ * @typedef {import("./figures.js").Field} Field
  * @typedef {{node: string, index: number | null, slice: number | null} & Record<Field, Values>} Curves
  * @typedef {{since_ms: number, step_ms: number, steps: number, raw: boolean, gpus: Curves[]}} Series
  */
-
-/** @type {{field: Field, title: string, unit: string, divisor: number, decimals: number}[]} */
-const QUANTITIES = [
-  { field: "utilization_pct", title: "Utilization", unit: "%", divisor: 1, decimals: 1 },
-  { field: "memory_used_bytes", title: "Memory", unit: " GiB", divisor: 2 ** 30, decimals: 1 },
-  { field: "power_watts", title: "Power", unit: " W", divisor: 1, decimals: 0 },
-];
 
 const SHORTEST_RANGE_MS = 10_000;
 
@@ -227,7 +221,7 @@ class Charts {
     if (this.isLarge) {
       this.plots.push(new uPlot(heatMap(this.options(series, "", []), series, names), [times, times.map(() => 0)], parent));
     }
-    for (const { field, title, unit, divisor, decimals } of QUANTITIES) {
+    for (const { field, title, axis: { unit, divisor, decimals } } of FIGURES) {
       const rows = series.gpus.map((gpu) => gpu[field]);
       /** @type {uPlot.Series[]} */
       const lines = (this.isLarge ? SPREAD : names).map((label, i) => ({

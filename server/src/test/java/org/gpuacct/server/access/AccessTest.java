@@ -17,23 +17,23 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.gpuacct.core.Allocation;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.Phrasebook;
-import org.gpuacct.core.advice.AdviceSettings;
-import org.gpuacct.core.client.ServerAddress;
-import org.gpuacct.core.client.Token;
-import org.gpuacct.core.format.AccountTree;
-import org.gpuacct.core.host.Disk;
-import org.gpuacct.core.report.JobReport;
-import org.gpuacct.core.report.PersonalToken;
-import org.gpuacct.core.report.TokenReport;
+import org.gpuacct.host.Disk;
+import org.gpuacct.model.Allocation;
+import org.gpuacct.model.JobState;
+import org.gpuacct.model.SchedulerSyntax;
+import org.gpuacct.protocol.client.ServerAddress;
+import org.gpuacct.protocol.client.Token;
+import org.gpuacct.protocol.format.AccountTree;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.PersonalToken;
+import org.gpuacct.reports.TokenReport;
+import org.gpuacct.reports.advice.AdviceSettings;
 import org.gpuacct.server.Bench;
+import org.gpuacct.server.query.JobReviewer;
 import org.gpuacct.server.query.Jobs;
-import org.gpuacct.server.query.Reviews;
 import org.gpuacct.server.store.AttemptFilter;
+import org.gpuacct.server.store.CredentialTable;
 import org.gpuacct.server.store.Listing;
-import org.gpuacct.server.store.PassTable;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -66,7 +66,7 @@ class AccessTest {
   }
 
   private List<JobReport> seenBy(Caller caller) {
-    return new Jobs(bench.database, new Reviews(() -> AdviceSettings.DEFAULT), bench.clocks)
+    return new Jobs(bench.database, new JobReviewer(() -> AdviceSettings.DEFAULT), bench.clocks)
         .list(AttemptFilter.all(caller.scope()), Listing.newest(9));
   }
 
@@ -138,7 +138,7 @@ class AccessTest {
             List.of(
                 new AccountTree.Account("physics", null, List.of("carol")),
                 new AccountTree.Account("lattice", "physics", List.of())),
-            Phrasebook.NONE));
+            SchedulerSyntax.NONE));
 
     assertThat(seenBy(access.onThisHost("carol"))).extracting(JobReport::job).containsExactly("1");
     assertThat(seenBy(access.onThisHost("erin"))).extracting(JobReport::job).containsExactly("3");
@@ -153,22 +153,23 @@ class AccessTest {
 
   @Test
   void aLinkASessionAndATokenEachEndInTheirTime() throws IOException {
-    Passes passes = new Passes(bench.database, bench.clocks);
+    Credentials credentials = new Credentials(bench.database, bench.clocks);
     Caller alice = access.onThisHost("daemon");
-    String late = passes.createLink(alice);
-    String key = passes.createLink(alice);
-    String token = passes.createToken(alice, "script", bench.clocks.wallMs() + 24 * 60 * MINUTE);
+    String late = credentials.createLink(alice);
+    String key = credentials.createLink(alice);
+    String token =
+        credentials.createToken(alice, "script", bench.clocks.wallMs() + 24 * 60 * MINUTE);
     assertThat(access.withSession(key, "7")).as("a key is no session").isEmpty();
-    assertThat(passes.signIn(token, "7")).as("a token is no key").isEmpty();
-    String session = passes.signIn(key, "7").orElseThrow();
-    assertThat(passes.signIn(key, "7")).isEmpty();
+    assertThat(credentials.signIn(token, "7")).as("a token is no key").isEmpty();
+    String session = credentials.signIn(key, "7").orElseThrow();
+    assertThat(credentials.signIn(key, "7")).isEmpty();
     for (Path file : Disk.list(folder)) {
       assertThat(Files.readString(file, ISO_8859_1)).doesNotContain(late, session, token);
     }
 
     assertThat(access.withSession(session, "8")).as("another user of the host").isEmpty();
     bench.clocks.advance(5 * MINUTE);
-    assertThat(passes.signIn(late, "7")).isEmpty();
+    assertThat(credentials.signIn(late, "7")).isEmpty();
     assertThat(access.withSession(session, "7").orElseThrow().scope()).isEqualTo(alice.scope());
     bench.clocks.advance(12 * 60 * MINUTE);
     assertThat(access.withSession(session, "7")).isEmpty();
@@ -183,21 +184,22 @@ class AccessTest {
     bench.survey(attempt("c", "1", "root", "x", 1), JobState.RUNNING, T, null);
     bench.survey(attempt("c", "2", "bob", "x", 1), JobState.RUNNING, T, null);
     bench.survey(attempt("other", "3", "root", "x", 1), JobState.RUNNING, T, null);
-    Passes passes = new Passes(bench.database, bench.clocks);
+    Credentials credentials = new Credentials(bench.database, bench.clocks);
     Token login = tokens.create("login", Token.Role.LOGIN, "c", null, SERVER);
     String session =
-        passes
+        credentials
             .signIn(
-                passes.createLink(access.overNetwork("Bearer " + login.secret(), "root", "a")), "7")
+                credentials.createLink(access.overNetwork("Bearer " + login.secret(), "root", "a")),
+                "7")
             .orElseThrow();
     assertThat(seenBy(access.withSession(session, "7").orElseThrow()))
         .extracting(JobReport::job)
         .containsExactly("1");
 
-    passes.createToken(access.onThisHost("root"), "prometheus", null);
+    credentials.createToken(access.onThisHost("root"), "prometheus", null);
     Caller vouched = access.overNetwork("Bearer " + login.secret(), "root", "a");
-    assertThat(passes.listTokens(vouched)).isEmpty();
-    assertThatThrownBy(() -> passes.revokeToken(vouched, "prometheus", null))
+    assertThat(credentials.listTokens(vouched)).isEmpty();
+    assertThatThrownBy(() -> credentials.revokeToken(vouched, "prometheus", null))
         .hasMessageContaining("has no token");
 
     tokens.revoke("login");
@@ -206,17 +208,17 @@ class AccessTest {
 
   @Test
   void aTokenIsDeletedOnceItsOwnerHasBeenGoneForAWeekOrIsSomeoneElse() {
-    Passes passes = new Passes(bench.database, bench.clocks);
+    Credentials credentials = new Credentials(bench.database, bench.clocks);
     Map<String, Long> uids = Map.of("left-long-ago", 5L, "daemon", 5L, "root", 0L);
     uids.forEach(
         (user, uid) ->
             bench.database.write(
                 tables ->
                     tables
-                        .passes()
+                        .credentials()
                         .insert(
-                            new PassTable.Row(
-                                PassTable.Kind.TOKEN,
+                            new CredentialTable.Row(
+                                CredentialTable.Kind.TOKEN,
                                 user,
                                 "t",
                                 user,
@@ -229,14 +231,15 @@ class AccessTest {
                                 null))));
     Supplier<Stream<String>> afterTurn =
         () -> {
-          new PassOwners(bench.database, bench.clocks).turn();
-          return passes.listTokens(access.onThisHost("root")).stream().map(PersonalToken::user);
+          new CredentialOwners(bench.database, bench.clocks).turn();
+          return credentials.listTokens(access.onThisHost("root")).stream()
+              .map(PersonalToken::user);
         };
 
     assertThat(afterTurn.get()).containsExactlyInAnyOrder("left-long-ago", "root");
     bench.clocks.advance(8 * 24 * 60 * MINUTE);
     assertThat(afterTurn.get()).containsExactly("root");
-    assertThatThrownBy(() -> passes.createToken(access.onThisHost("left-long-ago"), "t", null))
+    assertThatThrownBy(() -> credentials.createToken(access.onThisHost("left-long-ago"), "t", null))
         .hasMessageContaining("does not know the account");
   }
 }

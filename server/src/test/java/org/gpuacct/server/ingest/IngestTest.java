@@ -12,29 +12,29 @@ import java.util.Random;
 import java.util.Set;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
-import org.gpuacct.core.Allocation;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.Metric;
-import org.gpuacct.core.Portion;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.Usage;
-import org.gpuacct.core.advice.AdviceSettings;
-import org.gpuacct.core.format.Batch;
-import org.gpuacct.core.format.Shipment;
-import org.gpuacct.core.format.Summaries;
-import org.gpuacct.core.format.Survey;
-import org.gpuacct.core.host.ManualClocks;
-import org.gpuacct.core.report.JobReport;
-import org.gpuacct.core.report.Summary;
+import org.gpuacct.host.ManualClocks;
+import org.gpuacct.model.Allocation;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.JobState;
+import org.gpuacct.model.Metric;
+import org.gpuacct.model.Portion;
+import org.gpuacct.model.Sample;
+import org.gpuacct.model.Summary;
+import org.gpuacct.model.Usage;
+import org.gpuacct.protocol.format.Batch;
+import org.gpuacct.protocol.format.Shipment;
+import org.gpuacct.protocol.format.Summaries;
+import org.gpuacct.protocol.format.Survey;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.advice.AdviceSettings;
 import org.gpuacct.server.Stores;
 import org.gpuacct.server.access.Sender;
 import org.gpuacct.server.outbox.Outbox;
+import org.gpuacct.server.query.JobReviewer;
 import org.gpuacct.server.query.Jobs;
-import org.gpuacct.server.query.Reviews;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.Listing;
@@ -60,7 +60,7 @@ class IngestTest {
   void open() {
     database = Database.open(Stores.in(folder));
     ingest = new Ingest(database, clocks, MINUTE, () -> AdviceSettings.DEFAULT);
-    jobs = new Jobs(database, new Reviews(() -> AdviceSettings.DEFAULT), clocks);
+    jobs = new Jobs(database, new JobReviewer(() -> AdviceSettings.DEFAULT), clocks);
   }
 
   private static Attempt attempt(String id, String user, int run, long submitMs, int gpus) {
@@ -319,10 +319,7 @@ class IngestTest {
 
     send(samples("a", T, T + MINUTE, 500, 100L), held(attempt, "a", T, T + MINUTE));
     Summaries.Entry late =
-        Summaries.decode(
-                outbox.exchange(new Summaries.Receipt("c", List.of(unmeasured.id()))).encode())
-            .entries()
-            .getFirst();
+        outbox.exchange(new Summaries.Receipt("c", List.of(unmeasured.id()))).entries().getFirst();
     assertThat(late.summary().usage().utilizationPct()).isEqualTo(50);
     outbox.exchange(new Summaries.Receipt("c", List.of(late.id())));
     clocks.advance(60 * MINUTE);

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.tuple;
 import static org.gpuacct.server.Bench.HOUR;
 import static org.gpuacct.server.Bench.MINUTE;
 import static org.gpuacct.server.Bench.T;
-import static org.gpuacct.server.policy.Office.rule;
+import static org.gpuacct.server.policy.PolicyFixture.rule;
 
 import java.nio.file.Path;
 import java.time.Instant;
@@ -15,29 +15,29 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.IntBinaryOperator;
 import java.util.stream.IntStream;
-import org.gpuacct.core.Action;
-import org.gpuacct.core.Allocation;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.JobTraits;
-import org.gpuacct.core.Metric;
-import org.gpuacct.core.Phrasebook;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.Suspension;
-import org.gpuacct.core.advice.AdviceSettings;
-import org.gpuacct.core.format.AccountTree;
-import org.gpuacct.core.format.Batch;
-import org.gpuacct.core.format.Order;
-import org.gpuacct.core.report.Exemption;
-import org.gpuacct.core.report.PolicyEvent;
-import org.gpuacct.core.report.PolicyReport;
-import org.gpuacct.core.report.Replay;
+import org.gpuacct.model.Action;
+import org.gpuacct.model.Allocation;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.JobState;
+import org.gpuacct.model.JobTraits;
+import org.gpuacct.model.Metric;
+import org.gpuacct.model.Sample;
+import org.gpuacct.model.SchedulerSyntax;
+import org.gpuacct.model.Suspension;
+import org.gpuacct.protocol.format.AccountTree;
+import org.gpuacct.protocol.format.Batch;
+import org.gpuacct.protocol.format.StopOrder;
+import org.gpuacct.reports.Exemption;
+import org.gpuacct.reports.PolicyEvent;
+import org.gpuacct.reports.PolicyReport;
+import org.gpuacct.reports.Replay;
+import org.gpuacct.reports.advice.AdviceSettings;
 import org.gpuacct.server.Bench;
 import org.gpuacct.server.access.Sender;
+import org.gpuacct.server.query.JobReviewer;
 import org.gpuacct.server.query.Jobs;
-import org.gpuacct.server.query.Reviews;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.Scope;
 import org.junit.jupiter.api.AutoClose;
@@ -62,18 +62,18 @@ class PolicyTest {
   }
 
   @AutoClose private Bench bench;
-  private Office office;
+  private PolicyFixture fixture;
   private final List<Job> jobs = new ArrayList<>();
   private final List<Allocation> granted = new ArrayList<>();
   private final List<String> stops = new ArrayList<>();
   private final List<String> mails = new ArrayList<>();
-  private Order.Outcome outcome = Order.Outcome.DONE;
+  private StopOrder.Outcome outcome = StopOrder.Outcome.DONE;
   private int minute;
 
   @BeforeEach
   void open(@TempDir Path folder) {
     bench = new Bench(folder);
-    office = new Office(bench);
+    fixture = new PolicyFixture(bench);
   }
 
   private Job start(String id, int gpus, IntBinaryOperator load) {
@@ -117,14 +117,14 @@ class PolicyTest {
               .toArray(JobFacts[]::new));
       jobs.forEach(job -> job.told = job.state);
       bench.ingest.finishWaiting();
-      office.work(this::stop);
-      office.mails.stream()
+      fixture.work(this::stop);
+      fixture.mails.stream()
           .skip(mails.size())
           .toList()
           .forEach(mail -> mails.add(minute + " " + mail.message().subject()));
       // Nothing may depend on what a process remembers.
       if (minute % 7 == 0) {
-        office.restart();
+        fixture.restart();
       }
     }
   }
@@ -148,8 +148,8 @@ class PolicyTest {
                 .build()));
   }
 
-  private Order.Outcome stop(Order order) {
-    if (outcome != Order.Outcome.FAILED) {
+  private StopOrder.Outcome stop(StopOrder order) {
+    if (outcome != StopOrder.Outcome.FAILED) {
       stops.add(minute + " " + order.action().word() + " " + order.key().rawId());
       Job job =
           jobs.stream()
@@ -163,7 +163,7 @@ class PolicyTest {
   }
 
   private List<String> log() {
-    return office.status(Scope.ALL).log().stream()
+    return fixture.status(Scope.ALL).log().stream()
         .map(event -> event.event() + (event.enforced() ? "" : "?") + " " + event.job())
         .toList();
   }
@@ -198,7 +198,7 @@ class PolicyTest {
    */
   @Test
   void countsFromTheLastActivityAndNeverCountsSilence() {
-    office.rules = List.of(rule(2 * HOUR, Action.CANCEL, HOUR));
+    fixture.rules = List.of(rule(2 * HOUR, Action.CANCEL, HOUR));
     start("1", 1, (at, _) -> at < 5 ? 90 : 0);
     start("2", 1, (at, _) -> at < 5 || at >= 185 ? 90 : -1);
     start("3", 1, (at, _) -> at % 50 == 0 ? 1 : 0);
@@ -209,20 +209,20 @@ class PolicyTest {
         .containsExactly(
             "65 job 1 will be cancelled in 1h for idle GPUs",
             "127 job 1 was cancelled for idle GPUs");
-    assertThat(office.mails.getFirst().message().text())
+    assertThat(fixture.mails.getFirst().message().text())
         .contains("gpuacct policy snooze 1 2h --reason", "Long idle tail", "Ask the helpdesk.");
   }
 
   @Test
   void aRuleOnlyRecordsUntilItIsEnforcedAndThenWarnsAfresh() {
     Rule rule = rule(20 * MINUTE, Action.HOLD, 10 * MINUTE, 5 * MINUTE);
-    office.rules = List.of(with(rule, false, Rule.Quorum.ALL, 0, Rule.Reach.ALL, false, false));
+    fixture.rules = List.of(with(rule, false, Rule.Quorum.ALL, 0, Rule.Reach.ALL, false, false));
     start("1", 1, (_, _) -> 0);
     runUntil(40);
     assertThat(log()).containsExactly("warned? 1", "warned? 1", "acted? 1");
     assertThat(mails).isEmpty();
 
-    office.rules = List.of(rule);
+    fixture.rules = List.of(rule);
     runUntil(60);
     assertThat(mails).extracting(mail -> mail.split(" ", 2)[0]).containsExactly("41", "47", "54");
     assertThat(stops).containsExactly("54 hold 1");
@@ -230,33 +230,33 @@ class PolicyTest {
 
   @Test
   void anIdleJobIsAtRiskAsSoonAsItsBacklogIsIn() {
-    office.rules = List.of(rule(240 * MINUTE, Action.HOLD, 60 * MINUTE));
+    fixture.rules = List.of(rule(240 * MINUTE, Action.HOLD, 60 * MINUTE));
     start("1", 2, (_, _) -> -1);
     for (int end = 1; end <= 62; end++) {
       bench.send("n", List.of(), Bench.load("n", 1, T + (end - 1) * MINUTE, T + end * MINUTE, 0));
       runUntil(end);
     }
-    assertThat(office.status(Scope.ALL).atRisk()).isEmpty();
+    assertThat(fixture.status(Scope.ALL).atRisk()).isEmpty();
 
     bench.send("n", List.of(), Bench.load("n", 0, T, T + 62 * MINUTE, 0));
 
-    assertThat(office.status(Scope.ALL).atRisk()).hasSize(1);
+    assertThat(fixture.status(Scope.ALL).atRisk()).hasSize(1);
   }
 
   @Test
   void noActionComesBeforeItsWarningHasBeenSent() {
-    office.rules = List.of(rule(20 * MINUTE, Action.HOLD, 10 * MINUTE));
-    office.isMailDown = true;
+    fixture.rules = List.of(rule(20 * MINUTE, Action.HOLD, 10 * MINUTE));
+    fixture.isMailDown = true;
     start("1", 1, (_, _) -> 0);
     runUntil(40);
-    assertThat(office.status(Scope.ALL).atRisk())
+    assertThat(fixture.status(Scope.ALL).atRisk())
         .extracting(PolicyReport.Risk::status)
         .containsExactly("warning is not delivered yet");
-    assertThat(office.status(Scope.ALL).deliveries())
+    assertThat(fixture.status(Scope.ALL).deliveries())
         .extracting(PolicyReport.Delivery::error)
         .containsExactly("refused");
 
-    office.isMailDown = false;
+    fixture.isMailDown = false;
     runUntil(70);
     assertThat(stops)
         .containsExactly((Integer.parseInt(mails.getFirst().split(" ", 2)[0]) + 12) + " hold 1");
@@ -265,7 +265,7 @@ class PolicyTest {
   /** C33. */
   @Test
   void memoryInUseSparesAJobOnlyWhereTheSiteSaysSo() {
-    office.rules =
+    fixture.rules =
         List.of(
             new Rule(
                 "low",
@@ -282,7 +282,7 @@ class PolicyTest {
                 false,
                 true,
                 ""));
-    office.exemptions =
+    fixture.exemptions =
         List.of(
             new Exemption(
                 null,
@@ -297,12 +297,12 @@ class PolicyTest {
                 "the configuration"));
     start("1", 1, (_, _) -> 3).memoryPct = 95;
     runUntil(20);
-    assertThat(office.status(Scope.ALL).atRisk())
+    assertThat(fixture.status(Scope.ALL).atRisk())
         .extracting(PolicyReport.Risk::status)
         .containsExactly("spared: inference servers");
     assertThat(log()).containsExactly("spared 1");
 
-    office.exemptions = List.of();
+    fixture.exemptions = List.of();
     runUntil(25);
     assertThat(stops).containsExactly("22 hold 1");
   }
@@ -310,49 +310,50 @@ class PolicyTest {
   /** C35. */
   @Test
   void aSnoozeBuysTimeUpToTheCap() {
-    office.rules = List.of(rule(30 * MINUTE, Action.HOLD));
+    fixture.rules = List.of(rule(30 * MINUTE, Action.HOLD));
     start("1", 1, (at, _) -> at < 90 ? 0 : 90);
     start("2", 1, (_, _) -> 0);
     announce();
     Scope own = Scope.ALL.ownedBy("alice", Set.of());
-    office.pleas.snooze("alice", own, "1", 2 * HOUR, "start-up");
-    office.pleas.snooze("alice", own, "2", 2 * HOUR, "start-up");
+    fixture.requests.snooze("alice", own, "1", 2 * HOUR, "start-up");
+    fixture.requests.snooze("alice", own, "2", 2 * HOUR, "start-up");
     runUntil(100);
-    assertThatThrownBy(() -> office.pleas.snooze("alice", own, "2", 2 * HOUR, "more"))
+    assertThatThrownBy(() -> fixture.requests.snooze("alice", own, "2", 2 * HOUR, "more"))
         .hasMessageContaining("1h20m left");
     assertThatThrownBy(
-            () -> office.pleas.snooze("bob", Scope.ALL.ownedBy("bob", Set.of()), "2", HOUR, "x"))
+            () ->
+                fixture.requests.snooze("bob", Scope.ALL.ownedBy("bob", Set.of()), "2", HOUR, "x"))
         .hasMessageContaining("no running GPU job 2");
     runUntil(125);
 
     assertThat(stops).singleElement().asString().matches("12[12] hold 2");
-    assertThat(office.status(own).log().getFirst())
+    assertThat(fixture.status(own).log().getFirst())
         .extracting(PolicyEvent::by, PolicyEvent::text)
         .containsExactly("alice", "for 2h: start-up");
-    assertThat(office.status(Scope.ALL.ownedBy("bob", Set.of())).log()).isEmpty();
+    assertThat(fixture.status(Scope.ALL.ownedBy("bob", Set.of())).log()).isEmpty();
   }
 
   @Test
   void aJobCanBeSnoozedOnlySoOften() {
-    office.rules = List.of(rule(30 * MINUTE, Action.HOLD));
+    fixture.rules = List.of(rule(30 * MINUTE, Action.HOLD));
     start("1", 1, (_, _) -> 0);
     announce();
     Scope own = Scope.ALL.ownedBy("alice", Set.of());
     for (int i = 0; i < 50; i++) {
-      office.pleas.snooze("alice", own, "1", 1_000, "again");
+      fixture.requests.snooze("alice", own, "1", 1_000, "again");
     }
 
-    assertThatThrownBy(() -> office.pleas.snooze("alice", own, "1", 1_000, "again"))
+    assertThatThrownBy(() -> fixture.requests.snooze("alice", own, "1", 1_000, "again"))
         .hasMessageContaining("50 times");
   }
 
   /** C36. */
   @Test
   void anExemptionLapsesAndAFreshWarningComesFirst() {
-    office.rules = List.of(rule(20 * MINUTE, Action.HOLD, 10 * MINUTE));
+    fixture.rules = List.of(rule(20 * MINUTE, Action.HOLD, 10 * MINUTE));
     start("1_1", 1, (_, _) -> 0);
     runUntil(15);
-    office.pleas.exempt(
+    fixture.requests.exempt(
         new Exemption(
             null,
             null,
@@ -365,19 +366,19 @@ class PolicyTest {
             Instant.ofEpochMilli(T + HOUR),
             "erin"));
     runUntil(59);
-    assertThat(office.status(Scope.ALL).exemptions())
+    assertThat(fixture.status(Scope.ALL).exemptions())
         .extracting(Exemption::by, Exemption::reason)
         .containsExactly(tuple("erin", "demo"));
     runUntil(80);
 
     assertThat(mails).extracting(mail -> mail.split(" ", 2)[0]).containsExactly("10", "60", "72");
-    assertThat(office.status(Scope.ALL).exemptions()).isEmpty();
+    assertThat(fixture.status(Scope.ALL).exemptions()).isEmpty();
   }
 
   /** C34 and C37. */
   @Test
   void partlyIdleJobsAreTheSitesChoiceAndAStalledOneIsOnlyNotified() {
-    office.rules = List.of(rule(10 * MINUTE, Action.HOLD));
+    fixture.rules = List.of(rule(10 * MINUTE, Action.HOLD));
     start("1", 8, (_, gpu) -> gpu < 2 ? 90 : 0);
     start("2", 2, (_, _) -> SPINNING);
     start("3", 2, (_, gpu) -> gpu == 0 ? SPINNING : 0);
@@ -385,7 +386,7 @@ class PolicyTest {
     runUntil(30);
     assertThat(log()).containsExactlyInAnyOrder("stalled 2", "stalled 3");
 
-    office.rules =
+    fixture.rules =
         List.of(
             with(
                 rule(10 * MINUTE, Action.HOLD),
@@ -401,7 +402,7 @@ class PolicyTest {
 
   @Test
   void aJobThatCannotBeRerunIsNotifiedOrCancelledAsTheRuleSays() {
-    office.rules = List.of(rule(10 * MINUTE, Action.HOLD, 5 * MINUTE));
+    fixture.rules = List.of(rule(10 * MINUTE, Action.HOLD, 5 * MINUTE));
     start("1", 1, (_, _) -> 0).traits = JobTraits.of(null, true, 1, false);
     start("2", 1, (_, _) -> 0).traits = JobTraits.of(null, false, 1, true).inseparable();
     runUntil(30);
@@ -409,9 +410,9 @@ class PolicyTest {
         .containsExactlyInAnyOrder(
             "10 job 1 is not using its GPUs", "10 job 2 is not using its GPUs");
 
-    office.rules =
+    fixture.rules =
         List.of(
-            with(office.rules.getFirst(), false, Rule.Quorum.ALL, 0, Rule.Reach.ALL, true, true));
+            with(fixture.rules.getFirst(), false, Rule.Quorum.ALL, 0, Rule.Reach.ALL, true, true));
     runUntil(50);
     assertThat(stops).containsExactly("38 cancel 1");
   }
@@ -421,7 +422,7 @@ class PolicyTest {
     Rule.Reach reach =
         new Rule.Reach(
             List.of("C"), List.of("gpu"), List.of("normal"), List.of("physics"), 1, 1, false);
-    office.rules =
+    fixture.rules =
         List.of(
             with(
                 rule(10 * MINUTE, Action.REQUEUE),
@@ -443,7 +444,7 @@ class PolicyTest {
 
   @Test
   void norDoesASuspensionThatOnlyTheSchedulersTotalShows() {
-    office.rules = List.of(rule(10 * MINUTE, Action.HOLD));
+    fixture.rules = List.of(rule(10 * MINUTE, Action.HOLD));
     Job job = start("1", 1, (_, _) -> 0);
     runUntil(5);
     bench.survey(
@@ -456,13 +457,13 @@ class PolicyTest {
 
   @Test
   void suspendedTimeDoesNotCount() {
-    office.rules = List.of(rule(10 * MINUTE, Action.HOLD));
+    fixture.rules = List.of(rule(10 * MINUTE, Action.HOLD));
     Job job = start("1", 1, (_, _) -> 0);
     runUntil(5);
     job.state = JobState.SUSPENDED;
     runUntil(35);
     assertThat(
-            new Jobs(bench.database, new Reviews(() -> AdviceSettings.DEFAULT), bench.clocks)
+            new Jobs(bench.database, new JobReviewer(() -> AdviceSettings.DEFAULT), bench.clocks)
                 .find(Scope.ALL, "1", null)
                 .getFirst()
                 .findings())
@@ -475,7 +476,7 @@ class PolicyTest {
 
   @Test
   void aJobThatWakesAtTheLastMomentIsLeftAlone() {
-    office.rules = List.of(rule(10 * MINUTE, Action.HOLD));
+    fixture.rules = List.of(rule(10 * MINUTE, Action.HOLD));
     start("1", 1, (at, _) -> at < 10 ? 0 : 90);
     runUntil(15);
 
@@ -484,9 +485,9 @@ class PolicyTest {
 
   @Test
   void aFailedOrderIsTriedAgainAndALostReceiptRepeatsNothing() {
-    office.rules = List.of(rule(10 * MINUTE, Action.HOLD));
+    fixture.rules = List.of(rule(10 * MINUTE, Action.HOLD));
     start("1", 1, (_, _) -> 0);
-    outcome = Order.Outcome.FAILED;
+    outcome = StopOrder.Outcome.FAILED;
     runUntil(15);
     assertThat(mails).containsExactly("11 An idle job on c could not be held");
 
@@ -499,26 +500,26 @@ class PolicyTest {
   @Test
   @Tag("slow")
   void aThousandIdleTasksMakeOneMailAndTripTheCap() {
-    office.rules = List.of(rule(2 * MINUTE, Action.HOLD, MINUTE));
+    fixture.rules = List.of(rule(2 * MINUTE, Action.HOLD, MINUTE));
     IntStream.range(0, 1000)
         .forEach(task -> start("7_" + task, 1, (at, _) -> at < task / 999 ? 90 : 0));
     runUntil(5);
     assertThat(stops).hasSize(10);
-    assertThat(office.mails)
+    assertThat(fixture.mails)
         .extracting(mail -> mail.message().event())
         .containsExactly("warning", "action", "notice");
-    assertThat(office.mails.getFirst().message().text())
+    assertThat(fixture.mails.getFirst().message().text())
         .containsIgnoringWhitespaces("and 988 more");
-    assertThat(office.mails.getLast().message().text()).contains("gpuacct policy resume");
+    assertThat(fixture.mails.getLast().message().text()).contains("gpuacct policy resume");
 
-    office.cap = 3;
-    office.pleas.resume("root");
+    fixture.cap = 3;
+    fixture.requests.resume("root");
     runUntil(9);
-    assertThat(office.mails)
+    assertThat(fixture.mails)
         .extracting(mail -> mail.message().event())
         .containsExactly("warning", "action", "notice", "warning", "notice");
     assertThat(stops).hasSize(13);
-    assertThat(office.status(Scope.ALL).tripped()).isNotNull();
+    assertThat(fixture.status(Scope.ALL).tripped()).isNotNull();
   }
 
   @Test
@@ -530,7 +531,7 @@ class PolicyTest {
     runUntil(40);
 
     Replay replay =
-        new Simulation(bench.database, office::settings, bench.clocks)
+        new Simulation(bench.database, fixture::settings, bench.clocks)
             .run(
                 List.of(rule(20 * MINUTE, Action.HOLD)),
                 AttemptFilter.all(Scope.ALL).during(T, T + HOUR),
@@ -563,7 +564,7 @@ class PolicyTest {
     bench.database.write(tables -> tables.chunks().expire(1, T + 2 * HOUR));
 
     assertThat(
-            new Simulation(bench.database, office::settings, bench.clocks)
+            new Simulation(bench.database, fixture::settings, bench.clocks)
                 .run(
                     List.of(rule(20 * MINUTE, Action.HOLD)),
                     AttemptFilter.all(Scope.ALL).during(T, T + HOUR),
@@ -574,12 +575,12 @@ class PolicyTest {
 
   @Test
   void afterAPauseTheOwnerIsWarnedAfresh() {
-    office.rules = List.of(rule(20 * MINUTE, Action.HOLD, 10 * MINUTE));
+    fixture.rules = List.of(rule(20 * MINUTE, Action.HOLD, 10 * MINUTE));
     start("1", 1, (_, _) -> 0);
     runUntil(15);
-    office.pleas.pause("root");
+    fixture.requests.pause("root");
     runUntil(40);
-    office.pleas.resume("root");
+    fixture.requests.resume("root");
     runUntil(60);
 
     assertThat(mails).extracting(mail -> mail.split(" ", 2)[0]).containsExactly("10", "41", "53");
@@ -587,7 +588,7 @@ class PolicyTest {
 
   @Test
   void anExemptAccountCoversThoseBelowIt() {
-    office.rules = List.of(rule(5 * MINUTE, Action.HOLD));
+    fixture.rules = List.of(rule(5 * MINUTE, Action.HOLD));
     bench.ingest.accept(
         Sender.LOCAL,
         new AccountTree(
@@ -595,8 +596,8 @@ class PolicyTest {
             List.of(
                 new AccountTree.Account("physics", "science", List.of()),
                 new AccountTree.Account("science", "root", List.of())),
-            Phrasebook.NONE));
-    office.pleas.exempt(
+            SchedulerSyntax.NONE));
+    fixture.requests.exempt(
         new Exemption(null, null, null, "root", null, null, null, "why", null, "erin"));
     start("1", 1, (_, _) -> 0);
     runUntil(10);
@@ -604,7 +605,7 @@ class PolicyTest {
     assertThat(log()).containsExactly("exempted null", "spared 1");
     assertThatThrownBy(
             () ->
-                office.pleas.exempt(
+                fixture.requests.exempt(
                     new Exemption(
                         null, null, "@staff", null, null, null, null, "why", null, "erin")))
         .hasMessageContaining("no single name");

@@ -12,18 +12,18 @@ import java.util.Random;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.gpuacct.core.Action;
-import org.gpuacct.core.Allocation;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.AttemptKey;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.JobTraits;
-import org.gpuacct.core.Metric;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.format.Batch;
-import org.gpuacct.core.format.Order;
-import org.gpuacct.core.format.Shipment;
+import org.gpuacct.model.Action;
+import org.gpuacct.model.Allocation;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.JobState;
+import org.gpuacct.model.JobTraits;
+import org.gpuacct.model.Metric;
+import org.gpuacct.model.Sample;
+import org.gpuacct.protocol.format.Batch;
+import org.gpuacct.protocol.format.Shipment;
+import org.gpuacct.protocol.format.StopOrder;
 import org.gpuacct.server.Bench;
 import org.gpuacct.server.access.Sender;
 import org.gpuacct.server.store.MessageTable;
@@ -113,7 +113,7 @@ class PolicyUnderFaultsTest {
   private final Set<String> mailed = new HashSet<>();
   private Random random;
   private Bench bench;
-  private Office office;
+  private PolicyFixture fixture;
   private int minute;
   private int started;
   private int stopped;
@@ -128,9 +128,9 @@ class PolicyUnderFaultsTest {
     random = new Random(seed);
     try (Bench opened = new Bench(folder)) {
       bench = opened;
-      office = new Office(bench);
-      office.rules = List.of(Office.rule(WINDOW * MINUTE, Action.HOLD, LEAD * MINUTE));
-      office.cap = JOBS;
+      fixture = new PolicyFixture(bench);
+      fixture.rules = List.of(PolicyFixture.rule(WINDOW * MINUTE, Action.HOLD, LEAD * MINUTE));
+      fixture.cap = JOBS;
       while (nodes.size() < NODES) {
         nodes.add(new Node());
       }
@@ -145,7 +145,7 @@ class PolicyUnderFaultsTest {
               .filter(node -> minute >= node.cutOffUntil && minute >= node.deadUntil)
               .forEach(this::ship);
           survey();
-          office.work(this::stop);
+          fixture.work(this::stop);
           readMail();
         }
         nodes.stream()
@@ -185,15 +185,15 @@ class PolicyUnderFaultsTest {
   private void breakThings() {
     if (random.nextInt(60) == 0) {
       serverDownUntil = minute + 1 + random.nextInt(8);
-      office.restart();
+      fixture.restart();
     }
     if (random.nextInt(20) == 0) {
-      office.restart();
+      fixture.restart();
     }
     if (random.nextInt(60) == 0) {
       mailDownUntil = minute + 1 + random.nextInt(5);
     }
-    office.isMailDown = minute < mailDownUntil;
+    fixture.isMailDown = minute < mailDownUntil;
     if (random.nextInt(50) == 0) {
       int minutes = random.nextBoolean() ? random.nextInt(600) : -random.nextInt(10);
       bench.clocks.stepWall(minutes * MINUTE);
@@ -270,7 +270,7 @@ class PolicyUnderFaultsTest {
     bench.survey(facts.toArray(JobFacts[]::new));
   }
 
-  private Order.Outcome stop(Order order) {
+  private StopOrder.Outcome stop(StopOrder order) {
     Node node =
         nodes.stream()
             .filter(one -> one.job != null && one.job.attempt.key().equals(order.key()))
@@ -284,7 +284,7 @@ class PolicyUnderFaultsTest {
     assertThat(job.warnedAt).as("the warning of job %d", job.number).isBetween(0, minute - LEAD);
     stopped++;
     end(node, JobState.REQUEUED);
-    return random.nextInt(10) == 0 ? null : Order.Outcome.DONE;
+    return random.nextInt(10) == 0 ? null : StopOrder.Outcome.DONE;
   }
 
   private void end(Node node, JobState state) {
@@ -299,7 +299,7 @@ class PolicyUnderFaultsTest {
   }
 
   private void readMail() {
-    for (MessageTable.Delivery mail : office.mails) {
+    for (MessageTable.Delivery mail : fixture.mails) {
       String subject = mail.message().subject();
       assertThat(mailed.add(subject.contains("was held") ? subject : "" + mail.id()))
           .as("%s comes once", subject)
@@ -309,6 +309,6 @@ class PolicyUnderFaultsTest {
           .filter(job -> subject.startsWith("job " + job.number + " will be") && job.warnedAt < 0)
           .forEach(job -> job.warnedAt = minute);
     }
-    office.mails.clear();
+    fixture.mails.clear();
   }
 }

@@ -17,18 +17,19 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.Metric;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.Usage;
-import org.gpuacct.core.format.Batch;
-import org.gpuacct.core.format.Shipment;
-import org.gpuacct.core.report.Group;
-import org.gpuacct.core.report.Health;
-import org.gpuacct.core.report.JobSeries;
-import org.gpuacct.core.report.PeriodRow;
-import org.gpuacct.core.report.Rates;
-import org.gpuacct.core.report.Trend;
+import org.gpuacct.model.Figure;
+import org.gpuacct.model.JobState;
+import org.gpuacct.model.Metric;
+import org.gpuacct.model.Sample;
+import org.gpuacct.model.Usage;
+import org.gpuacct.protocol.format.Batch;
+import org.gpuacct.protocol.format.Shipment;
+import org.gpuacct.reports.EnergyRates;
+import org.gpuacct.reports.Group;
+import org.gpuacct.reports.Health;
+import org.gpuacct.reports.JobSeries;
+import org.gpuacct.reports.PeriodRow;
+import org.gpuacct.reports.Trend;
 import org.gpuacct.server.Bench;
 import org.gpuacct.server.access.Sender;
 import org.gpuacct.server.store.AttemptFilter;
@@ -103,17 +104,19 @@ class ChartsTest {
           Usage.of(
               Sample.within(
                   all, Math.max(startMs, fromMs), Math.min(endMs, fromMs + series.stepMs())));
-      assertNear(curves.utilizationPct().get(step), truth.utilizationPct());
-      assertNear(curves.powerWatts().get(step), truth.powerMeanWatts());
+      assertNear(
+          (Double) curves.of(Metric.UTILIZATION_PERMILLE.figure()).get(step),
+          truth.utilizationPct());
+      assertNear((Double) curves.of(Figure.power()).get(step), truth.powerMeanWatts());
       if (truth.memoryPeakBytes() != null) {
-        assertThat(curves.memoryUsedBytes().get(step))
+        assertThat((Long) curves.of(Metric.MEMORY_USED_BYTES.figure()).get(step))
             .isGreaterThanOrEqualTo(truth.memoryPeakBytes());
       }
     }
 
     AttemptFilter period = AttemptFilter.all(Scope.ALL).during(T + 2 * HOUR + 7_777, T + 40 * HOUR);
     PeriodRow total =
-        new Reports(bench.database, () -> Rates.NONE, bench.clocks)
+        new Reports(bench.database, () -> EnergyRates.NONE, bench.clocks)
             .waste(period, List.of(Group.By.USER), null, 1)
             .total();
     assertThat(total.utilizationPct())
@@ -150,8 +153,10 @@ class ChartsTest {
         load("n", 0, endMs, T + 3 * HOUR, 1000));
     bench.seal();
     for (int steps : List.of(1, 9, 2_000)) {
-      assertThat(series(steps).gpus().getFirst().utilizationPct()).containsOnly(0.0);
-      assertThat(series(steps).gpus().getFirst().memoryUsedBytes()).containsOnly(0L);
+      assertThat(series(steps).gpus().getFirst().figures().get("utilization_pct"))
+          .containsOnly(0.0);
+      assertThat(series(steps).gpus().getFirst().figures().get("memory_used_bytes"))
+          .containsOnly(0L);
     }
     assertThat(series(2_000).raw()).isTrue();
     assertThat(charts.series(Scope.ALL.ownedBy("bob", Set.of()), 1, 0, Long.MAX_VALUE, 9, 9))

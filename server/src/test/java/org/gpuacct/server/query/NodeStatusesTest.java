@@ -11,19 +11,19 @@ import static org.gpuacct.server.Bench.load;
 
 import java.nio.file.Path;
 import java.util.List;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.SchedulerNode;
-import org.gpuacct.core.advice.AdviceSettings;
-import org.gpuacct.core.format.AgentStatus;
-import org.gpuacct.core.format.NodeList;
-import org.gpuacct.core.format.Shipment;
-import org.gpuacct.core.report.Caveats;
-import org.gpuacct.core.report.Gap;
-import org.gpuacct.core.report.JobReport;
-import org.gpuacct.core.report.NodeGpu;
-import org.gpuacct.core.report.NodeStatus;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.JobState;
+import org.gpuacct.model.SchedulerNode;
+import org.gpuacct.protocol.format.AgentStatus;
+import org.gpuacct.protocol.format.NodeList;
+import org.gpuacct.protocol.format.Shipment;
+import org.gpuacct.reports.Caveats;
+import org.gpuacct.reports.Gap;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.NodeGpu;
+import org.gpuacct.reports.NodeStatus;
+import org.gpuacct.reports.advice.AdviceSettings;
 import org.gpuacct.server.Bench;
 import org.gpuacct.server.access.Sender;
 import org.gpuacct.server.store.Scope;
@@ -62,7 +62,7 @@ class NodeStatusesTest {
   }
 
   private JobReport job(String id) {
-    return new Jobs(bench.database, new Reviews(() -> AdviceSettings.DEFAULT), bench.clocks)
+    return new Jobs(bench.database, new JobReviewer(() -> AdviceSettings.DEFAULT), bench.clocks)
         .find(Scope.ALL, id, null)
         .getFirst();
   }

@@ -18,15 +18,15 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.LongStream;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.advice.AdviceSettings;
-import org.gpuacct.core.format.Batch;
-import org.gpuacct.core.report.Group;
-import org.gpuacct.core.report.JobReport;
-import org.gpuacct.core.report.PeriodRow;
-import org.gpuacct.core.report.Ranking;
-import org.gpuacct.core.report.Rates;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.JobState;
+import org.gpuacct.protocol.format.Batch;
+import org.gpuacct.reports.EnergyRates;
+import org.gpuacct.reports.Group;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.PeriodRow;
+import org.gpuacct.reports.Ranking;
+import org.gpuacct.reports.advice.AdviceSettings;
 import org.gpuacct.server.Bench;
 import org.gpuacct.server.store.AccountId;
 import org.gpuacct.server.store.AttemptFilter;
@@ -47,7 +47,7 @@ class ReportsTest {
   void open() {
     bench = new Bench(folder);
     bench.moveTo(T + 100 * HOUR);
-    reports = new Reports(bench.database, () -> new Rates(0.25, "EUR", 400.0), bench.clocks);
+    reports = new Reports(bench.database, () -> new EnergyRates(0.25, "EUR", 400.0), bench.clocks);
   }
 
   private static AttemptFilter hours(long from, long to) {
@@ -195,7 +195,8 @@ class ReportsTest {
     bench.survey(attempt("north", "7", "alice", null, 1), JobState.RUNNING, T, null);
     bench.survey(attempt("south", "7", "alice", null, 2), JobState.FAILED, T, T + HOUR);
     bench.survey(attempt("west", "7", "bob", null, 1), JobState.RUNNING, T, null);
-    Jobs jobs = new Jobs(bench.database, new Reviews(() -> AdviceSettings.DEFAULT), bench.clocks);
+    Jobs jobs =
+        new Jobs(bench.database, new JobReviewer(() -> AdviceSettings.DEFAULT), bench.clocks);
     Scope alice = Scope.ALL.ownedBy("alice", Set.of());
 
     assertThatThrownBy(() -> jobs.find(alice, "7", null))

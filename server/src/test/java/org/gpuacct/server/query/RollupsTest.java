@@ -11,12 +11,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.report.Group;
-import org.gpuacct.core.report.PeriodRow;
-import org.gpuacct.core.report.Ranking;
-import org.gpuacct.core.report.Rates;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.JobState;
+import org.gpuacct.reports.EnergyRates;
+import org.gpuacct.reports.Group;
+import org.gpuacct.reports.PeriodRow;
+import org.gpuacct.reports.Ranking;
 import org.gpuacct.server.Bench;
 import org.gpuacct.server.Stores;
 import org.gpuacct.server.store.AccountId;
@@ -47,7 +47,7 @@ class RollupsTest {
       for (int gpu = 0; gpu < 3; gpu++) {
         for (long startMs = T + 10 * HOUR, id = 100L * gpu; startMs < T + 40 * HOUR; id++) {
           long endMs = startMs + STEP_MS * random.nextInt(2, random.nextBoolean() ? 60 : 1_800);
-          endMs = random.nextInt(5) == 0 ? Hours.startOf(endMs) + HOUR : endMs;
+          endMs = random.nextInt(5) == 0 ? HourlySums.startOf(endMs) + HOUR : endMs;
           run(bench, random, "" + id, gpu, startMs, endMs, late);
           startMs = endMs + STEP_MS * random.nextInt(2) * random.nextInt(300);
         }
@@ -85,7 +85,7 @@ class RollupsTest {
       bench.survey(attempt, JobState.COMPLETED, startMs, endMs);
 
       assertThat(
-              new Reports(bench.database, () -> Rates.NONE, bench.clocks)
+              new Reports(bench.database, () -> EnergyRates.NONE, bench.clocks)
                   .waste(
                       AttemptFilter.all(Scope.ALL).during(T, T + 3 * HOUR),
                       List.of(Group.By.USER),
@@ -169,7 +169,7 @@ class RollupsTest {
   }
 
   private static PeriodRow waste(Bench bench, Group.By by) {
-    return new Reports(bench.database, () -> Rates.NONE, bench.clocks)
+    return new Reports(bench.database, () -> EnergyRates.NONE, bench.clocks)
         .waste(AttemptFilter.all(Scope.ALL).during(T, T + 4 * HOUR), List.of(by), null, 9)
         .total();
   }
@@ -214,7 +214,7 @@ class RollupsTest {
   }
 
   private static void compare(Bench bench, Random random) {
-    Reports reports = new Reports(bench.database, () -> Rates.NONE, bench.clocks);
+    Reports reports = new Reports(bench.database, () -> EnergyRates.NONE, bench.clocks);
     for (int round = 0; round < 25; round++) {
       long stepMs = round % 3 == 0 ? STEP_MS : HOUR;
       long sinceMs = T + 8 * HOUR + stepMs * random.nextLong(30 * HOUR / stepMs);

@@ -12,15 +12,15 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.Metric;
-import org.gpuacct.core.Sample;
-import org.gpuacct.core.advice.AdviceSettings;
-import org.gpuacct.core.format.Batch;
-import org.gpuacct.core.report.Group;
-import org.gpuacct.core.report.JobReport;
-import org.gpuacct.core.report.PeriodRow;
-import org.gpuacct.core.report.Rates;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.Metric;
+import org.gpuacct.model.Sample;
+import org.gpuacct.protocol.format.Batch;
+import org.gpuacct.reports.EnergyRates;
+import org.gpuacct.reports.Group;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.PeriodRow;
+import org.gpuacct.reports.advice.AdviceSettings;
 import org.gpuacct.server.Bench;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.Listing;
@@ -52,7 +52,7 @@ class StalledTimeTest {
       Collections.shuffle(messages, new Random(seed));
       bench.moveTo(T + 5 * HOUR);
       messages.forEach(Runnable::run);
-      Reports reports = new Reports(bench.database, () -> Rates.NONE, bench.clocks);
+      Reports reports = new Reports(bench.database, () -> EnergyRates.NONE, bench.clocks);
       AttemptFilter all = AttemptFilter.all(Scope.ALL).during(T, T + 4 * HOUR);
 
       assertThat(reports.waste(all, List.of(Group.By.JOB), null, 1).rows())
@@ -74,7 +74,7 @@ class StalledTimeTest {
             .isEqualTo((minutes - 45) * 60.0);
       }
       assertThat(
-              new Jobs(bench.database, new Reviews(() -> AdviceSettings.DEFAULT), bench.clocks)
+              new Jobs(bench.database, new JobReviewer(() -> AdviceSettings.DEFAULT), bench.clocks)
                   .list(all, new Listing(null, null, Listing.Sort.IDLE, false, null, 9)))
           .extracting(JobReport::job, JobReport::stalledGpuSeconds)
           .containsExactly(tuple("hung", 135 * 60.0), tuple("idle", 0.0));

@@ -15,19 +15,19 @@ import java.util.Random;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.gpuacct.core.Allocation;
-import org.gpuacct.core.Amendments;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.JobFacts;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.Portion;
-import org.gpuacct.core.Spell;
-import org.gpuacct.core.Suspension;
-import org.gpuacct.core.advice.AdviceSettings;
-import org.gpuacct.core.report.Group;
-import org.gpuacct.core.report.JobReport;
-import org.gpuacct.core.report.PeriodRow;
-import org.gpuacct.core.report.Rates;
+import org.gpuacct.model.Allocation;
+import org.gpuacct.model.Amendments;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.JobState;
+import org.gpuacct.model.Portion;
+import org.gpuacct.model.Suspension;
+import org.gpuacct.model.TimeRange;
+import org.gpuacct.reports.EnergyRates;
+import org.gpuacct.reports.Group;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.PeriodRow;
+import org.gpuacct.reports.advice.AdviceSettings;
 import org.gpuacct.server.Bench;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.Scope;
@@ -39,7 +39,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** A job of four hours works, is suspended for the second and third, and then idles. */
 class SuspendedTimeTest {
   private static final Attempt JOB = Bench.attempt("c", "1", "alice", "physics", 1);
-  private static final Spell SUSPENDED = new Spell(T + HOUR, T + 3 * HOUR);
+  private static final TimeRange SUSPENDED = new TimeRange(T + HOUR, T + 3 * HOUR);
 
   @TempDir Path folder;
 
@@ -51,9 +51,9 @@ class SuspendedTimeTest {
 
   /** Its held, busy, idle and suspended hours. */
   private static void assertHours(Bench bench, double... hours) {
-    Reports reports = new Reports(bench.database, () -> Rates.NONE, bench.clocks);
+    Reports reports = new Reports(bench.database, () -> EnergyRates.NONE, bench.clocks);
     JobReport job =
-        new Jobs(bench.database, new Reviews(() -> AdviceSettings.DEFAULT), bench.clocks)
+        new Jobs(bench.database, new JobReviewer(() -> AdviceSettings.DEFAULT), bench.clocks)
             .find(Scope.ALL, "1", null)
             .getFirst();
     assertThat(
@@ -67,7 +67,8 @@ class SuspendedTimeTest {
         .containsExactly(hours);
     for (long edgeMs = T + 50 * MINUTE; edgeMs < T + 6 * HOUR; edgeMs += 70 * MINUTE) {
       double[] sums = new double[4];
-      for (Spell side : List.of(new Spell(T, edgeMs), new Spell(edgeMs, T + 6 * HOUR))) {
+      for (TimeRange side :
+          List.of(new TimeRange(T, edgeMs), new TimeRange(edgeMs, T + 6 * HOUR))) {
         PeriodRow part =
             reports
                 .waste(

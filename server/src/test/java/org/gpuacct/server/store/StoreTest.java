@@ -21,33 +21,34 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.function.Function;
 import java.util.zip.GZIPInputStream;
-import org.gpuacct.core.Attempt;
-import org.gpuacct.core.Failure;
-import org.gpuacct.core.Gpu;
-import org.gpuacct.core.GpuFault;
-import org.gpuacct.core.HostSample;
-import org.gpuacct.core.HostUsage;
-import org.gpuacct.core.JobState;
-import org.gpuacct.core.UnassignedUse;
-import org.gpuacct.core.advice.AdviceSettings;
-import org.gpuacct.core.format.Batch;
-import org.gpuacct.core.format.ChunkStore;
-import org.gpuacct.core.format.FormatException;
-import org.gpuacct.core.format.Shipment;
-import org.gpuacct.core.report.FaultReport;
-import org.gpuacct.core.report.Group;
-import org.gpuacct.core.report.JobReport;
-import org.gpuacct.core.report.Rates;
-import org.gpuacct.core.report.UnassignedReport;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.model.GpuFault;
+import org.gpuacct.model.HostSample;
+import org.gpuacct.model.HostUsage;
+import org.gpuacct.model.JobState;
+import org.gpuacct.model.Metric;
+import org.gpuacct.model.UnassignedUse;
+import org.gpuacct.protocol.format.Batch;
+import org.gpuacct.protocol.format.ChunkStore;
+import org.gpuacct.protocol.format.FormatException;
+import org.gpuacct.protocol.format.Shipment;
+import org.gpuacct.reports.EnergyRates;
+import org.gpuacct.reports.FaultReport;
+import org.gpuacct.reports.Group;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.UnassignedReport;
+import org.gpuacct.reports.advice.AdviceSettings;
 import org.gpuacct.server.Bench;
 import org.gpuacct.server.Stores;
 import org.gpuacct.server.access.Sender;
 import org.gpuacct.server.ingest.Retention;
 import org.gpuacct.server.query.Charts;
+import org.gpuacct.server.query.JobReviewer;
 import org.gpuacct.server.query.Jobs;
 import org.gpuacct.server.query.Nodes;
 import org.gpuacct.server.query.Reports;
-import org.gpuacct.server.query.Reviews;
 import org.jdbi.v3.core.Jdbi;
 import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.AutoClose;
@@ -78,7 +79,7 @@ class StoreTest {
   }
 
   private static List<JobReport> jobs(Bench on) {
-    return new Jobs(on.database, new Reviews(() -> AdviceSettings.DEFAULT), on.clocks)
+    return new Jobs(on.database, new JobReviewer(() -> AdviceSettings.DEFAULT), on.clocks)
         .list(AttemptFilter.all(Scope.ALL), Listing.newest(10));
   }
 
@@ -285,7 +286,7 @@ class StoreTest {
     assertThat(sampleCount(bench, 2)).as("of a job that still runs").isEqualTo(720);
     assertThat(jobs(bench)).isEqualTo(before);
     assertThat(
-            new Reports(bench.database, () -> Rates.NONE, bench.clocks)
+            new Reports(bench.database, () -> EnergyRates.NONE, bench.clocks)
                 .waste(
                     AttemptFilter.all(Scope.ALL).during(T + HOUR, T + 3 * HOUR),
                     List.of(Group.By.USER),
@@ -300,7 +301,7 @@ class StoreTest {
                 .orElseThrow()
                 .gpus()
                 .getFirst()
-                .utilizationPct())
+                .of(Metric.UTILIZATION_PERMILLE.figure()))
         .hasSize(8)
         .containsOnly(60.0);
     bench.send("g1", List.of(Bench.held(OLD, "g1", 0, T, T + 2 * HOUR - MINUTE)));
@@ -319,7 +320,8 @@ class StoreTest {
     bench.send("g1", List.of(Bench.held(OLD, "g1", 0, T, T + 8 * HOUR)));
     bench.survey(OLD, JobState.COMPLETED, T, T + 8 * HOUR);
     run(bench, Bench.attempt("c", "2", "bob", null, 1), 1, T + 7 * DAY + 2 * HOUR, null);
-    Jobs jobs = new Jobs(bench.database, new Reviews(() -> AdviceSettings.DEFAULT), bench.clocks);
+    Jobs jobs =
+        new Jobs(bench.database, new JobReviewer(() -> AdviceSettings.DEFAULT), bench.clocks);
     JobReport before = jobs.get(Scope.ALL, 1).orElseThrow();
 
     new Retention(bench.database, 7 * DAY, bench.clocks).turn();

@@ -1,0 +1,209 @@
+package org.gpuacct.agent.ledger;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
+import org.gpuacct.agent.sampler.KnownGpus;
+import org.gpuacct.agent.sampler.SamplingLoop;
+import org.gpuacct.agent.sampler.Timeline;
+import org.gpuacct.host.Log;
+import org.gpuacct.host.Worker;
+import org.gpuacct.model.AdminNotice;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.UnassignedUse;
+import org.gpuacct.protocol.format.Batch;
+import org.gpuacct.protocol.format.StateFile;
+import org.gpuacct.schedulers.HookEvent;
+import org.gpuacct.schedulers.NodeScheduler;
+import org.gpuacct.schedulers.Site;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Feeds the ledger. One thread only watches for events and has the sampler cut at once; another
+ * applies them. The scheduler's list of jobs is fetched beside both, since epilogs wait for the
+ * ledger and a controller may take many seconds.
+ */
+public final class LedgerLoop implements AutoCloseable {
+  /** A listing is costly for the controller, so a node that is not in doubt asks seldom. */
+  private static final long CHECK_INTERVALS = 60;
+
+  private static final long DOUBT_INTERVALS = 3;
+
+  private final EventFolder folder;
+  private final NodeScheduler scheduler;
+  private final Ledger ledger;
+  private final SchedulerQueries queries;
+  private final Reconciler reconciler;
+  private final ProcessTracker tracker;
+  private final KnownGpus knownGpus;
+  private final SharedGpuSplitter splitter;
+  private final HostMeters hosts;
+  private final StateFile ledgerFile;
+  private final SamplingLoop sampling;
+  private final Timeline timeline;
+  private final long intervalMs;
+  private final Consumer<Batch> ship;
+  private final Queue<EventFolder.Event> events = new ConcurrentLinkedQueue<>();
+  private final Worker keeper = new Worker("ledger", this::keep);
+  private final Worker watcher = new Worker("watch for hooks", this::watch);
+
+  private @Nullable AsyncListing inquiry;
+  private volatile @Nullable Long hookMs;
+  private long nextCheckMs;
+  private long earliestCheckMs;
+
+  /** Takes what ships all that it finds besides allocations. */
+  public LedgerLoop(
+      Site site,
+      NodeScheduler scheduler,
+      Ledger ledger,
+      KnownGpus knownGpus,
+      SharedGpuSplitter splitter,
+      SamplingLoop sampling,
+      Timeline timeline,
+      long intervalMs,
+      Consumer<Batch> ship)
+      throws IOException {
+    this.scheduler = scheduler;
+    this.ledger = ledger;
+    this.knownGpus = knownGpus;
+    this.splitter = splitter;
+    this.sampling = sampling;
+    this.timeline = timeline;
+    this.intervalMs = intervalMs;
+    this.ship = ship;
+    folder = new EventFolder(site.events(), timeline);
+    ledgerFile = new StateFile(site.folder().resolve("ledger"));
+    queries = new SchedulerQueries(scheduler, knownGpus);
+    reconciler = new Reconciler(ledger, queries, timeline);
+    tracker = new ProcessTracker(ledger, queries, reconciler, scheduler, knownGpus, timeline);
+    hosts = new HostMeters(scheduler, intervalMs, samples -> ship.accept(Batch.ofHosts(samples)));
+  }
+
+  /**
+   * Takes up what happened while no agent ran. Call it before sampling starts, so the cuts count.
+   */
+  public void recover() throws IOException {
+    ledgerFile.restore(ledger::restore);
+    collect();
+  }
+
+  /** Of the latest event; null if none has come. */
+  public @Nullable Long hookMs() {
+    return hookMs;
+  }
+
+  public void start() {
+    watcher.start();
+    keeper.start();
+  }
+
+  /**
+   * A search for a job's cards, and the division of shared ones, go by the processes of each look.
+   */
+  public void afterLook() {
+    if (knownGpus.depth().isFull()) {
+      keeper.wake();
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    keeper.close();
+    folder.close();
+    watcher.close();
+  }
+
+  private long watch() throws IOException {
+    return folder.awaitChange() ? collect() : Long.MAX_VALUE;
+  }
+
+  private long collect() throws IOException {
+    for (EventFolder.Event event : folder.takeNew()) {
+      sampling.cutAt(event.atMs());
+      events.add(event);
+      keeper.wake();
+    }
+    return 0;
+  }
+
+  private long keep() throws IOException {
+    sampling.awaitFirstLook(); // It tells which cards there are.
+    for (EventFolder.Event event; (event = events.peek()) != null; events.remove()) {
+      timeline.keepPace();
+      apply(event);
+      ledgerFile.save(ledger.save());
+      Files.deleteIfExists(event.file());
+    }
+    reconcileIfDue();
+    List<UnassignedUse> unassigned = tracker.look();
+    if (!unassigned.isEmpty()) {
+      ship.accept(Batch.ofReports(unassigned, List.of()));
+    }
+    EventFolder.Event next = events.peek();
+    tracker.divide(splitter, next == null ? Long.MAX_VALUE : next.atMs());
+    ledgerFile.save(ledger.save());
+    List<Holding> holdings = ledger.holdings().all();
+    hosts.look(holdings, timeline.nowMs());
+    if (holdings.isEmpty()) {
+      timeline.followWall();
+    } else {
+      timeline.keepPace();
+    }
+    return intervalMs;
+  }
+
+  private void reconcileIfDue() {
+    long nowMs = timeline.nowMs();
+    if (inquiry != null) {
+      if (inquiry.isOver()) {
+        AsyncListing over = inquiry;
+        inquiry = null;
+        reconciler.reconcile(over::answer, () -> !events.isEmpty());
+        // A controller that does not answer is asked half as often each time.
+        earliestCheckMs =
+            nowMs
+                + Math.min(
+                        CHECK_INTERVALS,
+                        DOUBT_INTERVALS << Math.clamp(reconciler.failures() - 1, 0, 8))
+                    * intervalMs;
+      }
+    } else if (nowMs >= (queries.isInDoubt() ? earliestCheckMs : nextCheckMs)) {
+      inquiry = new AsyncListing(reconciler.question(), keeper::wake);
+      // Nodes that started together must not ask together.
+      nextCheckMs =
+          nowMs
+              + (long)
+                  (CHECK_INTERVALS * intervalMs * ThreadLocalRandom.current().nextDouble(0.5, 1));
+    }
+  }
+
+  private void apply(EventFolder.Event file) {
+    String subject = file.fields().get("subject");
+    if (subject != null) {
+      // A hook's word to the admin, with bars between its lines.
+      String text = file.fields().getOrDefault("text", "").replace('|', '\n');
+      ship.accept(Batch.ofReports(List.of(), List.of(new AdminNotice(subject, text))));
+      return;
+    }
+    HookEvent event;
+    try {
+      event = scheduler.readEvent(file.fields());
+    } catch (Failure e) {
+      Log.say("ignoring the event " + file.file() + ": " + e.getMessage());
+      return;
+    }
+    hookMs = file.atMs();
+    // The server takes a release to mean that the node has nothing more to send.
+    // And a site's prolog may have cut the slices for this very job.
+    if (event.kind() == HookEvent.Kind.RELEASE || knownGpus.hasSlices()) {
+      sampling.awaitDelivered(file.atMs());
+    }
+    tracker.divide(splitter, file.atMs());
+    new EventApplier(ledger, queries, timeline).apply(event, file.atMs());
+  }
+}

@@ -1,0 +1,145 @@
+package org.gpuacct.agent.ledger;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.gpuacct.agent.sampler.KnownGpus;
+import org.gpuacct.agent.sampler.Timeline;
+import org.gpuacct.gpus.ReadDepth;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.Failure;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.model.UnassignedUse;
+import org.gpuacct.schedulers.NodeScheduler;
+
+/**
+ * Holds what the driver shows against the ledger: which cards the jobs have, and whose processes
+ * are on them. Only the ledger's thread uses it.
+ */
+final class ProcessTracker {
+  private final Ledger ledger;
+  private final SchedulerQueries queries;
+  private final Reconciler reconciler;
+  private final Holdings holdings;
+  private final NodeScheduler scheduler;
+  private final KnownGpus knownGpus;
+  private final Timeline timeline;
+  private final ProcessOwners owners;
+  private final UnassignedUseDetector unassigned;
+  private final Map<AttemptKey, GpuSearch> searches = new HashMap<>();
+  private boolean hasSeenDriver;
+
+  ProcessTracker(
+      Ledger ledger,
+      SchedulerQueries queries,
+      Reconciler reconciler,
+      NodeScheduler scheduler,
+      KnownGpus knownGpus,
+      Timeline timeline) {
+    this.ledger = ledger;
+    this.queries = queries;
+    this.reconciler = reconciler;
+    this.holdings = ledger.holdings();
+    this.scheduler = scheduler;
+    this.knownGpus = knownGpus;
+    this.timeline = timeline;
+    owners = new ProcessOwners(scheduler);
+    unassigned = new UnassignedUseDetector(owners);
+  }
+
+  /** Returns the use of cards that nobody was given. */
+  List<UnassignedUse> look() {
+    Map<Gpu, List<Long>> processes = scheduler.grantsGpus() ? knownGpus.takeProcesses() : Map.of();
+    long nowMs = timeline.nowMs();
+    identifyOwners(processes, nowMs);
+    nameGpus(processes, nowMs);
+    List<Holding> all = holdings.all();
+    Set<AttemptKey> sought = new HashSet<>();
+    for (Holding held : all) {
+      if (held.soughtCount() > 0 && !held.isAway()) {
+        sought.add(held.attempt().key());
+      }
+      if (held.isAssigned() && scheduler.seemsOver(held.attempt().key())) {
+        queries.doubt();
+      }
+    }
+    searches.keySet().retainAll(sought);
+    if (!hasSeenDriver && !knownGpus.all().isEmpty()) {
+      hasSeenDriver = true;
+      queries.noteNumbering(ledger.nodes());
+      if (all.stream().anyMatch(held -> !held.confirmed())) {
+        queries.doubt();
+      }
+    }
+    knownGpus.setDepth(
+        Holding.isAnyShared(all)
+            ? ReadDepth.PER_PROCESS
+            : searches.isEmpty() ? ReadDepth.QUICK : ReadDepth.FULL);
+    List<UnassignedUse> uses =
+        unassigned.look(
+            processes, all, ledger.nodes().iterator().next(), nowMs, reconciler.checkedMs());
+    if (unassigned.hasMetUnknownJob()) {
+      queries.doubt();
+    }
+    return reconciler.hasTriedListing() ? uses : List.of();
+  }
+
+  /** Gives those who share a GPU their parts of its samples up to a time. */
+  void divide(SharedGpuSplitter splitter, long untilMs) {
+    try {
+      splitter.divide(holdings.all(), owners, untilMs);
+    } catch (Failure e) {
+      queries.doubt(e);
+    }
+  }
+
+  private void identifyOwners(Map<Gpu, List<Long>> processes, long nowMs) {
+    if (processes.isEmpty()) {
+      return;
+    }
+    List<Long> ids = new ArrayList<>();
+    processes.values().forEach(ids::addAll);
+    try {
+      owners.identify(ids, nowMs);
+    } catch (Failure e) {
+      queries.doubt(e);
+    }
+  }
+
+  /** Those that the driver had not told of at the grant, or that a job has chosen itself. */
+  private void nameGpus(Map<Gpu, List<Long>> processes, long nowMs) {
+    for (Holding held : holdings.all()) {
+      Holding known =
+          held.soughtCount() == 0 || held.isAway()
+              ? holdings.withGpus(held)
+              : searches
+                  .computeIfAbsent(held.attempt().key(), _ -> new GpuSearch())
+                  .look(held, sight(held, processes, nowMs));
+      if (!known.equals(held)) {
+        holdings.open(known);
+      }
+    }
+  }
+
+  /** The processes of a suspended job stay on its card, and do nothing there. */
+  private GpuSearch.Sight sight(Holding held, Map<Gpu, List<Long>> processes, long nowMs) {
+    List<Holding> others = holdings.all().stream().filter(other -> !other.equals(held)).toList();
+    Set<Long> asleep = new HashSet<>();
+    others.stream()
+        .filter(Holding::isAway)
+        .forEach(other -> asleep.addAll(owners.processesOf(other)));
+    Map<Gpu, List<Long>> awake = new LinkedHashMap<>();
+    processes.forEach(
+        (gpu, ids) -> awake.put(gpu, ids.stream().filter(id -> !asleep.contains(id)).toList()));
+    return new GpuSearch.Sight(
+        awake,
+        owners.processesOf(held),
+        owners.inNoJob(),
+        gpu -> others.stream().anyMatch(other -> !other.isAway() && other.has(gpu)),
+        nowMs);
+  }
+}

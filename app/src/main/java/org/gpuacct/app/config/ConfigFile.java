@@ -1,0 +1,206 @@
+package org.gpuacct.app.config;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.gpuacct.host.text.TextInput;
+import org.gpuacct.model.Failure;
+import org.gpuacct.reports.Finding;
+import org.gpuacct.reports.output.JsonField;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.databind.BeanProperty;
+import tools.jackson.databind.DeserializationContext;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.PropertyNamingStrategies;
+import tools.jackson.databind.ValueDeserializer;
+import tools.jackson.databind.exc.MismatchedInputException;
+import tools.jackson.databind.module.SimpleModule;
+import tools.jackson.databind.node.MissingNode;
+import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.dataformat.toml.TomlMapper;
+
+/** gpuacct.toml, bound to its {@link Sections}. */
+public final class ConfigFile {
+  private static final int MAX_CHARACTERS = 1 << 20;
+  private static final List<JsonField> SECTIONS = JsonField.of(Sections.class);
+
+  private final Path path;
+  private final String text;
+  private final List<Setting> given = new ArrayList<>();
+  private final Sections sections;
+
+  ConfigFile(Path path) {
+    this.path = path;
+    text = Files.exists(path) ? new TextInput(path).whole(MAX_CHARACTERS) : "";
+    sections = bind();
+  }
+
+  public static List<String> keys() {
+    List<String> keys = new ArrayList<>();
+    for (JsonField section : SECTIONS) {
+      JsonField.of(requireNonNullElse(section.item(), section).type()).stream()
+          .filter(key -> key.type() == Setting.class)
+          .forEach(key -> keys.add(section.name() + "." + key.name()));
+    }
+    Stream.of(Finding.Kind.values()).forEach(kind -> keys.add("advice.links." + kind.word()));
+    return keys;
+  }
+
+  Sections sections() {
+    return sections;
+  }
+
+  /** Those that the file has. */
+  List<Setting> given() {
+    return given;
+  }
+
+  private Sections bind() {
+    TomlMapper mapper =
+        TomlMapper.builder()
+            .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
+            .enable(
+                DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES,
+                DeserializationFeature.ACCEPT_SINGLE_VALUE_AS_ARRAY)
+            .addModule(new SimpleModule().addDeserializer(Setting.class, new Binder("")))
+            .build();
+    ObjectNode root = parse(mapper);
+    for (JsonField section : SECTIONS) {
+      root.putIfAbsent(
+          section.name(), section.item() == null ? root.objectNode() : root.arrayNode());
+    }
+    try {
+      Sections bound = mapper.treeToValue(root, Sections.class);
+      given.stream()
+          .filter(one -> one.key().startsWith("advice.links.") && !keys().contains(one.key()))
+          .forEach(
+              one -> {
+                throw one.fault(unknown(one.key()));
+              });
+      return bound;
+    } catch (MismatchedInputException e) {
+      String pointer =
+          e.getPath().stream()
+              .map(step -> "/" + requireNonNullElse(step.getPropertyName(), step.getIndex()))
+              .collect(Collectors.joining());
+      // A dotted key is a table to TOML, and the whole key tells more.
+      for (JsonNode rest = root.at(pointer);
+          rest.isObject() && !rest.isEmpty();
+          rest = root.at(pointer)) {
+        pointer += "/" + rest.propertyNames().iterator().next();
+      }
+      Setting wrong = setting(pointer, MissingNode.getInstance());
+      throw wrong.fault(unknown(wrong.key()));
+    }
+  }
+
+  private ObjectNode parse(TomlMapper mapper) {
+    try {
+      return (ObjectNode) mapper.readTree(text);
+    } catch (JacksonException e) {
+      int line = e.getLocation() == null ? 0 : e.getLocation().getLineNr();
+      throw new Failure(
+          path
+              + " is not valid TOML"
+              + (line > 0 ? " at line " + line : "")
+              + " ("
+              + e.getOriginalMessage()
+              + "); each key comes once, a section is either [mail] or lines such as mail.smtp, and text stands in plain quotes, as in interval = \"10s\"",
+          e);
+    }
+  }
+
+  /** A line that is appended to the file falls into its last table. */
+  private static String unknown(String key) {
+    String[] parts = key.split("\\.", 2);
+    if (parts.length == 2 && keys().contains(parts[1])) {
+      return "has "
+          + parts[1]
+          + " below the header of "
+          + parts[0]
+          + ", and so in that table; move it above the first header";
+    }
+    List<String> siblings =
+        keys().stream()
+            .filter(known -> isRepeated(parts[0]) && known.startsWith(parts[0] + "."))
+            .toList();
+    return "has the unknown key "
+        + key
+        + "; the nearest known one is "
+        + NearestWord.nearest(key, siblings.isEmpty() ? keys() : siblings);
+  }
+
+  private static boolean isRepeated(String name) {
+    return SECTIONS.stream()
+        .anyMatch(section -> section.name().equals(name) && section.item() != null);
+  }
+
+  /** Takes a JSON pointer, such as /policy/1/window. */
+  private Setting setting(String pointer, JsonNode value) {
+    List<String> steps = new ArrayList<>(List.of(pointer.substring(1).split("/", -1)));
+    int position =
+        steps.size() > 1 && steps.get(1).matches("\\d{1,9}")
+            ? Integer.parseInt(steps.remove(1))
+            : 0;
+    String line =
+        isRepeated(steps.getFirst()) ? lineOf(steps.getFirst(), position, steps.getLast()) : "";
+    return new Setting(path, path + line, String.join(".", steps), value);
+  }
+
+  /** The key's, or else its header's. The library tells only where syntax is wrong. */
+  private String lineOf(String section, int position, String name) {
+    List<String> lines = text.lines().map(String::strip).toList();
+    int header =
+        IntStream.range(0, lines.size())
+            .filter(i -> lines.get(i).matches("\\[+\\s*" + section + "\\s*].*"))
+            .skip(position)
+            .findFirst()
+            .orElse(lines.size());
+    int line =
+        IntStream.range(header + 1, lines.size())
+            .takeWhile(i -> !lines.get(i).startsWith("["))
+            .filter(i -> lines.get(i).matches("[\"']?" + Pattern.quote(name) + "[\"']?\\s*=.*"))
+            .findFirst()
+            .orElse(header);
+    return line < lines.size() ? ", line " + (line + 1) + "," : "";
+  }
+
+  /** Makes the setting of one component, also where the file lacks its key. */
+  private final class Binder extends ValueDeserializer<Setting> {
+    private final String name;
+
+    Binder(String name) {
+      this.name = name;
+    }
+
+    @Override
+    public ValueDeserializer<?> createContextual(
+        DeserializationContext context, @Nullable BeanProperty property) {
+      return property == null ? this : new Binder(property.getName());
+    }
+
+    @Override
+    public Setting deserialize(JsonParser parser, DeserializationContext context) {
+      given.add(
+          setting(parser.streamReadContext().pathAsPointer().toString(), context.readTree(parser)));
+      return given.getLast();
+    }
+
+    @Override
+    public Object getAbsentValue(DeserializationContext context) {
+      return setting(
+          context.getParser().streamReadContext().pathAsPointer() + "/" + name,
+          MissingNode.getInstance());
+    }
+  }
+}

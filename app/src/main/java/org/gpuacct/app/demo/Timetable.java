@@ -1,0 +1,134 @@
+package org.gpuacct.app.demo;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.gpuacct.gpus.simulated.SimulatedGpus;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.JobState;
+
+/** The jobs of the simulated cluster: a week of them, and five that run now. */
+record Timetable(long startMs, List<Job> jobs) {
+  static final String CLUSTER = "simulated";
+  static final List<String> NODES = List.of("sim01", "sim02");
+  static final long MINUTE_MS = 60_000;
+
+  private static final long WEEK_MS = 7 * 24 * 60 * MINUTE_MS;
+  private static final List<String> USERS = List.of("alice", "bob", "carol");
+  private static final List<LoadPattern> PATTERNS = List.of(LoadPattern.values());
+  static final int GPUS_PER_NODE = 8;
+  private static final int FIRST_ID = 1001;
+
+  /** A job on one node, which holds a run of its GPUs. */
+  record Job(
+      int id,
+      LoadPattern pattern,
+      String node,
+      int firstGpu,
+      int gpuCount,
+      long startMs,
+      long endMs,
+      JobState outcome) {
+    boolean runsAt(long timeMs) {
+      return timeMs >= startMs && timeMs < endMs;
+    }
+
+    JobFacts factsAt(long timeMs) {
+      String user = USERS.get(id % USERS.size());
+      Attempt attempt =
+          new Attempt(
+              new AttemptKey(CLUSTER, String.valueOf(id), 0, startMs),
+              String.valueOf(id),
+              null,
+              user,
+              user.equals("carol") ? "chem" : "physics",
+              "gpu",
+              gpuCount,
+              1);
+      return new JobFacts(
+          attempt,
+          pattern.jobName(),
+          runsAt(timeMs) ? JobState.RUNNING : outcome,
+          startMs,
+          runsAt(timeMs) ? null : endMs);
+    }
+  }
+
+  static Timetable until(long nowMs) {
+    long minuteMs = nowMs - nowMs % MINUTE_MS;
+    Random random = new Random(7);
+    List<Job> jobs = new ArrayList<>();
+    // Jobs start eight hours apart and take turns on the nodes, so that no two collide.
+    for (long startMs = minuteMs - WEEK_MS;
+        startMs < minuteMs - 20 * 60 * MINUTE_MS;
+        startMs += (480 + random.nextInt(60)) * MINUTE_MS) {
+      LoadPattern pattern =
+          random.nextInt(3) == 0 ? LoadPattern.BUSY : PATTERNS.get(jobs.size() % PATTERNS.size());
+      JobState outcome =
+          pattern == LoadPattern.HUNG || pattern == LoadPattern.IDLE
+              ? JobState.TIMEOUT
+              : random.nextInt(6) == 0 ? JobState.FAILED : JobState.COMPLETED;
+      jobs.add(
+          new Job(
+              FIRST_ID + jobs.size(),
+              pattern,
+              NODES.get(jobs.size() % 2),
+              0,
+              gpuCount(pattern),
+              startMs,
+              startMs + (40 + random.nextInt(560)) * MINUTE_MS,
+              outcome));
+    }
+    addRunning(jobs, LoadPattern.IDLE, 0, 0, minuteMs - 310 * MINUTE_MS);
+    addRunning(jobs, LoadPattern.BUSY, 0, 4, minuteMs - 190 * MINUTE_MS);
+    addRunning(jobs, LoadPattern.HUNG, 1, 0, minuteMs - 140 * MINUTE_MS);
+    addRunning(jobs, LoadPattern.ONE_OF_FOUR, 1, 4, minuteMs - 95 * MINUTE_MS);
+    addRunning(jobs, LoadPattern.BURSTY, 0, 1, minuteMs - 48 * MINUTE_MS);
+    return new Timetable(minuteMs - WEEK_MS, jobs);
+  }
+
+  SimulatedGpus gpusOf(String node, long windowMs, Clocks clocks) {
+    List<Job> here = jobs.stream().filter(job -> job.node().equals(node)).toList();
+    return new SimulatedGpus(
+        IntStream.range(0, GPUS_PER_NODE)
+            .mapToObj(index -> SimulatedGpus.gpu(node, index))
+            .toList(),
+        (gpu, timeMs) -> {
+          for (Job job : here) {
+            int rank = gpu.index() - job.firstGpu();
+            if (job.runsAt(timeMs) && rank >= 0 && rank < job.gpuCount()) {
+              return job.pattern().load(rank, timeMs - job.startMs());
+            }
+          }
+          return SimulatedGpus.Load.IDLE;
+        },
+        windowMs,
+        clocks);
+  }
+
+  private static void addRunning(
+      List<Job> jobs, LoadPattern pattern, int node, int firstGpu, long startMs) {
+    jobs.add(
+        new Job(
+            FIRST_ID + jobs.size(),
+            pattern,
+            NODES.get(node),
+            firstGpu,
+            gpuCount(pattern),
+            startMs,
+            startMs + WEEK_MS,
+            JobState.TIMEOUT));
+  }
+
+  private static int gpuCount(LoadPattern pattern) {
+    return switch (pattern) {
+      case IDLE -> 1;
+      case BURSTY -> 2;
+      case BUSY, ONE_OF_FOUR, HUNG -> 4;
+    };
+  }
+}

@@ -1,0 +1,5 @@
+/** Running one command and measuring it, with no daemon. */
+@NullMarked
+package org.gpuacct.app.run;
+
+import org.jspecify.annotations.NullMarked;

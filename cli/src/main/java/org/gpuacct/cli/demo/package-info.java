@@ -1,5 +1,0 @@
-/** A simulated cluster for the real agent and server to account for. */
-@NullMarked
-package org.gpuacct.cli.demo;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** What can be read from this host's GPUs, and whether it is right. */
-@NullMarked
-package org.gpuacct.cli.doctor;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Imports: what an admin's files and Prometheus hold, on its way to the server. */
-@NullMarked
-package org.gpuacct.cli.history;
-
-import org.jspecify.annotations.NullMarked;

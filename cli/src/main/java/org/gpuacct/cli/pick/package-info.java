@@ -1,5 +1,0 @@
-/** Taking GPUs on a host where no scheduler hands them out. */
-@NullMarked
-package org.gpuacct.cli.pick;
-
-import org.jspecify.annotations.NullMarked;

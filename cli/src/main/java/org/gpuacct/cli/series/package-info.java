@@ -1,5 +1,0 @@
-/** Readings that other tools took, in any order and number, on their way to being samples. */
-@NullMarked
-package org.gpuacct.cli.series;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,8 +1,0 @@
-package org.gpuacct.cli.view;
-
-/** How a report is written. */
-public enum Format {
-  TABLE,
-  JSON,
-  CSV
-}

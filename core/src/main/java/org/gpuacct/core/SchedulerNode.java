@@ -1,9 +1,0 @@
-package org.gpuacct.core;
-
-/**
- * A node with GPUs, as its scheduler has it.
- *
- * @param state in the scheduler's own words
- * @param takesJobs false while it is drained, down or powered off
- */
-public record SchedulerNode(String name, String state, boolean takesJobs, int gpuCount) {}

@@ -1,5 +1,0 @@
-/** What to tell a job's owner, from its figures and the shape of its samples. */
-@NullMarked
-package org.gpuacct.core.advice;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Talking to the server. */
-@NullMarked
-package org.gpuacct.core.client;
-
-import org.jspecify.annotations.NullMarked;

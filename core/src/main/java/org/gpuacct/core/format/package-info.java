@@ -1,5 +1,0 @@
-/** The versioned binary formats of the wire, the spool and the store; see docs/formats.md. */
-@NullMarked
-package org.gpuacct.core.format;
-
-import org.jspecify.annotations.NullMarked;

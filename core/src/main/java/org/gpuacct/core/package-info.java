@@ -1,5 +1,0 @@
-/** The words that all parts share, and the one sum. */
-@NullMarked
-package org.gpuacct.core;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,7 +1,0 @@
-package org.gpuacct.core.report;
-
-/**
- * Why a job was not measured on one of its nodes, wholly or in part. Its components are the JSON
- * fields.
- */
-public record Gap(String node, String cause) {}

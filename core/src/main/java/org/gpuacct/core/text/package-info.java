@@ -1,5 +1,0 @@
-/** Users' files as they really save them: bytes to lines, and their spellings of times. */
-@NullMarked
-package org.gpuacct.core.text;
-
-import org.jspecify.annotations.NullMarked;

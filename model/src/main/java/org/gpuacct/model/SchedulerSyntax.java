@@ -1,0 +1,25 @@
+package org.gpuacct.model;
+
+import java.util.List;
+
+/**
+ * How a cluster's users say things to their scheduler, so that the server need know none. An empty
+ * phrase means that there is no way to say it.
+ *
+ * @param gpus asks for {n} GPUs
+ * @param cores asks for {n} cores on a node, which are {each} for each GPU
+ * @param model asks for a GPU of a {model}
+ * @param release lets a held {job} run again
+ * @param slices those that the scheduler offers by name
+ */
+public record SchedulerSyntax(
+    String gpus, String cores, String model, String release, String cancel, List<GpuType> slices) {
+  public static final SchedulerSyntax NONE = new SchedulerSyntax("", "", "", "", "", List.of());
+
+  /** A kind of GPU that a job could ask for, and the words for that. */
+  public record GpuType(String name, long memoryBytes, String request) {}
+
+  public SchedulerSyntax with(List<GpuType> offered) {
+    return new SchedulerSyntax(gpus, cores, model, release, cancel, offered);
+  }
+}

@@ -1,0 +1,5 @@
+/** Talking to the server. */
+@NullMarked
+package org.gpuacct.protocol.client;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,21 @@
+package org.gpuacct.reports;
+
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One account over a period, with the accounts below it.
+ *
+ * @param records its jobs, newest first, if they were asked for
+ */
+public record AccountReport(
+    String account,
+    List<String> subAccounts,
+    Instant since,
+    Instant until,
+    @Nullable String currency,
+    boolean simulated,
+    List<PeriodRow> users,
+    PeriodRow total,
+    List<PeriodRow> records) {}

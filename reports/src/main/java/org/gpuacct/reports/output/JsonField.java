@@ -1,0 +1,60 @@
+package org.gpuacct.reports.output;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import java.lang.reflect.AnnotatedParameterizedType;
+import java.lang.reflect.AnnotatedType;
+import java.lang.reflect.RecordComponent;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import org.gpuacct.model.Figure;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A field of a report, by which JSON is described and CSV headed.
+ *
+ * @param item null unless it is a list
+ */
+public record JsonField(String name, Class<?> type, boolean isNullable, @Nullable JsonField item) {
+  public static List<JsonField> of(Class<?> record) {
+    List<JsonField> fields = new ArrayList<>();
+    for (RecordComponent component : record.getRecordComponents()) {
+      Figures figures = component.getAnnotation(Figures.class);
+      if (figures == null) {
+        fields.add(of(nameOf(component), component.getAnnotatedType()));
+      } else {
+        boolean areLists = component.getGenericType().getTypeName().contains(List.class.getName());
+        for (Figure figure : Figure.in(figures.value())) {
+          JsonField one =
+              new JsonField(
+                  figure.field(figures.value()),
+                  figure.isWhole() ? Long.class : Double.class,
+                  !figure.isAlwaysKnown(),
+                  null);
+          fields.add(areLists ? new JsonField(one.name, List.class, false, one) : one);
+        }
+      }
+    }
+    return fields;
+  }
+
+  private static String nameOf(RecordComponent component) {
+    JsonProperty named = component.getAccessor().getAnnotation(JsonProperty.class);
+    return named != null
+        ? named.value()
+        : component.getName().replaceAll("([A-Z])", "_$1").toLowerCase(Locale.ROOT);
+  }
+
+  private static JsonField of(String name, AnnotatedType type) {
+    boolean isNullable = type.isAnnotationPresent(Nullable.class);
+    return type instanceof AnnotatedParameterizedType list
+        ? new JsonField(
+            name, List.class, isNullable, of(name, list.getAnnotatedActualTypeArguments()[0]))
+        : new JsonField(name, (Class<?>) type.getType(), isNullable, null);
+  }
+
+  /** Whether it fits into one cell. */
+  boolean isPlain() {
+    return item == null && !type.isRecord();
+  }
+}

@@ -1,0 +1,52 @@
+package org.gpuacct.schedulers;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Named figures for a scheduler's records. One that is unknown is left out, never written as 0. */
+public final class KeyValues {
+  private final List<String> pairs = new ArrayList<>();
+
+  public KeyValues add(String name, @Nullable Number value, int decimals) {
+    if (value != null) {
+      pairs.add(
+          name
+              + "="
+              + BigDecimal.valueOf(
+                      Math.round(value.doubleValue() * Math.pow(10, decimals)), decimals)
+                  .stripTrailingZeros()
+                  .toPlainString());
+    }
+    return this;
+  }
+
+  public List<String> toList() {
+    return List.copyOf(pairs);
+  }
+
+  /** Reads lines of {@code name=value}. A name's first line counts. */
+  public static Map<String, String> parse(String text) {
+    Map<String, String> fields = new HashMap<>();
+    text.lines()
+        .map(line -> line.split("=", 2))
+        .filter(pair -> pair.length == 2)
+        .forEach(pair -> fields.putIfAbsent(pair[0], pair[1]));
+    return fields;
+  }
+
+  /** The number that a scheduler printed, or null for anything else. */
+  public static @Nullable Long number(@Nullable String text) {
+    return text != null && text.matches("-?\\d{1,15}") ? Long.valueOf(text) : null;
+  }
+
+  /** A small count that a scheduler printed, or 0 for anything else. */
+  public static int count(@Nullable String text) {
+    return Math.clamp(requireNonNullElse(number(text), 0L), 0, 1_000_000);
+  }
+}

@@ -1,5 +1,0 @@
-/** History that an admin imports. It adds to what agents measured, and never replaces it. */
-@NullMarked
-package org.gpuacct.server.history;
-
-import org.jspecify.annotations.NullMarked;

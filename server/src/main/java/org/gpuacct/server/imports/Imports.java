@@ -1,0 +1,112 @@
+package org.gpuacct.server.imports;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.PastJob;
+import org.gpuacct.model.Rejection;
+import org.gpuacct.model.Units;
+import org.gpuacct.protocol.format.ImportBatch;
+import org.gpuacct.reports.ImportReport;
+import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.HeldSamples;
+import org.gpuacct.server.store.ImportTable;
+import org.gpuacct.server.store.Tables;
+import org.jspecify.annotations.Nullable;
+
+/** Takes in batches, a commit each, so that an import can be broken off and begun again. */
+public record Imports(Database database, Clocks clocks) {
+  /** Agents get their turn between two commits. */
+  private static final long COMMIT_MS = 200;
+
+  public List<String> clusters() {
+    return database.read(tables -> tables.clusters().names());
+  }
+
+  public ImportReport accept(ImportBatch batch) {
+    if (batch.series().stream()
+        .flatMap(series -> series.samples().stream())
+        .anyMatch(sample -> sample.durationMs() > HeldSamples.LONGEST_IMPORTED_MS)) {
+      throw new Rejection(Rejection.Reason.INVALID, "an imported sample may last 2 hours at most");
+    }
+    Function<Tables, ImportReport> work =
+        tables ->
+            Stream.concat(
+                    batch.jobs().stream().map(new PastJobs(tables)::add),
+                    batch.series().stream()
+                        .map(
+                            series ->
+                                new PastSamples(tables)
+                                    .add(batch.cluster(), PastJob.shortName(batch.node()), series)))
+                .reduce(ImportReport.NONE, ImportReport::plus);
+    return batch.isTrial() ? database.rehearse(work) : database.change(work);
+  }
+
+  /**
+   * Joins samples to some of the jobs that wait for that. Only at the end are a node's GPUs all
+   * known.
+   */
+  public ImportReport.Turn join() {
+    return database.change(
+        tables -> {
+          long untilMs = clocks.monotonicMs() + COMMIT_MS;
+          ImportReport done = ImportReport.NONE;
+          int jobs = 0;
+          for (Optional<Long> next = tables.imports().nextWaiting();
+              next.isPresent() && clocks.monotonicMs() < untilMs;
+              next = tables.imports().nextWaiting()) {
+            done =
+                done.plus(
+                    new SampleJoiner(
+                            tables, next.get(), tables.imports().get(next.get()).orElseThrow())
+                        .run());
+            tables.imports().setJoined(next.get());
+            jobs++;
+          }
+          return new ImportReport.Turn(done, jobs, tables.imports().waitingCount());
+        });
+  }
+
+  /** With a node, only its samples. */
+  public String forget(String cluster, @Nullable String node) {
+    if (!clusters().contains(cluster)) {
+      throw new Rejection(
+          Rejection.Reason.NOT_FOUND,
+          "no cluster "
+              + cluster
+              + " is on record; --cluster takes "
+              + (clusters().isEmpty() ? "none yet" : String.join(", ", clusters())));
+    }
+    if (node != null) {
+      String name = PastJob.shortName(node);
+      database.write(
+          tables ->
+              tables
+                  .imports()
+                  .forgetSamples(
+                      cluster,
+                      name,
+                      tables
+                          .nodes()
+                          .find(ImportTable.realm(cluster), name)
+                          .orElseThrow(
+                              () ->
+                                  new Rejection(
+                                      Rejection.Reason.NOT_FOUND,
+                                      "no samples of "
+                                          + name
+                                          + " were imported into "
+                                          + cluster
+                                          + "; check the node's name"))
+                          .id()));
+      return "removed the imported samples of " + name;
+    }
+    return "removed "
+        + Units.count(database.change(tables -> tables.imports().forget(cluster)), "imported job")
+        + " of "
+        + cluster
+        + ", and its imported samples";
+  }
+}

@@ -1,0 +1,153 @@
+package org.gpuacct.server.policy;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.gpuacct.host.Clocks;
+import org.gpuacct.model.TimeRange;
+import org.gpuacct.model.Units;
+import org.gpuacct.reports.Exemption;
+import org.gpuacct.reports.PolicyReport;
+import org.gpuacct.server.store.AttemptFilter;
+import org.gpuacct.server.store.AttemptRow;
+import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.LogTable;
+import org.gpuacct.server.store.MessageTable;
+import org.jspecify.annotations.Nullable;
+
+/** The policy as it stands, for one caller. */
+public record PolicyStatus(
+    Database database,
+    Supplier<PolicySettings> source,
+    Supplier<Optional<String>> refusal,
+    PolicyLoop watch,
+    Clocks clocks) {
+  private static final long FAILURES_SHOWN_MS = 30 * 24 * 3_600_000L;
+
+  /** A job that has paused between two steps is at no risk yet. */
+  private static final int RISK_FROM_PCT = 10;
+
+  public PolicyReport report(AttemptFilter filter, boolean isStaff, int limit) {
+    PolicySettings settings = source.get();
+    long nowMs = clocks.wallMs();
+    return database.read(
+        tables -> {
+          Exemptions exemptions = Exemptions.inForce(tables, settings, nowMs);
+          Optional<Instant> tripped = tables.log().trippedMs().map(Units::toSecond);
+          List<AttemptRow> running = tables.search().running(filter, Integer.MAX_VALUE);
+          List<PolicyReport.Risk> risks =
+              running.stream()
+                  .flatMap(
+                      attempt ->
+                          settings.rules().stream()
+                              .filter(rule -> watch.mayBeIdle(attempt, rule))
+                              .flatMap(
+                                  rule ->
+                                      RuleCase.of(
+                                          tables, attempt, rule, settings, exemptions, nowMs)
+                                          .stream()))
+                  .flatMap(job -> risk(job, tripped.isPresent()).stream())
+                  .sorted(
+                      Comparator.comparingDouble(
+                          risk -> requireNonNullElse(risk.dueSeconds(), Double.MAX_VALUE)))
+                  .toList();
+          // Others' exemptions tell of others' jobs.
+          List<Exemption> shown =
+              Stream.concat(exemptions.all().stream(), tables.exemptions().snoozes(nowMs).stream())
+                  .filter(
+                      one ->
+                          isStaff
+                              || running.stream()
+                                  .anyMatch(
+                                      job ->
+                                          new Exemptions(tables, List.of(one))
+                                              .of(job, null)
+                                              .isPresent()))
+                  .toList();
+          List<MessageTable.Delivery> failed =
+              isStaff
+                  ? tables.messages().failed(nowMs - FAILURES_SHOWN_MS, Integer.MAX_VALUE)
+                  : List.of();
+          return new PolicyReport(
+              settings.rules().stream().map(Rule::row).toList(),
+              settings.maxActionsPerHour(),
+              settings.maxSnoozeMs() / 1e3,
+              tripped.orElse(null),
+              isStaff ? refusal.get().orElse(null) : null,
+              risks.stream().limit(limit).toList(),
+              shown,
+              tables.log().events(filter, isStaff, limit),
+              failed.stream().limit(limit).map(PolicyStatus::delivery).toList(),
+              risks.size(),
+              tables.log().count(filter, isStaff),
+              failed.size());
+        });
+  }
+
+  private static Optional<PolicyReport.Risk> risk(RuleCase job, boolean isTripped) {
+    TimeRange idle = job.seen().idle();
+    if (idle == null || job.countedMs(idle) * 100 < job.rule().windowMs() * RISK_FROM_PCT) {
+      return Optional.empty();
+    }
+    record Outlook(@Nullable Long dueMs, String status) {}
+    Outlook outlook =
+        switch (Verdict.on(job)) {
+          case Verdict.Spare spare -> new Outlook(null, "spared: " + spare.exemption().reason());
+          case Verdict _ when isTripped && job.rule().isEnforced() ->
+              new Outlook(null, "the policy is stopped");
+          case Verdict.Wait wait ->
+              new Outlook(
+                  wait.actionMs(),
+                  job.history().stream()
+                          .anyMatch(
+                              entry ->
+                                  entry.kind() == LogTable.Kind.WARNED
+                                      && !entry.isVoid()
+                                      && entry.ageMs() > idle.startMs()
+                                      && job.rule().name().equals(entry.rule()))
+                      ? "warned"
+                      : "idle");
+          case Verdict.Warn warn -> new Outlook(warn.leadMs(), "warning is due");
+          case Verdict.AwaitDelivery _ -> new Outlook(null, "warning is not delivered yet");
+          case Verdict.Act _ -> new Outlook(0L, "due");
+          case Verdict.Rest _, Verdict.TellOfStall _ ->
+              new Outlook(
+                  null,
+                  (job.rule().isEnforced() ? "" : "would have been ") + job.action().participle());
+        };
+    AttemptRow attempt = job.attempt();
+    return Optional.of(
+        new PolicyReport.Risk(
+            attempt.cluster(),
+            attempt.label(),
+            attempt.number(),
+            attempt.name(),
+            attempt.userName(),
+            job.rule().name(),
+            job.seen().idleGpus(),
+            job.seen().gpus(),
+            job.countedMs(idle) / 1e3,
+            job.action().word(),
+            job.rule().isEnforced(),
+            outlook.dueMs() == null ? null : outlook.dueMs() / 1e3,
+            outlook.status(),
+            job.seen().signals()));
+  }
+
+  private static PolicyReport.Delivery delivery(MessageTable.Delivery row) {
+    return new PolicyReport.Delivery(
+        Units.toSecond(row.addedMs()),
+        row.channel().name().toLowerCase(Locale.ROOT),
+        row.message().userName(),
+        row.message().subject(),
+        row.tries(),
+        requireNonNullElse(row.error(), ""),
+        row.dueMs() == null ? null : Units.toSecond(row.dueMs()));
+  }
+}

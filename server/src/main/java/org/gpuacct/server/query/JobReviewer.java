@@ -1,0 +1,132 @@
+package org.gpuacct.server.query;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.gpuacct.model.Sample;
+import org.gpuacct.model.SchedulerSyntax;
+import org.gpuacct.model.Usage;
+import org.gpuacct.reports.Finding;
+import org.gpuacct.reports.HostReport;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.advice.AdviceSettings;
+import org.gpuacct.reports.advice.Advisor;
+import org.gpuacct.reports.advice.SampleSource;
+import org.gpuacct.server.store.AllocationRow;
+import org.gpuacct.server.store.AttemptRow;
+import org.gpuacct.server.store.ChunkTable;
+import org.gpuacct.server.store.HeldSamples;
+import org.gpuacct.server.store.Tables;
+
+/** Adds to one job's report its hosts, its findings and what the policy did. */
+public final class JobReviewer {
+  /** On a larger site, listing the models takes longer than the rest of a report. */
+  private static final long MOST_GPUS_LISTED_ANEW = 2_000;
+
+  private static final long MODELS_KEPT_MS = 10 * 60_000;
+  private static final long NODES_KEPT_MS = 7 * 24 * 3_600_000L;
+
+  /** The rest would blame its owner for the time in which a job was not allowed to work. */
+  private static final List<String> DESPITE_SUSPENSION =
+      Stream.of(
+              Finding.Kind.POORLY_MEASURED,
+              Finding.Kind.UNUSED_GPUS,
+              Finding.Kind.NEAR_MEMORY_LIMIT,
+              Finding.Kind.THROTTLED)
+          .map(Finding.Kind::word)
+          .toList();
+
+  private record Stored(ChunkTable chunks, AttemptRow attempt, List<AllocationRow> rows)
+      implements SampleSource {
+    /** None where the first may be gone, since what is left would pass for the whole job. */
+    @Override
+    public List<Sample> of(int position, long fromMs, long toMs) {
+      AllocationRow row = rows.get(position);
+      return chunks.mayHaveExpired(attempt, row)
+          ? List.of()
+          : new HeldSamples(chunks).list(row, fromMs, toMs);
+    }
+
+    /** The quarter hours of a large job take a moment, and its samples a minute. */
+    @Override
+    public Usage sum(int position, long fromMs, long toMs) {
+      AllocationRow row = rows.get(position);
+      List<Sample> samples = new ArrayList<>();
+      new HeldSamples(chunks).readCoarsely(row, fromMs, toMs, samples::addAll);
+      return Usage.of(samples);
+    }
+  }
+
+  private record Models(long atMs, Map<String, Long> bytes) {}
+
+  private final Supplier<AdviceSettings> settings;
+  private final Map<String, Models> modelsByCluster = new ConcurrentHashMap<>();
+
+  public JobReviewer(Supplier<AdviceSettings> settings) {
+    this.settings = settings;
+  }
+
+  public JobReport of(Tables tables, AttemptRow attempt, long nowMs) {
+    return add(tables, attempt, Jobs.report(tables, attempt, nowMs, _ -> null), nowMs);
+  }
+
+  JobReport add(Tables tables, AttemptRow attempt, JobReport job, long nowMs) {
+    List<AllocationRow> rows = tables.allocations().of(attempt.id());
+    // A scheduler gives the cores of all nodes together.
+    int grantedCores = attempt.traits().cores() / Math.max(1, attempt.nodeCount());
+    JobReport reviewed =
+        advisor(tables, attempt, nowMs)
+            .review(
+                job,
+                tables.hosts().of(attempt.id()).stream()
+                    .map(host -> HostReport.of(host.node(), host.usage(), grantedCores))
+                    .toList(),
+                new Stored(tables.chunks(), attempt, rows),
+                tables.log().events(attempt.id()));
+    return requireNonNullElse(job.suspendedGpuSeconds(), 0.0) * 10 <= job.countedGpuSeconds()
+        ? reviewed
+        : reviewed.reviewed(
+            requireNonNull(reviewed.hosts()),
+            requireNonNull(reviewed.findings()).stream()
+                .filter(finding -> DESPITE_SUSPENSION.contains(finding.kind()))
+                .toList(),
+            requireNonNull(reviewed.policy()));
+  }
+
+  private Map<String, Long> models(Tables tables, String cluster, long nowMs) {
+    Models models = modelsByCluster.get(cluster);
+    if (models == null
+        || Math.abs(nowMs - models.atMs()) > MODELS_KEPT_MS
+        || tables.nodes().highestGpuId() <= MOST_GPUS_LISTED_ANEW) {
+      models = new Models(nowMs, tables.nodes().models(cluster, nowMs - NODES_KEPT_MS));
+      modelsByCluster.put(cluster, models);
+    }
+    return models.bytes();
+  }
+
+  /** A site that names its types knows better than a model's name how to ask for them. */
+  private Advisor advisor(Tables tables, AttemptRow attempt, long nowMs) {
+    String cluster = attempt.cluster();
+    AdviceSettings site = settings.get();
+    SchedulerSyntax phrases = tables.clusters().phrases(cluster);
+    List<SchedulerSyntax.GpuType> types =
+        new ArrayList<>(site.types().getOrDefault(cluster, List.of()));
+    types.addAll(site.types().getOrDefault("", List.of()));
+    if (types.isEmpty()) {
+      types.addAll(phrases.slices());
+      models(tables, cluster, nowMs)
+          .forEach(
+              (model, bytes) ->
+                  types.add(
+                      new SchedulerSyntax.GpuType(
+                          model, bytes, phrases.model().replace("{model}", model))));
+    }
+    return new Advisor(site, phrases, types, attempt.traits().askedForGpus());
+  }
+}
