@@ -22,7 +22,7 @@
   </tr></thead>
   <tbody>
   @for(JobRow row : rows)
-    !{JobReport job = row.job(); JobRow.Figures figures = row.figures();}
+    !{JobReport job = row.job(); JobRow.Totals figures = row.figures();}
     <tr>
       <td class="job"><a href="${PageText.link(job)}"><b>${Units.text(job.job())}</b> ${job.name() == null ? "" : Units.shortened(job.name(), 60)}</a>@if(job.attempt() > 1) <span class="muted">attempt ${job.attempt()}</span>@endif@if(job.imported()) <span class="mark">imported</span>@endif</td>
       @if(withUser)<td class="user">${Units.text(job.user())}</td>@endif

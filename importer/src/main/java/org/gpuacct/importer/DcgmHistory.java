@@ -96,7 +96,7 @@ public final class DcgmHistory {
             + (own.isEmpty() ? "" : "," + own);
   }
 
-  public void deliver(ImportSender delivery, String cluster, @Nullable String nodeLabel)
+  public void deliver(ImportSender sender, String cluster, @Nullable String nodeLabel)
       throws IOException {
     List<String> labels = nodeLabel == null ? NODE_LABELS : List.of(nodeLabel);
     // The exporter has renamed its label, so a period may have both. The address is the last
@@ -129,7 +129,7 @@ public final class DcgmHistory {
         try (SpillBuffer spill = new SpillBuffer()) {
           int done = i;
           read(nodes.get(i), spill, part -> share = (done + part) / nodes.size())
-              .forEach(gpu -> delivery.send(cluster, gpu));
+              .forEach(gpu -> sender.send(cluster, gpu));
         }
       }
     }

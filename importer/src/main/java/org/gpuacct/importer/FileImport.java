@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Imports files, one after the other. One that cannot be read sends nothing, and stops no other.
  */
-public record FileImport(ImportSender delivery, List<Path> files) {
+public record FileImport(ImportSender sender, List<Path> files) {
   /** Logs are often named after their node and their day. */
   private static final Pattern DATE_IN_NAME = Pattern.compile("[-_.]20\\d\\d-?\\d\\d.*");
 
@@ -54,12 +54,12 @@ public record FileImport(ImportSender delivery, List<Path> files) {
                 Stream.concat(
                         file.skipped().inWords().stream(), file.notes().stream().filter(noted::add))
                     .forEach(note -> Log.say(file.input().name() + ": " + note));
-                delivery.tally().count(file);
-                delivery.send(
+                sender.counts().count(file);
+                sender.send(
                     file.jobs(), place(path) + "storing the jobs of " + file.input().name());
               });
     }
-    delivery.tally().count(HistoryFile.Passed.NOT_ENDED, openRuns.count());
+    sender.counts().count(HistoryFile.LeftOut.NOT_ENDED, openRuns.count());
   }
 
   public void samples(String cluster, @Nullable String node, LogOptions options)
@@ -74,7 +74,7 @@ public record FileImport(ImportSender delivery, List<Path> files) {
                     input -> {
                       List<LoggedGpu> logged =
                           LogReader.read(
-                              input, options, spill, warnings::add, delivery.tally()::countSkipped);
+                              input, options, spill, warnings::add, sender.counts()::countSkipped);
                       return logged.stream().map(gpu -> checked(gpu, input, node)).toList();
                     })
                 .orElse(List.of());
@@ -85,7 +85,7 @@ public record FileImport(ImportSender delivery, List<Path> files) {
                 place(path) + "storing the samples of " + path,
                 () -> (double) sent.get() / gpus.size())) {
           for (LoggedGpu gpu : gpus) {
-            delivery.send(cluster, gpu);
+            sender.send(cluster, gpu);
             sent.incrementAndGet();
           }
         }
@@ -123,7 +123,7 @@ public record FileImport(ImportSender delivery, List<Path> files) {
       return Optional.of(reader.apply(input));
     } catch (Failure e) {
       Log.say(Failure.reason(e));
-      delivery.tally().countRefusal();
+      sender.counts().countRefusal();
       return Optional.empty();
     }
   }

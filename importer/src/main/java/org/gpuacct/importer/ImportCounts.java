@@ -18,7 +18,7 @@ final class ImportCounts {
 
   private final Set<String> clusters = new TreeSet<>();
   private final Map<String, Set<Integer>> gpus = new TreeMap<>();
-  private final Map<HistoryFile.Passed, Long> passed = new EnumMap<>(HistoryFile.Passed.class);
+  private final Map<HistoryFile.LeftOut, Long> passed = new EnumMap<>(HistoryFile.LeftOut.class);
   private ImportReport stored = ImportReport.NONE;
   private long jobs;
   private long withUsage;
@@ -28,12 +28,12 @@ final class ImportCounts {
   private int refusedFiles;
 
   void count(HistoryFile file) {
-    Stream.of(HistoryFile.Passed.values()).forEach(reason -> count(reason, file.count(reason)));
+    Stream.of(HistoryFile.LeftOut.values()).forEach(reason -> count(reason, file.count(reason)));
     countSkipped(file.skipped().count());
     skippedRecords += file.skipped().count();
   }
 
-  void count(HistoryFile.Passed reason, long records) {
+  void count(HistoryFile.LeftOut reason, long records) {
     passed.merge(reason, records, Long::sum);
   }
 
@@ -70,9 +70,9 @@ final class ImportCounts {
         stored.knownJobs(),
         stored.liveJobs(),
         withUsage,
-        passed.getOrDefault(HistoryFile.Passed.NO_GPUS, 0L),
-        passed.getOrDefault(HistoryFile.Passed.NOT_STARTED, 0L),
-        passed.getOrDefault(HistoryFile.Passed.NOT_ENDED, 0L),
+        passed.getOrDefault(HistoryFile.LeftOut.NO_GPUS, 0L),
+        passed.getOrDefault(HistoryFile.LeftOut.NOT_STARTED, 0L),
+        passed.getOrDefault(HistoryFile.LeftOut.NOT_ENDED, 0L),
         List.copyOf(gpus.keySet()),
         gpus.values().stream().mapToInt(Set::size).sum(),
         Math.round(stored.newGpuSeconds() * 1e3) / 1e3,
@@ -82,11 +82,11 @@ final class ImportCounts {
         stored.unjoinedJobs(),
         skippedLines,
         refusedFiles,
-        passed.getOrDefault(HistoryFile.Passed.ELSEWHERE, 0L),
+        passed.getOrDefault(HistoryFile.LeftOut.ELSEWHERE, 0L),
         jobs + skippedRecords + passed.values().stream().mapToLong(count -> count).sum(),
-        passed.getOrDefault(HistoryFile.Passed.PART, 0L),
-        passed.getOrDefault(HistoryFile.Passed.GPUS_UNKNOWN, 0L),
-        passed.getOrDefault(HistoryFile.Passed.START_UNKNOWN, 0L),
+        passed.getOrDefault(HistoryFile.LeftOut.PART, 0L),
+        passed.getOrDefault(HistoryFile.LeftOut.GPUS_UNKNOWN, 0L),
+        passed.getOrDefault(HistoryFile.LeftOut.START_UNKNOWN, 0L),
         withUnknownShare);
   }
 }

@@ -41,7 +41,7 @@ public final class ImportSender {
   private final boolean isTrial;
   private final @Nullable String givenCluster;
   private final List<String> known;
-  private final ImportCounts tally = new ImportCounts();
+  private final ImportCounts counts = new ImportCounts();
   private final Set<String> warned = new TreeSet<>();
   private volatile boolean isUnfinished;
 
@@ -64,8 +64,8 @@ public final class ImportSender {
                 }));
   }
 
-  ImportCounts tally() {
-    return tally;
+  ImportCounts counts() {
+    return counts;
   }
 
   /** The admin's, or else the one that a record names, or else the server's only one. */
@@ -92,7 +92,7 @@ public final class ImportSender {
       for (List<PastJob> part :
           jobs.stream().gather(Gatherers.windowFixed(JOBS_PER_BATCH)).toList()) {
         send(ImportBatch.ofJobs(isTrial, part));
-        part.forEach(tally::count);
+        part.forEach(counts::count);
         sent.addAndGet(part.size());
       }
     }
@@ -127,7 +127,7 @@ public final class ImportSender {
           }
         });
     flush.run();
-    tally.count(cluster, node, index);
+    counts.count(cluster, node, index);
   }
 
   /** Has the server join samples to jobs, also those that an import left which was broken off. */
@@ -140,20 +140,20 @@ public final class ImportSender {
       while (waiting.get() > 0) {
         ImportReport.Turn turn =
             server.object(Route.post("import/join"), QueryString.NONE, ImportReport.Turn.class);
-        tally.add(turn.done());
+        counts.add(turn.done());
         done.addAndGet(turn.jobs());
         waiting.set(turn.waitingJobs());
       }
     }
     isUnfinished = false;
     warned.forEach(Log::say);
-    return tally.summary(isTrial);
+    return counts.summary(isTrial);
   }
 
   private void send(ImportBatch batch) {
     ImportReport report = server.send(Route.post("import"), batch.encode(), ImportReport.class);
     isUnfinished = !isTrial;
-    tally.add(report);
+    counts.add(report);
     if (report.differingGpuSeconds() > 0) {
       warned.add(
           "warning: "

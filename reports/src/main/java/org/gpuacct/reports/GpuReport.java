@@ -13,7 +13,7 @@ import org.gpuacct.model.Metric;
 import org.gpuacct.model.Rounding;
 import org.gpuacct.model.Units;
 import org.gpuacct.model.Usage;
-import org.gpuacct.reports.output.Figures;
+import org.gpuacct.reports.output.FiguresOf;
 import org.gpuacct.reports.output.Table;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +32,8 @@ public record GpuReport(
     double gpuSeconds,
     @Nullable Double utilizationPct,
     double measuredPct,
-    @JsonAnyGetter @JsonAnySetter @Figures(Display.Place.GPU) Map<String, @Nullable Object> figures,
+    @JsonAnyGetter @JsonAnySetter @FiguresOf(Display.Place.GPU)
+        Map<String, @Nullable Object> figures,
     @Nullable Integer slice,
     double share,
     boolean shared,

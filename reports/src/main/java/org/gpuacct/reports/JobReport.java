@@ -17,7 +17,7 @@ import org.gpuacct.model.Rounding;
 import org.gpuacct.model.Summary;
 import org.gpuacct.model.Units;
 import org.gpuacct.model.Usage;
-import org.gpuacct.reports.output.Figures;
+import org.gpuacct.reports.output.FiguresOf;
 import org.jspecify.annotations.Nullable;
 
 /** The job object. Its components, in snake case, are the JSON fields of docs/figures.md. */
@@ -39,7 +39,8 @@ public record JobReport(
     @Nullable Double idleGpuSeconds,
     @Nullable Double utilizationPct,
     double measuredPct,
-    @JsonAnyGetter @JsonAnySetter @Figures(Display.Place.JOB) Map<String, @Nullable Object> figures,
+    @JsonAnyGetter @JsonAnySetter @FiguresOf(Display.Place.JOB)
+        Map<String, @Nullable Object> figures,
     @Nullable Long memoryPeakBytes,
     @Nullable Double energyJoules,
     double energyMeasuredPct,

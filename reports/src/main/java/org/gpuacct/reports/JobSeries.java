@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import org.gpuacct.model.Display;
 import org.gpuacct.model.Figure;
-import org.gpuacct.reports.output.Figures;
+import org.gpuacct.reports.output.FiguresOf;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,7 +24,7 @@ public record JobSeries(long sinceMs, long stepMs, int steps, boolean raw, List<
       @Nullable Integer index,
       @Nullable Integer slice,
       @Nullable String uuid,
-      @JsonAnyGetter @Figures(Display.Place.LIVE) Map<String, List<@Nullable Number>> figures) {
+      @JsonAnyGetter @FiguresOf(Display.Place.LIVE) Map<String, List<@Nullable Number>> figures) {
     public List<@Nullable Number> of(Figure figure) {
       return requireNonNull(figures.get(figure.field(Display.Place.LIVE)));
     }

@@ -12,7 +12,7 @@ import org.gpuacct.model.Metric;
 import org.gpuacct.model.RunningSum;
 import org.gpuacct.model.Units;
 import org.gpuacct.model.Usage;
-import org.gpuacct.reports.output.Figures;
+import org.gpuacct.reports.output.FiguresOf;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 public record Live(
     boolean stale,
     @Nullable Double ageSeconds,
-    @JsonAnyGetter @JsonAnySetter @Figures(Display.Place.LIVE)
+    @JsonAnyGetter @JsonAnySetter @FiguresOf(Display.Place.LIVE)
         Map<String, @Nullable Object> figures,
     @Nullable Double idleSeconds,
     List<@Nullable Double> recentUtilizationPct) {

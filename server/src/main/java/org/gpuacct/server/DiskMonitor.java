@@ -35,7 +35,7 @@ final class DiskMonitor {
   }
 
   long turn() {
-    Engine.Room room = database.engine().room();
+    Engine.DiskSpace room = database.engine().room();
     if (room != null && room.freeBytes() < TIGHT_BYTES) {
       database.makeRoom();
     }

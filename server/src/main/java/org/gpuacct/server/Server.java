@@ -73,7 +73,7 @@ public final class Server implements AutoCloseable {
   private final Ingest ingest;
   private final Tokens tokens;
   private final Access access;
-  private final JobReviewer reviews;
+  private final JobReviewer reviewer;
   private final Reports reports;
   private final PolicyLoop policyLoop;
   private final HttpListener listener;
@@ -89,9 +89,9 @@ public final class Server implements AutoCloseable {
     ingest = new Ingest(database, clocks, settings.finalAfterMs(), () -> site.get().advice());
     tokens = new Tokens(database, clocks);
     access = new Access(database, tokens, () -> site.get().roles(), clocks);
-    reviews = new JobReviewer(() -> site.get().advice());
+    reviewer = new JobReviewer(() -> site.get().advice());
     reports = new Reports(database, () -> site.get().rates(), clocks);
-    policyLoop = new PolicyLoop(database, () -> site.get().policy(), reviews, clocks);
+    policyLoop = new PolicyLoop(database, () -> site.get().policy(), reviewer, clocks);
     TcpPort port = new TcpPort(settings.network(), settings.folder());
     listener = listen(settings.socket(), port);
     workers = workers(port, new Retention(database, settings.keepSamplesMs(), clocks));
@@ -100,11 +100,11 @@ public final class Server implements AutoCloseable {
   private HttpListener listen(Path socket, TcpPort port) throws IOException {
     Supplier<PolicySettings> policy = () -> site.get().policy();
     Supplier<WebSettings> web = () -> site.get().web();
-    Authenticator callers = new Authenticator(access, web, new RequestLimits());
+    Authenticator authenticator = new Authenticator(access, web, new RequestLimits());
     Credentials credentials = new Credentials(database, clocks);
     Queries queries =
         new Queries(
-            new Jobs(database, reviews, clocks),
+            new Jobs(database, reviewer, clocks),
             new Nodes(database, clocks),
             new NodeStatuses(database, clocks),
             reports,
@@ -124,7 +124,7 @@ public final class Server implements AutoCloseable {
             ingest,
             new Imports(database, clocks),
             new Outbox(database, clocks),
-            new OrderDispatcher(database, policy, reviews, clocks));
+            new OrderDispatcher(database, policy, reviewer, clocks));
     List<List<Operation>> operations =
         List.of(
             read.jobs(),
@@ -141,10 +141,10 @@ public final class Server implements AutoCloseable {
         socket,
         port,
         web,
-        new Routes(database, callers, operations),
+        new Routes(database, authenticator, operations),
         routes -> {
-          new MetricsEndpoint(callers, queries, policyRoutes, database).addTo(routes);
-          new Pages(callers, credentials, queries, policyRoutes).addTo(routes);
+          new MetricsEndpoint(authenticator, queries, policyRoutes, database).addTo(routes);
+          new Pages(authenticator, credentials, queries, policyRoutes).addTo(routes);
         });
   }
 
@@ -169,7 +169,7 @@ public final class Server implements AutoCloseable {
         asLeader("policy", policyLoop::turn),
         asLeader(
             "reporting on jobs that end",
-            new JobEndMails(database, mailReports, reviews, clocks)::turn),
+            new JobEndMails(database, mailReports, reviewer, clocks)::turn),
         asLeader(
             "weekly digest",
             new WeeklyDigests(database, mailReports, access, reports, clocks)::turn),

@@ -12,11 +12,11 @@ import org.gpuacct.schedulers.HookEvent;
 import org.gpuacct.schedulers.NodeScheduler;
 
 /** Enters the hooks' events into the ledger. The scheduler fills in what they leave out. */
-record EventApplier(Ledger ledger, SchedulerQueries scheduler, Timeline timeline) {
+record EventApplier(Ledger ledger, SchedulerQueries queries, Timeline timeline) {
 
   void apply(HookEvent event, long atMs) {
     if (ledger.addNode(event.node())) {
-      scheduler.doubt();
+      queries.doubt();
     }
     switch (event.kind()) {
       case GRANT -> grant(event, atMs);
@@ -36,7 +36,7 @@ record EventApplier(Ledger ledger, SchedulerQueries scheduler, Timeline timeline
         ledger.noteRelease(event.node(), event.attempt().key(), atMs);
         ledger.holdings().close(earlier, atMs, false);
       } else if (!sameId && earlier.collidesWith(granted)) {
-        scheduler.doubt(); // Either its release was missed, or the two share the GPU.
+        queries.doubt(); // Either its release was missed, or the two share the GPU.
       }
     }
     ledger.holdings().open(granted);
@@ -83,11 +83,11 @@ record EventApplier(Ledger ledger, SchedulerQueries scheduler, Timeline timeline
   /** The run that a hook spoke of, which need not be the job's latest if the event has waited. */
   private Optional<JobFacts> runAt(HookEvent event, long atMs) {
     try {
-      return scheduler.runsOf(event.attempt().key()).stream()
+      return queries.runsOf(event.attempt().key()).stream()
           .filter(run -> mayBeMeant(run, event, atMs))
           .min(Comparator.comparingLong(run -> Math.abs(expectedMs(run, event) - atMs)));
     } catch (Failure e) {
-      scheduler.doubt(e);
+      queries.doubt(e);
       return Optional.empty();
     }
   }
@@ -119,10 +119,10 @@ record EventApplier(Ledger ledger, SchedulerQueries scheduler, Timeline timeline
           attempt,
           event.node(),
           startMs,
-          scheduler.devices(event.node(), attempt, event.slots(), event.uuids()),
-          facts.isPresent() && scheduler.hasDriver());
+          queries.devices(event.node(), attempt, event.slots(), event.uuids()),
+          facts.isPresent() && queries.hasDriver());
     } catch (Failure e) {
-      scheduler.doubt(e);
+      queries.doubt(e);
       return Holding.of(
           attempt,
           event.node(),

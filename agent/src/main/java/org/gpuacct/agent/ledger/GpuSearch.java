@@ -29,7 +29,7 @@ final class GpuSearch {
    * @param doubtful the processes that may be its own, though the scheduler does not say so
    * @param isTaken whether another job has a card
    */
-  record Sight(
+  record Observation(
       Map<Gpu, List<Long>> processes,
       Set<Long> own,
       Set<Long> doubtful,
@@ -40,18 +40,18 @@ final class GpuSearch {
   private @Nullable Long lastLookMs;
 
   /** Returns the holding with the cards that a look shows. */
-  Holding look(Holding held, Sight sight) {
-    if (sight.processes().isEmpty()) {
+  Holding look(Holding held, Observation observation) {
+    if (observation.processes().isEmpty()) {
       return held;
     }
-    long nowMs = sight.atMs();
+    long nowMs = observation.atMs();
     long sinceMs =
         lastLookMs == null && nowMs - held.startMs() < PROMPT_MS ? held.startMs() : nowMs;
     long unusedUntilMs = requireNonNullElse(lastLookMs, nowMs);
     lastLookMs = nowMs;
     Holding found = held;
-    for (Map.Entry<Gpu, List<Long>> gpu : sight.processes().entrySet()) {
-      if (!sight.own().containsAll(gpu.getValue())) {
+    for (Map.Entry<Gpu, List<Long>> gpu : observation.processes().entrySet()) {
+      if (!observation.own().containsAll(gpu.getValue())) {
         withoutOthersSinceMs.remove(gpu.getKey());
         continue;
       }
@@ -60,46 +60,47 @@ final class GpuSearch {
         found = found.withFound(gpu.getKey(), freeSinceMs(gpu.getKey(), nowMs), unusedUntilMs);
       }
     }
-    return withStandIns(found, sight, unusedUntilMs);
+    return withStandIns(found, observation, unusedUntilMs);
   }
 
-  private Holding withStandIns(Holding held, Sight sight, long lastMs) {
+  private Holding withStandIns(Holding held, Observation observation, long lastMs) {
     boolean mayWorkElsewhere =
-        sight.processes().entrySet().stream()
+        observation.processes().entrySet().stream()
             .filter(
                 gpu ->
                     held.slots().stream()
                         .noneMatch(slot -> !slot.isSought() && slot.isOn(gpu.getKey())))
             .flatMap(gpu -> gpu.getValue().stream())
-            .anyMatch(id -> sight.own().contains(id) || sight.doubtful().contains(id));
+            .anyMatch(id -> observation.own().contains(id) || observation.doubtful().contains(id));
     Holding placed = held;
     for (Holding.Slot slot : held.slots()) {
       if (!slot.isSought()
-          || (!mayWorkElsewhere && slot.gpu() != null && isFree(slot.gpu(), sight))) {
+          || (!mayWorkElsewhere && slot.gpu() != null && isFree(slot.gpu(), observation))) {
         continue;
       }
       Holding sofar = placed;
       Gpu free =
           mayWorkElsewhere || slot.amendments().unused().size() >= MOST_UNUSED_SPELLS
               ? null
-              : sight.processes().keySet().stream()
-                  .filter(gpu -> isFree(gpu, sight) && !sofar.has(gpu))
+              : observation.processes().keySet().stream()
+                  .filter(gpu -> isFree(gpu, observation) && !sofar.has(gpu))
                   .findFirst()
                   .orElse(null);
       if (free != null) {
         boolean isFirst = slot.gpu() == null && slot.amendments().revision() == 0;
-        long fromMs = isFirst ? freeSinceMs(free, sight.atMs()) : sight.atMs();
-        placed = placed.with(slot, slot.movedTo(free, fromMs, true, sight.atMs()));
+        long fromMs = isFirst ? freeSinceMs(free, observation.atMs()) : observation.atMs();
+        placed = placed.with(slot, slot.movedTo(free, fromMs, true, observation.atMs()));
       } else if (slot.gpu() != null) {
-        placed = placed.with(slot, slot.movedTo(null, sight.atMs(), false, lastMs));
+        placed = placed.with(slot, slot.movedTo(null, observation.atMs(), false, lastMs));
       }
     }
     return placed;
   }
 
   /** One that the look left out is given the benefit of the doubt. */
-  private static boolean isFree(Gpu gpu, Sight sight) {
-    return sight.processes().getOrDefault(gpu, List.of()).isEmpty() && !sight.isTaken().test(gpu);
+  private static boolean isFree(Gpu gpu, Observation observation) {
+    return observation.processes().getOrDefault(gpu, List.of()).isEmpty()
+        && !observation.isTaken().test(gpu);
   }
 
   private long freeSinceMs(Gpu gpu, long nowMs) {

@@ -51,7 +51,7 @@ public final class LedgerLoop implements AutoCloseable {
   private final Worker keeper = new Worker("ledger", this::keep);
   private final Worker watcher = new Worker("watch for hooks", this::watch);
 
-  private @Nullable AsyncListing inquiry;
+  private @Nullable AsyncListing listing;
   private volatile @Nullable Long hookMs;
   private long nextCheckMs;
   private long earliestCheckMs;
@@ -159,10 +159,10 @@ public final class LedgerLoop implements AutoCloseable {
 
   private void reconcileIfDue() {
     long nowMs = timeline.nowMs();
-    if (inquiry != null) {
-      if (inquiry.isOver()) {
-        AsyncListing over = inquiry;
-        inquiry = null;
+    if (listing != null) {
+      if (listing.isOver()) {
+        AsyncListing over = listing;
+        listing = null;
         reconciler.reconcile(over::answer, () -> !events.isEmpty());
         // A controller that does not answer is asked half as often each time.
         earliestCheckMs =
@@ -173,7 +173,7 @@ public final class LedgerLoop implements AutoCloseable {
                     * intervalMs;
       }
     } else if (nowMs >= (queries.isInDoubt() ? earliestCheckMs : nextCheckMs)) {
-      inquiry = new AsyncListing(reconciler.question(), keeper::wake);
+      listing = new AsyncListing(reconciler.question(), keeper::wake);
       // Nodes that started together must not ask together.
       nextCheckMs =
           nowMs

@@ -118,7 +118,7 @@ final class ProcessTracker {
               ? holdings.withGpus(held)
               : searches
                   .computeIfAbsent(held.attempt().key(), _ -> new GpuSearch())
-                  .look(held, sight(held, processes, nowMs));
+                  .look(held, observation(held, processes, nowMs));
       if (!known.equals(held)) {
         holdings.open(known);
       }
@@ -126,7 +126,8 @@ final class ProcessTracker {
   }
 
   /** The processes of a suspended job stay on its card, and do nothing there. */
-  private GpuSearch.Sight sight(Holding held, Map<Gpu, List<Long>> processes, long nowMs) {
+  private GpuSearch.Observation observation(
+      Holding held, Map<Gpu, List<Long>> processes, long nowMs) {
     List<Holding> others = holdings.all().stream().filter(other -> !other.equals(held)).toList();
     Set<Long> asleep = new HashSet<>();
     others.stream()
@@ -135,7 +136,7 @@ final class ProcessTracker {
     Map<Gpu, List<Long>> awake = new LinkedHashMap<>();
     processes.forEach(
         (gpu, ids) -> awake.put(gpu, ids.stream().filter(id -> !asleep.contains(id)).toList()));
-    return new GpuSearch.Sight(
+    return new GpuSearch.Observation(
         awake,
         owners.processesOf(held),
         owners.inNoJob(),

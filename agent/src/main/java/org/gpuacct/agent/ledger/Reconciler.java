@@ -24,17 +24,17 @@ public final class Reconciler {
 
   private final Ledger ledger;
   private final Holdings holdings;
-  private final SchedulerQueries scheduler;
+  private final SchedulerQueries queries;
   private final Timeline timeline;
   private final Set<AttemptKey> withoutGpus = new HashSet<>();
   private boolean hasTriedListing;
   private long checkedMs;
   private int failures;
 
-  public Reconciler(Ledger ledger, SchedulerQueries scheduler, Timeline timeline) {
+  public Reconciler(Ledger ledger, SchedulerQueries queries, Timeline timeline) {
     this.ledger = ledger;
     this.holdings = ledger.holdings();
-    this.scheduler = scheduler;
+    this.queries = queries;
     this.timeline = timeline;
   }
 
@@ -69,7 +69,7 @@ public final class Reconciler {
     }
     return () -> {
       Map<String, List<JobFacts>> jobs = new TreeMap<>();
-      asked.forEach((node, held) -> jobs.put(node, scheduler.runningOn(node, held)));
+      asked.forEach((node, held) -> jobs.put(node, queries.runningOn(node, held)));
       return new Listing(askedMs, jobs);
     };
   }
@@ -82,7 +82,7 @@ public final class Reconciler {
    */
   public void reconcile(Supplier<Listing> answer, BooleanSupplier eventsWait) {
     hasTriedListing = true;
-    scheduler.noteNumbering(ledger.nodes());
+    queries.noteNumbering(ledger.nodes());
     try {
       Listing listing = answer.get();
       boolean isPutOff = !listing.jobsByNode().keySet().equals(ledger.nodes());
@@ -95,10 +95,10 @@ public final class Reconciler {
       checkedMs = listing.askedMs();
       ledger.forgetReleases(checkedMs, running);
       failures = 0;
-      scheduler.noteAnswer(isPutOff);
+      queries.noteAnswer(isPutOff);
     } catch (Failure e) {
       failures++;
-      scheduler.doubt(e);
+      queries.doubt(e);
     }
   }
 
@@ -137,7 +137,7 @@ public final class Reconciler {
       return;
     }
     List<NodeScheduler.Device> devices =
-        scheduler.devices(
+        queries.devices(
             node, job.attempt(), known.map(Holding::slotNames).orElse(List.of()), Map.of());
     // Of a job that is just ending, the scheduler may have forgotten GPUs that its hook named.
     if (known.isPresent()
@@ -149,7 +149,7 @@ public final class Reconciler {
               node,
               known.get().startMs(),
               known.get().slots(),
-              scheduler.hasDriver()));
+              queries.hasDriver()));
     } else if (!devices.isEmpty()) {
       holdings.open(
           Holding.of(
@@ -157,7 +157,7 @@ public final class Reconciler {
               node,
               known.map(Holding::startMs).orElse(timeline.fromWall(job.startMs())),
               devices,
-              scheduler.hasDriver()));
+              queries.hasDriver()));
     } else if (job.attempt().nodeCount() == 1) {
       withoutGpus.add(key);
     }
@@ -170,7 +170,7 @@ public final class Reconciler {
   /** It ended when the scheduler says, and at the latest when its GPU went to another job. */
   private void closeUnobserved(Holding held) {
     LongStream recordedMs =
-        scheduler.runsOf(held.attempt().key()).stream()
+        queries.runsOf(held.attempt().key()).stream()
             .flatMapToLong(
                 job ->
                     job.endMs() == null

@@ -25,7 +25,7 @@ final class SampleSplit {
    * @param busyMs how long the GPU worked between the two times
    * @param processes null if they were not listed
    */
-  record Look(long fromMs, long toMs, double busyMs, @Nullable List<GpuProcess> processes) {}
+  record ProcessLook(long fromMs, long toMs, double busyMs, @Nullable List<GpuProcess> processes) {}
 
   private final Sample whole;
   private final List<Holder> holders;
@@ -35,7 +35,7 @@ final class SampleSplit {
   private final long[] peakBytes;
   private double othersMs;
 
-  SampleSplit(Sample whole, List<Holder> holders, List<Look> looks, ProcessOwners owners) {
+  SampleSplit(Sample whole, List<Holder> holders, List<ProcessLook> looks, ProcessOwners owners) {
     this.whole = whole;
     this.holders = holders;
     this.owners = owners;
@@ -43,7 +43,7 @@ final class SampleSplit {
     guessedMs = new double[holders.size()];
     peakBytes = new long[holders.size()];
     Arrays.fill(peakBytes, -1);
-    for (Look look : looks) {
+    for (ProcessLook look : looks) {
       long insideMs =
           Math.min(look.toMs(), whole.endMs()) - Math.max(look.fromMs(), whole.startMs());
       List<GpuProcess> processes = look.processes();

@@ -36,7 +36,7 @@ public final class SharedGpuSplitter {
 
   private record Waiting(Gpu gpu, Sample sample) {}
 
-  private record Seen(Gpu gpu, SampleSplit.Look look) {}
+  private record Seen(Gpu gpu, SampleSplit.ProcessLook look) {}
 
   private final Timeline timeline;
   private final Consumer<List<Batch.Series>> publish;
@@ -59,7 +59,7 @@ public final class SharedGpuSplitter {
         looks.add(
             new Seen(
                 reading.gpu(),
-                new SampleSplit.Look(
+                new SampleSplit.ProcessLook(
                     fromMs, atMs, busyMs(reading, atMs - fromMs), processes(reading))));
       }
     }
@@ -124,16 +124,15 @@ public final class SharedGpuSplitter {
     if (holders.isEmpty()) {
       return List.of();
     }
-    List<SampleSplit.Look> own =
+    List<SampleSplit.ProcessLook> own =
         seen.stream()
             .filter(one -> one.gpu().uuid().equals(waiting.gpu().uuid()))
             .map(Seen::look)
             .toList();
-    SampleSplit division = new SampleSplit(waiting.sample(), holders, own, owners);
+    SampleSplit split = new SampleSplit(waiting.sample(), holders, own, owners);
     return IntStream.range(0, holders.size())
         .mapToObj(
-            i ->
-                new Batch.Series(waiting.gpu(), holders.get(i).lane(), List.of(division.partOf(i))))
+            i -> new Batch.Series(waiting.gpu(), holders.get(i).lane(), List.of(split.partOf(i))))
         .toList();
   }
 

@@ -16,13 +16,13 @@ final class UnassignedUseDetector {
   /** A scheduler may not list a job in its first seconds. */
   private static final long LISTED_AFTER_MS = 10_000;
 
-  private record Visit(Gpu gpu, String user, @Nullable String job) {}
+  private record Use(Gpu gpu, String user, @Nullable String job) {}
 
   /** A job that is unknown may have picked its GPU, and so have a right to it. */
   private record Suspect(String program, boolean isOfUnknownJob, boolean belongs) {}
 
   private final ProcessOwners owners;
-  private final Map<Visit, Long> sinceMs = new HashMap<>();
+  private final Map<Use, Long> sinceMs = new HashMap<>();
   private boolean hasMetUnknownJob;
 
   UnassignedUseDetector(ProcessOwners owners) {
@@ -46,14 +46,14 @@ final class UnassignedUseDetector {
       String node,
       long nowMs,
       long checkedMs) {
-    Map<Visit, Suspect> visits = new HashMap<>();
+    Map<Use, Suspect> visits = new HashMap<>();
     processes.forEach(
         (gpu, ids) -> {
           for (long id : ids) {
             ProcessOwners.Owner owner = owners.of(id);
             if (owner != null) {
               visits.computeIfAbsent(
-                  new Visit(gpu, owner.user(), owner.job()), _ -> suspect(owner, gpu, holdings));
+                  new Use(gpu, owner.user(), owner.job()), _ -> suspect(owner, gpu, holdings));
             }
           }
         });
@@ -63,8 +63,8 @@ final class UnassignedUseDetector {
 
     hasMetUnknownJob = false;
     List<UnassignedUse> uses = new ArrayList<>();
-    for (Map.Entry<Visit, Suspect> entry : visits.entrySet()) {
-      Visit visit = entry.getKey();
+    for (Map.Entry<Use, Suspect> entry : visits.entrySet()) {
+      Use visit = entry.getKey();
       long startMs = sinceMs.computeIfAbsent(visit, _ -> nowMs);
       boolean isUnknown = entry.getValue().isOfUnknownJob();
       hasMetUnknownJob |= isUnknown && checkedMs < startMs + LISTED_AFTER_MS;

@@ -32,7 +32,10 @@ final class PendingReadings {
 
   private static final long GONE_MS = 5 * 60_000;
 
-  /** A checkpoint holds these. Of the others, an agent that is killed loses one look at most. */
+  /**
+   * A checkpoint holds these. Of the others, an agent that is killed loses what is not in a sample
+   * yet.
+   */
   private static final List<Metric> SAVED_MEANS =
       List.of(Metric.BANDWIDTH_PERMILLE, Metric.SM_PERMILLE, Metric.TENSOR_PERMILLE);
 
@@ -40,7 +43,7 @@ final class PendingReadings {
       List.of(Metric.MEMORY_USED_BYTES, Metric.MEMORY_TOTAL_BYTES, Metric.TEMPERATURE_CELSIUS);
 
   /** The values that hold for a moment only. */
-  private record Look(long atMs, Map<Metric, Long> peaks, int dropped) {}
+  private record Peaks(long atMs, Map<Metric, Long> peaks, int dropped) {}
 
   private final ActivitySignal utilization = new ActivitySignal(Feature.UTILIZATION);
 
@@ -51,7 +54,7 @@ final class PendingReadings {
   private final ActivitySignal video = new ActivitySignal(Feature.VIDEO_ACTIVITY);
 
   private final EnergySignal energy = new EnergySignal();
-  private final Deque<Look> looks = new ArrayDeque<>();
+  private final Deque<Peaks> looks = new ArrayDeque<>();
   private Gpu gpu;
 
   /** As last read. They are not saved, since the next look that ends a sample reads them again. */
@@ -97,7 +100,7 @@ final class PendingReadings {
         reading.get(Feature.POWER_MILLIWATTS),
         longestGapMs);
     looks.add(
-        new Look(
+        new Peaks(
             lastAtMs,
             peaks(
                 Feature.PEAKS.keySet(),
@@ -133,10 +136,12 @@ final class PendingReadings {
     }
     Encoder state = new Encoder();
     save(state, this);
-    video.signal().save(state);
+    unsavedSignals().forEach(signal -> signal.save(state));
     Decoder saved = new Decoder(state.toBytes());
     PendingReadings copy = restore(saved);
-    copy.video.signal().restore(saved);
+    copy.unsavedSignals().forEach(signal -> signal.restore(saved));
+    copy.looks.clear();
+    copy.looks.addAll(looks);
     return Optional.of(copy.take(fromMs, knownUntilMs, toMs));
   }
 
@@ -168,7 +173,7 @@ final class PendingReadings {
     long dropped = 0;
 
     while (!looks.isEmpty() && looks.getFirst().atMs() <= looksUntilMs + LOOK_DELAY_MS) {
-      Look look = looks.removeFirst();
+      Peaks look = looks.removeFirst();
       look.peaks().forEach((metric, value) -> peaks.merge(metric, value, Math::max));
       dropped += look.dropped();
       sample
@@ -199,7 +204,7 @@ final class PendingReadings {
     pending.looks.addAll(
         in.list(
             one ->
-                new Look(
+                new Peaks(
                     one.number(), peaks(SAVED_PEAKS, _ -> one.optionalNumber()), one.integer())));
     return pending;
   }
@@ -207,6 +212,17 @@ final class PendingReadings {
   private List<Signal> savedSignals() {
     List<Signal> signals = new ArrayList<>(List.of(utilization.signal()));
     SAVED_MEANS.forEach(metric -> signals.add(requireNonNull(activities.get(metric)).signal()));
+    return signals;
+  }
+
+  private List<Signal> unsavedSignals() {
+    List<Signal> signals = new ArrayList<>(List.of(video.signal()));
+    activities.forEach(
+        (metric, activity) -> {
+          if (!SAVED_MEANS.contains(metric)) {
+            signals.add(activity.signal());
+          }
+        });
     return signals;
   }
 }

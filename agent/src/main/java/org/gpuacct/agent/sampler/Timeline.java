@@ -18,9 +18,9 @@ public final class Timeline {
   private static final long JITTER_MS = 50;
 
   /** The offset at a time of the monotonic clock, from when it falls until another. */
-  private record Course(long offsetMs, long slowFromMs, long slowUntilMs) {
-    static Course steady(long offsetMs) {
-      return new Course(offsetMs, 0, 0);
+  private record Offset(long offsetMs, long slowFromMs, long slowUntilMs) {
+    static Offset steady(long offsetMs) {
+      return new Offset(offsetMs, 0, 0);
     }
 
     long offsetAt(long monotonicMs) {
@@ -29,12 +29,12 @@ public final class Timeline {
   }
 
   private final Clocks clocks;
-  private volatile Course course;
+  private volatile Offset offsetPlan;
   private LongConsumer keep = _ -> {};
 
   public Timeline(Clocks clocks) {
     this.clocks = clocks;
-    course = Course.steady(clocks.offsetMs());
+    offsetPlan = Offset.steady(clocks.offsetMs());
   }
 
   /** Goes on with that of the last process since the node was booted, and is kept for the next. */
@@ -45,49 +45,49 @@ public final class Timeline {
         saved -> {
           Decoder in = new Decoder(saved).version("timeline", VERSION);
           if (in.text().equals(bootId)) {
-            timeline.course = Course.steady(in.number());
+            timeline.offsetPlan = Offset.steady(in.number());
           }
         });
     timeline.keep =
         offsetMs ->
             file.save(new Encoder().number(VERSION).text(bootId).number(offsetMs).toBytes());
-    timeline.take(timeline.course);
+    timeline.take(timeline.offsetPlan);
     return timeline;
   }
 
   public long nowMs() {
     long monotonicMs = clocks.monotonicMs();
-    return monotonicMs + course.offsetAt(monotonicMs);
+    return monotonicMs + offsetPlan.offsetAt(monotonicMs);
   }
 
   /** What to add to a time of the monotonic clock. */
   public long offsetMs() {
-    return course.offsetAt(clocks.monotonicMs());
+    return offsetPlan.offsetAt(clocks.monotonicMs());
   }
 
   /** Converts a recent time from a hook or the scheduler. */
   public long fromWall(long wallMs) {
     long wallOffsetMs = clocks.offsetMs();
-    long aheadMs = course.offsetAt(wallMs - wallOffsetMs) - wallOffsetMs;
+    long aheadMs = offsetPlan.offsetAt(wallMs - wallOffsetMs) - wallOffsetMs;
     return Math.abs(aheadMs) < JITTER_MS ? wallMs : wallMs + aheadMs;
   }
 
   /** Moves it on, if it is before a time that has been recorded. */
   synchronized void skipTo(long recordedMs) {
     if (nowMs() < recordedMs) {
-      take(Course.steady(recordedMs - clocks.monotonicMs()));
+      take(Offset.steady(recordedMs - clocks.monotonicMs()));
     }
   }
 
   /** Call it while no job holds a GPU. */
   public synchronized void followWall() {
     long monotonicMs = clocks.monotonicMs();
-    long offsetMs = course.offsetAt(monotonicMs);
+    long offsetMs = offsetPlan.offsetAt(monotonicMs);
     long aheadMs = offsetMs - clocks.offsetMs();
     if (aheadMs < -JITTER_MS) {
-      take(Course.steady(offsetMs - aheadMs));
-    } else if (Math.abs(course.offsetAt(Long.MAX_VALUE) - clocks.offsetMs()) > JITTER_MS) {
-      take(new Course(offsetMs, monotonicMs, monotonicMs + 2 * Math.max(0, aheadMs)));
+      take(Offset.steady(offsetMs - aheadMs));
+    } else if (Math.abs(offsetPlan.offsetAt(Long.MAX_VALUE) - clocks.offsetMs()) > JITTER_MS) {
+      take(new Offset(offsetMs, monotonicMs, monotonicMs + 2 * Math.max(0, aheadMs)));
     } else {
       keep.accept(offsetMs);
     }
@@ -96,17 +96,18 @@ public final class Timeline {
   /** Call it as soon as a job may hold one. */
   public synchronized void keepPace() {
     long monotonicMs = clocks.monotonicMs();
-    if (monotonicMs < course.slowUntilMs() && course.slowFromMs() < course.slowUntilMs()) {
-      course = new Course(course.offsetMs(), course.slowFromMs(), monotonicMs);
-      keep.accept(course.offsetAt(monotonicMs));
+    if (monotonicMs < offsetPlan.slowUntilMs()
+        && offsetPlan.slowFromMs() < offsetPlan.slowUntilMs()) {
+      offsetPlan = new Offset(offsetPlan.offsetMs(), offsetPlan.slowFromMs(), monotonicMs);
+      keep.accept(offsetPlan.offsetAt(monotonicMs));
     }
   }
 
   /**
    * A process that dies while it runs slow leaves an offset that is too high, which harms no job.
    */
-  private synchronized void take(Course next) {
-    course = next;
+  private synchronized void take(Offset next) {
+    offsetPlan = next;
     keep.accept(next.offsetMs());
   }
 }

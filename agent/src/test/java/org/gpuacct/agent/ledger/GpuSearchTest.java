@@ -37,7 +37,8 @@ class GpuSearchTest {
     processes.put(FIRST, onFirst);
     processes.put(SECOND, onSecond);
     held =
-        search.look(held, new GpuSearch.Sight(processes, Set.of(1L), Set.of(3L), _ -> false, atMs));
+        search.look(
+            held, new GpuSearch.Observation(processes, Set.of(1L), Set.of(3L), _ -> false, atMs));
     return held.allocations(null, false).getFirst();
   }
 

@@ -75,6 +75,15 @@ public final class ConfigFile {
             .addModule(new SimpleModule().addDeserializer(Setting.class, new Binder("")))
             .build();
     ObjectNode root = parse(mapper);
+    // A dotted key in quotes is one name to TOML.
+    for (String key :
+        root.propertyNames().stream().filter(name -> name.matches("\\w+\\.\\w+")).toList()) {
+      String[] parts = key.split("\\.", 2);
+      if (!root.has(parts[0]) || root.path(parts[0]).isObject()) {
+        root.withObjectProperty(parts[0]).set(parts[1], root.remove(key));
+      }
+    }
+
     for (JsonField section : SECTIONS) {
       root.putIfAbsent(
           section.name(), section.item() == null ? root.objectNode() : root.arrayNode());

@@ -109,7 +109,7 @@ public final class Picker {
               .filter(lease -> lease.uuid().equals(gpu.unit()))
               .map(Leases.Lease::holder)
               .findFirst()
-              .or(() -> stranger(reading));
+              .or(() -> otherUser(reading));
       if (visible.contains(gpu)) {
         String label = Units.gpu(gpu.gpu().index(), gpu.gpu().sliceNumber());
         holder.ifPresentOrElse(who -> taken.add("GPU " + label + ": " + who), () -> free.add(gpu));
@@ -159,7 +159,7 @@ public final class Picker {
   }
 
   /** A process that cannot be seen is someone else's, or in a container. */
-  private Optional<String> stranger(Reading reading) {
+  private Optional<String> otherUser(Reading reading) {
     return processes(reading).stream()
         .map(GpuProcess::id)
         .filter(id -> HostProcess.of(id).filter(process -> process.uid() == self.uid()).isEmpty())

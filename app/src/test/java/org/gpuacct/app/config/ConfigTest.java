@@ -85,6 +85,7 @@ class ConfigTest {
         "[agent]\ninterval = \"5s\"",
         "\uFEFF[agent]\r\ninterval='5 Seconds' # ours\r\n[server]\r\n",
         "agent.interval = 5",
+        "'agent.interval' = 5",
         "agent.interval = '00:00:05'",
         "agent = {interval = \"5000ms\"}"
       })

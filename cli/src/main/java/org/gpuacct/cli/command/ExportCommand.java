@@ -41,7 +41,7 @@ final class ExportCommand extends BaseCommand {
   What what = What.JOBS;
 
   @Mixin PeriodOptions period = new PeriodOptions();
-  @Mixin JobFilterOptions whose = new JobFilterOptions();
+  @Mixin JobFilterOptions filter = new JobFilterOptions();
 
   @Option(
       names = "--format",
@@ -56,7 +56,7 @@ final class ExportCommand extends BaseCommand {
     QueryString inPeriod =
         QueryString.NONE.with("since_ms", span.startMs()).with("until_ms", span.endMs());
     QueryString query =
-        whose
+        filter
             .parameters()
             .with("since_ms", span.startMs())
             .with("until_ms", span.endMs())

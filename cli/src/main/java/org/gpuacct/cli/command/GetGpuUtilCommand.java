@@ -54,8 +54,8 @@ final class GetGpuUtilCommand extends BaseCommand {
     }
     if (userJobs) {
       JobsCommand jobs = new JobsCommand();
-      jobs.whose.mine = true;
-      jobs.whose.cluster = cluster;
+      jobs.filter.mine = true;
+      jobs.filter.cluster = cluster;
       jobs.output = output;
       return jobs.run(context());
     }

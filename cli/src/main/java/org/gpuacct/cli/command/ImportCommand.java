@@ -155,25 +155,25 @@ final class ImportCommand extends BaseCommand {
     check(what);
     LogOptions options = logs.options(/* isForReport= */ false);
     ServerApi server = server();
-    ImportSender delivery = new ImportSender(server, isTrial, cluster);
+    ImportSender sender = new ImportSender(server, isTrial, cluster);
     switch (what) {
       case HISTORY ->
-          files(delivery)
+          files(sender)
               .jobs(
                   Schedulers.historyNamed(word).orElseThrow(),
                   new HistoryFile.Options(
                       options.hints(),
-                      named -> cluster(delivery, named),
+                      named -> cluster(sender, named),
                       resource,
                       per == null ? null : per == Per.SLOT,
                       user,
                       year,
                       sharesPerGpu));
-      case NVIDIA_SMI -> files(delivery).samples(cluster(delivery, ""), node, options);
+      case NVIDIA_SMI -> files(sender).samples(cluster(sender, ""), node, options);
       case PROMETHEUS -> {
         try (Prometheus prometheus = new Prometheus(sources.getFirst(), secret())) {
           new DcgmHistory(prometheus, period.span(), select)
-              .deliver(delivery, cluster(delivery, ""), nodeLabel);
+              .deliver(sender, cluster(sender, ""), nodeLabel);
         }
       }
       case FORGET ->
@@ -181,15 +181,15 @@ final class ImportCommand extends BaseCommand {
               Route.post("import/forget"),
               QueryString.NONE.with("cluster", cluster).with("node", node));
     }
-    ImportSummary summary = delivery.finish();
+    ImportSummary summary = sender.finish();
     if (summary.refusedFiles() < sources.size()) {
       print(summary.render(output.format));
     }
     return summary.refusedFiles() == 0 ? 0 : 1;
   }
 
-  private FileImport files(ImportSender delivery) {
-    return new FileImport(delivery, sources.stream().map(Path::of).toList());
+  private FileImport files(ImportSender sender) {
+    return new FileImport(sender, sources.stream().map(Path::of).toList());
   }
 
   private @Nullable String secret() {
@@ -230,16 +230,16 @@ final class ImportCommand extends BaseCommand {
     }
   }
 
-  private static String cluster(ImportSender delivery, String named) {
-    return delivery
+  private static String cluster(ImportSender sender, String named) {
+    return sender
         .cluster(named)
         .orElseThrow(
             () ->
                 new UsageError(
                     "say which cluster this is of with --cluster, "
-                        + (delivery.knownClusters().isEmpty()
+                        + (sender.knownClusters().isEmpty()
                             ? "by the name that its agents will report"
-                            : "such as " + String.join(" or ", delivery.knownClusters()))));
+                            : "such as " + String.join(" or ", sender.knownClusters()))));
   }
 
   static final class PerName extends EnumConverter<Per> {

@@ -45,7 +45,7 @@ final class JobsCommand extends BaseCommand {
       description = "Only jobs in one of these states: ${COMPLETION-CANDIDATES}.")
   List<JobState> states = new ArrayList<>();
 
-  @Mixin JobFilterOptions whose = new JobFilterOptions();
+  @Mixin JobFilterOptions filter = new JobFilterOptions();
 
   @Option(
       names = "--limit",
@@ -64,7 +64,7 @@ final class JobsCommand extends BaseCommand {
         server()
             .jobs(
                 Route.get("jobs"),
-                whose
+                filter
                     .parameters()
                     .with("since_ms", since)
                     .with("until_ms", until)

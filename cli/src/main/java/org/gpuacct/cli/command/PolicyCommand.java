@@ -31,7 +31,7 @@ import picocli.CommandLine.Parameters;
 final class PolicyCommand extends BaseCommand {
   private static final int TABLE_ROWS = 20;
 
-  @Mixin JobFilterOptions whose = new JobFilterOptions();
+  @Mixin JobFilterOptions filter = new JobFilterOptions();
 
   @Option(
       names = "--limit",
@@ -55,7 +55,7 @@ final class PolicyCommand extends BaseCommand {
       PolicyReport policy =
           server()
               .object(
-                  Route.get("policy"), whose.parameters().with("limit", most), PolicyReport.class);
+                  Route.get("policy"), filter.parameters().with("limit", most), PolicyReport.class);
       print(new PolicyView(width()).render(policy, output.format));
       LimitCheck.sayIfCut(policy.log().size(), policy.logCount(), "lines of the log, the newest");
       if (output.format != Format.CSV) {

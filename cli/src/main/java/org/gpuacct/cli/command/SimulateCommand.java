@@ -51,7 +51,7 @@ final class SimulateCommand extends BaseCommand {
   @Nullable Duration grace;
 
   @Mixin PeriodOptions period = new PeriodOptions();
-  @Mixin JobFilterOptions whose = new JobFilterOptions();
+  @Mixin JobFilterOptions filter = new JobFilterOptions();
   @Mixin FormatOption output = new FormatOption();
 
   @Override
@@ -61,7 +61,7 @@ final class SimulateCommand extends BaseCommand {
     }
     QueryString parameters =
         period
-            .addTo(whose.parameters())
+            .addTo(filter.parameters())
             .with("rule", rule)
             .with("below_pct", belowPct)
             .with("idle_gpus", idleGpus)

@@ -44,7 +44,7 @@ final class TopCommand extends BaseCommand {
   @Option(names = "--once", description = "Print one snapshot, in a terminal too.")
   boolean once;
 
-  @Mixin JobFilterOptions whose = new JobFilterOptions();
+  @Mixin JobFilterOptions filter = new JobFilterOptions();
 
   @Option(names = "--limit", paramLabel = "N", description = "The newest N jobs (default: 500).")
   int limit = 500;
@@ -53,12 +53,12 @@ final class TopCommand extends BaseCommand {
 
   @Override
   int call() throws IOException {
-    QueryString jobs = whose.parameters();
+    QueryString jobs = filter.parameters();
     LimitCheck.of(limit);
-    if (nodes && whose.narrows()) {
+    if (nodes && filter.narrows()) {
       throw new UsageError("--nodes shows every GPU, and takes no filter but --cluster");
     }
-    TopSource source = new TopSource(server(), jobs, limit, whose.cluster.parameters());
+    TopSource source = new TopSource(server(), jobs, limit, filter.cluster.parameters());
     if (!once && output.format == Format.TABLE && out().isInteractive()) {
       Screen.show(out(), nodes ? new NodesPage(source, null) : new JobsPage(source, order));
     } else if (nodes) {

@@ -30,7 +30,7 @@ final class WasteCommand extends BaseCommand {
   List<Group.By> by = new ArrayList<>();
 
   @Mixin PeriodOptions period = new PeriodOptions();
-  @Mixin JobFilterOptions whose = new JobFilterOptions();
+  @Mixin JobFilterOptions filter = new JobFilterOptions();
 
   @Option(
       names = "--model",
@@ -47,7 +47,7 @@ final class WasteCommand extends BaseCommand {
   int call() {
     QueryString parameters =
         period
-            .addTo(whose.parameters())
+            .addTo(filter.parameters())
             .with("by", by)
             .with("model", model)
             .with("limit", LimitCheck.of(limit));

@@ -19,19 +19,19 @@ import org.gpuacct.reports.output.Table;
 /** The nodes' GPUs: a mark for each, or a line. */
 public final class NodeView {
   /** How a state is drawn. Its mark tells it without the colour. */
-  private record Look(NodeGpu.State state, String mark, String colour, boolean isTrouble) {}
+  private record Style(NodeGpu.State state, String mark, String colour, boolean isTrouble) {}
 
-  private static final List<Look> LOOKS =
+  private static final List<Style> STYLES =
       List.of(
-          new Look(NodeGpu.State.BUSY, "#", Canvas.GREEN, false),
-          new Look(NodeGpu.State.IDLE, "i", Canvas.YELLOW, false),
-          new Look(NodeGpu.State.FREE, ".", "", false),
-          new Look(NodeGpu.State.DRAINED, "d", "", false),
-          new Look(NodeGpu.State.PAUSED, "p", "", false),
-          new Look(NodeGpu.State.UNASSIGNED, "U", Canvas.MAGENTA, true),
-          new Look(NodeGpu.State.SICK, "X", Canvas.RED, true),
-          new Look(NodeGpu.State.STALE, "?", Canvas.RED, true),
-          new Look(NodeGpu.State.UNMEASURED, "-", "", false));
+          new Style(NodeGpu.State.BUSY, "#", Canvas.GREEN, false),
+          new Style(NodeGpu.State.IDLE, "i", Canvas.YELLOW, false),
+          new Style(NodeGpu.State.FREE, ".", "", false),
+          new Style(NodeGpu.State.DRAINED, "d", "", false),
+          new Style(NodeGpu.State.PAUSED, "p", "", false),
+          new Style(NodeGpu.State.UNASSIGNED, "U", Canvas.MAGENTA, true),
+          new Style(NodeGpu.State.SICK, "X", Canvas.RED, true),
+          new Style(NodeGpu.State.STALE, "?", Canvas.RED, true),
+          new Style(NodeGpu.State.UNMEASURED, "-", "", false));
 
   private NodeView() {}
 
@@ -70,7 +70,7 @@ public final class NodeView {
                             + node.getKey()
                             + " ".repeat(width - node.getKey().length() + 2)
                             + node.getValue().stream()
-                                .map(gpu -> canvas.paint(look(gpu).colour(), look(gpu).mark()))
+                                .map(gpu -> canvas.paint(style(gpu).colour(), style(gpu).mark()))
                                 .collect(Collectors.joining(" "))
                             + "  "
                             + trouble(node.getValue()))
@@ -86,22 +86,22 @@ public final class NodeView {
     if (gpus.isEmpty()) {
       return "No agent has been heard in the past week.";
     }
-    Map<Look, Long> counts =
-        gpus.stream().collect(Collectors.groupingBy(NodeView::look, Collectors.counting()));
+    Map<Style, Long> counts =
+        gpus.stream().collect(Collectors.groupingBy(NodeView::style, Collectors.counting()));
     boolean simulated =
         gpus.stream()
             .anyMatch(
                 gpu -> gpu.uuid() != null && gpu.uuid().startsWith(Gpu.SIMULATED_UUID_PREFIX));
     return (simulated ? "Simulated GPUs: " : "GPUs: ")
-        + LOOKS.stream()
+        + STYLES.stream()
             .filter(counts::containsKey)
             .map(
-                look ->
-                    counts.get(look)
+                style ->
+                    counts.get(style)
                         + " "
-                        + look.state().word()
+                        + style.state().word()
                         + " ("
-                        + canvas.paint(look.colour(), look.mark())
+                        + canvas.paint(style.colour(), style.mark())
                         + ")")
             .collect(Collectors.joining(", "));
   }
@@ -127,25 +127,25 @@ public final class NodeView {
     return IntStream.range(0, lines.size())
         .mapToObj(
             i ->
-                i == 0 || look(gpus.get(i - 1)).state() == NodeGpu.State.BUSY
+                i == 0 || style(gpus.get(i - 1)).state() == NodeGpu.State.BUSY
                     ? lines.get(i)
-                    : canvas.paint(look(gpus.get(i - 1)).colour(), lines.get(i)))
+                    : canvas.paint(style(gpus.get(i - 1)).colour(), lines.get(i)))
         .toList();
   }
 
   private static String trouble(List<NodeGpu> gpus) {
-    if (look(gpus.getFirst()).state() == NodeGpu.State.STALE || gpus.getFirst().index() == null) {
+    if (style(gpus.getFirst()).state() == NodeGpu.State.STALE || gpus.getFirst().index() == null) {
       return state(gpus.getFirst());
     }
     return gpus.stream()
-        .filter(gpu -> look(gpu).isTrouble())
+        .filter(gpu -> style(gpu).isTrouble())
         .map(gpu -> "GPU " + gpu.label() + " " + state(gpu))
         .collect(Collectors.joining(", "));
   }
 
   private static String state(NodeGpu gpu) {
     Double seconds =
-        look(gpu).state() == NodeGpu.State.IDLE
+        style(gpu).state() == NodeGpu.State.IDLE
             ? gpu.live().idleSeconds()
             : gpu.live().stale() ? gpu.live().ageSeconds() : null;
     return Units.text(gpu.state())
@@ -158,11 +158,11 @@ public final class NodeView {
     return Units.text(names.isEmpty() ? null : String.join(",", names));
   }
 
-  private static Look look(NodeGpu gpu) {
-    return LOOKS.stream()
-        .filter(look -> look.state().word().equals(gpu.state()))
+  private static Style style(NodeGpu gpu) {
+    return STYLES.stream()
+        .filter(style -> style.state().word().equals(gpu.state()))
         .findFirst()
-        .orElse(LOOKS.getLast());
+        .orElse(STYLES.getLast());
   }
 
   private static String csv(List<NodeGpu> gpus) {

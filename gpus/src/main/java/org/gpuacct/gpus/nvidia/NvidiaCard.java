@@ -45,7 +45,7 @@ final class NvidiaCard implements GpuReader {
   private record Known(
       long device,
       GpuIdentity identity,
-      MemoryAndProcesses occupants,
+      MemoryAndProcesses contents,
       @Nullable Gpm gpm,
       Slices slices) {}
 
@@ -87,9 +87,9 @@ final class NvidiaCard implements GpuReader {
         return slices;
       }
     }
-    known.occupants().read(card, device, depth);
+    known.contents().read(card, device, depth);
     if (depth == ReadDepth.PER_PROCESS) {
-      known.occupants().readWork(card, device, seenUs);
+      known.contents().readWork(card, device, seenUs);
     }
     if (known.gpm() == null) {
       Gpm.missOn(card);
@@ -130,15 +130,15 @@ final class NvidiaCard implements GpuReader {
             null);
     xids.register(device);
     LibraryCalls metrics = Gpm.buffer(library, nvml, device);
-    MemoryAndProcesses occupants =
+    MemoryAndProcesses contents =
         new MemoryAndProcesses(
             nvml, nvml.ask("nvmlDeviceGetNumaNodeId", device, nvml.out) ? nvml.u32(0) : null);
     return new Known(
         device,
         new GpuIdentity(gpu, List.of()),
-        occupants,
+        contents,
         metrics == null ? null : new Gpm(metrics),
-        new Slices(nvml, device, minor, occupants, metrics, exporter));
+        new Slices(nvml, device, minor, contents, metrics, exporter));
   }
 
   private void readLevels(Reading card, long device, ReadDepth depth) {

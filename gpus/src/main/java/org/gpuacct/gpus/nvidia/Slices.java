@@ -25,7 +25,7 @@ final class Slices {
   private final LibraryCalls nvml;
   private final long card;
   private final @Nullable Long minor;
-  private final MemoryAndProcesses occupants;
+  private final MemoryAndProcesses contents;
   private final @Nullable LibraryCalls metrics;
   private final @Nullable DcgmExporter exporter;
   private Map<Place, Slice> known = Map.of();
@@ -56,13 +56,13 @@ final class Slices {
       LibraryCalls nvml,
       long card,
       @Nullable Long minor,
-      MemoryAndProcesses occupants,
+      MemoryAndProcesses contents,
       @Nullable LibraryCalls metrics,
       @Nullable DcgmExporter exporter) {
     this.nvml = nvml;
     this.card = card;
     this.minor = minor;
-    this.occupants = occupants;
+    this.contents = contents;
     this.metrics = metrics;
     this.exporter = exporter;
     layout = layout();
@@ -95,7 +95,7 @@ final class Slices {
         present.put(place, slice);
         Reading reading =
             new Reading(slice.identity, whole.atMs()).inherit(whole, slice.identity.gpu().share());
-        occupants.read(reading, device, depth);
+        contents.read(reading, device, depth);
         readActivity(reading, slice, place, whole.gpu());
         readings.add(
             reading

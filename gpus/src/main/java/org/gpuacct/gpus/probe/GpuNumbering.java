@@ -27,7 +27,7 @@ final class GpuNumbering {
     numbers.put(identity.gpu().uuid(), known.size());
     out.number(known.size());
     known.add(identity);
-    Codecs.GPU.writeInOrder(out, identity.gpu());
+    out.bytes(Codecs.GPU.encode(identity.gpu()));
     out.list(identity.aliases(), Encoder::text).text(identity.unit()).flag(identity.isIntegrated());
   }
 
@@ -39,7 +39,7 @@ final class GpuNumbering {
     if (number == known.size()) {
       known.add(
           new GpuIdentity(
-              Codecs.GPU.readInOrder(in), in.list(Decoder::text), in.text(), in.flag()));
+              Codecs.GPU.decode("GPU", in.bytes()), in.list(Decoder::text), in.text(), in.flag()));
     }
     return known.get(number);
   }

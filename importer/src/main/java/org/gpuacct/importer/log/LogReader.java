@@ -46,17 +46,17 @@ public final class LogReader {
   private String firstBadCell = "";
 
   private LogReader(
-      TextInput input, LogOptions options, SpillBuffer spill, SecondPassHints corrections) {
+      TextInput input, LogOptions options, SpillBuffer spill, SecondPassHints secondPass) {
     this.input = input;
     this.options = options;
 
     skipped = new SkippedLines(input);
     LogLayout written = LogLayout.of(input, options.hints().columns());
     layout =
-        corrections.groupPosition() < 0
+        secondPass.groupPosition() < 0
             ? written
-            : written.with(written.columns().with(corrections.groupPosition(), LogField.GROUP));
-    timing = new RowTimes(input, options, layout, corrections.secondHourLine());
+            : written.with(written.columns().with(secondPass.groupPosition(), LogField.GROUP));
+    timing = new RowTimes(input, options, layout, secondPass.secondHourLine());
     columns = layout.columns();
     boolean areProcesses =
         columns.has(LogField.PROCESS_MEMORY) || columns.has(LogField.PROCESS_TIME);
@@ -101,10 +101,10 @@ public final class LogReader {
       LongConsumer onSkipped) {
     LogReader reader = new LogReader(input, options, spill, SecondPassHints.NONE);
     reader.readRows();
-    SecondPassHints corrections = reader.corrections();
-    if (!corrections.equals(SecondPassHints.NONE)) {
+    SecondPassHints secondPass = reader.secondPass();
+    if (!secondPass.equals(SecondPassHints.NONE)) {
       try (TextInput again = input.again().orElseThrow(reader::needsSecondReading)) {
-        reader = new LogReader(again, options, spill, corrections);
+        reader = new LogReader(again, options, spill, secondPass);
         reader.readRows();
       }
     }
@@ -244,7 +244,7 @@ public final class LogReader {
         && !layout.columns().isSaved();
   }
 
-  private SecondPassHints corrections() {
+  private SecondPassHints secondPass() {
     Optional<MixedHosts.Column> column = mayMixHosts() ? hosts.column() : Optional.empty();
     if (column.isPresent() && !column.get().isCertain()) {
       throw input.refusal(
@@ -257,7 +257,7 @@ public final class LogReader {
   }
 
   private Failure needsSecondReading() {
-    int position = corrections().groupPosition();
+    int position = secondPass().groupPosition();
     return input.refusal(
         (position < 0
                 ? "was restarted in the hour that came twice"

@@ -32,7 +32,7 @@ public record Codec<T>(
         : reader.apply(new TaggedFields(in.bytes()));
   }
 
-  /** For the formats that have no tags. */
+  /** For the formats that have no tags. It leaves out the fields that version 1 lacks. */
   public Encoder writeInOrder(Encoder out, T value) {
     writer.accept(new FieldWriter(out, false, fieldsOfVersion1), value);
     return out;

@@ -53,13 +53,13 @@ public record Advisor(
     if (only.isPresent() || isShort || job.shared()) {
       return only.or(gpus::unused).stream().toList();
     }
-    ProfileFindings course = new ProfileFindings(this, job, gpus.used(), hosts, series);
+    ProfileFindings profile = new ProfileFindings(this, job, gpus.used(), hosts, series);
     return Stream.of(
-            course.all().stream(),
+            profile.all().stream(),
             gpus.unused().stream(),
-            gpus.smallKernels(course.workingPct()).stream(),
+            gpus.smallKernels(profile.workingPct()).stream(),
             gpus.lagging().stream(),
-            gpus.smaller(course.workingPct()).stream(),
+            gpus.smaller(profile.workingPct()).stream(),
             gpus.nearMemoryLimit().stream(),
             gpus.throttled().stream())
         .flatMap(found -> found)

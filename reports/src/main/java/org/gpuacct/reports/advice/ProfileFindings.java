@@ -22,7 +22,7 @@ final class ProfileFindings {
   private final Advisor advisor;
   private final JobReport job;
   private final List<HostReport> hosts;
-  private final JobProfile course;
+  private final JobProfile profile;
   private final Optional<JobProfile.Stretch> start;
   private final Optional<JobProfile.Stretch> tail;
   private final int usedCount;
@@ -41,9 +41,9 @@ final class ProfileFindings {
     this.advisor = advisor;
     this.job = job;
     this.hosts = hosts;
-    course = new JobProfile(series, job.gpus(), used, advisor.settings());
-    start = course.idleStart();
-    tail = course.idleTail();
+    profile = new JobProfile(series, job.gpus(), used, advisor.settings());
+    start = profile.idleStart();
+    tail = profile.idleTail();
     usedCount = used.size();
     Usage edges =
         Stream.of(start, tail)
@@ -64,7 +64,7 @@ final class ProfileFindings {
 
   List<Finding> all() {
     return Stream.of(
-            course.stall().map(this::stalled),
+            profile.stall().map(this::stalled),
             start.map(this::idleStart),
             tail.map(this::idleTail),
             starved().or(this::lowUse))
@@ -124,7 +124,7 @@ final class ProfileFindings {
     if (workingPct() >= advisor.settings().starvedBelowPct()) {
       return Optional.empty();
     }
-    Optional<SawTooth> saw = course.sawTooth();
+    Optional<SawTooth> saw = profile.sawTooth();
     Optional<HostReport> saturated =
         hosts.stream().filter(ProfileFindings::isSaturated).findFirst();
     if (saw.isEmpty() && saturated.isEmpty()) {

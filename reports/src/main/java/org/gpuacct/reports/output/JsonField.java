@@ -19,7 +19,7 @@ public record JsonField(String name, Class<?> type, boolean isNullable, @Nullabl
   public static List<JsonField> of(Class<?> record) {
     List<JsonField> fields = new ArrayList<>();
     for (RecordComponent component : record.getRecordComponents()) {
-      Figures figures = component.getAnnotation(Figures.class);
+      FiguresOf figures = component.getAnnotation(FiguresOf.class);
       if (figures == null) {
         fields.add(of(nameOf(component), component.getAnnotatedType()));
       } else {

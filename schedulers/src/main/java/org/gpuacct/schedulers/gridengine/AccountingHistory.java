@@ -50,7 +50,7 @@ final class AccountingHistory {
     file.require(
         "an accounting file of Grid Engine",
         "give $SGE_ROOT/$SGE_CELL/common/accounting or accounting.jsonl, or what `qacct -j` prints");
-    if (file.count(HistoryFile.Passed.NO_GPUS) > 0 && file.jobs().isEmpty()) {
+    if (file.count(HistoryFile.LeftOut.NO_GPUS) > 0 && file.jobs().isEmpty()) {
       file.note("no job in it asked for a GPU; --resource names a complex that is not called gpu");
     }
   }
@@ -75,7 +75,7 @@ final class AccountingHistory {
       throw new BadLine("its job's number, times and slots are not all whole numbers");
     }
     if (!record.hasStarted() || record.isParallelTask()) {
-      file.pass(record.hasStarted() ? HistoryFile.Passed.PART : HistoryFile.Passed.NOT_STARTED);
+      file.pass(record.hasStarted() ? HistoryFile.LeftOut.PART : HistoryFile.LeftOut.NOT_STARTED);
       return;
     }
     GpuComplex complex = local.orElseGet(() -> complex(record));
@@ -84,12 +84,12 @@ final class AccountingHistory {
       add(record.run(file.options().cluster().apply(""), complex).orElseThrow(), record);
     } else if (file.options().resource() == null && other.find()) {
       file.pass(
-          HistoryFile.Passed.GPUS_UNKNOWN,
+          HistoryFile.LeftOut.GPUS_UNKNOWN,
           "some jobs asked for "
               + other.group(1)
               + ", which was not read as a count of GPUs; name the complex that is one with --resource");
     } else {
-      file.pass(HistoryFile.Passed.NO_GPUS);
+      file.pass(HistoryFile.LeftOut.NO_GPUS);
     }
   }
 

@@ -75,7 +75,7 @@ final class QacctText {
     }
     if (!fields.containsKey("category")) {
       file.pass(
-          HistoryFile.Passed.GPUS_UNKNOWN,
+          HistoryFile.LeftOut.GPUS_UNKNOWN,
           "this qacct does not print what jobs asked for; import $SGE_ROOT/$SGE_CELL/common/accounting instead");
       return;
     }

@@ -54,7 +54,7 @@ public final class HistoryFile {
       Map<String, Integer> sharesPerGpu) {}
 
   /** Why a record that can be read is left out. Each record is a job, one of these, or skipped. */
-  public enum Passed {
+  public enum LeftOut {
     NO_GPUS,
     NOT_STARTED,
     NOT_ENDED,
@@ -76,7 +76,7 @@ public final class HistoryFile {
   private final OpenRuns openRuns;
   private final Timestamps timestamps;
   private final List<PastJob> jobs = new ArrayList<>();
-  private final Map<Passed, Long> passed = new EnumMap<>(Passed.class);
+  private final Map<LeftOut, Long> passed = new EnumMap<>(LeftOut.class);
   private final Set<String> notes = new LinkedHashSet<>();
   private boolean isRecognised;
   private boolean hasStarts;
@@ -182,7 +182,7 @@ public final class HistoryFile {
     if (!isRecognised) {
       throw input.refusal("is not " + kind + faults + "; " + howToGetOne);
     }
-    if (jobs.isEmpty() && !hasStarts && passed.keySet().stream().noneMatch(Passed::isUsable)) {
+    if (jobs.isEmpty() && !hasStarts && passed.keySet().stream().noneMatch(LeftOut::isUsable)) {
       throw input.refusal(
           !notes.isEmpty()
               ? "has no record that can be used: " + notes.iterator().next()
@@ -201,7 +201,7 @@ public final class HistoryFile {
     Long endMs = facts.endMs();
     Attempt attempt = facts.attempt();
     if (attempt.gpuCount() == 0 || endMs == null) {
-      pass(attempt.gpuCount() == 0 ? Passed.NO_GPUS : Passed.NOT_ENDED);
+      pass(attempt.gpuCount() == 0 ? LeftOut.NO_GPUS : LeftOut.NOT_ENDED);
       return;
     }
     if ((attempt + facts.name() + places + gpus).contains(TextInput.UNDECODED)) {
@@ -251,13 +251,13 @@ public final class HistoryFile {
                 : null));
   }
 
-  public void pass(Passed reason) {
+  public void pass(LeftOut reason) {
     recognise();
     passed.merge(reason, 1L, Long::sum);
   }
 
   /** Also says what can be done about it. */
-  public void pass(Passed reason, String advice) {
+  public void pass(LeftOut reason, String advice) {
     pass(reason);
     note(advice);
   }
@@ -283,7 +283,7 @@ public final class HistoryFile {
         .toList();
   }
 
-  public long count(Passed reason) {
+  public long count(LeftOut reason) {
     return passed.getOrDefault(reason, 0L);
   }
 

@@ -98,7 +98,7 @@ final class EventLog {
     EventLog log = new EventLog(file);
     file.recognise();
     file.eachPlainLine(log::add);
-    log.running.forEach((_, _) -> file.pass(HistoryFile.Passed.NOT_ENDED));
+    log.running.forEach((_, _) -> file.pass(HistoryFile.LeftOut.NOT_ENDED));
     log.untold.forEach(log::keepUntold);
   }
 
@@ -131,7 +131,7 @@ final class EventLog {
               id, new Run(timesMs(start).getFirst(), new StringBuilder(text), new ArrayList<>()))
           != null) {
         file.pass(
-            HistoryFile.Passed.NOT_ENDED,
+            HistoryFile.LeftOut.NOT_ENDED,
             "some runs have no end in it, as after a crash; each node's startd_history has them");
       }
     } else if (code.equals("028") && run != null && run.events().length() < Lines.MAX_LENGTH) {
@@ -157,7 +157,7 @@ final class EventLog {
   private void endWithoutStart(String id, long endMs, JobState state, String text) {
     long ranMs = 1000L * requireNonNullElse(KeyValues.number(first(SECONDS_ROW, text)), 0L);
     if (state == JobState.CANCELLED) {
-      file.pass(HistoryFile.Passed.NOT_STARTED);
+      file.pass(HistoryFile.LeftOut.NOT_STARTED);
     } else if (ranMs > 0) {
       end(
           new Ended(
@@ -169,7 +169,7 @@ final class EventLog {
               file.lines().number()));
     } else {
       file.pass(
-          HistoryFile.Passed.START_UNKNOWN,
+          HistoryFile.LeftOut.START_UNKNOWN,
           "some runs began before it; put the older log in front, as in `cat log.old log | gpuacct import htcondor -`");
     }
   }
@@ -202,7 +202,7 @@ final class EventLog {
     Integer gpus = gpusByJob.get(ended.id());
     if (gpus == null) {
       file.pass(
-          HistoryFile.Passed.GPUS_UNKNOWN,
+          HistoryFile.LeftOut.GPUS_UNKNOWN,
           "it does not tell the GPUs of some runs that a hold, a removal or a crash ended; the history does");
       return;
     }
@@ -221,7 +221,7 @@ final class EventLog {
 
   private void keep(Ended ended, int gpus) {
     if (gpus == 0) {
-      file.pass(HistoryFile.Passed.NO_GPUS);
+      file.pass(HistoryFile.LeftOut.NO_GPUS);
       return;
     }
     String user = file.options().user();

@@ -148,7 +148,7 @@ final class History {
 
   private void add(UnaryOperator<String> job) {
     if (!job.apply("epochadtype").matches("|EPOCH")) {
-      file.pass(HistoryFile.Passed.PART);
+      file.pass(HistoryFile.LeftOut.PART);
       return;
     }
     if (Stream.of("clusterid", "procid", "jobstatus")
@@ -163,16 +163,16 @@ final class History {
     int gpus = (int) Math.min(1_000_000, (long) count.orElse(0) * nodes);
     JobAd whole = new JobAd(row(job, gpus));
     if (whole.latestRun("").isEmpty()) {
-      file.pass(HistoryFile.Passed.NOT_STARTED);
+      file.pass(HistoryFile.LeftOut.NOT_STARTED);
     } else if (count.isEmpty()) {
       file.pass(
-          HistoryFile.Passed.GPUS_UNKNOWN,
+          HistoryFile.LeftOut.GPUS_UNKNOWN,
           "some ads have an expression for RequestGPUs and do not say what it came to; each node's startd_history does");
     } else if (gpus == 0) {
-      file.pass(HistoryFile.Passed.NO_GPUS);
+      file.pass(HistoryFile.LeftOut.NO_GPUS);
     } else if (whole.ranAway() && job.apply("remotehost").isEmpty()) {
       // A node's own history has only what ran there.
-      file.pass(HistoryFile.Passed.ELSEWHERE);
+      file.pass(HistoryFile.LeftOut.ELSEWHERE);
     } else {
       JobFacts facts = whole.latestRun(file.options().cluster().apply("")).orElseThrow();
       file.add(

@@ -107,7 +107,7 @@ final class AccountingLog {
           .filter(run -> type.equals(run.marksMs().size() % 2 == 0 ? "z" : "r"))
           .ifPresent(run -> run.marksMs().add(writtenMs(line)));
     } else if (type.matches("[ER]") && isArray) {
-      file.pass(HistoryFile.Passed.PART);
+      file.pass(HistoryFile.LeftOut.PART);
     } else if (type.matches("[ER]")) {
       if (!file.lines().isEnded()
           && !line.matches("(?s).* (run_count=|resources_used.walltime=\\d+:\\d\\d:\\d\\d).*")) {
@@ -200,7 +200,7 @@ final class AccountingLog {
   private void add(QstatJob job, String line) {
     if (!job.attributes().containsKey("mtime") && !job.isFinished()) {
       file.pass(
-          HistoryFile.Passed.START_UNKNOWN,
+          HistoryFile.LeftOut.START_UNKNOWN,
           "a rerun's record has no times, and its start is in an earlier log; import the logs together, oldest first");
       return;
     }
@@ -208,7 +208,7 @@ final class AccountingLog {
       throw new BadLine("it has no end");
     }
     if (start(job).equals("0")) {
-      file.pass(HistoryFile.Passed.NOT_STARTED);
+      file.pass(HistoryFile.LeftOut.NOT_STARTED);
       return;
     }
     if (job.gpuCount() == 0) {
@@ -242,7 +242,7 @@ final class AccountingLog {
     Matcher other = OTHER_NAME.matcher(line);
     if (file.options().resource() == null && other.find()) {
       file.pass(
-          HistoryFile.Passed.GPUS_UNKNOWN,
+          HistoryFile.LeftOut.GPUS_UNKNOWN,
           "some jobs asked for "
               + other.group(1)
               + "; if that counts GPUs, give --resource "
@@ -251,10 +251,10 @@ final class AccountingLog {
     } else if (job.attributes().keySet().stream()
         .noneMatch(name -> name.matches("exec_vnode|Resource_List\\..*"))) {
       file.pass(
-          HistoryFile.Passed.GPUS_UNKNOWN,
+          HistoryFile.LeftOut.GPUS_UNKNOWN,
           "some records list no resources, so their GPUs are unknown; use the server's own log");
     } else {
-      file.pass(HistoryFile.Passed.NO_GPUS);
+      file.pass(HistoryFile.LeftOut.NO_GPUS);
     }
   }
 

@@ -24,9 +24,9 @@ final class GpuLists {
   private static final int FETCH_SECONDS = 30;
 
   /** The first whole list that was found while a slurmd ran. */
-  private record First(long slurmdTicks, GpuList list) {}
+  private record FirstList(long slurmdTicks, GpuList list) {}
 
-  private final Map<String, First> firsts = new HashMap<>();
+  private final Map<String, FirstList> firsts = new HashMap<>();
 
   /**
    * A slurmd goes by the files as they were at its start, so a later change may not be in force.
@@ -35,9 +35,9 @@ final class GpuLists {
     Optional<HostProcess> slurmd = Daemons.slurmdOf(node);
     GpuList list = read(node, slurmd, gpus);
     long ticks = slurmd.map(HostProcess::startTicks).orElse(-1L);
-    First first = firsts.get(node);
+    FirstList first = firsts.get(node);
     if (first == null || ticks < 0 || first.slurmdTicks() != ticks || !first.list().isWhole()) {
-      firsts.put(node, new First(ticks, list));
+      firsts.put(node, new FirstList(ticks, list));
       return list;
     }
     return list.equals(first.list()) || !list.isWhole()
@@ -49,7 +49,7 @@ final class GpuLists {
 
   /** Makes the list of a new slurmd the one to go by, before any job needs it. */
   synchronized void note(String node, List<PresentGpu> gpus) {
-    First first = firsts.get(node);
+    FirstList first = firsts.get(node);
     if (Daemons.slurmdOf(node)
         .filter(slurmd -> first == null || first.slurmdTicks() != slurmd.startTicks())
         .isPresent()) {

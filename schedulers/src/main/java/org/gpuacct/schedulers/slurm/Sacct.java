@@ -86,9 +86,9 @@ final class Sacct {
     sacct.finish();
     sacct.joinParts();
     file.require("what sacct prints", HOW_TO_GET_ONE);
-    if (file.count(HistoryFile.Passed.NO_GPUS) > 0
+    if (file.count(HistoryFile.LeftOut.NO_GPUS) > 0
         && file.jobs().isEmpty()
-        && file.count(HistoryFile.Passed.NOT_ENDED) == 0) {
+        && file.count(HistoryFile.LeftOut.NOT_ENDED) == 0) {
       file.note(
           "no job in it held a GPU; Slurm records that only where AccountingStorageTRES lists gres/gpu");
     }
@@ -120,7 +120,7 @@ final class Sacct {
         || field.apply("state").equalsIgnoreCase("PENDING")
         || ((state == JobState.CANCELLED || state == JobState.REQUEUED)
             && startsMs.equals(endsMs))) {
-      file.pass(HistoryFile.Passed.NOT_STARTED);
+      file.pass(HistoryFile.LeftOut.NOT_STARTED);
       return;
     }
     TimeRange run = endsMs.isEmpty() || !state.isOver() ? null : run(startsMs, endsMs, field);
@@ -136,7 +136,7 @@ final class Sacct {
     boolean hasGpus = PastGpus.areIn(tres);
     if (tres.isEmpty()) {
       file.pass(
-          HistoryFile.Passed.GPUS_UNKNOWN,
+          HistoryFile.LeftOut.GPUS_UNKNOWN,
           "a job that ran has an empty AllocTRES, so its GPUs are unknown; " + HOW_TO_GET_ONE);
       return;
     }
@@ -190,7 +190,7 @@ final class Sacct {
             Row::facts,
             Row::isResized,
             (joined, last) -> {
-              file.pass(HistoryFile.Passed.PART);
+              file.pass(HistoryFile.LeftOut.PART);
               return new Row(
                   joined,
                   last.isResized(),
@@ -206,7 +206,7 @@ final class Sacct {
   private void keep(Row row) {
     JobFacts facts = row.facts();
     if (row.isResized()) {
-      file.pass(HistoryFile.Passed.NOT_ENDED);
+      file.pass(HistoryFile.LeftOut.NOT_ENDED);
       return;
     }
     long lengthMs = requireNonNullElse(facts.endMs(), facts.startMs()) - facts.startMs();
@@ -235,7 +235,7 @@ final class Sacct {
   private void addStep(String highest, String others) {
     // In JSON they stand inside their job's record.
     if (!isJson) {
-      file.pass(HistoryFile.Passed.PART);
+      file.pass(HistoryFile.LeftOut.PART);
     }
     Matcher memory = MEMORY.matcher(highest);
     double mib =

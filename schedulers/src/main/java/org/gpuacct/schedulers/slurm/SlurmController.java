@@ -32,7 +32,7 @@ record SlurmController(SlurmCommands commands, Comments comments) implements Con
 
   @Override
   public List<SchedulerNode> gpuNodes() {
-    return SlurmNodes.withGpus();
+    return SlurmNodes.withGpus(commands);
   }
 
   @Override

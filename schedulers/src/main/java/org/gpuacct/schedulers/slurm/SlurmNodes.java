@@ -24,8 +24,8 @@ final class SlurmNodes {
   private SlurmNodes() {}
 
   /** A node is listed once for each of its partitions. */
-  static List<SchedulerNode> withGpus() {
-    return sinfo("NodeList:|,StateLong:|,Gres:")
+  static List<SchedulerNode> withGpus(SlurmCommands commands) {
+    return sinfo(commands, "NodeList:|,StateLong:|,Gres:")
         .lines()
         .distinct()
         .map(line -> line.split("\\|", 3))
@@ -48,7 +48,7 @@ final class SlurmNodes {
               || SlurmConf.find().isEmpty()
               || !SlurmCommands.SYSTEM.cluster().equalsIgnoreCase(cluster)
           ? Map.of()
-          : sinfo("NodeList:|,Gres:")
+          : sinfo(SlurmCommands.SYSTEM, "NodeList:|,Gres:")
               .lines()
               .map(line -> line.split("\\|", 2))
               .filter(cells -> cells.length == 2)
@@ -60,12 +60,16 @@ final class SlurmNodes {
 
   /** One of sinfo's fields, for which the controller sends this node's record alone. */
   static String ask(String node, String field) {
-    return sinfo(field + ":", "--nodes=" + node).lines().findFirst().orElse("").strip();
+    return sinfo(SlurmCommands.SYSTEM, field + ":", "--nodes=" + node)
+        .lines()
+        .findFirst()
+        .orElse("")
+        .strip();
   }
 
   /** The first partition that is up and has GPUs, on one node if that is named. */
   static Optional<String> gpuPartition(@Nullable String node) {
-    return sinfo("Partition:|,Available:|,NodeList:|,Gres:")
+    return sinfo(SlurmCommands.SYSTEM, "Partition:|,Available:|,NodeList:|,Gres:")
         .lines()
         .map(line -> line.split("\\|", 4))
         .filter(
@@ -94,8 +98,8 @@ final class SlurmNodes {
         : List.of(aliases.split("\\s+", -1));
   }
 
-  private static String sinfo(String format, String... filter) {
-    return SlurmCommands.SYSTEM
+  private static String sinfo(SlurmCommands commands, String format, String... filter) {
+    return commands
         .run(
             Stream.concat(
                     Stream.of(

@@ -149,7 +149,7 @@ class HistoryTest extends HistoryReading {
               job -> job.facts().meanGpuCount(),
               job -> job.recorded().endMs() - job.recorded().startMs())
           .containsExactly(tuple(JobState.COMPLETED, 8, 4.0, 4 * 3_600_000L));
-      assertThat(file.count(HistoryFile.Passed.NOT_ENDED)).isOne();
+      assertThat(file.count(HistoryFile.LeftOut.NOT_ENDED)).isOne();
     }
   }
 
@@ -169,7 +169,7 @@ class HistoryTest extends HistoryReading {
         """);
 
     assertThat(lines(file)).containsExactly("1 completed 2 10 null", "2 timeout 2 10 null");
-    assertThat(Stream.of(HistoryFile.Passed.values()).map(file::count))
+    assertThat(Stream.of(HistoryFile.LeftOut.values()).map(file::count))
         .containsExactly(0L, 3L, 1L, 0L, 0L, 0L, 0L);
     assertThat(file.skipped().inWords()).isEmpty();
   }

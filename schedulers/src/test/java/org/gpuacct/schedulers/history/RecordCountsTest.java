@@ -16,7 +16,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.gpuacct.model.Failure;
-import org.gpuacct.schedulers.history.HistoryFile.Passed;
+import org.gpuacct.schedulers.history.HistoryFile.LeftOut;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -63,11 +63,11 @@ class RecordCountsTest extends HistoryReading {
                 of(1, run, "cpu=1,gres/shard=2"),
                 of(1, run, "gres/mps=50"),
                 of(1, "<N>|a|COMPLETED|46286.5|46286.5416666667|gres/gpu=1\n"),
-                of(Passed.NO_GPUS, run, "cpu=1,gres/gpumem=0"),
-                of(Passed.GPUS_UNKNOWN, run, ""),
-                of(Passed.PART, "<N>.batch||COMPLETED|1790000000|1790003600|gres/gpu=1\n"),
-                of(Passed.NOT_STARTED, "<N>|a|PENDING|Unknown|Unknown|\n"),
-                of(Passed.NOT_ENDED, "<N>|a|RUNNING|1790000000|Unknown|gres/gpu=1\n"),
+                of(LeftOut.NO_GPUS, run, "cpu=1,gres/gpumem=0"),
+                of(LeftOut.GPUS_UNKNOWN, run, ""),
+                of(LeftOut.PART, "<N>.batch||COMPLETED|1790000000|1790003600|gres/gpu=1\n"),
+                of(LeftOut.NOT_STARTED, "<N>|a|PENDING|Unknown|Unknown|\n"),
+                of(LeftOut.NOT_ENDED, "<N>|a|RUNNING|1790000000|Unknown|gres/gpu=1\n"),
                 of("skipped", "<N>|a|COMPLETED|noon|1790003600|gres/gpu=1\n"))),
         Arguments.of(
             "pbs",
@@ -84,11 +84,11 @@ class RecordCountsTest extends HistoryReading {
                 of(3, PBS, "R", PBS_END + "exec_gpus=n1-gpu/0-1+n2-gpu/3"),
                 of(4, PBS, "E", PBS_END + "Resource_List.select=2:ngpus=2"),
                 of(1, PBS + "09/21/2026 17:13:20;R;<N>.h;\n", "S", "Resource_List.nodes=1:gpus=1"),
-                of(Passed.NO_GPUS, PBS, "E", PBS_END + "Resource_List.ncpus=1"),
-                of(Passed.GPUS_UNKNOWN, PBS, "E", PBS_END),
-                of(Passed.NOT_ENDED, PBS, "S", "Resource_List.ngpus=2"),
-                of(Passed.START_UNKNOWN, "09/21/2026 17:13:20;R;<N>.h;\n"),
-                of(Passed.PART, PBS.replace(".h", "[].h"), "E", PBS_END),
+                of(LeftOut.NO_GPUS, PBS, "E", PBS_END + "Resource_List.ncpus=1"),
+                of(LeftOut.GPUS_UNKNOWN, PBS, "E", PBS_END),
+                of(LeftOut.NOT_ENDED, PBS, "S", "Resource_List.ngpus=2"),
+                of(LeftOut.START_UNKNOWN, "09/21/2026 17:13:20;R;<N>.h;\n"),
+                of(LeftOut.PART, PBS.replace(".h", "[].h"), "E", PBS_END),
                 of("skipped", PBS, "E", "Resource_List.ngpus=2"))),
         Arguments.of(
             "gridengine",
@@ -104,9 +104,9 @@ class RecordCountsTest extends HistoryReading {
                     "NONE"),
                 new Case(
                     GRID.formatted("sge", "1790000000", "-l gpu=3", "NONE").replace(':', '\t'), 3),
-                of(Passed.NO_GPUS, GRID, "sge", "1790000000", "NONE", "NONE"),
-                of(Passed.PART, GRID, "sge", "1790000000", "-l gpu=2", "1.n1"),
-                of(Passed.NOT_STARTED, GRID, "sge", "0", "-l gpu=2", "NONE"),
+                of(LeftOut.NO_GPUS, GRID, "sge", "1790000000", "NONE", "NONE"),
+                of(LeftOut.PART, GRID, "sge", "1790000000", "-l gpu=2", "1.n1"),
+                of(LeftOut.NOT_STARTED, GRID, "sge", "0", "-l gpu=2", "NONE"),
                 of("skipped", "q:n1:lab\n"))),
         Arguments.of(
             "gridengine",
@@ -119,9 +119,9 @@ class RecordCountsTest extends HistoryReading {
                     "09/03/2026 10:00:00.100",
                     "09/03/2026 11:00:00.100",
                     "hard_resources gpu=1"),
-                of(Passed.NO_GPUS, QACCT, monday, later, "category     NONE"),
-                of(Passed.GPUS_UNKNOWN, QACCT, monday, later, ""),
-                of(Passed.NOT_STARTED, QACCT, "-/-", "-/-", "category     -l gpu=2"),
+                of(LeftOut.NO_GPUS, QACCT, monday, later, "category     NONE"),
+                of(LeftOut.GPUS_UNKNOWN, QACCT, monday, later, ""),
+                of(LeftOut.NOT_STARTED, QACCT, "-/-", "-/-", "category     -l gpu=2"),
                 of("skipped", QACCT, later, monday, "category     -l gpu=2"))),
         Arguments.of(
             "htcondor",
@@ -132,10 +132,10 @@ class RecordCountsTest extends HistoryReading {
                 of(1, AD, 5, 1790000000, "RequestGpus = X + 1\nGPUsProvisioned = 1"),
                 of(6, AD, 4, 1790000000, "RequestGpus = 2\nJobUniverse = 11\nMinHosts = 3"),
                 of(1, AD, 2, 1790000000, "RequestGpus = 1\nEpochWriteDate = 1790003600"),
-                of(Passed.GPUS_UNKNOWN, AD, 4, 1790000000, "RequestGpus = X + 1"),
-                of(Passed.NO_GPUS, AD, 4, 1790000000, "RequestCpus = 1"),
-                of(Passed.NOT_STARTED, AD, 3, 0, "RequestGpus = 1"),
-                of(Passed.NOT_ENDED, AD, 2, 1790000000, "RequestGpus = 1"),
+                of(LeftOut.GPUS_UNKNOWN, AD, 4, 1790000000, "RequestGpus = X + 1"),
+                of(LeftOut.NO_GPUS, AD, 4, 1790000000, "RequestCpus = 1"),
+                of(LeftOut.NOT_STARTED, AD, 3, 0, "RequestGpus = 1"),
+                of(LeftOut.NOT_ENDED, AD, 2, 1790000000, "RequestGpus = 1"),
                 of("skipped", "Owner = \"a\"\n***\n"))),
         Arguments.of(
             "htcondor",
@@ -146,11 +146,11 @@ class RecordCountsTest extends HistoryReading {
                 of(2, BEGIN + END, "\tAvailableGPUs = { GPUs_a, GPUs_b }\n", "007", ""),
                 of(3, BEGIN.replace("...\n", "") + END, "\tGPUs = 3\n", "012", ""),
                 of(1, END, "005", TABLE + "\t   GPUs : 1 1\n\t   TimeExecute (s) : 3600\n"),
-                of(Passed.NO_GPUS, BEGIN + END, "", "004", TABLE),
-                of(Passed.GPUS_UNKNOWN, BEGIN + END, "", "012", ""),
-                of(Passed.NOT_ENDED, BEGIN, ""),
-                of(Passed.NOT_STARTED, END, "009", ""),
-                of(Passed.START_UNKNOWN, END, "005", TABLE))));
+                of(LeftOut.NO_GPUS, BEGIN + END, "", "004", TABLE),
+                of(LeftOut.GPUS_UNKNOWN, BEGIN + END, "", "012", ""),
+                of(LeftOut.NOT_ENDED, BEGIN, ""),
+                of(LeftOut.NOT_STARTED, END, "009", ""),
+                of(LeftOut.START_UNKNOWN, END, "005", TABLE))));
   }
 
   @ParameterizedTest
@@ -180,10 +180,10 @@ class RecordCountsTest extends HistoryReading {
                           (job.facts().attempt().gpuCount()
                               * job.recorded().durationMs()
                               / 3_600_000)));
-      Stream.of(Passed.values())
+      Stream.of(LeftOut.values())
           .forEach(
               reason -> outcomes.addAll(Collections.nCopies((int) file.count(reason), reason)));
-      outcomes.addAll(Collections.nCopies((int) openRuns.count(), Passed.NOT_ENDED));
+      outcomes.addAll(Collections.nCopies((int) openRuns.count(), LeftOut.NOT_ENDED));
       outcomes.addAll(Collections.nCopies((int) file.skipped().count(), "skipped"));
       assertThat(outcomes)
           .as("seed %d", seed)
@@ -197,7 +197,7 @@ class RecordCountsTest extends HistoryReading {
     assertThatThrownBy(() -> read(kind, " \n")).hasMessageContaining("is empty");
     for (Case one : cases) {
       if (one.outcome().equals("skipped")
-          || (one.outcome() instanceof Passed reason && !reason.isUsable())) {
+          || (one.outcome() instanceof LeftOut reason && !reason.isUsable())) {
         assertThatThrownBy(() -> read(kind, header + one.text().replace("<N>", "1")))
             .as(one.text())
             .isInstanceOf(Failure.class)
@@ -246,7 +246,7 @@ class RecordCountsTest extends HistoryReading {
                 .replace("<N>", "1"));
 
     assertThat(lines(file)).containsExactly("1.0 held 2 3600 null", "1.0 failed 2 1800 null");
-    assertThat(file.count(Passed.NOT_ENDED)).isOne();
+    assertThat(file.count(LeftOut.NOT_ENDED)).isOne();
   }
 
   @Test

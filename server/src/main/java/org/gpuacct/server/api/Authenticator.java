@@ -24,7 +24,7 @@ import org.gpuacct.server.access.Access;
 import org.gpuacct.server.access.Caller;
 
 /** Finds what a request shows of its sender, and has {@link Access} judge it. */
-public record Authenticator(Access access, Supplier<WebSettings> web, RequestLimits admission) {
+public record Authenticator(Access access, Supplier<WebSettings> web, RequestLimits limits) {
   /** Whether it shows anything at all. */
   public boolean isAnonymous(Context context) throws IOException {
     return peer(context).isEmpty()

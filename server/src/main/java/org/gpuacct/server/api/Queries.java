@@ -69,7 +69,7 @@ public record Queries(
   }
 
   JobSeries series(Request request) {
-    Request.Ends span = request.span();
+    Request.TimeBounds span = request.span();
     int steps = requireNonNullElse(request.number("steps", 1, Charts.MAX_STEPS), 600L).intValue();
     return charts
         .series(
@@ -83,7 +83,7 @@ public record Queries(
   }
 
   Answer csv(Request request) {
-    Request.Ends span = request.span();
+    Request.TimeBounds span = request.span();
     JobReport job = record(request);
     long startMs = job.start().toEpochMilli();
     long spanMs =
@@ -134,7 +134,7 @@ public record Queries(
   }
 
   byte[] samples(Request request) {
-    Request.Ends span = request.span();
+    Request.TimeBounds span = request.span();
     return jobs.samples(
             scope(request),
             request.recordId(),
@@ -155,7 +155,7 @@ public record Queries(
   }
 
   public List<FaultReport.Hit> faults(Request request) {
-    Request.Ends span = request.span();
+    Request.TimeBounds span = request.span();
     return nodes.faults(span.startMs(), span.endMs(), scope(request).cluster());
   }
 
@@ -183,7 +183,7 @@ public record Queries(
   public AttemptFilter filter(Request request) {
     Scope scope = scope(request);
     String account = request.text("account");
-    Request.Ends _ = request.span();
+    Request.TimeBounds _ = request.span();
     return new AttemptFilter(
         scope,
         request.flag("mine")

@@ -96,11 +96,11 @@ public record Request(Map<String, List<String>> parameters, Caller caller, byte[
   }
 
   /** Those of a period, either of which may be far away. */
-  public record Ends(long startMs, long endMs) {}
+  public record TimeBounds(long startMs, long endMs) {}
 
-  public Ends span() {
-    Ends span =
-        new Ends(
+  public TimeBounds span() {
+    TimeBounds span =
+        new TimeBounds(
             requireNonNullElse(timeMs("since_ms"), -LATEST_MS),
             requireNonNullElse(timeMs("until_ms"), LATEST_MS));
     if (span.startMs() >= span.endMs()) {

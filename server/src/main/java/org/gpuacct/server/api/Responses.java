@@ -32,9 +32,10 @@ public final class Responses {
           .build();
 
   /** A full disk fails thousands of requests a second, and a line a minute is enough. */
-  private record Said(String line, long minute) {}
+  private record LoggedFault(String line, long minute) {}
 
-  private static final AtomicReference<Said> LAST_SAID = new AtomicReference<>(new Said("", 0));
+  private static final AtomicReference<LoggedFault> LAST_LOGGED =
+      new AtomicReference<>(new LoggedFault("", 0));
 
   private Responses() {}
 
@@ -101,8 +102,8 @@ public final class Responses {
   public static String failed(Context context, Exception fault) {
     String line =
         context.path() + " failed: " + (fault instanceof Failure ? fault.getMessage() : fault);
-    Said now = new Said(line, Clocks.SYSTEM.monotonicMs() / 60_000);
-    if (!now.equals(LAST_SAID.getAndSet(now))) {
+    LoggedFault now = new LoggedFault(line, Clocks.SYSTEM.monotonicMs() / 60_000);
+    if (!now.equals(LAST_LOGGED.getAndSet(now))) {
       Log.say(line);
     }
     return "the server failed; its log says why";

@@ -20,12 +20,12 @@ import org.gpuacct.server.store.Database;
 /** Serves the API's operations: it checks each request's right, size and parameters. */
 public final class Routes {
   private final Database database;
-  private final Authenticator callers;
+  private final Authenticator authenticator;
   private final List<Operation> operations = new ArrayList<>();
 
-  public Routes(Database database, Authenticator callers, List<List<Operation>> groups) {
+  public Routes(Database database, Authenticator authenticator, List<List<Operation>> groups) {
     this.database = database;
-    this.callers = callers;
+    this.authenticator = authenticator;
     operations.add(
         get("health", null, "Whether the server runs and can store what it gets. Anyone may ask.")
             .does(_ -> checkHealth()));
@@ -72,7 +72,7 @@ public final class Routes {
 
   private void perform(Operation operation, Context context) throws IOException {
     Right right = operation.right();
-    Caller caller = right == null ? Caller.NOBODY : callers.of(context);
+    Caller caller = right == null ? Caller.NOBODY : authenticator.of(context);
     if (right != null) {
       caller.require(right);
     }
@@ -95,10 +95,10 @@ public final class Routes {
         };
     Object answer =
         mayBeLarge
-            ? callers.admission().passBySize(RequestBodies.declaredBytes(context), work)
-            : callers.admission().pass(caller, work);
+            ? authenticator.limits().passBySize(RequestBodies.declaredBytes(context), work)
+            : authenticator.limits().pass(caller, work);
     if (answer instanceof Answer.Download) {
-      callers.admission().passDownload(caller, () -> Responses.send(context, 200, answer));
+      authenticator.limits().passDownload(caller, () -> Responses.send(context, 200, answer));
     } else {
       Responses.send(context, 200, answer);
     }

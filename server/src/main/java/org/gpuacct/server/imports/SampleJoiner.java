@@ -12,6 +12,8 @@ import java.util.stream.IntStream;
 import org.gpuacct.model.Allocation;
 import org.gpuacct.model.Amendments;
 import org.gpuacct.model.Attempt;
+import org.gpuacct.model.Display;
+import org.gpuacct.model.Figure;
 import org.gpuacct.model.Metric;
 import org.gpuacct.model.PastJob;
 import org.gpuacct.model.Portion;
@@ -192,7 +194,9 @@ record SampleJoiner(Tables tables, long attemptId, PastJob job) {
                           part.endMs(),
                           samples -> parts.add(Usage.of(samples))));
       Usage usage = parts.stream().reduce(Usage.NONE, Usage::plus);
-      if (!usage.equals(Usage.NONE)) {
+      if (usage.measuredMs() > 0
+          || Figure.in(Display.Place.GPU).stream()
+              .anyMatch(figure -> !figure.isAlwaysKnown() && figure.of(usage) != null)) {
         found.add(new Found(node, card, new RunningSum(usage, endMs(), 0)));
       }
     }

@@ -41,9 +41,9 @@ public final class Ingest {
   private final Database database;
   private final Clocks clocks;
   private final long finalAfterMs;
-  private final ShipmentCheck arrivals;
+  private final ShipmentCheck shipmentCheck;
   private final Supplier<AdviceSettings> advice;
-  private final IdlePowerLearner freePower = new IdlePowerLearner();
+  private final IdlePowerLearner idlePower = new IdlePowerLearner();
 
   /** When each cluster last had an attempt start or end that its steward does not know of. */
   private final Map<String, Long> newsMs = new ConcurrentHashMap<>();
@@ -54,7 +54,7 @@ public final class Ingest {
     this.database = database;
     this.clocks = clocks;
     this.finalAfterMs = finalAfterMs;
-    this.arrivals = new ShipmentCheck(clocks);
+    this.shipmentCheck = new ShipmentCheck(clocks);
   }
 
   public void accept(Sender sender, Shipment shipment) {
@@ -64,7 +64,7 @@ public final class Ingest {
         shipment.batches().stream().map(bytes -> Batch.decode(bytes, count)).toList();
     database.writeWithOthers(
         tables -> {
-          long nodeId = arrivals.admit(tables, sender, shipment, batches, receivedMs);
+          long nodeId = shipmentCheck.admit(tables, sender, shipment, batches, receivedMs);
           AllocationTotals totals = new AllocationTotals(tables);
           Set<Long> attemptIds = new HashSet<>();
           Map<AllocationTotals.Lane, List<Sample>> samples = new LinkedHashMap<>();
@@ -98,7 +98,7 @@ public final class Ingest {
               .forEach(
                   (gpuId, fresh) -> {
                     stalls.find(gpuId, fresh);
-                    freePower.learn(tables, gpuId, fresh.getLast());
+                    idlePower.learn(tables, gpuId, fresh.getLast());
                   });
           attemptIds.forEach(outcomes(tables)::update);
         });
@@ -126,7 +126,7 @@ public final class Ingest {
   public void accept(Sender sender, AgentStatus status) {
     database.writeWithOthers(
         tables -> {
-          tables.agents().put(arrivals.claim(tables, sender, status.node()), status);
+          tables.agents().put(shipmentCheck.claim(tables, sender, status.node()), status);
           missingGpus(tables)
               .check(tables.nodes().find(sender.realm(), status.node()).orElseThrow());
         });

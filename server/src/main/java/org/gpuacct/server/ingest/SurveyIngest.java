@@ -28,9 +28,9 @@ record SurveyIngest(Tables tables, AttemptOutcomes outcomes, Clocks clocks) {
     }
     tables.clusters().stewardSpoke(survey.cluster(), nowMs);
     tables.attempts().addSuspendedMs(survey.cluster(), nowMs - heardMs);
-    AttemptMatcher identities = new AttemptMatcher(tables, outcomes);
+    AttemptMatcher matcher = new AttemptMatcher(tables, outcomes);
     for (JobFacts facts : survey.facts()) {
-      identities.of(facts).ifPresent(id -> add(id, facts, heardMs));
+      matcher.of(facts).ifPresent(id -> add(id, facts, heardMs));
     }
     survey.forgotten().forEach(this::forget);
   }

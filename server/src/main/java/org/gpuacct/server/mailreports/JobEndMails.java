@@ -20,7 +20,7 @@ import org.gpuacct.server.store.Tables;
 
 /** Mails owners the report on a job that has ended. */
 public record JobEndMails(
-    Database database, Supplier<MailReportSettings> settings, JobReviewer reviews, Clocks clocks) {
+    Database database, Supplier<MailReportSettings> settings, JobReviewer reviewer, Clocks clocks) {
   private static final long POLL_MS = 2_000;
   private static final long DAY_MS = 24 * 3_600_000L;
   private static final int JOBS_PER_TURN = 100;
@@ -59,7 +59,7 @@ public record JobEndMails(
         || tables.log().of(attempt.id()).stream().anyMatch(LogTable.Entry::stoppedTheJob)) {
       return Optional.empty();
     }
-    JobReport job = reviews.of(tables, attempt, clocks.wallMs());
+    JobReport job = reviewer.of(tables, attempt, clocks.wallMs());
     // That it was poorly measured is nothing that its owner can mend.
     if (site.jobEnd() == MailReportSettings.JobEnd.FINDINGS
         && requireNonNull(job.findings()).stream()

@@ -39,7 +39,7 @@ public final class MetricsEndpoint {
 
   private record Count(@Nullable String cluster, String state) {}
 
-  private final Authenticator callers;
+  private final Authenticator authenticator;
   private final Queries queries;
   private final PolicyRoutes policy;
   private final Database database;
@@ -47,8 +47,8 @@ public final class MetricsEndpoint {
   private long openMs;
 
   public MetricsEndpoint(
-      Authenticator callers, Queries queries, PolicyRoutes policy, Database database) {
-    this.callers = callers;
+      Authenticator authenticator, Queries queries, PolicyRoutes policy, Database database) {
+    this.authenticator = authenticator;
     this.queries = queries;
     this.policy = policy;
     this.database = database;
@@ -63,13 +63,13 @@ public final class MetricsEndpoint {
   }
 
   private byte[] answer(Context context) throws IOException {
-    boolean isOpen = callers.web().get().hasOpenMetrics();
-    if (isOpen && callers.isAnonymous(context)) {
+    boolean isOpen = authenticator.web().get().hasOpenMetrics();
+    if (isOpen && authenticator.isAnonymous(context)) {
       return open();
     }
-    Caller caller = callers.of(context);
+    Caller caller = authenticator.of(context);
     caller.require(Right.READ_JOBS);
-    return callers.admission().pass(caller, () -> own(caller, isOpen));
+    return authenticator.limits().pass(caller, () -> own(caller, isOpen));
   }
 
   private byte[] own(Caller caller, boolean isOpen) {

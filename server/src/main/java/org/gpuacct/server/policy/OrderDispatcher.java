@@ -38,10 +38,10 @@ public final class OrderDispatcher {
   private final Clocks clocks;
 
   public OrderDispatcher(
-      Database database, Supplier<PolicySettings> source, JobReviewer reviews, Clocks clocks) {
+      Database database, Supplier<PolicySettings> source, JobReviewer reviewer, Clocks clocks) {
     this.database = database;
     this.source = source;
-    this.messages = new PolicyMessages(source, reviews, clocks);
+    this.messages = new PolicyMessages(source, reviewer, clocks);
     this.clocks = clocks;
   }
 

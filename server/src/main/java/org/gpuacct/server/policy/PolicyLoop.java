@@ -33,7 +33,7 @@ public final class PolicyLoop {
   private record Key(long attemptId, String rule) {}
 
   /** The next look at a case, on the monotonic clock, and whether the last one left that open. */
-  private record Look(long dueMs, boolean mayBeIdle) {}
+  private record NextCheck(long dueMs, boolean mayBeIdle) {}
 
   private record Step(RuleCase job, Verdict verdict) {}
 
@@ -41,14 +41,14 @@ public final class PolicyLoop {
   private final Supplier<PolicySettings> source;
   private final PolicyMessages messages;
   private final Clocks clocks;
-  private volatile Map<Key, Look> looks = Map.of();
+  private volatile Map<Key, NextCheck> looks = Map.of();
   private List<Rule> rules = List.of();
 
   public PolicyLoop(
-      Database database, Supplier<PolicySettings> source, JobReviewer reviews, Clocks clocks) {
+      Database database, Supplier<PolicySettings> source, JobReviewer reviewer, Clocks clocks) {
     this.database = database;
     this.source = source;
-    this.messages = new PolicyMessages(source, reviews, clocks);
+    this.messages = new PolicyMessages(source, reviewer, clocks);
     this.clocks = clocks;
   }
 
@@ -75,7 +75,7 @@ public final class PolicyLoop {
 
   /** Whether a case is worth reading for a list of the jobs at risk. */
   boolean mayBeIdle(AttemptRow attempt, Rule rule) {
-    Look look = looks.get(new Key(attempt.id(), rule.name()));
+    NextCheck look = looks.get(new Key(attempt.id(), rule.name()));
     return look == null || look.mayBeIdle();
   }
 
@@ -83,13 +83,13 @@ public final class PolicyLoop {
     long nowMs = clocks.wallMs();
     Exemptions exemptions = Exemptions.inForce(tables, settings, nowMs);
     boolean isTripped = tables.log().trippedMs().isPresent();
-    Map<Key, Look> next = new HashMap<>();
+    Map<Key, NextCheck> next = new HashMap<>();
     List<Step> steps = new ArrayList<>();
     for (AttemptRow attempt :
         tables.search().running(AttemptFilter.all(Scope.ALL), Integer.MAX_VALUE)) {
       for (Rule rule : rules) {
         Key key = new Key(attempt.id(), rule.name());
-        Look look = looks.get(key);
+        NextCheck look = looks.get(key);
         if (look == null || look.dueMs() <= clocks.monotonicMs()) {
           Optional<RuleCase> job = RuleCase.of(tables, attempt, rule, settings, exemptions, nowMs);
           // After the cap has tripped, the readings are in doubt, and so is every warning.
@@ -103,7 +103,7 @@ public final class PolicyLoop {
           job.ifPresent(one -> doubts.addAll(one.seen().doubts()));
           // A job that no steward has told of yet is soon looked at again.
           look =
-              new Look(
+              new NextCheck(
                   clocks.monotonicMs() + restMs(verdict, rule) / (job.isEmpty() ? 10 : 1),
                   job.map(one -> one.seen().mayBeIdle()).orElse(true));
         }

@@ -21,7 +21,7 @@ import org.gpuacct.server.store.Tables;
  * What the policy writes to a job's owner. Each returns the id of the message that tells of the
  * job.
  */
-record PolicyMessages(Supplier<PolicySettings> settings, JobReviewer reviews, Clocks clocks) {
+record PolicyMessages(Supplier<PolicySettings> settings, JobReviewer reviewer, Clocks clocks) {
   private static final long HOUR_MS = 3_600_000;
   private static final long USUAL_SNOOZE_MS = 2 * 3_600_000L;
   private static final int MOST_NAMED = 10;
@@ -259,6 +259,6 @@ record PolicyMessages(Supplier<PolicySettings> settings, JobReviewer reviews, Cl
   }
 
   private String findings(Tables tables, AttemptRow attempt) {
-    return MessageText.findings(reviews.of(tables, attempt, clocks.wallMs()));
+    return MessageText.findings(reviewer.of(tables, attempt, clocks.wallMs()));
   }
 }

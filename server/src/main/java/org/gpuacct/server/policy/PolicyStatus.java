@@ -95,14 +95,14 @@ public record PolicyStatus(
     if (idle == null || job.countedMs(idle) * 100 < job.rule().windowMs() * RISK_FROM_PCT) {
       return Optional.empty();
     }
-    record Outlook(@Nullable Long dueMs, String status) {}
-    Outlook outlook =
+    record NextStep(@Nullable Long dueMs, String status) {}
+    NextStep outlook =
         switch (Verdict.on(job)) {
-          case Verdict.Spare spare -> new Outlook(null, "spared: " + spare.exemption().reason());
+          case Verdict.Spare spare -> new NextStep(null, "spared: " + spare.exemption().reason());
           case Verdict _ when isTripped && job.rule().isEnforced() ->
-              new Outlook(null, "the policy is stopped");
+              new NextStep(null, "the policy is stopped");
           case Verdict.Wait wait ->
-              new Outlook(
+              new NextStep(
                   wait.actionMs(),
                   job.history().stream()
                           .anyMatch(
@@ -113,11 +113,11 @@ public record PolicyStatus(
                                       && job.rule().name().equals(entry.rule()))
                       ? "warned"
                       : "idle");
-          case Verdict.Warn warn -> new Outlook(warn.leadMs(), "warning is due");
-          case Verdict.AwaitDelivery _ -> new Outlook(null, "warning is not delivered yet");
-          case Verdict.Act _ -> new Outlook(0L, "due");
+          case Verdict.Warn warn -> new NextStep(warn.leadMs(), "warning is due");
+          case Verdict.AwaitDelivery _ -> new NextStep(null, "warning is not delivered yet");
+          case Verdict.Act _ -> new NextStep(0L, "due");
           case Verdict.Rest _, Verdict.TellOfStall _ ->
-              new Outlook(
+              new NextStep(
                   null,
                   (job.rule().isEnforced() ? "" : "would have been ") + job.action().participle());
         };

@@ -40,10 +40,10 @@ public final class Jobs {
   private final Database database;
   private final Clocks clocks;
 
-  private final JobReviewer reviews;
+  private final JobReviewer reviewer;
 
-  public Jobs(Database database, JobReviewer reviews, Clocks clocks) {
-    this.reviews = reviews;
+  public Jobs(Database database, JobReviewer reviewer, Clocks clocks) {
+    this.reviewer = reviewer;
     this.database = database;
     this.clocks = clocks;
   }
@@ -75,7 +75,7 @@ public final class Jobs {
   public JobReport reviewed(JobReport job) {
     return database.read(
         tables ->
-            reviews.add(
+            reviewer.add(
                 tables,
                 tables.attempts().get(requireNonNull(job.recordId())).orElseThrow(),
                 job,
@@ -176,7 +176,7 @@ public final class Jobs {
   }
 
   private JobReport whole(Tables tables, AttemptRow attempt) {
-    return reviews.add(
+    return reviewer.add(
         tables, attempt, reports(tables, List.of(attempt), true).getFirst(), clocks.wallMs());
   }
 

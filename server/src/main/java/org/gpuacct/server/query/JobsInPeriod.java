@@ -33,7 +33,7 @@ public record JobsInPeriod(Database database, Clocks clocks) {
     long nowMs = clocks.wallMs();
     return database.read(
         tables -> {
-          AttemptInPeriod excerpt =
+          AttemptInPeriod inPeriod =
               new AttemptInPeriod(
                   tables,
                   requireNonNullElse(filter.sinceMs(), 0L),
@@ -43,13 +43,13 @@ public record JobsInPeriod(Database database, Clocks clocks) {
           List<AttemptRow> attempts =
               EnumSet.of(Listing.Sort.UTILIZATION, Listing.Sort.IDLE, Listing.Sort.MEMORY)
                       .contains(page.sort())
-                  ? byFigure(excerpt, filter, page)
+                  ? byFigure(inPeriod, filter, page)
                   : tables.search().list(filter, page);
           LiveReadings present = new LiveReadings(tables, nowMs);
           return attempts.stream()
               .map(
                   attempt -> {
-                    GroupSum sum = inside(excerpt, attempt, tables.allocations().of(attempt.id()));
+                    GroupSum sum = inside(inPeriod, attempt, tables.allocations().of(attempt.id()));
                     return new Row(
                         Jobs.report(
                             tables,
@@ -67,8 +67,8 @@ public record JobsInPeriod(Database database, Clocks clocks) {
    * The store has only whole jobs' totals, so each job is looked at, and a page of them is kept.
    */
   private static List<AttemptRow> byFigure(
-      AttemptInPeriod excerpt, AttemptFilter filter, Listing page) {
-    Tables tables = excerpt.tables();
+      AttemptInPeriod inPeriod, AttemptFilter filter, Listing page) {
+    Tables tables = inPeriod.tables();
     Comparator<Double> way =
         page.isAscending() ? Comparator.naturalOrder() : Comparator.reverseOrder();
     Comparator<Place> order =
@@ -79,7 +79,7 @@ public record JobsInPeriod(Database database, Clocks clocks) {
         afterId == null
             ? null
             : place(
-                excerpt,
+                inPeriod,
                 page,
                 tables.attempts().get(afterId).orElseThrow(),
                 tables.allocations().of(afterId));
@@ -90,7 +90,7 @@ public record JobsInPeriod(Database database, Clocks clocks) {
             filter,
             page,
             (attempt, rows) -> {
-              Place place = place(excerpt, page, attempt, rows);
+              Place place = place(inPeriod, page, attempt, rows);
               if ((after == null || order.compare(place, after) > 0)
                   && first.add(place)
                   && first.size() > page.limit()) {
@@ -101,8 +101,8 @@ public record JobsInPeriod(Database database, Clocks clocks) {
   }
 
   private static Place place(
-      AttemptInPeriod excerpt, Listing page, AttemptRow attempt, List<AllocationRow> rows) {
-    Usage usage = inside(excerpt, attempt, rows).usage();
+      AttemptInPeriod inPeriod, Listing page, AttemptRow attempt, List<AllocationRow> rows) {
+    Usage usage = inside(inPeriod, attempt, rows).usage();
     Number figure =
         switch (page.sort()) {
           case UTILIZATION -> usage.usedPct();
@@ -113,7 +113,7 @@ public record JobsInPeriod(Database database, Clocks clocks) {
   }
 
   private static GroupSum inside(
-      AttemptInPeriod excerpt, AttemptRow attempt, List<AllocationRow> rows) {
-    return excerpt.sum(attempt, rows, excerpt.parts(attempt, rows, _ -> true));
+      AttemptInPeriod inPeriod, AttemptRow attempt, List<AllocationRow> rows) {
+    return inPeriod.sum(attempt, rows, inPeriod.parts(attempt, rows, _ -> true));
   }
 }

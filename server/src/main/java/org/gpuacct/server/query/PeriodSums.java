@@ -45,14 +45,14 @@ final class PeriodSums {
   boolean simulated;
 
   private final Division division;
-  private final AttemptInPeriod excerpt;
+  private final AttemptInPeriod inPeriod;
 
   /** The roll-ups whose attempts must be read after all. */
   private final List<Long> opened = new ArrayList<>();
 
   /** Of no attempt yet. */
-  PeriodSums(AttemptInPeriod excerpt, Division division) {
-    this.excerpt = excerpt;
+  PeriodSums(AttemptInPeriod inPeriod, Division division) {
+    this.inPeriod = inPeriod;
     this.division = division;
   }
 
@@ -70,10 +70,10 @@ final class PeriodSums {
   private void add(RollupTable.Row row) {
     byte[] hours = row.hours();
     RollupTable.Kind kind = row.kind();
-    if (hours == null || !HourlySums.fit(row, excerpt.sinceMs(), excerpt.untilMs())) {
+    if (hours == null || !HourlySums.fit(row, inPeriod.sinceMs(), inPeriod.untilMs())) {
       opened.add(row.id());
     } else if (isWanted(kind.model())) {
-      GroupSum sum = HourlySums.inside(row, hours, excerpt.sinceMs(), excerpt.untilMs());
+      GroupSum sum = HourlySums.inside(row, hours, inPeriod.sinceMs(), inPeriod.untilMs());
       if (sum.jobs() > 0) {
         sumOf(group(kind)).add(sum, kind.isImported());
         total.add(sum, kind.isImported());
@@ -84,16 +84,16 @@ final class PeriodSums {
 
   /** Returns what the attempt has added to each of its groups. */
   List<GroupSum> add(AttemptRow attempt, List<AllocationRow> rows) {
-    List<AttemptInPeriod.Part> parts = excerpt.parts(attempt, rows, this::isWanted);
+    List<AttemptInPeriod.Part> parts = inPeriod.parts(attempt, rows, this::isWanted);
     List<GroupSum> added = new ArrayList<>();
     parts.stream()
         .collect(Collectors.groupingBy(part -> group(attempt, part.model())))
         .forEach(
             (group, own) -> {
-              added.add(excerpt.sum(attempt, rows, own));
+              added.add(inPeriod.sum(attempt, rows, own));
               sumOf(group).add(added.getLast(), attempt.isImported());
             });
-    total.add(excerpt.sum(attempt, rows, parts), attempt.isImported());
+    total.add(inPeriod.sum(attempt, rows, parts), attempt.isImported());
     simulated |= parts.stream().anyMatch(AttemptInPeriod.Part::isSimulated);
     return added;
   }

@@ -128,7 +128,7 @@ public final class Database implements AutoCloseable {
 
   /** Whether its disk has no room, or has turned a write down of late. */
   public boolean isFull() {
-    Engine.Room room = engine.room();
+    Engine.DiskSpace room = engine.room();
     Long faultMs = diskFaultMs;
     return (room != null && room.totalBytes() > 0 && room.freeBytes() < LEAST_FREE_BYTES)
         || (faultMs != null && Clocks.SYSTEM.monotonicMs() - faultMs < DISK_FAULT_MS);

@@ -35,10 +35,10 @@ public sealed interface Engine permits Sqlite, Postgres {
   long sizeBytes(Handle handle);
 
   /** Null where its disk cannot be seen from here. */
-  @Nullable Room room();
+  @Nullable DiskSpace room();
 
   /** What is free on a disk, of all that it has. */
-  record Room(long freeBytes, long totalBytes) {}
+  record DiskSpace(long freeBytes, long totalBytes) {}
 
   /** Whether a write has failed for its disk. */
   boolean isOfDisk(SQLException fault);

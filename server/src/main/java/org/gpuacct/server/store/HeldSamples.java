@@ -12,7 +12,7 @@ public record HeldSamples(ChunkTable chunks) {
   public static final long LONGEST_IMPORTED_MS = 2 * 3_600_000;
 
   /** One of {@link ChunkTable}'s ways to read. */
-  private interface Way {
+  private interface ChunkRead {
     void read(long gpuId, long fromMs, long toMs, Consumer<List<Sample>> reader);
   }
 
@@ -59,7 +59,7 @@ public record HeldSamples(ChunkTable chunks) {
 
   /** The store cuts a sample as for another holder, so it is asked for one more at each end. */
   private static void readAround(
-      Way way, AllocationRow row, long fromMs, long toMs, Consumer<List<Sample>> reader) {
+      ChunkRead way, AllocationRow row, long fromMs, long toMs, Consumer<List<Sample>> reader) {
     long longestMs = row.intervalMs() == 0 ? LONGEST_IMPORTED_MS : 2 * row.intervalMs();
     read(
         way,
@@ -70,7 +70,7 @@ public record HeldSamples(ChunkTable chunks) {
   }
 
   private static void read(
-      Way way, AllocationRow row, long fromMs, long toMs, Consumer<List<Sample>> reader) {
+      ChunkRead way, AllocationRow row, long fromMs, long toMs, Consumer<List<Sample>> reader) {
     long untilMs = Math.min(toMs, row.endMs());
     List<Sample> idle = row.amendments().idleSamples(Math.max(fromMs, row.startMs()), untilMs);
     if (!idle.isEmpty()) {

@@ -107,7 +107,7 @@ public final class Postgres implements Engine {
   }
 
   @Override
-  public @Nullable Room room() {
+  public @Nullable DiskSpace room() {
     return null;
   }
 

@@ -151,8 +151,8 @@ record Sqlite(Path folder) implements Engine {
   }
 
   @Override
-  public Room room() {
-    return new Room(folder.toFile().getUsableSpace(), folder.toFile().getTotalSpace());
+  public DiskSpace room() {
+    return new DiskSpace(folder.toFile().getUsableSpace(), folder.toFile().getTotalSpace());
   }
 
   /** A quota gives an error of writing. */

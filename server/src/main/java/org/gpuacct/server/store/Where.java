@@ -88,7 +88,7 @@ final class Where {
 
   /** Both databases know the capitals of ASCII only, so those of the other letters are named. */
   private Where containing(String search) {
-    int[] messages =
+    int[] letters =
         search
             .codePoints()
             .map(letter -> Character.toLowerCase(Character.toUpperCase(letter)))
@@ -96,7 +96,7 @@ final class Where {
     List<Object> arguments = new ArrayList<>();
     String text = "lower(concat_ws(chr(10), label, name, user_name, account))";
     for (int written :
-        IntStream.concat(search.codePoints(), IntStream.of(messages).map(Character::toUpperCase))
+        IntStream.concat(search.codePoints(), IntStream.of(letters).map(Character::toUpperCase))
             .filter(letter -> letter > 127)
             .distinct()
             .limit(MAX_FOLDED_LETTERS)
@@ -105,7 +105,7 @@ final class Where {
       arguments.add(Character.toString(written));
       arguments.add(Character.toString(Character.toLowerCase(Character.toUpperCase(written))));
     }
-    arguments.add(new String(messages, 0, messages.length));
+    arguments.add(new String(letters, 0, letters.length));
     return and("strpos(" + text + ", ?) > 0", arguments.toArray());
   }
 

@@ -31,7 +31,7 @@ public record JobPage(JobReport job, List<JobReport> attempts, boolean listsAllG
 
   /** An array's id gives the list of its parts. */
   static Page of(Queries queries, Request request) {
-    Request.Ends _ = request.span();
+    Request.TimeBounds _ = request.span();
     List<JobReport> parts =
         request.text("record_id") == null
             ? queries.find(request)

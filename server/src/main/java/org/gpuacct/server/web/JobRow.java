@@ -26,20 +26,20 @@ import org.jspecify.annotations.Nullable;
  *
  * @param line an SVG path, 100 wide and 20 high, that is open where nothing was measured
  */
-public record JobRow(JobReport job, Figures figures, @Nullable Finding finding, String line) {
+public record JobRow(JobReport job, Totals figures, @Nullable Finding finding, String line) {
   public static final int LINE_GPUS = 16;
 
   private static final int LINE_STEPS = 50;
 
   /** Of the whole job, or of its part inside the list's period. */
-  public record Figures(
+  public record Totals(
       @Nullable Double heldSeconds,
       @Nullable Double utilizationPct,
       @Nullable Double idleSeconds,
       @Nullable Double stalledSeconds,
       @Nullable Long memoryPeakBytes) {
-    static Figures of(JobReport job) {
-      return new Figures(
+    static Totals of(JobReport job) {
+      return new Totals(
           job.gpuSeconds(),
           job.utilizationPct(),
           job.idleGpuSeconds(),
@@ -47,9 +47,9 @@ public record JobRow(JobReport job, Figures figures, @Nullable Finding finding, 
           job.memoryPeakBytes());
     }
 
-    static Figures of(JobsInPeriod.Row row) {
+    static Totals of(JobsInPeriod.Row row) {
       PeriodRow part = row.inside();
-      return new Figures(
+      return new Totals(
           row.job().gpuSeconds() == null ? null : Double.valueOf(part.gpuSeconds()),
           part.utilizationPct(),
           part.idleGpuSeconds(),
@@ -62,17 +62,17 @@ public record JobRow(JobReport job, Figures figures, @Nullable Finding finding, 
     return filter.sinceMs() == null && filter.untilMs() == null
         ? of(queries, filter.scope(), queries.jobs().list(filter, page))
         : queries.jobs().listInPeriod(filter, page).stream()
-            .map(row -> of(queries, filter, row.job(), Figures.of(row)))
+            .map(row -> of(queries, filter, row.job(), Totals.of(row)))
             .toList();
   }
 
   static List<JobRow> of(Queries queries, Scope scope, List<JobReport> jobs) {
     return jobs.stream()
-        .map(job -> of(queries, AttemptFilter.all(scope), job, Figures.of(job)))
+        .map(job -> of(queries, AttemptFilter.all(scope), job, Totals.of(job)))
         .toList();
   }
 
-  private static JobRow of(Queries queries, AttemptFilter filter, JobReport job, Figures figures) {
+  private static JobRow of(Queries queries, AttemptFilter filter, JobReport job, Totals figures) {
     return new JobRow(
         job,
         figures,

@@ -34,15 +34,15 @@ public final class Pages {
       "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
           + "form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
-  private final Authenticator callers;
+  private final Authenticator authenticator;
   private final Credentials credentials;
   private final Queries queries;
   private final PolicyRoutes policy;
   private final TemplateEngine templates = TemplateEngine.createPrecompiled(ContentType.Html);
 
   public Pages(
-      Authenticator callers, Credentials credentials, Queries queries, PolicyRoutes policy) {
-    this.callers = callers;
+      Authenticator authenticator, Credentials credentials, Queries queries, PolicyRoutes policy) {
+    this.authenticator = authenticator;
     this.credentials = credentials;
     this.queries = queries;
     this.policy = policy;
@@ -108,7 +108,7 @@ public final class Pages {
         context -> {
           Request request = blank(Caller.NOBODY);
           try {
-            request = blank(callers.of(context));
+            request = blank(authenticator.of(context));
             request.caller().require(right);
             request = filled(context, request.caller());
             request.refuseUnknown(List.of(parameters.split(" ", -1)));
@@ -116,7 +116,7 @@ public final class Pages {
             send(
                 context,
                 request,
-                callers.admission().pass(request.caller(), () -> maker.apply(asked)));
+                authenticator.limits().pass(request.caller(), () -> maker.apply(asked)));
           } catch (Rejection e) {
             send(context, request, NoticePage.of(HttpRefusal.of(e), request));
           } catch (HttpRefusal e) {
@@ -146,7 +146,7 @@ public final class Pages {
       send(
           context,
           blank(reader),
-          new SwitchPage(other.get(), key, id, cluster, callers.isProxied(context)));
+          new SwitchPage(other.get(), key, id, cluster, authenticator.isProxied(context)));
       return;
     }
     Optional<String> session = credentials.signIn(key, Authenticator.place(context));
@@ -164,7 +164,7 @@ public final class Pages {
 
   private Caller reader(Context context) throws IOException {
     try {
-      return callers.of(context);
+      return authenticator.of(context);
     } catch (HttpRefusal | Rejection unknown) {
       return Caller.NOBODY;
     }
@@ -196,7 +196,7 @@ public final class Pages {
 
   /** With no path of its own, a cookie holds for the folder in which the browser sees the pages. */
   private void setCookie(Context context, String secret, long lifeMs) {
-    URI url = callers.web().get().url();
+    URI url = authenticator.web().get().url();
     boolean isSecure = url == null ? context.req().isSecure() : url.getScheme().equals("https");
     context.header(
         "Set-Cookie",
@@ -210,7 +210,7 @@ public final class Pages {
 
   /** A relative one would go astray from a prefix that was typed without its last slash. */
   private void redirect(Context context, String page) {
-    String prefix = callers.web().get().prefix();
+    String prefix = authenticator.web().get().prefix();
     context
         .status(303)
         .header(

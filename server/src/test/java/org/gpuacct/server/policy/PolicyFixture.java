@@ -69,9 +69,9 @@ final class PolicyFixture implements MessageSender {
   }
 
   void restart() {
-    JobReviewer reviews = new JobReviewer(() -> AdviceSettings.DEFAULT);
-    watch = new PolicyLoop(bench.database, this::settings, reviews, bench.clocks);
-    orders = new OrderDispatcher(bench.database, this::settings, reviews, bench.clocks);
+    JobReviewer reviewer = new JobReviewer(() -> AdviceSettings.DEFAULT);
+    watch = new PolicyLoop(bench.database, this::settings, reviewer, bench.clocks);
+    orders = new OrderDispatcher(bench.database, this::settings, reviewer, bench.clocks);
     dispatcher =
         new MessageDispatcher(bench.database, MessageTable.Channel.MAIL, this, bench.clocks);
   }

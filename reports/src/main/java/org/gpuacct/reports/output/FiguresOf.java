@@ -9,6 +9,6 @@ import org.gpuacct.model.Display;
 /** Marks a record's map whose entries are fields of the record itself: the figures of a place. */
 @Retention(RetentionPolicy.RUNTIME)
 @Target(ElementType.RECORD_COMPONENT)
-public @interface Figures {
+public @interface FiguresOf {
   Display.Place value();
 }
