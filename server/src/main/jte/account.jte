@@ -17,7 +17,7 @@
   @if(account.users().isEmpty())
     <section class="empty"><h2>No job held a GPU in this period</h2><p>Choose a longer one above.</p></section>
   @else
-    @template.parts.totals(account.total(), account.currency(), account.simulated())
+    @template.parts.totals(account.total(), account.currency(), account.simulated(), account.jobsWithUnknownShare())
     <section class="card" id="members">
       <h2>Members</h2>
       @template.parts.usage(visit = visit, rows = page.members(), heading = "User")

@@ -10,7 +10,7 @@
     </section>
   @else
     @template.parts.period(visit)
-    @template.parts.totals(page.accounts().total(), page.accounts().currency(), page.accounts().simulated())
+    @template.parts.totals(page.accounts().total(), page.accounts().currency(), page.accounts().simulated(), page.accounts().jobsWithUnknownShare())
     <section class="card">
       <h2>By account</h2>
       @template.parts.usage(visit = visit, rows = page.rows(), heading = "Account")

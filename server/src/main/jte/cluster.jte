@@ -43,7 +43,7 @@
   </div>
   <div id="usage">
     @template.parts.period(visit)
-    @template.parts.totals(page.waste().total(), page.waste().currency(), page.waste().simulated())
+    @template.parts.totals(page.waste().total(), page.waste().currency(), page.waste().simulated(), page.waste().jobsWithUnknownShare())
     @template.parts.trend(page.trend())
     <section class="card" id="waste">
       <div class="controls">

@@ -4,6 +4,7 @@
 @param PeriodRow total
 @param String currency
 @param boolean simulated
+@param int unknownShares
 <dl class="figures">
   @template.parts.figure(label = "Held", value = PageText.hours(total.gpuSeconds()), note = "GPU-hours, by " + Units.count(total.jobs(), "job"))
   @template.parts.figure(label = "Utilization", value = Units.percent(total.utilizationPct()), note = PageText.hours(total.busyGpuSeconds()) + " GPU-hours busy")
@@ -12,4 +13,5 @@
   @template.parts.figure(label = "Energy", value = Units.energy(total.energyJoules()), note = total.cost() == null ? "" : Units.amount(total.cost(), 10, 2) + " " + (currency == null ? "in cost" : currency))
 </dl>
 @if(total.importedGpuSeconds() > 0)<p class="muted">${Caveats.ofImports(total).orElseThrow().substring(2)}</p>@endif
+@if(unknownShares > 0)<p class="muted">${Caveats.ofUnknownShares(unknownShares).orElseThrow().replace("`", "")}</p>@endif
 @if(simulated)<p class="muted">${Caveats.SIMULATED}</p>@endif

@@ -224,6 +224,8 @@ class ImportTest {
             "1 line");
     assertThat(first.err()).contains("--shares-per-gpu shard=");
     assertThat(run("job 1 --cluster shards").ok()).contains("unknown GPU-hours");
+    assertThat(run("waste --cluster shards").ok()).contains("lack 1 imported job");
+    assertThat(page("cluster?cluster=shards")).contains("lack 1 imported job");
     assertThat(page("job?id=1&cluster=shards")).contains("how large a part is unknown");
     assertThat(run("import slurm shards.txt --cluster shards --shares-per-gpu shard=8").ok())
         .contains("1 completed");

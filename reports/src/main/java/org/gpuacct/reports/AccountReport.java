@@ -18,4 +18,5 @@ public record AccountReport(
     boolean simulated,
     List<PeriodRow> users,
     PeriodRow total,
-    List<PeriodRow> records) {}
+    List<PeriodRow> records,
+    int jobsWithUnknownShare) {}

@@ -26,6 +26,16 @@ public final class Caveats {
                 + " of the time held.");
   }
 
+  /** Empty for none. */
+  public static Optional<String> ofUnknownShares(int jobs) {
+    return jobs == 0
+        ? Optional.empty()
+        : Optional.of(
+            "These hours lack "
+                + Units.count(jobs, "imported job")
+                + " whose share of a GPU is unknown; `gpuacct import --shares-per-gpu` tells it.");
+  }
+
   /** A sentence or two each. */
   public static List<String> of(JobReport job) {
     List<String> notes = new ArrayList<>();

@@ -23,7 +23,8 @@ public record Ranking(
     @Nullable Instant recordsBegin,
     int groupCount,
     List<PeriodRow> rows,
-    PeriodRow total) {
+    PeriodRow total,
+    int jobsWithUnknownShare) {
   /** How much of the GPU time in the scheduler's own records has a utilization reading. */
   public record Coverage(
       double schedulerGpuSeconds, double measuredGpuSeconds, double measuredPct) {

@@ -6,7 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Pattern;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -36,12 +36,14 @@ public final class ConfigFile {
 
   private final Path path;
   private final String text;
+  private final List<String> lines;
   private final List<Setting> given = new ArrayList<>();
   private final Sections sections;
 
   ConfigFile(Path path) {
     this.path = path;
     text = Files.exists(path) ? new TextInput(path).whole(MAX_CHARACTERS) : "";
+    lines = text.lines().map(String::strip).toList();
     sections = bind();
   }
 
@@ -108,7 +110,7 @@ public final class ConfigFile {
           rest = root.at(pointer)) {
         pointer += "/" + rest.propertyNames().iterator().next();
       }
-      Setting wrong = setting(pointer, MissingNode.getInstance());
+      Setting wrong = setting(pointer, root);
       throw wrong.fault(unknown(wrong.key()));
     }
   }
@@ -131,6 +133,13 @@ public final class ConfigFile {
 
   /** A line that is appended to the file falls into its last table. */
   private static String unknown(String key) {
+    if (keys().stream().anyMatch(known -> known.startsWith(key + "."))) {
+      return "has "
+          + key
+          + " in a wrong form; it is a section, so write "
+          + (isRepeated(key) ? "[[" + key + "]]" : "[" + key + "]")
+          + " and its keys below that";
+    }
     String[] parts = key.split("\\.", 2);
     if (parts.length == 2 && keys().contains(parts[1])) {
       return "has "
@@ -146,7 +155,11 @@ public final class ConfigFile {
     return "has the unknown key "
         + key
         + "; the nearest known one is "
-        + NearestWord.nearest(key, siblings.isEmpty() ? keys() : siblings);
+        + NearestWord.nearest(
+            key,
+            siblings.isEmpty()
+                ? Stream.concat(keys().stream(), SECTIONS.stream().map(JsonField::name)).toList()
+                : siblings);
   }
 
   private static boolean isRepeated(String name) {
@@ -162,26 +175,35 @@ public final class ConfigFile {
             ? Integer.parseInt(steps.remove(1))
             : 0;
     String line =
-        isRepeated(steps.getFirst()) ? lineOf(steps.getFirst(), position, steps.getLast()) : "";
+        value.isMissingNode() && !isRepeated(steps.getFirst()) ? "" : lineOf(steps, position);
     return new Setting(path, path + line, String.join(".", steps), value);
   }
 
   /** The key's, or else its header's. The library tells only where syntax is wrong. */
-  private String lineOf(String section, int position, String name) {
-    List<String> lines = text.lines().map(String::strip).toList();
+  private String lineOf(List<String> steps, int position) {
     int header =
-        IntStream.range(0, lines.size())
-            .filter(i -> lines.get(i).matches("\\[+\\s*" + section + "\\s*].*"))
+        find(
+                0,
+                line ->
+                    line.startsWith("[")
+                        && line.replaceAll("#.*|[\\[\\]\\s]", "").equals(steps.getFirst()))
             .skip(position)
             .findFirst()
-            .orElse(lines.size());
-    int line =
-        IntStream.range(header + 1, lines.size())
-            .takeWhile(i -> !lines.get(i).startsWith("["))
-            .filter(i -> lines.get(i).matches("[\"']?" + Pattern.quote(name) + "[\"']?\\s*=.*"))
+            .orElse(-1);
+    String name =
+        String.join(".", steps.subList(header < 0 || steps.size() == 1 ? 0 : 1, steps.size()))
+            + "=";
+    int end = find(header + 1, line -> line.startsWith("[")).findFirst().orElse(lines.size());
+    int found =
+        find(header + 1, line -> line.replaceAll("[\"'\\s]", "").startsWith(name))
+            .filter(i -> i < end)
             .findFirst()
             .orElse(header);
-    return line < lines.size() ? ", line " + (line + 1) + "," : "";
+    return found < 0 ? "" : ", line " + (found + 1) + ",";
+  }
+
+  private IntStream find(int from, Predicate<String> isWanted) {
+    return IntStream.range(from, lines.size()).filter(i -> isWanted.test(lines.get(i)));
   }
 
   /** Makes the setting of one component, also where the file lacks its key. */

@@ -17,7 +17,7 @@ import tools.jackson.databind.JsonNode;
  * One key and what it is set to, if anything. Each getter refuses a value of the wrong kind, so a
  * wrong one stops only what needs it.
  *
- * @param place the file, and in a section that may come several times the line
+ * @param place the file, and the line where that can be told
  */
 record Setting(Path path, String place, String key, JsonNode value) {
   boolean isSet() {
@@ -50,7 +50,7 @@ record Setting(Path path, String place, String key, JsonNode value) {
   }
 
   Failure wrong(String expected) {
-    String shown = value.isArray() ? items().collect(Collectors.joining(", ")) : value.asString("");
+    String shown = value.isContainer() ? value.toString() : value.asString("");
     return fault(
         (isSet() ? "sets " + key + " to '" + shown + "'" : "lacks " + key)
             + "; it must be "

@@ -100,6 +100,11 @@ class ConfigTest {
           """
       interval = 5                 | the nearest known one is agent.interval
       server.lisen = "x"           | the nearest known one is server.listen
+      [[access]]                   | write [access]
+      mail = true                  | line 1, has mail in a wrong form
+      policy = "idle"              | write [[policy]]
+      [[policies]]                 | the nearest known one is policy
+      advice.links = "https://x"   | write [advice.links]
       [agnet]                      | unknown key agnet
       agent.interval = "0s"        | a time from "1s" to "60s"
       agent.interval = 5s          | not valid TOML at line 1

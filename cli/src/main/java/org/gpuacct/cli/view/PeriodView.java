@@ -43,7 +43,7 @@ public record PeriodView(Format format, int width) {
         + (report.records().isEmpty()
             ? ""
             : "\n" + table(report.records(), null, List.of("job"), report.currency(), false))
-        + notes(report.total(), report.simulated());
+        + notes(report.total(), report.simulated(), report.jobsWithUnknownShare());
   }
 
   public String accounts(Ranking accounts) {
@@ -77,7 +77,7 @@ public record PeriodView(Format format, int width) {
                 + table(
                     ranking.rows(), ranking.total(), ranking.by(), ranking.currency(), withTrend)
                 + (withTrend && !ranking.rows().isEmpty() ? trendNote(ranking) : "")
-                + notes(ranking.total(), ranking.simulated()));
+                + notes(ranking.total(), ranking.simulated(), ranking.jobsWithUnknownShare()));
   }
 
   private static String trendNote(Ranking ranking) {
@@ -93,7 +93,7 @@ public record PeriodView(Format format, int width) {
     return ", " + Units.minute(since) + " to " + Units.minute(until) + "\n\n";
   }
 
-  private static String notes(PeriodRow total, boolean simulated) {
+  private static String notes(PeriodRow total, boolean simulated, int unknownShares) {
     if (total.jobs() == 0) {
       return "";
     }
@@ -108,6 +108,7 @@ public record PeriodView(Format format, int width) {
                 + " of the time held.\n"
             : "")
         + Caveats.ofImports(total).map(note -> note + "\n").orElse("")
+        + Caveats.ofUnknownShares(unknownShares).map(note -> note + "\n").orElse("")
         + (simulated ? Caveats.SIMULATED + "\n" : "");
   }
 

@@ -33,7 +33,7 @@ record CsvSplitter(char separator, boolean hasBlanksBeforeQuotes) implements Lin
             .extraFieldStrategy(FieldMismatchStrategy.IGNORE)
             .missingFieldStrategy(FieldMismatchStrategy.IGNORE)
             .maxBufferSize(Lines.MAX_LENGTH)
-            .build(handler, text)
+            .build(handler, input.head().contains("\"[") ? new TornLists(text) : text)
             .iterator();
     return () -> {
       try {

@@ -296,6 +296,19 @@ public final class LogReader {
               });
     }
 
+    if (mayMixHosts() && options.hints().columns().isEmpty()) {
+      hosts
+          .interleavedPaces()
+          .ifPresent(
+              count -> {
+                throw input.refusal(
+                    "has rows that come in "
+                        + count
+                        + " paces by turns, as those of "
+                        + count
+                        + " hosts do; keep each host's in a file of its own, or add a column hostname. If it is one host's, name its columns with --columns");
+              });
+    }
     sayHowItWasRead();
     return gpus;
   }

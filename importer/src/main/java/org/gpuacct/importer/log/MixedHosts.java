@@ -7,9 +7,11 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.IntPredicate;
 import java.util.function.IntToLongFunction;
 import java.util.stream.IntStream;
 import org.gpuacct.importer.series.Row;
@@ -27,6 +29,8 @@ final class MixedHosts {
   /** A value that changes by chance keeps a pace for a few steps. */
   private static final int FEWEST_STEPS_IN_ONE_PACE = 5;
 
+  private static final int FEWEST_TURNS = 8;
+  private static final int MOST_HOSTS = 16;
   private static final int MOST_VALUES = 4_096;
 
   /** A row. Its part is how often the times had gone back before it. */
@@ -109,6 +113,33 @@ final class MixedHosts {
     return 10 * switches > sorted.size() && series(sorted, Seen::part) > 1 && !hasOnePace(sorted)
         ? OptionalLong.of(lineOfStepBack)
         : OptionalLong.empty();
+  }
+
+  /**
+   * How many paces take turns in the rows, if they are several. One host's steps are alike, but for
+   * the rounding of its times to seconds.
+   */
+  OptionalInt interleavedPaces() {
+    long[] timesMs = rows.stream().mapToLong(Seen::atMs).sorted().distinct().toArray();
+    IntToLongFunction stepMs = i -> timesMs[i] - timesMs[i - 1];
+    IntPredicate repeatsAfter =
+        count ->
+            timesMs.length >= FEWEST_TURNS * count
+                && 10
+                        * IntStream.range(count + 1, timesMs.length)
+                            .filter(
+                                i ->
+                                    Math.abs(stepMs.applyAsLong(i) - stepMs.applyAsLong(i - count))
+                                        <= 200)
+                            .count()
+                    >= 9L * (timesMs.length - count - 1);
+    long uneven =
+        IntStream.range(2, timesMs.length)
+            .filter(i -> Math.abs(stepMs.applyAsLong(i) - stepMs.applyAsLong(i - 1)) > 1_200)
+            .count();
+    return burstMs > 0 || 5 * uneven < timesMs.length
+        ? OptionalInt.empty()
+        : IntStream.rangeClosed(2, MOST_HOSTS).filter(repeatsAfter).findFirst();
   }
 
   /** The time to which rows that are otherwise in order go back. */

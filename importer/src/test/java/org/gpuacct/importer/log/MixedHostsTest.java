@@ -94,4 +94,16 @@ class MixedHostsTest extends LogReading {
       assertThat(read(log.toString()).gpuCount()).as("seed %d", seed).isOne();
     }
   }
+
+  @Test
+  void hostsThatTakeTurnsWithNoColumnAreRefusedAndRoundedTimesAreNot() throws IOException {
+    assertThatThrownBy(() -> read(log("box", 2, false).replaceAll("box,|h\\d,", "")))
+        .hasMessageContainingAll("2 paces", "hostname");
+
+    String rounded =
+        IntStream.range(0, 100)
+            .mapToObj(i -> (1_772_000_000 + 3 * i / 2) + ",0,50\n")
+            .collect(Collectors.joining("", "timestamp,index,utilization.gpu\n", ""));
+    assertThat(read(rounded).utilizationPct()).isEqualTo(50);
+  }
 }

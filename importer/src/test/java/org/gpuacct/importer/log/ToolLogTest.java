@@ -169,4 +169,21 @@ class ToolLogTest extends LogReading {
     assertThatThrownBy(() -> read("# gpu   pid   type   sm   mem   command\n  0  7  C  9  1  a\n"))
         .hasMessageContaining("pmon");
   }
+
+  @Test
+  void aListThatWasTornCostsOnlyItsLine() throws IOException {
+    String header = "timestamp,gpu,gfx_activity,vcn_activity,socket_power\n";
+    String rows = "%d,0,80,\"[0, 0]\",600\n".repeat(3);
+
+    JobReport job =
+        read(
+            header
+                + rows.formatted(1790000000, 1790000001, 1790000002)
+                + "1790000003,0,0,\"[0, \n"
+                + header
+                + rows.formatted(1790000004, 1790000005, 1790000006));
+
+    assertThat(job.utilizationPct()).isEqualTo(80);
+    assertThat(warnings).anyMatch(warning -> warning.contains("line 5"));
+  }
 }

@@ -11,6 +11,7 @@ import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.gpuacct.host.text.BadLine;
 import org.gpuacct.model.Attempt;
 import org.gpuacct.model.AttemptKey;
@@ -36,6 +37,7 @@ final class Sacct {
 
   private static final Pattern ID =
       Pattern.compile("\\d{1,10}(?:[_+](?:\\d{1,10}|\\[[^\\]]*\\]?))?(\\.[\\w+]+)?");
+  private static final Pattern ROUNDED_ID = Pattern.compile("\\d([.,]\\d+)?[Ee]\\+\\d+");
   private static final Pattern STEP = Pattern.compile("\\d\\.(?:[a-z]+|\\d+)\\b(?![.:])");
   private static final List<String> GPUS =
       List.of("gres/gpu=", "gres/gpu:", "gres/shard", "gres/mps");
@@ -98,6 +100,9 @@ final class Sacct {
   private void add(Map<String, String> record) {
     UnaryOperator<String> field = name -> record.getOrDefault(name, "");
     String label = record.getOrDefault("jobid", field.apply("jobidraw"));
+    if (ROUNDED_ID.matcher(label).matches()) {
+      throw new BadLine("a spreadsheet has rounded its JobID; import the file as sacct wrote it");
+    }
     Matcher id = ID.matcher(label);
     if (!id.matches()
         || !TRES.matcher(field.apply("alloctres")).matches()
@@ -134,10 +139,9 @@ final class Sacct {
     boolean isResized = Resizes.isResized(field.apply("state"));
     String tres = field.apply("alloctres");
     boolean hasGpus = PastGpus.areIn(tres);
-    if (tres.isEmpty()) {
-      file.pass(
-          HistoryFile.LeftOut.GPUS_UNKNOWN,
-          "a job that ran has an empty AllocTRES, so its GPUs are unknown; " + HOW_TO_GET_ONE);
+    String doubt = whyGpusAreUnknown(tres, field);
+    if (doubt != null) {
+      file.pass(HistoryFile.LeftOut.GPUS_UNKNOWN, doubt);
       return;
     }
     String cluster = hasGpus ? file.options().cluster().apply(field.apply("cluster")) : "";
@@ -309,5 +313,18 @@ final class Sacct {
     Long ms =
         seconds == null ? JobTable.spanMs(field.apply("suspended")) : Long.valueOf(seconds * 1000);
     return ms == null ? null : Suspension.of(ms);
+  }
+
+  private static @Nullable String whyGpusAreUnknown(String tres, UnaryOperator<String> field) {
+    if (tres.isEmpty() || tres.endsWith("+")) {
+      return "a job that ran has "
+          + (tres.isEmpty() ? "an empty AllocTRES" : "an AllocTRES that is cut short")
+          + ", so its GPUs are unknown; "
+          + HOW_TO_GET_ONE;
+    }
+    return !PastGpus.areIn(tres)
+            && Stream.of("allocgres", "reqgres", "reqtres").map(field).anyMatch(Tres::asksForGpus)
+        ? "a job asked for GPUs and its AllocTRES has none; Slurm records them only where AccountingStorageTRES lists gres/gpu"
+        : null;
   }
 }

@@ -168,19 +168,31 @@ final class SacctText {
     return record;
   }
 
+  /** A quote that never closes may just be part of a job's name. */
   private void dropPending() {
-    if (!pending.isEmpty()) {
-      file.skipped()
-          .add(
-              pendingLine,
-              new BadLine(
-                  "it has too few cells, as a line that is cut off or the rest of a job's name has"),
-              pending.getFirst());
-      pending.clear();
+    if (pending.isEmpty()) {
+      return;
+    }
+    String first = pending.getFirst();
+    pending.clear();
+    try {
+      if (split(first).size() < columns.size()) {
+        throw new BadLine(
+            "it has too few cells, as a line that is cut off or the rest of a job's name has");
+      }
+      take(first);
+    } catch (BadLine e) {
+      file.skipped().add(pendingLine, e, first);
     }
   }
 
   private int cellCount(String text) {
+    // A spreadsheet's cell may go on in the next line.
+    if (mayQuote
+        && text.contains(delimiter + "\"")
+        && text.chars().filter(c -> c == '"').count() % 2 == 1) {
+      return 0;
+    }
     try {
       return split(text).size();
     } catch (BadLine openQuote) {

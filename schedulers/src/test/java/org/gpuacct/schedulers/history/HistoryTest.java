@@ -30,6 +30,7 @@ import org.gpuacct.protocol.format.ImportBatch;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The files are what the test clusters wrote. */
 class HistoryTest extends HistoryReading {
@@ -412,5 +413,46 @@ class HistoryTest extends HistoryReading {
       }
     }
     assertThat(jobs).isPositive();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"cpu=4|gpu:2|", "cpu=4||cpu=4,gres/gpu=2", "billing=4+||"})
+  void aJobWhoseGpusAllocTresHidesIsNotCountedAsOneWithout(String cells) throws IOException {
+    HistoryFile file =
+        read(
+            "slurm",
+            HEADER
+                + "|AllocGRES|ReqTRES\n1|a|COMPLETED|1790000000|1790000060|gres/gpu=1||\n2|a|COMPLETED|1790000000|1790000060|"
+                + cells
+                + "\n");
+
+    assertThat(file.count(HistoryFile.LeftOut.GPUS_UNKNOWN)).isOne();
+    assertThat(file.count(HistoryFile.LeftOut.NO_GPUS)).isZero();
+    assertThat(file.notes()).singleElement().asString().contains("AllocTRES");
+  }
+
+  @Test
+  void aSpreadsheetsLastCellMayHaveLinesAndItsRoundedIdIsNoStep() throws IOException {
+    String job = ",a,COMPLETED,1790000000,1790000060,gres/gpu=1,";
+    HistoryFile file =
+        read(
+            "slurm",
+            HEADER.replace('|', ',')
+                + ",JobName\n1"
+                + job
+                + "\"a\nb\"\n2"
+                + job
+                + "\"open\n3"
+                + job
+                + "c\n1.2E+07"
+                + job
+                + "d\n");
+
+    assertThat(file.jobs())
+        .extracting(past -> past.facts().name())
+        .hasSize(3)
+        .contains("a\nb", "c");
+    assertThat(file.count(HistoryFile.LeftOut.PART)).isZero();
+    assertThat(file.skipped().inWords().orElseThrow()).contains("spreadsheet");
   }
 }

@@ -43,6 +43,7 @@ final class PeriodSums {
   final Map<Group, Sum> groups = new HashMap<>();
   final Sum total = new Sum();
   boolean simulated;
+  boolean hasImports;
 
   private final Division division;
   private final AttemptInPeriod inPeriod;
@@ -78,6 +79,7 @@ final class PeriodSums {
         sumOf(group(kind)).add(sum, kind.isImported());
         total.add(sum, kind.isImported());
         simulated |= kind.isSimulated();
+        hasImports |= kind.isImported();
       }
     }
   }
@@ -95,6 +97,7 @@ final class PeriodSums {
             });
     total.add(inPeriod.sum(attempt, rows, parts), attempt.isImported());
     simulated |= parts.stream().anyMatch(AttemptInPeriod.Part::isSimulated);
+    hasImports |= attempt.isImported();
     return added;
   }
 

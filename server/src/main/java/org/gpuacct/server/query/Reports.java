@@ -125,12 +125,8 @@ public final class Reports {
     return database.read(
         tables -> {
           Set<AccountId> managed = new HashSet<>(managed(tables, filter.scope()));
-          PeriodSums sums =
-              sums(
-                  tables,
-                  filter.scope().owner() == null ? filter : filter.inAccounts(managed),
-                  Group.By.CLUSTER,
-                  Group.By.ACCOUNT);
+          AttemptFilter own = filter.scope().owner() == null ? filter : filter.inAccounts(managed);
+          PeriodSums sums = sums(tables, own, Group.By.CLUSTER, Group.By.ACCOUNT);
           managed.forEach(
               id ->
                   sums.groups.putIfAbsent(
@@ -146,7 +142,8 @@ public final class Reports {
               null,
               rows.size(),
               rows,
-              row(Group.ALL, sums.total, null));
+              row(Group.ALL, sums.total, null),
+              withUnknownShare(tables, own, sums));
         });
   }
 
@@ -175,7 +172,8 @@ public final class Reports {
               users.simulated,
               rows(users, null).sorted(MOST_HELD).toList(),
               row(Group.ALL, users.total, null),
-              records.stream().limit(Limits.MAX_LISTED).toList());
+              records.stream().limit(Limits.MAX_LISTED).toList(),
+              withUnknownShare(tables, filter.inAccounts(accounts), users));
         });
   }
 
@@ -210,7 +208,8 @@ public final class Reports {
                   .sorted(MOST_IDLE)
                   .limit(limit)
                   .toList(),
-              row(Group.ALL, sums.total, lateMs.isEmpty() ? whole.before().total : null));
+              row(Group.ALL, sums.total, lateMs.isEmpty() ? whole.before().total : null),
+              withUnknownShare(tables, filter, sums));
         });
   }
 
@@ -220,6 +219,11 @@ public final class Reports {
         .flatMap(cluster -> tables.attempts().earliestStartMs(cluster).stream())
         .filter(ms -> ms < requireNonNull(filter.untilMs()))
         .max(Comparator.naturalOrder());
+  }
+
+  /** Counting walks the period's attempts, which a site that has imported none is spared. */
+  private static int withUnknownShare(Tables tables, AttemptFilter filter, PeriodSums sums) {
+    return sums.hasImports ? tables.search().countWithUnknownShare(filter) : 0;
   }
 
   private PeriodSums sums(Tables tables, AttemptFilter filter, Group.By... by) {

@@ -69,6 +69,16 @@ public final class AttemptSearch {
     return newest(Where.of(filter).and("end_ms IS NULL"), limit);
   }
 
+  /** Imported jobs that held a part of a GPU whose size no record tells. */
+  public int countWithUnknownShare(AttemptFilter filter) {
+    return Where.of(filter)
+        .and(
+            "is_imported AND EXISTS (SELECT 1 FROM allocations WHERE attempt_id = attempts.id AND share = 0)")
+        .select(handle, "SELECT count(*) FROM attempts", "")
+        .mapTo(Integer.class)
+        .one();
+  }
+
   /** Hands over each attempt with its allocations, and holds only one in memory. */
   public void forEach(AttemptFilter filter, BiConsumer<AttemptRow, List<AllocationRow>> reader) {
     forEach("attempts", Where.of(filter), reader);

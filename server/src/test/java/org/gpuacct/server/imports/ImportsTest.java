@@ -228,6 +228,11 @@ class ImportsTest {
     assertThat(Caveats.of(report("shard"))).singleElement().asString().contains("unknown");
     assertThat(
             new Reports(bench.database, () -> EnergyRates.NONE, bench.clocks)
+                .accounts(AttemptFilter.all(Scope.ALL).during(START, T))
+                .jobsWithUnknownShare())
+        .isOne();
+    assertThat(
+            new Reports(bench.database, () -> EnergyRates.NONE, bench.clocks)
                 .waste(
                     AttemptFilter.all(Scope.ALL).during(START, T),
                     List.of(Group.By.USER),
