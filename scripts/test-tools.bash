@@ -175,6 +175,15 @@ find_cassandra() {
   fi
 }
 
+# Leaves a Python in .build/python, with what the package is built and tested with.
+find_python() {
+  local own=$checkout/.build/python
+  if [[ ! -x $own/bin/pytest ]] && type -P micromamba >/dev/null; then
+    echo "gpuacct: installing Python, pandas, Jupyter and MLflow from conda-forge into $own"
+    micromamba create --yes --quiet --no-pyc --prefix "$own" --channel conda-forge python=3.12 pip flit-core pytest pandas nbclient ipykernel mlflow-skinny || true
+  fi
+}
+
 # Puts ruff and mypy on the PATH if it can. Debian 12 has no ruff.
 find_python_linters() {
   local own=$checkout/.build/python-linters

@@ -3,7 +3,8 @@
  *
  * Prints version 1.REVISION of amdgpu's file gpu_metrics, laid out by the kernel's own header. The
  * card has eight cores and four video engines, cut into one partition for each BUSY_PERCENT. It has
- * worked so for CYCLES milliseconds, and used 5 J. Only the last video engine works.
+ * worked so for CYCLES milliseconds, and used 5 J. Only the last video engine works. Its cores
+ * run at 1,700 MHz, and its last xGMI link reads 2 MiB in a cycle and writes 1.
  */
 #include <stdbool.h>
 #include <stdint.h>
@@ -27,18 +28,25 @@ static u64 cycles;
   table.system_clock_counter = cycles * 1000000;                                       \
   table.gfx_activity_acc = mean * cycles
 
+#define LINKS                                                    \
+  table.current_gfxclk[0] = 1700;                                \
+  table.xgmi_read_data_acc[NUM_XGMI_LINKS - 1] = 2048 * cycles;  \
+  table.xgmi_write_data_acc[NUM_XGMI_LINKS - 1] = 1024 * cycles
+
 #define PRINT return fwrite(&table, sizeof table, 1, stdout) != 1
 
 #define OLDEST(minor)                  \
   case minor: {                        \
     START(minor);                      \
     table.average_mm_activity = video; \
+    table.current_gfxclk = 1700;       \
     PRINT;                             \
   }
 
 #define WHOLE(minor)                         \
   case minor: {                              \
     START(minor);                            \
+    LINKS;                                   \
     table.vcn_activity[NUM_VCN - 1] = video; \
     PRINT;                                   \
   }
@@ -47,6 +55,7 @@ static u64 cycles;
 #define PARTITIONED(minor)                                                  \
   case minor: {                                                             \
     START(minor);                                                           \
+    LINKS;                                                                  \
     table.accumulation_counter = cycles;                                    \
     table.num_partition = partitions;                                       \
     for (unsigned at = 0; at < partitions; at++) {                          \
@@ -86,6 +95,9 @@ static int print_tagged(void) {
   ATTRIBUTE(ACCUMULATION_COUNTER, 64, cycles);
   ATTRIBUTE(PPT_RESIDENCY_ACC, 64, cycles);
   ATTRIBUTE(GFX_ACTIVITY_ACC, 32, mean * cycles);
+  ATTRIBUTE(XGMI_READ_DATA_ACC, 64, 0, 2048 * cycles);
+  ATTRIBUTE(XGMI_WRITE_DATA_ACC, 64, 0, 1024 * cycles);
+  ATTRIBUTE(CURRENT_GFXCLK, 16, 1700, 1700);
   ATTRIBUTE(GFX_BUSY_INST, 32, CORES(1));
   ATTRIBUTE(JPEG_BUSY, 16, 0, 0, 0, 0, UINT16_MAX);
   ATTRIBUTE(VCN_BUSY, 16, 0, 0, 0, video);

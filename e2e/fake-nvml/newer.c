@@ -127,7 +127,8 @@ nvmlReturn_t nvmlGpmMigSampleGet(nvmlDevice_t gpu, unsigned instance, nvmlGpmSam
   return NVML_ERROR_INVALID_ARGUMENT;
 }
 
-/* Kernels fill 80 % of the SMs and 40 % of the tensor cores, or if they are small 2 % and none. */
+/* Kernels fill 80 % of the SMs and 40 % of the tensor cores, or if they are small 2 % and none.
+   Each percent of busy time moves so many MiB a second. */
 nvmlReturn_t nvmlGpmMetricsGet(nvmlGpmMetricsGet_t *get) {
   if (get->version != NVML_GPM_METRICS_GET_VERSION) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
   long long span_ms = get->sample2->at_ms - get->sample1->at_ms;
@@ -139,6 +140,14 @@ nvmlReturn_t nvmlGpmMetricsGet(nvmlGpmMetricsGet_t *get) {
                   : metric->metricId == NVML_GPM_METRIC_SM_UTIL         ? (is_small ? 0.02 : 0.8)
                   : metric->metricId == NVML_GPM_METRIC_ANY_TENSOR_UTIL ? (is_small ? 0 : 0.4)
                   : metric->metricId == NVML_GPM_METRIC_DRAM_BW_UTIL    ? 0.5
+                  : metric->metricId == NVML_GPM_METRIC_SM_OCCUPANCY    ? (is_small ? 0.01 : 0.3)
+                  : metric->metricId == NVML_GPM_METRIC_FP64_UTIL       ? 0.01
+                  : metric->metricId == NVML_GPM_METRIC_FP32_UTIL       ? (is_small ? 0.01 : 0.1)
+                  : metric->metricId == NVML_GPM_METRIC_FP16_UTIL       ? 0.02
+                  : metric->metricId == NVML_GPM_METRIC_PCIE_TX_PER_SEC ? 1
+                  : metric->metricId == NVML_GPM_METRIC_PCIE_RX_PER_SEC ? 3
+                  : metric->metricId == NVML_GPM_METRIC_NVLINK_TOTAL_TX_PER_SEC ? 20
+                  : metric->metricId == NVML_GPM_METRIC_NVLINK_TOTAL_RX_PER_SEC ? 30
                                                                         : -1;
     if (get->sample2->decodes && part > 0) part = 0;
     if (metric->metricId == NVML_GPM_METRIC_NVDEC_1_UTIL) part = get->sample2->decodes;

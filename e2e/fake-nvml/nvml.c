@@ -334,6 +334,32 @@ nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t gpu, unsigned *milliwa
   return NVML_SUCCESS;
 }
 
+nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t gpu, nvmlClockType_t type, unsigned *mhz) {
+  ENTER(gpu, NULL);
+  *mhz = has(gpu, "nonsense") ? ~0u : type == NVML_CLOCK_SM ? 1485 : 2619;
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetMaxClockInfo(nvmlDevice_t gpu, nvmlClockType_t type, unsigned *mhz) {
+  ENTER(gpu, NULL);
+  *mhz = type == NVML_CLOCK_SM ? 1980 : 2619;
+  return NVML_SUCCESS;
+}
+
+/* While it is busy, a card sends 2,000 MiB a second over all its links, and receives 3,000. */
+nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t gpu, int count, nvmlFieldValue_t *fields) {
+  ENTER(gpu, NULL);
+  for (nvmlFieldValue_t *field = fields; field < fields + count; field++) {
+    int mib_per_ms = field->fieldId == NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_TX   ? 2
+                     : field->fieldId == NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_RX ? 3
+                                                                               : 0;
+    field->nvmlReturn = mib_per_ms ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED;
+    field->valueType = NVML_VALUE_TYPE_UNSIGNED_LONG_LONG;
+    field->value.ullVal = busy_until_ms(gpu, now_ms()) * mib_per_ms * 1024 / (field->scopeId == ~0u ? 1 : 12);
+  }
+  return NVML_SUCCESS;
+}
+
 /* A card under load is at its power cap, which is no fault. */
 static nvmlReturn_t slowdowns(nvmlDevice_t gpu, unsigned long long *reasons) {
   ENTER(gpu, NULL);

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import shutil
+import shutil
 import signal
 import subprocess
 import threading
@@ -93,9 +94,16 @@ def execute(job: Job) -> int:
     home = "/run/cluster/home/" + job["euser"]
     environment = {"PBS_JOBID": job["id"], "HOME": home, "PATH": "/run/pbs/bin:/usr/bin"}
     environment["PBS_ARRAY_INDEX"] = job["id"].partition("[")[2].partition("]")[0]
-    process = subprocess.Popen(
-        job["command"], user=job["euser"], cwd=home, env=environment, start_new_session=True
-    )
+    with open(f"{home}/{job['id']}.ER", "a") as errors:
+        shutil.chown(errors.name, job["euser"])
+        process = subprocess.Popen(
+            job["command"],
+            user=job["euser"],
+            cwd=home,
+            env=environment,
+            stderr=errors,
+            start_new_session=True,
+        )
     (state.JOBS / f"{job['id']}.{hosts(job)[0]}.{process.pid}.task").touch()
     stop = state.JOBS / f"{job['id']}.stop"
     job["session_id"] = process.pid
@@ -128,6 +136,9 @@ def run(job: Job) -> None:
         file.touch()
     job["used"] = {host: dict(job["used"].get(primary, {})) for host in hosts(job)}
     update(job, job_state="R", substate=42, run_count=job["run_count"] + 1, stime=int(time.time()))
+    times = f"user={job['euser']} ctime={job['ctime']} start={job['stime']}"
+    places = f"exec_host={job['exec_host']} exec_vnode={job['exec_vnode']}"
+    account(job, "S", f"{times} {places}")
     status = (
         execute(job) if all(run_hooks("execjob_begin", host, job) for host in hosts(job)) else -17
     )
@@ -142,8 +153,7 @@ def run(job: Job) -> None:
     used = " ".join(
         f"resources_used.{name}={value}" for name, value in state.resources_used(job).items()
     )
-    times = f"user={job['euser']} ctime={job['ctime']} start={job['stime']} end={int(time.time())}"
-    places = f"exec_host={job['exec_host']} exec_vnode={job['exec_vnode']}"
+    times += f" end={int(time.time())}"
     account(
         job,
         "R" if status == -11 else "E",

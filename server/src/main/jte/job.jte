@@ -17,14 +17,13 @@
       <li>cluster ${Units.text(job.cluster())}</li>
       @if(job.imported())<li><span class="mark">imported</span></li>@endif
       <li>from @template.parts.time(job.start()) <span data-zone></span> for ${Units.span(job.elapsedSeconds())}</li>
+      @if(job.arrayId() != null)<li><a href="${PageText.about("sweep", job.arrayId(), job.cluster())}">The whole sweep</a></li>@endif
+      <li><a href="${PageText.about("fit", job.job(), job.cluster())}">What to ask for next</a></li>
+      <li><a href="${PageText.about("compare", job.job(), job.cluster())}">Compare</a></li>
     </ul>
     <section class="card verdict ${page.findings().isEmpty() ? "" : "flagged"}">
       <h2>${page.verdict()}</h2>
-      @for(Finding finding : page.findings())
-        <h3>${finding.title()}@if(finding.gpuHours() != null) <span class="tag">${Units.gpuTime(finding.gpuHours() * 3600)} at stake</span>@endif</h3>
-        <p>${finding.evidence()}</p>
-        <p class="advice">${finding.advice()}@if(finding.link() != null) <a href="${finding.link()}">The site's help</a>@endif</p>
-      @endfor
+      @template.parts.findings(page.findings())
       @if(page.findings().isEmpty())<p>There is no finding${isLive ? " so far" : ""}.</p>@endif
       @for(String note : Caveats.of(job))<p class="muted">${note}</p>@endfor
     </section>
@@ -67,6 +66,25 @@
           @for(PolicyEvent event : page.events())
             <li data-mark="policy" data-at="${event.time().toEpochMilli()}">@template.parts.time(event.time()) <span>${Units.text(event.what())}: ${Units.text(event.text())}</span></li>
           @endfor
+        </ul>
+      </section>
+    @endif
+    @if(!page.phases().isEmpty())
+      <section class="card" id="phases">
+        <h2>Where the time went</h2>
+        <div class="scroll tall" tabindex="0" role="region" aria-label="Phases">
+        @template.parts.table(PageTable.of(PhaseReport.table(), page.phases()))
+        </div>
+        @for(PhaseReport phase : page.phases())
+          <span hidden data-phase="${phase.label()}" data-kind="${phase.kind()}" data-spans="${org.gpuacct.reports.output.Json.line(phase.spans())}"></span>
+        @endfor
+      </section>
+    @endif
+    @if(!job.details().isEmpty())
+      <section class="card" id="counters">
+        <h2>Inside the GPUs</h2>
+        <ul class="counters">
+          @for(var figure : job.details())<li>${figure.display().label()} <b>${figure.display().unit().text(job.get(figure))}</b></li>@endfor
         </ul>
       </section>
     @endif

@@ -28,11 +28,14 @@
       </select>
     @endif
     <button>Filter</button>
-    @for(String name : java.util.List.of("user", "account", "partition", "cluster", "from", "to"))
+    @for(String name : java.util.List.of("name", "node", "user", "account", "partition", "cluster", "from", "to"))
       @if(!visit.get(name).isEmpty() && !(name.equals("user") && page.isMine()))
         <a class="chip" href="${visit.with(name, null, "running", null, "mine", page.isMine() ? null : false)}" aria-label="Remove the filter ${name}">${name}: ${visit.get(name)} ×</a>
       @endif
     @endfor
+    @if(!visit.get("search").isEmpty() || !visit.get("name").isEmpty())
+      <a href="sweep${org.gpuacct.protocol.client.QueryString.NONE.with("name", visit.get("name").isEmpty() ? "*" + visit.get("search") + "*" : visit.get("name")).with("user", visit.get("user").isEmpty() ? null : visit.get("user")).text()}">All jobs so named, as a sweep</a>
+    @endif
   </form>
   <div id="list" data-live>
     @if(page.isEmpty())

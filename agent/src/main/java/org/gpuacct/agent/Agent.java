@@ -23,6 +23,7 @@ import org.gpuacct.agent.spool.Shipper;
 import org.gpuacct.agent.spool.Spool;
 import org.gpuacct.agent.steward.Steward;
 import org.gpuacct.agent.tally.NodeRecordsWriter;
+import org.gpuacct.agent.warn.NodeWarner;
 import org.gpuacct.gpus.GpuSource;
 import org.gpuacct.gpus.probe.ProbedGpus;
 import org.gpuacct.gpus.registry.Vendors;
@@ -59,6 +60,7 @@ public final class Agent implements AutoCloseable {
   private final @Nullable Steward steward;
   private final @Nullable Relay relay;
   private final @Nullable CutRequests cutRequests;
+  private final @Nullable NodeWarner warner;
 
   private Agent(
       AgentSettings settings,
@@ -118,6 +120,10 @@ public final class Agent implements AutoCloseable {
             intervalMs,
             this::ship);
     cutRequests = takeCutRequests(folder, sampling);
+    warner =
+        scheduler.isWarnedByController()
+            ? null
+            : new NodeWarner(scheduler, server, nodes.getFirst(), ledgerLoop::hasJobs, intervalMs);
     steward =
         settings.steward()
             ? new Steward(site, controller.apply(site), server, clocks, intervalMs)
@@ -173,6 +179,7 @@ public final class Agent implements AutoCloseable {
         ledgerLoop;
         scheduler;
         steward;
+        warner;
         cutRequests;
         relay) {
       // They close from right to left: whatever writes batches stops before the shipper.
@@ -222,6 +229,9 @@ public final class Agent implements AutoCloseable {
     shipper.start();
     if (recorder != null) {
       recorder.start();
+    }
+    if (warner != null) {
+      warner.start();
     }
     if (steward != null) {
       steward.start();

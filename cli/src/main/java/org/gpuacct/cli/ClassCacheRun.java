@@ -14,6 +14,8 @@ public final class ClassCacheRun {
             | Main.execute(context, "top", "--once")
             | Main.execute(context, "account", "physics")
             | Main.execute(context, "waste")
+            | Main.execute(context, "sweep", "2001")
+            | Main.execute(context, "fit", "2001")
             | Main.execute(context, "job", "1001", "--format", "json"));
   }
 }

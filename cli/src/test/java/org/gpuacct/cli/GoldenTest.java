@@ -63,6 +63,15 @@ class GoldenTest {
         job-running job 1023
         job-stalled job 1021
         job-shared  job 900
+        job-steps   job 1020
+        job-chatty  job 2013
+        job-array   job 2001
+        sweep       sweep 2001
+        sweep-name  sweep --name TRAIN-* --user bob
+        compare     compare 2013 2001_2
+        fit         fit 2001
+        fit-full    fit 2001_3
+        jobs-sorted jobs --name lr-* --node sim01 --sort memory --limit 3
         top         top --once
         top-nodes   top --once --nodes
         accounts    account
@@ -96,6 +105,8 @@ class GoldenTest {
   @MethodSource("reports")
   @CsvSource({
     "job-plot.txt, job 1023 --plot",
+    "sweep-plot.txt, sweep 2001 --plot",
+    "export-job.csv, export samples --job 2001_3",
     "export-jobs.csv, export jobs " + WEEK,
     "export-jobs.jsonl, export jobs --format jsonl --user carol " + WEEK,
     "export-samples.csv, export samples --user dave --since 2026-03-01",

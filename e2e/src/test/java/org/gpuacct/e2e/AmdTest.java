@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 import org.gpuacct.gpus.Feature;
@@ -21,6 +22,7 @@ import org.gpuacct.gpus.Window;
 import org.gpuacct.gpus.probe.ProbedGpus;
 import org.gpuacct.host.Clocks;
 import org.gpuacct.model.Gpu;
+import org.gpuacct.model.Metric;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -182,6 +184,26 @@ class AmdTest {
     assertThat(gpus.read().getFirst().windows(Feature.UTILIZATION))
         .as("a sum that wrapped")
         .isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {3, 4, 5, 6, 7, 8, 9})
+  void theTableGivesTheClockAndTheLinksTraffic(int revision) throws IOException {
+    host.amdCard(0, FakeHost.MI210, 3, 40).amdLoad(0, 100, 0).kfdNode(1, 3, 0, 128);
+    host.setMetrics(0, FakeHost.gpuMetrics(revision, 1_000, 0, 10));
+    gpus.read(ReadDepth.FULL);
+    host.setMetrics(0, FakeHost.gpuMetrics(revision, 1_500, 0, 10));
+    Reading card = gpus.read(ReadDepth.FULL).getFirst();
+
+    assertThat(card.get(Feature.reading(Metric.SM_CLOCK_MEGAHERTZ))).isEqualTo(1700);
+    assertThat(
+            Stream.of(Metric.LINK_IN_MIBPS, Metric.LINK_OUT_MIBPS)
+                .flatMap(metric -> card.windows(Feature.reading(metric)).stream())
+                .map(
+                    window ->
+                        Math.round(window.value() * (window.endMs() - window.startMs()) / 1e5)))
+        .as("hundreds of MiB")
+        .isEqualTo(revision == 3 ? List.of() : List.of(10L, 5L));
   }
 
   @ParameterizedTest

@@ -258,7 +258,11 @@ class FaultHistoriesTest {
     void harm(byte[] batch) throws IOException {
       int kind = random.nextInt(30);
       if (kind < 2) {
-        Path file = Disk.list(folder.resolve(name)).getLast();
+        Path file =
+            Disk.list(folder.resolve(name)).stream()
+                .filter(Files::isRegularFile)
+                .toList()
+                .getLast();
         byte[] bytes = Files.readAllBytes(file);
         int at = bytes.length - 1 - random.nextInt(batch.length + 8);
         bytes[at] = (byte) ~bytes[at];

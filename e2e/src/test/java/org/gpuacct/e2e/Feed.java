@@ -15,6 +15,7 @@ import org.gpuacct.model.AttemptKey;
 import org.gpuacct.model.Gpu;
 import org.gpuacct.model.JobFacts;
 import org.gpuacct.model.Metric;
+import org.gpuacct.model.Phase;
 import org.gpuacct.model.Portion;
 import org.gpuacct.model.Sample;
 import org.gpuacct.protocol.client.LocalEndpoint;
@@ -88,6 +89,12 @@ final class Feed {
   void survey(JobFacts... jobs) {
     server.send(
         Route.post("ingest/survey"), new Survey(CLUSTER, List.of(jobs), List.of()).encode());
+  }
+
+  void steps(Phase... steps) {
+    server.send(
+        Route.post("ingest/survey"),
+        new Survey(CLUSTER, List.of(), List.of(), List.of(steps)).encode());
   }
 
   void samples(String node, int gpus, long fromMs, long toMs, Load load) {

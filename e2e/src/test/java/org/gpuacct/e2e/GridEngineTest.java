@@ -537,6 +537,17 @@ class GridEngineTest {
     }
   }
 
+  @Test
+  void aWarningReachesTheJobsErrorFile() {
+    String id = submit("alice", "-r y -l gpu=1", "/bin/sleep 601");
+    try {
+      PolicyTrial.assertAWarningReachesTheErrorFileOf(cell, "/bin/sleep 601");
+    } finally {
+      cell.asRoot("qdel " + id);
+      awaitEmptyQueue();
+    }
+  }
+
   private static void reportEvery(int seconds) {
     cell.asRoot(
             "cd /run/cluster/tmp; qconf -sconf | sed '/^#/d; s/^load_report_time .*/load_report_time "

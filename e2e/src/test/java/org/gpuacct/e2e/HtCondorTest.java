@@ -288,6 +288,18 @@ class HtCondorTest {
   }
 
   @Test
+  void aWarningReachesTheJobsErrorFile() {
+    String id =
+        submit("alice", 1, "", "executable = /bin/sleep", "arguments = 601", "error = warned.err");
+    try {
+      PolicyTrial.assertAWarningReachesTheErrorFileOf(pool, "[^ ]*(sleep|exe) 601");
+    } finally {
+      pool.asRoot("condor_rm " + id);
+    }
+    pool.awaitFinal("alice", id + ".0");
+  }
+
+  @Test
   void theShortestJobsHaveAUsageAndOneWithNoGpuHasNone() {
     String brief = submit("bob", 1, "", "executable = /bin/true", "queue 4");
     String plain = submit("bob", 0, "", "executable = /bin/sleep", "arguments = 3") + ".0";

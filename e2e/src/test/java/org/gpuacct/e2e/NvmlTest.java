@@ -26,6 +26,7 @@ import org.gpuacct.gpus.registry.Vendors;
 import org.gpuacct.host.Clocks;
 import org.gpuacct.host.Disk;
 import org.gpuacct.model.Gpu;
+import org.gpuacct.model.Metric;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -89,6 +90,39 @@ class NvmlTest {
     Reading counted = Looks.until(gpus, reading -> reading.has(Feature.SM_ACTIVITY)).getFirst();
     assertThat(Looks.permille(counted, Feature.SM_ACTIVITY)).isEqualTo(800);
     assertThat(Looks.permille(counted, Feature.TENSOR_ACTIVITY)).isEqualTo(400);
+    assertThat(counted.get(Feature.reading(Metric.SM_CLOCK_MEGAHERTZ))).isEqualTo(1485);
+    assertThat(
+            Stream.of(
+                    Metric.PEAK_FLOPS_PERMILLE,
+                    Metric.OCCUPANCY_PERMILLE,
+                    Metric.DRAM_PERMILLE,
+                    Metric.FP64_PERMILLE,
+                    Metric.FP32_PERMILLE,
+                    Metric.FP16_PERMILLE,
+                    Metric.PCIE_IN_MIBPS,
+                    Metric.PCIE_OUT_MIBPS,
+                    Metric.LINK_IN_MIBPS,
+                    Metric.LINK_OUT_MIBPS)
+                .map(metric -> counted.windows(Feature.reading(metric)).getFirst().value()))
+        .containsExactly(300L, 300L, 500L, 10L, 100L, 20L, 300L, 100L, 3000L, 2000L);
+  }
+
+  @Test
+  void aCardWithoutGpmTellsItsLinksTrafficByItsCounters() {
+    driver.plugIn(0).load(0, 1000, 1000, 4096);
+    driver.quirks(0, "no-gpm");
+    Feature in = Feature.reading(Metric.LINK_IN_MIBPS);
+
+    Shell.eventually(
+        () -> {
+          Reading card = gpus.read(ReadDepth.FULL).getFirst();
+          assertThat(card.windows(in))
+              .singleElement()
+              .matches(window -> Math.abs(window.value() - 3000) < 100);
+          assertThat(card.windows(Feature.reading(Metric.LINK_OUT_MIBPS)).getFirst().value())
+              .isBetween(1900L, 2100L);
+          assertThat(card.has(Feature.reading(Metric.PEAK_FLOPS_PERMILLE))).isFalse();
+        });
   }
 
   @Test

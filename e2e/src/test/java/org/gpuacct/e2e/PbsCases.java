@@ -512,6 +512,17 @@ abstract class PbsCases {
   }
 
   @Test
+  void aWarningReachesTheJobsErrorFile() {
+    String id = submit("carol", "node1:1", "", "sleep 601");
+    try {
+      PolicyTrial.assertAWarningReachesTheErrorFileOf(pbs, "sleep 601");
+    } finally {
+      pbs.asRoot("qdel " + id);
+    }
+    pbs.awaitFinal("carol", id);
+  }
+
+  @Test
   void aJobWhoseStartWasNeverToldGetsItsFigures() {
     withHook(
         "s/grant(event.job, time.time())/pass/",

@@ -67,6 +67,17 @@ record PolicyTrial(Cluster cluster) implements AutoCloseable {
         user, job + " --attempt 1", attempt -> attempt.path("state").asString().equals("held"));
   }
 
+  /** Takes the start of the command line of a job's process, whose errors go where the job's do. */
+  static void assertAWarningReachesTheErrorFileOf(Cluster cluster, String process) {
+    try (PolicyTrial _ = new PolicyTrial(cluster, 600, 595, "")) {
+      Shell.eventually(
+          () ->
+              assertThat(cluster.asRoot("cat /proc/$(pgrep -nf '^" + process + "')/fd/2").out())
+                  .containsOnlyOnce("gpuacct: warning for job")
+                  .contains("to be held in", "gpuacct policy snooze"));
+    }
+  }
+
   void areLeftAlone(String... jobs) {
     assertThat(
             cluster

@@ -18,7 +18,14 @@ import tools.jackson.databind.json.JsonMapper;
 record RouteWalk(Hosts hosts, JsonNode job) {
   static final Set<ApiRoute> NOBODY = Set.of(ApiRoute.HEALTH, ApiRoute.OPENAPI);
   private static final Set<ApiRoute> ONE_JOB =
-      Set.of(ApiRoute.JOB, ApiRoute.SAMPLES, ApiRoute.SAMPLES_CSV, ApiRoute.SERIES);
+      Set.of(
+          ApiRoute.JOB,
+          ApiRoute.SAMPLES,
+          ApiRoute.SAMPLES_CSV,
+          ApiRoute.SERIES,
+          ApiRoute.SWEEP,
+          ApiRoute.FIT,
+          ApiRoute.COMPARE);
   private static final Set<ApiRoute> JOBS =
       plus(
           NOBODY,
@@ -28,6 +35,9 @@ record RouteWalk(Hosts hosts, JsonNode job) {
           ApiRoute.SAMPLES,
           ApiRoute.SAMPLES_CSV,
           ApiRoute.SERIES,
+          ApiRoute.SWEEP,
+          ApiRoute.FIT,
+          ApiRoute.COMPARE,
           ApiRoute.POLICY);
   static final Set<ApiRoute> ON_NODE = plus(JOBS, ApiRoute.NO_GPU, ApiRoute.SNOOZE);
   static final Set<ApiRoute> USER =
@@ -51,7 +61,12 @@ record RouteWalk(Hosts hosts, JsonNode job) {
           ApiRoute.FAULTS,
           ApiRoute.SIMULATE);
   static final Set<ApiRoute> NODE =
-      plus(JOBS, ApiRoute.BATCHES, ApiRoute.AGENT_STATUS, ApiRoute.NODE_STATUS);
+      plus(
+          JOBS,
+          ApiRoute.BATCHES,
+          ApiRoute.NODE_WARNINGS,
+          ApiRoute.AGENT_STATUS,
+          ApiRoute.NODE_STATUS);
   static final Set<ApiRoute> STEWARD =
       plus(
           NODE,
@@ -59,6 +74,7 @@ record RouteWalk(Hosts hosts, JsonNode job) {
           ApiRoute.NODE_LIST,
           ApiRoute.ACCOUNT_TREE,
           ApiRoute.QUESTIONS,
+          ApiRoute.WARNINGS,
           ApiRoute.SUMMARIES,
           ApiRoute.ORDERS);
   static final Set<ApiRoute> ADMIN =
@@ -148,7 +164,7 @@ record RouteWalk(Hosts hosts, JsonNode job) {
         assertThat(status)
             .as(who)
             .isEqualTo(
-                route.method().equals("GET")
+                (route.method().equals("GET") && route != ApiRoute.NODE_WARNINGS)
                         || Set.of(
                                 ApiRoute.NO_GPU,
                                 ApiRoute.LINK,
@@ -164,7 +180,7 @@ record RouteWalk(Hosts hosts, JsonNode job) {
 
   private String query(ApiRoute route) {
     return switch (route) {
-      case JOB -> "?id=" + job.path("job").asString();
+      case JOB, SWEEP, FIT, COMPARE -> "?id=" + job.path("job").asString();
       case SAMPLES ->
           "?record_id=" + job.path("record_id") + "&uuid=" + job.at("/gpus/0/uuid").asString();
       case SAMPLES_CSV, SERIES -> "?record_id=" + job.path("record_id");
@@ -172,7 +188,7 @@ record RouteWalk(Hosts hosts, JsonNode job) {
       case WASTE -> "?by=job";
       case SIMULATE -> "?window_ms=60000";
       case SNOOZE -> "?span_ms=31536000000&reason=x&id=" + job.path("job").asString();
-      case QUESTIONS -> "?cluster=test";
+      case QUESTIONS, WARNINGS -> "?cluster=test";
       default -> "";
     };
   }

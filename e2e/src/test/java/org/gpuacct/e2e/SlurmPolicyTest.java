@@ -65,10 +65,10 @@ class SlurmPolicyTest {
       assertThat(slurm.as("alice", "scontrol show job " + idle).ok())
           .contains("JobState=PENDING", "Priority=0", "Comment=gpuacct: held by rule idle");
       assertThat(slurm.as("alice", "cat slurm-" + idle + ".out").ok())
-          .contains("because its GPU stayed below 1%");
+          .contains("gpuacct: warning for job " + idle, "because its GPU stayed below 1%");
       assertThat(slurm.as("alice", "scontrol release " + idle).status()).isNotZero();
       assertThat(slurm.as("alice", "gpuacct job " + idle).ok())
-          .contains("held (rule idle)", "Never used its GPU", "--gpus=1");
+          .contains("held (rule idle)", "Never used its GPU", "If it needs none");
       assertThat(slurm.as("bob", "gpuacct policy").ok()).contains("hold jobs").doesNotContain(idle);
 
       String mails = trial.mails();
@@ -127,9 +127,18 @@ class SlurmPolicyTest {
               .as("carol", "salloc --no-shell " + SMALL)
               .err()
               .replaceAll("(?s).*allocation (\\d+).*", "$1");
+      Shell.Running terminal = slurm.startAs("alice", "srun " + SMALL + "sleep 900");
       String held = slurm.submit("carol", SMALL + "--comment=mine", "sleep 900");
       trial.awaitMail("job " + shell + " was cancelled");
       slurm.awaitGone(shell);
+      Shell.eventually(
+          () ->
+              assertThat(slurm.asRoot("sacct -nXP -o Comment,AdminComment -j " + shell).ok())
+                  .contains("gpuacct: cancelled by rule idle", "gpu_pct="));
+      assertThat(slurm.as("carol", "gpuacct job " + shell).ok())
+          .contains("left open")
+          .doesNotContain("built for GPUs");
+      assertThat(terminal.finish().err()).contains("gpuacct: warning for job");
       trial.awaitWarnedAndHeld("carol", held);
       assertThat(slurm.as("carol", "scontrol show job " + held).ok())
           .contains("Comment=mine", "AdminComment=gpuacct: held");

@@ -300,17 +300,32 @@ class SlurmSitesTest {
         "gpu:m:1,gpu:w:1",
         "Name=gpu Type=w File=/dev/nvidia1\nName=gpu Type=m MultipleFiles=/dev/nvidia0,/dev/nvidia-caps/nvidia-cap[21-22]");
     assertSameList("gpu:5", "AutoDetect=nvml");
-    assertSameList("gpu:1g:1,gpu:h100_4g:1,gpu:h100:3", "AutoDetect=nvml");
+    // The small slice takes the longer type, h100, and so slurmd has none left for the last card.
+    assertThat(slurmdsList("gpu:1g:1,gpu:h100_4g:1,gpu:h100:3", "AutoDetect=nvml").split(" "))
+        .hasSize(4);
+    assertThat(mapping()).startsWith("failed").contains("4 of the node's 5 GPUs");
+    assertSameList("gpu:h100_1g:1,gpu:h100_4g:1,gpu:h100:3", "AutoDetect=nvml");
 
     // The hook is told of one type only.
     site.root("systemctl restart gpuacct-steward slurmctld slurmd").ok();
-    String id = submit("--gres=gpu:1g:1,gpu:h100_4g:1", "echo $CUDA_VISIBLE_DEVICES; sleep 2");
+    String id = submit("--gres=gpu:h100_1g:1,gpu:h100_4g:1", "echo $CUDA_VISIBLE_DEVICES; sleep 2");
     assertThat(site.awaitFinal(id).findValuesAsString("uuid"))
         .hasSize(2)
         .containsExactlyInAnyOrder(output(id).strip().split(",", -1));
   }
 
   private void assertSameList(String resources, String gresConf) {
+    String own = slurmdsList(resources, gresConf);
+    assertThat(mapping())
+        .as(gresConf)
+        .matches("\\w+: Slurm's GPUs, from 0 on, are " + own + "(; but .*)?");
+  }
+
+  private String mapping() {
+    return Shell.check(site.root("gpuacct doctor --format json"), "mapping");
+  }
+
+  private String slurmdsList(String resources, String gresConf) {
     site.root(
             "cd /etc/slurm; sed -i 's/Gres=gpu.*/Gres="
                 + resources
@@ -318,33 +333,19 @@ class SlurmSitesTest {
                 + Shell.quoted(gresConf)
                 + " >gres.conf")
         .ok();
-    String own =
-        Pattern.compile("Gres Name=gpu .*Count=(\\d+) .*File=(\\S+)")
-            .matcher(
-                site.root(
-                        "systemd-run --quiet --pipe --wait env "
-                            + Debian.DRIVER
-                            + " slurmd -G 2>&1")
-                    .ok())
-            .results()
-            .map(
-                line ->
-                    line.group(1).equals("1")
-                        ? line.group(2).replaceFirst(".*,", "")
-                        : line.group(2))
-            .map(
-                files ->
-                    site.root("scontrol show hostnames " + Shell.quoted(files))
-                        .ok()
-                        .lines()
-                        .toList())
-            .flatMap(
-                files ->
-                    files.stream().skip(files.getFirst().contains("cap") ? files.size() - 1 : 0))
-            .collect(Collectors.joining(" "));
-
-    assertThat(Shell.check(site.root("gpuacct doctor --format json"), "mapping"))
-        .as(gresConf)
-        .matches("\\w+: Slurm's GPUs, from 0 on, are " + own + "(; but .*)?");
+    return Pattern.compile("Gres Name=gpu .*Count=(\\d+) .*File=(\\S+)")
+        .matcher(
+            site.root("systemd-run --quiet --pipe --wait env " + Debian.DRIVER + " slurmd -G 2>&1")
+                .ok())
+        .results()
+        .map(
+            line ->
+                line.group(1).equals("1") ? line.group(2).replaceFirst(".*,", "") : line.group(2))
+        .map(
+            files ->
+                site.root("scontrol show hostnames " + Shell.quoted(files)).ok().lines().toList())
+        .flatMap(
+            files -> files.stream().skip(files.getFirst().contains("cap") ? files.size() - 1 : 0))
+        .collect(Collectors.joining(" "));
   }
 }

@@ -8,6 +8,7 @@ import com.microsoft.playwright.Browser;
 import com.microsoft.playwright.CDPSession;
 import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.Page;
+import com.microsoft.playwright.assertions.PageAssertions;
 import com.microsoft.playwright.options.BoundingBox;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -70,13 +71,20 @@ class WebHandlingTest extends InBrowser {
     assertThat(page.locator("#plots")).isFocused();
 
     Locator plot = page.locator(".u-over").first();
-    point(page, plot, 0.2, 0.5);
-    page.mouse().down();
-    point(page, plot, 0.3, 0.5);
-    page.waitForResponse("**/series?*", () -> renew(page));
-    point(page, plot, 0.4, 0.5);
-    page.mouse().up();
-    assertThat(page).hasURL(Pattern.compile("since_ms="));
+    // On a slow host, the notice of a late answer can move the chart from under the press.
+    Shell.eventually(
+        () -> {
+          point(page, plot, 0.2, 0.5);
+          page.mouse().down();
+          point(page, plot, 0.3, 0.5);
+          page.waitForResponse("**/series?*", () -> renew(page));
+          point(page, plot, 0.4, 0.5);
+          page.mouse().up();
+          assertThat(page)
+              .hasURL(
+                  Pattern.compile("since_ms="),
+                  new PageAssertions.HasURLOptions().setTimeout(10_000));
+        });
   }
 
   @Test

@@ -1,5 +1,7 @@
 package org.gpuacct.gpus;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -51,6 +53,7 @@ public final class Feature {
 
   private final String word;
   private final long most;
+  private final int position = MADE.size();
 
   private Feature(String word, long most) {
     this.word = word;
@@ -72,6 +75,16 @@ public final class Feature {
         .filter(metric -> !metric.figures().isEmpty())
         .forEach(metric -> features.put(metric, of(metric)));
     return features;
+  }
+
+  /** Takes a mean or a peak of the table of metrics. */
+  public static Feature reading(Metric metric) {
+    return requireNonNull((metric.sum() == Metric.Sum.PEAK ? PEAKS : MEANS).get(metric));
+  }
+
+  /** Its place in {@link #ALL}. */
+  int position() {
+    return position;
   }
 
   /** Its unit is then thousandths. */

@@ -1,6 +1,5 @@
 package org.gpuacct.gpus;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.HashMap;
@@ -98,10 +97,7 @@ public final class Reading {
 
   /** For a mean or a peak of the table of metrics. */
   public Reading set(Metric metric, @Nullable Long value) {
-    return set(
-        requireNonNull(
-            (metric.sum() == Metric.Sum.PEAK ? Feature.PEAKS : Feature.MEANS).get(metric)),
-        value);
+    return set(Feature.reading(metric), value);
   }
 
   public Reading setFlag(Feature feature, boolean value) {
@@ -175,7 +171,8 @@ public final class Reading {
             Feature.TEMPERATURE_CELSIUS,
             Feature.THROTTLING,
             Feature.ECC_ERRORS,
-            Feature.XID_EVENTS)) {
+            Feature.XID_EVENTS,
+            Feature.reading(Metric.SM_CLOCK_MEGAHERTZ))) {
       if (!values.containsKey(feature)) {
         take(card, feature, 1);
       }
@@ -198,14 +195,13 @@ public final class Reading {
     out.number(atMs).flag(hasPowerOfCard);
     out.list(
         values.entrySet(),
-        (one, value) -> one.number(Feature.ALL.indexOf(value.getKey())).number(value.getValue()));
+        (one, value) -> one.number(value.getKey().position()).number(value.getValue()));
     out.list(
         windows.entrySet(),
-        (one, ring) ->
-            one.number(Feature.ALL.indexOf(ring.getKey())).list(ring.getValue(), Window::write));
+        (one, ring) -> one.number(ring.getKey().position()).list(ring.getValue(), Window::write));
     out.list(
         withGaps ? gaps.entrySet() : Set.<Map.Entry<Feature, String>>of(),
-        (one, gap) -> one.number(Feature.ALL.indexOf(gap.getKey())).text(gap.getValue()));
+        (one, gap) -> one.number(gap.getKey().position()).text(gap.getValue()));
     out.list(
         processes, (one, p) -> one.number(p.id()).optionalNumber(p.memoryBytes()).number(p.work()));
     out.list(xids, (one, xid) -> one.number(xid.code()).flag(xid.isHardware()).text(xid.meaning()));

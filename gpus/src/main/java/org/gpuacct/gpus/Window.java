@@ -1,6 +1,7 @@
 package org.gpuacct.gpus;
 
 import java.util.List;
+import org.gpuacct.model.Unit;
 import org.gpuacct.protocol.format.Decoder;
 import org.gpuacct.protocol.format.Encoder;
 
@@ -14,6 +15,15 @@ public record Window(long startMs, long endMs, long value) {
     // Two counters are not read at quite the same moment.
     long value =
         percent >= 0 && percent <= 102 ? Math.min(1000, Math.round(percent * 10)) : IMPOSSIBLE;
+    return endMs > startMs ? List.of(new Window(startMs, endMs, value)) : List.of();
+  }
+
+  /** The same for a traffic. */
+  public static List<Window> ofRate(long startMs, long endMs, double mibPerSecond) {
+    long value =
+        mibPerSecond >= 0 && mibPerSecond <= Unit.MIB_PER_SECOND.most()
+            ? Math.round(mibPerSecond)
+            : IMPOSSIBLE;
     return endMs > startMs ? List.of(new Window(startMs, endMs, value)) : List.of();
   }
 

@@ -89,6 +89,11 @@ public record HostProcess(
         .toList();
   }
 
+  /** The real one. Empty once it has ended. */
+  public Optional<String> gid() {
+    return words(read(id, "status"), "Gid:").stream().findFirst();
+  }
+
   public String cgroups() {
     return read(id, "cgroup");
   }

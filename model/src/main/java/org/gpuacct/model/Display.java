@@ -18,11 +18,19 @@ public record Display(
     /** The job object too. Few GPUs tell these, so they get a column only where one is known. */
     JOB,
     /** What a GPU does now, /metrics, the charts, and the quarter hours that are kept for good. */
-    LIVE
+    LIVE,
+    /**
+     * A job's list of what explains its utilization. In CSV, these come after all other columns.
+     */
+    DETAIL
   }
 
   static Display of(String name, Unit unit, String label) {
     return new Display(name, name, unit, label, "", Set.of(Place.GPU));
+  }
+
+  static Display detail(String name, Unit unit, String label) {
+    return of(name, unit, label).in(Place.GPU, Place.JOB, Place.DETAIL);
   }
 
   Display total(String other) {

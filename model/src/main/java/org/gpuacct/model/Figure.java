@@ -58,4 +58,8 @@ public record Figure(Metric metric, Display display) {
       case FLAG -> Double.valueOf(ms / per);
     };
   }
+
+  public boolean isDetail() {
+    return display.places().contains(Display.Place.DETAIL);
+  }
 }

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param nodes those on which it may hold GPUs; empty where the source does not tell
  * @param returnedGpuMs by how much a job that was resized held less than its most GPUs throughout
  * @param suspension null where the source does not tell
+ * @param exitCode likewise; after a signal, 128 and its number
  */
 public record JobFacts(
     Attempt attempt,
@@ -22,7 +23,8 @@ public record JobFacts(
     @Nullable JobTraits traits,
     List<String> nodes,
     long returnedGpuMs,
-    @Nullable Suspension suspension) {
+    @Nullable Suspension suspension,
+    @Nullable Integer exitCode) {
 
   public JobFacts(
       Attempt attempt,
@@ -31,7 +33,7 @@ public record JobFacts(
       long startMs,
       @Nullable Long endMs,
       boolean isFirm) {
-    this(attempt, name, state, startMs, endMs, isFirm, null, List.of(), 0, null);
+    this(attempt, name, state, startMs, endMs, isFirm, null, List.of(), 0, null, null);
   }
 
   public JobFacts(
@@ -41,17 +43,47 @@ public record JobFacts(
 
   public JobFacts with(@Nullable JobTraits known) {
     return new JobFacts(
-        attempt, name, state, startMs, endMs, isFirm, known, nodes, returnedGpuMs, suspension);
+        attempt,
+        name,
+        state,
+        startMs,
+        endMs,
+        isFirm,
+        known,
+        nodes,
+        returnedGpuMs,
+        suspension,
+        exitCode);
   }
 
   public JobFacts on(List<String> names) {
     return new JobFacts(
-        attempt, name, state, startMs, endMs, isFirm, traits, names, returnedGpuMs, suspension);
+        attempt,
+        name,
+        state,
+        startMs,
+        endMs,
+        isFirm,
+        traits,
+        names,
+        returnedGpuMs,
+        suspension,
+        exitCode);
   }
 
   public JobFacts of(Attempt other) {
     return new JobFacts(
-        other, name, state, startMs, endMs, isFirm, traits, nodes, returnedGpuMs, suspension);
+        other,
+        name,
+        state,
+        startMs,
+        endMs,
+        isFirm,
+        traits,
+        nodes,
+        returnedGpuMs,
+        suspension,
+        exitCode);
   }
 
   /** The time away counts as given back. */
@@ -68,7 +100,24 @@ public record JobFacts(
         traits,
         nodes,
         returnedGpuMs + awayGpuMs,
-        known);
+        known,
+        exitCode);
+  }
+
+  /** A job that is not over has none, whatever its scheduler prints. */
+  public JobFacts exited(@Nullable Integer code) {
+    return new JobFacts(
+        attempt,
+        name,
+        state,
+        startMs,
+        endMs,
+        isFirm,
+        traits,
+        nodes,
+        returnedGpuMs,
+        suspension,
+        state.isOver() ? code : null);
   }
 
   public long suspendedMs() {

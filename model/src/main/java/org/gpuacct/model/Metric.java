@@ -72,7 +72,35 @@ public enum Metric {
   UNDIVIDED("undiv", Sum.FLAG),
   POWER_LIMIT_MILLIWATTS("plimit", Sum.PEAK),
   /** How many impossible readings were left out. */
-  DROPPED_READINGS("drop", Sum.COUNT);
+  DROPPED_READINGS("drop", Sum.COUNT),
+  /** The tensor activity times the SM clock over its maximum. */
+  PEAK_FLOPS_PERMILLE(
+      "ofu",
+      Sum.MEAN,
+      Display.detail("peak_flops_estimate", Unit.PERCENT, "Share of peak arithmetic, estimated")),
+  SM_CLOCK_MEGAHERTZ("clock", Sum.MEAN, Display.detail("sm_clock", Unit.MEGAHERTZ, "SM clock")),
+  /** The warps that were resident, of all that fit. */
+  OCCUPANCY_PERMILLE("occ", Sum.MEAN, Display.detail("sm_occupancy", Unit.PERCENT, "SM occupancy")),
+  /** The share of the memory's highest rate that was used. */
+  DRAM_PERMILLE(
+      "dram",
+      Sum.MEAN,
+      Display.detail("dram_activity", Unit.PERCENT, "Share of peak memory bandwidth")),
+  FP64_PERMILLE("fp64", Sum.MEAN, Display.detail("fp64_activity", Unit.PERCENT, "FP64 pipes")),
+  FP32_PERMILLE("fp32", Sum.MEAN, Display.detail("fp32_activity", Unit.PERCENT, "FP32 pipes")),
+  FP16_PERMILLE("fp16", Sum.MEAN, Display.detail("fp16_activity", Unit.PERCENT, "FP16 pipes")),
+  PCIE_IN_MIBPS(
+      "pcirx", Sum.MEAN, Display.detail("pcie_in", Unit.MIB_PER_SECOND, "PCIe, to the GPU")),
+  PCIE_OUT_MIBPS(
+      "pcitx", Sum.MEAN, Display.detail("pcie_out", Unit.MIB_PER_SECOND, "PCIe, from the GPU")),
+  LINK_IN_MIBPS(
+      "linkrx",
+      Sum.MEAN,
+      Display.detail("link_in", Unit.MIB_PER_SECOND, "NVLink or xGMI, to the GPU")),
+  LINK_OUT_MIBPS(
+      "linktx",
+      Sum.MEAN,
+      Display.detail("link_out", Unit.MIB_PER_SECOND, "NVLink or xGMI, from the GPU"));
 
   /** How samples add up. */
   public enum Sum {

@@ -39,6 +39,11 @@ public final class Sample {
     return copy;
   }
 
+  /** The same on a clock that reads so much more. */
+  public Sample shifted(long ms) {
+    return new Sample(startMs + ms, endMs + ms, values);
+  }
+
   public long startMs() {
     return startMs;
   }

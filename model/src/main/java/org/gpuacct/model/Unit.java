@@ -16,6 +16,14 @@ public enum Unit {
       1L << 56,
       value -> Units.energy(value.doubleValue()),
       new Axis(" Wh", 3600, 1)),
+  MEGAHERTZ(
+      "mhz", 1, 10_000, value -> Math.round(value.doubleValue()) + " MHz", new Axis(" MHz", 1, 0)),
+  MIB_PER_SECOND(
+      "mibps",
+      1,
+      10_000_000,
+      value -> Units.bytes(Math.round(value.doubleValue() * 0x1p20)) + "/s",
+      new Axis(" GiB/s", 1024, 1)),
   SECONDS("seconds", 1000, 1, value -> Units.span(value.doubleValue()), new Axis(" s", 1, 0));
 
   /** How a chart shows it. */

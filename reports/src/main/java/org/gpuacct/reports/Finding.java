@@ -1,6 +1,7 @@
 package org.gpuacct.reports;
 
 import java.util.Locale;
+import java.util.stream.Stream;
 import org.gpuacct.model.Units;
 import org.jspecify.annotations.Nullable;
 
@@ -33,11 +34,30 @@ public record Finding(
     LAGGING_GPU,
     SMALLER_GPU,
     NEAR_MEMORY_LIMIT,
-    THROTTLED;
+    THROTTLED,
+    COMMUNICATION_BOUND,
+    HOST_COPY_BOUND,
+    MEMORY_BOUND,
+    NO_TENSOR_CORES;
 
     public String word() {
       return name().toLowerCase(Locale.ROOT);
     }
+  }
+
+  /**
+   * Whether a mail is due for it. The others may be the nature of the program, or nothing that its
+   * owner can mend.
+   */
+  public boolean asksForChange() {
+    return Stream.of(Kind.POORLY_MEASURED, Kind.MEMORY_BOUND, Kind.NO_TENSOR_CORES)
+        .noneMatch(one -> one.word().equals(kind));
+  }
+
+  public Finding withStakeUpTo(double mostGpuHours) {
+    return gpuHours == null || gpuHours <= mostGpuHours
+        ? this
+        : new Finding(kind, title, evidence, mostGpuHours, advice, link);
   }
 
   /** As people read it, in lines of at most so many characters. */

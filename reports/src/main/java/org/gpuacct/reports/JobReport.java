@@ -18,6 +18,7 @@ import org.gpuacct.model.Summary;
 import org.gpuacct.model.Units;
 import org.gpuacct.model.Usage;
 import org.gpuacct.reports.output.FiguresOf;
+import org.gpuacct.reports.output.InOneCell;
 import org.jspecify.annotations.Nullable;
 
 /** The job object. Its components, in snake case, are the JSON fields of docs/figures.md. */
@@ -53,12 +54,20 @@ public record JobReport(
     @Nullable Long recordId,
     @Nullable Double stalledGpuSeconds,
     @Nullable Double suspendedGpuSeconds,
+    @Nullable String arrayId,
+    @Nullable Long arrayTask,
+    @Nullable String model,
+    @InOneCell List<String> nodes,
+    @Nullable Instant submit,
+    @Nullable Integer exitCode,
+    @InOneCell @Nullable List<String> findingKinds,
     List<GpuReport> gpus,
     List<FaultReport> faults,
     List<Gap> unmeasured,
     @Nullable List<HostReport> hosts,
     @Nullable List<Finding> findings,
-    @Nullable List<PolicyEvent> policy) {
+    @Nullable List<PolicyEvent> policy,
+    @Nullable List<PhaseReport> phases) {
   public JobReport {
     figures = FigureValues.known(Display.Place.JOB, figures);
   }
@@ -87,6 +96,7 @@ public record JobReport(
     Summary summary = HeldGpu.sum(gpus).plus(rest);
     long heldMs = summary.heldMs();
     Usage usage = summary.usage();
+    Long submitMs = heading.submission().submitMs();
     boolean hasUnknownShare =
         heading.isImported() && heldMs == 0 && elapsedMs > 0 && usage.suspendedMs() == 0;
     return new JobReport(
@@ -124,32 +134,60 @@ public record JobReport(
         heading.isSuspensionKnown() || usage.suspendedMs() > 0
             ? Double.valueOf(usage.suspendedMs() / 1e3)
             : null,
+        heading.submission().parent(),
+        heading.arrayTask(),
+        model(gpus),
+        gpus.stream().flatMap(gpu -> Stream.ofNullable(gpu.node())).distinct().toList(),
+        submitMs == null ? null : Units.toSecond(submitMs),
+        heading.submission().exitCode(),
+        null,
         gpus.stream().map(GpuReport::of).toList(),
         faults,
         unmeasured,
         null,
         null,
+        null,
         null);
+  }
+
+  private static @Nullable String model(List<HeldGpu> gpus) {
+    List<String> models =
+        gpus.stream().flatMap(gpu -> Stream.ofNullable(gpu.model())).distinct().toList();
+    return models.isEmpty() ? null : String.join(", ", models);
   }
 
   /** Adds what is worked out for one job, and not for a list of them. */
   public JobReport reviewed(List<HostReport> used, List<Finding> found, List<PolicyEvent> events) {
-    return with(stalledGpuSeconds, used, found, events);
+    return with(
+        stalledGpuSeconds, found.stream().map(Finding::kind).toList(), used, found, events, phases);
+  }
+
+  public JobReport withPhases(List<PhaseReport> timed) {
+    return with(stalledGpuSeconds, findingKinds, hosts, findings, policy, timed);
+  }
+
+  /** As a list has it, which keeps only the kinds of its findings. */
+  public JobReport listed() {
+    return with(stalledGpuSeconds, findingKinds, null, null, null, null);
   }
 
   public JobReport withStalled(double gpuSeconds) {
     return with(
         busyGpuSeconds == null ? null : Math.min(gpuSeconds, busyGpuSeconds),
+        findingKinds,
         hosts,
         findings,
-        policy);
+        policy,
+        phases);
   }
 
   private JobReport with(
       @Nullable Double stalledSeconds,
+      @Nullable List<String> kinds,
       @Nullable List<HostReport> used,
       @Nullable List<Finding> found,
-      @Nullable List<PolicyEvent> events) {
+      @Nullable List<PolicyEvent> events,
+      @Nullable List<PhaseReport> timed) {
     return new JobReport(
         job,
         attempt,
@@ -181,12 +219,20 @@ public record JobReport(
         recordId,
         stalledSeconds,
         suspendedGpuSeconds,
+        arrayId,
+        arrayTask,
+        model,
+        nodes,
+        submit,
+        exitCode,
+        kinds,
         gpus,
         faults,
         unmeasured,
         used,
         found,
-        events);
+        events,
+        timed);
   }
 
   /** The time that counts in sums. */
@@ -218,5 +264,16 @@ public record JobReport(
 
   public @Nullable Double tensorActivityPct() {
     return FigureValues.real(get(Metric.TENSOR_PERMILLE.figure()));
+  }
+
+  /** Those that are known, for a job that did anything. */
+  public List<Figure> details() {
+    return Figure.in(Display.Place.DETAIL).stream()
+        .filter(figure -> get(figure) != null && requireNonNullElse(busyGpuSeconds, 1.0) > 0)
+        .toList();
+  }
+
+  public boolean has(Finding.Kind kind) {
+    return findingKinds != null && findingKinds.contains(kind.word());
   }
 }

@@ -2,13 +2,16 @@ package org.gpuacct.schedulers;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.gpuacct.model.AttemptKey;
 import org.gpuacct.model.Failure;
 import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.Phase;
 import org.gpuacct.model.SchedulerNode;
 import org.gpuacct.model.SchedulerSyntax;
 import org.gpuacct.model.Summary;
 import org.gpuacct.protocol.format.AccountTree;
+import org.gpuacct.protocol.format.JobWarning;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,9 +39,22 @@ public interface Controller {
   /** The GPU jobs that run now or have ended since a time, and the wanted ones in any case. */
   Findings survey(long sinceMs, List<AttemptKey> wanted);
 
+  /** The steps of some runs, where the scheduler has such. */
+  default List<Phase> steps(List<JobFacts> runs) {
+    return List.of();
+  }
+
   /** Writes a finished attempt's totals, unless nodes do. Returns false to be asked again. */
   default boolean writeSummary(AttemptKey key, Summary summary) {
     return true;
+  }
+
+  /**
+   * What writes a line to a job's terminal and output, where {@link
+   * NodeScheduler#isWarnedByController} says so.
+   */
+  default Optional<Consumer<JobWarning>> warner() {
+    return Optional.empty();
   }
 
   /** Empty where jobs cannot be stopped. */

@@ -49,4 +49,16 @@ public final class KeyValues {
   public static int count(@Nullable String text) {
     return Math.clamp(requireNonNullElse(number(text), 0L), 0, 1_000_000);
   }
+
+  /**
+   * Null for what no program can have returned. PBS adds 256 to a signal's number, where shells add
+   * 128.
+   */
+  public static @Nullable Integer exitCode(String text) {
+    if (!text.matches("\\d{1,3}")) {
+      return null;
+    }
+    int code = Integer.parseInt(text);
+    return code > 256 ? code - 128 : code;
+  }
 }

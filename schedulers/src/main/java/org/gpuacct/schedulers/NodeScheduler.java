@@ -68,6 +68,14 @@ public interface NodeScheduler extends AutoCloseable {
     return false;
   }
 
+  /**
+   * Whether its controller carries a warning to a job's terminal and output. If not, this node
+   * does.
+   */
+  default boolean isWarnedByController() {
+    return false;
+  }
+
   /** Whether GPUs are meant to be used through jobs. */
   default boolean grantsGpus() {
     return true;

@@ -26,6 +26,7 @@ import org.gpuacct.server.api.Queries;
 import org.gpuacct.server.api.QueryRoutes;
 import org.gpuacct.server.api.RequestLimits;
 import org.gpuacct.server.api.Routes;
+import org.gpuacct.server.api.SweepRoutes;
 import org.gpuacct.server.api.TcpPort;
 import org.gpuacct.server.api.WebSettings;
 import org.gpuacct.server.imports.Imports;
@@ -55,6 +56,7 @@ import org.gpuacct.server.query.NodeStatuses;
 import org.gpuacct.server.query.Nodes;
 import org.gpuacct.server.query.Reports;
 import org.gpuacct.server.query.Rollups;
+import org.gpuacct.server.query.Sweeps;
 import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.MessageTable.Channel;
 import org.gpuacct.server.web.Pages;
@@ -117,6 +119,7 @@ public final class Server implements AutoCloseable {
             new Simulation(database, policy, clocks),
             new PolicyRequests(database, policy, clocks));
     QueryRoutes read = new QueryRoutes(queries);
+    SweepRoutes sweeps = new SweepRoutes(database, queries, new Sweeps(reviewer, clocks));
     CredentialRoutes secrets = new CredentialRoutes(tokens, credentials, web, port::address);
     IngestRoutes write =
         new IngestRoutes(
@@ -128,6 +131,7 @@ public final class Server implements AutoCloseable {
     List<List<Operation>> operations =
         List.of(
             read.jobs(),
+            sweeps.operations(),
             read.nodes(),
             read.reports(),
             write.notices(),
@@ -144,7 +148,7 @@ public final class Server implements AutoCloseable {
         new Routes(database, authenticator, operations),
         routes -> {
           new MetricsEndpoint(authenticator, queries, policyRoutes, database).addTo(routes);
-          new Pages(authenticator, credentials, queries, policyRoutes).addTo(routes);
+          new Pages(authenticator, credentials, queries, sweeps, policyRoutes).addTo(routes);
         });
   }
 

@@ -2,6 +2,7 @@ package org.gpuacct.agent.ledger;
 
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -42,6 +43,10 @@ public final class LedgerLoop implements AutoCloseable {
   private final KnownGpus knownGpus;
   private final SharedGpuSplitter splitter;
   private final HostMeters hosts;
+  private final Marks marks;
+  private final Path agentFolder;
+  private @Nullable MarkSocket markSocket;
+  private volatile boolean hasJobs;
   private final StateFile ledgerFile;
   private final SamplingLoop sampling;
   private final Timeline timeline;
@@ -81,6 +86,8 @@ public final class LedgerLoop implements AutoCloseable {
     queries = new SchedulerQueries(scheduler, knownGpus);
     reconciler = new Reconciler(ledger, queries, timeline);
     tracker = new ProcessTracker(ledger, queries, reconciler, scheduler, knownGpus, timeline);
+    marks = new Marks(timeline, set -> ship.accept(Batch.ofMarks(set)));
+    agentFolder = site.folder();
     hosts = new HostMeters(scheduler, intervalMs, samples -> ship.accept(Batch.ofHosts(samples)));
   }
 
@@ -100,6 +107,26 @@ public final class LedgerLoop implements AutoCloseable {
   public void start() {
     watcher.start();
     keeper.start();
+    try {
+      markSocket =
+          new MarkSocket(
+              agentFolder,
+              (user, lines) -> {
+                marks.add(user, lines);
+                keeper.wake();
+              });
+    } catch (IOException e) {
+      Log.say(
+          "jobs cannot set marks, since no socket can be made beside "
+              + agentFolder
+              + ": "
+              + Failure.reason(e));
+    }
+  }
+
+  /** Whether any job has GPUs here. */
+  public boolean hasJobs() {
+    return hasJobs;
   }
 
   /**
@@ -113,6 +140,9 @@ public final class LedgerLoop implements AutoCloseable {
 
   @Override
   public void close() throws IOException {
+    if (markSocket != null) {
+      markSocket.close();
+    }
     keeper.close();
     folder.close();
     watcher.close();
@@ -135,6 +165,7 @@ public final class LedgerLoop implements AutoCloseable {
     sampling.awaitFirstLook(); // It tells which cards there are.
     for (EventFolder.Event event; (event = events.peek()) != null; events.remove()) {
       timeline.keepPace();
+      marks.apply(ledger.holdings().all());
       apply(event);
       ledgerFile.save(ledger.save());
       Files.deleteIfExists(event.file());
@@ -148,6 +179,8 @@ public final class LedgerLoop implements AutoCloseable {
     tracker.divide(splitter, next == null ? Long.MAX_VALUE : next.atMs());
     ledgerFile.save(ledger.save());
     List<Holding> holdings = ledger.holdings().all();
+    hasJobs = !holdings.isEmpty();
+    marks.apply(holdings);
     hosts.look(holdings, timeline.nowMs());
     if (holdings.isEmpty()) {
       timeline.followWall();

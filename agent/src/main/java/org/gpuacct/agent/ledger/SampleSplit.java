@@ -66,7 +66,9 @@ final class SampleSplit {
     double ofHolders = share / holders.stream().mapToDouble(Holder::share).sum();
     double busy = whole.getOrZero(Metric.UTILIZATION_PERMILLE) / 1e3;
     Sample.Builder part = whole.toBuilder();
-    Metric.summedAs(Metric.Sum.MEAN).forEach(metric -> part.set(metric, scaled(metric, work)));
+    Metric.summedAs(Metric.Sum.MEAN).stream()
+        .filter(metric -> metric != Metric.SM_CLOCK_MEGAHERTZ)
+        .forEach(metric -> part.set(metric, scaled(metric, work)));
     if (whole.has(Metric.UTILIZATION_PERMILLE)) {
       part.set(Metric.SHARE_USED_PERMILLE, Math.round(1000 * busy * work / share));
       part.set(Metric.UNDIVIDED, busy > 0 && guessedMs[holder] > 0 ? 1L : null);

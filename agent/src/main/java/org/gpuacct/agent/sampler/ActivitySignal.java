@@ -4,7 +4,7 @@ import org.gpuacct.gpus.Feature;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.Window;
 
-/** A share of time: from the driver's ring, and from glances where the ring says nothing. */
+/** A mean over time: from the driver's ring, and from glances where the ring says nothing. */
 final class ActivitySignal {
   /** A ring makes an entry at least every second. */
   private static final long RING_SILENCE_MS = 1_300;
@@ -13,12 +13,13 @@ final class ActivitySignal {
   private static final long LONGEST_GLANCE_MS = 6_500;
 
   private final Feature feature;
-  private final Signal signal = new Signal(/* isShareOfTime= */ true);
+  private final Signal signal;
   private boolean ringIsSilent = true;
   private boolean livesOnGlances;
 
   ActivitySignal(Feature feature) {
     this.feature = feature;
+    signal = new Signal(feature.isShareOfTime());
   }
 
   /**

@@ -51,6 +51,7 @@ final class JobPoller {
   private final Path progressFile;
   private final Clocks clocks;
   private final long intervalMs;
+  private final StepSender steps;
   private final LastingFault accountingTrouble = new LastingFault();
   private volatile Set<JobFacts> delivered = Set.of();
   private Map<AttemptKey, Long> unlistedSinceMs = Map.of();
@@ -68,6 +69,7 @@ final class JobPoller {
     this.progressFile = progressFile;
     this.clocks = clocks;
     this.intervalMs = intervalMs;
+    steps = new StepSender(controller, server, intervalMs);
   }
 
   /** Surveys the cluster if that is due, or if a job has just started or ended. */
@@ -135,6 +137,9 @@ final class JobPoller {
     }
     delivered = new HashSet<>(findings.facts());
     post(List.of(), findings.missing() == null ? forgotten(findings.facts(), wanted) : List.of());
+    if (findings.missing() == null) {
+      steps.send(findings.facts(), news, clocks.monotonicMs());
+    }
   }
 
   private void post(List<JobFacts> facts, List<AttemptKey> forgotten) {

@@ -1,8 +1,10 @@
 package org.gpuacct.agent.steward;
 
 import java.util.List;
+import org.gpuacct.agent.warn.WarningFeed;
 import org.gpuacct.host.Clocks;
 import org.gpuacct.host.Worker;
+import org.gpuacct.protocol.client.QueryString;
 import org.gpuacct.protocol.client.Route;
 import org.gpuacct.protocol.client.ServerClient;
 import org.gpuacct.protocol.format.AccountTree;
@@ -44,7 +46,22 @@ public final class Steward implements AutoCloseable {
             new Worker("steward's write-back", summaries::turn),
             new Worker("steward's list of accounts", accounts::turn),
             new Worker("steward's list of nodes", nodes::turn),
-            new Worker("steward's carrying out of the policy", orders::turn));
+            new Worker("steward's carrying out of the policy", orders::turn),
+            new Worker(
+                "steward's passing on of warnings", warnings(controller, server, intervalMs)));
+  }
+
+  private static Worker.Task warnings(Controller controller, ServerClient server, long intervalMs) {
+    return controller
+        .warner()
+        .map(warner -> new WarningFeed(server, Route.get("ingest/warnings"), warner))
+        .<Worker.Task>map(
+            feed ->
+                () -> {
+                  feed.fetch(QueryString.NONE.with("cluster", controller.cluster()));
+                  return intervalMs;
+                })
+        .orElse(() -> Long.MAX_VALUE);
   }
 
   public void start() {

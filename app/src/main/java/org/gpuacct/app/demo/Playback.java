@@ -23,6 +23,7 @@ import org.gpuacct.host.ManualClocks;
 import org.gpuacct.host.Secrets;
 import org.gpuacct.model.Allocation;
 import org.gpuacct.model.Gpu;
+import org.gpuacct.model.Phase;
 import org.gpuacct.model.Sample;
 import org.gpuacct.protocol.client.Route;
 import org.gpuacct.protocol.client.ServerClient;
@@ -46,6 +47,7 @@ final class Playback {
   private final Reconciler reconciler;
   private final Map<Gpu, List<Sample>> samples = new LinkedHashMap<>();
   private final List<Allocation> allocations = new ArrayList<>();
+  private final List<Batch.Mark> marks = new ArrayList<>();
   private final String spoolId = Secrets.hex(12);
   private long sequence;
 
@@ -86,6 +88,17 @@ final class Playback {
           .anyMatch(job -> job.startMs() == nowMs || job.endMs() == nowMs)) {
         reconciler.reconcile(reconciler.question(), () -> false);
       }
+      for (Timetable.Job job : timetable.jobs()) {
+        if (job.node().equals(node) && job.runsAt(nowMs)) {
+          job.pattern()
+              .markAt(nowMs - job.startMs())
+              .ifPresent(
+                  name ->
+                      marks.add(
+                          new Batch.Mark(
+                              node, Phase.mark(job.factsAt(nowMs).attempt().key(), name, nowMs))));
+        }
+      }
       if (looks % LOOKS_PER_BATCH == 0 || nowMs == endMs) {
         send();
       }
@@ -118,9 +131,12 @@ final class Playback {
                 Timetable.CLUSTER,
                 INTERVAL_MS,
                 present.wallMs(),
-                List.of(new Batch(spoolId, sequence++, series, allocations).encode()))
+                List.of(
+                    new Batch(spoolId, sequence++, series, allocations).encode(),
+                    Batch.ofMarks(marks).keyed(spoolId, sequence++).encode()))
             .encode());
     samples.clear();
     allocations.clear();
+    marks.clear();
   }
 }

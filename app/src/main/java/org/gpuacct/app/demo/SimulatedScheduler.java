@@ -11,6 +11,7 @@ import org.gpuacct.model.Attempt;
 import org.gpuacct.model.AttemptKey;
 import org.gpuacct.model.Failure;
 import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.Phase;
 import org.gpuacct.model.SchedulerNode;
 import org.gpuacct.model.SchedulerSyntax;
 import org.gpuacct.schedulers.Controller;
@@ -44,7 +45,18 @@ record SimulatedScheduler(Timetable timetable, String node, Clocks clocks)
 
   @Override
   public SchedulerSyntax phrases() {
-    return new SchedulerSyntax("--gpus={n}", "", "", "", "", List.of());
+    return new SchedulerSyntax(
+        "--gpus={n}",
+        "",
+        "--gpus={n}",
+        "",
+        "",
+        List.of(
+            new SchedulerSyntax.GpuType(
+                "a simulated slice 1g.10gb", 10_000_000_000L, "--gpus=1g.10gb:{n}"),
+            new SchedulerSyntax.GpuType(
+                "a simulated slice 3g.40gb", 40_000_000_000L, "--gpus=3g.40gb:{n}")),
+        "--gpus={n}[ --cpus-per-gpu={each}][ --mem={gib}G][ --time={time}]");
   }
 
   @Override
@@ -74,6 +86,17 @@ record SimulatedScheduler(Timetable timetable, String node, Clocks clocks)
   @Override
   public Findings survey(long sinceMs, List<AttemptKey> wanted) {
     return new Findings(facts(_ -> true), null);
+  }
+
+  @Override
+  public List<Phase> steps(List<JobFacts> runs) {
+    return timetable.jobs().stream()
+        .flatMap(
+            job ->
+                runs.stream()
+                    .filter(run -> run.attempt().key().rawId().equals(String.valueOf(job.id())))
+                    .flatMap(run -> job.pattern().steps(run).stream()))
+        .toList();
   }
 
   private List<JobFacts> facts(Predicate<Timetable.Job> wanted) {

@@ -10,8 +10,9 @@ import org.gpuacct.model.Attempt;
 import org.gpuacct.model.AttemptKey;
 import org.gpuacct.model.JobFacts;
 import org.gpuacct.model.JobState;
+import org.gpuacct.model.JobTraits;
 
-/** The jobs of the simulated cluster: a week of them, and five that run now. */
+/** The jobs of the simulated cluster: a week of them with one sweep, and five that run now. */
 record Timetable(long startMs, List<Job> jobs) {
   static final String CLUSTER = "simulated";
   static final List<String> NODES = List.of("sim01", "sim02");
@@ -19,9 +20,17 @@ record Timetable(long startMs, List<Job> jobs) {
 
   private static final long WEEK_MS = 7 * 24 * 60 * MINUTE_MS;
   private static final List<String> USERS = List.of("alice", "bob", "carol");
-  private static final List<LoadPattern> PATTERNS = List.of(LoadPattern.values());
+  private static final List<LoadPattern> PATTERNS =
+      List.of(
+          LoadPattern.BUSY,
+          LoadPattern.IDLE,
+          LoadPattern.BURSTY,
+          LoadPattern.ONE_OF_FOUR,
+          LoadPattern.HUNG);
   static final int GPUS_PER_NODE = 8;
   private static final int FIRST_ID = 1001;
+  private static final int SWEEP_ID = 2001;
+  private static final int SWEEP_TASKS = 12;
 
   /** A job on one node, which holds a run of its GPUs. */
   record Job(
@@ -38,23 +47,31 @@ record Timetable(long startMs, List<Job> jobs) {
     }
 
     JobFacts factsAt(long timeMs) {
-      String user = USERS.get(id % USERS.size());
+      boolean isTask = id >= SWEEP_ID && id < SWEEP_ID + SWEEP_TASKS;
+      String user = USERS.get(isTask ? 0 : id % USERS.size());
       Attempt attempt =
           new Attempt(
               new AttemptKey(CLUSTER, String.valueOf(id), 0, startMs),
-              String.valueOf(id),
-              null,
+              isTask ? SWEEP_ID + "_" + (id - SWEEP_ID + 1) : String.valueOf(id),
+              isTask ? String.valueOf(SWEEP_ID) : null,
               user,
               user.equals("carol") ? "chem" : "physics",
               "gpu",
               gpuCount,
               1);
       return new JobFacts(
-          attempt,
-          pattern.jobName(),
-          runsAt(timeMs) ? JobState.RUNNING : outcome,
-          startMs,
-          runsAt(timeMs) ? null : endMs);
+              attempt,
+              pattern.jobName(),
+              runsAt(timeMs) ? JobState.RUNNING : outcome,
+              startMs,
+              runsAt(timeMs) ? null : endMs)
+          .exited(outcome == JobState.COMPLETED ? 0 : outcome == JobState.FAILED ? 1 : 143)
+          .with(
+              JobTraits.of(
+                  null,
+                  pattern == LoadPattern.IDLE && endMs - startMs < WEEK_MS,
+                  4 * gpuCount,
+                  true));
     }
   }
 
@@ -88,6 +105,7 @@ record Timetable(long startMs, List<Job> jobs) {
     addRunning(jobs, LoadPattern.HUNG, 1, 0, minuteMs - 140 * MINUTE_MS);
     addRunning(jobs, LoadPattern.ONE_OF_FOUR, 1, 4, minuteMs - 95 * MINUTE_MS);
     addRunning(jobs, LoadPattern.BURSTY, 0, 1, minuteMs - 48 * MINUTE_MS);
+    addSweep(jobs, minuteMs - 16 * 60 * MINUTE_MS);
     return new Timetable(minuteMs - WEEK_MS, jobs);
   }
 
@@ -110,6 +128,41 @@ record Timetable(long startMs, List<Job> jobs) {
         clocks);
   }
 
+  /** The week's other jobs leave the upper GPUs free. */
+  private static void addSweep(List<Job> jobs, long startMs) {
+    for (int task = 1; task <= SWEEP_TASKS; task++) {
+      LoadPattern pattern =
+          task % 4 == 1 && task > 1
+              ? LoadPattern.TRIAL_ON_CPU
+              : task == 3 ? LoadPattern.TRIAL_TOO_LARGE : LoadPattern.TRIAL;
+      long fromMs = startMs + (task - 1) / 4 * 120L * MINUTE_MS;
+      long minutes =
+          pattern == LoadPattern.TRIAL_TOO_LARGE
+              ? 1
+              : pattern == LoadPattern.TRIAL_ON_CPU ? 110 : 60 + task;
+      jobs.add(
+          new Job(
+              SWEEP_ID + task - 1,
+              pattern,
+              NODES.getFirst(),
+              4 + (task - 1) % 4,
+              1,
+              fromMs,
+              fromMs + minutes * MINUTE_MS,
+              pattern == LoadPattern.TRIAL_TOO_LARGE ? JobState.FAILED : JobState.COMPLETED));
+    }
+    jobs.add(
+        new Job(
+            SWEEP_ID + SWEEP_TASKS,
+            LoadPattern.CHATTY,
+            NODES.getLast(),
+            4,
+            4,
+            startMs,
+            startMs + 200 * MINUTE_MS,
+            JobState.COMPLETED));
+  }
+
   private static void addRunning(
       List<Job> jobs, LoadPattern pattern, int node, int firstGpu, long startMs) {
     jobs.add(
@@ -126,9 +179,9 @@ record Timetable(long startMs, List<Job> jobs) {
 
   private static int gpuCount(LoadPattern pattern) {
     return switch (pattern) {
-      case IDLE -> 1;
+      case IDLE, TRIAL, TRIAL_ON_CPU, TRIAL_TOO_LARGE -> 1;
       case BURSTY -> 2;
-      case BUSY, ONE_OF_FOUR, HUNG -> 4;
+      case BUSY, ONE_OF_FOUR, HUNG, CHATTY -> 4;
     };
   }
 }

@@ -15,6 +15,10 @@ public final class Commands {
     commands.put("demo", DemoCommand.class);
     commands.put("jobs", JobsCommand.class);
     commands.put("job", JobCommand.class);
+    commands.put("sweep", SweepCommand.class);
+    commands.put("compare", CompareCommand.class);
+    commands.put("fit", FitCommand.class);
+    commands.put("mark", MarkCommand.class);
     commands.put("top", TopCommand.class);
     commands.put("web", WebCommand.class);
     commands.put("account", AccountCommand.class);

@@ -99,7 +99,7 @@ final class DemoCommand extends BaseCommand {
     String program = System.getProperty("gpuacct.program", "gpuacct");
     print(
         stay
-            ? "\nNext, in another terminal:\n  export GPUACCT_HOME=%2$s\n  %1$s top\n  %1$s account physics\n  %1$s job %3$s --plot\n  %1$s web\n"
+            ? "\nNext, in another terminal:\n  export GPUACCT_HOME=%2$s\n  %1$s top\n  %1$s account physics\n  %1$s job %3$s --plot\n  %1$s sweep 2001\n  %1$s fit 2001\n  %1$s web\n"
                 .formatted(program, home, jobs.get(1).job())
             : """
 

@@ -5,6 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.gpuacct.cli.view.Export;
+import org.gpuacct.host.Clocks;
 import org.gpuacct.host.Log;
 import org.gpuacct.model.TimeRange;
 import org.gpuacct.model.Units;
@@ -28,6 +29,9 @@ import picocli.CommandLine.Parameters;
 final class ExportCommand extends BaseCommand {
   private static final int JOBS_PER_PAGE = 500;
 
+  /** A node's clock may be ahead. */
+  private static final long DAY_MS = 86_400_000;
+
   enum What {
     JOBS,
     SAMPLES
@@ -39,6 +43,12 @@ final class ExportCommand extends BaseCommand {
       description =
           "A record for each attempt that ran in the period, or for each of their samples in it.")
   What what = What.JOBS;
+
+  @Option(
+      names = "--job",
+      paramLabel = "ID",
+      description = "Only this job, or this array's tasks, whenever it ran.")
+  @Nullable String job;
 
   @Mixin PeriodOptions period = new PeriodOptions();
   @Mixin JobFilterOptions filter = new JobFilterOptions();
@@ -52,7 +62,17 @@ final class ExportCommand extends BaseCommand {
 
   @Override
   int call() {
-    TimeRange span = period.span();
+    if (job != null && filter.narrows()) {
+      throw new UsageError("--job names its jobs itself, and goes with no flag for whose jobs");
+    }
+    TimeRange span =
+        job == null || period.since != null
+            ? period.span()
+            : new TimeRange(
+                0,
+                period.until == null
+                    ? Clocks.SYSTEM.wallMs() + DAY_MS
+                    : period.until.toEpochMilli());
     QueryString inPeriod =
         QueryString.NONE.with("since_ms", span.startMs()).with("until_ms", span.endMs());
     QueryString query =
@@ -61,10 +81,13 @@ final class ExportCommand extends BaseCommand {
             .with("since_ms", span.startMs())
             .with("until_ms", span.endMs())
             .with("order", "asc")
+            .with("findings", what == What.JOBS)
             .with("limit", JOBS_PER_PAGE);
     ServerApi server = server();
-    List<JobReport> page = server.jobs(Route.get("jobs"), query);
-
+    List<JobReport> page =
+        job == null
+            ? server.jobs(Route.get("jobs"), query)
+            : server.find(job.strip(), null, filter.cluster.name);
     Export export =
         new Export(
             out(),
@@ -72,14 +95,17 @@ final class ExportCommand extends BaseCommand {
             what == What.JOBS ? CsvText.header(JobReport.class).toList() : SampleRows.HEADER);
     for (;
         !page.isEmpty() && !out().isClosed();
-        page = server.jobs(Route.get("jobs"), query.with("after", page.getLast().recordId()))) {
-      for (JobReport job : page) {
+        page =
+            job == null
+                ? server.jobs(Route.get("jobs"), query.with("after", page.getLast().recordId()))
+                : List.of()) {
+      for (JobReport one : page) {
         if (what == What.JOBS) {
-          export.add(() -> CsvText.row(job).toList(), () -> job);
+          export.add(() -> CsvText.row(one).toList(), () -> one);
         } else if (!out().isClosed()) {
           SampleRows.forEach(
-              job,
-              server.withSamples(job, inPeriod).samplesOf(),
+              one,
+              server.withSamples(one, inPeriod).samplesOf(),
               span.startMs(),
               span.endMs(),
               (List<@Nullable Object> cells) -> export.add(() -> cells, () -> named(cells)));
@@ -91,10 +117,12 @@ final class ExportCommand extends BaseCommand {
       Log.say(
           "wrote "
               + Units.count(export.count(), what == What.JOBS ? "job" : "sample")
-              + ", from "
-              + Units.minute(Instant.ofEpochMilli(span.startMs()))
-              + " to "
-              + Units.minute(Instant.ofEpochMilli(span.endMs())));
+              + (job != null
+                  ? " of " + job
+                  : ", from "
+                      + Units.minute(Instant.ofEpochMilli(span.startMs()))
+                      + " to "
+                      + Units.minute(Instant.ofEpochMilli(span.endMs()))));
     }
     return 0;
   }

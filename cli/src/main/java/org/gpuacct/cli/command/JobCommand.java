@@ -8,10 +8,14 @@ import org.gpuacct.app.CurrentJobFetcher;
 import org.gpuacct.cli.screen.JobPage;
 import org.gpuacct.cli.screen.Screen;
 import org.gpuacct.cli.view.JobList;
+import org.gpuacct.cli.view.JobView;
 import org.gpuacct.host.Clocks;
 import org.gpuacct.model.Failure;
+import org.gpuacct.model.Units;
 import org.gpuacct.protocol.api.ServerApi;
+import org.gpuacct.protocol.client.Route;
 import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.SweepReport;
 import org.gpuacct.reports.output.Format;
 import org.gpuacct.schedulers.registry.Schedulers;
 import org.jspecify.annotations.Nullable;
@@ -109,9 +113,26 @@ final class JobCommand extends BaseCommand {
               + found.size()
               + " parts; name one of them, such as "
               + found.getFirst().job()
-              + ", to plot or save it");
+              + ", or give the id to `gpuacct sweep`, to plot or save it");
     } else {
       print(JobList.render(found, view.output.format, width()));
+      if (view.output.format == Format.TABLE) {
+        SweepReport sweep =
+            server.object(
+                Route.get("sweep"),
+                cluster.parameters().with("id", job).with("limit", 0),
+                SweepReport.class);
+        print(
+            "\n"
+                + Units.wrapped(
+                    "",
+                    "Total of "
+                        + sweep.summary()
+                        + " `gpuacct sweep "
+                        + Units.shellWord(job)
+                        + "` tells more.",
+                    JobView.textWidth(width())));
+      }
     }
   }
 }

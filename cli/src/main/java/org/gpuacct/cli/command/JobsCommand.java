@@ -6,6 +6,8 @@ import java.util.List;
 import org.gpuacct.cli.view.JobList;
 import org.gpuacct.host.Log;
 import org.gpuacct.model.JobState;
+import org.gpuacct.protocol.api.ServerApi;
+import org.gpuacct.protocol.client.QueryString;
 import org.gpuacct.protocol.client.Route;
 import org.gpuacct.reports.JobReport;
 import org.gpuacct.reports.Limits;
@@ -21,6 +23,19 @@ import picocli.CommandLine.Option;
     sortOptions = false,
     footer = "%nExample: gpuacct jobs --since 7d --state completed,failed")
 final class JobsCommand extends BaseCommand {
+  /** Their findings take a while, so they come a part at a time. */
+  private static final int JOBS_PER_PAGE = 500;
+
+  enum Sort {
+    START,
+    NAME,
+    USER,
+    GPUS,
+    UTILIZATION,
+    IDLE,
+    MEMORY
+  }
+
   @Option(
       names = "--since",
       paramLabel = "TIME",
@@ -45,6 +60,27 @@ final class JobsCommand extends BaseCommand {
       description = "Only jobs in one of these states: ${COMPLETION-CANDIDATES}.")
   List<JobState> states = new ArrayList<>();
 
+  @Option(
+      names = "--name",
+      paramLabel = "PATTERN",
+      description = "Only jobs with this name, in which * stands for any text. Put it in quotes.")
+  @Nullable String name;
+
+  @Option(
+      names = "--node",
+      paramLabel = "NAME",
+      description = "Only jobs that held a GPU on this node.")
+  @Nullable String node;
+
+  @Option(
+      names = "--sort",
+      paramLabel = "KEY",
+      converter = SortName.class,
+      completionCandidates = SortName.class,
+      description =
+          "One of ${COMPLETION-CANDIDATES}. The newest, the least busy or the largest comes first, and names go from A.")
+  Sort sort = Sort.START;
+
   @Mixin JobFilterOptions filter = new JobFilterOptions();
 
   @Option(
@@ -60,25 +96,56 @@ final class JobsCommand extends BaseCommand {
     if (since != null && until != null && !since.isBefore(until)) {
       throw new UsageError("--since must lie before --until");
     }
-    List<JobReport> jobs =
-        server()
-            .jobs(
-                Route.get("jobs"),
-                filter
-                    .parameters()
-                    .with("since_ms", since)
-                    .with("until_ms", until)
-                    .with("state", states)
-                    .with("limit", LimitCheck.of(limit)));
+    List<JobReport> jobs = fetch(LimitCheck.of(limit));
     if (!jobs.isEmpty() || output.format != Format.TABLE) {
       print(JobList.render(jobs, output.format, width()));
     }
     if (jobs.isEmpty()) {
       Log.say("no GPU jobs were found");
     } else if (jobs.size() == limit) {
-      Log.say("these are the newest " + limit + "; --limit or --until shows more");
+      Log.say(
+          "these are the "
+              + (sort == Sort.START ? "newest " : "first ")
+              + limit
+              + "; --limit or --until shows more");
     }
     return 0;
+  }
+
+  private List<JobReport> fetch(int most) {
+    QueryString query =
+        filter
+            .parameters()
+            .with("since_ms", since)
+            .with("until_ms", until)
+            .with("state", states)
+            .with("name", name)
+            .with("node", node)
+            .with("sort", sort)
+            .with(
+                "order",
+                sort == Sort.NAME || sort == Sort.USER || sort == Sort.UTILIZATION ? "asc" : "desc")
+            .with("findings", output.format != Format.TABLE);
+    ServerApi server = server();
+    List<JobReport> jobs = new ArrayList<>();
+    for (boolean isFull = true; isFull && jobs.size() < most; ) {
+      int wanted = Math.min(JOBS_PER_PAGE, most - jobs.size());
+      List<JobReport> page =
+          server.jobs(
+              Route.get("jobs"),
+              query
+                  .with("limit", wanted)
+                  .with("after", jobs.isEmpty() ? null : jobs.getLast().recordId()));
+      jobs.addAll(page);
+      isFull = page.size() == wanted;
+    }
+    return jobs;
+  }
+
+  static final class SortName extends EnumConverter<Sort> {
+    SortName() {
+      super(Sort.class);
+    }
   }
 
   static final class StateName extends EnumConverter<JobState> {

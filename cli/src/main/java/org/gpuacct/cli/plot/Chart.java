@@ -4,7 +4,9 @@ import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.gpuacct.host.Terminal;
 import org.gpuacct.model.Units;
+import org.gpuacct.reports.PhaseReport;
 
 /** Curves between two axes, so many cells across and down. */
 record Chart(CurveStyle curveStyle, long lengthMs, int width, int height) {
@@ -14,10 +16,56 @@ record Chart(CurveStyle curveStyle, long lengthMs, int width, int height) {
   private static final long[] TICKS_S = {
     1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200, 86_400
   };
+  private static final int MIN_WIDTH = 20;
+  private static final int MAX_WIDTH = 400;
+
+  /** The titles, axes and legend of both charts, and the prompt after them. */
+  private static final int OTHER_ROWS = 10;
+
   private static final int CELLS_PER_TICK = 9;
 
   /** A curve, and how the legend names it. */
   record Line(String name, char mark, Curve curve) {}
+
+  /** One of two that fill a terminal. */
+  static Chart fitting(CurveStyle curveStyle, long lengthMs, Terminal.Size size) {
+    // Four steps between labels, each a whole number of rows.
+    int height = 1 + 4 * Math.clamp(((size.rows() - OTHER_ROWS) / 2 - 1) / 4, 1, 3);
+    return new Chart(
+        curveStyle,
+        lengthMs,
+        Math.clamp(size.columns() - MARGIN - 1L, MIN_WIDTH, MAX_WIDTH),
+        height);
+  }
+
+  Curve.Axis axis(long startMs) {
+    return new Curve.Axis(startMs, lengthMs, width * curveStyle.dotsAcross());
+  }
+
+  /**
+   * A line below the time axis, in which each phase has a bar at its start, and its name as far as
+   * there is room.
+   */
+  String band(List<PhaseReport> phases, long startMs) {
+    char[] cells = " ".repeat(width).toCharArray();
+    Curve.Axis columns = new Curve.Axis(startMs, lengthMs, width);
+    for (PhaseReport phase : phases) {
+      String text = "|" + phase.label().replaceAll("[^ -~]", "?");
+      for (PhaseReport.Span span : phase.spans()) {
+        int from = columns.columnOf(span.sinceMs());
+        for (int x = from;
+            x
+                <= Math.max(
+                    from,
+                    columns.columnOf(span.untilMs())
+                        - (span.untilMs() < startMs + lengthMs ? 1 : 0));
+            x++) {
+          cells[x] = x - from < text.length() ? text.charAt(x - from) : '.';
+        }
+      }
+    }
+    return phases.isEmpty() ? "" : (" ".repeat(MARGIN) + new String(cells)).stripTrailing() + "\n";
+  }
 
   String draw(List<Line> lines, long top, String unit) {
     List<int[][]> dots = lines.stream().map(line -> dotsOf(line.curve(), top)).toList();

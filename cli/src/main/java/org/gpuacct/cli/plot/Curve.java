@@ -10,6 +10,7 @@ import java.util.stream.Stream;
 import org.gpuacct.model.Metric;
 import org.gpuacct.model.Sample;
 import org.gpuacct.model.Usage;
+import org.jspecify.annotations.Nullable;
 
 /** A quantity over a job's time, thinned to a chart's columns. Each keeps its extremes. */
 final class Curve {
@@ -61,6 +62,19 @@ final class Curve {
         .filter(sample -> sample.has(Metric.MEMORY_USED_BYTES))
         .forEach(
             sample -> curve.add(sample, sample.getOrZero(Metric.MEMORY_USED_BYTES) / bytesPerUnit));
+    return curve;
+  }
+
+  /** Of values that follow each other from 0 on. */
+  static Curve ofSteps(
+      List<? extends @Nullable Number> values, long stepMs, double divisor, Axis axis) {
+    Curve curve = new Curve(axis);
+    for (int i = 0; i < values.size(); i++) {
+      Number value = values.get(i);
+      if (value != null) {
+        curve.add(Sample.over(i * stepMs, (i + 1) * stepMs).build(), value.doubleValue() / divisor);
+      }
+    }
     return curve;
   }
 

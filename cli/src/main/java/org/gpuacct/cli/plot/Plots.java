@@ -13,16 +13,12 @@ import org.gpuacct.host.Terminal;
 import org.gpuacct.model.Sample;
 import org.gpuacct.model.Units;
 import org.gpuacct.reports.GpuReport;
+import org.gpuacct.reports.PhaseReport;
 import org.gpuacct.reports.samples.SampledJob;
 
 /** A job's two charts: utilization and memory, over the time since it started. */
 public final class Plots {
   private static final String MARKS = "0123456789ABCDEF";
-  private static final int MIN_WIDTH = 20;
-  private static final int MAX_WIDTH = 400;
-
-  /** The titles, axes and legend of both charts, and the prompt after them. */
-  private static final int OTHER_ROWS = 10;
 
   private Plots() {}
 
@@ -39,9 +35,7 @@ public final class Plots {
 
   static String draw(SampledJob job, CurveStyle curveStyle, Terminal.Size size) {
     List<GpuReport> gpus = job.report().gpus();
-    // Four steps between labels, each a whole number of rows.
-    int height = 1 + 4 * Math.clamp(((size.rows() - OTHER_ROWS) / 2 - 1) / 4, 1, 3);
-    int width = Math.clamp(size.columns() - Chart.MARGIN - 1L, MIN_WIDTH, MAX_WIDTH);
+
     // The report's start is rounded down to a second, which must not show as a gap.
     long secondMs = job.report().start().toEpochMilli();
     long startMs =
@@ -53,12 +47,10 @@ public final class Plots {
                 .filter(ms -> ms < secondMs + 1000)
                 .findAny()
                 .orElse(secondMs);
-    Curve.Axis axis =
-        new Curve.Axis(
-            startMs,
-            Math.max(1, Math.round(job.report().elapsedSeconds() * 1000)),
-            width * curveStyle.dotsAcross());
-    Chart chart = new Chart(curveStyle, axis.lengthMs(), width, height);
+    Chart chart =
+        Chart.fitting(
+            curveStyle, Math.max(1, Math.round(job.report().elapsedSeconds() * 1000)), size);
+    Curve.Axis axis = chart.axis(startMs);
 
     boolean inPercent =
         gpus.stream()
@@ -74,15 +66,16 @@ public final class Plots {
               inPercent ? requireNonNullElse(gpus.get(i).memoryTotalBytes(), 1L) / 100.0 : 0x1p30,
               axis));
     }
-    long topGib =
-        4
-            * Math.max(
-                1, Math.ceilDiv(requireNonNullElse(job.report().memoryPeakBytes(), 0L), 4L << 30));
+    long topGib = topGib(requireNonNullElse(job.report().memoryPeakBytes(), 0L));
+    List<PhaseReport> phases = requireNonNullElse(job.report().phases(), List.of());
+    String bands =
+        chart.band(phases.stream().filter(phase -> phase.step() == null).toList(), startMs)
+            + chart.band(phases.stream().filter(phase -> phase.step() != null).toList(), startMs);
     String charts =
         titled(
                 "Utilization, 2-minute rolling mean",
                 utilization,
-                () -> chart.draw(lines(gpus, utilization), 100, "%"))
+                () -> chart.draw(lines(gpus, utilization), 100, "%") + bands)
             + titled(
                 inPercent ? "Memory used" : "Memory used, GiB (the total is unknown)",
                 memory,
@@ -92,6 +85,10 @@ public final class Plots {
     return Stream.concat(utilization.stream(), memory.stream()).allMatch(Curve::isEmpty)
         ? charts
         : charts + chart.legend(lines(gpus, utilization));
+  }
+
+  static long topGib(long peakBytes) {
+    return 4 * Math.max(1, Math.ceilDiv(peakBytes, 4L << 30));
   }
 
   private static String titled(String title, List<Curve> curves, Supplier<String> chart) {

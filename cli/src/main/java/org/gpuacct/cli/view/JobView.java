@@ -8,6 +8,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.gpuacct.model.Figure;
 import org.gpuacct.model.Units;
 import org.gpuacct.model.Usage;
 import org.gpuacct.reports.Caveats;
@@ -18,15 +19,18 @@ import org.gpuacct.reports.HeldGpu;
 import org.gpuacct.reports.HostReport;
 import org.gpuacct.reports.JobReport;
 import org.gpuacct.reports.Live;
+import org.gpuacct.reports.PhaseReport;
 import org.gpuacct.reports.PolicyEvent;
 import org.gpuacct.reports.output.CsvText;
 import org.gpuacct.reports.output.Format;
 import org.gpuacct.reports.output.Json;
+import org.gpuacct.reports.output.Table;
 
 /** One job: a summary, and a row for each GPU. */
 public final class JobView {
 
   private static final int EVENTS_SHOWN = 10;
+  private static final int PHASES_SHOWN = 30;
   private static final int TEXT_WIDTH = 100;
 
   private final int textWidth;
@@ -41,6 +45,8 @@ public final class JobView {
           summary(job)
               + (job.gpus().isEmpty() ? "" : "\n" + GpuReport.table().render(job.gpus()))
               + hosts(job)
+              + phases(job)
+              + details(job)
               + new JobView(textWidth(width)).sections(job);
       case JSON -> Json.write(job);
       case CSV -> csv(job);
@@ -58,7 +64,12 @@ public final class JobView {
     return line(
             "Job", id + (job.name() == null || job.name().isEmpty() ? "" : " (" + job.name() + ")"))
         + (job.user() == null ? "" : line("User", owner))
-        + line("State", job.state())
+        + line(
+            "State",
+            job.state()
+                + (requireNonNullElse(job.exitCode(), 0) == 0
+                    ? ""
+                    : ", exit code " + job.exitCode()))
         + times(job)
         + line(
             "Held",
@@ -155,6 +166,31 @@ public final class JobView {
   private static String hosts(JobReport job) {
     List<HostReport> hosts = requireNonNullElse(job.hosts(), List.of());
     return hosts.isEmpty() ? "" : "\n" + HostReport.table().render(hosts);
+  }
+
+  private static String phases(JobReport job) {
+    List<PhaseReport> phases = requireNonNullElse(job.phases(), List.of());
+    return phases.isEmpty()
+        ? ""
+        : "\n"
+            + PhaseReport.table().render(phases.subList(0, Math.min(PHASES_SHOWN, phases.size())))
+            + (phases.size() > PHASES_SHOWN
+                ? "These are the first "
+                    + PHASES_SHOWN
+                    + " of "
+                    + phases.size()
+                    + "; --format json lists more.\n"
+                : "");
+  }
+
+  private static String details(JobReport job) {
+    return job.details().isEmpty()
+        ? ""
+        : "\n"
+            + new Table<Figure>()
+                .text("INSIDE THE GPUS", figure -> figure.display().label())
+                .figure("MEAN", figure -> figure.display().unit().text(job.get(figure)))
+                .render(job.details());
   }
 
   private String sections(JobReport job) {

@@ -29,6 +29,7 @@ import org.gpuacct.model.UnassignedUse;
 import org.gpuacct.protocol.client.LocalEndpoint;
 import org.gpuacct.protocol.client.Route;
 import org.gpuacct.protocol.client.ServerClient;
+import org.gpuacct.protocol.format.AccountTree;
 import org.gpuacct.protocol.format.AgentStatus;
 import org.gpuacct.protocol.format.Batch;
 import org.gpuacct.protocol.format.NodeList;
@@ -76,12 +77,22 @@ public final class FrozenDemo implements AutoCloseable {
           Route.post("ingest/status"),
           new AgentStatus(node, "0.0.0", nowMs - HOUR_MS, 8, 8, true, false).encode());
     }
+    SimulatedScheduler scheduler = new SimulatedScheduler(timetable, "sim01", CLOCKS);
     List<JobFacts> facts =
         new ArrayList<>(timetable.jobs().stream().map(job -> job.factsAt(nowMs)).toList());
     facts.add(addJobWithEveryMetric());
-    addTroubles(facts.get(facts.size() - 2).attempt());
+    addTroubles(
+        facts.stream()
+            .filter(job -> job.attempt().label().equals("1023"))
+            .findFirst()
+            .orElseThrow()
+            .attempt());
     client.send(
-        Route.post("ingest/survey"), new Survey(Timetable.CLUSTER, facts, List.of()).encode());
+        Route.post("ingest/survey"),
+        new Survey(Timetable.CLUSTER, facts, List.of(), scheduler.steps(facts)).encode());
+    client.send(
+        Route.post("ingest/accounts"),
+        new AccountTree(Timetable.CLUSTER, List.of(), scheduler.phrases()).encode());
     client.send(
         Route.post("ingest/nodes"),
         new NodeList(

@@ -13,6 +13,7 @@ import org.gpuacct.gpus.GpuUnavailable;
 import org.gpuacct.gpus.ReadDepth;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.Sysfs;
+import org.gpuacct.gpus.TrafficCounter;
 import org.gpuacct.gpus.Window;
 import org.gpuacct.host.Clocks;
 import org.gpuacct.model.Failure;
@@ -27,6 +28,8 @@ final class AmdCard implements GpuReader {
 
   private final int index;
   private final Clocks clocks;
+  private final TrafficCounter linkRead = new TrafficCounter();
+  private final TrafficCounter linkWritten = new TrafficCounter();
   private PciDevice device;
   private @Nullable PciDevice meter;
   private List<Part> parts = List.of();
@@ -73,8 +76,10 @@ final class AmdCard implements GpuReader {
     Reading card = new Reading(parts.getFirst().identity(), atMs);
     readPower(card, device, metrics, depth);
     card.set(Metric.TEMPERATURE_CELSIUS, device.temperatureCelsius());
+    card.set(Metric.SM_CLOCK_MEGAHERTZ, metrics.clockMhz());
     if (depth.isFull()) {
       readHealth(card, metrics);
+      readLinks(card, metrics);
     }
     if (meter != null) {
       Reading both = new Reading(card.identity(), atMs);
@@ -123,6 +128,15 @@ final class AmdCard implements GpuReader {
     if (depth.isFull()) {
       reading.set(Feature.POWER_LIMIT_MILLIWATTS, device.milliwatts("power1_cap"));
     }
+  }
+
+  private void readLinks(Reading card, GpuMetrics metrics) {
+    card.addWindows(
+            Feature.reading(Metric.LINK_IN_MIBPS),
+            linkRead.advance(card.atMs(), metrics.linkKib(MetricsField.LINK_READ_KIB)))
+        .addWindows(
+            Feature.reading(Metric.LINK_OUT_MIBPS),
+            linkWritten.advance(card.atMs(), metrics.linkKib(MetricsField.LINK_WRITTEN_KIB)));
   }
 
   private void readHealth(Reading card, GpuMetrics metrics) {

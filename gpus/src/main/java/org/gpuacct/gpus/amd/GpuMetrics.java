@@ -67,6 +67,15 @@ final class GpuMetrics {
     return cycles != null ? cycles : clockNs == null ? null : Long.valueOf(clockNs / 1_000_000);
   }
 
+  @Nullable Long clockMhz() {
+    return one(MetricsField.CLOCK_MHZ);
+  }
+
+  /** Over all of its xGMI links. */
+  @Nullable Long linkKib(MetricsField direction) {
+    return table.ofCard(direction).stream().reduce(Long::sum).orElse(null);
+  }
+
   /** In version 1.3. */
   @Nullable Boolean isHot() {
     Long reasons = one(MetricsField.THROTTLE_REASONS);

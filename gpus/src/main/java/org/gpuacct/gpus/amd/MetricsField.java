@@ -12,6 +12,11 @@ enum MetricsField {
   MEMORY_HOT_CYCLES(14),
   /** The firmware adds the busy percentage to it in each cycle. */
   BUSY_SUM(20),
+  /** One for each link. */
+  LINK_READ_KIB(29),
+  LINK_WRITTEN_KIB(30),
+  /** One for each core. */
+  CLOCK_MHZ(33),
   CORE_BUSY_PCT(40),
   JPEG_PCT(41),
   VIDEO_PCT(42),

@@ -38,7 +38,9 @@ final class MetricsLayouts {
     add("power", JAVA_SHORT, 1);
     add(MetricsField.ENERGY, JAVA_LONG, 1);
     add(MetricsField.CLOCK_NS, JAVA_LONG, 1);
-    add("mean and present frequencies", JAVA_SHORT, 14);
+    add("mean frequencies", JAVA_SHORT, 7);
+    add(MetricsField.CLOCK_MHZ, JAVA_SHORT, 1);
+    add("other present frequencies", JAVA_SHORT, 6);
     add("throttling", JAVA_INT, 1);
     add("fan, link and padding", JAVA_SHORT, 4);
     add(MetricsField.BUSY_SUM, JAVA_INT, 1);
@@ -73,10 +75,12 @@ final class MetricsLayouts {
     add("memory's busy sum", JAVA_INT, 1);
     add("PCIe's counters", JAVA_LONG, 5);
     add("PCIe's refusals", JAVA_INT, revision >= 5 ? 2 : 0);
-    add("xGMI's reads and writes", JAVA_LONG, 16);
+    add(MetricsField.LINK_READ_KIB, JAVA_LONG, 8);
+    add(MetricsField.LINK_WRITTEN_KIB, JAVA_LONG, 8);
     add("xGMI's states and padding", JAVA_SHORT, revision >= 7 ? 9 : 0);
     add("firmware's time", JAVA_LONG, 1);
-    add("frequencies", JAVA_SHORT, 21);
+    add(MetricsField.CLOCK_MHZ, JAVA_SHORT, 8);
+    add("other frequencies", JAVA_SHORT, 13);
     add("count of partitions, or padding", JAVA_SHORT, 1);
     add(PARTITIONS, partition(revision), hasPartitions ? 8 : 0);
     return add("PCIe's recoveries", JAVA_INT, hasPartitions ? 1 : 0);

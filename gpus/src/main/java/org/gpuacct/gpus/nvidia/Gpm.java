@@ -7,6 +7,7 @@ import org.gpuacct.gpus.LibraryCalls;
 import org.gpuacct.gpus.Reading;
 import org.gpuacct.gpus.VendorLibrary;
 import org.gpuacct.gpus.Window;
+import org.gpuacct.model.Metric;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,21 +24,42 @@ final class Gpm {
   /** The driver wants its samples more than 100 ms apart. */
   private static final long SHORTEST_MS = 110;
 
-  private record Counter(int id, Feature feature) {}
+  private record Counter(int id, Feature feature) {
+    Counter(int id, Metric metric) {
+      this(id, Feature.reading(metric));
+    }
+  }
 
+  private static final List<Counter> OF_BOTH =
+      List.of(
+          new Counter(2, Feature.SM_ACTIVITY),
+          new Counter(3, Metric.OCCUPANCY_PERMILLE),
+          new Counter(5, Feature.TENSOR_ACTIVITY),
+          new Counter(10, Metric.DRAM_PERMILLE),
+          new Counter(11, Metric.FP64_PERMILLE),
+          new Counter(12, Metric.FP32_PERMILLE),
+          new Counter(13, Metric.FP16_PERMILLE));
+
+  /** A slice has no links of its own. */
   private static final List<Counter> OF_CARD =
-      List.of(new Counter(2, Feature.SM_ACTIVITY), new Counter(5, Feature.TENSOR_ACTIVITY));
+      Stream.concat(
+              OF_BOTH.stream(),
+              Stream.of(
+                  new Counter(20, Metric.PCIE_OUT_MIBPS),
+                  new Counter(21, Metric.PCIE_IN_MIBPS),
+                  new Counter(60, Metric.LINK_IN_MIBPS),
+                  new Counter(61, Metric.LINK_OUT_MIBPS)))
+          .toList();
 
   /** The last are the decoders for video and for JPEG, and the engine for optical flow. */
   private static final List<Counter> OF_SLICE =
-      Stream.concat(
+      Stream.of(
+              OF_BOTH.stream(),
               Stream.of(
-                  new Counter(1, Feature.UTILIZATION),
-                  OF_CARD.getFirst(),
-                  OF_CARD.getLast(),
-                  new Counter(10, Feature.MEMORY_BANDWIDTH)),
+                  new Counter(1, Feature.UTILIZATION), new Counter(10, Feature.MEMORY_BANDWIDTH)),
               Stream.of(30, 31, 32, 33, 34, 35, 36, 37, 40, 41, 42, 43, 44, 45, 46, 47, 50)
                   .map(id -> new Counter(id, Feature.VIDEO_ACTIVITY)))
+          .flatMap(counters -> counters)
           .toList();
 
   private final LibraryCalls nvml;
@@ -97,8 +119,13 @@ final class Gpm {
       for (int i = 0; i < counters.size(); i++) {
         long at = METRICS_OFFSET + (long) i * METRIC_BYTES;
         if (nvml.u32(at + 4) == VendorLibrary.SUCCESS) {
+          Feature feature = counters.get(i).feature();
+          double mean = nvml.real(at + 8);
           reading.addWindowsIfBusier(
-              counters.get(i).feature(), Window.between(fromMs, reading.atMs(), nvml.real(at + 8)));
+              feature,
+              feature.isShareOfTime()
+                  ? Window.between(fromMs, reading.atMs(), mean)
+                  : Window.ofRate(fromMs, reading.atMs(), mean));
         }
       }
     }

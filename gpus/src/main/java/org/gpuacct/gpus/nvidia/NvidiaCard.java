@@ -39,6 +39,7 @@ final class NvidiaCard implements GpuReader {
   private final ActivityRings rings;
 
   private final XidEvents xids;
+  private final NvLinks links;
   private @Nullable Known known;
 
   /** What is found out once. */
@@ -47,6 +48,7 @@ final class NvidiaCard implements GpuReader {
       GpuIdentity identity,
       MemoryAndProcesses contents,
       @Nullable Gpm gpm,
+      SmClock clock,
       Slices slices) {}
 
   NvidiaCard(VendorLibrary library, int index, @Nullable DcgmExporter exporter, Clocks clocks) {
@@ -58,6 +60,7 @@ final class NvidiaCard implements GpuReader {
     rings = new ActivityRings(nvml, clocks);
 
     xids = new XidEvents(nvml);
+    links = new NvLinks(nvml);
   }
 
   @Override
@@ -78,12 +81,14 @@ final class NvidiaCard implements GpuReader {
       card.miss(Feature.ENERGY_MILLIJOULES, nvml.fault());
     }
     readLevels(card, device, depth);
+    known.clock().read(card);
     List<XidEvents.Event> events = xids.take(card);
     long seenUs = rings.lastSeenUs();
     // Slicing switches the card's own utilization off, so a card that gives one has no slices.
     if (!rings.read(card, device)) {
       List<Reading> slices = known.slices().read(card, events, depth);
       if (!slices.isEmpty()) {
+        slices.forEach(known.clock()::estimatePeakFlops);
         return slices;
       }
     }
@@ -93,8 +98,12 @@ final class NvidiaCard implements GpuReader {
     }
     if (known.gpm() == null) {
       Gpm.missOn(card);
+      if (depth.isFull()) {
+        links.read(card, device);
+      }
     } else if (depth.isFull()) {
       known.gpm().read(card, device);
+      known.clock().estimatePeakFlops(card);
     }
     if (card.isBlank() && events.isEmpty()) {
       throw new Failure(card.gap(Feature.POWER_MILLIWATTS).orElse("it gives no figure"));
@@ -138,6 +147,7 @@ final class NvidiaCard implements GpuReader {
         new GpuIdentity(gpu, List.of()),
         contents,
         metrics == null ? null : new Gpm(metrics),
+        new SmClock(nvml, device),
         new Slices(nvml, device, minor, contents, metrics, exporter));
   }
 

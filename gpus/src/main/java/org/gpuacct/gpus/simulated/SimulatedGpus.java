@@ -1,7 +1,9 @@
 package org.gpuacct.gpus.simulated;
 
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BiFunction;
 import org.gpuacct.gpus.Feature;
 import org.gpuacct.gpus.GpuIdentity;
@@ -18,8 +20,17 @@ public final class SimulatedGpus implements GpuSource {
   private static final long MEMORY_TOTAL_BYTES = 80L << 30;
   private static final long POWER_LIMIT_MILLIWATTS = 700_000;
 
-  /** What a GPU does at one moment. */
-  public record Load(long utilizationPermille, long memoryBytes, long powerWatts) {
+  /**
+   * What a GPU does at one moment.
+   *
+   * @param counters as they would be at full utilization
+   */
+  public record Load(
+      long utilizationPermille, long memoryBytes, long powerWatts, Map<Metric, Long> counters) {
+    public Load(long utilizationPermille, long memoryBytes, long powerWatts) {
+      this(utilizationPermille, memoryBytes, powerWatts, Map.of());
+    }
+
     public static final Load IDLE = new Load(0, 0, 70);
 
     /** A kernel that draws next to no power only waits, and moves no data. */
@@ -70,11 +81,25 @@ public final class SimulatedGpus implements GpuSource {
     for (int i = 0; i < gpus.size(); i++) {
       List<Window> utilization = new ArrayList<>();
       List<Window> bandwidth = new ArrayList<>();
+      Map<Metric, List<Window>> counters = new EnumMap<>(Metric.class);
       for (long startMs = readThroughMs; startMs < nowMs; startMs += windowMs) {
         long endMs = Math.min(nowMs, startMs + windowMs);
         Load load = loadAtWallMs.apply(gpus.get(i), startMs + toWallMs);
         utilization.add(new Window(startMs, endMs, load.utilizationPermille()));
         bandwidth.add(new Window(startMs, endMs, load.bandwidthPermille()));
+        for (Map.Entry<Metric, Long> counter : load.counters().entrySet()) {
+          counters
+              .computeIfAbsent(counter.getKey(), _ -> new ArrayList<>())
+              .add(
+                  new Window(
+                      startMs,
+                      endMs,
+                      counter.getValue()
+                          * (counter.getKey() == Metric.SM_CLOCK_MEGAHERTZ
+                              ? 1000
+                              : load.utilizationPermille())
+                          / 1000));
+        }
         energyMillijoules[i] += load.powerWatts() * (endMs - startMs);
       }
       Load load = loadAtWallMs.apply(gpus.get(i), nowMs + toWallMs - 1);
@@ -89,6 +114,8 @@ public final class SimulatedGpus implements GpuSource {
               .set(Feature.POWER_LIMIT_MILLIWATTS, POWER_LIMIT_MILLIWATTS)
               .set(Metric.TEMPERATURE_CELSIUS, 25 + load.powerWatts() / 14)
               .setMemory(load.memoryBytes(), MEMORY_TOTAL_BYTES));
+      counters.forEach(
+          (metric, windows) -> readings.getLast().addWindows(Feature.reading(metric), windows));
     }
     readThroughMs = nowMs;
     return readings;

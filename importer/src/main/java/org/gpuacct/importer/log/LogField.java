@@ -88,6 +88,17 @@ enum LogField {
   ENERGY("energy", "", ValueParser.JOULES, Metric.ENERGY_MILLIJOULES),
   ESTIMATED("energy_estimate", "", ValueParser.COUNT, Metric.ENERGY_ESTIMATED),
   THROTTLED("throttled", "", ValueParser.COUNT, Metric.THROTTLED),
+  PEAK_FLOPS("peak_flops_estimate", "", ValueParser.PERCENT, Metric.PEAK_FLOPS_PERMILLE),
+  SM_CLOCK("sm_clock_mhz", "", ValueParser.COUNT, Metric.SM_CLOCK_MEGAHERTZ),
+  OCCUPANCY("sm_occupancy", "", ValueParser.PERCENT, Metric.OCCUPANCY_PERMILLE),
+  DRAM("dram_activity", "", ValueParser.PERCENT, Metric.DRAM_PERMILLE),
+  FP64("fp64_activity", "", ValueParser.PERCENT, Metric.FP64_PERMILLE),
+  FP32("fp32_activity", "", ValueParser.PERCENT, Metric.FP32_PERMILLE),
+  FP16("fp16_activity", "", ValueParser.PERCENT, Metric.FP16_PERMILLE),
+  PCIE_IN("pcie_in_mibps", "", ValueParser.COUNT, Metric.PCIE_IN_MIBPS),
+  PCIE_OUT("pcie_out_mibps", "", ValueParser.COUNT, Metric.PCIE_OUT_MIBPS),
+  LINK_IN("link_in_mibps", "", ValueParser.COUNT, Metric.LINK_IN_MIBPS),
+  LINK_OUT("link_out_mibps", "", ValueParser.COUNT, Metric.LINK_OUT_MIBPS),
   DROPPED("dropped_readings", "", ValueParser.COUNT, Metric.DROPPED_READINGS),
 
   /** A mask of all reasons, or a column for each. Newer drivers call them events. */

@@ -141,7 +141,8 @@ public final class LogJobs {
             endMs,
             true,
             false,
-            false);
+            false,
+            JobHeading.Submission.UNKNOWN);
     return new SampledJob(JobReport.of(heading, held, 0), position -> gpus.get(position).samples());
   }
 

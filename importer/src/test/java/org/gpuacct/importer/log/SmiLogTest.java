@@ -41,6 +41,7 @@ import org.gpuacct.reports.HeldGpu;
 import org.gpuacct.reports.JobHeading;
 import org.gpuacct.reports.JobReport;
 import org.gpuacct.reports.samples.SampleRows;
+import org.gpuacct.reports.samples.SampledJob;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -500,7 +501,8 @@ class SmiLogTest extends LogReading {
               held,
               2);
       StringWriter saved = new StringWriter();
-      SampleRows.write(job, samples::get, Long.MIN_VALUE, Long.MAX_VALUE, saved);
+      SampleRows.write(
+          Stream.of(new SampledJob(job, samples::get)), Long.MIN_VALUE, Long.MAX_VALUE, saved);
 
       JobReport back = read(saved.toString());
       assertThat(back)

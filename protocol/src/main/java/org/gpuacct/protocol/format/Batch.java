@@ -8,6 +8,7 @@ import org.gpuacct.model.Gpu;
 import org.gpuacct.model.GpuFault;
 import org.gpuacct.model.HostSample;
 import org.gpuacct.model.HostUsage;
+import org.gpuacct.model.Phase;
 import org.gpuacct.model.Sample;
 import org.gpuacct.model.UnassignedUse;
 
@@ -20,8 +21,8 @@ public record Batch(
     List<UnassignedUse> unassigned,
     List<AdminNotice> notices,
     List<HostSample> hosts,
-    List<GpuFault> faults) {
-
+    List<GpuFault> faults,
+    List<Mark> marks) {
   private static final Codec<UnassignedUse> UNASSIGNED =
       new Codec<>(
           7,
@@ -93,6 +94,15 @@ public record Batch(
                   in.flag(6),
                   in.text(7)));
 
+  private static final Codec<Mark> MARK =
+      new Codec<>(
+          0,
+          (out, one) -> out.text(1, one.node()).record(2, Codecs.PHASE, one.phase()),
+          in -> new Mark(in.text(1), in.record(2, Codecs.PHASE)));
+
+  /** One that a job has set on a node. */
+  public record Mark(String node, Phase phase) {}
+
   /** One GPU's samples, or those of one of its lanes, in order of time. */
   public record Series(Gpu gpu, int lane, List<Sample> samples) {
     public Series(Gpu gpu, List<Sample> samples) {
@@ -101,12 +111,21 @@ public record Batch(
   }
 
   public Batch(String spoolId, long sequence, List<Series> series, List<Allocation> allocations) {
-    this(spoolId, sequence, series, allocations, List.of(), List.of(), List.of(), List.of());
+    this(
+        spoolId,
+        sequence,
+        series,
+        allocations,
+        List.of(),
+        List.of(),
+        List.of(),
+        List.of(),
+        List.of());
   }
 
   /** This and the next ones have no key until the spool gives them one. */
   public static Batch ofSamples(List<Series> series, List<GpuFault> faults) {
-    return new Batch("", 0, series, List.of(), List.of(), List.of(), List.of(), faults);
+    return new Batch("", 0, series, List.of(), List.of(), List.of(), List.of(), faults, List.of());
   }
 
   public static Batch ofAllocations(List<Allocation> allocations) {
@@ -114,20 +133,27 @@ public record Batch(
   }
 
   public static Batch ofReports(List<UnassignedUse> unassigned, List<AdminNotice> notices) {
-    return new Batch("", 0, List.of(), List.of(), unassigned, notices, List.of(), List.of());
+    return new Batch(
+        "", 0, List.of(), List.of(), unassigned, notices, List.of(), List.of(), List.of());
   }
 
   public static Batch ofHosts(List<HostSample> hosts) {
-    return new Batch("", 0, List.of(), List.of(), List.of(), List.of(), hosts, List.of());
+    return new Batch(
+        "", 0, List.of(), List.of(), List.of(), List.of(), hosts, List.of(), List.of());
+  }
+
+  public static Batch ofMarks(List<Mark> marks) {
+    return new Batch(
+        "", 0, List.of(), List.of(), List.of(), List.of(), List.of(), List.of(), marks);
   }
 
   public Batch keyed(String id, long number) {
-    return new Batch(id, number, series, allocations, unassigned, notices, hosts, faults);
+    return new Batch(id, number, series, allocations, unassigned, notices, hosts, faults, marks);
   }
 
   public Batch withoutSamples() {
     return new Batch(
-        spoolId, sequence, List.of(), allocations, unassigned, notices, List.of(), faults);
+        spoolId, sequence, List.of(), allocations, unassigned, notices, List.of(), faults, marks);
   }
 
   public boolean isEmpty() {
@@ -136,7 +162,8 @@ public record Batch(
         && unassigned.isEmpty()
         && notices.isEmpty()
         && hosts.isEmpty()
-        && faults.isEmpty();
+        && faults.isEmpty()
+        && marks.isEmpty();
   }
 
   public byte[] encode() {
@@ -175,7 +202,8 @@ public record Batch(
                 .list(5, UNASSIGNED, one.unassigned())
                 .list(6, NOTICE, one.notices())
                 .list(7, HOST, one.hosts())
-                .list(8, FAULT, one.faults()),
+                .list(8, FAULT, one.faults())
+                .list(9, MARK, one.marks()),
         in ->
             new Batch(
                 in.text(1),
@@ -185,6 +213,7 @@ public record Batch(
                 in.list(5, UNASSIGNED),
                 in.list(6, NOTICE),
                 in.list(7, HOST),
-                in.list(8, FAULT)));
+                in.list(8, FAULT),
+                in.list(9, MARK)));
   }
 }

@@ -115,8 +115,10 @@ public final class Chunk {
     boolean known = false;
     long unit = 0;
     for (Sample sample : samples) {
-      known |= sample.has(metric);
-      unit = commonDivisor(unit, sample.getOrZero(metric));
+      if (sample.has(metric)) {
+        known = true;
+        unit = commonDivisor(unit, sample.getOrZero(metric));
+      }
     }
     if (!known) {
       return null;

@@ -10,6 +10,7 @@ import org.gpuacct.model.Gpu;
 import org.gpuacct.model.JobFacts;
 import org.gpuacct.model.JobState;
 import org.gpuacct.model.JobTraits;
+import org.gpuacct.model.Phase;
 import org.gpuacct.model.Portion;
 import org.gpuacct.model.SchedulerSyntax;
 import org.gpuacct.model.Suspension;
@@ -179,7 +180,8 @@ public final class Codecs {
                   .optional(7, TRAITS, one.traits())
                   .list(8, TEXT, one.nodes())
                   .number(9, one.returnedGpuMs())
-                  .optional(10, SUSPENSION, one.suspension()),
+                  .optional(10, SUSPENSION, one.suspension())
+                  .optionalNumber(11, one.exitCode()),
           in ->
               new JobFacts(
                   in.record(1, ATTEMPT),
@@ -191,7 +193,27 @@ public final class Codecs {
                   in.optional(7, TRAITS),
                   in.list(8, TEXT),
                   in.number(9),
-                  in.optional(10, SUSPENSION)));
+                  in.optional(10, SUSPENSION),
+                  in.optionalInteger(11)));
+
+  static final Codec<Phase> PHASE =
+      new Codec<>(
+          0,
+          (out, one) ->
+              out.record(1, KEY, one.key())
+                  .text(2, one.id())
+                  .text(3, one.name())
+                  .number(4, one.startMs())
+                  .optionalNumber(5, one.endMs())
+                  .list(6, TEXT, one.nodes()),
+          in ->
+              new Phase(
+                  in.record(1, KEY),
+                  in.text(2),
+                  in.text(3),
+                  in.number(4),
+                  in.optionalNumber(5),
+                  in.list(6, TEXT)));
 
   private static final Codec<SchedulerSyntax.GpuType> GPU_TYPE =
       new Codec<>(
@@ -208,7 +230,8 @@ public final class Codecs {
                   .text(3, one.model())
                   .text(4, one.release())
                   .text(5, one.cancel())
-                  .list(6, GPU_TYPE, one.slices()),
+                  .list(6, GPU_TYPE, one.slices())
+                  .text(7, one.request()),
           in ->
               new SchedulerSyntax(
                   in.text(1),
@@ -216,7 +239,8 @@ public final class Codecs {
                   in.text(3),
                   in.text(4),
                   in.text(5),
-                  in.list(6, GPU_TYPE)));
+                  in.list(6, GPU_TYPE),
+                  in.text(7)));
 
   private Codecs() {}
 }

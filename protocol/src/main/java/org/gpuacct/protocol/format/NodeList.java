@@ -13,8 +13,9 @@ public record NodeList(String cluster, List<SchedulerNode> nodes) {
               out.text(1, one.name())
                   .text(2, one.state())
                   .flag(3, one.takesJobs())
-                  .number(4, one.gpuCount()),
-          in -> new SchedulerNode(in.text(1), in.text(2), in.flag(3), in.integer(4)));
+                  .number(4, one.gpuCount())
+                  .text(5, one.request()),
+          in -> new SchedulerNode(in.text(1), in.text(2), in.flag(3), in.integer(4), in.text(5)));
 
   private static final Codec<NodeList> CODEC =
       new Codec<>(

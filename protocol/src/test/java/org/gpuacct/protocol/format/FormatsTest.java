@@ -45,7 +45,8 @@ class FormatsTest {
         List.of(new HostSample(ATTEMPT.key(), "n1", 9, new HostUsage(8, 7, 6, 5, true))),
         List.of(
             new GpuFault(GPU, 4, GpuFault.Kind.XID, 79L, true, "gone"),
-            new GpuFault(null, 5, GpuFault.Kind.UNREADABLE, null, false, "")));
+            new GpuFault(null, 5, GpuFault.Kind.UNREADABLE, null, false, "")),
+        List.of());
   }
 
   @Test

@@ -66,7 +66,8 @@ class VersionsTest {
             List.of(new UnassignedUse("n1", GPU, "bob", null, "python", 4, 5)),
             List.of(new AdminNotice("subject", "text")),
             List.of(new HostSample(KEY, "n1", 9, new HostUsage(8, 7, 6, 5, true))),
-            List.of(new GpuFault(GPU, 4, GpuFault.Kind.XID, 79L, true, "gone")));
+            List.of(new GpuFault(GPU, 4, GpuFault.Kind.XID, 79L, true, "gone")),
+            List.of());
 
     assertThat(shipment)
         .isEqualTo(
@@ -101,7 +102,13 @@ class VersionsTest {
                 "c",
                 List.of(new AccountTree.Account("a", "root", List.of("carol"))),
                 new SchedulerSyntax(
-                    "g", "c", "m", "r", "x", List.of(new SchedulerSyntax.GpuType("t", 5, "q")))));
+                    "g",
+                    "c",
+                    "m",
+                    "r",
+                    "x",
+                    List.of(new SchedulerSyntax.GpuType("t", 5, "q")),
+                    "")));
     assertThat(Summaries.decode(summaries.encodeAnswer(receipt.encode()))).isEqualTo(summaries);
     assertThat(StopOrder.decode(StopOrder.encodeAnswer(request.encode(), order))).isEqualTo(order);
   }

@@ -10,7 +10,6 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.gpuacct.model.RunningSum;
-import org.gpuacct.model.SchedulerSyntax;
 import org.gpuacct.model.Units;
 import org.gpuacct.reports.Finding;
 import org.gpuacct.reports.GpuReport;
@@ -21,8 +20,6 @@ import org.jspecify.annotations.Nullable;
 record GpuFindings(Advisor advisor, JobReport job) {
   /** A library that only starts keeps a GPU busy for less. */
   private static final double BLIP_SECONDS = 30;
-
-  private static final double FITS_SHARE = 0.8;
 
   /** A GPU that was not measured may have done anything, so nothing else can be said. */
   Optional<Finding> poorlyMeasured() {
@@ -53,7 +50,7 @@ record GpuFindings(Advisor advisor, JobReport job) {
     if (!used().isEmpty()) {
       return Optional.empty();
     }
-    if (!advisor.askedForGpus()) {
+    if (!advisor.traits().askedForGpus()) {
       return found(
           Finding.Kind.UNREQUESTED_GPUS,
           "Held " + Units.count(job.gpuCount(), "GPU") + " that it did not ask for",
@@ -64,9 +61,12 @@ record GpuFindings(Advisor advisor, JobReport job) {
           "Run it on nodes without GPUs, or ask for the cores and memory that it needs instead of whole nodes.");
     }
     boolean isOne = job.gpuCount() == 1;
+    boolean isOpen = advisor.traits().isInteractive();
     return found(
         Finding.Kind.NEVER_USED,
-        (job.end() == null ? "Has not used its GPU" : "Never used its GPU") + (isOne ? "" : "s"),
+        (job.end() == null ? "Has not used its GPU" : "Never used its GPU")
+            + (isOne ? "" : "s")
+            + (isOpen ? ", in an interactive job that was left open" : ""),
         "Utilization was "
             + Units.percent(job.utilizationPct())
             + " over "
@@ -77,11 +77,11 @@ record GpuFindings(Advisor advisor, JobReport job) {
                     + Units.bytes(job.memoryPeakBytes())
                     + " of GPU memory in use."),
         job.idleGpuSeconds(),
-        "Check that the program is built for GPUs and finds "
-            + (isOne ? "it" : "them")
-            + ". If it needs none, leave out the request"
-            + Advisor.quoted(gpuRequest(job.gpuCount()))
-            + ".");
+        isOpen
+            ? advisor.howToLeave(job)
+            : "Check that the program is built for GPUs and finds "
+                + (isOne ? "it" : "them")
+                + ". If it needs none, submit it without asking for a GPU.");
   }
 
   /** Of a job that has only a mean over all its GPUs, nothing else can be said. */
@@ -114,30 +114,6 @@ record GpuFindings(Advisor advisor, JobReport job) {
             + ", or start a process on each one.");
   }
 
-  /** One small kernel reads as 100 % busy. */
-  Optional<Finding> smallKernels(double workingPct) {
-    Double smShare = smShare();
-    if (smShare == null
-        || workingPct < settings().lowBelowPct()
-        || 100 * smShare >= settings().smBelowPct()) {
-      return Optional.empty();
-    }
-    Double tensorPct = job.tensorActivityPct();
-    return found(
-        Finding.Kind.SMALL_KERNELS,
-        "Busy, with kernels that fill little of the GPU",
-        "Utilization was "
-            + Units.percent(job.utilizationPct())
-            + ", but SM activity only "
-            + Units.percent(job.smActivityPct())
-            + (tensorPct == null ? "." : " and tensor activity " + Units.percent(tensorPct) + "."),
-        requireNonNullElse(job.busyGpuSeconds(), 0.0) * (1 - smShare),
-        "Use larger batches, or run several processes on each GPU."
-            + (tensorPct != null && tensorPct < RunningSum.IDLE_BELOW_PCT
-                ? " If it multiplies matrices, mixed precision would put the tensor cores to work."
-                : ""));
-  }
-
   Optional<Finding> lagging() {
     List<GpuReport> working = used().stream().map(job.gpus()::get).toList();
     if (working.size() < 2) {
@@ -159,69 +135,6 @@ record GpuFindings(Advisor advisor, JobReport job) {
             + ".",
         measuredSeconds(last) * (meanPct(others) - pct(last)) / 100,
         "Share the work evenly, and check that this GPU's process gets its data and cores as the others do.");
-  }
-
-  Optional<Finding> smaller(double workingPct) {
-    Long peakBytes = job.memoryPeakBytes();
-    long totalBytes =
-        job.gpus().stream()
-            .mapToLong(gpu -> requireNonNullElse(gpu.memoryTotalBytes(), 0L))
-            .min()
-            .orElse(0);
-    if (peakBytes == null
-        || workingPct * requireNonNullElse(smShare(), 1.0) >= settings().smallerBelowPct()) {
-      return Optional.empty();
-    }
-    return advisor.types().stream()
-        .filter(
-            type ->
-                peakBytes <= FITS_SHARE * type.memoryBytes()
-                    && type.memoryBytes() <= FITS_SHARE * totalBytes)
-        .min(Comparator.comparingLong(SchedulerSyntax.GpuType::memoryBytes))
-        .flatMap(
-            type ->
-                found(
-                    Finding.Kind.SMALLER_GPU,
-                    "Would fit a smaller GPU",
-                    "It used at most "
-                        + Units.bytes(peakBytes)
-                        + " of "
-                        + Units.bytes(totalBytes)
-                        + ", at "
-                        + Units.percent(workingPct)
-                        + " utilization"
-                        + (job.smActivityPct() == null
-                            ? "."
-                            : " and " + Units.percent(job.smActivityPct()) + " SM activity."),
-                    job.countedGpuSeconds()
-                        * used().size()
-                        / job.gpuCount()
-                        * (1 - (double) type.memoryBytes() / totalBytes),
-                    "Try "
-                        + type.name()
-                        + ", which has "
-                        + Units.bytes(type.memoryBytes())
-                        + Advisor.quoted(type.request())
-                        + "."));
-  }
-
-  Optional<Finding> nearMemoryLimit() {
-    return job.gpus().stream()
-        .max(Comparator.comparingDouble(GpuFindings::memoryPct))
-        .filter(gpu -> memoryPct(gpu) >= settings().memoryAbovePct())
-        .flatMap(
-            gpu ->
-                found(
-                    Finding.Kind.NEAR_MEMORY_LIMIT,
-                    "Near the memory limit",
-                    names(List.of(gpu))
-                        + " reached "
-                        + Units.bytes(gpu.memoryPeakBytes())
-                        + " of "
-                        + Units.bytes(gpu.memoryTotalBytes())
-                        + ".",
-                    null,
-                    "A little more would end the run. Use a smaller batch or a larger GPU, unless your framework reserves all memory on purpose."));
   }
 
   Optional<Finding> throttled() {
@@ -246,7 +159,7 @@ record GpuFindings(Advisor advisor, JobReport job) {
                     .map(peak -> ", at up to " + Units.celsius(peak))
                     .orElse("")
                 + ".",
-            slow.stream().mapToDouble(gpu -> gpu.throttledSeconds() * gpu.share()).sum(),
+            null,
             "That is the machine's fault and not the job's. Send this report to its admin.");
   }
 
@@ -267,8 +180,8 @@ record GpuFindings(Advisor advisor, JobReport job) {
     return measuredSeconds(gpu) * pct(gpu) / 100;
   }
 
-  /** How much of a GPU the job's kernels filled while they ran. */
-  private @Nullable Double smShare() {
+  /** How much of a GPU the job's kernels filled while they ran; null where that is not measured. */
+  @Nullable Double smShare() {
     Double smPct = job.smActivityPct();
     double pct = requireNonNullElse(job.utilizationPct(), 0.0);
     return smPct == null
@@ -286,7 +199,7 @@ record GpuFindings(Advisor advisor, JobReport job) {
             || job.gpus().stream().anyMatch(other -> pct(other) > 50 * pct(gpu)));
   }
 
-  private String names(List<GpuReport> gpus) {
+  String names(List<GpuReport> gpus) {
     if (gpus.stream().anyMatch(gpu -> gpu.uuid() == null)) {
       return Units.count(gpus.size(), "GPU")
           + " on "
@@ -318,11 +231,11 @@ record GpuFindings(Advisor advisor, JobReport job) {
     return job.gpus().stream().filter(wanted).toList();
   }
 
-  private AdviceSettings settings() {
+  AdviceSettings settings() {
     return advisor.settings();
   }
 
-  private Optional<Finding> found(
+  Optional<Finding> found(
       Finding.Kind kind,
       String title,
       String evidence,
@@ -337,11 +250,5 @@ record GpuFindings(Advisor advisor, JobReport job) {
 
   private static double meanPct(List<GpuReport> gpus) {
     return gpus.stream().mapToDouble(GpuFindings::pct).average().orElse(0);
-  }
-
-  private static double memoryPct(GpuReport gpu) {
-    return gpu.memoryPeakBytes() == null || gpu.memoryTotalBytes() == null
-        ? 0
-        : 100.0 * gpu.memoryPeakBytes() / gpu.memoryTotalBytes();
   }
 }

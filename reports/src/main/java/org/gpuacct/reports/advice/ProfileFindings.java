@@ -88,7 +88,7 @@ final class ProfileFindings {
                 + ", with flat memory. A GPU that waits in a hung collective looks so.",
             seconds * usedCount,
             "Check in the job's output whether it made progress, and give its collectives a timeout."
-                + cancelHint());
+                + advisor.howToEnd(job));
   }
 
   private Finding idleStart(JobProfile.Stretch edge) {
@@ -116,8 +116,10 @@ final class ProfileFindings {
                 + " in the last "
                 + share(edge),
             edge.usage().idleSeconds(),
-            "End the job when its GPU work is done, and leave what follows to a job without GPUs."
-                + cancelHint());
+            advisor.traits().isInteractive()
+                ? advisor.howToLeave(job)
+                : "End the job when its GPU work is done, and leave what follows to a job without GPUs."
+                    + advisor.howToEnd(job));
   }
 
   private Optional<Finding> starved() {
@@ -219,14 +221,7 @@ final class ProfileFindings {
         + ", and start as many data loaders.";
   }
 
-  private String cancelHint() {
-    return job.end() != null || advisor.phrases().cancel().isEmpty()
-        ? ""
-        : " To end it now: "
-            + advisor.phrases().cancel().replace("{job}", Units.shellWord(job.job()));
-  }
-
-  private static boolean isSaturated(HostReport host) {
+  static boolean isSaturated(HostReport host) {
     Integer cores = host.cores();
     return cores != null
         && host.cpuMeanCores() >= SATURATED_SHARE * cores

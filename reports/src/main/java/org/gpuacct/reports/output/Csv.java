@@ -2,6 +2,7 @@ package org.gpuacct.reports.output;
 
 import java.io.Writer;
 import java.math.BigDecimal;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.gpuacct.model.Units;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,8 @@ public final class Csv implements AutoCloseable {
     return switch (value) {
       case null -> "";
       case JsonNode node when node.isFloatingPointNumber() -> cell(node.doubleValue());
+      case JsonNode node when node.isArray() ->
+          cell(node.valueStream().map(JsonNode::asString).collect(Collectors.joining(" ")));
       case JsonNode node -> node.isNull() ? "" : cell(node.asString());
       case Double number -> BigDecimal.valueOf(number).stripTrailingZeros().toPlainString();
       case String text when !text.isBlank() && "=+-@".indexOf(text.strip().charAt(0)) >= 0 ->

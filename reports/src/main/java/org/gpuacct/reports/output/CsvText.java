@@ -8,7 +8,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A whole table as CSV. A report's columns are its JSON fields, without lists and objects. */
+/** A whole table as CSV. A report's columns are its JSON fields, without objects and most lists. */
 public final class CsvText {
   private static final Map<Class<?>, List<String>> COLUMNS = new ConcurrentHashMap<>();
 
@@ -36,7 +36,7 @@ public final class CsvText {
                 type,
                 _ ->
                     JsonField.of(type).stream()
-                        .filter(JsonField::isPlain)
+                        .filter(JsonField::isInCsv)
                         .map(JsonField::name)
                         .toList())
             .stream());

@@ -15,13 +15,19 @@ import org.jspecify.annotations.Nullable;
  *
  * @param item null unless it is a list
  */
-public record JsonField(String name, Class<?> type, boolean isNullable, @Nullable JsonField item) {
+public record JsonField(
+    String name, Class<?> type, boolean isNullable, @Nullable JsonField item, boolean isInCsv) {
   public static List<JsonField> of(Class<?> record) {
     List<JsonField> fields = new ArrayList<>();
+    List<JsonField> details = new ArrayList<>();
     for (RecordComponent component : record.getRecordComponents()) {
       FiguresOf figures = component.getAnnotation(FiguresOf.class);
       if (figures == null) {
-        fields.add(of(nameOf(component), component.getAnnotatedType()));
+        fields.add(
+            of(
+                nameOf(component),
+                component.getAnnotatedType(),
+                component.isAnnotationPresent(InOneCell.class)));
       } else {
         boolean areLists = component.getGenericType().getTypeName().contains(List.class.getName());
         for (Figure figure : Figure.in(figures.value())) {
@@ -30,11 +36,14 @@ public record JsonField(String name, Class<?> type, boolean isNullable, @Nullabl
                   figure.field(figures.value()),
                   figure.isWhole() ? Long.class : Double.class,
                   !figure.isAlwaysKnown(),
-                  null);
-          fields.add(areLists ? new JsonField(one.name, List.class, false, one) : one);
+                  null,
+                  true);
+          (figure.isDetail() ? details : fields)
+              .add(areLists ? new JsonField(one.name, List.class, false, one, false) : one);
         }
       }
     }
+    fields.addAll(details);
     return fields;
   }
 
@@ -45,16 +54,20 @@ public record JsonField(String name, Class<?> type, boolean isNullable, @Nullabl
         : component.getName().replaceAll("([A-Z])", "_$1").toLowerCase(Locale.ROOT);
   }
 
-  private static JsonField of(String name, AnnotatedType type) {
+  private static JsonField of(String name, AnnotatedType type, boolean isInOneCell) {
     boolean isNullable = type.isAnnotationPresent(Nullable.class);
     return type instanceof AnnotatedParameterizedType list
         ? new JsonField(
-            name, List.class, isNullable, of(name, list.getAnnotatedActualTypeArguments()[0]))
-        : new JsonField(name, (Class<?>) type.getType(), isNullable, null);
-  }
-
-  /** Whether it fits into one cell. */
-  boolean isPlain() {
-    return item == null && !type.isRecord();
+            name,
+            List.class,
+            isNullable,
+            of(name, list.getAnnotatedActualTypeArguments()[0], false),
+            isInOneCell)
+        : new JsonField(
+            name,
+            (Class<?>) type.getType(),
+            isNullable,
+            null,
+            !((Class<?>) type.getType()).isRecord());
   }
 }

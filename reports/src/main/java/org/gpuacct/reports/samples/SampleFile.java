@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.gpuacct.model.Failure;
 import tools.jackson.core.JacksonException;
 
@@ -14,13 +15,17 @@ import tools.jackson.core.JacksonException;
 public final class SampleFile {
   private SampleFile() {}
 
-  /** An earlier file is replaced only once the new one is whole. */
   public static Path save(SampledJob job) {
-    Path file = Path.of(SampleRows.fileName(job.report()));
+    return save(job.report().job(), Stream.of(job));
+  }
+
+  /** An earlier file is replaced only once the new one is whole. */
+  public static Path save(String label, Stream<SampledJob> jobs) {
+    Path file = Path.of(SampleRows.fileName(label));
     Path draft = Path.of("." + file + "." + UUID.randomUUID());
     try {
       try (Writer out = Files.newBufferedWriter(draft, StandardOpenOption.CREATE_NEW)) {
-        SampleRows.write(job.report(), job.samplesOf(), Long.MIN_VALUE, Long.MAX_VALUE, out);
+        SampleRows.write(jobs, Long.MIN_VALUE, Long.MAX_VALUE, out);
       }
       return Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
     } catch (IOException | JacksonException e) {

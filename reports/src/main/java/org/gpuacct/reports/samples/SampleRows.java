@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntFunction;
+import java.util.stream.Stream;
 import org.gpuacct.model.Display;
 import org.gpuacct.model.Figure;
 import org.gpuacct.model.Metric;
@@ -37,16 +38,22 @@ public final class SampleRows {
 
   private SampleRows() {}
 
-  public static String fileName(JobReport job) {
-    return job.job().replaceAll("[^\\w.+\\[\\]-]", "_") + "_gpu_usage.csv";
+  public static String fileName(String label) {
+    return label.replaceAll("[^\\w.+\\[\\]-]", "_") + "_gpu_usage.csv";
   }
 
   /** As {@link #forEach}, below the header. It closes the writer. */
-  public static void write(
-      JobReport job, IntFunction<List<Sample>> samplesOf, long sinceMs, long untilMs, Writer out) {
+  public static void write(Stream<SampledJob> jobs, long sinceMs, long untilMs, Writer out) {
     try (Csv csv = new Csv(out)) {
       csv.row(HEADER.stream());
-      forEach(job, samplesOf, sinceMs, untilMs, cells -> csv.row(cells.stream()));
+      jobs.forEach(
+          job ->
+              forEach(
+                  job.report(),
+                  job.samplesOf(),
+                  sinceMs,
+                  untilMs,
+                  cells -> csv.row(cells.stream())));
     }
   }
 
@@ -135,7 +142,7 @@ public final class SampleRows {
     all.put("measured_seconds", row -> row.sample.measuredMs() / 1e3);
     for (Figure figure : Figure.in(Display.Place.GPU)) {
       boolean isOneReading = figure.metric().sum() == Metric.Sum.PEAK;
-      if (!figure.isAlwaysKnown()) {
+      if (!figure.isAlwaysKnown() && !figure.isDetail()) {
         all.put(
             figure.field(isOneReading ? Display.Place.LIVE : Display.Place.GPU),
             row -> row.figures.get(figure));
@@ -156,6 +163,9 @@ public final class SampleRows {
     all.put("account", row -> row.job.account());
     all.put("cluster", row -> row.job.cluster());
     all.put("record_id", row -> row.job.recordId());
+    Figure.in(Display.Place.DETAIL)
+        .forEach(
+            figure -> all.put(figure.field(Display.Place.GPU), row -> row.figures.get(figure)));
     return all;
   }
 

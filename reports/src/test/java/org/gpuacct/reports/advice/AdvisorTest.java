@@ -1,16 +1,19 @@
 package org.gpuacct.reports.advice;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 import static org.assertj.core.api.Assertions.within;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
 import java.util.function.IntUnaryOperator;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.gpuacct.model.JobState;
+import org.gpuacct.model.JobTraits;
 import org.gpuacct.model.Metric;
 import org.gpuacct.model.Sample;
 import org.gpuacct.model.SchedulerSyntax;
@@ -21,6 +24,8 @@ import org.gpuacct.reports.HostReport;
 import org.gpuacct.reports.JobHeading;
 import org.gpuacct.reports.JobReport;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Jobs of an hour, on cards of 80 GiB and 400 W. A load gives the percent at each minute. */
 @SuppressWarnings("UnnecessaryLambda") // The loads read best by name.
@@ -28,11 +33,19 @@ class AdvisorTest {
   private static final IntUnaryOperator BUSY = minute -> minute % 20 == 19 ? 5 : 95;
   private static final IntUnaryOperator IDLE = _ -> 0;
   private static final SchedulerSyntax PHRASES =
-      new SchedulerSyntax("gpus={n}", "cores={n}/{each}", "", "", "", List.of());
+      new SchedulerSyntax(
+          "gpus={n}",
+          "cores={n}/{each}",
+          "",
+          "",
+          "",
+          List.of(),
+          "gpus={n}[ cores={cores}][ time={time}]");
 
   private final List<HostReport> hosts = new ArrayList<>();
   private UnaryOperator<Sample.Builder> change = sample -> sample;
   private boolean areSamplesKept = true;
+  private boolean isInteractive;
 
   private List<Sample> samples(IntUnaryOperator load) {
     return LongStream.range(0, 360)
@@ -67,8 +80,10 @@ class AdvisorTest {
         List.of(
             new SchedulerSyntax.GpuType("tiny", 5L << 30, ""),
             new SchedulerSyntax.GpuType("slice", 10L << 30, "ask"),
-            new SchedulerSyntax.GpuType("T4", 16L << 30, ""));
-    return new Advisor(AdviceSettings.DEFAULT, PHRASES, types)
+            new SchedulerSyntax.GpuType("T4", 16L << 30, ""),
+            new SchedulerSyntax.GpuType("3g.40gb", 40L << 30, "ask {n}"));
+    return new Advisor(
+            AdviceSettings.DEFAULT, PHRASES, types, JobTraits.of(null, isInteractive, 0, true))
         .review(
             job,
             hosts,
@@ -107,7 +122,7 @@ class AdvisorTest {
   @Test
   void oneSmallKernelIsNotPraisedAsBusy() {
     change = sample -> sample.set(Metric.SM_PERMILLE, 20L).set(Metric.TENSOR_PERMILLE, 0L);
-    isOnly(findings(_ -> 100), "small_kernels", 0.98, "SM activity only 2.0%", "mixed precision");
+    isOnly(findings(_ -> 100), "small_kernels", null, "SM activity only 2.0%", "mixed precision");
     change = sample -> sample.set(Metric.SM_PERMILLE, 600L).set(Metric.TENSOR_PERMILLE, 0L);
     assertThat(findings(_ -> 100)).isEmpty();
   }
@@ -136,7 +151,9 @@ class AdvisorTest {
 
   @Test
   void neverUsed() {
-    isOnly(findings(IDLE, IDLE), "never_used", 2.0, "gpus=2");
+    isOnly(findings(IDLE, IDLE), "never_used", 2.0, "without asking for a GPU");
+    isInteractive = true;
+    assertThat(findings(IDLE).getFirst().text(1000)).contains("left open").doesNotContain("built");
   }
 
   /** C37. */
@@ -185,7 +202,11 @@ class AdvisorTest {
   @Test
   void memoryDecidesBetweenASmallerGpuAndAWarning() {
     change = sample -> sample.set(Metric.MEMORY_USED_BYTES, 6L << 30);
-    isOnly(findings(_ -> 40), "smaller_gpu", 0.875, "Try slice", "(ask)");
+    isOnly(findings(_ -> 30), "smaller_gpu", 0.5, "Try 3g.40gb", "(ask 1)");
+    assertThat(findings(_ -> 45)).as("more work than any smaller GPU can do").isEmpty();
+    assertThat(findings(_ -> 10))
+        .extracting(Finding::kind, Finding::gpuHours)
+        .containsExactly(tuple("low_use", 0.9), tuple("smaller_gpu", 0.875));
     change = sample -> sample.set(Metric.MEMORY_USED_BYTES, 79L << 30);
     isOnly(findings(BUSY), "near_memory_limit", null, "79.0 GiB of 80.0 GiB");
   }
@@ -200,5 +221,63 @@ class AdvisorTest {
             sample.set(Metric.ENERGY_MILLIJOULES, 700_000L).set(Metric.BANDWIDTH_PERMILLE, 0L);
     isOnly(findings(_ -> 100, _ -> 100), "stalled", 2.0, "70 W");
     assertThat(findings(_ -> 100, _ -> 90)).isEmpty();
+  }
+
+  /** In permille and MiB/s. */
+  @ParameterizedTest
+  @CsvSource({
+    "'', 850, 450, 400, 100, 900, 100, 20000",
+    "'', 850, 0, 300, 50, 100, 100, 0",
+    "'', 850, 450, 800, 100, 9000, 9000, 90000",
+    "communication_bound, 300, 100, 100, 20, 100, 100, 40000",
+    "communication_bound, 100, 50, 100, 20, 6000, 5000, 0",
+    "host_copy_bound, 300, 100, 100, 20, 9000, 500, 0",
+    "memory_bound, 900, 20, 850, 60, 100, 100, 0",
+    "no_tensor_cores, 900, 0, 400, 600, 100, 100, 0"
+  })
+  void theCountersTellWhatHoldsABusyJobBack(
+      String kind,
+      long sm,
+      long tensor,
+      long dram,
+      long fp32,
+      long pcieIn,
+      long pcieOut,
+      long link) {
+    change =
+        sample ->
+            sample
+                .set(Metric.SM_PERMILLE, sm)
+                .set(Metric.TENSOR_PERMILLE, tensor)
+                .set(Metric.DRAM_PERMILLE, dram)
+                .set(Metric.FP32_PERMILLE, fp32)
+                .set(Metric.PCIE_IN_MIBPS, pcieIn)
+                .set(Metric.PCIE_OUT_MIBPS, pcieOut)
+                .set(Metric.LINK_IN_MIBPS, link)
+                .set(Metric.LINK_OUT_MIBPS, link);
+
+    assertThat(findings(_ -> 98, _ -> 98))
+        .extracting(Finding::kind)
+        .isEqualTo(kind.isEmpty() ? List.of() : List.of(kind));
+  }
+
+  @Test
+  void noMoreIsAtStakeThanWasIdle() {
+    for (int seed = 0; seed < 60; seed++) {
+      Random random = new Random(seed);
+      long memoryBytes = random.nextLong(1, 80) << 30;
+      int[][] levels = {
+        random.ints(6, 0, random.nextInt(1, 101)).toArray(),
+        random.ints(6, 0, random.nextInt(1, 101)).toArray()
+      };
+      change =
+          sample -> sample.set(Metric.MEMORY_USED_BYTES, memoryBytes).set(Metric.SM_PERMILLE, 5L);
+      double idleHours = 2 - Stream.of(levels).flatMapToInt(IntStream::of).sum() / 600.0;
+
+      assertThat(findings(minute -> levels[0][minute / 10], minute -> levels[1][minute / 10]))
+          .as("seed %d", seed)
+          .allMatch(
+              finding -> finding.gpuHours() == null || finding.gpuHours() <= idleHours + 1e-9);
+    }
   }
 }

@@ -134,6 +134,7 @@ record AccountingRecord(List<String> cells) {
                 state(),
                 startMs,
                 Math.max(startMs, timeMs(Field.END_TIME)))
+            .exited(KeyValues.exitCode(get(Field.EXIT_STATUS)))
             .on(List.of(PastJob.shortName(get(Field.HOSTNAME)))));
   }
 

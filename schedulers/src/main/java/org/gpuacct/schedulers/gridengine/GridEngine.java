@@ -31,7 +31,8 @@ public final class GridEngine {
               "",
               "qrls -h us {job}",
               "qdel {job}",
-              List.of()));
+              List.of(),
+              "-l gpu={n}[ -l h_rt={time}]"));
 
   private GridEngine() {}
 

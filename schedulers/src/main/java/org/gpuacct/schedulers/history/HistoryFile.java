@@ -237,7 +237,8 @@ public final class HistoryFile {
                 null,
                 List.of(),
                 facts.returnedGpuMs(),
-                facts.suspension()),
+                facts.suspension(),
+                facts.exitCode()),
             places,
             recorded.over(
                 facts.startMs(),

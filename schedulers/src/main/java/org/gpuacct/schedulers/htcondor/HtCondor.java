@@ -25,7 +25,8 @@ public final class HtCondor {
               "require_gpus = DeviceName == \"{model}\"",
               "condor_release {job}",
               "condor_rm {job}",
-              List.of()));
+              List.of(),
+              "request_gpus = {n}[\nrequest_cpus = {cores}][\nrequest_memory = {gib}GB]"));
 
   private HtCondor() {}
 }

@@ -102,6 +102,10 @@ record JobAd(Map<String, String> row) {
                         startMs,
                         state.isOver() ? Math.max(startMs, endMs) : null,
                         false)
+                    .exited(
+                        get("JobStatus").equals("4") && !get("ExitBySignal").equals("true")
+                            ? KeyValues.exitCode(get("ExitCode"))
+                            : null)
                     .with(traits())
                     .on(nodes())
                     .suspended(suspension(state)));

@@ -28,7 +28,7 @@ public class Local implements NodeScheduler, Controller {
           _ -> Optional.empty(),
           /* history= */ null,
           /* choosesGpus= */ true,
-          new SchedulerSyntax("gpuacct run --gpus {n}", "", "", "", "", List.of()));
+          new SchedulerSyntax("gpuacct run --gpus {n}", "", "", "", "", List.of(), ""));
 
   @Override
   public List<String> nodeNames() {

@@ -32,7 +32,8 @@ public final class Pbs {
               "",
               "qrls -h us {job}",
               "qdel {job}",
-              List.of()));
+              List.of(),
+              "-l select={nodes}:ngpus={n}[:ncpus={cores}][:mem={gib}gb][ -l walltime={time}]"));
 
   static final Pattern JOB_ID = Pattern.compile("(\\d{1,18})(\\[\\d{1,9}\\])?(\\.[\\w.:-]+)?");
 

@@ -17,9 +17,12 @@ record PbsControl(String cluster, PbsCommands commands, Qstat qstat) implements 
         .toList();
   }
 
+  /** A job that is deleted takes no comment afterwards, and keeps the one that it has. */
   @Override
   public void tell(JobFacts job, String line) {
-    commands.run("qmsg", List.of("-E", line, job.attempt().key().rawId()));
+    String id = job.attempt().key().rawId();
+    commands.run("qmsg", List.of("-E", line, id));
+    commands.run("qalter", List.of("-W", "comment=\"" + line + "\"", id));
   }
 
   @Override

@@ -109,6 +109,7 @@ record QstatJob(String id, Map<String, String> attributes) {
             attempt ->
                 runs.add(
                     new JobFacts(attempt, get("Job_Name"), state, startMs, endMs)
+                        .exited(KeyValues.exitCode(get("Exit_status")))
                         .with(traits())
                         .on(places().stream().map(PastJob.Place::node).toList())));
     return runs;

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import org.gpuacct.host.Log;
+import org.gpuacct.model.Attempt;
 import org.gpuacct.model.AttemptKey;
 import org.gpuacct.model.Failure;
 import org.gpuacct.model.JobState;
@@ -83,6 +84,28 @@ final class Comments {
     }
   }
 
+  /**
+   * The controller takes no comment on a job that has ended. It goes into a field that is free, and
+   * that no summary will replace.
+   */
+  void explainInAccounting(Attempt attempt, String line) {
+    for (String name : List.of("Comment", "SystemComment", "AdminComment")) {
+      if (!name.equals(field)
+          && commands
+              .comments(attempt.key().rawId(), name)
+              .filter(
+                  rows ->
+                      rows.stream()
+                          .filter(row -> row.label().equals(attempt.label()))
+                          .allMatch(
+                              row -> row.text().isEmpty() || OWN.matcher(row.text()).matches()))
+              .isPresent()) {
+        modify(attempt.label(), name, line);
+        return;
+      }
+    }
+  }
+
   /** Returns false if slurmdbd has yet to hear of the attempt's end. */
   boolean write(AttemptKey key, Summary summary) {
     // Each record is read just before it is written, since the two cannot be made one step.
@@ -122,21 +145,25 @@ final class Comments {
       }
       hasMetOtherText = true;
     } else if (!newest.text().equals(text(summary))) {
-      // A task's raw id may be its array's, which would change every task.
-      commands
-          .run(
-              "sacctmgr",
-              "--immediate",
-              "modify",
-              "job",
-              "where",
-              "jobid=" + newest.label(),
-              "cluster=" + commands.cluster(),
-              "set",
-              field + "=" + text(summary))
-          .outOrFail();
+      modify(newest.label(), field, text(summary));
     }
     return true;
+  }
+
+  /** By the label, since a task's raw id may be its array's, which would change every task. */
+  private void modify(String label, String name, String text) {
+    commands
+        .run(
+            "sacctmgr",
+            "--immediate",
+            "modify",
+            "job",
+            "where",
+            "jobid=" + label,
+            "cluster=" + commands.cluster(),
+            "set",
+            name + "=" + text)
+        .outOrFail();
   }
 
   /** A resize begins a new row, with a new submit time, in the same run. */

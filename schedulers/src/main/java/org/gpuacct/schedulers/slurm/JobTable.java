@@ -3,11 +3,14 @@ package org.gpuacct.schedulers.slurm;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.gpuacct.host.Clocks;
 import org.gpuacct.model.Attempt;
@@ -15,6 +18,7 @@ import org.gpuacct.model.AttemptKey;
 import org.gpuacct.model.JobFacts;
 import org.gpuacct.model.JobState;
 import org.gpuacct.model.JobTraits;
+import org.gpuacct.model.Phase;
 import org.gpuacct.model.Suspension;
 import org.gpuacct.schedulers.KeyValues;
 import org.jspecify.annotations.Nullable;
@@ -58,14 +62,18 @@ final class JobTable {
 
   /** Even for a parser, sacct cuts a time to its column's width. */
   static final String SACCT_FORMAT =
-      "Submit%40,JobIDRaw,JobID,State,Start%40,End%40,UID,User,NNodes,NodeList,AllocTRES,Suspended%20,Account,Partition,JobName";
+      "Submit%40,JobIDRaw,JobID,State,Start%40,End%40,UID,User,NNodes,NodeList,AllocTRES,Suspended%20,ExitCode,Account,Partition,JobName";
 
   static final String COMMENT_FORMAT = "Submit%40,JobIDRaw,JobID,State,";
+  static final String STEP_FORMAT = "Start%40,JobIDRaw,End%40,NodeList,JobName";
+
   private static final Pattern PART = Pattern.compile("(\\d+)[_+]\\d+");
 
   /** Fewer digits would be a time that was cut off. */
   private static final Pattern SECONDS = Pattern.compile("\\d{10}");
 
+  private static final Pattern EXIT = Pattern.compile("(\\d{1,3}):(\\d{1,3})");
+  private static final Pattern STEP = Pattern.compile("(\\d+)\\.(\\d+(?:\\+\\d+)?)");
   private static final String NOBODY_UID = "65534";
   private static final Pattern SPAN =
       Pattern.compile("(?:(\\d{1,4})-)?(?:(\\d{1,6}):)?(\\d{1,2}):(\\d\\d)");
@@ -115,7 +123,7 @@ final class JobTable {
    */
   List<JobFacts> fromSacct(String output) {
     return Resizes.chain(
-            parse(output, Stream.of(SHARED, LAST).flatMap(List::stream).toList()),
+            parse(output, Stream.of(SHARED, List.of("exit"), LAST).flatMap(List::stream).toList()),
             Row::facts,
             Row::isResized,
             (joined, last) -> new Row(joined, last.isResized()))
@@ -152,6 +160,36 @@ final class JobTable {
                     Resizes.isResized(cells[3]),
                     cells[4]))
         .toList();
+  }
+
+  /**
+   * Reads sacct's {@link #STEP_FORMAT}, and keeps the numbered steps of these runs. The others are
+   * the script and Slurm's own.
+   */
+  List<Phase> steps(String output, List<JobFacts> runs) {
+    Map<String, List<JobFacts>> byId =
+        runs.stream().collect(Collectors.groupingBy(run -> run.attempt().key().rawId()));
+    List<Phase> steps = new ArrayList<>();
+    for (String[] cells : records(output, 5)) {
+      Matcher step = STEP.matcher(cells[1]);
+      Long startMs = timeMs(cells[0]);
+      if (step.matches() && startMs != null) {
+        byId.getOrDefault(step.group(1), List.of()).stream()
+            .filter(
+                run -> run.startMs() <= startMs && (run.endMs() == null || startMs <= run.endMs()))
+            .forEach(
+                run ->
+                    steps.add(
+                        new Phase(
+                            run.attempt().key(),
+                            step.group(2),
+                            cells[4],
+                            startMs,
+                            timeMs(cells[2]),
+                            Ranges.names(cells[3]))));
+      }
+    }
+    return steps;
   }
 
   private List<Row> parse(String output, List<String> columns) {
@@ -214,7 +252,8 @@ final class JobTable {
             new JobFacts(attempt, row.apply("name"), state.get(), startMs, endMs)
                 .with(traits(row))
                 .on(names)
-                .suspended(suspension(row, startMs)),
+                .suspended(suspension(row, startMs))
+                .exited(exitCode(row.apply("exit"))),
             isResized));
   }
 
@@ -231,6 +270,16 @@ final class JobTable {
         row.apply("run").isEmpty()
             ? spanMs
             : (isSuspended ? askedMs - askedMs % 1000 : untilMs) - startMs - spanMs);
+  }
+
+  /** Reads a status and a signal, such as 1:0. */
+  static @Nullable Integer exitCode(String cell) {
+    Matcher exit = EXIT.matcher(cell);
+    if (!exit.matches()) {
+      return null;
+    }
+    int signal = Integer.parseInt(exit.group(2));
+    return signal == 0 ? Integer.parseInt(exit.group(1)) : 128 + signal;
   }
 
   /** Reads one such as 1-02:03:04 or 3:04. */

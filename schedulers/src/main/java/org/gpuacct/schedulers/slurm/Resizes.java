@@ -64,7 +64,8 @@ final class Resizes {
         resized.returnedGpuMs()
             + (most - before) * (resizeMs - resized.startMs())
             + (most - next.attempt().gpuCount()) * (untilMs - resizeMs),
-        next.suspension());
+        next.suspension(),
+        next.exitCode());
   }
 
   /**

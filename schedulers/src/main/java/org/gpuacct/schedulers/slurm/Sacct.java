@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Sacct {
   static final String HOW_TO_GET_ONE =
-      "make one with `SLURM_TIME_FORMAT=%s sacct -aXDP -S 2026-01-01 -o JobID,JobIDRaw,Cluster,User,Account,Partition,State,Submit,Start,End,Suspended,NodeList,AllocTRES,AdminComment,JobName`";
+      "make one with `SLURM_TIME_FORMAT=%s sacct -aXDP -S 2026-01-01 -o JobID,JobIDRaw,Cluster,User,Account,Partition,State,Submit,Start,End,Suspended,ExitCode,NodeList,AllocTRES,AdminComment,JobName`";
 
   private static final Pattern ID =
       Pattern.compile("\\d{1,10}(?:[_+](?:\\d{1,10}|\\[[^\\]]*\\]?))?(\\.[\\w+]+)?");
@@ -171,7 +171,8 @@ final class Sacct {
     JobFacts facts =
         new JobFacts(
                 attempt, field.apply("jobname"), state, startMs, run == null ? null : run.endMs())
-            .suspended(suspension(field));
+            .suspended(suspension(field))
+            .exited(JobTable.exitCode(field.apply("exitcode")));
     String comment = field.apply("admincomment");
     long line = file.lines().number();
     previousLabel = label;

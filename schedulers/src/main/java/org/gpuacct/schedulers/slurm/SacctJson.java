@@ -44,6 +44,7 @@ final class SacctJson {
             .or(() -> part(job.path("het"), "+", "job_offset"))
             .orElse(text(job.path("job_id"))));
     record.put("alloctres", tres(job.at("/tres/allocated")));
+    record.put("exitcode", text(job.at("/exit_code/return_code")) + ":0");
     return Stream.concat(
             Stream.of(record),
             job.path("steps")

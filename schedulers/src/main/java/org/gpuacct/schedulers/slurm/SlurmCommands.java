@@ -19,6 +19,7 @@ import org.gpuacct.model.AttemptKey;
 import org.gpuacct.model.Failure;
 import org.gpuacct.model.JobFacts;
 import org.gpuacct.model.JobState;
+import org.gpuacct.model.Phase;
 import org.jspecify.annotations.Nullable;
 
 /** Slurm's own programs. Asking slurmdbd spares the controller, but not every site runs one. */
@@ -144,12 +145,30 @@ final class SlurmCommands {
   /** Empty where the site keeps no accounting. */
   Optional<List<JobTable.Comment>> comments(String rawId, String field) {
     JobTable table = newTable();
-    return sacct(table, JobTable.COMMENT_FORMAT + field, "--jobs=" + rawId).map(table::comments);
+    return sacct(table, JobTable.COMMENT_FORMAT + field, "--allocations", "--jobs=" + rawId)
+        .map(table::comments);
+  }
+
+  List<Phase> steps(List<JobFacts> runs) {
+    JobTable table = newTable();
+    String ids =
+        runs.stream()
+            .map(run -> run.attempt().key().rawId())
+            .distinct()
+            .collect(Collectors.joining(","));
+    return sacct(table, JobTable.STEP_FORMAT, "--jobs=" + ids)
+        .map(text -> table.steps(text, runs))
+        .orElse(List.of());
   }
 
   private List<JobFacts> sacct(String... filter) {
     JobTable table = newTable();
-    return sacct(table, JobTable.SACCT_FORMAT, filter).map(table::fromSacct).orElse(List.of());
+    return sacct(
+            table,
+            JobTable.SACCT_FORMAT,
+            Stream.concat(Stream.of("--allocations"), Stream.of(filter)).toArray(String[]::new))
+        .map(table::fromSacct)
+        .orElse(List.of());
   }
 
   private Optional<String> sacct(JobTable table, String format, String... filter) {
@@ -160,7 +179,6 @@ final class SlurmCommands {
                 "sacct",
                 "--local",
                 "--allusers",
-                "--allocations",
                 "--duplicates",
                 "--noheader",
                 "--parsable",

@@ -41,6 +41,9 @@ record SlurmControl(SlurmCommands commands, Comments comments) implements JobCon
             commands.run("scontrol", "hold", id).outOrFail();
           }
           comments.explain(id, order.comment());
+          if (order.action() == Action.CANCEL) {
+            comments.explainInAccounting(job.attempt(), order.comment());
+          }
         });
   }
 }

@@ -7,14 +7,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.gpuacct.model.AttemptKey;
 import org.gpuacct.model.Failure;
 import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.Phase;
 import org.gpuacct.model.SchedulerNode;
 import org.gpuacct.model.SchedulerSyntax;
 import org.gpuacct.model.Summary;
 import org.gpuacct.protocol.format.AccountTree;
+import org.gpuacct.protocol.format.JobWarning;
 import org.gpuacct.schedulers.Controller;
 import org.gpuacct.schedulers.JobControl;
 import org.gpuacct.schedulers.Site;
@@ -54,6 +57,13 @@ record SlurmController(SlurmCommands commands, Comments comments) implements Con
     return Optional.of(new SlurmControl(commands, comments));
   }
 
+  /** Slurm's own daemons write it, as the job's user. */
+  @Override
+  public Optional<Consumer<JobWarning>> warner() {
+    return Optional.of(
+        warning -> commands.run("scontrol", "notify", warning.label(), warning.line()).outOrFail());
+  }
+
   @Override
   public Findings survey(long sinceMs, List<AttemptKey> wanted) {
     Map<String, List<JobFacts>> runs = new LinkedHashMap<>();
@@ -89,6 +99,11 @@ record SlurmController(SlurmCommands commands, Comments comments) implements Con
   }
 
   @Override
+  public List<Phase> steps(List<JobFacts> runs) {
+    return commands.steps(runs);
+  }
+
+  @Override
   public boolean writeSummary(AttemptKey key, Summary summary) {
     return !Slurm.RAW_ID.matcher(key.rawId()).matches() || comments.write(key, summary);
   }
@@ -118,7 +133,8 @@ record SlurmController(SlurmCommands commands, Comments comments) implements Con
                 first.traits(),
                 first.nodes().isEmpty() ? job.nodes() : sized.nodes(),
                 sized.returnedGpuMs(),
-                (job.state().isOver() ? job : first).suspension()));
+                (job.state().isOver() ? job : first).suspension(),
+                job.exitCode()));
         return;
       }
     }

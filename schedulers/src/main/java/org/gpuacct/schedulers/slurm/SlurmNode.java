@@ -48,6 +48,11 @@ final class SlurmNode implements NodeScheduler {
   }
 
   @Override
+  public boolean isWarnedByController() {
+    return true;
+  }
+
+  @Override
   public HookEvent readEvent(Map<String, String> fields) {
     UnaryOperator<String> field = name -> fields.getOrDefault(name, "");
     String rawId = field.apply("job");

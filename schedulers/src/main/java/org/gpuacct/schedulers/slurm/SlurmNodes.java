@@ -1,6 +1,7 @@
 package org.gpuacct.schedulers.slurm;
 
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,24 +22,45 @@ final class SlurmNodes {
   private static final Pattern TAKES_JOBS =
       Pattern.compile("(idle|mixed|allocated|completing|planned|reserved|blocked)[+-]?");
 
+  private static final Pattern TYPE = Pattern.compile("\\bgpu:([\\w.-]+):\\d");
+
   private SlurmNodes() {}
 
-  /** A node is listed once for each of its partitions. */
+  /**
+   * A node is listed once for each of its partitions. Its request names the default one, or else
+   * the first.
+   */
   static List<SchedulerNode> withGpus(SlurmCommands commands) {
-    return sinfo(commands, "NodeList:|,StateLong:|,Gres:")
-        .lines()
-        .distinct()
-        .map(line -> line.split("\\|", 3))
-        .filter(cells -> cells.length == 3)
-        .map(
-            cells ->
-                new SchedulerNode(
-                    cells[0],
-                    cells[1],
-                    TAKES_JOBS.matcher(cells[1]).matches(),
-                    Gres.total(cells[2], Grant.WHOLE)))
-        .filter(node -> node.gpuCount() > 0)
-        .toList();
+    Map<String, SchedulerNode> nodes = new LinkedHashMap<>();
+    for (String line :
+        sinfo(commands, "NodeList:|,StateLong:|,Partition:|,Gres:").lines().toList()) {
+      String[] cells = line.split("\\|", 4);
+      int gpus = cells.length == 4 ? Gres.total(cells[3], Grant.WHOLE) : 0;
+      if (gpus > 0 && (cells[2].endsWith("*") || !nodes.containsKey(cells[0]))) {
+        nodes.put(
+            cells[0],
+            new SchedulerNode(
+                cells[0],
+                cells[1],
+                TAKES_JOBS.matcher(cells[1]).matches(),
+                gpus,
+                request(cells[2], cells[3])));
+      }
+    }
+    return List.copyOf(nodes.values());
+  }
+
+  /** Of a node with several types, nothing tells which is which model. */
+  private static String request(String partition, String resources) {
+    List<String> types =
+        TYPE.matcher(resources).results().map(type -> type.group(1)).distinct().toList();
+    return types.size() > 1
+        ? ""
+        : "--partition="
+            + partition.replace("*", "")
+            + " --gres=gpu:"
+            + (types.isEmpty() ? "" : types.getFirst() + ":")
+            + "{n}";
   }
 
   /** Each node's resources, if this host is of that cluster and its controller answers. */

@@ -31,7 +31,7 @@ final class Tres {
                 new SchedulerSyntax.GpuType(
                     "the slice " + type.group(1),
                     Long.parseLong(type.group(2)) * 1_000_000_000,
-                    "--gres=gpu:" + type.group(1) + ":1"))
+                    "--gres=gpu:" + type.group(1) + ":{n}"))
         .distinct()
         .toList();
   }

@@ -31,7 +31,7 @@ class JobTableTest {
             user,
             "2|node[1-2]",
             tres,
-            "00:00:00",
+            "00:00:00|0:0",
             "physics",
             "gpu",
             name)
@@ -218,6 +218,6 @@ class JobTableTest {
             Tres.slices(
                 "gpu:a100:4(S:0-1),gpu:a100_1g.10gb:7(S:0)\n(null)\ngpu:a100_1g.10gb:7,gpu:3g.40gb:2"))
         .extracting(SchedulerSyntax.GpuType::request)
-        .containsExactly("--gres=gpu:a100_1g.10gb:1", "--gres=gpu:3g.40gb:1");
+        .containsExactly("--gres=gpu:a100_1g.10gb:{n}", "--gres=gpu:3g.40gb:{n}");
   }
 }

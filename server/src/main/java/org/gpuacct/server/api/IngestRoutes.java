@@ -2,6 +2,7 @@ package org.gpuacct.server.api;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static org.gpuacct.server.access.Right.ADMINISTER;
 import static org.gpuacct.server.access.Right.NOTIFY;
 import static org.gpuacct.server.access.Right.SEND_SAMPLES;
@@ -17,6 +18,7 @@ import org.gpuacct.model.AdminNotice;
 import org.gpuacct.protocol.format.AccountTree;
 import org.gpuacct.protocol.format.AgentStatus;
 import org.gpuacct.protocol.format.ImportBatch;
+import org.gpuacct.protocol.format.JobWarning;
 import org.gpuacct.protocol.format.NodeList;
 import org.gpuacct.protocol.format.RestoreNotice;
 import org.gpuacct.protocol.format.Shipment;
@@ -30,10 +32,14 @@ import org.gpuacct.server.ingest.Ingest;
 import org.gpuacct.server.outbox.Outbox;
 import org.gpuacct.server.policy.OrderDispatcher;
 import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.Scope;
 
 /** The routes by which agents, stewards and imports tell the server things. */
 public record IngestRoutes(
     Database database, Ingest ingest, Imports imports, Outbox outbox, OrderDispatcher orders) {
+  private static final Parameter AFTER =
+      Parameter.whole("after", "The id of the last warning that was passed on.");
+
   public List<Operation> notices() {
     return List.of(
         post("no-gpu", NOTIFY, "Mails the admin the body, once an hour for each user.")
@@ -84,7 +90,13 @@ public record IngestRoutes(
                 SEND_SAMPLES,
                 "For agents: their version, their hook and how many GPUs they see.")
             .named("agent_status")
-            .does(request -> ingest.accept(sender(request), AgentStatus.decode(request.body()))));
+            .does(request -> ingest.accept(sender(request), AgentStatus.decode(request.body()))),
+        get(
+                "ingest/node-warnings",
+                SEND_SAMPLES,
+                "For agents: the policy's warnings for the jobs on a node.")
+            .takes(CLUSTER.required(), text("node", "The agent's own.").required(), AFTER)
+            .gives(byte[].class, this::nodeWarnings));
   }
 
   public List<Operation> forStewards() {
@@ -103,6 +115,12 @@ public record IngestRoutes(
             .gives(byte[].class, this::questions),
         post("ingest/orders", STEWARD, "For stewards: the next job to stop.")
             .gives(byte[].class, this::nextOrder),
+        get(
+                "ingest/warnings",
+                STEWARD,
+                "For stewards: the policy's warnings for the cluster's jobs.")
+            .takes(CLUSTER.required(), AFTER)
+            .gives(byte[].class, request -> warnings(request, Scope.ALL)),
         post("ingest/summaries", STEWARD, "For stewards: totals to write back.")
             .gives(byte[].class, this::summaries));
   }
@@ -115,6 +133,23 @@ public record IngestRoutes(
     StopOrder.Request asked = StopOrder.Request.decode(request.body());
     sender(request).checkCluster(asked.cluster());
     return StopOrder.encodeAnswer(request.body(), orders.exchange(asked));
+  }
+
+  private byte[] nodeWarnings(Request request) {
+    String node = request.required("node");
+    if (!sender(request).maySpeakFor(node)) {
+      throw Request.wrong("node", "is not one that this host's token is for");
+    }
+    return warnings(request, Scope.ALL.onNodes(List.of(node)));
+  }
+
+  private byte[] warnings(Request request, Scope scope) {
+    String cluster = request.required("cluster");
+    sender(request).checkCluster(cluster);
+    return JobWarning.encode(
+        orders.warnings(
+            scope.inCluster(cluster),
+            requireNonNullElse(request.number("after", 0, Long.MAX_VALUE), 0L)));
   }
 
   private byte[] questions(Request request) {

@@ -26,6 +26,10 @@ record Parameter(String name, String description, Map<String, Object> schema, bo
   static final Parameter ACCOUNT =
       text("account", "Only this account's, and those of the accounts below it.");
   static final Parameter PARTITION = text("partition", "Only this partition's or queue's.");
+  static final Parameter JOB_NAME =
+      text(
+          "name",
+          "Only jobs with this name, in any case; * stands for any text, and ? for one character.");
   static final List<Parameter> FILTER =
       List.of(
           CLUSTER,
@@ -40,6 +44,9 @@ record Parameter(String name, String description, Map<String, Object> schema, bo
   static final List<Parameter> LIST =
       filter(
           text("search", "Only jobs with this in their id, name, user or account."),
+          JOB_NAME,
+          text("node", "Only jobs that held a GPU on this node."),
+          flag("findings", "Fill in finding_kinds, which takes longer."),
           word("sort", "The default is start.", Listing.Sort.class),
           word("order", "The default is desc.", Queries.Order.class),
           whole(

@@ -3,6 +3,7 @@ package org.gpuacct.server.api;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.List;
+import java.util.stream.Stream;
 import org.gpuacct.host.Clocks;
 import org.gpuacct.model.JobState;
 import org.gpuacct.protocol.client.HttpRefusal;
@@ -16,6 +17,7 @@ import org.gpuacct.reports.NodeGpu;
 import org.gpuacct.reports.Ranking;
 import org.gpuacct.reports.UnassignedReport;
 import org.gpuacct.reports.samples.SampleRows;
+import org.gpuacct.reports.samples.SampledJob;
 import org.gpuacct.server.query.Charts;
 import org.gpuacct.server.query.Jobs;
 import org.gpuacct.server.query.NodeStatuses;
@@ -49,6 +51,8 @@ public record Queries(
     return new Listing(
         null,
         request.text("search"),
+        request.text("name"),
+        request.text("node"),
         request.word("sort", Listing.Sort.START),
         request.word("order", Order.DESC) == Order.ASC,
         request.number("after", 0, Long.MAX_VALUE),
@@ -58,7 +62,9 @@ public record Queries(
   private Answer page(Request request, Listing listing) {
     List<JobReport> found = jobs.list(filter(request), listing);
     return new Answer.Page(
-        found,
+        request.flag("findings")
+            ? found.stream().map(job -> jobs.reviewed(job).listed()).toList()
+            : found,
         found.size() < listing.limit()
             ? null
             : request.with("after", found.getLast().recordId()).query());
@@ -97,11 +103,13 @@ public record Queries(
               + " GPU-days at most; zoom in or move since_ms and until_ms closer together, or run `gpuacct job ID --save`");
     }
     return new Answer.Download(
-        SampleRows.fileName(job),
+        SampleRows.fileName(job.job()),
         out ->
             SampleRows.write(
-                job,
-                position -> jobs.samples(job, position, span.startMs(), span.endMs()),
+                Stream.of(
+                    new SampledJob(
+                        job,
+                        position -> jobs.samples(job, position, span.startMs(), span.endMs()))),
                 span.startMs(),
                 span.endMs(),
                 out));
@@ -113,6 +121,10 @@ public record Queries(
 
   private static HttpRefusal noRecord() {
     return new HttpRefusal(HttpRefusal.NOT_FOUND, "no job that you may see has this record_id");
+  }
+
+  public List<JobReport> findAny(Request request) {
+    return request.text("record_id") == null ? find(request) : List.of(record(request));
   }
 
   public List<JobReport> find(Request request) {

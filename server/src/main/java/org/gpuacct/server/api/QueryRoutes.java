@@ -42,8 +42,12 @@ public record QueryRoutes(Queries queries) {
             .takes(LIST)
             .gives(JobReport[].class, queries::list),
         get("job", READ_JOBS, "A job with its findings, or the parts of an array.")
-            .takes(JOB.required(), whole("attempt", "The default is the latest."), CLUSTER)
-            .gives(JobReport[].class, queries::find),
+            .takes(
+                JOB,
+                whole("attempt", "The default is the latest."),
+                CLUSTER,
+                whole("record_id", "In place of id."))
+            .gives(JobReport[].class, queries::findAny),
         get("samples", READ_JOBS, "The samples of one of an attempt's GPUs, as a run of chunks.")
             .takes(RECORD, text("uuid", "The GPU's.").required(), SINCE, UNTIL, CLUSTER)
             .gives(byte[].class, queries::samples),

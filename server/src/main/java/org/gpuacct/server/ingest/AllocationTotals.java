@@ -9,14 +9,18 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import org.gpuacct.model.Allocation;
+import org.gpuacct.model.AttemptKey;
 import org.gpuacct.model.Gpu;
 import org.gpuacct.model.HostSample;
 import org.gpuacct.model.JobState;
 import org.gpuacct.model.Metric;
+import org.gpuacct.model.Phase;
 import org.gpuacct.model.RunningSum;
 import org.gpuacct.model.Sample;
+import org.gpuacct.protocol.format.Batch;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AllocationTable;
 import org.gpuacct.server.store.AttemptRow;
@@ -76,14 +80,28 @@ final class AllocationTotals {
     }
   }
 
-  /** Where runs are not counted, it is the latest one that had begun on that node. */
+  /** It belongs to the run that it was taken in. */
   void addHostSample(HostSample sample) {
-    tables.attempts().withRawId(sample.key().cluster(), sample.key().rawId()).reversed().stream()
-        .filter(attempt -> attempt.key().agreesWith(sample.key()))
-        .filter(
-            attempt -> tables.allocations().beganOn(attempt.id(), sample.node(), sample.endMs()))
-        .findFirst()
+    runOn(sample.key(), sample.node(), sample.endMs())
         .ifPresent(attempt -> tables.hosts().add(attempt.id(), sample));
+  }
+
+  void addMark(Batch.Mark mark) {
+    Phase phase = mark.phase();
+    runOn(phase.key(), mark.node(), phase.startMs() + 1)
+        .ifPresent(
+            attempt ->
+                tables
+                    .phases()
+                    .put(attempt.id(), Phase.mark(phase.key(), phase.name(), phase.startMs())));
+  }
+
+  /** Where runs are not counted, it is the latest one that had begun on that node. */
+  private Optional<AttemptRow> runOn(AttemptKey key, String node, long beforeMs) {
+    return tables.attempts().withRawId(key.cluster(), key.rawId()).reversed().stream()
+        .filter(attempt -> attempt.key().agreesWith(key))
+        .filter(attempt -> tables.allocations().beganOn(attempt.id(), node, beforeMs))
+        .findFirst();
   }
 
   /** Merges a node's word with what is stored. No order of the messages changes the result. */

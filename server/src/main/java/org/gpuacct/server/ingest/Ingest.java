@@ -80,6 +80,7 @@ public final class Ingest {
                           tables.unassigned().put(use, tables.nodes().gpuId(nodeId, use.gpu(), 0)));
               batch.notices().forEach(notice -> add(tables, notice));
               batch.hosts().forEach(totals::addHostSample);
+              batch.marks().forEach(totals::addMark);
               batch.faults().forEach(fault -> add(tables, fault, nodeId, shipment.node()));
               batch.series().stream()
                   .filter(series -> !series.samples().isEmpty())
@@ -136,6 +137,7 @@ public final class Ingest {
     sender.checkCluster(survey.cluster());
     survey.facts().forEach(facts -> sender.checkCluster(facts.attempt().key().cluster()));
     survey.forgotten().forEach(key -> sender.checkCluster(key.cluster()));
+    survey.steps().forEach(step -> sender.checkCluster(step.key().cluster()));
     database.write(tables -> new SurveyIngest(tables, outcomes(tables), clocks).add(survey));
   }
 

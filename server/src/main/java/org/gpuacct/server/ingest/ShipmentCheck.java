@@ -49,6 +49,10 @@ final class ShipmentCheck {
         sender.checkCluster(sample.key().cluster());
         otherNames.add(sample.node());
       }
+      for (Batch.Mark mark : batch.marks()) {
+        sender.checkCluster(mark.phase().key().cluster());
+        otherNames.add(mark.node());
+      }
       for (Batch.Series series : batch.series()) {
         throughMs = series.samples().stream().mapToLong(Sample::endMs).reduce(throughMs, Math::max);
       }

@@ -7,6 +7,7 @@ import org.gpuacct.host.Clocks;
 import org.gpuacct.model.AttemptKey;
 import org.gpuacct.model.JobFacts;
 import org.gpuacct.model.JobState;
+import org.gpuacct.model.Phase;
 import org.gpuacct.model.Suspension;
 import org.gpuacct.protocol.format.Survey;
 import org.gpuacct.server.store.AllocationRow;
@@ -33,6 +34,7 @@ record SurveyIngest(Tables tables, AttemptOutcomes outcomes, Clocks clocks) {
       matcher.of(facts).ifPresent(id -> add(id, facts, heardMs));
     }
     survey.forgotten().forEach(this::forget);
+    survey.steps().forEach(this::add);
   }
 
   private void add(long id, JobFacts facts, long lastSurveyMs) {
@@ -57,6 +59,9 @@ record SurveyIngest(Tables tables, AttemptOutcomes outcomes, Clocks clocks) {
     if (facts.traits() != null) {
       tables.attempts().setTraits(id, facts.traits());
     }
+    if (facts.exitCode() != null) {
+      tables.attempts().setExitCode(id, facts.exitCode());
+    }
     if (facts.returnedGpuMs() > 0) {
       tables.attempts().setReturnedGpuMs(id, facts.returnedGpuMs());
     }
@@ -69,6 +74,13 @@ record SurveyIngest(Tables tables, AttemptOutcomes outcomes, Clocks clocks) {
         .attempts()
         .setSchedulerFacts(id, facts.name(), facts.state(), startMs, facts.endMs(), facts.isFirm());
     outcomes.settle(id);
+  }
+
+  private void add(Phase step) {
+    tables.attempts().withRawId(step.key().cluster(), step.key().rawId()).reversed().stream()
+        .filter(row -> row.key().agreesWith(step.key()))
+        .findFirst()
+        .ifPresent(row -> tables.phases().put(row.id(), step));
   }
 
   /** A total that has grown tells of a suspension at some time since the last survey. */

@@ -2,8 +2,10 @@ package org.gpuacct.server.mail;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.List;
 import java.util.stream.Collectors;
 import org.gpuacct.model.Units;
+import org.gpuacct.reports.Finding;
 import org.gpuacct.reports.JobReport;
 
 /** The parts of a message's text. Each ends in an empty line, or is empty. */
@@ -25,7 +27,11 @@ public final class MessageText {
   }
 
   public static String findings(JobReport job) {
-    return requireNonNull(job.findings()).stream()
+    return findings(requireNonNull(job.findings()));
+  }
+
+  public static String findings(List<Finding> findings) {
+    return findings.stream()
         .map(finding -> finding.text(WIDTH) + "\n")
         .collect(Collectors.joining());
   }

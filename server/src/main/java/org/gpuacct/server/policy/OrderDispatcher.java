@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.gpuacct.host.Clocks;
@@ -12,6 +13,7 @@ import org.gpuacct.model.Action;
 import org.gpuacct.model.AdminNotice;
 import org.gpuacct.model.JobState;
 import org.gpuacct.model.Units;
+import org.gpuacct.protocol.format.JobWarning;
 import org.gpuacct.protocol.format.StopOrder;
 import org.gpuacct.server.mail.MessageText;
 import org.gpuacct.server.query.JobReviewer;
@@ -19,6 +21,7 @@ import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.LogTable;
 import org.gpuacct.server.store.OrderTable;
+import org.gpuacct.server.store.Scope;
 import org.gpuacct.server.store.Tables;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +31,9 @@ public final class OrderDispatcher {
 
   /** Longer than a steward's commands can take. Without a receipt by then, it has died. */
   private static final long RECEIPT_LIMIT_MS = 3 * 60_000;
+
+  /** A warning says how long is left, which must still be about true. */
+  private static final long WARNING_FRESH_MS = 5 * 60_000;
 
   private static final long FIRST_RETRY_MS = 5_000;
   private static final int DECLINES_BEFORE_TELLING = 6;
@@ -63,6 +69,28 @@ public final class OrderDispatcher {
           }
           return Optional.empty();
         });
+  }
+
+  /** The fresh warnings for some jobs, as their owners read them in a terminal. */
+  public List<JobWarning> warnings(Scope scope, long afterId) {
+    return database
+        .read(tables -> tables.log().warnings(scope, afterId, clocks.wallMs() - WARNING_FRESH_MS))
+        .stream()
+        .map(
+            one ->
+                new JobWarning(
+                    one.id(),
+                    one.key(),
+                    one.label(),
+                    Units.printable(
+                        "gpuacct: warning for job "
+                            + one.label()
+                            + ": "
+                            + one.line()
+                            + ". If it needs more time: gpuacct policy snooze "
+                            + Units.shellWord(one.label())
+                            + " 1h --reason TEXT")))
+        .toList();
   }
 
   private Optional<StopOrder> handOut(Tables tables, OrderTable.Row order) {

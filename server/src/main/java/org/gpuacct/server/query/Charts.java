@@ -146,7 +146,7 @@ public record Charts(Database database, Clocks clocks) {
     return new JobSeries.Curves(row.node(), row.gpuIndex(), row.slice(), row.uuid(), curves);
   }
 
-  private static <T> List<T> spread(List<T> all, int most) {
+  static <T> List<T> spread(List<T> all, int most) {
     return all.size() <= most
         ? all
         : IntStream.range(0, most).mapToObj(i -> all.get(i * all.size() / most)).toList();

@@ -1,18 +1,13 @@
 package org.gpuacct.server.query;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
-
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.gpuacct.model.Sample;
 import org.gpuacct.model.SchedulerSyntax;
 import org.gpuacct.model.Usage;
-import org.gpuacct.reports.Finding;
 import org.gpuacct.reports.HostReport;
 import org.gpuacct.reports.JobReport;
 import org.gpuacct.reports.advice.AdviceSettings;
@@ -22,6 +17,7 @@ import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.ChunkTable;
 import org.gpuacct.server.store.HeldSamples;
+import org.gpuacct.server.store.HostTable;
 import org.gpuacct.server.store.Tables;
 
 /** Adds to one job's report its hosts, its findings and what the policy did. */
@@ -31,16 +27,6 @@ public final class JobReviewer {
 
   private static final long MODELS_KEPT_MS = 10 * 60_000;
   private static final long NODES_KEPT_MS = 7 * 24 * 3_600_000L;
-
-  /** The rest would blame its owner for the time in which a job was not allowed to work. */
-  private static final List<String> DESPITE_SUSPENSION =
-      Stream.of(
-              Finding.Kind.POORLY_MEASURED,
-              Finding.Kind.UNUSED_GPUS,
-              Finding.Kind.NEAR_MEMORY_LIMIT,
-              Finding.Kind.THROTTLED)
-          .map(Finding.Kind::word)
-          .toList();
 
   private record Stored(ChunkTable chunks, AttemptRow attempt, List<AllocationRow> rows)
       implements SampleSource {
@@ -63,7 +49,7 @@ public final class JobReviewer {
     }
   }
 
-  private record Models(long atMs, Map<String, Long> bytes) {}
+  private record Models(long atMs, List<SchedulerSyntax.GpuType> types) {}
 
   private final Supplier<AdviceSettings> settings;
   private final Map<String, Models> modelsByCluster = new ConcurrentHashMap<>();
@@ -77,29 +63,28 @@ public final class JobReviewer {
   }
 
   JobReport add(Tables tables, AttemptRow attempt, JobReport job, long nowMs) {
-    List<AllocationRow> rows = tables.allocations().of(attempt.id());
-    // A scheduler gives the cores of all nodes together.
-    int grantedCores = attempt.traits().cores() / Math.max(1, attempt.nodeCount());
-    JobReport reviewed =
-        advisor(tables, attempt, nowMs)
-            .review(
-                job,
-                tables.hosts().of(attempt.id()).stream()
-                    .map(host -> HostReport.of(host.node(), host.usage(), grantedCores))
-                    .toList(),
-                new Stored(tables.chunks(), attempt, rows),
-                tables.log().events(attempt.id()));
-    return requireNonNullElse(job.suspendedGpuSeconds(), 0.0) * 10 <= job.countedGpuSeconds()
-        ? reviewed
-        : reviewed.reviewed(
-            requireNonNull(reviewed.hosts()),
-            requireNonNull(reviewed.findings()).stream()
-                .filter(finding -> DESPITE_SUSPENSION.contains(finding.kind()))
-                .toList(),
-            requireNonNull(reviewed.policy()));
+    return advisor(tables, attempt.cluster(), nowMs)
+        .of(attempt.traits())
+        .review(
+            job,
+            hosts(attempt, tables.hosts().of(attempt.id())),
+            samples(tables, attempt, tables.allocations().of(attempt.id())),
+            tables.log().events(attempt.id()));
   }
 
-  private Map<String, Long> models(Tables tables, String cluster, long nowMs) {
+  static SampleSource samples(Tables tables, AttemptRow attempt, List<AllocationRow> rows) {
+    return new Stored(tables.chunks(), attempt, rows);
+  }
+
+  /** A scheduler gives the cores of all nodes together. */
+  static List<HostReport> hosts(AttemptRow attempt, List<HostTable.Row> rows) {
+    int grantedCores = attempt.traits().cores() / Math.max(1, attempt.nodeCount());
+    return rows.stream()
+        .map(host -> HostReport.of(host.node(), host.usage(), grantedCores))
+        .toList();
+  }
+
+  private List<SchedulerSyntax.GpuType> models(Tables tables, String cluster, long nowMs) {
     Models models = modelsByCluster.get(cluster);
     if (models == null
         || Math.abs(nowMs - models.atMs()) > MODELS_KEPT_MS
@@ -107,12 +92,11 @@ public final class JobReviewer {
       models = new Models(nowMs, tables.nodes().models(cluster, nowMs - NODES_KEPT_MS));
       modelsByCluster.put(cluster, models);
     }
-    return models.bytes();
+    return models.types();
   }
 
   /** A site that names its types knows better than a model's name how to ask for them. */
-  private Advisor advisor(Tables tables, AttemptRow attempt, long nowMs) {
-    String cluster = attempt.cluster();
+  Advisor advisor(Tables tables, String cluster, long nowMs) {
     AdviceSettings site = settings.get();
     SchedulerSyntax phrases = tables.clusters().phrases(cluster);
     List<SchedulerSyntax.GpuType> types =
@@ -122,11 +106,15 @@ public final class JobReviewer {
       types.addAll(phrases.slices());
       models(tables, cluster, nowMs)
           .forEach(
-              (model, bytes) ->
+              model ->
                   types.add(
-                      new SchedulerSyntax.GpuType(
-                          model, bytes, phrases.model().replace("{model}", model))));
+                      model.request().isEmpty()
+                          ? new SchedulerSyntax.GpuType(
+                              model.name(),
+                              model.memoryBytes(),
+                              phrases.model().replace("{model}", model.name()))
+                          : model));
     }
-    return new Advisor(site, phrases, types, attempt.traits().askedForGpus());
+    return new Advisor(site, phrases, types);
   }
 }

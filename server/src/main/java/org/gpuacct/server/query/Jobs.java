@@ -176,11 +176,12 @@ public final class Jobs {
   }
 
   private JobReport whole(Tables tables, AttemptRow attempt) {
-    return reviewer.add(
-        tables, attempt, reports(tables, List.of(attempt), true).getFirst(), clocks.wallMs());
+    return reviewer
+        .add(tables, attempt, reports(tables, List.of(attempt), true).getFirst(), clocks.wallMs())
+        .withPhases(PhaseFigures.of(tables, attempt, clocks.wallMs()));
   }
 
-  private static void refuseIfAmbiguous(String job, List<AttemptRow> newestFirst) {
+  static void refuseIfAmbiguous(String job, List<AttemptRow> newestFirst) {
     Map<String, String> candidates = new TreeMap<>();
     newestFirst.forEach(
         row ->
@@ -204,7 +205,7 @@ public final class Jobs {
   }
 
   /** Ids are reused, by other users too. */
-  private static boolean isSameJob(AttemptRow newest, AttemptRow row) {
+  static boolean isSameJob(AttemptRow newest, AttemptRow row) {
     return newest.userName().equals(row.userName())
         && Objects.equals(newest.parent(), row.parent());
   }
@@ -262,30 +263,43 @@ public final class Jobs {
   static JobReport report(
       Tables tables, AttemptRow attempt, long nowMs, Function<AllocationRow, @Nullable Live> live) {
     List<AllocationRow> rows = tables.allocations().of(attempt.id());
-    long othersMs = tables.unassigned().msOnGpusOf(attempt.id());
     List<FaultReport> faults = tables.faults().of(attempt.id());
-    JobHeading heading =
-        new JobHeading(
-            attempt.id(),
-            attempt.cluster(),
-            attempt.label(),
-            attempt.number(),
-            attempt.name(),
-            attempt.userName(),
-            attempt.account(),
-            attempt.partitionName(),
-            attempt.state(),
-            attempt.startMs(),
-            attempt.untilMs(nowMs),
-            attempt.isFinal(),
-            attempt.isImported(),
-            attempt.suspendedMs() != null);
     return JobReport.of(
-        heading,
+        heading(attempt, nowMs),
         held(rows, nowMs, live),
         rest(attempt, rows, nowMs),
-        othersMs,
+        tables.unassigned().msOnGpusOf(attempt.id()),
         faults,
         new Gaps(tables, nowMs).of(attempt, rows, faults));
+  }
+
+  /** Only what follows from its own rows. */
+  static JobReport totals(AttemptRow attempt, List<AllocationRow> rows, long nowMs) {
+    return JobReport.of(
+        heading(attempt, nowMs),
+        held(rows, nowMs, _ -> null),
+        rest(attempt, rows, nowMs),
+        0,
+        List.of(),
+        List.of());
+  }
+
+  private static JobHeading heading(AttemptRow attempt, long nowMs) {
+    return new JobHeading(
+        attempt.id(),
+        attempt.cluster(),
+        attempt.label(),
+        attempt.number(),
+        attempt.name(),
+        attempt.userName(),
+        attempt.account(),
+        attempt.partitionName(),
+        attempt.state(),
+        attempt.startMs(),
+        attempt.untilMs(nowMs),
+        attempt.isFinal(),
+        attempt.isImported(),
+        attempt.suspendedMs() != null,
+        new JobHeading.Submission(attempt.parent(), attempt.submitMs(), attempt.exitCode()));
   }
 }

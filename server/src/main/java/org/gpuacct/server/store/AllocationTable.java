@@ -4,7 +4,9 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.gpuacct.model.Allocation;
 import org.gpuacct.model.Amendments;
@@ -29,8 +31,8 @@ public final class AllocationTable {
           + "coalesce(n.interval_ms, 0), start_ms, counts_from_ms, node_end_ms, end_observed, end_ms, summed_until_ms, idle_ms, a."
           + String.join(", a.", USAGE)
           + ", stalled_ms, amendments, (SELECT coalesce(suspended_ms, 0) FROM attempts WHERE id = a.attempt_id) FROM allocations a LEFT JOIN gpus g ON g.id = a.gpu_id LEFT JOIN nodes n ON n.id = g.node_id ";
-  private static final String OF_ATTEMPT =
-      SELECT + "WHERE attempt_id = ? ORDER BY node, g.vendor, a.gpu_index, g.slice, slot";
+  private static final String IN_ORDER = " ORDER BY node, g.vendor, a.gpu_index, g.slice, slot";
+  private static final String OF_ATTEMPT = SELECT + "WHERE attempt_id = ?" + IN_ORDER;
   private static final String IN_SLOT = SELECT + "WHERE attempt_id = ? AND node = ? AND slot = ?";
   private static final int GPUS_PER_QUERY = 8;
 
@@ -64,6 +66,14 @@ public final class AllocationTable {
   /** In the order of a report's rows. */
   public List<AllocationRow> of(long attemptId) {
     return Statements.list(handle, AllocationTable::row, OF_ATTEMPT, attemptId);
+  }
+
+  /** The same for some hundred attempts at once. */
+  public Map<Long, List<AllocationRow>> ofAll(List<Long> attemptIds) {
+    return handle
+        .select(SELECT + "WHERE attempt_id IN (" + Where.numbers(attemptIds) + ")" + IN_ORDER)
+        .map((row, _) -> row(row))
+        .collect(Collectors.groupingBy(AllocationRow::attemptId));
   }
 
   public Optional<AllocationRow> find(long attemptId, String node, String slot) {

@@ -32,6 +32,7 @@ public record AttemptRow(
     JobTraits traits,
     long returnedGpuMs,
     @Nullable Long suspendedMs,
+    @Nullable Integer exitCode,
     JobState state,
     long startMs,
     @Nullable Long endMs,

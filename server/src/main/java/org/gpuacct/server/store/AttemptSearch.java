@@ -1,5 +1,6 @@
 package org.gpuacct.server.store;
 
+import static java.util.Objects.requireNonNull;
 import static org.gpuacct.server.store.AttemptTable.SELECT;
 
 import java.util.ArrayDeque;
@@ -9,7 +10,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.BiPredicate;
-import java.util.stream.Collectors;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.result.ResultIterator;
 
@@ -97,8 +97,7 @@ public final class AttemptSearch {
       BiConsumer<AttemptRow, List<AllocationRow>> reader) {
     forEach(among("rollup_id IS NULL"), Where.of(filter), reader);
     if (!rollupIds.isEmpty()) {
-      String ids = rollupIds.stream().map(String::valueOf).collect(Collectors.joining(","));
-      forEach(among("rollup_id IN (" + ids + ")"), Where.of(filter), reader);
+      forEach(among("rollup_id IN (" + Where.numbers(rollupIds) + ")"), Where.of(filter), reader);
     }
   }
 
@@ -176,8 +175,31 @@ public final class AttemptSearch {
     return newest(new Where().and("cluster = ? AND scheduler_end_ms IS NULL", cluster), limit);
   }
 
-  public List<AttemptRow> unreported(int limit) {
-    return oldest(new Where().and("is_final AND NOT is_reported"), limit);
+  /** Of an array's tasks, only those that ended before a time. */
+  public List<AttemptRow> unreported(long tasksBeforeMs, int limit) {
+    return oldest(
+        new Where()
+            .and("is_final AND NOT is_reported AND (parent IS NULL OR +end_ms < ?)", tasksBeforeMs),
+        limit);
+  }
+
+  /**
+   * Whether a task of its array runs, or has ended later and is yet to be considered for a mail.
+   */
+  public boolean hasLaterSibling(AttemptRow task) {
+    return new Where()
+        .and(
+            "parent = ? AND cluster || '' = ? AND user_name || '' = ? AND NOT is_reported AND (NOT is_final OR end_ms > ? OR (+end_ms = ? AND +id > ?))",
+            requireNonNull(task.parent()),
+            task.cluster(),
+            task.userName(),
+            task.untilMs(0),
+            task.untilMs(0),
+            task.id())
+        .select(handle, "SELECT 1 FROM attempts", "LIMIT 1")
+        .mapTo(Integer.class)
+        .findOne()
+        .isPresent();
   }
 
   public List<AttemptRow> after(long id, AttemptFilter filter, int limit) {

@@ -18,7 +18,7 @@ public final class AttemptTable {
   static final String SELECT =
       "SELECT id, cluster, raw_id, run, submit_ms, number, label, parent, user_name, account, partition_name, gpu_count, node_count, "
           + "name, scheduler_state, scheduler_start_ms, scheduler_end_ms, scheduler_is_firm, "
-          + "qos, is_interactive, cores, can_hold, can_requeue, can_cancel, asked_for_gpus, returned_gpu_ms, suspended_ms, "
+          + "qos, is_interactive, cores, can_hold, can_requeue, can_cancel, asked_for_gpus, returned_gpu_ms, suspended_ms, exit_code, "
           + "state, start_ms, end_ms, waiting_since_ms, is_final, is_imported, rollup_id FROM ";
 
   private final Handle handle;
@@ -162,6 +162,10 @@ public final class AttemptTable {
     Statements.execute(handle, "UPDATE attempts SET returned_gpu_ms = ? WHERE id = ?", gpuMs, id);
   }
 
+  public void setExitCode(long id, int code) {
+    Statements.execute(handle, "UPDATE attempts SET exit_code = ? WHERE id = ?", code, id);
+  }
+
   public void setSuspendedMs(long id, long ms) {
     Statements.execute(handle, "UPDATE attempts SET suspended_ms = ? WHERE id = ?", ms, id);
   }
@@ -232,6 +236,7 @@ public final class AttemptTable {
             next.flag()),
         next.number(),
         next.optionalNumber(),
+        next.optionalCount(),
         JobState.valueOf(next.text()),
         next.number(),
         next.optionalNumber(),

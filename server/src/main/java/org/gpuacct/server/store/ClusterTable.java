@@ -11,8 +11,6 @@ import org.gpuacct.model.Attempt;
 import org.gpuacct.model.SchedulerSyntax;
 import org.gpuacct.protocol.format.AccountTree;
 import org.gpuacct.protocol.format.Codecs;
-import org.gpuacct.protocol.format.Decoder;
-import org.gpuacct.protocol.format.Encoder;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.statement.Query;
 import org.jspecify.annotations.Nullable;
@@ -77,7 +75,7 @@ public final class ClusterTable {
         .select("SELECT phrases FROM clusters WHERE name = ?", cluster)
         .mapTo(byte[].class)
         .findOne()
-        .map(bytes -> Codecs.SYNTAX.readInOrder(new Decoder(bytes)))
+        .map(bytes -> Codecs.SYNTAX.decode("scheduler's syntax", bytes))
         .orElse(SchedulerSyntax.NONE);
   }
 
@@ -88,12 +86,11 @@ public final class ClusterTable {
   /** An account that has gone keeps its place, since its jobs are still on record. */
   public void replace(AccountTree tree, long nowMs) {
     add(tree.cluster());
-    Encoder phrases = new Encoder();
-    Codecs.SYNTAX.writeInOrder(phrases, tree.phrases());
+
     handle.execute(
         "UPDATE clusters SET managers_ms = ?, phrases = ? WHERE name = ?",
         nowMs,
-        phrases.toBytes(),
+        Codecs.SYNTAX.encode(tree.phrases()),
         tree.cluster());
     handle.execute("DELETE FROM managers WHERE cluster = ?", tree.cluster());
     for (AccountTree.Account account : tree.accounts()) {

@@ -3,6 +3,8 @@ package org.gpuacct.server.store;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import org.gpuacct.model.HostSample;
 import org.gpuacct.model.HostUsage;
 import org.jdbi.v3.core.Handle;
@@ -13,7 +15,7 @@ public final class HostTable {
   public record Row(String node, long untilMs, HostUsage usage) {}
 
   private static final String SELECT =
-      "SELECT node, until_ms, measured_ms, cpu_ms, cores, memory_peak_bytes, is_memory_summed FROM host_usages WHERE attempt_id = ?";
+      "SELECT node, until_ms, measured_ms, cpu_ms, cores, memory_peak_bytes, is_memory_summed, attempt_id FROM host_usages WHERE attempt_id ";
 
   private final Handle handle;
 
@@ -22,13 +24,23 @@ public final class HostTable {
   }
 
   public List<Row> of(long attemptId) {
-    return Statements.list(handle, HostTable::row, SELECT + " ORDER BY node", attemptId);
+    return Statements.list(handle, HostTable::row, SELECT + "= ? ORDER BY node", attemptId);
+  }
+
+  public Map<Long, List<Row>> ofAll(List<Long> attemptIds) {
+    return handle
+        .select(SELECT + "IN (" + Where.numbers(attemptIds) + ") ORDER BY node")
+        .map((row, _) -> Map.entry(row.getLong("attempt_id"), row(row)))
+        .collect(
+            Collectors.groupingBy(
+                Map.Entry::getKey, Collectors.mapping(Map.Entry::getValue, Collectors.toList())));
   }
 
   /** A new agent's first sample reaches back to the job's start, and would count that twice. */
   public void add(long attemptId, HostSample sample) {
     Row before =
-        Statements.first(handle, HostTable::row, SELECT + " AND node = ?", attemptId, sample.node())
+        Statements.first(
+                handle, HostTable::row, SELECT + "= ? AND node = ?", attemptId, sample.node())
             .orElse(new Row(sample.node(), 0, HostUsage.NONE));
     if (sample.startMs() >= before.untilMs()) {
       HostUsage sum = before.usage().plus(sample.usage());

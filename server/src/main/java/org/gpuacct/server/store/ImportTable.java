@@ -41,7 +41,7 @@ public final class ImportTable {
   public void put(long attemptId, PastJob job) {
     JobFacts facts = job.facts();
     handle.execute(
-        "UPDATE attempts SET is_imported = TRUE, is_final = TRUE, is_reported = TRUE, name = ?, state = ?, scheduler_state = ?, scheduler_start_ms = start_ms, end_ms = ?, scheduler_end_ms = ?, returned_gpu_ms = ?, suspended_ms = ? WHERE id = ?",
+        "UPDATE attempts SET is_imported = TRUE, is_final = TRUE, is_reported = TRUE, name = ?, state = ?, scheduler_state = ?, scheduler_start_ms = start_ms, end_ms = ?, scheduler_end_ms = ?, returned_gpu_ms = ?, suspended_ms = ?, exit_code = ? WHERE id = ?",
         facts.name(),
         facts.state(),
         facts.state(),
@@ -49,6 +49,7 @@ public final class ImportTable {
         facts.endMs(),
         facts.returnedGpuMs(),
         facts.suspension() == null ? null : Long.valueOf(facts.suspendedMs()),
+        facts.exitCode(),
         attemptId);
     handle.execute(
         "INSERT INTO past_jobs VALUES (?, ?, FALSE)", attemptId, ImportBatch.encode(job));

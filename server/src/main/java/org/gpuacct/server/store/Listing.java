@@ -8,11 +8,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param running true for those that have no end, false for the others, and null for both
  * @param search a part of the job's id, name, user or account
+ * @param name all of its name, in which * stands for any text and ? for one character
  * @param after the last record of the page before
  */
 public record Listing(
     @Nullable Boolean running,
     @Nullable String search,
+    @Nullable String name,
+    @Nullable String node,
     Sort sort,
     boolean isAscending,
     @Nullable Long after,
@@ -55,10 +58,14 @@ public record Listing(
   }
 
   public static Listing newest(int limit) {
-    return new Listing(null, null, Sort.START, false, null, limit);
+    return new Listing(null, null, null, null, Sort.START, false, null, limit);
   }
 
   public Listing of(boolean onlyRunning, @Nullable Long afterRecord, int most) {
-    return new Listing(onlyRunning, search, sort, isAscending, afterRecord, most);
+    return new Listing(onlyRunning, search, name, node, sort, isAscending, afterRecord, most);
+  }
+
+  public static Listing named(String name, int limit) {
+    return new Listing(null, null, name, null, Sort.START, false, null, limit);
   }
 }

@@ -4,7 +4,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import org.gpuacct.model.Action;
+import org.gpuacct.model.AttemptKey;
 import org.gpuacct.model.Units;
+import org.gpuacct.protocol.format.JobWarning;
 import org.gpuacct.reports.PolicyEvent;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.statement.Query;
@@ -56,6 +58,7 @@ public final class LogTable {
     }
   }
 
+  private static final int MOST_WARNINGS = 200;
   private static final String LAST =
       "(SELECT coalesce(max(id), 0) FROM policy_log WHERE kind = '%s')";
 
@@ -82,6 +85,30 @@ public final class LogTable {
     return handle
         .select("SELECT * FROM policy_log WHERE attempt_id = ? ORDER BY id", attemptId)
         .mapTo(Entry.class)
+        .list();
+  }
+
+  /** The warnings since a time that stand for jobs which still run, oldest first. */
+  public List<JobWarning> warnings(Scope scope, long afterId, long sinceMs) {
+    return Where.of(scope)
+        .and(
+            "end_ms IS NULL AND kind = 'WARNED' AND is_enforced AND NOT is_void AND l.id > ? AND at_ms >= ?",
+            afterId,
+            sinceMs)
+        .select(
+            handle,
+            "SELECT l.id, cluster, raw_id, run, submit_ms, label, l.text FROM attempts JOIN policy_log l ON attempt_id = attempts.id",
+            "ORDER BY l.id LIMIT " + MOST_WARNINGS)
+        .map(
+            (row, _) -> {
+              RowReader next = new RowReader(row);
+              return new JobWarning(
+                  next.number(),
+                  new AttemptKey(
+                      next.text(), next.text(), next.optionalCount(), next.optionalNumber()),
+                  next.text(),
+                  next.text());
+            })
         .list();
   }
 

@@ -3,10 +3,9 @@ package org.gpuacct.server.store;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import org.gpuacct.model.Gpu;
+import org.gpuacct.model.SchedulerSyntax;
 import org.gpuacct.protocol.format.Shipment;
 import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
@@ -206,15 +205,21 @@ public final class NodeTable {
     return handle.select("SELECT coalesce(max(id), 0) FROM gpus").mapTo(Long.class).one();
   }
 
-  /** The memory of each model on the nodes that have been heard since a time. */
-  public Map<String, Long> models(String cluster, long sinceMs) {
+  /**
+   * The models on the nodes that have been heard since a time. A request is empty where the
+   * scheduler has told none.
+   */
+  public List<SchedulerSyntax.GpuType> models(String cluster, long sinceMs) {
     return handle
         .select(
-            "SELECT model, min(memory_total_bytes) FROM gpus g JOIN nodes n ON n.id = g.node_id WHERE cluster = ? AND heard_ms >= ? AND lane = 0 AND slice IS NULL AND memory_total_bytes > 0 GROUP BY model",
+            "SELECT model, min(memory_total_bytes), coalesce(min(nullif(request, '')), '') FROM gpus g JOIN nodes n ON n.id = g.node_id LEFT JOIN scheduler_nodes s ON s.cluster = n.cluster AND s.name = n.name "
+                + "WHERE n.cluster = ? AND heard_ms >= ? AND lane = 0 AND slice IS NULL AND memory_total_bytes > 0 GROUP BY model",
             cluster,
             sinceMs)
-        .map((row, _) -> Map.entry(row.getString(1), row.getLong(2)))
-        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+        .map(
+            (row, _) ->
+                new SchedulerSyntax.GpuType(row.getString(1), row.getLong(2), row.getString(3)))
+        .list();
   }
 
   public long gpuId(long nodeId, Gpu gpu, int lane) {

@@ -17,7 +17,7 @@ import org.jdbi.v3.core.Handle;
 /** The nodes with GPUs, as the stewards last listed them. */
 public final class SchedulerNodeTable {
   private static final String SELECT =
-      "SELECT name, state, takes_jobs, gpu_count FROM scheduler_nodes WHERE cluster = ?";
+      "SELECT name, state, takes_jobs, gpu_count, request FROM scheduler_nodes WHERE cluster = ?";
 
   private final Handle handle;
 
@@ -60,16 +60,17 @@ public final class SchedulerNodeTable {
         node ->
             Statements.execute(
                 handle,
-                "INSERT INTO scheduler_nodes VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                "INSERT INTO scheduler_nodes VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
                 list.cluster(),
                 node.name(),
                 node.state(),
                 node.takesJobs(),
-                node.gpuCount()));
+                node.gpuCount(),
+                node.request()));
   }
 
   private static SchedulerNode node(ResultSet row) throws SQLException {
     RowReader next = new RowReader(row);
-    return new SchedulerNode(next.text(), next.text(), next.flag(), next.count());
+    return new SchedulerNode(next.text(), next.text(), next.flag(), next.count(), next.text());
   }
 }

@@ -118,6 +118,8 @@ record Sqlite(Path folder) implements Engine {
   @Override
   public Map<String, String> placeholders() {
     return Map.of(
+        "encoded_one",
+        "x'02'",
         "id",
         "INTEGER PRIMARY KEY",
         "new_id",

@@ -5,6 +5,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.gpuacct.model.JobState;
 import org.jdbi.v3.core.Handle;
@@ -83,6 +84,14 @@ final class Where {
     if (page.running() != null) {
       and(page.running() ? "end_ms IS NULL" : "end_ms IS NOT NULL");
     }
+    if (page.name() != null) {
+      and(
+          "lower(name) LIKE lower(?) ESCAPE '!'",
+          page.name().replaceAll("[!%_]", "!$0").replace('*', '%').replace('?', '_'));
+    }
+    ifSet(
+        "EXISTS (SELECT 1 FROM allocations held WHERE held.attempt_id = attempts.id AND held.node = ?)",
+        page.node());
     return page.search() == null ? this : containing(page.search());
   }
 
@@ -135,5 +144,9 @@ final class Where {
 
   private static String marks(String mark, Collection<?> items) {
     return String.join(", ", Collections.nCopies(items.size(), mark));
+  }
+
+  static String numbers(List<Long> ids) {
+    return ids.stream().map(String::valueOf).collect(Collectors.joining(","));
   }
 }

@@ -28,6 +28,7 @@ final class Assets {
           "job.js",
           "heat.js",
           "trend.js",
+          "runs.js",
           UPLOT + "uPlot.iife.min.js",
           UPLOT + "uPlot.min.css");
   private static final Map<String, String> TYPES =

@@ -14,6 +14,7 @@ import org.gpuacct.reports.Finding;
 import org.gpuacct.reports.GpuReport;
 import org.gpuacct.reports.HostReport;
 import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.PhaseReport;
 import org.gpuacct.reports.PolicyEvent;
 import org.gpuacct.server.api.Queries;
 import org.gpuacct.server.api.Request;
@@ -32,10 +33,7 @@ public record JobPage(JobReport job, List<JobReport> attempts, boolean listsAllG
   /** An array's id gives the list of its parts. */
   static Page of(Queries queries, Request request) {
     Request.TimeBounds _ = request.span();
-    List<JobReport> parts =
-        request.text("record_id") == null
-            ? queries.find(request)
-            : List.of(queries.record(request));
+    List<JobReport> parts = queries.findAny(request);
     Scope scope = queries.scope(request);
     if (parts.size() == 1) {
       return new JobPage(
@@ -113,5 +111,9 @@ public record JobPage(JobReport job, List<JobReport> attempts, boolean listsAllG
   @Override
   public String template() {
     return "job.jte";
+  }
+
+  public List<PhaseReport> phases() {
+    return requireNonNull(job.phases());
   }
 }

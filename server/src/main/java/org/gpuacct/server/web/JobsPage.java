@@ -30,7 +30,17 @@ public record JobsPage(
   static final int ROWS = 25;
 
   private static final List<String> FILTERS =
-      List.of("search", "state", "days", "from", "to", "account", "partition", "cluster");
+      List.of(
+          "search",
+          "name",
+          "node",
+          "state",
+          "days",
+          "from",
+          "to",
+          "account",
+          "partition",
+          "cluster");
 
   /** With the record after which it goes on, if it does. */
   public record Part(List<JobRow> rows, @Nullable Long next) {}

@@ -5,10 +5,13 @@ sealed interface Page
     permits AccountPage,
         AccountsPage,
         ClusterPage,
+        ComparePage,
+        FitPage,
         JobPage,
         JobsPage,
         NoticePage,
         PartsPage,
+        SweepPage,
         SwitchPage {
   String template();
 }

@@ -54,4 +54,9 @@ public final class PageText {
   public static String also(@Nullable Double seconds, String kind) {
     return seconds == null || seconds == 0 ? "" : "; " + hours(seconds) + " " + kind;
   }
+
+  /** A page about one job or array, such as its sweep. */
+  public static String about(String page, String id, @Nullable String cluster) {
+    return page + QueryString.NONE.with("id", id).with("cluster", cluster).text();
+  }
 }

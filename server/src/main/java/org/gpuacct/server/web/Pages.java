@@ -26,6 +26,7 @@ import org.gpuacct.server.api.PolicyRoutes;
 import org.gpuacct.server.api.Queries;
 import org.gpuacct.server.api.Request;
 import org.gpuacct.server.api.Responses;
+import org.gpuacct.server.api.SweepRoutes;
 import org.jspecify.annotations.Nullable;
 
 /** Serves the pages. They ask the API's own queries, with the caller that it would have. */
@@ -37,11 +38,17 @@ public final class Pages {
   private final Authenticator authenticator;
   private final Credentials credentials;
   private final Queries queries;
+  private final SweepRoutes sweeps;
   private final PolicyRoutes policy;
   private final TemplateEngine templates = TemplateEngine.createPrecompiled(ContentType.Html);
 
   public Pages(
-      Authenticator authenticator, Credentials credentials, Queries queries, PolicyRoutes policy) {
+      Authenticator authenticator,
+      Credentials credentials,
+      Queries queries,
+      SweepRoutes sweeps,
+      PolicyRoutes policy) {
+    this.sweeps = sweeps;
     this.authenticator = authenticator;
     this.credentials = credentials;
     this.queries = queries;
@@ -66,7 +73,7 @@ public final class Pages {
         routes,
         "/jobs",
         Right.READ_JOBS,
-        "mine search state user account partition sort order running after" + period,
+        "mine search name node state user account partition sort order running after" + period,
         request -> JobsPage.of(queries, request));
     add(
         routes,
@@ -74,6 +81,15 @@ public final class Pages {
         Right.READ_JOBS,
         "id attempt cluster record_id since_ms until_ms all_gpus after",
         request -> JobPage.of(queries, request));
+    String chosen = "id name mine user account partition cluster since_ms until_ms";
+    add(routes, "/sweep", Right.READ_JOBS, chosen, request -> SweepPage.of(sweeps, request));
+    add(routes, "/fit", Right.READ_JOBS, chosen, request -> new FitPage(sweeps.fit(request)));
+    add(
+        routes,
+        "/compare",
+        Right.READ_JOBS,
+        "id cluster",
+        request -> new ComparePage(sweeps.compare(request)));
     add(
         routes,
         "/accounts",

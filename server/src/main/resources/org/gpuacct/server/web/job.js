@@ -87,6 +87,34 @@ function drawMarks(plot) {
   ctx.restore();
 }
 
+/**
+ * Draws the phases that the page lists: marks as bands behind the curves, and steps as a strip below them.
+ * @param {uPlot} plot
+ */
+function drawPhases(plot) {
+  const { ctx, bbox } = plot;
+  const line = 16 * devicePixelRatio;
+  ctx.save();
+  ctx.font = `${12 * devicePixelRatio}px system-ui, sans-serif`;
+  ctx.textAlign = "left";
+  ctx.textBaseline = "middle";
+  /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-phase]")).forEach(({ dataset }, i) => {
+    const [top, height] = dataset.kind === "step" ? [bbox.top + bbox.height - line, line] : [bbox.top, bbox.height];
+    for (const span of /** @type {{since_ms: number, until_ms: number}[]} */ (JSON.parse(dataset.spans ?? "[]"))) {
+      const [left, right] = [span.since_ms, span.until_ms].map((ms) => Math.max(bbox.left, Math.min(bbox.left + bbox.width, plot.valToPos(ms, "x", true))));
+      ctx.globalAlpha = dataset.kind === "step" ? 0.25 : 0.1;
+      ctx.fillStyle = colour(`line-${i % 6}`);
+      ctx.fillRect(left, top, right - left, height);
+      ctx.globalAlpha = 1;
+      ctx.fillStyle = colour("muted");
+      if (ctx.measureText(dataset.phase ?? "").width + line / 2 < right - left) {
+        ctx.fillText(dataset.phase ?? "", left + line / 4, top + height / 2);
+      }
+    }
+  });
+  ctx.restore();
+}
+
 class Charts {
   /** @type {uPlot[]} */
   plots = [];
@@ -271,7 +299,7 @@ class Charts {
     return {
       ...options,
       cursor: { ...options.cursor, drag: { x: true, setScale: false }, sync: { key: "job" } },
-      hooks: { draw: [drawMarks], setSelect: [select] },
+      hooks: { drawAxes: [drawPhases], draw: [drawMarks], setSelect: [select] },
     };
   }
 }

@@ -502,7 +502,9 @@ class ImportsTest {
     bench.ingest.finishWaiting();
 
     assertThat(report("1").imported()).isTrue();
-    assertThat(bench.database.<List<AttemptRow>>read(tables -> tables.search().unreported(9)))
+    assertThat(
+            bench.database.<List<AttemptRow>>read(
+                tables -> tables.search().unreported(Long.MAX_VALUE, 9)))
         .isEmpty();
     assertThat(bench.ingest.questions("c", false).attempts()).isEmpty();
     assertThat(

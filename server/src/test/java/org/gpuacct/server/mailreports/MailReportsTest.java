@@ -77,12 +77,19 @@ class MailReportsTest {
             new JobReviewer(() -> AdviceSettings.DEFAULT),
             bench.clocks);
     ends.turn();
+    assertThat(messages()).as("a further task may start").isEmpty();
+    bench.moveTo(T + 2 * HOUR);
+    ends.turn();
     ends.turn();
 
     List<MessageTable.Message> messages = messages();
     assertThat(messages).extracting(MessageTable.Message::userName).containsExactly("bob");
     assertThat(messages.getFirst().text())
-        .contains("Never used its GPU (1.00 GPU-hours at stake)", "gpuacct job 3\n", "Our help.");
+        .contains(
+            "2 tasks: 2 completed",
+            "Never used its GPU: 3_1, 3_2 (2.00 GPU-hours at stake)",
+            "gpuacct sweep 3 ",
+            "Our help.");
   }
 
   @Test

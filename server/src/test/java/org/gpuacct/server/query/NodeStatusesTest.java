@@ -181,6 +181,7 @@ class NodeStatusesTest {
             null,
             List.of("a", "b", "c"),
             100 * MINUTE,
+            null,
             null));
 
     assertThat(job("1").gpuSeconds()).isEqualTo(80 * 60);

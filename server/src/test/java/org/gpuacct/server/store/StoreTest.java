@@ -204,7 +204,8 @@ class StoreTest {
                       OLD.key(), "g1", untilMs, new HostUsage(MINUTE, MINUTE, 2, 5, false))),
               List.of(
                   new GpuFault(gpu, T, untilMs, GpuFault.Kind.XID, 79L, true, "fell off"),
-                  new GpuFault(null, T + 1, untilMs, GpuFault.Kind.PAUSED, null, false, "paused")));
+                  new GpuFault(null, T + 1, untilMs, GpuFault.Kind.PAUSED, null, false, "paused")),
+              List.of());
       bench.ingest.accept(
           Sender.LOCAL,
           new Shipment("g1", "c", 10_000, bench.clocks.wallMs(), List.of(batch.encode())));
@@ -246,7 +247,7 @@ class StoreTest {
                         .search()
                         .list(
                             AttemptFilter.all(Scope.ALL),
-                            new Listing(null, "PHYS", sort, true, after, 1))
+                            new Listing(null, "PHYS", null, null, sort, true, after, 1))
                         .stream()
                         .map(AttemptRow::id)
                         .toList());
