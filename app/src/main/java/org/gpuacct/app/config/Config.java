@@ -92,10 +92,12 @@ public record Config(
 
   /** The server goes on by its old rules while the file is wrong, so it must stay within reach. */
   public static Endpoint findServer(Home home) {
+    LocalEndpoint usual = new LocalEndpoint(home.socket());
     try {
-      return load(home).endpoint();
+      return !ConfigFile.mayNameSocket(home.configFile()) && usual.answers()
+          ? usual
+          : load(home).endpoint();
     } catch (Failure e) {
-      LocalEndpoint usual = new LocalEndpoint(home.socket());
       if (!usual.answers()) {
         throw e;
       }

@@ -32,7 +32,6 @@ import tools.jackson.dataformat.toml.TomlMapper;
 /** gpuacct.toml, bound to its {@link Sections}. */
 public final class ConfigFile {
   private static final int MAX_CHARACTERS = 1 << 20;
-  private static final List<JsonField> SECTIONS = JsonField.of(Sections.class);
 
   private final Path path;
   private final String text;
@@ -42,20 +41,41 @@ public final class ConfigFile {
 
   ConfigFile(Path path) {
     this.path = path;
-    text = Files.exists(path) ? new TextInput(path).whole(MAX_CHARACTERS) : "";
+    text = textOf(path);
     lines = text.lines().map(String::strip).toList();
     sections = bind();
   }
 
   public static List<String> keys() {
     List<String> keys = new ArrayList<>();
-    for (JsonField section : SECTIONS) {
+    for (JsonField section : sectionFields()) {
       JsonField.of(requireNonNullElse(section.item(), section).type()).stream()
           .filter(key -> key.type() == Setting.class)
           .forEach(key -> keys.add(section.name() + "." + key.name()));
     }
     Stream.of(Finding.Kind.values()).forEach(kind -> keys.add("advice.links." + kind.word()));
     return keys;
+  }
+
+  /**
+   * Whether it may move the socket. Only its syntax is checked, in a fraction of the time that
+   * binding takes.
+   */
+  static boolean mayNameSocket(Path path) {
+    String text = textOf(path);
+    return !text.isBlank() && hasSocket(parse(new TomlMapper(), path, text));
+  }
+
+  private static boolean hasSocket(JsonNode root) {
+    return root.has("server.socket") || root.path("server").has("socket");
+  }
+
+  private static String textOf(Path path) {
+    return Files.exists(path) ? new TextInput(path).whole(MAX_CHARACTERS) : "";
+  }
+
+  private static List<JsonField> sectionFields() {
+    return JsonField.of(Sections.class);
   }
 
   Sections sections() {
@@ -76,7 +96,7 @@ public final class ConfigFile {
                 DeserializationFeature.ACCEPT_SINGLE_VALUE_AS_ARRAY)
             .addModule(new SimpleModule().addDeserializer(Setting.class, new Binder("")))
             .build();
-    ObjectNode root = parse(mapper);
+    ObjectNode root = parse(mapper, path, text);
     // A dotted key in quotes is one name to TOML.
     for (String key :
         root.propertyNames().stream().filter(name -> name.matches("\\w+\\.\\w+")).toList()) {
@@ -86,7 +106,7 @@ public final class ConfigFile {
       }
     }
 
-    for (JsonField section : SECTIONS) {
+    for (JsonField section : sectionFields()) {
       root.putIfAbsent(
           section.name(), section.item() == null ? root.objectNode() : root.arrayNode());
     }
@@ -115,7 +135,7 @@ public final class ConfigFile {
     }
   }
 
-  private ObjectNode parse(TomlMapper mapper) {
+  private static ObjectNode parse(TomlMapper mapper, Path path, String text) {
     try {
       return (ObjectNode) mapper.readTree(text);
     } catch (JacksonException e) {
@@ -158,12 +178,13 @@ public final class ConfigFile {
         + NearestWord.nearest(
             key,
             siblings.isEmpty()
-                ? Stream.concat(keys().stream(), SECTIONS.stream().map(JsonField::name)).toList()
+                ? Stream.concat(keys().stream(), sectionFields().stream().map(JsonField::name))
+                    .toList()
                 : siblings);
   }
 
   private static boolean isRepeated(String name) {
-    return SECTIONS.stream()
+    return sectionFields().stream()
         .anyMatch(section -> section.name().equals(name) && section.item() != null);
   }
 

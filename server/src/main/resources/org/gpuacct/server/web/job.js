@@ -2,7 +2,7 @@
 
 import { FIGURES } from "./figures.js";
 import { heatMap } from "./heat.js";
-import { ask, colour, element, frame, middles, moveByKeys, redrawOnChange, span, zoomByTouch } from "./plot.js";
+import { ask, colour, element, frame, levels, middles, moveByKeys, redrawOnChange, span, zoomByTouch } from "./plot.js";
 
 /**
  * @typedef {import("./plot.js").Values} Values
@@ -38,28 +38,6 @@ function spread(rows) {
     steps.map(({ sum, count }) => (count ? sum / count : null)),
     steps.map(({ least, count }) => (count ? least : null)),
   ];
-}
-
-/**
- * Each value is level over its whole step, so that one between two gaps shows too.
- * @param {number} stepMs
- * @returns {uPlot.Series.PathBuilder}
- */
-function levels(stepMs) {
-  return (plot, series) => {
-    const stroke = new Path2D();
-    const values = plot.data[series];
-    plot.data[0].forEach((middleMs, step) => {
-      const value = values[step];
-      if (typeof value === "number") {
-        const y = plot.valToPos(value, "y", true);
-        const [left, right] = [-0.5, 0.5].map((side) => plot.valToPos(middleMs + side * stepMs, "x", true));
-        stroke[typeof values[step - 1] === "number" ? "lineTo" : "moveTo"](left, y);
-        stroke.lineTo(right, y);
-      }
-    });
-    return { stroke };
-  };
 }
 
 /**

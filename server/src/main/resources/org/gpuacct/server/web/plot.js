@@ -99,6 +99,28 @@ export function frame(parent, { fromMs, toMs, stepMs, unit, series }) {
 }
 
 /**
+ * Each value is level over its whole step, so that one between two gaps shows too.
+ * @param {number} stepMs
+ * @returns {uPlot.Series.PathBuilder}
+ */
+export function levels(stepMs) {
+  return (plot, series) => {
+    const stroke = new Path2D();
+    const values = plot.data[series];
+    plot.data[0].forEach((middleMs, step) => {
+      const value = values[step];
+      if (typeof value === "number") {
+        const y = plot.valToPos(value, "y", true);
+        const [left, right] = [-0.5, 0.5].map((side) => plot.valToPos(middleMs + side * stepMs, "x", true));
+        stroke[typeof values[step - 1] === "number" ? "lineTo" : "moveTo"](left, y);
+        stroke.lineTo(right, y);
+      }
+    });
+    return { stroke };
+  };
+}
+
+/**
  * Draws again when the room or the colours change.
  * @param {HTMLElement} parent
  * @param {() => void} draw

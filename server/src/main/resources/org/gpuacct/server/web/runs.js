@@ -1,6 +1,6 @@
 // Several runs on one axis of elapsed time. The page holds their curves.
 
-import { colour, frame, moveByKeys, redrawOnChange } from "./plot.js";
+import { colour, frame, levels, moveByKeys, redrawOnChange } from "./plot.js";
 
 /**
  * @typedef {import("./plot.js").Values} Values
@@ -36,6 +36,7 @@ function draw(parent, series) {
       dash: i < COLOURS ? [] : [6, 4],
       width: 1.5,
       points: { show: false },
+      paths: levels(stepMs),
       value: (_plot, value, _series, step) => (step === null ? "" : value === null ? "-" : value.toFixed(1) + unit),
     }));
     const options = frame(parent, { fromMs: 0, toMs: series.steps * stepMs, stepMs, unit, series: lines });
