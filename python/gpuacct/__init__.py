@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import warnings
+
 from . import _command, _phases
 from ._command import Error, Flag
 from ._phases import mark, phase
 from ._reports import Job, Jobs, Sweep
 
-__all__ = ["Error", "Job", "Jobs", "Sweep", "job", "jobs", "mark", "phase", "sweep"]
+__all__ = ["Error", "Job", "Jobs", "Sweep", "figures", "job", "jobs", "mark", "phase", "sweep"]
 
 
 def job(
@@ -19,6 +21,15 @@ def job(
     if isinstance(found, list):
         raise Error(f"{id} has {len(found)} parts; name one of them, or call gpuacct.sweep()")
     return Job(found)
+
+
+def figures(prefix: str = "gpu/") -> dict[str, float]:
+    """This job's, for a tracker. Where they cannot be had, there are none, and the job goes on."""
+    try:
+        return job().flat(prefix)
+    except Error as fault:
+        warnings.warn(str(fault), stacklevel=2)
+        return {}
 
 
 def jobs(**flags: Flag) -> Jobs:

@@ -21,10 +21,10 @@ def job(report: Fields, series: Fields | None) -> str:
     return table([report], JOB_COLUMNS) + _chart(series) + phases + _findings(report)
 
 
-def sweep(report: Fields) -> str:
+def sweep(report: Fields, series: Fields | None) -> str:
     tasks = table(report["tasks"], JOB_COLUMNS)
     summary = f"<p><b>{escape(report['summary'])}</b></p>"
-    return summary + _chart(report["series"]) + _findings(report) + tasks
+    return summary + _chart(series) + _findings(report) + tasks
 
 
 def table(rows: Sequence[Fields], columns: Sequence[str]) -> str:

@@ -13,6 +13,7 @@ from . import _command
 
 MOST_MARKS = 1_000
 LONGEST_NAME = 200
+RANKS = ("RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID")
 GATHER_S = 5
 LONGEST_WAIT_S = 5
 
@@ -27,7 +28,7 @@ def mark(name: str) -> None:
     global _present, _count
     _present = name
     # Marks hold for the whole job, so the first rank of a distributed program speaks for all.
-    if _count >= MOST_MARKS or os.environ.get("RANK", "0") != "0":
+    if _count >= MOST_MARKS or next(filter(None, map(os.environ.get, RANKS)), "0") != "0":
         return
     _count += 1
     text = str(name)[:LONGEST_NAME].replace("\0", "").encode(errors="replace").decode()

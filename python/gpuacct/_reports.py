@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 import tempfile
 from pathlib import Path
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     import pandas
 
 TIMES = ("start", "end", "submit")
-TEXTS = ("job", "node", "uuid", "model", "user", "account", "cluster")
+TEXTS = ("job", "node", "uuid", "model", "user", "account", "cluster", "array_id")
 NO_FIGURES = ("attempt", "array_task", "exit_code", "record_id")
 
 
@@ -49,10 +50,11 @@ class Job(Report):
 
     def _repr_html_(self) -> str:
         chosen = _command.words(self["job"], cluster=self["cluster"])
-        latest = _command.report(["compare", *chosen])
-        if latest["runs"][0]["record_id"] != self["record_id"]:
-            return _html.job(self, None)
-        return _html.job(latest["runs"][0], latest["series"])
+        with contextlib.suppress(_command.Error):
+            latest = _command.report(["compare", *chosen])
+            if latest["runs"][0]["record_id"] == self["record_id"]:
+                return _html.job(self, latest["series"])
+        return _html.job(self, None)
 
 
 class Jobs(list[Job]):
@@ -81,7 +83,9 @@ class Sweep(Report):
         return _saved(["sweep", "--save", *self._chosen])
 
     def _repr_html_(self) -> str:
-        return _html.sweep(_command.report(["sweep", "--plot", *self._chosen]))
+        with contextlib.suppress(_command.Error):
+            return _html.sweep(self, _command.report(["sweep", "--plot", *self._chosen])["series"])
+        return _html.sweep(self, None)
 
 
 def _figures(fields: dict[str, Any], prefix: str) -> dict[str, float]:

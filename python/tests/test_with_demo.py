@@ -92,4 +92,5 @@ def test_a_phase_passes_a_fault_on_and_needs_no_command(monkeypatch):
     monkeypatch.setitem(os.environ, "GPUACCT_PROGRAM", "/none")
     with pytest.raises(KeyError), gpuacct.phase("train\0"):
         raise KeyError
-    gpuacct._phases.flush()
+    with pytest.warns(UserWarning, match="cannot be run"):
+        assert gpuacct.figures() == {}

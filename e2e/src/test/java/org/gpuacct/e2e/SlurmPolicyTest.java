@@ -128,6 +128,11 @@ class SlurmPolicyTest {
               .err()
               .replaceAll("(?s).*allocation (\\d+).*", "$1");
       Shell.Running terminal = slurm.startAs("alice", "srun " + SMALL + "sleep 900");
+      String array =
+          slurm.submit(
+              "bob",
+              SMALL + "--array=1-2",
+              "[ $SLURM_ARRAY_TASK_ID = 1 ] || burn 1 900000 900000 100; sleep 900");
       String held = slurm.submit("carol", SMALL + "--comment=mine", "sleep 900");
       trial.awaitMail("job " + shell + " was cancelled");
       slurm.awaitGone(shell);
@@ -139,6 +144,10 @@ class SlurmPolicyTest {
           .contains("left open")
           .doesNotContain("built for GPUs");
       assertThat(terminal.finish().err()).contains("gpuacct: warning for job");
+      trial.awaitMail("job " + array + "_1 was held");
+      assertThat(slurm.as("bob", "cat slurm-" + array + "_1.out").ok())
+          .contains("warning for job", "about to be held");
+      assertThat(slurm.as("bob", "cat slurm-" + array + "_2.out").ok()).doesNotContain("gpuacct");
       trial.awaitWarnedAndHeld("carol", held);
       assertThat(slurm.as("carol", "scontrol show job " + held).ok())
           .contains("Comment=mine", "AdminComment=gpuacct: held");

@@ -69,14 +69,9 @@ class SlurmSweepsTest {
                 .contains("--partition=gpu --gres=gpu:1"));
     JsonNode fit = slurm.as("alice", "gpuacct fit " + id + " --format json").json();
     assertThat(fit.path("flags").asString())
-        .startsWith("--nodes=1 --gres=gpu:1")
+        .startsWith("--nodes=1 --partition=gpu --gres=gpu:1")
         .endsWith("--time=0:05:00");
-    slurm.awaitFinal(
-        "alice",
-        slurm.submit(
-            "alice",
-            fit.path("flags").asString() + " " + fit.at("/types/0/flags").asString(),
-            "true"));
+    slurm.awaitFinal("alice", slurm.submit("alice", fit.path("flags").asString(), "true"));
   }
 
   @Test

@@ -1,6 +1,9 @@
 package org.gpuacct.model;
 
 import java.util.List;
+import java.util.Optional;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 
 /**
  * How a cluster's users say things to their scheduler, so that the server need know none. An empty
@@ -12,7 +15,8 @@ import java.util.List;
  * @param release lets a held {job} run again
  * @param slices those that the scheduler offers by name
  * @param request asks for {nodes} with {n} GPUs, {cores} ({each} for a GPU) and {gib} of memory
- *     each, for a {time}. A part in brackets is left out if its figure is unknown
+ *     each, for a {time}. A part in brackets is left out if its figure is unknown, and a type's own
+ *     words replace that in angle brackets
  */
 public record SchedulerSyntax(
     String gpus,
@@ -26,6 +30,18 @@ public record SchedulerSyntax(
 
   /** A kind of GPU that a job could ask for, and the words that ask for {n} of them on a node. */
   public record GpuType(String name, long memoryBytes, String request) {
+    private static final Pattern PROFILE = Pattern.compile("(?<!\\d)[1-7]g\\.\\d+gb");
+
+    /** That of a MIG slice, such as 1g.10gb. */
+    public Optional<String> profile() {
+      return PROFILE.matcher(name + " " + request).results().map(MatchResult::group).findFirst();
+    }
+
+    /** A program cannot use several together, as it can cards. */
+    public boolean isSlice() {
+      return profile().isPresent();
+    }
+
     public String request(int count) {
       return request.replace("{n}", String.valueOf(count));
     }

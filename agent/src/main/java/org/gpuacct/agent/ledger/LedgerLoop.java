@@ -46,7 +46,10 @@ public final class LedgerLoop implements AutoCloseable {
   private final Marks marks;
   private final Path agentFolder;
   private @Nullable MarkSocket markSocket;
-  private volatile boolean hasJobs;
+
+  /** For other threads. */
+  private volatile List<Holding> held = List.of();
+
   private final StateFile ledgerFile;
   private final SamplingLoop sampling;
   private final Timeline timeline;
@@ -113,7 +116,7 @@ public final class LedgerLoop implements AutoCloseable {
               agentFolder,
               (user, lines) -> {
                 marks.add(user, lines);
-                keeper.wake();
+                marks.apply(held);
               });
     } catch (IOException e) {
       Log.say(
@@ -126,7 +129,7 @@ public final class LedgerLoop implements AutoCloseable {
 
   /** Whether any job has GPUs here. */
   public boolean hasJobs() {
-    return hasJobs;
+    return !held.isEmpty();
   }
 
   /**
@@ -179,7 +182,7 @@ public final class LedgerLoop implements AutoCloseable {
     tracker.divide(splitter, next == null ? Long.MAX_VALUE : next.atMs());
     ledgerFile.save(ledger.save());
     List<Holding> holdings = ledger.holdings().all();
-    hasJobs = !holdings.isEmpty();
+    held = holdings;
     marks.apply(holdings);
     hosts.look(holdings, timeline.nowMs());
     if (holdings.isEmpty()) {

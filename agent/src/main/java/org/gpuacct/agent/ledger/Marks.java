@@ -33,7 +33,7 @@ final class Marks {
   }
 
   synchronized void add(String user, List<MarkSocket.Line> lines) {
-    if (waitingByUser.size() < MOST_WAITING_USERS) {
+    if (!lines.isEmpty() && waitingByUser.size() < MOST_WAITING_USERS) {
       List<Waiting> own = waitingByUser.computeIfAbsent(user, _ -> new ArrayList<>());
       lines.stream()
           .limit(Phase.MAX_PER_ATTEMPT - own.size())

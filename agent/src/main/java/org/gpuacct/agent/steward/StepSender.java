@@ -1,5 +1,6 @@
 package org.gpuacct.agent.steward;
 
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -32,6 +33,9 @@ final class StepSender {
   /** The hashes of the running jobs' steps that the server has. */
   private Set<Integer> delivered = Set.of();
 
+  /** Those that have ended, and get one more try. */
+  private List<JobFacts> failed = List.of();
+
   private long runningDueMs = Long.MIN_VALUE;
 
   StepSender(Controller controller, ServerClient server, long intervalMs) {
@@ -42,34 +46,48 @@ final class StepSender {
 
   /** Takes a survey's facts, and those among them that the server has just been told. */
   void send(List<JobFacts> all, List<JobFacts> news, long nowMs) {
-    try {
-      send(news.stream().filter(job -> job.state().isOver()).toList(), _ -> true);
-      if (nowMs >= runningDueMs) {
-        runningDueMs = nowMs + RUNNING_INTERVALS * intervalMs;
-        Set<Integer> listed = new HashSet<>();
-        send(
-            all.stream().filter(job -> !job.state().isOver()).toList(),
-            step -> listed.add(step.hashCode()) && !delivered.contains(step.hashCode()));
-        delivered = listed;
-      }
-      trouble.clear("jobs' steps are recorded again");
-    } catch (Failure e) {
-      trouble.report("some jobs' steps are not recorded: " + Failure.reason(e));
+    List<JobFacts> again = failed;
+    failed =
+        send(news.stream().filter(job -> job.state().isOver()).toList(), JOBS_PER_CALL, _ -> true);
+    // One by one, since a job with very many steps may have been the cause.
+    send(again, 1, _ -> true);
+    if (nowMs >= runningDueMs) {
+      runningDueMs = nowMs + RUNNING_INTERVALS * intervalMs;
+      Set<Integer> listed = new HashSet<>();
+      boolean isWhole =
+          send(
+                  all.stream().filter(job -> !job.state().isOver()).toList(),
+                  JOBS_PER_CALL,
+                  step -> listed.add(step.hashCode()) && !delivered.contains(step.hashCode()))
+              .isEmpty();
+      delivered = isWhole ? listed : Set.of();
     }
   }
 
-  private void send(List<JobFacts> runs, Predicate<Phase> isNew) {
+  /** Returns those for which it failed. */
+  private List<JobFacts> send(List<JobFacts> runs, int perCall, Predicate<Phase> isNew) {
+    List<JobFacts> rest = new ArrayList<>();
     runs.stream()
         .filter(job -> job.attempt().gpuCount() > 0)
-        .gather(Gatherers.windowFixed(JOBS_PER_CALL))
-        .flatMap(this::firstSteps)
-        .filter(isNew)
-        .gather(Gatherers.windowFixed(STEPS_PER_REQUEST))
+        .gather(Gatherers.windowFixed(perCall))
         .forEach(
-            steps ->
-                server.send(
-                    Route.post("ingest/survey"),
-                    new Survey(controller.cluster(), List.of(), List.of(), steps).encode()));
+            some -> {
+              try {
+                firstSteps(some)
+                    .filter(isNew)
+                    .gather(Gatherers.windowFixed(STEPS_PER_REQUEST))
+                    .forEach(
+                        steps ->
+                            server.send(
+                                Route.post("ingest/survey"),
+                                new Survey(controller.cluster(), List.of(), List.of(), steps)
+                                    .encode()));
+              } catch (Failure e) {
+                trouble.report("some jobs' steps could not be recorded: " + Failure.reason(e));
+                rest.addAll(some);
+              }
+            });
+    return rest;
   }
 
   private Stream<Phase> firstSteps(List<JobFacts> runs) {

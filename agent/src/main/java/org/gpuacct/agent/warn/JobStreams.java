@@ -6,7 +6,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.gpuacct.host.HostProcess;
+import org.gpuacct.host.Log;
 import org.gpuacct.host.Programs;
+import org.gpuacct.model.Failure;
 import org.gpuacct.protocol.format.JobWarning;
 import org.gpuacct.schedulers.NodeScheduler;
 
@@ -55,26 +57,36 @@ public record JobStreams(NodeScheduler scheduler, Programs programs) {
    * them gets nothing.
    */
   private void append(HostProcess process, String line) {
-    process
-        .gid()
-        .ifPresent(
-            gid ->
-                programs.run(
-                    List.of(
-                        "setpriv",
-                        "--reuid=" + process.uid(),
-                        "--regid=" + gid,
-                        "--clear-groups",
-                        "--no-new-privs",
-                        "/bin/sh",
-                        "-c",
-                        APPEND,
-                        "-",
-                        line,
-                        "/proc/" + process.id() + "/fd/2"),
-                    environment -> {
-                      environment.clear();
-                      environment.put("PATH", "/usr/bin:/bin");
-                    }));
+    try {
+      process
+          .gid()
+          .ifPresent(
+              gid ->
+                  programs
+                      .run(
+                          List.of(
+                              "setpriv",
+                              "--reuid=" + process.uid(),
+                              "--regid=" + gid,
+                              "--clear-groups",
+                              "--no-new-privs",
+                              "/bin/sh",
+                              "-c",
+                              APPEND,
+                              "-",
+                              line,
+                              "/proc/" + process.id() + "/fd/2"),
+                          environment -> {
+                            environment.clear();
+                            environment.put("PATH", "/usr/bin:/bin");
+                          })
+                      .outOrFail());
+    } catch (Failure e) {
+      Log.say(
+          "a warning did not reach the output of process "
+              + process.id()
+              + ": "
+              + Failure.reason(e));
+    }
   }
 }

@@ -84,10 +84,14 @@ final class ExportCommand extends BaseCommand {
             .with("findings", what == What.JOBS)
             .with("limit", JOBS_PER_PAGE);
     ServerApi server = server();
-    List<JobReport> page =
-        job == null
-            ? server.jobs(Route.get("jobs"), query)
-            : server.find(job.strip(), null, filter.cluster.name);
+    if (job != null) {
+      // An id may have been another user's before.
+      query =
+          query
+              .with("job", job.strip())
+              .with("user", server.find(job.strip(), null, filter.cluster.name).getFirst().user());
+    }
+    List<JobReport> page = server.jobs(Route.get("jobs"), query);
     Export export =
         new Export(
             out(),
@@ -95,10 +99,7 @@ final class ExportCommand extends BaseCommand {
             what == What.JOBS ? CsvText.header(JobReport.class).toList() : SampleRows.HEADER);
     for (;
         !page.isEmpty() && !out().isClosed();
-        page =
-            job == null
-                ? server.jobs(Route.get("jobs"), query.with("after", page.getLast().recordId()))
-                : List.of()) {
+        page = server.jobs(Route.get("jobs"), query.with("after", page.getLast().recordId()))) {
       for (JobReport one : page) {
         if (what == What.JOBS) {
           export.add(() -> CsvText.row(one).toList(), () -> one);

@@ -5,10 +5,13 @@ import static java.util.Objects.requireNonNullElse;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.gpuacct.model.JobState;
 import org.gpuacct.model.SchedulerSyntax;
@@ -42,6 +45,7 @@ public final class Fit {
 
   private static final class Needs {
     final List<String> jobs = new ArrayList<>();
+    final Set<String> models = new HashSet<>();
 
     /** On the busiest GPU, in seconds of a whole card, by its model. */
     final Map<String, Double> workSeconds = new HashMap<>();
@@ -53,10 +57,16 @@ public final class Fit {
     int cores;
     long hostBytes;
     double completedSeconds;
+    double longestSeconds;
+    boolean lackedHostMemory;
     boolean isStarved;
     boolean hasTimedOut;
     boolean lacksSmActivity;
     boolean isNearlyFull;
+
+    boolean usesSeveralGpus() {
+      return nodes * gpusPerNode > 1;
+    }
   }
 
   /** Takes that of the runs' cluster. */
@@ -90,6 +100,9 @@ public final class Fit {
     for (HostReport host : requireNonNullElse(run.hosts(), List.<HostReport>of())) {
       addHost(needs, host, run.has(Finding.Kind.STARVED));
     }
+    needs.models.add(requireNonNullElse(run.model(), ""));
+    needs.longestSeconds = Math.max(needs.longestSeconds, run.elapsedSeconds());
+    needs.lackedHostMemory |= run.state().equals(JobState.OUT_OF_MEMORY.word());
     needs.hasTimedOut |= run.state().equals(JobState.TIMEOUT.word());
     if (run.state().equals(JobState.COMPLETED.word())) {
       addWork(needs, run, used, gpus.smShare());
@@ -125,16 +138,16 @@ public final class Fit {
   public FitReport report(String subject) {
     boolean isAllFull = roomy.jobs.isEmpty() && !full.jobs.isEmpty();
     Needs needs = isAllFull ? full : roomy;
-    boolean isKnown = !needs.jobs.isEmpty();
+    boolean isKnown = !roomy.jobs.isEmpty();
     Long gib =
-        needs.hostBytes == 0 || isAllFull
+        needs.hostBytes == 0 || isAllFull || needs.lackedHostMemory
             ? null
             : Long.valueOf((long) Math.ceil(needs.hostBytes * MARGIN / (1 << 30)));
     Long seconds =
         needs.completedSeconds == 0 || needs.hasTimedOut
             ? null
             : Long.valueOf(
-                (long) Math.ceil(needs.completedSeconds * MARGIN / TIME_STEP_SECONDS)
+                (long) Math.ceil(needs.longestSeconds * MARGIN / TIME_STEP_SECONDS)
                     * TIME_STEP_SECONDS);
     Integer cores =
         needs.cores == 0 || isAllFull
@@ -142,6 +155,7 @@ public final class Fit {
             : Integer.valueOf(Math.ceilDiv(needs.cores, needs.gpusPerNode) * needs.gpusPerNode);
     List<FitReport.Type> types =
         advisor.types().stream()
+            .filter(type -> !type.isSlice() || !needs.usesSeveralGpus())
             .sorted(
                 Comparator.comparingLong(SchedulerSyntax.GpuType::memoryBytes)
                     .thenComparing(SchedulerSyntax.GpuType::name))
@@ -194,10 +208,17 @@ public final class Fit {
 
   private @Nullable String flags(
       Needs needs, @Nullable Integer cores, @Nullable Long gib, @Nullable Long seconds) {
+    String own =
+        advisor.types().stream()
+            .filter(type -> needs.models.equals(Set.of(type.name())) && !type.request().isEmpty())
+            .map(type -> Matcher.quoteReplacement(type.request()))
+            .findFirst()
+            .orElse("$1");
     String text =
         advisor
             .phrases()
             .request()
+            .replaceFirst("<(.*)>", own)
             .replace("{nodes}", String.valueOf(needs.nodes))
             .replace("{n}", String.valueOf(needs.gpusPerNode));
     if (cores != null) {
@@ -239,6 +260,14 @@ public final class Fit {
     }
     if (needs.jobs.isEmpty() || isAllFull) {
       return all;
+    }
+    if (needs.lackedHostMemory) {
+      all.add(
+          "How much host memory it needs is unknown, since a run was stopped for lack of it. Ask for more than that run had.");
+    }
+    if (needs.usesSeveralGpus()
+        && advisor.types().stream().anyMatch(SchedulerSyntax.GpuType::isSlice)) {
+      all.add("Slices are left out, since a program cannot use several together.");
     }
     if (needs.isNearlyFull) {
       all.add("Its memory was nearly full. Some frameworks reserve it all, and would run in less.");

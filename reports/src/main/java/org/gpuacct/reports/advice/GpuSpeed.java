@@ -3,7 +3,6 @@ package org.gpuacct.reports.advice;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.DoubleStream;
 import org.gpuacct.model.SchedulerSyntax;
@@ -51,23 +50,26 @@ record GpuSpeed(double least, double most) {
           new Model("mi250x", 191, 23.9, 1638),
           new Model("mi300x", 1307, 163, 5300));
 
-  private static final Pattern SLICE = Pattern.compile("(?<!\\d)([1-7])g\\.\\d+gb");
+  private static final Pattern CAN_BE_SLICED = Pattern.compile("(?i).*(a30|[ahb][12]00).*");
 
   /**
-   * Empty where a model is unknown. A slice that names none is taken to be one of the job's own.
+   * Empty where a model is unknown. A slice that names none is taken to be one of the job's own, if
+   * that has any.
    */
   static Optional<GpuSpeed> of(SchedulerSyntax.GpuType type, String model) {
     String words = type.name() + " " + type.request();
-    Matcher slice = SLICE.matcher(words);
-    boolean isSlice = slice.find();
+
     Model theirs = model(type.name()).or(() -> model(words)).orElse(null);
     Model own = model(model).orElse(null);
+    double parts = (theirs == null ? model : words).matches("(?i).*a30.*") ? 4 : 7;
     double share =
-        !isSlice
-            ? 1
-            : Integer.parseInt(slice.group(1))
-                / ((theirs == null ? model : words).matches("(?i).*a30.*") ? 4.0 : 7.0);
-    if (type.name().equals(model) || (isSlice && theirs == null)) {
+        type.profile()
+            .map(profile -> Character.getNumericValue(profile.charAt(0)) / parts)
+            .orElse(1.0);
+    if (type.name().equals(model)
+        || (type.isSlice()
+            && theirs == null
+            && (own == null || CAN_BE_SLICED.matcher(model).matches()))) {
       return Optional.of(new GpuSpeed(share, share));
     }
     if (theirs == null || own == null) {

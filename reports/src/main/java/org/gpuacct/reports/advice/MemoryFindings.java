@@ -6,7 +6,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.ToDoubleFunction;
-import java.util.stream.Stream;
 import org.gpuacct.model.JobState;
 import org.gpuacct.model.SchedulerSyntax;
 import org.gpuacct.model.Units;
@@ -19,10 +18,9 @@ record MemoryFindings(GpuFindings gpus) {
   /** A job is given this much of a smaller GPU's memory and time at most. */
   private static final double FITS_SHARE = 0.8;
 
+  /** The state out_of_memory is about the host's. */
   boolean failedFull() {
-    return Stream.of(JobState.FAILED, JobState.OUT_OF_MEMORY)
-            .anyMatch(state -> state.word().equals(gpus.job().state()))
-        && fullest().isPresent();
+    return JobState.FAILED.word().equals(gpus.job().state()) && fullest().isPresent();
   }
 
   Optional<GpuReport> fullest() {
@@ -76,6 +74,7 @@ record MemoryFindings(GpuFindings gpus) {
             type ->
                 peakBytes <= FITS_SHARE * type.memoryBytes()
                     && type.memoryBytes() <= FITS_SHARE * totalBytes)
+        .filter(type -> gpus.used().size() == 1 || !type.isSlice())
         .filter(type -> filledPct / 100 <= FITS_SHARE * speed.applyAsDouble(type))
         .min(Comparator.comparingLong(SchedulerSyntax.GpuType::memoryBytes))
         .flatMap(

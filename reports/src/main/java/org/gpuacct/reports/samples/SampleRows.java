@@ -163,6 +163,8 @@ public final class SampleRows {
     all.put("account", row -> row.job.account());
     all.put("cluster", row -> row.job.cluster());
     all.put("record_id", row -> row.job.recordId());
+    all.put("array_id", row -> row.job.arrayId());
+    all.put("array_task", row -> row.job.arrayTask());
     Figure.in(Display.Place.DETAIL)
         .forEach(
             figure -> all.put(figure.field(Display.Place.GPU), row -> row.figures.get(figure)));

@@ -95,11 +95,20 @@ class FitTest {
   }
 
   @Test
+  void aRunThatLackedHostMemoryIsNotToldToTakeALargerGpu() {
+    add("1", JobState.OUT_OF_MEMORY, 900, 79);
+
+    assertThat(fit.report("x").flags()).isEqualTo("gpus=1 cores=4");
+    assertThat(fit.report("x").types().get(3).fits()).isTrue();
+    assertThat(fit.report("x").unknowns()).anyMatch(note -> note.contains("host memory it needs"));
+  }
+
+  @Test
   void aRunThatFailedFullFitsNothingOfThatSizeAndMayFitWhatIsLarger() {
     add("1", JobState.FAILED, 10, 79);
 
     assertThat(fit.report("x").types())
         .extracting(FitReport.Type::fits)
-        .containsExactly(false, false, false, false, null);
+        .containsExactly(false, false, false, null);
   }
 }

@@ -26,11 +26,11 @@ public final class Slurm {
           new SchedulerSyntax(
               "--gpus={n}, or --gres=gpu:{n} on one node",
               "--cpus-per-gpu={each}",
-              "--gres=gpu:TYPE:{n}, with its type from `sinfo -o %G`",
+              "",
               "scontrol release {job}",
               "scancel {job}",
               List.of(),
-              "--nodes={nodes} --gres=gpu:{n}[ --cpus-per-gpu={each}][ --mem={gib}G][ --time={time}]"));
+              "--nodes={nodes} <--gres=gpu:{n}>[ --cpus-per-gpu={each}][ --mem={gib}G][ --time={time}]"));
 
   static final Pattern RAW_ID = Pattern.compile("\\d{1,18}");
 

@@ -152,10 +152,7 @@ final class SlurmCommands {
   List<Phase> steps(List<JobFacts> runs) {
     JobTable table = newTable();
     String ids =
-        runs.stream()
-            .map(run -> run.attempt().key().rawId())
-            .distinct()
-            .collect(Collectors.joining(","));
+        runs.stream().map(run -> run.attempt().label()).distinct().collect(Collectors.joining(","));
     return sacct(table, JobTable.STEP_FORMAT, "--jobs=" + ids)
         .map(text -> table.steps(text, runs))
         .orElse(List.of());

@@ -16,9 +16,10 @@ record SlurmControl(SlurmCommands commands, Comments comments) implements JobCon
     return commands.squeue("R", "--jobs=" + key.rawId());
   }
 
+  /** Here scontrol reads only the digits that a label starts with. */
   @Override
   public void tell(JobFacts job, String line) {
-    commands.run("scontrol", "notify", job.attempt().label(), line);
+    commands.run("scontrol", "notify", job.attempt().key().rawId(), line);
   }
 
   @Override

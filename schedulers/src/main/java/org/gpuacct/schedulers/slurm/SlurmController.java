@@ -57,11 +57,15 @@ record SlurmController(SlurmCommands commands, Comments comments) implements Con
     return Optional.of(new SlurmControl(commands, comments));
   }
 
-  /** Slurm's own daemons write it, as the job's user. */
+  /**
+   * Slurm's own daemons write it, as the job's user. scontrol would take a task's label for its
+   * array's last task.
+   */
   @Override
   public Optional<Consumer<JobWarning>> warner() {
     return Optional.of(
-        warning -> commands.run("scontrol", "notify", warning.label(), warning.line()).outOrFail());
+        warning ->
+            commands.run("scontrol", "notify", warning.key().rawId(), warning.line()).outOrFail());
   }
 
   @Override

@@ -44,6 +44,7 @@ record Parameter(String name, String description, Map<String, Object> schema, bo
   static final List<Parameter> LIST =
       filter(
           text("search", "Only jobs with this in their id, name, user or account."),
+          text("job", "Only the attempts of the jobs with this id, or of their parts."),
           JOB_NAME,
           text("node", "Only jobs that held a GPU on this node."),
           flag("findings", "Fill in finding_kinds, which takes longer."),

@@ -51,6 +51,7 @@ public record Queries(
     return new Listing(
         null,
         request.text("search"),
+        request.text("job"),
         request.text("name"),
         request.text("node"),
         request.word("sort", Listing.Sort.START),

@@ -38,38 +38,66 @@ public record JobEndMails(
       String job, @Nullable Double utilizationPct, List<Finding> findings, String text) {}
 
   public long turn() {
-    List<AttemptRow> ended =
-        database.read(
-            tables -> tables.search().unreported(clocks.wallMs() - ARRAY_QUIET_MS, JOBS_PER_TURN));
+    for (long afterId = 0; ; ) {
+      long fromId = afterId;
+      List<AttemptRow> ended =
+          database.read(
+              tables ->
+                  tables
+                      .search()
+                      .unreported(fromId, clocks.wallMs() - ARRAY_QUIET_MS, JOBS_PER_TURN));
+      List<AttemptRow> due =
+          database.read(
+              tables -> ended.stream().filter(attempt -> !awaitsItsDay(tables, attempt)).toList());
+      if (!due.isEmpty()) {
+        send(due);
+        return ended.size() < JOBS_PER_TURN ? POLL_MS : 0;
+      }
+      if (ended.size() < JOBS_PER_TURN) {
+        return POLL_MS;
+      }
+      afterId = ended.getLast().id();
+    }
+  }
+
+  private void send(List<AttemptRow> due) {
     List<MessageTable.Message> messages =
-        ended.stream()
+        due.stream()
             .flatMap(attempt -> database.read(tables -> report(tables, attempt)).stream())
             .toList();
-    if (!ended.isEmpty()) {
-      database.write(
-          tables -> {
-            ended.forEach(attempt -> tables.attempts().setReported(attempt.id()));
-            messages.stream()
-                .filter(message -> isNew(tables, message.topic()))
-                .forEach(message -> tables.messages().add(message, clocks.wallMs()));
-          });
-    }
-    return ended.size() < JOBS_PER_TURN ? POLL_MS : 0;
+    database.write(
+        tables -> {
+          due.forEach(attempt -> tables.attempts().setReported(attempt.id()));
+          messages.stream()
+              .filter(message -> isNew(tables, message.topic()))
+              .forEach(message -> tables.messages().add(message, clocks.wallMs()));
+        });
+  }
+
+  /** An array that has gone on after a mail gets the one on all its tasks a day later. */
+  private boolean awaitsItsDay(Tables tables, AttemptRow attempt) {
+    return attempt.parent() != null
+        && !isNew(tables, topic(attempt))
+        && !tables.search().hasLaterSibling(attempt);
+  }
+
+  private static String topic(AttemptRow attempt) {
+    return String.join(
+        " ",
+        "job_end",
+        attempt.cluster(),
+        attempt.userName(),
+        requireNonNullElse(attempt.parent(), "#" + attempt.id()));
   }
 
   /** An array gets one mail a day at most, when its last task has ended. */
   private Optional<MessageTable.Message> report(Tables tables, AttemptRow attempt) {
     MailReportSettings site = settings.get();
     String parent = attempt.parent();
-    String topic =
-        String.join(
-            " ",
-            "job_end",
-            attempt.cluster(),
-            attempt.userName(),
-            requireNonNullElse(parent, "#" + attempt.id()));
+    String topic = topic(attempt);
     if (site.jobEnd() == MailReportSettings.JobEnd.NEVER
-        || clocks.wallMs() - requireNonNullElse(attempt.endMs(), 0L) > DAY_MS
+        || clocks.wallMs() - requireNonNullElse(attempt.endMs(), 0L)
+            > (parent == null ? 1 : 2) * DAY_MS
         || !isNew(tables, topic)
         || (parent != null && tables.search().hasLaterSibling(attempt))) {
       return Optional.empty();

@@ -103,8 +103,10 @@ public final class JobReviewer {
         new ArrayList<>(site.types().getOrDefault(cluster, List.of()));
     types.addAll(site.types().getOrDefault("", List.of()));
     if (types.isEmpty()) {
-      types.addAll(phrases.slices());
-      models(tables, cluster, nowMs)
+      List<SchedulerSyntax.GpuType> reported = models(tables, cluster, nowMs);
+      phrases.slices().forEach(slice -> types.add(withModel(slice, reported)));
+      reported.stream()
+          .filter(model -> !model.name().contains("MIG "))
           .forEach(
               model ->
                   types.add(
@@ -116,5 +118,18 @@ public final class JobReviewer {
                           : model));
     }
     return new Advisor(site, phrases, types);
+  }
+
+  /** The agents tell what card a slice is cut from, where only one model has its profile. */
+  private static SchedulerSyntax.GpuType withModel(
+      SchedulerSyntax.GpuType slice, List<SchedulerSyntax.GpuType> reported) {
+    List<SchedulerSyntax.GpuType> alike =
+        reported.stream()
+            .filter(model -> model.isSlice() && model.profile().equals(slice.profile()))
+            .toList();
+    return alike.size() == 1
+        ? new SchedulerSyntax.GpuType(
+            alike.getFirst().name(), alike.getFirst().memoryBytes(), slice.request())
+        : slice;
   }
 }

@@ -70,8 +70,15 @@ final class PhaseFigures {
                                 step.startMs(),
                                 Math.max(
                                     step.startMs(), requireNonNullElse(step.endMs(), endMs))))));
-    return Stream.concat(
-            marked(phases.stream().filter(Phase::isMark).toList(), endMs).stream(), steps)
+    List<Phase> marks = new ArrayList<>(phases.stream().filter(Phase::isMark).toList());
+    if (marks.size() >= Phase.MAX_PER_ATTEMPT) {
+      marks.add(
+          Phase.mark(
+              attempt.key(),
+              "(after " + Phase.MAX_PER_ATTEMPT + " marks, the limit)",
+              marks.removeLast().startMs()));
+    }
+    return Stream.concat(marked(marks, endMs).stream(), steps)
         .map(new PhaseFigures(tables, attempt, nowMs)::report)
         .toList();
   }

@@ -23,23 +23,9 @@ public final class AttemptSearch {
     this.handle = handle;
   }
 
-  /**
-   * The attempts that go by an id, or are part of the job that does. What follows a dot may be left
-   * out, as users do with the server's name in {@code 7.head}; the slash is the next character.
-   */
+  /** The attempts that go by an id, or are part of the job that does. */
   public List<AttemptRow> named(String job, Scope scope, int limit) {
-    return newest(
-        Where.of(scope)
-            .and(
-                "(label = ? OR raw_id = ? OR parent = ? OR label BETWEEN ? AND ? OR parent BETWEEN ? AND ?)",
-                job,
-                job,
-                job,
-                job + ".",
-                job + "/",
-                job + ".",
-                job + "/"),
-        limit);
+    return newest(Where.of(scope).goingBy(job), limit);
   }
 
   public Optional<AttemptRow> get(long id, Scope scope) {
@@ -176,10 +162,13 @@ public final class AttemptSearch {
   }
 
   /** Of an array's tasks, only those that ended before a time. */
-  public List<AttemptRow> unreported(long tasksBeforeMs, int limit) {
+  public List<AttemptRow> unreported(long afterId, long tasksBeforeMs, int limit) {
     return oldest(
         new Where()
-            .and("is_final AND NOT is_reported AND (parent IS NULL OR +end_ms < ?)", tasksBeforeMs),
+            .and(
+                "is_final AND NOT is_reported AND id > ? AND (parent IS NULL OR +end_ms < ?)",
+                afterId,
+                tasksBeforeMs),
         limit);
   }
 

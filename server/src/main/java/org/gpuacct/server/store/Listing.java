@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 public record Listing(
     @Nullable Boolean running,
     @Nullable String search,
+    @Nullable String job,
     @Nullable String name,
     @Nullable String node,
     Sort sort,
@@ -58,14 +59,14 @@ public record Listing(
   }
 
   public static Listing newest(int limit) {
-    return new Listing(null, null, null, null, Sort.START, false, null, limit);
+    return new Listing(null, null, null, null, null, Sort.START, false, null, limit);
   }
 
   public Listing of(boolean onlyRunning, @Nullable Long afterRecord, int most) {
-    return new Listing(onlyRunning, search, name, node, sort, isAscending, afterRecord, most);
+    return new Listing(onlyRunning, search, job, name, node, sort, isAscending, afterRecord, most);
   }
 
   public static Listing named(String name, int limit) {
-    return new Listing(null, null, name, null, Sort.START, false, null, limit);
+    return new Listing(null, null, null, name, null, Sort.START, false, null, limit);
   }
 }

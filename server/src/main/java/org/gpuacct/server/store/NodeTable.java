@@ -213,9 +213,8 @@ public final class NodeTable {
     return handle
         .select(
             "SELECT model, min(memory_total_bytes), coalesce(min(nullif(request, '')), '') FROM gpus g JOIN nodes n ON n.id = g.node_id LEFT JOIN scheduler_nodes s ON s.cluster = n.cluster AND s.name = n.name "
-                + "WHERE n.cluster = ? AND heard_ms >= ? AND lane = 0 AND slice IS NULL AND memory_total_bytes > 0 GROUP BY model",
-            cluster,
-            sinceMs)
+                + "WHERE n.cluster = ? AND heard_ms >= ? AND lane = 0 AND (slice IS NULL OR model LIKE '%MIG %') AND memory_total_bytes > 0 GROUP BY model",
+            cluster, sinceMs)
         .map(
             (row, _) ->
                 new SchedulerSyntax.GpuType(row.getString(1), row.getLong(2), row.getString(3)))

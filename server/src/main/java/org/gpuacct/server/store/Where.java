@@ -84,6 +84,9 @@ final class Where {
     if (page.running() != null) {
       and(page.running() ? "end_ms IS NULL" : "end_ms IS NOT NULL");
     }
+    if (page.job() != null) {
+      goingBy(page.job());
+    }
     if (page.name() != null) {
       and(
           "lower(name) LIKE lower(?) ESCAPE '!'",
@@ -93,6 +96,22 @@ final class Where {
         "EXISTS (SELECT 1 FROM allocations held WHERE held.attempt_id = attempts.id AND held.node = ?)",
         page.node());
     return page.search() == null ? this : containing(page.search());
+  }
+
+  /**
+   * What follows a dot may be left out, as users do with the server's name in {@code 7.head}; the
+   * slash is the next character.
+   */
+  Where goingBy(String job) {
+    return and(
+        "(label = ? OR raw_id = ? OR parent = ? OR label BETWEEN ? AND ? OR parent BETWEEN ? AND ?)",
+        job,
+        job,
+        job,
+        job + ".",
+        job + "/",
+        job + ".",
+        job + "/");
   }
 
   /** Both databases know the capitals of ASCII only, so those of the other letters are named. */

@@ -504,7 +504,7 @@ class ImportsTest {
     assertThat(report("1").imported()).isTrue();
     assertThat(
             bench.database.<List<AttemptRow>>read(
-                tables -> tables.search().unreported(Long.MAX_VALUE, 9)))
+                tables -> tables.search().unreported(0, Long.MAX_VALUE, 9)))
         .isEmpty();
     assertThat(bench.ingest.questions("c", false).attempts()).isEmpty();
     assertThat(

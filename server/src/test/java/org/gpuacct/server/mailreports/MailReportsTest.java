@@ -90,6 +90,14 @@ class MailReportsTest {
             "Never used its GPU: 3_1, 3_2 (2.00 GPU-hours at stake)",
             "gpuacct sweep 3 ",
             "Our help.");
+
+    ran("3_3", "3", "bob", "physics", 0);
+    bench.moveTo(T + 25 * HOUR);
+    ends.turn();
+    assertThat(messages()).isEmpty();
+    bench.moveTo(T + 27 * HOUR);
+    ends.turn();
+    assertThat(messages()).singleElement().matches(mail -> mail.text().contains("3 tasks"));
   }
 
   @Test

@@ -76,7 +76,8 @@ class StalledTimeTest {
       assertThat(
               new Jobs(bench.database, new JobReviewer(() -> AdviceSettings.DEFAULT), bench.clocks)
                   .list(
-                      all, new Listing(null, null, null, null, Listing.Sort.IDLE, false, null, 9)))
+                      all,
+                      new Listing(null, null, null, null, null, Listing.Sort.IDLE, false, null, 9)))
           .extracting(JobReport::job, JobReport::stalledGpuSeconds)
           .containsExactly(tuple("hung", 135 * 60.0), tuple("idle", 0.0));
     }

@@ -247,7 +247,7 @@ class StoreTest {
                         .search()
                         .list(
                             AttemptFilter.all(Scope.ALL),
-                            new Listing(null, "PHYS", null, null, sort, true, after, 1))
+                            new Listing(null, "PHYS", null, null, null, sort, true, after, 1))
                         .stream()
                         .map(AttemptRow::id)
                         .toList());
