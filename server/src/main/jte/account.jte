@@ -17,6 +17,7 @@
   @if(account.users().isEmpty())
     <section class="empty"><h2>No job held a GPU in this period</h2><p>Choose a longer one above.</p></section>
   @else
+    @for(org.gpuacct.reports.BudgetStatus budget : account.budgets())<p class="budget">${budget.text()}</p>@endfor
     @template.parts.totals(account.total(), account.currency(), account.simulated(), account.jobsWithUnknownShare())
     <section class="card" id="members">
       <h2>Members</h2>

@@ -33,6 +33,7 @@
       <a href="${visit.root()}jobs" aria-current="${tab.equals("jobs") ? "page" : null}">Jobs</a>
       @if(visit.seesOthers())
         <a href="${visit.root()}accounts" aria-current="${tab.equals("accounts") ? "page" : null}">Accounts</a>
+        <a href="${visit.root()}report" aria-current="${tab.equals("report") ? "page" : null}">Report</a>
       @endif
       @if(visit.isStaff())
         <a href="${visit.root()}cluster" aria-current="${tab.equals("cluster") ? "page" : null}">Cluster</a>

@@ -80,6 +80,15 @@ class GoldenTest {
         waste       waste
         waste-jobs  waste --by job --limit 5
         waste-split waste --by account,model --since 2026-03-08
+        waste-days  waste --by day,account --period 2026-03
+        waste-kinds waste --by finding
+        usage       usage
+        usage-days  usage --by day,partition --period 2026-W11
+        usage-memory usage --by memory
+        waits       waits
+        waits-size  waits --by size
+        bill        bill --by account,user
+        effect      policy report --period 2026-03
         policy      policy
         simulate    policy simulate --window 30m
         nodes       nodes
@@ -130,7 +139,8 @@ class GoldenTest {
     "metrics.txt, /metrics",
     "job.html, /job?record_id=JOB",
     "account.html, /account?name=chem",
-    "cluster.html, /cluster"
+    "cluster.html, /cluster",
+    "report.html, /report?period=2026-W11"
   })
   void anAddressAnswersWhatItsFileHolds(String file, String address) throws IOException {
     String answer = get(address.replace("JOB", recordId("1023")));

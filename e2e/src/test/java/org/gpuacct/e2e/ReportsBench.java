@@ -36,7 +36,9 @@ class ReportsBench {
 
   @Test
   void aMillionAttemptsAndThenTen() throws SQLException {
-    Shell.write(folder.resolve("gpuacct.toml"), "server.listen = '127.0.0.1:0'");
+    Shell.write(
+        folder.resolve("gpuacct.toml"),
+        "server.listen = '127.0.0.1:0'\n[[price]]\nfrom = 2020-01-01\nper_gpu_hour = 1.5");
     try (Shell shell = new Shell(folder)) {
       shell.environment.remove("GPUACCT_SERVER_JVM");
       withServer(shell, this::load);
@@ -88,7 +90,7 @@ class ReportsBench {
           "CREATE TEMP TABLE j AS SELECT * FROM attempts WHERE id < 1000000 AND rollup_id IS NOT NULL");
       sql.execute(
           "CREATE TEMP TABLE a AS SELECT * FROM allocations WHERE attempt_id IN (SELECT id FROM j)");
-      sql.execute("UPDATE j SET is_reported = TRUE");
+      sql.execute("UPDATE j SET is_reported = TRUE, queued_ms = start_ms - id % 7 * 60000");
       sql.execute(
           "INSERT OR IGNORE INTO accounts VALUES ('" + Feed.CLUSTER + "', 'dormant', NULL)");
       for (int copy = 1; count(sql) < wanted; copy++) {
@@ -96,7 +98,9 @@ class ReportsBench {
             "start_ms = start_ms - %1$d, end_ms = end_ms - %1$d".formatted(HOURS * Feed.HOUR_MS);
         sql.execute("UPDATE r SET id = id + 1000000, " + earlier);
         sql.execute(
-            "UPDATE j SET id = id + 1000000, rollup_id = rollup_id + 1000000, raw_id = id, label = id, "
+            "UPDATE j SET id = id + 1000000, rollup_id = rollup_id + 1000000, raw_id = id, label = id, queued_ms = queued_ms - "
+                + HOURS * Feed.HOUR_MS
+                + ", "
                 + earlier);
         sql.execute(
             "UPDATE a SET id = id + 1000000, attempt_id = attempt_id + 1000000, " + earlier);
@@ -135,6 +139,12 @@ class ReportsBench {
     time(client, Route.get("waste"), none.with("by", "model"));
     time(client, Route.get("waste"), none.with("since_ms", nowMs - 100 * Feed.HOUR_MS));
     time(client, Route.get("waste"), none.with("by", "job"));
+    QueryString quarter = none.with("period", "last quarter");
+    time(client, Route.get("usage"), quarter);
+    time(client, Route.get("usage"), quarter.with("by", "month,partition"));
+    time(client, Route.get("waits"), quarter);
+    time(client, Route.get("bill"), quarter);
+    time(client, Route.get("report"), quarter);
   }
 
   /** After 3 s of the same question. */

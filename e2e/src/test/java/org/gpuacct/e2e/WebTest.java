@@ -205,7 +205,7 @@ class WebTest extends InBrowser {
     assertThat(tiles).hasClass(new String[] {"tile busy", "tile idle", "tile free", "tile sick"});
     assertThat(page.locator(".key")).containsText("203 silent");
     assertThat(page.locator("#risks tbody")).containsText("21 notebook");
-    assertThat(page.locator("#risks .events")).containsText("would have been warned");
+    assertThat(page.locator("#risks .events")).containsText("would have been sent a warning");
     assertThat(page.locator("#waste tbody a"))
         .hasText(new String[] {SampleSite.OWNER, SampleSite.STRANGER});
     assertThat(page.locator("#trend canvas")).isVisible();
@@ -224,7 +224,7 @@ class WebTest extends InBrowser {
     assertThat(tiles.nth(2)).hasClass("tile idle");
     page.keyboard().press("Enter");
     assertThat(page.locator("h1")).hasText("Job 21 notebook");
-    assertThat(page.locator("[data-mark=policy]")).containsText("warned");
+    assertThat(page.locator("[data-mark=policy]")).containsText("a warning");
 
     page.navigate(root + "cluster?by=job");
     assertThat(page.locator("#waste")).containsText("<script>alert(1)</script>");

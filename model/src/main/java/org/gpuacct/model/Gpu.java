@@ -1,5 +1,6 @@
 package org.gpuacct.model;
 
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +19,8 @@ public record Gpu(
     @Nullable Slice slice,
     @Nullable String limitation) {
   public static final String SIMULATED_UUID_PREFIX = "SIMULATED-";
+
+  private static final Pattern PART_SUFFIX = Pattern.compile(" (MIG .*|1/\\d+|tile)$");
 
   /** A part of a card with its own memory and engines: a MIG instance, a partition or a tile. */
   public record Slice(int number, double share) {}
@@ -45,5 +48,10 @@ public record Gpu(
   @Override
   public int hashCode() {
     return uuid.hashCode();
+  }
+
+  /** The model of the card that a slice, a partition or a tile is part of. */
+  public static String cardModel(String model) {
+    return PART_SUFFIX.matcher(model).replaceFirst("");
   }
 }

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param nodes those on which it may hold GPUs; empty where the source does not tell
  * @param returnedGpuMs by how much a job that was resized held less than its most GPUs throughout
  * @param suspension null where the source does not tell
+ * @param queued likewise
  * @param exitCode likewise; after a signal, 128 and its number
  */
 public record JobFacts(
@@ -24,7 +25,8 @@ public record JobFacts(
     List<String> nodes,
     long returnedGpuMs,
     @Nullable Suspension suspension,
-    @Nullable Integer exitCode) {
+    @Nullable Integer exitCode,
+    @Nullable Queued queued) {
 
   public JobFacts(
       Attempt attempt,
@@ -33,7 +35,7 @@ public record JobFacts(
       long startMs,
       @Nullable Long endMs,
       boolean isFirm) {
-    this(attempt, name, state, startMs, endMs, isFirm, null, List.of(), 0, null, null);
+    this(attempt, name, state, startMs, endMs, isFirm, null, List.of(), 0, null, null, null);
   }
 
   public JobFacts(
@@ -53,7 +55,8 @@ public record JobFacts(
         nodes,
         returnedGpuMs,
         suspension,
-        exitCode);
+        exitCode,
+        queued);
   }
 
   public JobFacts on(List<String> names) {
@@ -68,7 +71,8 @@ public record JobFacts(
         names,
         returnedGpuMs,
         suspension,
-        exitCode);
+        exitCode,
+        queued);
   }
 
   public JobFacts of(Attempt other) {
@@ -83,7 +87,8 @@ public record JobFacts(
         nodes,
         returnedGpuMs,
         suspension,
-        exitCode);
+        exitCode,
+        queued);
   }
 
   /** The time away counts as given back. */
@@ -101,7 +106,8 @@ public record JobFacts(
         nodes,
         returnedGpuMs + awayGpuMs,
         known,
-        exitCode);
+        exitCode,
+        queued);
   }
 
   /** A job that is not over has none, whatever its scheduler prints. */
@@ -117,7 +123,8 @@ public record JobFacts(
         nodes,
         returnedGpuMs,
         suspension,
-        state.isOver() ? code : null);
+        state.isOver() ? code : null,
+        queued);
   }
 
   public long suspendedMs() {
@@ -129,5 +136,33 @@ public record JobFacts(
     return endMs == null || endMs <= startMs
         ? attempt.gpuCount()
         : attempt.gpuCount() - (double) returnedGpuMs / (endMs - startMs);
+  }
+
+  /** With no time, or one after its start, it stays as it is. */
+  public JobFacts eligible(@Nullable Long sinceMs) {
+    return waited(sinceMs, false);
+  }
+
+  /** The same, where the scheduler does not tell when it became eligible. */
+  public JobFacts submitted(@Nullable Long sinceMs) {
+    return waited(sinceMs, true);
+  }
+
+  private JobFacts waited(@Nullable Long sinceMs, boolean isSubmit) {
+    return sinceMs == null || sinceMs <= 0 || sinceMs > startMs
+        ? this
+        : new JobFacts(
+            attempt,
+            name,
+            state,
+            startMs,
+            endMs,
+            isFirm,
+            traits,
+            nodes,
+            returnedGpuMs,
+            suspension,
+            exitCode,
+            new Queued(sinceMs, isSubmit));
   }
 }

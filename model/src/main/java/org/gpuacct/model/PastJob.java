@@ -77,7 +77,9 @@ public record PastJob(
   /** What another record of the same attempt adds to this one. */
   public PastJob completedBy(PastJob other) {
     return new PastJob(
-        facts,
+        facts.queued() == null && other.facts.queued() != null
+            ? withQueued(other.facts.queued())
+            : facts,
         placesKnown() < other.placesKnown() ? other.places : places,
         recorded.isBlank() || (recorded.measuredMs() == 0 && other.recorded.measuredMs() > 0)
             ? other.recordedOver(recorded)
@@ -102,5 +104,9 @@ public record PastJob(
     Sample.Builder moved = Sample.over(span.startMs(), span.endMs());
     Metric.ALL.forEach(metric -> moved.set(metric, recorded.get(metric)));
     return moved.build();
+  }
+
+  private JobFacts withQueued(Queued queued) {
+    return queued.isSubmit() ? facts.submitted(queued.sinceMs()) : facts.eligible(queued.sinceMs());
   }
 }

@@ -19,4 +19,20 @@ public record AccountReport(
     List<PeriodRow> users,
     PeriodRow total,
     List<PeriodRow> records,
-    int jobsWithUnknownShare) {}
+    int jobsWithUnknownShare,
+    List<BudgetStatus> budgets) {
+  public AccountReport withBudgets(List<BudgetStatus> own) {
+    return new AccountReport(
+        account,
+        subAccounts,
+        since,
+        until,
+        currency,
+        simulated,
+        users,
+        total,
+        records,
+        jobsWithUnknownShare,
+        own);
+  }
+}

@@ -39,7 +39,11 @@ public record PeriodRow(
     double importedGpuSeconds,
     @Nullable Long recordId,
     @Nullable Double stalledGpuSeconds,
-    double suspendedGpuSeconds) {
+    double suspendedGpuSeconds,
+    @Nullable String period,
+    @Nullable String node,
+    @Nullable String memory,
+    @Nullable String finding) {
 
   public static PeriodRow of(
       Group group,
@@ -50,15 +54,16 @@ public record PeriodRow(
       @Nullable Double previousIdleSeconds,
       EnergyRates rates) {
     Double joules = usage.energyJoules();
+    Group.Job job = group.job();
     return new PeriodRow(
         group.cluster(),
         group.account(),
         group.user(),
-        group.job(),
-        group.attempt(),
-        group.name(),
-        group.state(),
-        group.start(),
+        job == null ? null : job.id(),
+        job == null ? null : Integer.valueOf(job.attempt()),
+        job == null ? null : job.name(),
+        job == null ? null : job.state(),
+        job == null ? null : job.start(),
         group.partition(),
         group.model(),
         jobs,
@@ -75,9 +80,13 @@ public record PeriodRow(
         perKwh(joules, rates.pricePerKwh(), 1),
         perKwh(joules, rates.co2GramsPerKwh(), 1000),
         importedMs / 1e3,
-        group.recordId(),
+        job == null ? null : Long.valueOf(job.recordId()),
         Rounding.rounded(usage.stalledSeconds()),
-        usage.suspendedMs() / 1e3);
+        usage.suspendedMs() / 1e3,
+        group.period(),
+        group.node(),
+        group.memory(),
+        group.finding());
   }
 
   /** To six decimals, since a short job uses a few watt-hours. */

@@ -34,6 +34,7 @@ public record PolicyEvent(
                   .findFirst()
                   .orElse("acted on");
           case "tripped" -> by == null ? "cap tripped" : "paused";
+          case "warned" -> enforced ? "warned" : "sent a warning";
           case "stalled" -> "notified of a stall";
           case "failed" -> "could not " + action;
           default -> event.replace('_', ' ');

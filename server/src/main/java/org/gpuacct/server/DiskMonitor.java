@@ -88,7 +88,7 @@ final class DiskMonitor {
       if (sender.isEnabled()) {
         sender.send(
             new MessageTable.Delivery(
-                0, MessageTable.Message.of(notice), clocks.wallMs(), channel, null, 0, null));
+                0, MessageTable.Message.of(notice), clocks.wallMs(), channel, null, 0, null, null));
       }
     } catch (Failure e) {
       Log.say("the admin could not be told of that: " + Failure.reason(e));

@@ -3,6 +3,7 @@ package org.gpuacct.server;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -17,6 +18,7 @@ import org.gpuacct.server.access.CredentialOwners;
 import org.gpuacct.server.access.Credentials;
 import org.gpuacct.server.access.Tokens;
 import org.gpuacct.server.api.Authenticator;
+import org.gpuacct.server.api.CentreRoutes;
 import org.gpuacct.server.api.CredentialRoutes;
 import org.gpuacct.server.api.HttpListener;
 import org.gpuacct.server.api.IngestRoutes;
@@ -38,8 +40,10 @@ import org.gpuacct.server.mail.Mailer;
 import org.gpuacct.server.mail.MessageDispatcher;
 import org.gpuacct.server.mail.MessageSender;
 import org.gpuacct.server.mail.WebhookSender;
+import org.gpuacct.server.mailreports.BudgetMails;
 import org.gpuacct.server.mailreports.JobEndMails;
 import org.gpuacct.server.mailreports.MailReportSettings;
+import org.gpuacct.server.mailreports.MonthlyReports;
 import org.gpuacct.server.mailreports.WeeklyDigests;
 import org.gpuacct.server.metrics.MetricsEndpoint;
 import org.gpuacct.server.outbox.Outbox;
@@ -49,17 +53,20 @@ import org.gpuacct.server.policy.PolicyRequests;
 import org.gpuacct.server.policy.PolicySettings;
 import org.gpuacct.server.policy.PolicyStatus;
 import org.gpuacct.server.policy.Simulation;
+import org.gpuacct.server.query.CentreReports;
 import org.gpuacct.server.query.Charts;
 import org.gpuacct.server.query.JobReviewer;
 import org.gpuacct.server.query.Jobs;
 import org.gpuacct.server.query.NodeStatuses;
 import org.gpuacct.server.query.Nodes;
+import org.gpuacct.server.query.PolicyEffects;
 import org.gpuacct.server.query.Reports;
 import org.gpuacct.server.query.Rollups;
 import org.gpuacct.server.query.Sweeps;
 import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.MessageTable.Channel;
 import org.gpuacct.server.web.Pages;
+import org.gpuacct.server.web.ReportPage;
 
 /** A running server. */
 public final class Server implements AutoCloseable {
@@ -77,6 +84,7 @@ public final class Server implements AutoCloseable {
   private final Access access;
   private final JobReviewer reviewer;
   private final Reports reports;
+  private final CentreReports centre;
   private final PolicyLoop policyLoop;
   private final HttpListener listener;
   private final List<Worker> workers;
@@ -92,7 +100,20 @@ public final class Server implements AutoCloseable {
     tokens = new Tokens(database, clocks);
     access = new Access(database, tokens, () -> site.get().roles(), clocks);
     reviewer = new JobReviewer(() -> site.get().advice());
-    reports = new Reports(database, () -> site.get().rates(), clocks);
+    reports = new Reports(database, () -> site.get().rates(), reviewer, clocks);
+    centre =
+        new CentreReports(
+            database,
+            () -> site.get().centre(),
+            () ->
+                site.get().policy().rules().stream()
+                    .map(
+                        rule ->
+                            new PolicyEffects.Threshold(
+                                rule.name(), rule.windowMs(), rule.belowPct()))
+                    .toList(),
+            ZoneId.systemDefault(),
+            clocks);
     policyLoop = new PolicyLoop(database, () -> site.get().policy(), reviewer, clocks);
     TcpPort port = new TcpPort(settings.network(), settings.folder());
     listener = listen(settings.socket(), port);
@@ -110,6 +131,7 @@ public final class Server implements AutoCloseable {
             new Nodes(database, clocks),
             new NodeStatuses(database, clocks),
             reports,
+            centre,
             new Charts(database, clocks),
             clocks);
     PolicyRoutes policyRoutes =
@@ -120,6 +142,7 @@ public final class Server implements AutoCloseable {
             new PolicyRequests(database, policy, clocks));
     QueryRoutes read = new QueryRoutes(queries);
     SweepRoutes sweeps = new SweepRoutes(database, queries, new Sweeps(reviewer, clocks));
+    CentreRoutes centreRoutes = new CentreRoutes(queries, ReportPage::asFile);
     CredentialRoutes secrets = new CredentialRoutes(tokens, credentials, web, port::address);
     IngestRoutes write =
         new IngestRoutes(
@@ -134,6 +157,7 @@ public final class Server implements AutoCloseable {
             sweeps.operations(),
             read.nodes(),
             read.reports(),
+            centreRoutes.operations(),
             write.notices(),
             policyRoutes.operations(),
             secrets.forHosts(),
@@ -148,7 +172,8 @@ public final class Server implements AutoCloseable {
         new Routes(database, authenticator, operations),
         routes -> {
           new MetricsEndpoint(authenticator, queries, policyRoutes, database).addTo(routes);
-          new Pages(authenticator, credentials, queries, sweeps, policyRoutes).addTo(routes);
+          new Pages(authenticator, credentials, queries, sweeps, centreRoutes, policyRoutes)
+              .addTo(routes);
         });
   }
 
@@ -177,6 +202,10 @@ public final class Server implements AutoCloseable {
         asLeader(
             "weekly digest",
             new WeeklyDigests(database, mailReports, access, reports, clocks)::turn),
+        asLeader(
+            "monthly report",
+            new MonthlyReports(centre, mailReports, access::managers, ReportPage::asFile)::turn),
+        asLeader("watch on budgets", new BudgetMails(centre, access::managers)::turn),
         asLeader(
             "mail", new MessageDispatcher(database, Channel.MAIL, new Mailer(mail), clocks)::turn),
         asLeader(

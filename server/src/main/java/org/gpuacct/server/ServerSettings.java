@@ -48,7 +48,8 @@ public record ServerSettings(
               read.policy(),
               read.mail().switchedOff(),
               read.mailReports(),
-              read.web());
+              read.web(),
+              read.centre());
         });
   }
 }

@@ -7,6 +7,7 @@ import org.gpuacct.server.api.WebSettings;
 import org.gpuacct.server.mail.MailSettings;
 import org.gpuacct.server.mailreports.MailReportSettings;
 import org.gpuacct.server.policy.PolicySettings;
+import org.gpuacct.server.query.CentreSettings;
 
 /** The part of the configuration that a running server takes up when the file changes. */
 public record SiteRules(
@@ -16,4 +17,5 @@ public record SiteRules(
     PolicySettings policy,
     MailSettings mail,
     MailReportSettings mailReports,
-    WebSettings web) {}
+    WebSettings web,
+    CentreSettings centre) {}

@@ -21,6 +21,7 @@ import org.gpuacct.reports.advice.AdviceSettings;
 import org.gpuacct.server.access.Sender;
 import org.gpuacct.server.ingest.ChunkMover;
 import org.gpuacct.server.ingest.Ingest;
+import org.gpuacct.server.query.JobReviewer;
 import org.gpuacct.server.query.Rollups;
 import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.Engine;
@@ -32,6 +33,7 @@ public final class Bench implements AutoCloseable {
   public static final long HOUR = 60 * MINUTE;
 
   public final ManualClocks clocks = new ManualClocks(T);
+  public final JobReviewer reviewer = new JobReviewer(() -> AdviceSettings.DEFAULT);
   public final Database database;
   public final Ingest ingest;
   private final String spoolId = Secrets.hex(12);

@@ -23,6 +23,7 @@ import org.gpuacct.server.api.WebSettings;
 import org.gpuacct.server.mail.MailSettings;
 import org.gpuacct.server.mailreports.MailReportSettings;
 import org.gpuacct.server.policy.PolicySettings;
+import org.gpuacct.server.query.CentreSettings;
 import org.gpuacct.server.store.MessageTable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -41,8 +42,9 @@ class ServerTest {
           new PolicySettings(List.of(), List.of(), 1, 0, 30, MessageTable.Channel.MAIL, "", ""),
           new MailSettings(
               false, ANY_PORT, MailSettings.Encryption.NONE, null, null, "", "", "", null),
-          new MailReportSettings(MailReportSettings.JobEnd.NEVER, "", null, ""),
-          new WebSettings(null, List.of(), "Remote-User", null, false));
+          new MailReportSettings(MailReportSettings.JobEnd.NEVER, "", null, "", false),
+          new WebSettings(null, List.of(), "Remote-User", null, false),
+          CentreSettings.NONE);
 
   @TempDir Path folder;
   private Server server;

@@ -117,7 +117,8 @@ public record Config(
         PolicyConfig.read(file, intervalMs, advice, mail),
         mail,
         SiteConfig.mailReports(file),
-        SiteConfig.web(file));
+        SiteConfig.web(file),
+        CentreConfig.read(file));
   }
 
   /** Whether anything is set that counts on mail. */

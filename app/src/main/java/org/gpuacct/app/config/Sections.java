@@ -24,7 +24,11 @@ record Sections(
     Enforcement enforcement,
     List<Exempt> exempt,
     Advice advice,
-    List<GpuType> gpuType) {
+    List<GpuType> gpuType,
+    List<Installed> installed,
+    Billing billing,
+    List<Price> price,
+    List<Budget> budget) {
   record Agent(
       Setting interval,
       Setting node,
@@ -73,7 +77,8 @@ record Sections(
       Setting warningText,
       Setting actionText,
       Setting jobEndText,
-      Setting digestText) {}
+      Setting digestText,
+      Setting monthlyReport) {}
 
   record Access(Setting admins, Setting support, Setting munge) {}
 
@@ -131,4 +136,26 @@ record Sections(
       @Nullable Map<String, Setting> links) {}
 
   record GpuType(Setting name, Setting memoryGib, Setting request, Setting cluster) {}
+
+  record Installed(
+      Setting cluster,
+      Setting gpus,
+      Setting from,
+      Setting until,
+      Setting model,
+      Setting partition) {}
+
+  record Billing(Setting currency) {}
+
+  record Price(
+      Setting perGpuHour, Setting from, Setting cluster, Setting partition, Setting model) {}
+
+  record Budget(
+      Setting account,
+      Setting cluster,
+      Setting gpuHours,
+      Setting amount,
+      Setting per,
+      Setting from,
+      Setting until) {}
 }

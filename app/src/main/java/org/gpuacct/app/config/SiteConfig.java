@@ -150,7 +150,8 @@ final class SiteConfig {
             .orElse(MailReportSettings.JobEnd.NEVER),
         file.notices().jobEndText().paragraphs(),
         file.notices().digest().word(DayOfWeek.class).orElse(null),
-        file.notices().digestText().paragraphs());
+        file.notices().digestText().paragraphs(),
+        file.notices().monthlyReport().flag().orElse(false));
   }
 
   static WebSettings web(Sections file) {

@@ -18,6 +18,7 @@ import org.gpuacct.host.Clocks;
 import org.gpuacct.host.Log;
 import org.gpuacct.model.Failure;
 import org.gpuacct.protocol.client.LocalEndpoint;
+import org.gpuacct.protocol.client.Route;
 import org.gpuacct.protocol.client.ServerClient;
 import org.gpuacct.schedulers.Site;
 import org.gpuacct.server.Server;
@@ -36,6 +37,18 @@ public final class DemoCluster implements AutoCloseable {
       window = "4h"
       warn = "1h"
       action = "hold"
+
+      [billing]
+      currency = "EUR"
+
+      [[price]]
+      from = 2020-01-01
+      per_gpu_hour = 1.25
+
+      [[budget]]
+      account = "physics"
+      gpu_hours = 500
+      per = "quarter"
       """;
 
   private final Path folder;
@@ -62,6 +75,8 @@ public final class DemoCluster implements AutoCloseable {
   /** Plays the past week, and then lets live agents take over. */
   public synchronized void play() {
     Timetable timetable = Timetable.until(Clocks.SYSTEM.wallMs());
+    new ServerClient(new LocalEndpoint(config.socket()))
+        .send(Route.post("import/capacity"), timetable.pastCapacity().encode());
     Map<String, Playback> playbacks = new HashMap<>();
     Timetable.NODES.forEach(
         node ->

@@ -39,7 +39,8 @@ record SimulatedScheduler(Timetable timetable, String node, Clocks clocks)
   @Override
   public List<SchedulerNode> gpuNodes() {
     return Timetable.NODES.stream()
-        .map(name -> new SchedulerNode(name, "up", true, Timetable.GPUS_PER_NODE))
+        .map(
+            name -> new SchedulerNode(name, "up", true, Timetable.GPUS_PER_NODE).in(List.of("gpu")))
         .toList();
   }
 

@@ -8,9 +8,11 @@ import org.gpuacct.gpus.simulated.SimulatedGpus;
 import org.gpuacct.host.Clocks;
 import org.gpuacct.model.Attempt;
 import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.CapacitySpell;
 import org.gpuacct.model.JobFacts;
 import org.gpuacct.model.JobState;
 import org.gpuacct.model.JobTraits;
+import org.gpuacct.protocol.format.PastCapacity;
 
 /** The jobs of the simulated cluster: a week of them with one sweep, and five that run now. */
 record Timetable(long startMs, List<Job> jobs) {
@@ -46,12 +48,16 @@ record Timetable(long startMs, List<Job> jobs) {
       return timeMs >= startMs && timeMs < endMs;
     }
 
+    private long submitMs() {
+      return startMs - (long) (id % 4) * gpuCount * 5 * MINUTE_MS;
+    }
+
     JobFacts factsAt(long timeMs) {
       boolean isTask = id >= SWEEP_ID && id < SWEEP_ID + SWEEP_TASKS;
       String user = USERS.get(isTask ? 0 : id % USERS.size());
       Attempt attempt =
           new Attempt(
-              new AttemptKey(CLUSTER, String.valueOf(id), 0, startMs),
+              new AttemptKey(CLUSTER, String.valueOf(id), 0, submitMs()),
               isTask ? SWEEP_ID + "_" + (id - SWEEP_ID + 1) : String.valueOf(id),
               isTask ? String.valueOf(SWEEP_ID) : null,
               user,
@@ -65,6 +71,7 @@ record Timetable(long startMs, List<Job> jobs) {
               runsAt(timeMs) ? JobState.RUNNING : outcome,
               startMs,
               runsAt(timeMs) ? null : endMs)
+          .eligible(submitMs())
           .exited(outcome == JobState.COMPLETED ? 0 : outcome == JobState.FAILED ? 1 : 143)
           .with(
               JobTraits.of(
@@ -183,5 +190,31 @@ record Timetable(long startMs, List<Job> jobs) {
       case BURSTY -> 2;
       case BUSY, ONE_OF_FOUR, HUNG, CHATTY -> 4;
     };
+  }
+
+  /** Its second node was down for six hours, between two jobs. */
+  PastCapacity pastCapacity() {
+    long downMs = startMs + WEEK_MS - 9 * 60 * MINUTE_MS;
+    long fromMs = startMs - 60 * MINUTE_MS;
+    return new PastCapacity(
+        CLUSTER,
+        List.of(
+            new CapacitySpell(
+                CapacitySpell.Kind.PAST_INSTALLED,
+                null,
+                SimulatedGpus.gpu(NODES.getFirst(), 0).model(),
+                List.of("gpu"),
+                NODES.size() * GPUS_PER_NODE,
+                fromMs,
+                CapacitySpell.OPEN),
+            new CapacitySpell(
+                CapacitySpell.Kind.PAST_DOWN,
+                NODES.getLast(),
+                null,
+                List.of(),
+                GPUS_PER_NODE,
+                downMs,
+                downMs + 6 * 60 * MINUTE_MS),
+            CapacitySpell.of(CapacitySpell.Kind.PAST_COMPLETE, fromMs, CapacitySpell.OPEN)));
   }
 }

@@ -1,10 +1,12 @@
 package org.gpuacct.cli.command;
 
+import java.util.List;
 import org.gpuacct.cli.view.PeriodView;
 import org.gpuacct.host.Log;
 import org.gpuacct.protocol.client.QueryString;
 import org.gpuacct.protocol.client.Route;
 import org.gpuacct.reports.AccountReport;
+import org.gpuacct.reports.Group;
 import org.gpuacct.reports.Ranking;
 import org.gpuacct.reports.output.Format;
 import org.jspecify.annotations.Nullable;
@@ -28,13 +30,22 @@ final class AccountCommand extends BaseCommand {
   @Option(names = "--records", description = "List the jobs too; in CSV, instead of the members.")
   boolean records;
 
+  @Option(
+      names = "--by",
+      paramLabel = "TIME",
+      converter = By.class,
+      completionCandidates = By.class,
+      description = "A row for each ${COMPLETION-CANDIDATES}.")
+  Group.@Nullable By by;
+
   @Mixin PeriodOptions period = new PeriodOptions();
   @Mixin ClusterOption cluster = new ClusterOption();
   @Mixin FormatOption output = new FormatOption();
 
   @Override
   int call() {
-    QueryString parameters = period.addTo(cluster.parameters());
+    QueryString parameters =
+        period.addTo(cluster.parameters(), by == null ? List.of() : List.of(by));
     if (name == null) {
       listAccounts(parameters);
       return 0;
@@ -64,6 +75,12 @@ final class AccountCommand extends BaseCommand {
       Log.say("you manage no account; `gpuacct waste` sums up your own jobs");
     } else {
       print(new PeriodView(output.format, width()).accounts(accounts));
+    }
+  }
+
+  static final class By extends EnumConverter<Group.By> {
+    By() {
+      super(Group.By.TIMES);
     }
   }
 }

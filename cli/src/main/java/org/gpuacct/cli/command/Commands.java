@@ -23,6 +23,9 @@ public final class Commands {
     commands.put("web", WebCommand.class);
     commands.put("account", AccountCommand.class);
     commands.put("waste", WasteCommand.class);
+    commands.put("usage", UsageCommand.class);
+    commands.put("waits", WaitsCommand.class);
+    commands.put("bill", BillCommand.class);
     commands.put("policy", PolicyCommand.class);
     commands.put("run", RunCommand.class);
     commands.put("pick", PickCommand.class);

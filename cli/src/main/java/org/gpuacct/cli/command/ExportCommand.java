@@ -66,7 +66,7 @@ final class ExportCommand extends BaseCommand {
       throw new UsageError("--job names its jobs itself, and goes with no flag for whose jobs");
     }
     TimeRange span =
-        job == null || period.since != null
+        job == null || period.hasStart()
             ? period.span()
             : new TimeRange(
                 0,

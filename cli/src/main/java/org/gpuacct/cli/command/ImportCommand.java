@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.gpuacct.host.text.FileHints;
 import org.gpuacct.host.text.TextInput;
 import org.gpuacct.importer.DcgmHistory;
 import org.gpuacct.importer.FileImport;
@@ -21,8 +22,10 @@ import org.gpuacct.model.Units;
 import org.gpuacct.protocol.api.ServerApi;
 import org.gpuacct.protocol.client.QueryString;
 import org.gpuacct.protocol.client.Route;
+import org.gpuacct.protocol.format.PastCapacity;
 import org.gpuacct.schedulers.history.HistoryFile;
 import org.gpuacct.schedulers.registry.Schedulers;
+import org.gpuacct.schedulers.slurm.NodeEvents;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -40,6 +43,7 @@ import picocli.CommandLine.Spec;
     footer = {
       "%nExamples:",
       "  gpuacct import slurm sacct.txt --dry-run",
+      "  gpuacct import slurm-events events.txt --since 2026-01-01",
       "  gpuacct import nvidia-smi logs/*.csv.gz",
       "  gpuacct import prometheus http://prometheus:9090 --since 90d",
       "  gpuacct import forget --cluster NAME"
@@ -169,6 +173,10 @@ final class ImportCommand extends BaseCommand {
                       user,
                       year,
                       sharesPerGpu));
+      case SLURM_EVENTS -> {
+        importEvents(server, sender, options.hints());
+        return 0;
+      }
       case NVIDIA_SMI -> files(sender).samples(cluster(sender, ""), node, options);
       case PROMETHEUS -> {
         try (Prometheus prometheus = new Prometheus(sources.getFirst(), secret())) {
@@ -188,6 +196,22 @@ final class ImportCommand extends BaseCommand {
     return summary.refusedFiles() == 0 ? 0 : 1;
   }
 
+  private void importEvents(ServerApi server, ImportSender sender, FileHints hints) {
+    for (String source : sources) {
+      try (TextInput input = new TextInput(Path.of(source))) {
+        NodeEvents.read(
+                input,
+                hints,
+                period.since == null ? null : Long.valueOf(period.since.toEpochMilli()))
+            .forEach(
+                (named, spells) ->
+                    server.tell(
+                        Route.post("import/capacity"),
+                        new PastCapacity(cluster(sender, named), spells).encode()));
+      }
+    }
+  }
+
   private FileImport files(ImportSender sender) {
     return new FileImport(sender, sources.stream().map(Path::of).toList());
   }
@@ -205,8 +229,7 @@ final class ImportCommand extends BaseCommand {
           require(sources.isEmpty() && cluster != null, "forget takes --cluster NAME, and no file");
       case PROMETHEUS ->
           require(
-              sources.size() == 1 && period.since != null,
-              "prometheus takes one address and --since");
+              sources.size() == 1 && period.hasStart(), "prometheus takes one address and --since");
       default -> require(!sources.isEmpty(), "name a file, or - for standard input");
     }
     require(

@@ -12,9 +12,10 @@ enum ImportKind {
   /** It goes by the name of its scheduler. */
   HISTORY(
       "--dry-run --format --columns --zone --day-first --month-first --resource --gpus-per --shares-per-gpu --user --year"),
+  SLURM_EVENTS("--since --zone --day-first --month-first"),
   NVIDIA_SMI(
       "--dry-run --format --columns --zone --day-first --month-first --node --interval --start --gpus"),
-  PROMETHEUS("--dry-run --format --since --until --select --node-label --secret-file"),
+  PROMETHEUS("--dry-run --format --since --until --period --select --node-label --secret-file"),
   FORGET("--node");
 
   private final String flags;

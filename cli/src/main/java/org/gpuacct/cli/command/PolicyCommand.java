@@ -2,6 +2,7 @@ package org.gpuacct.cli.command;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.time.Instant;
 import org.gpuacct.cli.view.PolicyView;
 import org.gpuacct.model.Failure;
 import org.gpuacct.protocol.client.QueryString;
@@ -21,6 +22,7 @@ import picocli.CommandLine.Parameters;
     sortOptions = false,
     subcommands = {
       SnoozeCommand.class,
+      PolicyReportCommand.class,
       SimulateCommand.class,
       ExemptCommand.class,
       PolicyCommand.Unexempt.class,
@@ -30,6 +32,16 @@ import picocli.CommandLine.Parameters;
     footer = "%nExample: gpuacct policy snooze 1234 2h --reason \"loading data\"")
 final class PolicyCommand extends BaseCommand {
   private static final int TABLE_ROWS = 20;
+
+  @Option(
+      names = "--since",
+      paramLabel = "TIME",
+      converter = PastTimeConverter.class,
+      description = "Only the log from this time on.")
+  @Nullable Instant since;
+
+  @Option(names = "--job", paramLabel = "ID", description = "Only this job, or this array's tasks.")
+  @Nullable String job;
 
   @Mixin JobFilterOptions filter = new JobFilterOptions();
 
@@ -50,12 +62,17 @@ final class PolicyCommand extends BaseCommand {
     int most =
         LimitCheck.of(
             requireNonNullElse(
-                limit, output.format == Format.TABLE ? TABLE_ROWS : Limits.MAX_LISTED));
+                limit,
+                output.format == Format.TABLE && since == null && job == null
+                    ? TABLE_ROWS
+                    : Limits.MAX_LISTED));
     try {
       PolicyReport policy =
           server()
               .object(
-                  Route.get("policy"), filter.parameters().with("limit", most), PolicyReport.class);
+                  Route.get("policy"),
+                  filter.parameters().with("since_ms", since).with("job", job).with("limit", most),
+                  PolicyReport.class);
       print(new PolicyView(width()).render(policy, output.format));
       LimitCheck.sayIfCut(policy.log().size(), policy.logCount(), "lines of the log, the newest");
       if (output.format != Format.CSV) {

@@ -1,5 +1,7 @@
 package org.gpuacct.cli.command;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.ArrayList;
 import java.util.List;
 import org.gpuacct.cli.view.PeriodView;
@@ -7,6 +9,7 @@ import org.gpuacct.host.Log;
 import org.gpuacct.protocol.client.QueryString;
 import org.gpuacct.protocol.client.Route;
 import org.gpuacct.reports.Group;
+import org.gpuacct.reports.Limits;
 import org.gpuacct.reports.Ranking;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -38,17 +41,21 @@ final class WasteCommand extends BaseCommand {
       description = "Only GPUs whose model has TEXT in its name, such as A100.")
   @Nullable String model;
 
-  @Option(names = "--limit", paramLabel = "N", description = "At most N rows (default: 20).")
-  int limit = 20;
+  @Option(
+      names = "--limit",
+      paramLabel = "N",
+      description = "At most N rows (default: 20, and all by time).")
+  @Nullable Integer given;
 
   @Mixin FormatOption output = new FormatOption();
 
   @Override
   int call() {
+    int limit =
+        requireNonNullElse(given, by.stream().anyMatch(Group.By::isTime) ? Limits.MAX_LISTED : 20);
     QueryString parameters =
         period
-            .addTo(filter.parameters())
-            .with("by", by)
+            .addTo(filter.parameters(), by)
             .with("model", model)
             .with("limit", LimitCheck.of(limit));
     Ranking ranking = server().object(Route.get("waste"), parameters, Ranking.class);
@@ -62,7 +69,7 @@ final class WasteCommand extends BaseCommand {
 
   static final class By extends EnumConverter<Group.By> {
     By() {
-      super(Group.By.class);
+      super(Group.By.OF_WASTE);
     }
   }
 }

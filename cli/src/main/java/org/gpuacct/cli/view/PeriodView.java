@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNullElse;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.gpuacct.model.Units;
 import org.gpuacct.reports.AccountReport;
@@ -39,10 +41,20 @@ public record PeriodView(Format format, int width) {
                     ? ""
                     : " (with " + String.join(", ", report.subAccounts()) + ")"))
         + period(report.since(), report.until())
-        + table(report.users(), report.total(), List.of("user"), report.currency(), false)
+        + table(
+            report.users(),
+            report.total(),
+            report.users().stream().anyMatch(row -> row.period() != null)
+                ? List.of("period", "user")
+                : List.of("user"),
+            report.currency(),
+            false)
         + (report.records().isEmpty()
             ? ""
             : "\n" + table(report.records(), null, List.of("job"), report.currency(), false))
+        + report.budgets().stream()
+            .map(budget -> "\n" + budget.text() + "\n")
+            .collect(Collectors.joining())
         + notes(report.total(), report.simulated(), report.jobsWithUnknownShare());
   }
 
@@ -81,7 +93,7 @@ public record PeriodView(Format format, int width) {
   }
 
   private static String trendNote(Ranking ranking) {
-    return "\nTREND is the change in idle GPU-hours from the period of this length before."
+    return "\nTREND is the change in idle GPU-hours from the period before."
         + (ranking.recordsBegin() == null
             ? ""
             : "\nA cluster's records begin at "
@@ -151,7 +163,8 @@ public record PeriodView(Format format, int width) {
             "PEAK MEM",
             "NAME",
             "JOBS",
-            "KWH")
+            "KWH",
+            currency == null ? "ELECTRICITY" : "ELECTRICITY " + Units.text(currency))
         .render(rows, width);
   }
 
@@ -177,7 +190,12 @@ public record PeriodView(Format format, int width) {
       table.figure("PEAK MEM", row -> Units.bytes(row.memoryPeakBytes()));
     }
     addAmount(table, rows, "KWH", PeriodRow::energyKwh, 1);
-    addAmount(table, rows, Units.text(requireNonNullElse(currency, "COST")), PeriodRow::cost, 2);
+    addAmount(
+        table,
+        rows,
+        currency == null ? "ELECTRICITY" : "ELECTRICITY " + Units.text(currency),
+        PeriodRow::cost,
+        2);
     addAmount(table, rows, "CO2 KG", PeriodRow::co2Kg, 1);
   }
 
@@ -226,7 +244,11 @@ public record PeriodView(Format format, int width) {
         case "account" -> labels.put("ACCOUNT", PeriodRow::account);
         case "partition" -> labels.put("PARTITION", PeriodRow::partition);
         case "model" -> labels.put("MODEL", PeriodRow::model);
-        default -> {}
+        case "node" -> labels.put("NODE", PeriodRow::node);
+        case "memory" -> labels.put("MEMORY", PeriodRow::memory);
+        case "finding" -> labels.put("FINDING", PeriodRow::finding);
+        case "cluster" -> {}
+        default -> labels.put(word.toUpperCase(Locale.ROOT), PeriodRow::period);
       }
     }
     return labels;

@@ -58,6 +58,19 @@ public final class FrozenDemo implements AutoCloseable {
       [[exempt]]
       user = "dave"
       reason = "a course"
+
+      [[price]]
+      from = 2020-01-01
+      per_gpu_hour = 1.25
+
+      [[price]]
+      from = 2026-03-09
+      per_gpu_hour = "1.333"
+
+      [[budget]]
+      account = "physics"
+      amount = 1000
+      per = "quarter"
       """;
 
   private final Server server;
@@ -71,6 +84,7 @@ public final class FrozenDemo implements AutoCloseable {
     server = Server.start(config.server(), CLOCKS);
     client = new ServerClient(new LocalEndpoint(config.socket()));
     Timetable timetable = Timetable.until(nowMs);
+    client.send(Route.post("import/capacity"), timetable.pastCapacity().encode());
     for (String node : Timetable.NODES) {
       new Playback(timetable, node, client, CLOCKS).playUntil(nowMs);
       client.send(
@@ -98,7 +112,7 @@ public final class FrozenDemo implements AutoCloseable {
         new NodeList(
                 Timetable.CLUSTER,
                 Stream.of("sim01", "sim02", "sim03")
-                    .map(name -> new SchedulerNode(name, "up", true, 8))
+                    .map(name -> new SchedulerNode(name, "up", true, 8).in(List.of("gpu")))
                     .toList())
             .encode());
   }

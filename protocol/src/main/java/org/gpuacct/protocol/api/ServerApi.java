@@ -83,4 +83,8 @@ public final class ServerApi {
           return samples;
         });
   }
+
+  public void tell(Route route, byte[] body) {
+    Log.say(new String(server.send(route, body), UTF_8).strip());
+  }
 }

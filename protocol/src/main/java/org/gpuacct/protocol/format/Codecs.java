@@ -12,6 +12,7 @@ import org.gpuacct.model.JobState;
 import org.gpuacct.model.JobTraits;
 import org.gpuacct.model.Phase;
 import org.gpuacct.model.Portion;
+import org.gpuacct.model.Queued;
 import org.gpuacct.model.SchedulerSyntax;
 import org.gpuacct.model.Suspension;
 import org.gpuacct.model.TimeRange;
@@ -167,6 +168,12 @@ public final class Codecs {
                   .list(3, RANGE, one.away()),
           in -> new Suspension(in.number(1), in.flag(2), in.list(3, RANGE)));
 
+  private static final Codec<Queued> QUEUED =
+      new Codec<>(
+          0,
+          (out, one) -> out.number(1, one.sinceMs()).flag(2, one.isSubmit()),
+          in -> new Queued(in.number(1), in.flag(2)));
+
   static final Codec<JobFacts> FACTS =
       new Codec<>(
           7,
@@ -181,7 +188,8 @@ public final class Codecs {
                   .list(8, TEXT, one.nodes())
                   .number(9, one.returnedGpuMs())
                   .optional(10, SUSPENSION, one.suspension())
-                  .optionalNumber(11, one.exitCode()),
+                  .optionalNumber(11, one.exitCode())
+                  .optional(12, QUEUED, one.queued()),
           in ->
               new JobFacts(
                   in.record(1, ATTEMPT),
@@ -194,7 +202,8 @@ public final class Codecs {
                   in.list(8, TEXT),
                   in.number(9),
                   in.optional(10, SUSPENSION),
-                  in.optionalInteger(11)));
+                  in.optionalInteger(11),
+                  in.optional(12, QUEUED)));
 
   static final Codec<Phase> PHASE =
       new Codec<>(

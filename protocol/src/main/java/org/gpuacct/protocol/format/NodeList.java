@@ -14,8 +14,18 @@ public record NodeList(String cluster, List<SchedulerNode> nodes) {
                   .text(2, one.state())
                   .flag(3, one.takesJobs())
                   .number(4, one.gpuCount())
-                  .text(5, one.request()),
-          in -> new SchedulerNode(in.text(1), in.text(2), in.flag(3), in.integer(4), in.text(5)));
+                  .text(5, one.request())
+                  .flag(6, one.isAsleep())
+                  .list(7, Codecs.TEXT, one.partitions()),
+          in ->
+              new SchedulerNode(
+                  in.text(1),
+                  in.text(2),
+                  in.flag(3),
+                  in.integer(4),
+                  in.text(5),
+                  in.flag(6),
+                  in.list(7, Codecs.TEXT)));
 
   private static final Codec<NodeList> CODEC =
       new Codec<>(

@@ -37,6 +37,7 @@ public final class Csv implements AutoCloseable {
   private static String cell(@Nullable Object value) {
     return switch (value) {
       case null -> "";
+      case JsonNode node when node.isBigDecimal() -> node.decimalValue().toPlainString();
       case JsonNode node when node.isFloatingPointNumber() -> cell(node.doubleValue());
       case JsonNode node when node.isArray() ->
           cell(node.valueStream().map(JsonNode::asString).collect(Collectors.joining(" ")));

@@ -37,6 +37,7 @@ record AccountingRecord(List<String> cells) {
     OWNER(3),
     JOB_NAME(4),
     JOB_NUMBER(5),
+    SUBMISSION_TIME(8),
     START_TIME(9),
     END_TIME(10),
     FAILED(11),
@@ -135,6 +136,7 @@ record AccountingRecord(List<String> cells) {
                 startMs,
                 Math.max(startMs, timeMs(Field.END_TIME)))
             .exited(KeyValues.exitCode(get(Field.EXIT_STATUS)))
+            .submitted(timeMs(Field.SUBMISSION_TIME))
             .on(List.of(PastJob.shortName(get(Field.HOSTNAME)))));
   }
 

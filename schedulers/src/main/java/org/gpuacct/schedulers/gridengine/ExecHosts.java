@@ -44,10 +44,14 @@ final class ExecHosts {
         boolean isOpen = states.contains("ok");
         nodes.add(
             new SchedulerNode(
-                PastJob.shortName(name),
-                isOpen ? "ok" : states.isEmpty() ? "no queue" : states.getFirst(),
-                isOpen,
-                gpus));
+                    PastJob.shortName(name),
+                    isOpen ? "ok" : states.isEmpty() ? "no queue" : states.getFirst(),
+                    isOpen,
+                    gpus)
+                .in(
+                    QstatXml.elements(host, "queue").stream()
+                        .map(queue -> queue.getAttribute("name"))
+                        .toList()));
       }
     }
     return nodes;

@@ -238,7 +238,8 @@ public final class HistoryFile {
                 List.of(),
                 facts.returnedGpuMs(),
                 facts.suspension(),
-                facts.exitCode()),
+                facts.exitCode(),
+                facts.queued()),
             places,
             recorded.over(
                 facts.startMs(),

@@ -4,6 +4,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.gpuacct.host.Programs;
 import org.gpuacct.model.Failure;
 import org.gpuacct.model.PastJob;
@@ -36,13 +37,25 @@ final class Pbsnodes {
         if (gpus > 0) {
           hosts.merge(
               host,
-              new SchedulerNode(host, state, !CLOSED.matcher(state).find(), gpus),
+              new SchedulerNode(
+                  host,
+                  state,
+                  !CLOSED.matcher(state).find(),
+                  gpus,
+                  "",
+                  state.matches("sleep|(wait-)?provisioning"),
+                  vnode.has("queue") ? List.of(vnode.path("queue").asString("")) : List.of()),
               (one, other) ->
                   new SchedulerNode(
                       host,
                       (one.takesJobs() ? one : other).state(),
                       one.takesJobs() || other.takesJobs(),
-                      one.gpuCount() + other.gpuCount()));
+                      one.gpuCount() + other.gpuCount(),
+                      "",
+                      one.isAsleep() || other.isAsleep(),
+                      Stream.concat(one.partitions().stream(), other.partitions().stream())
+                          .distinct()
+                          .toList()));
         }
       }
     } catch (JacksonException e) {

@@ -51,6 +51,7 @@ record QstatJob(String id, Map<String, String> attributes) {
           "exec_host",
           "ctime",
           "stime",
+          "etime",
           "mtime",
           "obittime",
           "Rerunable",
@@ -110,6 +111,7 @@ record QstatJob(String id, Map<String, String> attributes) {
                 runs.add(
                     new JobFacts(attempt, get("Job_Name"), state, startMs, endMs)
                         .exited(KeyValues.exitCode(get("Exit_status")))
+                        .eligible(timeMs("etime"))
                         .with(traits())
                         .on(places().stream().map(PastJob.Place::node).toList())));
     return runs;

@@ -44,7 +44,8 @@ final class JobTable {
           "nodes",
           "nodeList",
           "tres",
-          "span");
+          "span",
+          "eligible");
   private static final List<String> QUEUE_ONLY =
       List.of(
           "run",
@@ -62,7 +63,7 @@ final class JobTable {
 
   /** Even for a parser, sacct cuts a time to its column's width. */
   static final String SACCT_FORMAT =
-      "Submit%40,JobIDRaw,JobID,State,Start%40,End%40,UID,User,NNodes,NodeList,AllocTRES,Suspended%20,ExitCode,Account,Partition,JobName";
+      "Submit%40,JobIDRaw,JobID,State,Start%40,End%40,UID,User,NNodes,NodeList,AllocTRES,Suspended%20,Eligible%40,ExitCode,Account,Partition,JobName";
 
   static final String COMMENT_FORMAT = "Submit%40,JobIDRaw,JobID,State,";
   static final String STEP_FORMAT = "Start%40,JobIDRaw,End%40,NodeList,JobName";
@@ -98,7 +99,7 @@ final class JobTable {
   }
 
   String squeueFormat() {
-    return "SubmitTime:|,JobID:|,JobArrayID:|,State:|,StartTime:|,EndTime:|,UserID:|,UserName:|,NumNodes:|,NodeList:|,tres-alloc:|,TimeUsed:|,"
+    return "SubmitTime:|,JobID:|,JobArrayID:|,State:|,StartTime:|,EndTime:|,UserID:|,UserName:|,NumNodes:|,NodeList:|,tres-alloc:|,TimeUsed:|,EligibleTime:|,"
         + "RestartCnt:|,tres-per-node:|,tres-per-job:|,tres-per-task:|,tres-per-socket:|,NumTasks:|,"
         + "BatchFlag:|,Requeue:|,NumCPUs:|,QOS:|,"
         + (hasExclusiveColumn ? "Exclusive" : "OverSubscribe")
@@ -253,7 +254,8 @@ final class JobTable {
                 .with(traits(row))
                 .on(names)
                 .suspended(suspension(row, startMs))
-                .exited(exitCode(row.apply("exit"))),
+                .exited(exitCode(row.apply("exit")))
+                .eligible(timeMs(row.apply("eligible"))),
             isResized));
   }
 

@@ -65,7 +65,8 @@ final class Resizes {
             + (most - before) * (resizeMs - resized.startMs())
             + (most - next.attempt().gpuCount()) * (untilMs - resizeMs),
         next.suspension(),
-        next.exitCode());
+        next.exitCode(),
+        resized.queued());
   }
 
   /**

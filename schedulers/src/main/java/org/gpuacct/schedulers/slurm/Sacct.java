@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Sacct {
   static final String HOW_TO_GET_ONE =
-      "make one with `SLURM_TIME_FORMAT=%s sacct -aXDP -S 2026-01-01 -o JobID,JobIDRaw,Cluster,User,Account,Partition,State,Submit,Start,End,Suspended,ExitCode,NodeList,AllocTRES,AdminComment,JobName`";
+      "make one with `SLURM_TIME_FORMAT=%s sacct -aXDP -S 2026-01-01 -o JobID,JobIDRaw,Cluster,User,Account,Partition,State,Submit,Eligible,Start,End,Suspended,ExitCode,NodeList,AllocTRES,AdminComment,JobName`";
 
   private static final Pattern ID =
       Pattern.compile("\\d{1,10}(?:[_+](?:\\d{1,10}|\\[[^\\]]*\\]?))?(\\.[\\w+]+)?");
@@ -172,7 +172,12 @@ final class Sacct {
         new JobFacts(
                 attempt, field.apply("jobname"), state, startMs, run == null ? null : run.endMs())
             .suspended(suspension(field))
-            .exited(JobTable.exitCode(field.apply("exitcode")));
+            .exited(JobTable.exitCode(field.apply("exitcode")))
+            .eligible(
+                timesMs(field.apply("eligible")).stream()
+                    .filter(ms -> ms <= startMs)
+                    .reduce(Math::max)
+                    .orElse(null));
     String comment = field.apply("admincomment");
     long line = file.lines().number();
     previousLabel = label;

@@ -22,6 +22,7 @@ final class SacctJson {
           Map.entry("partition", "/partition"),
           Map.entry("state", "/state/current"),
           Map.entry("submit", "/time/submission"),
+          Map.entry("eligible", "/time/eligible"),
           Map.entry("start", "/time/start"),
           Map.entry("end", "/time/end"),
           Map.entry("suspended", "/time/suspended"),

@@ -138,7 +138,8 @@ record SlurmController(SlurmCommands commands, Comments comments) implements Con
                 first.nodes().isEmpty() ? job.nodes() : sized.nodes(),
                 sized.returnedGpuMs(),
                 (job.state().isOver() ? job : first).suspension(),
-                job.exitCode()));
+                job.exitCode(),
+                first.queued() != null ? first.queued() : job.queued()));
         return;
       }
     }

@@ -1,6 +1,8 @@
 package org.gpuacct.schedulers.slurm;
 
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +24,11 @@ final class SlurmNodes {
   private static final Pattern TAKES_JOBS =
       Pattern.compile("(idle|mixed|allocated|completing|planned|reserved|blocked)[+-]?");
 
+  /** The marks of power saving. */
+  private static final Pattern ASLEEP =
+      Pattern.compile(
+          "(idle|mixed|allocated|completing|planned|reserved)[~#%!]|power(ed|ing)?_(down|up)");
+
   private static final Pattern TYPE = Pattern.compile("\\bgpu:([\\w.-]+):\\d");
 
   private SlurmNodes() {}
@@ -32,11 +39,16 @@ final class SlurmNodes {
    */
   static List<SchedulerNode> withGpus(SlurmCommands commands) {
     Map<String, SchedulerNode> nodes = new LinkedHashMap<>();
+    Map<String, List<String>> partitions = new HashMap<>();
     for (String line :
         sinfo(commands, "NodeList:|,StateLong:|,Partition:|,Gres:").lines().toList()) {
       String[] cells = line.split("\\|", 4);
       int gpus = cells.length == 4 ? Gres.total(cells[3], Grant.WHOLE) : 0;
-      if (gpus > 0 && (cells[2].endsWith("*") || !nodes.containsKey(cells[0]))) {
+      if (gpus == 0) {
+        continue;
+      }
+      partitions.computeIfAbsent(cells[0], _ -> new ArrayList<>()).add(cells[2].replace("*", ""));
+      if (cells[2].endsWith("*") || !nodes.containsKey(cells[0])) {
         nodes.put(
             cells[0],
             new SchedulerNode(
@@ -44,10 +56,14 @@ final class SlurmNodes {
                 cells[1],
                 TAKES_JOBS.matcher(cells[1]).matches(),
                 gpus,
-                request(cells[2], cells[3])));
+                request(cells[2], cells[3]),
+                ASLEEP.matcher(cells[1]).matches(),
+                List.of()));
       }
     }
-    return List.copyOf(nodes.values());
+    return nodes.values().stream()
+        .map(node -> node.in(partitions.getOrDefault(node.name(), List.of())))
+        .toList();
   }
 
   /** Of a node with several types, nothing tells which is which model. */

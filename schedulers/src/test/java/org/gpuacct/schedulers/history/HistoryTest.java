@@ -25,6 +25,7 @@ import org.gpuacct.model.Failure;
 import org.gpuacct.model.JobState;
 import org.gpuacct.model.Metric;
 import org.gpuacct.model.PastJob;
+import org.gpuacct.model.Queued;
 import org.gpuacct.model.Usage;
 import org.gpuacct.protocol.format.ImportBatch;
 import org.junit.jupiter.api.Test;
@@ -108,8 +109,11 @@ class HistoryTest extends HistoryReading {
         .hasValueSatisfying(
             skipped -> assertThat(skipped).contains("line 12", "rest of a job's name"));
     assertThat(read("slurm", text("sacct.json")).jobs())
-        .usingRecursiveFieldByFieldElementComparatorIgnoringFields("facts.suspension", "zone")
+        .usingRecursiveFieldByFieldElementComparatorIgnoringFields(
+            "facts.suspension", "facts.queued", "zone")
         .containsExactly(file.jobs().get(2));
+    assertThat(read("slurm", text("sacct.json")).jobs().getFirst().facts().queued())
+        .isEqualTo(new Queued(1_798_177_251_000L, false));
   }
 
   @Test

@@ -44,6 +44,8 @@ class QstatJobTest {
                     JobState.COMPLETED,
                     1_798_177_525_000L,
                     1_798_177_573_000L)
+                .exited(0)
+                .eligible(1_798_177_525_000L)
                 .with(JobTraits.of(null, false, 2, true))
                 .on(List.of("node1", "node2")));
   }

@@ -31,7 +31,7 @@ class JobTableTest {
             user,
             "2|node[1-2]",
             tres,
-            "00:00:00|0:0",
+            "00:00:00|Unknown|0:0",
             "physics",
             "gpu",
             name)
@@ -74,7 +74,7 @@ class JobTableTest {
                 "alice",
                 "2|node[1-2]",
                 "cpu=2,node=2",
-                "0:10",
+                "0:10|SECRET1000000100",
                 "0",
                 perNode,
                 perJob,

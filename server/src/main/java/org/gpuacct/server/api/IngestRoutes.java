@@ -20,6 +20,7 @@ import org.gpuacct.protocol.format.AgentStatus;
 import org.gpuacct.protocol.format.ImportBatch;
 import org.gpuacct.protocol.format.JobWarning;
 import org.gpuacct.protocol.format.NodeList;
+import org.gpuacct.protocol.format.PastCapacity;
 import org.gpuacct.protocol.format.RestoreNotice;
 import org.gpuacct.protocol.format.Shipment;
 import org.gpuacct.protocol.format.StopOrder;
@@ -53,6 +54,12 @@ public record IngestRoutes(
         post("import", ADMINISTER, "For admins: takes in jobs or samples of the past.")
             .gives(
                 ImportReport.class, request -> imports.accept(ImportBatch.decode(request.body()))),
+        post(
+                "import/capacity",
+                ADMINISTER,
+                "For admins: takes in a cluster's past GPU counts and outages.")
+            .named("import_capacity")
+            .gives(String.class, request -> imports.accept(PastCapacity.decode(request.body()))),
         post(
                 "import/join",
                 ADMINISTER,

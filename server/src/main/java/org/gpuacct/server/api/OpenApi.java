@@ -106,7 +106,7 @@ final class OpenApi {
       case "Instant" -> typed("string").put("format", "date-time");
       case "int", "Integer" -> typed("integer");
       case "long", "Long" -> typed("integer").put("format", "int64");
-      case "double", "Double" -> typed("number");
+      case "double", "Double", "BigDecimal" -> typed("number");
       case "boolean", "Boolean" -> typed("boolean");
       case "Object" -> typed("object");
       default -> throw new IllegalArgumentException("no schema is known for " + type);

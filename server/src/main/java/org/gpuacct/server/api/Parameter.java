@@ -4,9 +4,12 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.gpuacct.model.CalendarPeriod;
 import org.gpuacct.model.JobState;
+import org.gpuacct.reports.Group;
 import org.gpuacct.reports.Limits;
 import org.gpuacct.server.store.Listing;
 
@@ -16,6 +19,11 @@ record Parameter(String name, String description, Map<String, Object> schema, bo
   static final Parameter SINCE =
       whole("since_ms", "The period's start, in milliseconds since the epoch.");
   static final Parameter UNTIL = whole("until_ms", "The period's end.");
+  static final Parameter PERIOD =
+      text("period", "In place of since_ms and until_ms: " + CalendarPeriod.EXAMPLES + ".");
+  static final Parameter ZONE =
+      text("zone", "By which days begin, such as Europe/Paris. The default is the server's.");
+  static final Parameter MODEL = text("model", "Only GPUs with this in their model's name.");
   static final Parameter LIMIT =
       whole("limit", "The most rows to give, up to " + Limits.MAX_LISTED + ".");
   static final Parameter RECORD = whole("record_id", "As in the job object.").required();
@@ -35,6 +43,8 @@ record Parameter(String name, String description, Map<String, Object> schema, bo
           CLUSTER,
           SINCE,
           UNTIL,
+          PERIOD,
+          ZONE,
           flag("mine", "Only the caller's own jobs."),
           USER,
           ACCOUNT,
@@ -89,8 +99,15 @@ record Parameter(String name, String description, Map<String, Object> schema, bo
   }
 
   static <T extends Enum<T>> Parameter word(String name, String description, Class<T> type) {
-    List<String> words =
-        EnumSet.allOf(type).stream().map(one -> one.name().toLowerCase(Locale.ROOT)).toList();
+    return word(name, description, EnumSet.allOf(type));
+  }
+
+  static Parameter by(String description, Set<Group.By> allowed) {
+    return word("by", description, allowed).repeatable();
+  }
+
+  private static Parameter word(String name, String description, Set<? extends Enum<?>> allowed) {
+    List<String> words = allowed.stream().map(one -> one.name().toLowerCase(Locale.ROOT)).toList();
     return new Parameter(name, description, Map.of("type", "string", "enum", words), false);
   }
 }

@@ -43,7 +43,7 @@ public record PolicyRoutes(
   public List<Operation> operations() {
     return List.of(
         get("policy", READ_JOBS, "The rules, the jobs at risk and the log.")
-            .takes(filter(LIMIT))
+            .takes(filter(text("job", "Only this job."), LIMIT))
             .gives(PolicyReport.class, this::report),
         get("policy/simulate", READ_CLUSTER, "For staff: what rules would have done.")
             .takes(
@@ -86,7 +86,11 @@ public record PolicyRoutes(
   }
 
   public PolicyReport report(Request request) {
-    return status.report(queries.filter(request), request.caller().isStaff(), request.limit(20));
+    return status.report(
+        queries.filter(request),
+        request.text("job"),
+        request.caller().isStaff(),
+        request.limit(20));
   }
 
   /** With a window, it tries a rule that the configuration does not have. */

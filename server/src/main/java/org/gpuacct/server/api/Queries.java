@@ -2,10 +2,14 @@ package org.gpuacct.server.api;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.gpuacct.host.Clocks;
+import org.gpuacct.model.CalendarPeriod;
 import org.gpuacct.model.JobState;
+import org.gpuacct.model.TimeRange;
 import org.gpuacct.protocol.client.HttpRefusal;
 import org.gpuacct.reports.AccountReport;
 import org.gpuacct.reports.FaultReport;
@@ -13,12 +17,15 @@ import org.gpuacct.reports.Group;
 import org.gpuacct.reports.Health;
 import org.gpuacct.reports.JobReport;
 import org.gpuacct.reports.JobSeries;
+import org.gpuacct.reports.Limits;
 import org.gpuacct.reports.NodeGpu;
 import org.gpuacct.reports.Ranking;
 import org.gpuacct.reports.UnassignedReport;
 import org.gpuacct.reports.samples.SampleRows;
 import org.gpuacct.reports.samples.SampledJob;
+import org.gpuacct.server.query.CentreReports;
 import org.gpuacct.server.query.Charts;
+import org.gpuacct.server.query.Division;
 import org.gpuacct.server.query.Jobs;
 import org.gpuacct.server.query.NodeStatuses;
 import org.gpuacct.server.query.Nodes;
@@ -26,10 +33,17 @@ import org.gpuacct.server.query.Reports;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.Listing;
 import org.gpuacct.server.store.Scope;
+import org.jspecify.annotations.Nullable;
 
 /** The routes that read jobs, nodes and reports. */
 public record Queries(
-    Jobs jobs, Nodes nodes, NodeStatuses statuses, Reports reports, Charts charts, Clocks clocks) {
+    Jobs jobs,
+    Nodes nodes,
+    NodeStatuses statuses,
+    Reports reports,
+    CentreReports centre,
+    Charts charts,
+    Clocks clocks) {
   /** At the usual interval, that is about 5 million rows. */
   private static final long MAX_CSV_GPU_DAYS = 600;
 
@@ -173,20 +187,46 @@ public record Queries(
   }
 
   public Ranking accounts(Request request) {
-    return reports.accounts(period(request));
+    return reports.accounts(period(request), division(request, Group.By.TIMES));
   }
 
   public AccountReport account(Request request) {
-    return reports.account(period(request), request.required("name"), request.flag("records"));
+    AccountReport report =
+        reports.account(
+            period(request),
+            division(request, Group.By.TIMES),
+            request.required("name"),
+            request.flag("records"));
+    return report.withBudgets(centre.budgets(period(request.with("account", report.account()))));
   }
 
   public Ranking waste(Request request) {
-    List<Group.By> by = request.words("by", Group.By.class);
+    Division division = division(request, Group.By.OF_WASTE, Group.By.USER);
     return reports.waste(
         period(request),
-        by.isEmpty() ? List.of(Group.By.USER) : by,
+        division,
+        request.limit(division.by().stream().anyMatch(Group.By::isTime) ? Limits.MAX_LISTED : 20));
+  }
+
+  Division division(Request request, Set<Group.By> allowed, Group.By... byDefault) {
+    List<Group.By> by = request.words("by", allowed);
+    return new Division(
+        by.isEmpty() ? List.of(byDefault) : by,
         request.text("model"),
-        request.limit(20));
+        request.zone(centre.zone()),
+        calendarPeriod(request));
+  }
+
+  private @Nullable CalendarPeriod calendarPeriod(Request request) {
+    String typed = request.text("period");
+    if (typed != null && (request.text("since_ms") != null || request.text("until_ms") != null)) {
+      throw Request.wrong("period", "goes without since_ms and until_ms");
+    }
+    return typed == null
+        ? null
+        : CalendarPeriod.parse(typed, clocks.wallMs(), request.zone(centre.zone()))
+            .orElseThrow(
+                () -> Request.wrong("period", "must be one such as " + CalendarPeriod.EXAMPLES));
   }
 
   public Scope scope(Request request) {
@@ -197,17 +237,21 @@ public record Queries(
     Scope scope = scope(request);
     String account = request.text("account");
     Request.TimeBounds _ = request.span();
-    return new AttemptFilter(
-        scope,
-        request.flag("mine")
-            ? requireNonNullElse(request.caller().user(), "")
-            : request.text("user"),
-        account == null ? null : reports.accountFilter(scope, account),
-        request.text("partition"),
-        request.timeMs("since_ms"),
-        request.timeMs("until_ms"),
-        request.words("state", JobState.class),
-        request.optionalFlag("imported"));
+    CalendarPeriod period = calendarPeriod(request);
+    AttemptFilter filter =
+        new AttemptFilter(
+            scope,
+            request.flag("mine")
+                ? requireNonNullElse(request.caller().user(), "")
+                : request.text("user"),
+            account == null ? null : reports.accountFilter(scope, account),
+            request.text("partition"),
+            request.timeMs("since_ms"),
+            request.timeMs("until_ms"),
+            request.words("state", EnumSet.allOf(JobState.class)),
+            request.optionalFlag("imported"));
+    TimeRange range = period == null ? null : period.in(request.zone(centre.zone()));
+    return range == null ? filter : filter.during(range.startMs(), range.endMs());
   }
 
   /** A period ends now at the latest, so that the one before it is as long. */
@@ -216,7 +260,10 @@ public record Queries(
     long untilMs = Math.min(requireNonNullElse(filter.untilMs(), Long.MAX_VALUE), clocks.wallMs());
     long sinceMs = requireNonNullElse(filter.sinceMs(), Reports.daysBefore(untilMs, 7));
     if (sinceMs >= untilMs) {
-      throw Request.wrong("since_ms", "must lie in the past, and before until_ms");
+      throw request.text("period") != null
+          ? new HttpRefusal(
+              HttpRefusal.BAD_REQUEST, "that period has not begun; choose an earlier one")
+          : Request.wrong("since_ms", "must lie in the past, and before until_ms");
     }
     return filter.during(sinceMs, untilMs);
   }

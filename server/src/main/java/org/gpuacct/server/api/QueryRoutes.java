@@ -18,7 +18,6 @@ import static org.gpuacct.server.api.Parameter.flag;
 import static org.gpuacct.server.api.Parameter.text;
 import static org.gpuacct.server.api.Parameter.whole;
 import static org.gpuacct.server.api.Parameter.withoutAccount;
-import static org.gpuacct.server.api.Parameter.word;
 
 import java.util.List;
 import org.gpuacct.reports.AccountReport;
@@ -101,20 +100,23 @@ public record QueryRoutes(Queries queries) {
                 "accounts",
                 READ_REPORTS,
                 "The accounts that the caller manages. The default period is a week.")
-            .takes(withoutAccount(FILTER))
+            .takes(
+                withoutAccount(
+                    filter(Parameter.by("A row for each of these too.", Group.By.TIMES))))
             .gives(Ranking.class, queries::accounts),
         get("account", READ_REPORTS, "One account's users over a period.")
             .takes(
                 withoutAccount(
                     filter(
                         text("name", "The account's.").required(),
-                        flag("records", "Its jobs too."))))
+                        flag("records", "Its jobs too."),
+                        Parameter.by("A row for each of these too.", Group.By.TIMES))))
             .gives(AccountReport.class, queries::account),
         get("waste", READ_REPORTS, "Who held GPUs without using them.")
             .takes(
                 filter(
-                    word("by", "The default is user.", Group.By.class).repeatable(),
-                    text("model", "Only GPUs with this in their model's name."),
+                    Parameter.by("The default is user.", Group.By.OF_WASTE),
+                    Parameter.MODEL,
                     LIMIT))
             .gives(Ranking.class, queries::waste),
         get("trend", READ_REPORTS, "GPU time held and used, over time.")

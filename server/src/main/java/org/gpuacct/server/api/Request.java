@@ -7,12 +7,15 @@ import static java.util.Objects.requireNonNullElse;
 import io.javalin.http.Context;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
+import java.time.DateTimeException;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.gpuacct.model.Units;
 import org.gpuacct.protocol.client.HttpRefusal;
@@ -164,20 +167,21 @@ public record Request(Map<String, List<String>> parameters, Caller caller, byte[
 
   public <T extends Enum<T>> T word(String name, T byDefault) {
     String word = text(name);
-    return word == null ? byDefault : named(name, word, byDefault.getDeclaringClass());
+    return word == null
+        ? byDefault
+        : named(name, word, EnumSet.allOf(byDefault.getDeclaringClass()));
   }
 
   /** The parameter may be repeated, or have commas as a command's flag does. */
-  <T extends Enum<T>> List<T> words(String name, Class<T> type) {
+  <T extends Enum<T>> List<T> words(String name, Set<T> allowed) {
     return parameters.getOrDefault(name, List.of()).stream()
         .flatMap(value -> Stream.of(value.split(",", -1)))
-        .map(word -> named(name, word, type))
+        .map(word -> named(name, word, allowed))
         .distinct()
         .toList();
   }
 
-  private static <T extends Enum<T>> T named(String name, String word, Class<T> type) {
-    EnumSet<T> all = EnumSet.allOf(type);
+  private static <T extends Enum<T>> T named(String name, String word, Set<T> all) {
     return all.stream()
         .filter(one -> one.name().equalsIgnoreCase(word))
         .findFirst()
@@ -187,5 +191,14 @@ public record Request(Map<String, List<String>> parameters, Caller caller, byte[
 
   public static HttpRefusal wrong(String name, String why) {
     return new HttpRefusal(HttpRefusal.BAD_REQUEST, "the parameter " + name + " " + why);
+  }
+
+  public ZoneId zone(ZoneId byDefault) {
+    String name = text("zone");
+    try {
+      return name == null ? byDefault : ZoneId.of(name);
+    } catch (DateTimeException e) {
+      throw wrong("zone", "must be a time zone such as Europe/Paris");
+    }
   }
 }

@@ -5,10 +5,12 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.gpuacct.host.Clocks;
+import org.gpuacct.model.CapacitySpell;
 import org.gpuacct.model.PastJob;
 import org.gpuacct.model.Rejection;
 import org.gpuacct.model.Units;
 import org.gpuacct.protocol.format.ImportBatch;
+import org.gpuacct.protocol.format.PastCapacity;
 import org.gpuacct.reports.ImportReport;
 import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.HeldSamples;
@@ -108,5 +110,31 @@ public record Imports(Database database, Clocks clocks) {
         + " of "
         + cluster
         + ", and its imported samples";
+  }
+
+  /** Returns what it has stored, in words. */
+  public String accept(PastCapacity past) {
+    database.write(
+        tables -> {
+          tables.clusters().add(past.cluster());
+          past.spells().forEach(spell -> tables.capacity().putPast(past.cluster(), spell));
+        });
+    return past.cluster()
+        + ": "
+        + Units.count(count(past, CapacitySpell.Kind.PAST_DOWN), "outage")
+        + " of GPU nodes, and "
+        + Units.count(count(past, CapacitySpell.Kind.PAST_INSTALLED), "count")
+        + " of the GPUs installed"
+        + past.spells().stream()
+            .filter(spell -> spell.kind() == CapacitySpell.Kind.PAST_COMPLETE)
+            .map(spell -> "; what was available is known from " + Units.toSecond(spell.startMs()))
+            .findFirst()
+            .orElse("");
+  }
+
+  private static long count(PastCapacity past, CapacitySpell.Kind kind) {
+    return past.spells().stream()
+        .filter(spell -> spell.kind() == kind && spell.gpuCount() > 0)
+        .count();
   }
 }

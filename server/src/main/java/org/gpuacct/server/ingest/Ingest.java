@@ -120,6 +120,8 @@ public final class Ingest {
         tables -> {
           tables.clusters().add(list.cluster());
           tables.schedulerNodes().replace(list);
+          new CapacityRecorder(tables.capacity(), list.cluster(), clocks.wallMs())
+              .add(list.nodes());
           missingGpus(tables).check(list.cluster());
         });
   }

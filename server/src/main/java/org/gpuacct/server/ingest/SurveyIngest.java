@@ -59,6 +59,9 @@ record SurveyIngest(Tables tables, AttemptOutcomes outcomes, Clocks clocks) {
     if (facts.traits() != null) {
       tables.attempts().setTraits(id, facts.traits());
     }
+    if (facts.queued() != null) {
+      tables.waits().set(id, facts.queued());
+    }
     if (facts.exitCode() != null) {
       tables.attempts().setExitCode(id, facts.exitCode());
     }

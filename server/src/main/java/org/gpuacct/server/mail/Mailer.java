@@ -6,7 +6,9 @@ import jakarta.mail.MessagingException;
 import jakarta.mail.Session;
 import jakarta.mail.Transport;
 import jakarta.mail.internet.InternetAddress;
+import jakarta.mail.internet.MimeBodyPart;
 import jakarta.mail.internet.MimeMessage;
+import jakarta.mail.internet.MimeMultipart;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -45,7 +47,7 @@ public record Mailer(Supplier<MailSettings> source) implements MessageSender {
           MimeMessage.RecipientType.TO, recipients(delivery.message().userName(), settings));
       mail.setSubject("gpuacct: " + Units.printable(delivery.message().subject()), "UTF-8");
       mail.setHeader("Auto-Submitted", "auto-generated");
-      mail.setText(MessageSender.body(delivery), "UTF-8");
+      setContent(mail, delivery);
       mail.saveChanges();
       mail.setHeader(
           "Message-ID", "<" + MessageSender.id(delivery) + "@" + settings.domain() + ">");
@@ -169,5 +171,19 @@ public record Mailer(Supplier<MailSettings> source) implements MessageSender {
     if (status != 0) {
       throw new Failure(sendmail + " ended with status " + status);
     }
+  }
+
+  private static void setContent(MimeMessage mail, MessageTable.Delivery delivery)
+      throws MessagingException {
+    if (delivery.attachment() == null) {
+      mail.setText(MessageSender.body(delivery), "UTF-8");
+      return;
+    }
+    MimeBodyPart text = new MimeBodyPart();
+    text.setText(MessageSender.body(delivery), "UTF-8");
+    MimeBodyPart page = new MimeBodyPart();
+    page.setText(delivery.attachment(), "UTF-8", "html");
+    page.setFileName("gpu-report.html");
+    mail.setContent(new MimeMultipart(text, page));
   }
 }

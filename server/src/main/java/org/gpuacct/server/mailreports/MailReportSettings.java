@@ -9,7 +9,11 @@ import org.jspecify.annotations.Nullable;
  * @param digestDay null for no digest
  */
 public record MailReportSettings(
-    JobEnd jobEnd, String jobEndText, @Nullable DayOfWeek digestDay, String digestText) {
+    JobEnd jobEnd,
+    String jobEndText,
+    @Nullable DayOfWeek digestDay,
+    String digestText,
+    boolean mailsMonths) {
   /** Which jobs' owners get a report. */
   public enum JobEnd {
     NEVER,

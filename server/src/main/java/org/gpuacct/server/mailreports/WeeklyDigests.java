@@ -22,6 +22,7 @@ import org.gpuacct.reports.Ranking;
 import org.gpuacct.reports.output.Table;
 import org.gpuacct.server.access.Access;
 import org.gpuacct.server.mail.MessageText;
+import org.gpuacct.server.query.Division;
 import org.gpuacct.server.query.Reports;
 import org.gpuacct.server.store.AccountId;
 import org.gpuacct.server.store.AttemptFilter;
@@ -87,21 +88,20 @@ public record WeeklyDigests(
   }
 
   private String text(AttemptFilter filter, String whose) {
-    Ranking users = reports.waste(filter, List.of(Group.By.USER), null, ROWS);
+    Ranking users = reports.waste(filter, Division.of(Group.By.USER), ROWS);
     PeriodRow total = users.total();
     if (total.jobs() == 0) {
       return MessageText.paragraph("No job held a GPU in that week.");
     }
     long stopped =
-        database.read(tables -> tables.log().events(filter, false, Integer.MAX_VALUE)).stream()
+        database
+            .read(tables -> tables.log().events(filter, null, false, Integer.MAX_VALUE))
+            .stream()
             .filter(
                 event ->
                     event.event().equals("acted")
                         && event.enforced()
                         && !Action.NOTIFY.word().equals(event.action()))
-            .filter(
-                event ->
-                    !event.time().isBefore(users.since()) && event.time().isBefore(users.until()))
             .count();
     return MessageText.paragraph(
             whose
@@ -132,7 +132,7 @@ public record WeeklyDigests(
         + table("USER", users.rows(), row -> Units.text(row.user()))
         + table(
             "JOB",
-            reports.waste(filter, List.of(Group.By.JOB), null, ROWS).rows(),
+            reports.waste(filter, Division.of(Group.By.JOB), ROWS).rows(),
             row -> Units.text(row.job()) + " (" + Units.text(row.user()) + ")")
         + MessageText.paragraph(
             "These figures are measured use, not the billed balance. `gpuacct waste` and `gpuacct account` tell more.")

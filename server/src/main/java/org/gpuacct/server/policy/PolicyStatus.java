@@ -17,6 +17,7 @@ import org.gpuacct.reports.PolicyReport;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.Listing;
 import org.gpuacct.server.store.LogTable;
 import org.gpuacct.server.store.MessageTable;
 import org.jspecify.annotations.Nullable;
@@ -33,14 +34,29 @@ public record PolicyStatus(
   /** A job that has paused between two steps is at no risk yet. */
   private static final int RISK_FROM_PCT = 10;
 
-  public PolicyReport report(AttemptFilter filter, boolean isStaff, int limit) {
+  public PolicyReport report(
+      AttemptFilter filter, @Nullable String job, boolean isStaff, int limit) {
     PolicySettings settings = source.get();
     long nowMs = clocks.wallMs();
     return database.read(
         tables -> {
           Exemptions exemptions = Exemptions.inForce(tables, settings, nowMs);
           Optional<Instant> tripped = tables.log().trippedMs().map(Units::toSecond);
-          List<AttemptRow> running = tables.search().running(filter, Integer.MAX_VALUE);
+          List<AttemptRow> running =
+              tables
+                  .search()
+                  .list(
+                      filter.atAnyTime(),
+                      new Listing(
+                          true,
+                          null,
+                          job,
+                          null,
+                          null,
+                          Listing.Sort.START,
+                          false,
+                          null,
+                          Integer.MAX_VALUE));
           List<PolicyReport.Risk> risks =
               running.stream()
                   .flatMap(
@@ -52,7 +68,7 @@ public record PolicyStatus(
                                       RuleCase.of(
                                           tables, attempt, rule, settings, exemptions, nowMs)
                                           .stream()))
-                  .flatMap(job -> risk(job, tripped.isPresent()).stream())
+                  .flatMap(one -> risk(one, tripped.isPresent()).stream())
                   .sorted(
                       Comparator.comparingDouble(
                           risk -> requireNonNullElse(risk.dueSeconds(), Double.MAX_VALUE)))
@@ -65,9 +81,9 @@ public record PolicyStatus(
                           isStaff
                               || running.stream()
                                   .anyMatch(
-                                      job ->
+                                      attempt ->
                                           new Exemptions(tables, List.of(one))
-                                              .of(job, null)
+                                              .of(attempt, null)
                                               .isPresent()))
                   .toList();
           List<MessageTable.Delivery> failed =
@@ -82,10 +98,10 @@ public record PolicyStatus(
               isStaff ? refusal.get().orElse(null) : null,
               risks.stream().limit(limit).toList(),
               shown,
-              tables.log().events(filter, isStaff, limit),
+              tables.log().events(filter, job, isStaff, limit),
               failed.stream().limit(limit).map(PolicyStatus::delivery).toList(),
               risks.size(),
-              tables.log().count(filter, isStaff),
+              tables.log().count(filter, job, isStaff),
               failed.size());
         });
   }
@@ -111,9 +127,12 @@ public record PolicyStatus(
                                       && !entry.isVoid()
                                       && entry.ageMs() > idle.startMs()
                                       && job.rule().name().equals(entry.rule()))
-                      ? "warned"
+                      ? (job.rule().isEnforced() ? "warned" : "idle; would get a warning")
                       : "idle");
-          case Verdict.Warn warn -> new NextStep(warn.leadMs(), "warning is due");
+          case Verdict.Warn warn ->
+              new NextStep(
+                  warn.leadMs(),
+                  job.rule().isEnforced() ? "warning is due" : "idle; would get a warning");
           case Verdict.AwaitDelivery _ -> new NextStep(null, "warning is not delivered yet");
           case Verdict.Act _ -> new NextStep(0L, "due");
           case Verdict.Rest _, Verdict.TellOfStall _ ->

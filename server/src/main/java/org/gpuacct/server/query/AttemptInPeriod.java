@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import org.gpuacct.model.PastJob;
 import org.gpuacct.model.Sample;
 import org.gpuacct.model.Summary;
 import org.gpuacct.model.Usage;
@@ -22,7 +23,12 @@ record AttemptInPeriod(Tables tables, long sinceMs, long untilMs, long nowMs) {
   private static final long LONGEST_RAW_MS = 6 * 3_600_000;
 
   /** What an attempt did on one model of GPU, which is unknown for those that no node told of. */
-  record Part(@Nullable String model, boolean isSimulated, long heldMs, Usage usage) {}
+  record Part(
+      @Nullable String node,
+      @Nullable String model,
+      boolean isSimulated,
+      long heldMs,
+      Usage usage) {}
 
   static AttemptInPeriod of(Tables tables, AttemptFilter period, long nowMs) {
     return new AttemptInPeriod(
@@ -41,15 +47,58 @@ record AttemptInPeriod(Tables tables, long sinceMs, long untilMs, long nowMs) {
                 row.share(),
                 row.amendments().heldMs(Math.max(sinceMs, row.startMs()), untilHeldMs),
                 row.withSuspended(usageInside(row), sinceMs, untilMs, nowMs));
-        parts.add(new Part(row.model(), row.isSimulated(), part.heldMs(), part.usage()));
+        parts.add(
+            new Part(
+                row.isRecorded() ? null : row.node(),
+                row.model(),
+                row.isSimulated(),
+                part.heldMs(),
+                part.usage()));
       }
     }
     long insideMs = inside(attempt.startMs(), attempt.untilMs(nowMs));
     long unseenMs = Usage.weighted(insideMs, attempt.meanUnseenGpus(rows));
     if (unseenMs > 0 && isWanted.test(null)) {
-      parts.add(new Part(null, false, unseenMs, attempt.unseenUsage(rows, insideMs, nowMs)));
+      parts.add(new Part(null, null, false, unseenMs, attempt.unseenUsage(rows, insideMs, nowMs)));
     }
     return parts;
+  }
+
+  /**
+   * With short names. What no node told of is divided evenly among those of its nodes that told
+   * nothing.
+   */
+  List<Part> onNodes(AttemptRow attempt, List<AllocationRow> rows, List<Part> parts) {
+    List<Part> placed = new ArrayList<>();
+    for (Part part : parts) {
+      List<String> nodes =
+          part.node() == null
+              ? silentNodes(tables, attempt, rows)
+              : List.of(PastJob.shortName(part.node()));
+      if (nodes.isEmpty()) {
+        placed.add(part);
+      }
+      for (int i = 0; i < nodes.size(); i++) {
+        placed.add(
+            new Part(
+                nodes.get(i),
+                part.model(),
+                part.isSimulated(),
+                (part.heldMs() + i) / nodes.size(),
+                part.usage().weighted(1.0 / nodes.size())));
+      }
+    }
+    return placed;
+  }
+
+  static List<String> silentNodes(Tables tables, AttemptRow attempt, List<AllocationRow> rows) {
+    List<String> all = tables.placements().shortNames(attempt.id());
+    List<String> silent =
+        all.stream()
+            .filter(
+                node -> rows.stream().noneMatch(row -> PastJob.shortName(row.node()).equals(node)))
+            .toList();
+    return silent.isEmpty() ? all : silent;
   }
 
   /** The sum of an attempt's parts, with its GPU time by the scheduler's own records. */
@@ -86,7 +135,7 @@ record AttemptInPeriod(Tables tables, long sinceMs, long untilMs, long nowMs) {
   }
 
   /** Only an allocation that crosses an edge needs its samples read. */
-  private Usage usageInside(AllocationRow row) {
+  Usage usageInside(AllocationRow row) {
     if (row.isRecorded()) {
       return Usage.of(row.evenly(sinceMs, untilMs));
     }

@@ -1,6 +1,5 @@
 package org.gpuacct.server.query;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.List;
@@ -10,23 +9,27 @@ import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.Tables;
 
-/** A period's sums, and those of the period of the same length before it. */
+/** A period's sums, and those of the period before it. */
 record PeriodComparison(PeriodSums present, PeriodSums before) {
-  static PeriodComparison of(
-      Tables tables, AttemptFilter filter, PeriodSums.Division division, long nowMs) {
+  static PeriodComparison of(Tables tables, AttemptFilter filter, Division division, long nowMs) {
     return new PeriodComparison(
         PeriodSums.of(tables, filter, division, nowMs),
-        PeriodSums.of(tables, earlier(filter), division, nowMs));
+        PeriodSums.of(tables, division.earlier(filter), division, nowMs));
   }
 
   /**
    * For a division by job. It leaves out most of the jobs that are not among the so many idlest.
    */
   static PeriodComparison ofIdlest(
-      Tables tables, AttemptFilter filter, PeriodSums.Division division, int count, long nowMs) {
-    PeriodSums present = new PeriodSums(AttemptInPeriod.of(tables, filter, nowMs), division);
+      Tables tables, AttemptFilter filter, Division division, int count, long nowMs) {
+    PeriodSums present =
+        new PeriodSums(
+            AttemptInPeriod.of(tables, filter, nowMs), division, PeriodSums.Naming.PLAIN);
     PeriodSums before =
-        new PeriodSums(AttemptInPeriod.of(tables, earlier(filter), nowMs), division);
+        new PeriodSums(
+            AttemptInPeriod.of(tables, division.earlier(filter), nowMs),
+            division,
+            PeriodSums.Naming.PLAIN);
     PriorityQueue<Double> highestSeconds = new PriorityQueue<>();
     tables
         .search()
@@ -48,16 +51,5 @@ record PeriodComparison(PeriodSums present, PeriodSums before) {
               return true;
             });
     return new PeriodComparison(present, before);
-  }
-
-  /**
-   * Whole hours are read far faster, and from a week on the rest changes a trend by 0.3 % at most.
-   */
-  static AttemptFilter earlier(AttemptFilter filter) {
-    long sinceMs = requireNonNull(filter.sinceMs());
-    long exactMs = requireNonNull(filter.untilMs()) - sinceMs;
-    long lengthMs =
-        exactMs < Reports.WEEK_MS ? exactMs : HourlySums.startOf(exactMs + HourlySums.HOUR_MS / 2);
-    return filter.during(sinceMs - lengthMs, sinceMs);
   }
 }

@@ -3,13 +3,15 @@ package org.gpuacct.server.query;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.gpuacct.model.Rejection;
 import org.gpuacct.model.Units;
 import org.gpuacct.reports.Group;
+import org.gpuacct.reports.SizeClasses;
 import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.AttemptRow;
@@ -32,12 +34,13 @@ final class PeriodSums {
     }
   }
 
-  /** What to divide by, and the part of a GPU model's name to keep to, if any. */
-  record Division(Set<Group.By> by, @Nullable String model) {
-    Division withoutJobs() {
-      return new Division(
-          by.stream().filter(one -> one != Group.By.JOB).collect(Collectors.toSet()), model);
-    }
+  /**
+   * The labels that a report gives in its own way.
+   *
+   * @param finding by an attempt's id
+   */
+  record Naming(UnaryOperator<String> model, Function<Long, @Nullable String> finding) {
+    static final Naming PLAIN = new Naming(model -> model, _ -> null);
   }
 
   final Map<Group, Sum> groups = new HashMap<>();
@@ -46,20 +49,51 @@ final class PeriodSums {
   boolean hasImports;
 
   private final Division division;
+  private final Naming naming;
   private final AttemptInPeriod inPeriod;
 
   /** The roll-ups whose attempts must be read after all. */
   private final List<Long> opened = new ArrayList<>();
 
-  /** Of no attempt yet. */
-  PeriodSums(AttemptInPeriod inPeriod, Division division) {
+  /** Of no attempt yet. It does not divide the time. */
+  PeriodSums(AttemptInPeriod inPeriod, Division division, Naming naming) {
     this.inPeriod = inPeriod;
     this.division = division;
+    this.naming = naming;
   }
 
   static PeriodSums of(Tables tables, AttemptFilter filter, Division division, long nowMs) {
-    PeriodSums sums = new PeriodSums(AttemptInPeriod.of(tables, filter, nowMs), division);
-    if (RollupTable.canAnswer(filter) && !division.by().contains(Group.By.JOB)) {
+    return of(tables, filter, division, Naming.PLAIN, nowMs);
+  }
+
+  static PeriodSums of(
+      Tables tables, AttemptFilter filter, Division division, Naming naming, long nowMs) {
+    if (!division.hasTime()) {
+      return undivided(tables, filter, division, naming, nowMs);
+    }
+    List<Division.Step> steps = division.steps(filter.range());
+    // A job that spans two steps counts in each, and once in the total.
+    PeriodSums whole = undivided(tables, filter, division.by(List.of()), naming, nowMs);
+    whole.groups.clear();
+    for (Division.Step step : steps) {
+      undivided(
+              tables,
+              filter.during(step.range().startMs(), step.range().endMs()),
+              division,
+              naming,
+              nowMs)
+          .groups
+          .forEach((group, sum) -> whole.groups.put(group.in(step.label()), sum));
+      whole.checkSize();
+    }
+    return whole;
+  }
+
+  private static PeriodSums undivided(
+      Tables tables, AttemptFilter filter, Division division, Naming naming, long nowMs) {
+    PeriodSums sums = new PeriodSums(AttemptInPeriod.of(tables, filter, nowMs), division, naming);
+    if (RollupTable.canAnswer(filter)
+        && Stream.of(Group.By.JOB, Group.By.NODE, Group.By.FINDING).noneMatch(division::has)) {
       tables.rollups().forEach(filter, sums::add);
       tables.search().forEachLoose(filter, sums.opened, sums::add);
     } else {
@@ -71,12 +105,14 @@ final class PeriodSums {
   private void add(RollupTable.Row row) {
     byte[] hours = row.hours();
     RollupTable.Kind kind = row.kind();
-    if (hours == null || !HourlySums.fit(row, inPeriod.sinceMs(), inPeriod.untilMs())) {
+    if (hours == null
+        || !HourlySums.fit(row, inPeriod.sinceMs(), inPeriod.untilMs())
+        || (kind.memoryGib() == null && division.has(Group.By.MEMORY))) {
       opened.add(row.id());
-    } else if (isWanted(kind.model())) {
+    } else if (division.wants(kind.model())) {
       GroupSum sum = HourlySums.inside(row, hours, inPeriod.sinceMs(), inPeriod.untilMs());
       if (sum.jobs() > 0) {
-        sumOf(group(kind)).add(sum, kind.isImported());
+        sumOf(Group.of(division.by(), by -> label(kind, by))).add(sum, kind.isImported());
         total.add(sum, kind.isImported());
         simulated |= kind.isSimulated();
         hasImports |= kind.isImported();
@@ -86,15 +122,16 @@ final class PeriodSums {
 
   /** Returns what the attempt has added to each of its groups. */
   List<GroupSum> add(AttemptRow attempt, List<AllocationRow> rows) {
-    List<AttemptInPeriod.Part> parts = inPeriod.parts(attempt, rows, this::isWanted);
+    List<AttemptInPeriod.Part> parts = inPeriod.parts(attempt, rows, division::wants);
     List<GroupSum> added = new ArrayList<>();
-    parts.stream()
-        .collect(Collectors.groupingBy(part -> group(attempt, part.model())))
-        .forEach(
-            (group, own) -> {
-              added.add(inPeriod.sum(attempt, rows, own));
-              sumOf(group).add(added.getLast(), attempt.isImported());
-            });
+    (division.has(Group.By.NODE) ? inPeriod.onNodes(attempt, rows, parts) : parts)
+        .stream()
+            .collect(Collectors.groupingBy(part -> group(attempt, rows, part)))
+            .forEach(
+                (group, own) -> {
+                  added.add(inPeriod.sum(attempt, rows, own));
+                  sumOf(group).add(added.getLast(), attempt.isImported());
+                });
     total.add(inPeriod.sum(attempt, rows, parts), attempt.isImported());
     simulated |= parts.stream().anyMatch(AttemptInPeriod.Part::isSimulated);
     hasImports |= attempt.isImported();
@@ -103,47 +140,53 @@ final class PeriodSums {
 
   private Sum sumOf(Group group) {
     Sum sum = groups.computeIfAbsent(group, _ -> new Sum());
+    checkSize();
+    return sum;
+  }
+
+  private void checkSize() {
     if (groups.size() > MAX_GROUPS) {
       throw new Rejection(
           Rejection.Reason.INVALID,
           "that report would have more than " + MAX_GROUPS + " rows; choose a shorter period");
     }
-    return sum;
   }
 
-  private Group group(AttemptRow attempt, @Nullable String model) {
-    return division.by().contains(Group.By.JOB)
-        ? new Group(
-            attempt.cluster(),
-            attempt.account(),
-            attempt.userName(),
-            attempt.label(),
-            attempt.number(),
-            attempt.name(),
-            attempt.state().word(),
-            Units.toSecond(attempt.startMs()),
-            attempt.partitionName(),
-            ifBy(Group.By.MODEL, model),
-            attempt.id())
-        : group(RollupTable.Kind.of(attempt, model, false));
+  private Group group(AttemptRow attempt, List<AllocationRow> rows, AttemptInPeriod.Part part) {
+    RollupTable.Kind kind = RollupTable.Kind.of(attempt, rows, part.model(), false);
+    Function<Group.By, @Nullable String> labels =
+        by ->
+            switch (by) {
+              case NODE -> part.node();
+              case FINDING -> naming.finding().apply(attempt.id());
+              default -> label(kind, by);
+            };
+    return division.has(Group.By.JOB)
+        ? Group.of(
+                division
+                    .and(Group.By.CLUSTER, Group.By.ACCOUNT, Group.By.USER, Group.By.PARTITION)
+                    .by(),
+                labels)
+            .of(
+                new Group.Job(
+                    attempt.label(),
+                    attempt.number(),
+                    attempt.name(),
+                    attempt.state().word(),
+                    Units.toSecond(attempt.startMs()),
+                    attempt.id()))
+        : Group.of(division.by(), labels);
   }
 
-  private Group group(RollupTable.Kind kind) {
-    return Group.of(
-        ifBy(Group.By.CLUSTER, kind.cluster()),
-        ifBy(Group.By.ACCOUNT, kind.account()),
-        ifBy(Group.By.USER, kind.user()),
-        ifBy(Group.By.PARTITION, kind.partition()),
-        ifBy(Group.By.MODEL, kind.model()));
-  }
-
-  private @Nullable String ifBy(Group.By by, @Nullable String label) {
-    return division.by().contains(by) ? label : null;
-  }
-
-  private boolean isWanted(@Nullable String model) {
-    return division.model() == null
-        || (model != null
-            && model.toLowerCase(Locale.ROOT).contains(division.model().toLowerCase(Locale.ROOT)));
+  private @Nullable String label(RollupTable.Kind kind, Group.By by) {
+    return switch (by) {
+      case CLUSTER -> kind.cluster();
+      case ACCOUNT -> kind.account();
+      case USER -> kind.user();
+      case PARTITION -> kind.partition();
+      case MODEL -> kind.model() == null ? null : naming.model().apply(kind.model());
+      case MEMORY -> SizeClasses.memory(kind.memoryGib());
+      default -> null;
+    };
   }
 }

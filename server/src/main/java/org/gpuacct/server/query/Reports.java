@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -17,7 +19,9 @@ import org.gpuacct.model.Rejection;
 import org.gpuacct.model.Units;
 import org.gpuacct.reports.AccountReport;
 import org.gpuacct.reports.EnergyRates;
+import org.gpuacct.reports.Finding;
 import org.gpuacct.reports.Group;
+import org.gpuacct.reports.JobReport;
 import org.gpuacct.reports.Limits;
 import org.gpuacct.reports.PeriodRow;
 import org.gpuacct.reports.Ranking;
@@ -32,11 +36,16 @@ import org.jspecify.annotations.Nullable;
 public final class Reports {
   static final long WEEK_MS = 7 * 24 * HourlySums.HOUR_MS;
 
+  private static final int MOST_EXAMINED = 1_000;
+
   /** Rows that are level go by their labels. */
   private static final Comparator<PeriodRow> MOST_HELD =
       Comparator.comparingDouble(PeriodRow::gpuSeconds)
           .reversed()
           .thenComparing(PeriodRow::toString);
+
+  private static final Comparator<PeriodRow> BY_TIME =
+      Comparator.comparing(row -> requireNonNullElse(row.period(), ""));
 
   private static final Comparator<PeriodRow> MOST_IDLE =
       Comparator.<PeriodRow>comparingDouble(
@@ -48,9 +57,12 @@ public final class Reports {
 
   private final Database database;
   private final Supplier<EnergyRates> rates;
+  private final JobReviewer reviewer;
   private final Clocks clocks;
 
-  public Reports(Database database, Supplier<EnergyRates> rates, Clocks clocks) {
+  public Reports(
+      Database database, Supplier<EnergyRates> rates, JobReviewer reviewer, Clocks clocks) {
+    this.reviewer = reviewer;
     this.database = database;
     this.rates = rates;
     this.clocks = clocks;
@@ -121,21 +133,24 @@ public final class Reports {
    * A row for each account that the caller manages, with its own jobs only. Staff get one for the
    * jobs with no account too.
    */
-  public Ranking accounts(AttemptFilter filter) {
+  public Ranking accounts(AttemptFilter filter, Division times) {
+    Division division = times.and(Group.By.CLUSTER, Group.By.ACCOUNT);
     return database.read(
         tables -> {
           Set<AccountId> managed = new HashSet<>(managed(tables, filter.scope()));
           AttemptFilter own = filter.scope().owner() == null ? filter : filter.inAccounts(managed);
-          PeriodSums sums = sums(tables, own, Group.By.CLUSTER, Group.By.ACCOUNT);
-          managed.forEach(
-              id ->
-                  sums.groups.putIfAbsent(
-                      Group.ofAccount(id.cluster(), id.name()), new PeriodSums.Sum()));
-          List<PeriodRow> rows = rows(sums, null).sorted(MOST_HELD).toList();
+          PeriodSums sums = sums(tables, own, division);
+          managed.stream()
+              .filter(_ -> !division.hasTime())
+              .forEach(
+                  id ->
+                      sums.groups.putIfAbsent(
+                          Group.ofAccount(id.cluster(), id.name()), new PeriodSums.Sum()));
+          List<PeriodRow> rows = rows(sums, null).sorted(BY_TIME.thenComparing(MOST_HELD)).toList();
           return new Ranking(
               instant(filter.sinceMs()),
               instant(filter.untilMs()),
-              List.of("cluster", "account"),
+              division.words(),
               rates.get().currency(),
               sums.simulated,
               null,
@@ -147,16 +162,17 @@ public final class Reports {
         });
   }
 
-  public AccountReport account(AttemptFilter filter, String name, boolean withRecords) {
+  public AccountReport account(
+      AttemptFilter filter, Division times, String name, boolean withRecords) {
     Set<AccountId> accounts = accountsNamed(filter.scope(), name);
     List<String> names = accounts.stream().map(AccountId::name).distinct().sorted().toList();
     String own = matching(names, name, account -> account).getFirst();
     return database.read(
         tables -> {
-          PeriodSums users = sums(tables, filter.inAccounts(accounts), Group.By.USER);
+          PeriodSums users = sums(tables, filter.inAccounts(accounts), times.and(Group.By.USER));
           List<PeriodRow> records =
               withRecords
-                  ? rows(sums(tables, filter.inAccounts(accounts), Group.By.JOB), null)
+                  ? rows(sums(tables, filter.inAccounts(accounts), Division.of(Group.By.JOB)), null)
                       .sorted(
                           Comparator.comparing((PeriodRow row) -> requireNonNull(row.start()))
                               .reversed()
@@ -170,47 +186,87 @@ public final class Reports {
               instant(filter.untilMs()),
               rates.get().currency(),
               users.simulated,
-              rows(users, null).sorted(MOST_HELD).toList(),
+              rows(users, null).sorted(BY_TIME.thenComparing(MOST_HELD)).toList(),
               row(Group.ALL, users.total, null),
               records.stream().limit(Limits.MAX_LISTED).toList(),
-              withUnknownShare(tables, filter.inAccounts(accounts), users));
+              withUnknownShare(tables, filter.inAccounts(accounts), users),
+              List.of());
         });
   }
 
-  public Ranking waste(AttemptFilter filter, List<Group.By> by, @Nullable String model, int limit) {
-    PeriodSums.Division division = new PeriodSums.Division(Set.copyOf(by), model);
-    boolean isByJob = by.contains(Group.By.JOB);
-    long earlierMs = requireNonNull(PeriodComparison.earlier(filter).sinceMs());
+  public Ranking waste(AttemptFilter filter, Division division, int limit) {
+    return database.read(tables -> waste(tables, filter, division, limit));
+  }
+
+  private Ranking waste(Tables tables, AttemptFilter filter, Division division, int limit) {
     long nowMs = clocks.wallMs();
-    return database.read(
-        tables -> {
-          PeriodComparison whole =
-              PeriodComparison.of(tables, filter, division.withoutJobs(), nowMs);
-          PeriodComparison ranked =
-              isByJob ? PeriodComparison.ofIdlest(tables, filter, division, limit, nowMs) : whole;
-          PeriodSums sums = whole.present();
-          Optional<Long> lateMs = recordsBeginMs(tables, filter).filter(ms -> ms > earlierMs);
-          GroupSum all = sums.total.all;
-          boolean showsCoverage =
-              filter.scope().owner() == null && model == null && all.schedulerMs() > 0;
-          return new Ranking(
-              instant(filter.sinceMs()),
-              instant(filter.untilMs()),
-              by.stream().map(Group.By::word).toList(),
-              rates.get().currency(),
-              sums.simulated,
-              showsCoverage
-                  ? Ranking.Coverage.of(all.schedulerMs(), all.schedulerMeasuredMs())
-                  : null,
-              lateMs.map(Reports::instant).orElse(null),
-              sums.groups.values().stream().mapToInt(sum -> isByJob ? sum.all.jobs() : 1).sum(),
-              rows(ranked.present(), lateMs.isEmpty() ? ranked.before() : null)
-                  .sorted(MOST_IDLE)
-                  .limit(limit)
-                  .toList(),
-              row(Group.ALL, sums.total, lateMs.isEmpty() ? whole.before().total : null),
-              withUnknownShare(tables, filter, sums));
-        });
+    // Rows of a part of the time, or of a finding, have nothing before them to be compared with.
+    boolean hasTrend = !division.hasTime() && !division.has(Group.By.FINDING);
+    boolean isByJob = hasTrend && division.has(Group.By.JOB);
+    PeriodComparison whole =
+        PeriodComparison.of(
+            tables,
+            filter,
+            hasTrend ? division.without(List.of(Group.By.JOB)) : division.by(List.of()),
+            nowMs);
+    PeriodComparison ranked =
+        isByJob ? PeriodComparison.ofIdlest(tables, filter, division, limit, nowMs) : whole;
+    PeriodSums listed =
+        hasTrend
+            ? ranked.present()
+            : PeriodSums.of(tables, filter, division, naming(tables, filter, division), nowMs);
+
+    PeriodSums sums = whole.present();
+    Optional<Long> lateMs =
+        recordsBeginMs(tables, filter)
+            .filter(ms -> !division.isOnRecord(division.earlier(filter).range(), ms));
+    GroupSum all = sums.total.all;
+    boolean showsCoverage =
+        filter.scope().owner() == null && division.model() == null && all.schedulerMs() > 0;
+    return new Ranking(
+        instant(filter.sinceMs()),
+        instant(filter.untilMs()),
+        division.words(),
+        rates.get().currency(),
+        sums.simulated,
+        showsCoverage ? Ranking.Coverage.of(all.schedulerMs(), all.schedulerMeasuredMs()) : null,
+        lateMs.map(Reports::instant).orElse(null),
+        isByJob
+            ? sums.groups.values().stream().mapToInt(sum -> sum.all.jobs()).sum()
+            : listed.groups.size(),
+        rows(listed, hasTrend && lateMs.isEmpty() ? ranked.before() : null)
+            .sorted(MOST_IDLE)
+            .limit(limit)
+            .sorted(BY_TIME)
+            .toList(),
+        row(Group.ALL, sums.total, lateMs.isEmpty() ? whole.before().total : null),
+        withUnknownShare(tables, filter, sums));
+  }
+
+  /**
+   * A job goes under its first finding alone, so that the rows add up. Findings take a job's
+   * samples, so only the idlest are examined.
+   */
+  private PeriodSums.Naming naming(Tables tables, AttemptFilter filter, Division division) {
+    Map<Long, String> findings = new HashMap<>();
+    if (division.has(Group.By.FINDING)) {
+      tables
+          .search()
+          .walkByIdleTime(
+              filter,
+              (id, _) -> {
+                JobReport job =
+                    reviewer.of(tables, tables.attempts().get(id).orElseThrow(), clocks.wallMs());
+                findings.put(
+                    id,
+                    requireNonNull(job.findings()).stream()
+                        .map(Finding::kind)
+                        .findFirst()
+                        .orElse("none"));
+                return findings.size() < MOST_EXAMINED;
+              });
+    }
+    return new PeriodSums.Naming(model -> model, id -> findings.getOrDefault(id, "not_examined"));
   }
 
   /** Of the clusters that are asked for and have any by the period's end, the latest to begin. */
@@ -222,13 +278,12 @@ public final class Reports {
   }
 
   /** Counting walks the period's attempts, which a site that has imported none is spared. */
-  private static int withUnknownShare(Tables tables, AttemptFilter filter, PeriodSums sums) {
+  static int withUnknownShare(Tables tables, AttemptFilter filter, PeriodSums sums) {
     return sums.hasImports ? tables.search().countWithUnknownShare(filter) : 0;
   }
 
-  private PeriodSums sums(Tables tables, AttemptFilter filter, Group.By... by) {
-    return PeriodSums.of(
-        tables, filter, new PeriodSums.Division(Set.of(by), null), clocks.wallMs());
+  private PeriodSums sums(Tables tables, AttemptFilter filter, Division division) {
+    return PeriodSums.of(tables, filter, division, clocks.wallMs());
   }
 
   private Stream<PeriodRow> rows(PeriodSums sums, @Nullable PeriodSums before) {
@@ -273,7 +328,7 @@ public final class Reports {
         : exact;
   }
 
-  private static Instant instant(@Nullable Long ms) {
+  static Instant instant(@Nullable Long ms) {
     return Units.toSecond(requireNonNull(ms));
   }
 }

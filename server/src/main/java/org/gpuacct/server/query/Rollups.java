@@ -55,7 +55,7 @@ public record Rollups(Database database, Clocks clocks) {
 
   private static Summed sum(Tables tables, AttemptRow attempt) {
     List<AllocationRow> rows = tables.allocations().of(attempt.id());
-    Summed alone = new Summed(attempt, rows, RollupTable.Kind.of(attempt, null, false), null);
+    Summed alone = new Summed(attempt, rows, RollupTable.Kind.of(attempt, rows, null, false), null);
     try {
       return byHour(tables, attempt, rows).orElse(alone);
     } catch (FormatException e) {
@@ -85,7 +85,7 @@ public record Rollups(Database database, Clocks clocks) {
           new AttemptInPeriod(tables, hourMs, hourMs + HourlySums.HOUR_MS, endMs);
       List<AttemptInPeriod.Part> parts = hour.parts(attempt, rows, _ -> true);
       parts.forEach(
-          part -> kinds.add(RollupTable.Kind.of(attempt, part.model(), part.isSimulated())));
+          part -> kinds.add(RollupTable.Kind.of(attempt, rows, part.model(), part.isSimulated())));
       // It would count as a job in an hour in which it held nothing, or once for each model.
       if (parts.isEmpty() || kinds.size() > 1) {
         return Optional.empty();

@@ -1,8 +1,11 @@
 package org.gpuacct.server.store;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.List;
 import java.util.Set;
 import org.gpuacct.model.JobState;
+import org.gpuacct.model.TimeRange;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,5 +38,27 @@ public record AttemptFilter(
 
   public AttemptFilter inAccounts(Set<AccountId> ids) {
     return new AttemptFilter(scope, user, ids, partition, sinceMs, untilMs, states, imported);
+  }
+
+  /**
+   * Whether it lets through all who use the GPUs of its clusters or partition, so that their time
+   * can be set against those.
+   */
+  public boolean hasEveryone() {
+    return scope.owner() == null
+        && scope.nodes() == null
+        && user == null
+        && accounts == null
+        && states.isEmpty()
+        && imported == null;
+  }
+
+  public AttemptFilter atAnyTime() {
+    return new AttemptFilter(scope, user, accounts, partition, null, null, states, imported);
+  }
+
+  /** For one that has both ends. */
+  public TimeRange range() {
+    return new TimeRange(requireNonNull(sinceMs), requireNonNull(untilMs));
   }
 }

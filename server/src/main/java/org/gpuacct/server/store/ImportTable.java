@@ -51,6 +51,9 @@ public final class ImportTable {
         facts.suspension() == null ? null : Long.valueOf(facts.suspendedMs()),
         facts.exitCode(),
         attemptId);
+    if (facts.queued() != null) {
+      new WaitTable(handle).set(attemptId, facts.queued());
+    }
     handle.execute(
         "INSERT INTO past_jobs VALUES (?, ?, FALSE)", attemptId, ImportBatch.encode(job));
 
@@ -172,6 +175,7 @@ public final class ImportTable {
 
   /** Removes all that was imported into a cluster, and returns the number of its jobs. */
   public int forget(String cluster) {
+    new CapacityTable(handle).forgetPast(cluster);
     handle.execute("DELETE FROM rollups WHERE is_imported AND cluster = ?", cluster);
     handle.execute("DELETE FROM past_jobs WHERE attempt_id IN " + ATTEMPTS, cluster);
     handle.execute("DELETE FROM allocations WHERE attempt_id IN " + ATTEMPTS, cluster);
@@ -182,7 +186,7 @@ public final class ImportTable {
         .forEach(node -> forgetSamples(cluster, node.name(), node.id()));
     int jobs = handle.execute("DELETE FROM attempts WHERE is_imported AND cluster = ?", cluster);
     handle.execute(
-        "DELETE FROM clusters WHERE name = ? AND steward_heard_ms IS NULL AND NOT EXISTS (SELECT 1 FROM attempts WHERE cluster = clusters.name) AND NOT EXISTS (SELECT 1 FROM nodes WHERE cluster = clusters.name)",
+        "DELETE FROM clusters WHERE name = ? AND steward_heard_ms IS NULL AND nodes_heard_ms IS NULL AND NOT EXISTS (SELECT 1 FROM attempts WHERE cluster = clusters.name) AND NOT EXISTS (SELECT 1 FROM nodes WHERE cluster = clusters.name)",
         cluster);
     handle.execute("DELETE FROM accounts WHERE cluster NOT IN (SELECT name FROM clusters)");
     return jobs;

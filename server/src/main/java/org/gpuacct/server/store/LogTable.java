@@ -1,5 +1,7 @@
 package org.gpuacct.server.store;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -151,24 +153,34 @@ public final class LogTable {
   }
 
   /** The newest, oldest first. Those about no job are for a caller who sees all jobs. */
-  public List<PolicyEvent> events(AttemptFilter filter, boolean withGeneral, int limit) {
-    return events(select("*", filter, withGeneral, "ORDER BY l.id DESC LIMIT " + limit)).reversed();
+  public List<PolicyEvent> events(
+      AttemptFilter filter, @Nullable String job, boolean withGeneral, int limit) {
+    return events(select("*", filter, job, withGeneral, "ORDER BY l.id DESC LIMIT " + limit))
+        .reversed();
   }
 
-  public int count(AttemptFilter filter, boolean withGeneral) {
-    return select("count(*)", filter, withGeneral, "").mapTo(Integer.class).one();
+  public int count(AttemptFilter filter, @Nullable String job, boolean withGeneral) {
+    return select("count(*)", filter, job, withGeneral, "").mapTo(Integer.class).one();
   }
 
-  private Query select(String what, AttemptFilter filter, boolean withGeneral, String rest) {
-    return Where.of(filter)
+  /** What happened to jobs in the filter's period, oldest first. */
+  public List<Entry> during(AttemptFilter filter) {
+    return select("l.*", filter, null, false, "ORDER BY l.id").mapTo(Entry.class).list();
+  }
+
+  private Query select(
+      String what, AttemptFilter filter, @Nullable String job, boolean withGeneral, String rest) {
+    Where attempts = Where.of(filter.atAnyTime());
+    return (job == null ? attempts : attempts.goingBy(job))
         .select(
             handle,
-            "SELECT "
-                + what
-                + " FROM policy_log l LEFT JOIN attempts a ON a.id = l.attempt_id WHERE (attempt_id IS NULL AND "
-                + withGeneral
-                + ") OR EXISTS (SELECT 1 FROM attempts",
-            "AND attempts.id = l.attempt_id) " + rest);
+            "SELECT %s FROM policy_log l LEFT JOIN attempts a ON a.id = l.attempt_id WHERE at_ms >= %d AND at_ms < %d AND ((attempt_id IS NULL AND %b) OR EXISTS (SELECT 1 FROM attempts"
+                .formatted(
+                    what,
+                    requireNonNullElse(filter.sinceMs(), 0L),
+                    requireNonNullElse(filter.untilMs(), Long.MAX_VALUE),
+                    withGeneral && job == null),
+            "AND attempts.id = l.attempt_id)) " + rest);
   }
 
   public List<PolicyEvent> events(long attemptId) {

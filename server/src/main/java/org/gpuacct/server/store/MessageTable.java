@@ -39,7 +39,8 @@ public final class MessageTable {
       Channel channel,
       @Nullable Long dueMs,
       int tries,
-      @Nullable String error) {}
+      @Nullable String error,
+      @Nullable String attachment) {}
 
   private static final String UNSENT =
       "SELECT * FROM deliveries JOIN messages ON id = message_id WHERE NOT is_sent AND ";
@@ -136,5 +137,10 @@ public final class MessageTable {
 
   public void dropUnsent(Channel channel) {
     handle.execute("DELETE FROM deliveries WHERE NOT is_sent AND channel = ?", channel);
+  }
+
+  /** A page of HTML, which only a mail carries. */
+  public void attach(long id, String html) {
+    handle.execute("UPDATE messages SET attachment = ? WHERE id = ?", html, id);
   }
 }

@@ -200,6 +200,16 @@ public final class NodeTable {
     return milliwatts == 0 ? null : milliwatts / 1e3;
   }
 
+  /** In one cluster, or with null in any. */
+  public boolean hasSimulatedGpus(@Nullable String cluster) {
+    return Statements.number(
+            handle,
+            "SELECT 1 FROM gpus g JOIN nodes n ON n.id = g.node_id WHERE uuid LIKE ? AND cluster = coalesce(?, cluster) LIMIT 1",
+            Gpu.SIMULATED_UUID_PREFIX + "%",
+            cluster)
+        .isPresent();
+  }
+
   /** It tells at once about how many there are. */
   public long highestGpuId() {
     return handle.select("SELECT coalesce(max(id), 0) FROM gpus").mapTo(Long.class).one();

@@ -3,6 +3,7 @@ package org.gpuacct.server.store;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.gpuacct.model.PastJob;
 import org.jdbi.v3.core.Handle;
 
 /** On which nodes attempts held their GPUs, by the nodes' word or else the scheduler's. */
@@ -97,5 +98,15 @@ public final class PlacementTable {
                     .list()
                     .stream())
         .toList();
+  }
+
+  /** The short names of the nodes on which its scheduler or its history has an attempt. */
+  public List<String> shortNames(long attemptId) {
+    return Statements.list(
+        handle,
+        row -> PastJob.shortName(row.getString(1)),
+        "SELECT node FROM placements WHERE attempt_id = ? UNION SELECT node FROM past_places WHERE attempt_id = ?",
+        attemptId,
+        attemptId);
   }
 }

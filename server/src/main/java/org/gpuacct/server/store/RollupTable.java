@@ -2,8 +2,12 @@ package org.gpuacct.server.store;
 
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.gpuacct.reports.SizeClasses;
 import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
 
@@ -19,8 +23,10 @@ public final class RollupTable {
       @Nullable String partition,
       @Nullable String model,
       boolean isImported,
-      boolean isSimulated) {
-    public static Kind of(AttemptRow attempt, @Nullable String model, boolean isSimulated) {
+      boolean isSimulated,
+      @Nullable Integer memoryGib) {
+    public static Kind of(
+        AttemptRow attempt, List<AllocationRow> rows, @Nullable String model, boolean isSimulated) {
       return new Kind(
           attempt.cluster(),
           attempt.account(),
@@ -28,7 +34,14 @@ public final class RollupTable {
           attempt.partitionName(),
           model,
           attempt.isImported(),
-          isSimulated);
+          isSimulated,
+          SizeClasses.memoryGib(
+              rows.stream()
+                  .map(row -> row.summed().memoryPeakBytes())
+                  .filter(Objects::nonNull)
+                  .map(Objects::requireNonNull)
+                  .max(Comparator.naturalOrder())
+                  .orElse(null)));
     }
   }
 
@@ -76,7 +89,7 @@ public final class RollupTable {
     return Statements.list(
             handle,
             row -> row.getLong(1),
-            "INSERT INTO rollups (cluster, account, user_name, partition_name, model, is_imported, is_simulated, start_ms, end_ms) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            "INSERT INTO rollups (cluster, account, user_name, partition_name, model, is_imported, is_simulated, memory_gib, start_ms, end_ms) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
             kind.cluster(),
             kind.account(),
             kind.user(),
@@ -84,6 +97,7 @@ public final class RollupTable {
             kind.model(),
             kind.isImported(),
             kind.isSimulated(),
+            kind.memoryGib(),
             attempt.startMs(),
             attempt.endMs())
         .getFirst();
@@ -125,7 +139,8 @@ public final class RollupTable {
             row.getString(5),
             row.getString(6),
             row.getBoolean(7),
-            row.getBoolean(8)),
+            row.getBoolean(8),
+            row.getObject(12) == null ? null : Integer.valueOf(row.getInt(12))),
         row.getLong(9),
         row.getLong(10),
         row.getBytes(11));

@@ -48,7 +48,11 @@ public final class SchedulerNodeTable {
   /** Writes only what has changed, since the whole list comes every minute. */
   public void replace(NodeList list) {
     Set<SchedulerNode> gone = new HashSet<>(of(list.cluster()));
-    List<SchedulerNode> fresh = list.nodes().stream().filter(node -> !gone.remove(node)).toList();
+    List<SchedulerNode> fresh =
+        list.nodes().stream()
+            .map(SchedulerNodeTable::asStored)
+            .filter(node -> !gone.remove(node))
+            .toList();
     gone.forEach(
         node ->
             Statements.execute(
@@ -71,6 +75,18 @@ public final class SchedulerNodeTable {
 
   private static SchedulerNode node(ResultSet row) throws SQLException {
     RowReader next = new RowReader(row);
-    return new SchedulerNode(next.text(), next.text(), next.flag(), next.count(), next.text());
+    return new SchedulerNode(
+        next.text(), next.text(), next.flag(), next.count(), next.text(), false, List.of());
+  }
+
+  private static SchedulerNode asStored(SchedulerNode node) {
+    return new SchedulerNode(
+        node.name(),
+        node.state(),
+        node.takesJobs(),
+        node.gpuCount(),
+        node.request(),
+        false,
+        List.of());
   }
 }

@@ -30,7 +30,9 @@ public record Tables(
     CredentialTable credentials,
     ImportTable imports,
     RollupTable rollups,
-    MovedTable moved) {
+    MovedTable moved,
+    CapacityTable capacity,
+    WaitTable waits) {
   static Tables on(Handle handle, ChunkStore store) {
     return new Tables(
         new AttemptTable(handle),
@@ -58,7 +60,9 @@ public record Tables(
         new CredentialTable(handle),
         new ImportTable(handle),
         new RollupTable(handle),
-        new MovedTable(handle));
+        new MovedTable(handle),
+        new CapacityTable(handle),
+        new WaitTable(handle));
   }
 
   public HeldSamples held() {

@@ -75,7 +75,7 @@ final class Assets {
                 context.header("ETag", tag).header("Cache-Control", "no-cache"), type, content));
   }
 
-  private static byte[] read(String resource) {
+  static byte[] read(String resource) {
     try (InputStream in = requireNonNull(Assets.class.getResourceAsStream(resource), resource)) {
       return in.readAllBytes();
     } catch (IOException e) {

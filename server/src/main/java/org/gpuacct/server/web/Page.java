@@ -11,6 +11,7 @@ sealed interface Page
         JobsPage,
         NoticePage,
         PartsPage,
+        ReportPage,
         SweepPage,
         SwitchPage {
   String template();

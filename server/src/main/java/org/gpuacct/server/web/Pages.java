@@ -22,6 +22,7 @@ import org.gpuacct.server.access.Caller;
 import org.gpuacct.server.access.Credentials;
 import org.gpuacct.server.access.Right;
 import org.gpuacct.server.api.Authenticator;
+import org.gpuacct.server.api.CentreRoutes;
 import org.gpuacct.server.api.PolicyRoutes;
 import org.gpuacct.server.api.Queries;
 import org.gpuacct.server.api.Request;
@@ -39,6 +40,7 @@ public final class Pages {
   private final Credentials credentials;
   private final Queries queries;
   private final SweepRoutes sweeps;
+  private final CentreRoutes centre;
   private final PolicyRoutes policy;
   private final TemplateEngine templates = TemplateEngine.createPrecompiled(ContentType.Html);
 
@@ -47,7 +49,9 @@ public final class Pages {
       Credentials credentials,
       Queries queries,
       SweepRoutes sweeps,
+      CentreRoutes centre,
       PolicyRoutes policy) {
+    this.centre = centre;
     this.sweeps = sweeps;
     this.authenticator = authenticator;
     this.credentials = credentials;
@@ -108,6 +112,12 @@ public final class Pages {
         Right.READ_CLUSTER,
         "by all" + period,
         request -> ClusterPage.of(queries, policy, request));
+    add(
+        routes,
+        "/report",
+        Right.READ_REPORTS,
+        "period account partition cluster",
+        request -> new ReportPage(centre.report(request)));
     Assets.addTo(routes);
     Responses.addGet(routes, "/<path>", this::unknown);
   }

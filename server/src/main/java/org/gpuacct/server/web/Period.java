@@ -69,7 +69,7 @@ final class Period {
     if (text == null) {
       return null;
     }
-    ZoneId zone = zone(request);
+    ZoneId zone = request.zone(ZoneOffset.UTC);
     try {
       LocalDate date = LocalDate.parse(text);
       if (date.getYear() >= 1970 && date.getYear() < 2999) {
@@ -81,14 +81,5 @@ final class Period {
     throw new HttpRefusal(
         HttpRefusal.BAD_REQUEST,
         "the " + (daysLater == 0 ? "first" : "last") + " day must be a date such as 2026-03-01");
-  }
-
-  private static ZoneId zone(Request request) {
-    String name = request.text("zone");
-    try {
-      return name == null ? ZoneOffset.UTC : ZoneId.of(name);
-    } catch (DateTimeException e) {
-      throw Request.wrong("zone", "must be a time zone such as Europe/Paris");
-    }
   }
 }

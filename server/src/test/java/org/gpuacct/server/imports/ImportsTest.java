@@ -34,6 +34,7 @@ import org.gpuacct.reports.advice.AdviceSettings;
 import org.gpuacct.server.Bench;
 import org.gpuacct.server.access.Sender;
 import org.gpuacct.server.outbox.Outbox;
+import org.gpuacct.server.query.Division;
 import org.gpuacct.server.query.JobReviewer;
 import org.gpuacct.server.query.Jobs;
 import org.gpuacct.server.query.Reports;
@@ -107,8 +108,8 @@ class ImportsTest {
 
   private PeriodRow total(long fromMs, long toMs) {
     bench.tidy();
-    return new Reports(bench.database, () -> EnergyRates.NONE, bench.clocks)
-        .waste(AttemptFilter.all(Scope.ALL).during(fromMs, toMs), List.of(Group.By.USER), null, 9)
+    return new Reports(bench.database, () -> EnergyRates.NONE, bench.reviewer, bench.clocks)
+        .waste(AttemptFilter.all(Scope.ALL).during(fromMs, toMs), Division.of(Group.By.USER), 9)
         .total();
   }
 
@@ -227,16 +228,15 @@ class ImportsTest {
         .containsExactly(tuple(3, 5_400.0, 50.0), tuple(1, null, null), tuple(4, 14_400.0, 60.0));
     assertThat(Caveats.of(report("shard"))).singleElement().asString().contains("unknown");
     assertThat(
-            new Reports(bench.database, () -> EnergyRates.NONE, bench.clocks)
-                .accounts(AttemptFilter.all(Scope.ALL).during(START, T))
+            new Reports(bench.database, () -> EnergyRates.NONE, bench.reviewer, bench.clocks)
+                .accounts(AttemptFilter.all(Scope.ALL).during(START, T), Division.of())
                 .jobsWithUnknownShare())
         .isOne();
     assertThat(
-            new Reports(bench.database, () -> EnergyRates.NONE, bench.clocks)
+            new Reports(bench.database, () -> EnergyRates.NONE, bench.reviewer, bench.clocks)
                 .waste(
                     AttemptFilter.all(Scope.ALL).during(START, T),
-                    List.of(Group.By.USER),
-                    "h100",
+                    new Division(List.of(Group.By.USER), "h100", ZoneOffset.UTC, null),
                     9)
                 .total()
                 .gpuSeconds())

@@ -73,7 +73,9 @@ class MailReportsTest {
     JobEndMails ends =
         new JobEndMails(
             bench.database,
-            () -> new MailReportSettings(MailReportSettings.JobEnd.FINDINGS, "Our help.", null, ""),
+            () ->
+                new MailReportSettings(
+                    MailReportSettings.JobEnd.FINDINGS, "Our help.", null, "", false),
             new JobReviewer(() -> AdviceSettings.DEFAULT),
             bench.clocks);
     ends.turn();
@@ -117,13 +119,13 @@ class MailReportsTest {
     WeeklyDigests digests =
         new WeeklyDigests(
             bench.database,
-            () -> new MailReportSettings(MailReportSettings.JobEnd.NEVER, "", today, ""),
+            () -> new MailReportSettings(MailReportSettings.JobEnd.NEVER, "", today, "", false),
             new Access(
                 bench.database,
                 new Tokens(bench.database, bench.clocks),
                 () -> roles,
                 bench.clocks),
-            new Reports(bench.database, () -> EnergyRates.NONE, bench.clocks),
+            new Reports(bench.database, () -> EnergyRates.NONE, bench.reviewer, bench.clocks),
             bench.clocks);
     digests.turn();
     bench.moveTo(T + 72 * HOUR);

@@ -97,7 +97,7 @@ final class PolicyFixture implements MessageSender {
 
   PolicyReport status(Scope scope) {
     return new PolicyStatus(bench.database, this::settings, Optional::empty, watch, bench.clocks)
-        .report(AttemptFilter.all(scope), scope.owner() == null, 10_000);
+        .report(AttemptFilter.all(scope), null, scope.owner() == null, 10_000);
   }
 
   @Override

@@ -10,6 +10,7 @@ import static org.gpuacct.server.policy.PolicyFixture.rule;
 
 import java.nio.file.Path;
 import java.time.Instant;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -30,14 +31,18 @@ import org.gpuacct.protocol.format.AccountTree;
 import org.gpuacct.protocol.format.Batch;
 import org.gpuacct.protocol.format.StopOrder;
 import org.gpuacct.reports.Exemption;
+import org.gpuacct.reports.PolicyEffect;
 import org.gpuacct.reports.PolicyEvent;
 import org.gpuacct.reports.PolicyReport;
 import org.gpuacct.reports.Replay;
 import org.gpuacct.reports.advice.AdviceSettings;
 import org.gpuacct.server.Bench;
 import org.gpuacct.server.access.Sender;
+import org.gpuacct.server.query.CentreReports;
+import org.gpuacct.server.query.CentreSettings;
 import org.gpuacct.server.query.JobReviewer;
 import org.gpuacct.server.query.Jobs;
+import org.gpuacct.server.query.PolicyEffects;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.Scope;
 import org.junit.jupiter.api.AutoClose;
@@ -609,5 +614,38 @@ class PolicyTest {
                     new Exemption(
                         null, null, "@staff", null, null, null, null, "why", null, "erin")))
         .hasMessageContaining("no single name");
+  }
+
+  @Test
+  void theEffectCountsEachJobOnceAndByItsOwnGpusBeingBusyAgain() {
+    fixture.rules = List.of(rule(20 * MINUTE, Action.CANCEL, 10 * MINUTE, 5 * MINUTE));
+    start("stopped", 2, (_, _) -> 0);
+    start("woke", 1, (at, _) -> at < 14 ? 0 : 80);
+    start("busy", 1, (_, _) -> 80);
+    runUntil(30);
+    CentreReports centre =
+        new CentreReports(
+            bench.database,
+            () -> CentreSettings.NONE,
+            () -> List.of(new PolicyEffects.Threshold("idle", 20 * MINUTE, 1)),
+            ZoneOffset.UTC,
+            bench.clocks);
+
+    assertThat(centre.policy(AttemptFilter.all(Scope.ALL).during(T, T + HOUR)))
+        .extracting(
+            PolicyEffect::warned,
+            PolicyEffect::busyAgain,
+            PolicyEffect::endedAfterWarning,
+            PolicyEffect::stopped,
+            PolicyEffect::freedGpuSeconds)
+        .containsExactly(2, 1, 0, 1, 2_400.0);
+    assertThat(centre.policy(AttemptFilter.all(Scope.ALL).during(T + 19 * MINUTE, T + HOUR)))
+        .extracting(PolicyEffect::warned, PolicyEffect::stopped)
+        .containsExactly(0, 1);
+    assertThat(
+            centre
+                .policy(AttemptFilter.all(Scope.ALL.ownedBy("bob", Set.of())).during(T, T + HOUR))
+                .warned())
+        .isZero();
   }
 }

@@ -116,8 +116,8 @@ class ChartsTest {
 
     AttemptFilter period = AttemptFilter.all(Scope.ALL).during(T + 2 * HOUR + 7_777, T + 40 * HOUR);
     PeriodRow total =
-        new Reports(bench.database, () -> EnergyRates.NONE, bench.clocks)
-            .waste(period, List.of(Group.By.USER), null, 1)
+        new Reports(bench.database, () -> EnergyRates.NONE, bench.reviewer, bench.clocks)
+            .waste(period, Division.of(Group.By.USER), 1)
             .total();
     assertThat(total.utilizationPct())
         .isCloseTo(

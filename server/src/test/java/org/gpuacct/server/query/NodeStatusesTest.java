@@ -182,6 +182,7 @@ class NodeStatusesTest {
             List.of("a", "b", "c"),
             100 * MINUTE,
             null,
+            null,
             null));
 
     assertThat(job("1").gpuSeconds()).isEqualTo(80 * 60);

@@ -12,6 +12,7 @@ import static org.gpuacct.server.Bench.load;
 
 import java.nio.file.Path;
 import java.time.Instant;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
@@ -19,7 +20,9 @@ import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.LongStream;
 import org.gpuacct.model.Attempt;
+import org.gpuacct.model.CalendarPeriod;
 import org.gpuacct.model.JobState;
+import org.gpuacct.model.TimeRange;
 import org.gpuacct.protocol.format.Batch;
 import org.gpuacct.reports.EnergyRates;
 import org.gpuacct.reports.Group;
@@ -47,7 +50,12 @@ class ReportsTest {
   void open() {
     bench = new Bench(folder);
     bench.moveTo(T + 100 * HOUR);
-    reports = new Reports(bench.database, () -> new EnergyRates(0.25, "EUR", 400.0), bench.clocks);
+    reports =
+        new Reports(
+            bench.database,
+            () -> new EnergyRates(0.25, "EUR", 400.0),
+            bench.reviewer,
+            bench.clocks);
   }
 
   private static AttemptFilter hours(long from, long to) {
@@ -94,7 +102,8 @@ class ReportsTest {
         load("n", 0, T, T + 2 * HOUR, 900),
         load("n", 0, T + 2 * HOUR, T + 4 * HOUR, 250));
 
-    PeriodRow alice = reports.account(hours(2, 10), "Physics", false).users().getFirst();
+    PeriodRow alice =
+        reports.account(hours(2, 10), Division.of(), "Physics", false).users().getFirst();
 
     assertThat(alice)
         .extracting(
@@ -107,7 +116,8 @@ class ReportsTest {
             PeriodRow::cost,
             PeriodRow::co2Kg)
         .containsExactly("alice", 7200.0, 25.0, 5400.0, 250L, 0.4, 0.1, 0.16);
-    assertThat(reports.account(hours(4, 10), "physics", true).total().jobs()).isZero();
+    assertThat(reports.account(hours(4, 10), Division.of(), "physics", true).total().jobs())
+        .isZero();
   }
 
   @Test
@@ -125,14 +135,17 @@ class ReportsTest {
         bench.seal();
       }
     }
-    PeriodRow whole = reports.account(hours(0, 20), "physics", false).total();
+    PeriodRow whole = reports.account(hours(0, 20), Division.of(), "physics", false).total();
     assertThat(whole.jobs()).isEqualTo(24);
 
     for (int round = 0; round < 20; round++) {
       long edgeMs = T + random.nextLong(18 * HOUR);
-      PeriodRow before = reports.account(hours(0, 20).during(T, edgeMs), "physics", false).total();
+      PeriodRow before =
+          reports.account(hours(0, 20).during(T, edgeMs), Division.of(), "physics", false).total();
       PeriodRow after =
-          reports.account(hours(0, 20).during(edgeMs, T + 20 * HOUR), "physics", false).total();
+          reports
+              .account(hours(0, 20).during(edgeMs, T + 20 * HOUR), Division.of(), "physics", false)
+              .total();
       for (ToDoubleFunction<PeriodRow> figure :
           List.<ToDoubleFunction<PeriodRow>>of(
               PeriodRow::gpuSeconds, PeriodRow::idleGpuSeconds, PeriodRow::energyJoules)) {
@@ -154,7 +167,7 @@ class ReportsTest {
     ran("5", "alice", 0, 0, 5, 0);
     ran("6", "carol", 2, 0, 5, -1);
 
-    Ranking waste = reports.waste(hours(10, 20), List.of(Group.By.USER), null, 10);
+    Ranking waste = reports.waste(hours(10, 20), Division.of(Group.By.USER), 10);
 
     assertThat(waste.rows())
         .extracting(
@@ -170,21 +183,26 @@ class ReportsTest {
     assertThat(waste.coverage()).isEqualTo(new Ranking.Coverage(40 * 3600, 12 * 3600, 30));
     bench.survey(
         attempt("old", "1", "eve", null, 1), JobState.FAILED, T - 99 * HOUR, T - 98 * HOUR);
-    Ranking longer = reports.waste(hours(5, 20), List.of(Group.By.USER), null, 10);
+    Ranking longer = reports.waste(hours(5, 20), Division.of(Group.By.USER), 10);
     assertThat(longer.recordsBegin()).isEqualTo(Instant.ofEpochMilli(T));
     assertThat(longer.total().previousIdleGpuSeconds()).isNull();
-    assertThat(reports.waste(hours(10, 20), List.of(Group.By.MODEL), null, 2).rows())
+    assertThat(reports.waste(hours(10, 20), Division.of(Group.By.MODEL), 2).rows())
         .extracting(PeriodRow::model)
         .containsExactly("A100", "T4");
-    assertThat(reports.waste(hours(10, 20), List.of(Group.By.JOB), "t4", 10).rows())
+    assertThat(
+            reports
+                .waste(
+                    hours(10, 20),
+                    new Division(List.of(Group.By.JOB), "t4", ZoneOffset.UTC, null),
+                    10)
+                .rows())
         .extracting(PeriodRow::job)
         .containsExactly("2");
 
     Ranking own =
         reports.waste(
             AttemptFilter.all(Scope.ALL.ownedBy("bob", Set.of())).during(T, T + 20 * HOUR),
-            List.of(Group.By.USER),
-            null,
+            Division.of(Group.By.USER),
             10);
     assertThat(own.total().jobs()).isEqualTo(1);
     assertThat(own.coverage()).isNull();
@@ -210,5 +228,27 @@ class ReportsTest {
         .hasMessageContaining("north, south, west");
     assertThatThrownBy(() -> reports.inCluster(alice.inCluster("north"), "south"))
         .hasMessageEndingWith("takes north");
+  }
+
+  @Test
+  void aQuarterIsComparedWithTheWholeOneBeforeThoughThatIsShorter() {
+    CalendarPeriod third = CalendarPeriod.parse("2026-Q3", 0, ZoneOffset.UTC).orElseThrow();
+    Division division = new Division(List.of(), null, ZoneOffset.UTC, third);
+    TimeRange whole = third.in(ZoneOffset.UTC);
+    TimeRange second = third.previous().in(ZoneOffset.UTC);
+
+    assertThat(
+            division
+                .earlier(AttemptFilter.all(Scope.ALL).during(whole.startMs(), whole.endMs()))
+                .range())
+        .isEqualTo(second);
+    assertThat(
+            division
+                .earlier(
+                    AttemptFilter.all(Scope.ALL).during(whole.startMs(), whole.startMs() + HOUR))
+                .range())
+        .isEqualTo(new TimeRange(second.startMs(), second.startMs() + HOUR));
+    assertThat(division.isOnRecord(second, second.startMs() + 9 * HOUR)).isTrue();
+    assertThat(division.isOnRecord(second, second.startMs() + 48 * HOUR)).isFalse();
   }
 }

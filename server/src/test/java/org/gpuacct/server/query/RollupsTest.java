@@ -7,6 +7,7 @@ import static org.gpuacct.server.Bench.T;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -85,11 +86,10 @@ class RollupsTest {
       bench.survey(attempt, JobState.COMPLETED, startMs, endMs);
 
       assertThat(
-              new Reports(bench.database, () -> EnergyRates.NONE, bench.clocks)
+              new Reports(bench.database, () -> EnergyRates.NONE, bench.reviewer, bench.clocks)
                   .waste(
                       AttemptFilter.all(Scope.ALL).during(T, T + 3 * HOUR),
-                      List.of(Group.By.USER),
-                      null,
+                      Division.of(Group.By.USER),
                       9)
                   .total())
           .extracting(PeriodRow::measuredPct, PeriodRow::busyGpuSeconds)
@@ -169,8 +169,8 @@ class RollupsTest {
   }
 
   private static PeriodRow waste(Bench bench, Group.By by) {
-    return new Reports(bench.database, () -> EnergyRates.NONE, bench.clocks)
-        .waste(AttemptFilter.all(Scope.ALL).during(T, T + 4 * HOUR), List.of(by), null, 9)
+    return new Reports(bench.database, () -> EnergyRates.NONE, bench.reviewer, bench.clocks)
+        .waste(AttemptFilter.all(Scope.ALL).during(T, T + 4 * HOUR), Division.of(by), 9)
         .total();
   }
 
@@ -214,7 +214,8 @@ class RollupsTest {
   }
 
   private static void compare(Bench bench, Random random) {
-    Reports reports = new Reports(bench.database, () -> EnergyRates.NONE, bench.clocks);
+    Reports reports =
+        new Reports(bench.database, () -> EnergyRates.NONE, bench.reviewer, bench.clocks);
     for (int round = 0; round < 25; round++) {
       long stepMs = round % 3 == 0 ? STEP_MS : HOUR;
       long sinceMs = T + 8 * HOUR + stepMs * random.nextLong(30 * HOUR / stepMs);
@@ -230,14 +231,22 @@ class RollupsTest {
       AttemptFilter oneByOne =
           new AttemptFilter(
               scope, null, null, null, sinceMs, untilMs, List.of(JobState.values()), null);
-      assertThat(reports.waste(AttemptFilter.all(scope).during(sinceMs, untilMs), by, model, 99))
-          .isEqualTo(reports.waste(oneByOne, by, model, 99));
+      assertThat(
+              reports.waste(
+                  AttemptFilter.all(scope).during(sinceMs, untilMs),
+                  new Division(by, model, ZoneOffset.UTC, null),
+                  99))
+          .isEqualTo(reports.waste(oneByOne, new Division(by, model, ZoneOffset.UTC, null), 99));
 
       List<Group.By> byJob = List.of(Group.By.JOB, by.getFirst());
-      Ranking all = reports.waste(oneByOne, byJob, model, 9_999);
+      Ranking all =
+          reports.waste(oneByOne, new Division(byJob, model, ZoneOffset.UTC, null), 9_999);
       int limit = random.nextInt(1, 9);
       assertThat(all.rows()).hasSize(all.groupCount());
-      assertThat(reports.waste(oneByOne, byJob, model, limit).rows())
+      assertThat(
+              reports
+                  .waste(oneByOne, new Division(byJob, model, ZoneOffset.UTC, null), limit)
+                  .rows())
           .isEqualTo(all.rows().stream().limit(limit).toList());
     }
   }

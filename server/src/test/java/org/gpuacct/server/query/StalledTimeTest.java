@@ -52,23 +52,24 @@ class StalledTimeTest {
       Collections.shuffle(messages, new Random(seed));
       bench.moveTo(T + 5 * HOUR);
       messages.forEach(Runnable::run);
-      Reports reports = new Reports(bench.database, () -> EnergyRates.NONE, bench.clocks);
+      Reports reports =
+          new Reports(bench.database, () -> EnergyRates.NONE, bench.reviewer, bench.clocks);
       AttemptFilter all = AttemptFilter.all(Scope.ALL).during(T, T + 4 * HOUR);
 
-      assertThat(reports.waste(all, List.of(Group.By.JOB), null, 1).rows())
+      assertThat(reports.waste(all, Division.of(Group.By.JOB), 1).rows())
           .extracting(
               PeriodRow::job,
               PeriodRow::utilizationPct,
               PeriodRow::idleGpuSeconds,
               PeriodRow::stalledGpuSeconds)
           .containsExactly(tuple("hung", 100.0, 0.0, 135 * 60.0));
-      assertThat(reports.waste(all, List.of(Group.By.USER), null, 9).rows())
+      assertThat(reports.waste(all, Division.of(Group.By.USER), 9).rows())
           .extracting(PeriodRow::user, PeriodRow::stalledGpuSeconds)
           .containsExactly(tuple("alice", 135 * 60.0), tuple("bob", 0.0));
       for (long minutes : new long[] {50, 60}) {
         assertThat(
                 reports
-                    .waste(all.during(T, T + minutes * MINUTE), List.of(Group.By.USER), null, 9)
+                    .waste(all.during(T, T + minutes * MINUTE), Division.of(Group.By.USER), 9)
                     .total()
                     .stalledGpuSeconds())
             .isEqualTo((minutes - 45) * 60.0);

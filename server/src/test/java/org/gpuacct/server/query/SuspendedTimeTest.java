@@ -51,7 +51,8 @@ class SuspendedTimeTest {
 
   /** Its held, busy, idle and suspended hours. */
   private static void assertHours(Bench bench, double... hours) {
-    Reports reports = new Reports(bench.database, () -> EnergyRates.NONE, bench.clocks);
+    Reports reports =
+        new Reports(bench.database, () -> EnergyRates.NONE, bench.reviewer, bench.clocks);
     JobReport job =
         new Jobs(bench.database, new JobReviewer(() -> AdviceSettings.DEFAULT), bench.clocks)
             .find(Scope.ALL, "1", null)
@@ -73,8 +74,7 @@ class SuspendedTimeTest {
             reports
                 .waste(
                     AttemptFilter.all(Scope.ALL).during(side.startMs(), side.endMs()),
-                    List.of(Group.By.USER),
-                    null,
+                    Division.of(Group.By.USER),
                     9)
                 .total();
         sums[0] += part.gpuSeconds() / 3600;

@@ -45,6 +45,7 @@ import org.gpuacct.server.Stores;
 import org.gpuacct.server.access.Sender;
 import org.gpuacct.server.ingest.Retention;
 import org.gpuacct.server.query.Charts;
+import org.gpuacct.server.query.Division;
 import org.gpuacct.server.query.JobReviewer;
 import org.gpuacct.server.query.Jobs;
 import org.gpuacct.server.query.Nodes;
@@ -287,11 +288,10 @@ class StoreTest {
     assertThat(sampleCount(bench, 2)).as("of a job that still runs").isEqualTo(720);
     assertThat(jobs(bench)).isEqualTo(before);
     assertThat(
-            new Reports(bench.database, () -> EnergyRates.NONE, bench.clocks)
+            new Reports(bench.database, () -> EnergyRates.NONE, bench.reviewer, bench.clocks)
                 .waste(
                     AttemptFilter.all(Scope.ALL).during(T + HOUR, T + 3 * HOUR),
-                    List.of(Group.By.USER),
-                    null,
+                    Division.of(Group.By.USER),
                     9)
                 .total()
                 .busyGpuSeconds())

@@ -1,0 +1,224 @@
+package org.gpuacct.server.query;
+
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.BiConsumer;
+import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.gpuacct.model.CalendarPeriod;
+import org.gpuacct.model.TimeRange;
+import org.gpuacct.model.Units;
+import org.gpuacct.reports.Bill;
+import org.gpuacct.reports.Caveats;
+import org.gpuacct.reports.Group;
+import org.gpuacct.server.store.AttemptFilter;
+import org.gpuacct.server.store.Tables;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Charges held time. What is rounded is one account's month, whose cents are then shared out among
+ * its parts, so every way of dividing a bill adds up to the same.
+ */
+record Billing(Tables tables, CentreSettings settings, ZoneId zone, long nowMs) {
+  private static final BigDecimal HOUR_MS = BigDecimal.valueOf(HourlySums.HOUR_MS);
+  private static final BigDecimal CENT = new BigDecimal("0.01");
+  private static final List<Group.By> FINEST =
+      List.of(
+          Group.By.CLUSTER, Group.By.ACCOUNT, Group.By.USER, Group.By.PARTITION, Group.By.MODEL);
+
+  /** The time of one finest group at one price, which is null where none is set. */
+  private record Item(
+      Group group, long heldMs, @Nullable Long idleMs, @Nullable BigDecimal price) {}
+
+  private record Charge(
+      long heldMs,
+      @Nullable BigDecimal idleMs,
+      long unpricedMs,
+      @Nullable BigDecimal amount,
+      @Nullable BigDecimal idleAmount) {
+    static final Charge NONE = new Charge(0, null, 0, null, null);
+
+    Charge plus(Charge other) {
+      return new Charge(
+          heldMs + other.heldMs,
+          sum(idleMs, other.idleMs),
+          unpricedMs + other.unpricedMs,
+          sum(amount, other.amount),
+          sum(idleAmount, other.idleAmount));
+    }
+
+    private static @Nullable BigDecimal sum(@Nullable BigDecimal one, @Nullable BigDecimal other) {
+      return one == null ? other : other == null ? one : one.add(other);
+    }
+
+    Bill.Line line(Group group) {
+      return new Bill.Line(
+          group.period(),
+          group.cluster(),
+          group.account(),
+          group.user(),
+          group.partition(),
+          group.model(),
+          heldMs / 1e3,
+          idleMs == null ? null : Double.valueOf(idleMs.doubleValue() / 1e3),
+          unpricedMs / 1e3,
+          heldMs == 0 ? new BigDecimal("0.00") : amount,
+          idleAmount);
+    }
+  }
+
+  Bill bill(AttemptFilter filter, Division division) {
+    Map<Group, Charge> lines = new HashMap<>();
+    List<Division.Step> steps = division.steps(filter.range());
+    boolean isSimulated = false;
+    boolean hasImports = false;
+    for (Division.Step step : steps) {
+      for (Division.Step month : division.by(List.of(Group.By.MONTH)).steps(step.range())) {
+        List<Item> items = new ArrayList<>();
+        for (TimeRange part : atOnePrice(month.range())) {
+          PeriodSums sums =
+              PeriodSums.of(
+                  tables, filter.during(part.startMs(), part.endMs()), division.by(FINEST), nowMs);
+          sums.groups.forEach((group, sum) -> items.add(item(group, sum.all, part)));
+          isSimulated |= sums.simulated;
+          hasImports |= sums.hasImports;
+        }
+        items.sort(Comparator.comparing(Item::toString));
+        items.stream()
+            .collect(
+                Collectors.groupingBy(
+                    item -> item.group().keeping(List.of(Group.By.CLUSTER, Group.By.ACCOUNT))))
+            .values()
+            .forEach(
+                account ->
+                    charge(
+                        account,
+                        (group, charge) ->
+                            lines.merge(
+                                group.keeping(division.by()).in(step.label()),
+                                charge,
+                                Charge::plus)));
+      }
+    }
+    Bill.Line total = lines.values().stream().reduce(Charge.NONE, Charge::plus).line(Group.ALL);
+    return new Bill(
+        Reports.instant(filter.sinceMs()),
+        Reports.instant(filter.untilMs()),
+        division.periodLabel(),
+        zone.getId(),
+        division.words(),
+        settings.currency(),
+        isSimulated,
+        lines.entrySet().stream()
+            .map(line -> line.getValue().line(line.getKey()))
+            .sorted(Comparator.comparing(Bill.Line::toString))
+            .toList(),
+        total,
+        List.of(),
+        notes(total, isSimulated, hasImports ? tables.search().countWithUnknownShare(filter) : 0));
+  }
+
+  private List<TimeRange> atOnePrice(TimeRange month) {
+    List<Long> edgesMs =
+        Stream.concat(
+                Stream.of(month.startMs(), month.endMs()),
+                settings.prices().stream().map(price -> CalendarPeriod.startMs(price.from(), zone)))
+            .filter(ms -> ms >= month.startMs() && ms <= month.endMs())
+            .distinct()
+            .sorted()
+            .toList();
+    return IntStream.range(1, edgesMs.size())
+        .mapToObj(i -> new TimeRange(edgesMs.get(i - 1), edgesMs.get(i)))
+        .toList();
+  }
+
+  private Item item(Group group, GroupSum sum, TimeRange part) {
+    return new Item(
+        group,
+        sum.heldMs(),
+        sum.usage().measuredMs() == 0
+            ? null
+            : Long.valueOf(Math.min(sum.heldMs(), sum.usage().idleUs() / 1000)),
+        settings
+            .price(group, LocalDate.ofInstant(Instant.ofEpochMilli(part.startMs()), zone))
+            .orElse(null));
+  }
+
+  private static void charge(List<Item> account, BiConsumer<Group, Charge> lines) {
+    List<BigDecimal> amounts = inCents(account, Item::heldMs);
+    List<BigDecimal> idleAmounts =
+        inCents(account, item -> Objects.requireNonNullElse(item.idleMs(), 0L));
+    for (int i = 0; i < account.size(); i++) {
+      Item item = account.get(i);
+      boolean isPriced = item.price() != null;
+      lines.accept(
+          item.group(),
+          new Charge(
+              item.heldMs(),
+              item.idleMs() == null ? null : BigDecimal.valueOf(item.idleMs()),
+              isPriced ? 0 : item.heldMs(),
+              isPriced ? amounts.get(i) : null,
+              isPriced && item.idleMs() != null ? idleAmounts.get(i).min(amounts.get(i)) : null));
+    }
+  }
+
+  /**
+   * They add up to their exact sum, rounded half up. The spare cents go to the largest remainders.
+   */
+  private static List<BigDecimal> inCents(List<Item> items, ToLongFunction<Item> timeMs) {
+    List<BigDecimal> timesPrices =
+        items.stream()
+            .map(
+                item ->
+                    Objects.requireNonNullElse(item.price(), BigDecimal.ZERO)
+                        .multiply(BigDecimal.valueOf(timeMs.applyAsLong(item))))
+            .toList();
+    List<BigDecimal> amounts =
+        new ArrayList<>(
+            timesPrices.stream()
+                .map(exact -> exact.divide(HOUR_MS, 2, RoundingMode.DOWN))
+                .toList());
+    BigDecimal spare =
+        timesPrices.stream()
+            .reduce(BigDecimal.ZERO, BigDecimal::add)
+            .divide(HOUR_MS, 2, RoundingMode.HALF_UP)
+            .subtract(amounts.stream().reduce(BigDecimal.ZERO, BigDecimal::add));
+    IntStream.range(0, items.size())
+        .boxed()
+        .sorted(
+            Comparator.comparing(
+                i -> amounts.get(i).multiply(HOUR_MS).subtract(timesPrices.get(i))))
+        .limit(spare.movePointRight(2).longValueExact())
+        .toList()
+        .forEach(i -> amounts.set(i, amounts.get(i).add(CENT)));
+    return amounts;
+  }
+
+  private List<String> notes(Bill.Line total, boolean isSimulated, int unknownShares) {
+    List<String> notes =
+        new ArrayList<>(
+            List.of(
+                "Held hours are charged, a slice by its share of the card. Idle hours are a part of those."));
+    if (total.unpricedGpuSeconds() > 0) {
+      notes.add(
+          Units.gpuTime(total.unpricedGpuSeconds())
+              + " have no price, and are in no amount; the admin sets prices under [[price]].");
+    }
+    Caveats.ofUnknownShares(unknownShares).ifPresent(notes::add);
+    if (isSimulated) {
+      notes.add(Caveats.SIMULATED);
+    }
+    return notes;
+  }
+}
