@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import shutil
-import shutil
 import signal
 import subprocess
 import threading

@@ -83,7 +83,7 @@ class SlurmCapacityTest {
                   .isEqualTo((double) (time(slurm, waiter, "Start") - eligible)));
       JsonNode waits = slurm.asRoot("gpuacct waits" + period).json().path("total");
       assertThat(waits.path("idle_while_waiting_gpu_seconds").asDouble())
-          .isCloseTo(time(slurm, idle, "End") - Math.max(from, eligible), within(1.5));
+          .isCloseTo((double) (time(slurm, idle, "End") - Math.max(from, eligible)), within(1.5));
       assertThat(waits.path("free_while_waiting_gpu_seconds").asDouble(-1))
           .isCloseTo(0, within(0.01));
 

@@ -29,6 +29,7 @@ public record Bill(
   /**
    * One group's.
    *
+   * @param heldGpuSeconds null before the records begin
    * @param amount null if none of its hours has a price
    * @param idleAmount the part of that for its idle hours; null if none was measured
    */
@@ -39,11 +40,12 @@ public record Bill(
       @Nullable String user,
       @Nullable String partition,
       @Nullable String model,
-      double heldGpuSeconds,
+      @Nullable Double heldGpuSeconds,
       @Nullable Double idleGpuSeconds,
       double unpricedGpuSeconds,
       @Nullable BigDecimal amount,
-      @Nullable BigDecimal idleAmount) {
+      @Nullable BigDecimal idleAmount,
+      @Nullable String currency) {
     public Group group() {
       return new Group(
           period, cluster, account, user, partition, model, null, null, null, null, null);
@@ -55,7 +57,7 @@ public record Bill(
   }
 
   public Table<Line> table() {
-    double most = total.heldGpuSeconds();
+    double most = GroupTable.largest(lines(), Line::heldGpuSeconds);
     String money = Units.text(Objects.requireNonNullElse(currency, "AMOUNT"));
     return GroupTable.of(by, total, Line::group)
         .figure("HELD GPU-H", line -> Units.hours(line.heldGpuSeconds(), most))

@@ -38,7 +38,8 @@ final class GroupTable {
   static <T> double largest(List<T> rows, Function<T, @Nullable Double> figure) {
     return rows.stream()
         .mapToDouble(row -> Objects.requireNonNullElse(figure.apply(row), 0.0))
+        .filter(most -> most > 0)
         .max()
-        .orElse(0);
+        .orElse(36_000);
   }
 }

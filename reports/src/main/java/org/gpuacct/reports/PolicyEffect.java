@@ -38,9 +38,7 @@ public record PolicyEffect(
                 line("Ended after a warning", endedAfterWarning),
                 line("Snoozed", snoozed),
                 line("Stopped", stopped),
-                new Line(
-                    "GPU-hours freed",
-                    Units.hours(freedGpuSeconds, Math.max(3_600, freedGpuSeconds)))));
+                new Line("GPU-hours freed", Units.hours(freedGpuSeconds, 36_000))));
     if (wouldWarn + wouldStop > 0) {
       lines.addAll(
           List.of(

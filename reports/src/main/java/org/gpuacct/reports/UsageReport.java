@@ -146,9 +146,12 @@ public record UsageReport(
 
   public Table<Row> table() {
     double most =
-        Math.max(
-            GroupTable.largest(rows, Row::installedGpuSeconds),
-            GroupTable.largest(lines(), Row::heldGpuSeconds));
+        GroupTable.largest(
+            lines(),
+            row ->
+                row.installedGpuSeconds() != null
+                    ? row.installedGpuSeconds()
+                    : row.heldGpuSeconds());
     Table<Row> table = GroupTable.of(by, total, Row::group);
     if (rows.stream().anyMatch(row -> row.installedGpuSeconds() != null)) {
       table

@@ -56,10 +56,7 @@ public record WaitsReport(
   }
 
   public Table<Row> table() {
-    double most =
-        Math.max(
-            GroupTable.largest(lines(), Row::waitingGpuSeconds),
-            GroupTable.largest(lines(), Row::idleWhileWaitingGpuSeconds));
+    double most = GroupTable.largest(lines(), Row::waitingGpuSeconds);
     return GroupTable.of(by, total, Row::group)
         .figure("JOBS", Row::jobs)
         .figure("MEDIAN", row -> span(row.medianSeconds()))

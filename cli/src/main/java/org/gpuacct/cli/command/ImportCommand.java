@@ -25,7 +25,6 @@ import org.gpuacct.protocol.client.Route;
 import org.gpuacct.protocol.format.PastCapacity;
 import org.gpuacct.schedulers.history.HistoryFile;
 import org.gpuacct.schedulers.registry.Schedulers;
-import org.gpuacct.schedulers.slurm.NodeEvents;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -199,7 +198,7 @@ final class ImportCommand extends BaseCommand {
   private void importEvents(ServerApi server, ImportSender sender, FileHints hints) {
     for (String source : sources) {
       try (TextInput input = new TextInput(Path.of(source))) {
-        NodeEvents.read(
+        Schedulers.nodeEvents(
                 input,
                 hints,
                 period.since == null ? null : Long.valueOf(period.since.toEpochMilli()))

@@ -63,9 +63,7 @@ record GpuSpeed(double least, double most) {
     Model own = model(model).orElse(null);
     double parts = (theirs == null ? model : words).matches("(?i).*a30.*") ? 4 : 7;
     double share =
-        type.profile()
-            .map(profile -> Character.getNumericValue(profile.charAt(0)) / parts)
-            .orElse(1.0);
+        type.profile().map(profile -> Character.digit(profile.charAt(0), 10) / parts).orElse(1.0);
     if (type.name().equals(model)
         || (type.isSlice()
             && theirs == null

@@ -4,6 +4,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.gpuacct.host.text.FileHints;
+import org.gpuacct.host.text.TextInput;
+import org.gpuacct.model.CapacitySpell;
 import org.gpuacct.model.SchedulerSyntax;
 import org.gpuacct.schedulers.SchedulerKind;
 import org.gpuacct.schedulers.gridengine.GridEngine;
@@ -11,7 +14,9 @@ import org.gpuacct.schedulers.history.HistoryFile;
 import org.gpuacct.schedulers.htcondor.HtCondor;
 import org.gpuacct.schedulers.local.Local;
 import org.gpuacct.schedulers.pbs.Pbs;
+import org.gpuacct.schedulers.slurm.NodeEvents;
 import org.gpuacct.schedulers.slurm.Slurm;
+import org.jspecify.annotations.Nullable;
 
 /** The schedulers that gpuacct knows. */
 public final class Schedulers {
@@ -57,5 +62,11 @@ public final class Schedulers {
   public static boolean choseGpus(Map<String, String> environment) {
     return ALL.stream()
         .anyMatch(kind -> kind.choosesGpus() && kind.currentJob().apply(environment).isPresent());
+  }
+
+  /** Only Slurm keeps a history of its nodes. See {@link NodeEvents#read}. */
+  public static Map<String, List<CapacitySpell>> nodeEvents(
+      TextInput input, FileHints hints, @Nullable Long sinceMs) {
+    return NodeEvents.read(input, hints, sinceMs);
   }
 }

@@ -28,7 +28,10 @@ public final class NodeEvents {
 
   private final TextInput input;
   private final Timestamps timestamps;
-  private final long nowMs = Clocks.SYSTEM.wallMs();
+
+  /** An event that has not ended is taken to last this long, as a steward's word is. */
+  private final long openEndMs = Clocks.SYSTEM.wallMs() + 3_600_000;
+
   private final Map<String, List<CapacitySpell>> byCluster = new TreeMap<>();
 
   private NodeEvents(TextInput input, FileHints hints) {
@@ -109,7 +112,7 @@ public final class NodeEvents {
     String node = cell.apply("nodename");
     long startMs = timeMs(cell.apply("start"));
     long endMs =
-        cell.apply("end").matches("(?i)|unknown|none|0") ? nowMs : timeMs(cell.apply("end"));
+        cell.apply("end").matches("(?i)|unknown|none|0") ? openEndMs : timeMs(cell.apply("end"));
     // A cloud node that is powered down has an event too, and is there for any job that wants it.
     boolean isAsleep =
         cell.apply("state").matches("(?i)(idle|cloud|power)[^*]*")

@@ -8,9 +8,11 @@ import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
@@ -22,6 +24,7 @@ import org.gpuacct.model.Units;
 import org.gpuacct.reports.Bill;
 import org.gpuacct.reports.Caveats;
 import org.gpuacct.reports.Group;
+import org.gpuacct.server.store.AccountId;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.Tables;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +39,14 @@ record Billing(Tables tables, CentreSettings settings, ZoneId zone, long nowMs) 
   private static final List<Group.By> FINEST =
       List.of(
           Group.By.CLUSTER, Group.By.ACCOUNT, Group.By.USER, Group.By.PARTITION, Group.By.MODEL);
+
+  private static final Comparator<Group> BY_LABELS =
+      FINEST.stream()
+          .map(
+              by ->
+                  Comparator.comparing(
+                      (Group group) -> Objects.requireNonNullElse(group.label(by), "")))
+          .reduce(Group.naturalOrder(), Comparator::thenComparing);
 
   /** The time of one finest group at one price, which is null where none is set. */
   private record Item(
@@ -62,7 +73,7 @@ record Billing(Tables tables, CentreSettings settings, ZoneId zone, long nowMs) 
       return one == null ? other : other == null ? one : one.add(other);
     }
 
-    Bill.Line line(Group group) {
+    Bill.Line line(Group group, @Nullable String currency, boolean isOnRecord) {
       return new Bill.Line(
           group.period(),
           group.cluster(),
@@ -70,32 +81,25 @@ record Billing(Tables tables, CentreSettings settings, ZoneId zone, long nowMs) 
           group.user(),
           group.partition(),
           group.model(),
-          heldMs / 1e3,
+          isOnRecord ? Double.valueOf(heldMs / 1e3) : null,
           idleMs == null ? null : Double.valueOf(idleMs.doubleValue() / 1e3),
           unpricedMs / 1e3,
-          heldMs == 0 ? new BigDecimal("0.00") : amount,
-          idleAmount);
+          isOnRecord && heldMs == 0 ? new BigDecimal("0.00") : amount,
+          idleAmount,
+          currency);
     }
   }
 
   Bill bill(AttemptFilter filter, Division division) {
     Map<Group, Charge> lines = new HashMap<>();
-    List<Division.Step> steps = division.steps(filter.range());
-    boolean isSimulated = false;
-    boolean hasImports = false;
-    for (Division.Step step : steps) {
+    Set<String> notes =
+        new LinkedHashSet<>(
+            List.of(
+                "Held hours are charged, a slice by its share of the card. Idle hours are a part of those."));
+    for (Division.Step step : division.steps(filter.range())) {
+      String period = step.label() == null ? division.periodLabel() : step.label();
       for (Division.Step month : division.by(List.of(Group.By.MONTH)).steps(step.range())) {
-        List<Item> items = new ArrayList<>();
-        for (TimeRange part : atOnePrice(month.range())) {
-          PeriodSums sums =
-              PeriodSums.of(
-                  tables, filter.during(part.startMs(), part.endMs()), division.by(FINEST), nowMs);
-          sums.groups.forEach((group, sum) -> items.add(item(group, sum.all, part)));
-          isSimulated |= sums.simulated;
-          hasImports |= sums.hasImports;
-        }
-        items.sort(Comparator.comparing(Item::toString));
-        items.stream()
+        items(filter, division, month.range(), notes).stream()
             .collect(
                 Collectors.groupingBy(
                     item -> item.group().keeping(List.of(Group.By.CLUSTER, Group.By.ACCOUNT))))
@@ -106,12 +110,23 @@ record Billing(Tables tables, CentreSettings settings, ZoneId zone, long nowMs) 
                         account,
                         (group, charge) ->
                             lines.merge(
-                                group.keeping(division.by()).in(step.label()),
-                                charge,
-                                Charge::plus)));
+                                group.keeping(division.by()).in(period), charge, Charge::plus)));
       }
     }
-    Bill.Line total = lines.values().stream().reduce(Charge.NONE, Charge::plus).line(Group.ALL);
+    RecordsBegin begin = RecordsBegin.of(tables, filter);
+    Bill.Line total =
+        lines.values().stream()
+            .reduce(Charge.NONE, Charge::plus)
+            .line(Group.ALL, settings.currency(), begin.reaches(filter.range()));
+    begin.note(filter.range()).ifPresent(notes::add);
+    if (total.unpricedGpuSeconds() > 0) {
+      notes.add(
+          Units.gpuTime(total.unpricedGpuSeconds())
+              + " have no price, and are in no amount; the admin sets prices under [[price]].");
+    }
+    if (filter.hasEveryone()) {
+      notes.addAll(strayNames());
+    }
     return new Bill(
         Reports.instant(filter.sinceMs()),
         Reports.instant(filter.untilMs()),
@@ -119,14 +134,58 @@ record Billing(Tables tables, CentreSettings settings, ZoneId zone, long nowMs) 
         zone.getId(),
         division.words(),
         settings.currency(),
-        isSimulated,
+        notes.contains(Caveats.SIMULATED),
         lines.entrySet().stream()
-            .map(line -> line.getValue().line(line.getKey()))
-            .sorted(Comparator.comparing(Bill.Line::toString))
+            .sorted(Map.Entry.comparingByKey(BY_LABELS))
+            .map(line -> line.getValue().line(line.getKey(), settings.currency(), true))
             .toList(),
         total,
         List.of(),
-        notes(total, isSimulated, hasImports ? tables.search().countWithUnknownShare(filter) : 0));
+        List.copyOf(notes));
+  }
+
+  /**
+   * A month's, in an order that settles ties for a cent. It adds what a reader must know of them.
+   */
+  private List<Item> items(
+      AttemptFilter filter, Division division, TimeRange month, Set<String> notes) {
+    List<Item> items = new ArrayList<>();
+    for (TimeRange part : atOnePrice(month)) {
+      PeriodSums sums =
+          PeriodSums.of(
+              tables, filter.during(part.startMs(), part.endMs()), division.by(FINEST), nowMs);
+      sums.groups.forEach((group, sum) -> items.add(item(group, sum.all, part)));
+      Caveats.ofUnknownShares(Reports.withUnknownShare(tables, filter, sums)).ifPresent(notes::add);
+      if (sums.simulated) {
+        notes.add(Caveats.SIMULATED);
+      }
+    }
+    if (items.stream().anyMatch(item -> item.group().model() == null)
+        && settings.prices().stream().anyMatch(price -> price.model() != null)) {
+      notes.add(
+          "Some jobs' model of GPU is unknown, so no price for a model applies to them; `--by model` shows their hours.");
+    }
+    items.sort(Comparator.comparing(Item::group, BY_LABELS));
+    return items;
+  }
+
+  /** A mistyped name would leave a price or a budget without effect. */
+  private List<String> strayNames() {
+    List<String> clusters = tables.clusters().names();
+    List<AccountId> accounts = tables.clusters().accounts();
+    return Stream.concat(
+            settings.prices().stream()
+                .filter(price -> price.cluster() != null && !clusters.contains(price.cluster()))
+                .map(price -> "A price is for the cluster " + price.cluster()),
+            settings.budgets().stream()
+                .filter(budget -> accounts.stream().noneMatch(budget::isOf))
+                .map(
+                    budget ->
+                        "A budget is for the account "
+                            + budget.account()
+                            + (budget.cluster() == null ? "" : " on " + budget.cluster())))
+        .map(opening -> opening + ", which is not on record; check its name.")
+        .toList();
   }
 
   private List<TimeRange> atOnePrice(TimeRange month) {
@@ -203,22 +262,5 @@ record Billing(Tables tables, CentreSettings settings, ZoneId zone, long nowMs) 
         .toList()
         .forEach(i -> amounts.set(i, amounts.get(i).add(CENT)));
     return amounts;
-  }
-
-  private List<String> notes(Bill.Line total, boolean isSimulated, int unknownShares) {
-    List<String> notes =
-        new ArrayList<>(
-            List.of(
-                "Held hours are charged, a slice by its share of the card. Idle hours are a part of those."));
-    if (total.unpricedGpuSeconds() > 0) {
-      notes.add(
-          Units.gpuTime(total.unpricedGpuSeconds())
-              + " have no price, and are in no amount; the admin sets prices under [[price]].");
-    }
-    Caveats.ofUnknownShares(unknownShares).ifPresent(notes::add);
-    if (isSimulated) {
-      notes.add(Caveats.SIMULATED);
-    }
-    return notes;
   }
 }

@@ -28,37 +28,32 @@ record Budgets(Billing billing) {
     List<BudgetStatus> all = new ArrayList<>();
     for (CentreSettings.Budget budget : billing.settings().budgets()) {
       List<AccountId> named =
-          billing.tables().clusters().accounts().stream()
-              .filter(
-                  id ->
-                      id.name().equals(budget.account())
-                          && (budget.cluster() == null || id.cluster().equals(budget.cluster())))
-              .toList();
+          billing.tables().clusters().accounts().stream().filter(budget::isOf).toList();
       boolean maySee =
           named.stream()
-              .allMatch(
+              .anyMatch(
                   id ->
                       (scope.owner() == null || scope.managed().contains(id))
                           && (scope.cluster() == null || scope.cluster().equals(id.cluster())));
-      if (!named.isEmpty()
-          && maySee
+      if (maySee
           && (filter.accounts() == null || !Collections.disjoint(named, filter.accounts()))) {
-        status(budget, billing.tables().clusters().withSubAccounts(named), filter.range().endMs())
+        status(budget, billing.tables().clusters().withSubAccounts(named), filter.range())
             .ifPresent(all::add);
       }
     }
     return all;
   }
 
-  /** Empty outside its time. */
+  /** Empty outside its time, and before the records begin. */
   private Optional<BudgetStatus> status(
-      CentreSettings.Budget budget, Set<AccountId> accounts, long atMs) {
+      CentreSettings.Budget budget, Set<AccountId> accounts, TimeRange period) {
     ZoneId zone = billing.zone();
     TimeRange valid =
         new TimeRange(
             budget.from() == null ? 0 : CalendarPeriod.startMs(budget.from(), zone),
             budget.until() == null ? Long.MAX_VALUE : CalendarPeriod.startMs(budget.until(), zone));
-    if (atMs <= valid.startMs() || atMs > valid.endMs()) {
+    long atMs = Math.min(period.endMs(), valid.endMs());
+    if (atMs <= Math.max(valid.startMs(), period.startMs())) {
       return Optional.empty();
     }
     TimeRange turn =
@@ -71,10 +66,14 @@ record Budgets(Billing billing) {
                 AttemptFilter.all(Scope.ALL).inAccounts(accounts).during(sinceMs, atMs),
                 new Division(List.of(), null, zone, null))
             .total();
+    Double heldSeconds = total.heldGpuSeconds();
+    if (heldSeconds == null) {
+      return Optional.empty();
+    }
     BigDecimal used =
         budget.isMoney()
             ? Objects.requireNonNullElse(total.amount(), BigDecimal.ZERO)
-            : BigDecimal.valueOf(total.heldGpuSeconds() / 3600).setScale(1, RoundingMode.HALF_UP);
+            : BigDecimal.valueOf(heldSeconds / 3600).setScale(1, RoundingMode.HALF_UP);
     return Optional.of(
         new BudgetStatus(
             budget.account(),

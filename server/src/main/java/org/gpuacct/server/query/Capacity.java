@@ -33,7 +33,7 @@ final class Capacity {
       return new Seconds(sum(installed, other.installed), sum(available, other.available));
     }
 
-    static @Nullable Double sum(@Nullable Double one, @Nullable Double other) {
+    private static @Nullable Double sum(@Nullable Double one, @Nullable Double other) {
       return one == null || other == null ? null : Double.valueOf(one + other);
     }
   }
@@ -85,29 +85,36 @@ final class Capacity {
   }
 
   /**
-   * A node's events follow each other, and are of the model and the partitions that the steward
-   * first saw it with.
+   * A node was of the model and the partitions that the steward first saw it with, or else of those
+   * that all GPUs had.
    */
   private void describePastOutages() {
-    if (spells.stream().anyMatch(spell -> spell.kind() == CapacitySpell.Kind.PAST_DOWN)) {
-      Map<@Nullable String, CapacitySpell> first = new HashMap<>();
-      tables.capacity().firstOfEachNode(cluster).forEach(spell -> first.put(spell.node(), spell));
-      spells.replaceAll(
-          spell -> {
-            CapacitySpell later =
-                spell.kind() == CapacitySpell.Kind.PAST_DOWN ? first.get(spell.node()) : null;
-            return later == null
-                ? spell
-                : new CapacitySpell(
-                    spell.kind(),
-                    spell.node(),
-                    later.model(),
-                    later.partitions(),
-                    spell.gpuCount(),
-                    spell.startMs(),
-                    spell.endMs());
-          });
+    if (spells.stream().noneMatch(spell -> spell.kind() == CapacitySpell.Kind.PAST_DOWN)) {
+      return;
     }
+    Map<@Nullable String, CapacitySpell> first = new HashMap<>();
+    tables.capacity().firstOfEachNode(cluster).forEach(spell -> first.put(spell.node(), spell));
+    List<CapacitySpell> installed =
+        spells.stream().filter(spell -> spell.kind() == CapacitySpell.Kind.PAST_INSTALLED).toList();
+    spells.replaceAll(
+        spell -> {
+          List<CapacitySpell> like =
+              first.containsKey(spell.node()) ? List.of(first.get(spell.node())) : installed;
+          return spell.kind() != CapacitySpell.Kind.PAST_DOWN || like.isEmpty()
+              ? spell
+              : new CapacitySpell(
+                  spell.kind(),
+                  spell.node(),
+                  like.stream().map(CapacitySpell::model).distinct().count() == 1
+                      ? like.getFirst().model()
+                      : null,
+                  like.stream().map(CapacitySpell::partitions).distinct().count() == 1
+                      ? like.getFirst().partitions()
+                      : List.of(),
+                  spell.gpuCount(),
+                  spell.startMs(),
+                  spell.endMs());
+        });
   }
 
   private TimeSet times(CapacitySpell.Kind kind, TimeRange more) {
@@ -143,8 +150,8 @@ final class Capacity {
     boolean isInstalledKnown = shared(installedKnown, times) == times.lengthMs();
     boolean isAvailableKnown =
         isInstalledKnown
-            && shared(availableKnown, times) == times.lengthMs()
-            && shared(unwatched, times) <= MOST_UNWATCHED_SHARE * times.lengthMs();
+            && times.lengthMs() - shared(availableKnown, times) + shared(unwatched, times)
+                <= MOST_UNWATCHED_SHARE * times.lengthMs();
     return new Seconds(
         isInstalledKnown ? Double.valueOf(0) : null, isAvailableKnown ? Double.valueOf(0) : null);
   }

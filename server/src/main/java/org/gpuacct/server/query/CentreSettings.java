@@ -11,6 +11,7 @@ import java.util.Optional;
 import org.gpuacct.model.CalendarPeriod;
 import org.gpuacct.model.CapacitySpell;
 import org.gpuacct.reports.Group;
+import org.gpuacct.server.store.AccountId;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -61,7 +62,11 @@ public record CentreSettings(
       boolean isMoney,
       CalendarPeriod.@Nullable Length per,
       @Nullable LocalDate from,
-      @Nullable LocalDate until) {}
+      @Nullable LocalDate until) {
+    boolean isOf(AccountId id) {
+      return id.name().equals(account) && (cluster == null || id.cluster().equals(cluster));
+    }
+  }
 
   Optional<BigDecimal> price(Group group, LocalDate day) {
     return prices.stream()

@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.gpuacct.model.TimeRange;
 import org.gpuacct.model.TimeSet;
 import org.gpuacct.server.store.AllocationRow;
@@ -25,6 +26,11 @@ final class HeldDuring {
   record Partition(String cluster, String name) {
     static Partition of(String cluster, @Nullable String name) {
       return new Partition(cluster, Objects.requireNonNullElse(name, ""));
+    }
+
+    /** Stands for all of its cluster. No name has a line break. */
+    Partition all() {
+      return new Partition(cluster, "\n");
     }
   }
 
@@ -102,7 +108,8 @@ final class HeldDuring {
   }
 
   private List<Sum> touched(Partition partition, long fromMs, long toMs) {
-    return sums.getOrDefault(partition, List.of()).stream()
+    return Stream.of(partition, partition.all())
+        .flatMap(one -> sums.getOrDefault(one, List.of()).stream())
         .filter(sum -> sum.times.lengthMs(fromMs, toMs) > 0)
         .toList();
   }

@@ -3,6 +3,7 @@ package org.gpuacct.server.query;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -14,36 +15,45 @@ import org.gpuacct.server.store.Tables;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The GPU time that was held and idle, and that was free, in a partition while jobs waited for it.
- * Null is unknown.
+ * The GPU time in a partition while jobs waited for it.
  *
+ * @param freeSeconds null where unknown
  * @param sharesNodes whether another partition's free time may be the same
  */
 record Meanwhile(
-    @Nullable Double idleSeconds,
+    double heldSeconds,
+    double measuredSeconds,
+    double measuredIdleSeconds,
     @Nullable Double freeSeconds,
     boolean sharesNodes,
     boolean isEstimate) {
-  static final Meanwhile UNKNOWN = new Meanwhile(null, null, false, false);
-  static final Meanwhile NONE = new Meanwhile(0.0, 0.0, false, false);
+  static final Meanwhile UNKNOWN = new Meanwhile(1, 0, 0, null, false, false);
 
   /** The nodes of a partition, and all partitions that use them; none if those use others too. */
-  private record Pool(List<CapacitySpell> nodes, Set<String> partitions) {}
+  private record Pool(List<CapacitySpell> nodes, Set<Partition> users) {}
+
+  @Nullable Double idleSeconds() {
+    return heldSeconds > 0 && measuredSeconds == 0 ? null : measuredIdleSeconds;
+  }
 
   static Meanwhile sum(List<Meanwhile> all) {
-    Meanwhile sum =
+    Capacity.Seconds free =
         all.stream()
-            .reduce(
-                NONE,
-                (one, other) ->
-                    new Meanwhile(
-                        Capacity.Seconds.sum(one.idleSeconds, other.idleSeconds),
-                        Capacity.Seconds.sum(one.freeSeconds, other.freeSeconds),
-                        false,
-                        one.isEstimate || other.isEstimate));
-    return all.stream().filter(Meanwhile::sharesNodes).count() > 1
-        ? new Meanwhile(sum.idleSeconds, null, true, sum.isEstimate)
-        : sum;
+            .map(one -> new Capacity.Seconds(0.0, one.freeSeconds))
+            .reduce(Capacity.Seconds.NONE, Capacity.Seconds::plus);
+    boolean mayCountTwice =
+        all.stream()
+                .filter(
+                    one -> one.sharesNodes && Objects.requireNonNullElse(one.freeSeconds, 0.0) > 0)
+                .count()
+            > 1;
+    return new Meanwhile(
+        all.stream().mapToDouble(Meanwhile::heldSeconds).sum(),
+        all.stream().mapToDouble(Meanwhile::measuredSeconds).sum(),
+        all.stream().mapToDouble(Meanwhile::measuredIdleSeconds).sum(),
+        mayCountTwice ? null : free.available(),
+        false,
+        all.stream().anyMatch(Meanwhile::isEstimate));
   }
 
   /** Takes the times in the filter's period at which jobs waited. */
@@ -62,42 +72,39 @@ record Meanwhile(
               capacities.computeIfAbsent(
                   partition.cluster(),
                   cluster -> new Capacity(tables, cluster, settings, filter.range(), nowMs));
-          Pool pool = pool(capacity.spells(filter.range()), partition, waits.keySet());
-          HeldDuring.Sum own = held.want(partition, times);
-          List<HeldDuring.Sum> others =
-              pool.partitions().stream()
-                  .filter(name -> !name.equals(partition.name()))
-                  .map(name -> held.want(new Partition(partition.cluster(), name), times))
-                  .toList();
+          Pool pool = pool(capacity.spells(filter.range()), partition);
           Double available =
-              pool.partitions().isEmpty()
+              pool.users().isEmpty()
                   ? null
                   : pool.nodes().stream()
                       .map(spell -> capacity.of(spell, times))
                       .reduce(capacity.blank(times), Capacity.Seconds::plus)
                       .available();
+          HeldDuring.Sum own = held.want(partition, times);
+          List<HeldDuring.Sum> onNodes =
+              pool.users().stream()
+                  .filter(_ -> available != null)
+                  .map(user -> user.equals(partition) ? own : held.want(user, times))
+                  .toList();
           results.put(
               partition,
               () ->
                   new Meanwhile(
-                      own.heldMs > 0 && own.measuredMs == 0
-                          ? null
-                          : Double.valueOf(own.idleMs / 1e3),
+                      own.heldMs / 1e3,
+                      own.measuredMs / 1e3,
+                      own.idleMs / 1e3,
                       available == null
                           ? null
                           : Double.valueOf(
                               Math.max(
                                   0,
                                   available
-                                      - (own.heldMs
-                                              + others.stream()
-                                                  .mapToDouble(sum -> sum.heldMs)
-                                                  .sum())
+                                      - onNodes.stream().mapToDouble(sum -> sum.heldMs).sum()
                                           / 1e3)),
-                      !others.isEmpty(),
+                      !pool.users().equals(Set.of(partition)),
                       held.isEstimate));
         });
-    if (!waits.isEmpty()) {
+    if (waits.values().stream().anyMatch(times -> times.lengthMs() > 0)) {
       held.fill(
           AttemptFilter.all(filter.scope())
               .during(filter.range().startMs(), filter.range().endMs()));
@@ -107,14 +114,9 @@ record Meanwhile(
   }
 
   /** Where no node is tied to a partition, all serve all. */
-  private static Pool pool(List<CapacitySpell> spells, Partition partition, Set<Partition> known) {
+  private static Pool pool(List<CapacitySpell> spells, Partition partition) {
     if (spells.stream().allMatch(spell -> spell.partitions().isEmpty())) {
-      return new Pool(
-          spells,
-          known.stream()
-              .filter(one -> one.cluster().equals(partition.cluster()))
-              .map(Partition::name)
-              .collect(Collectors.toSet()));
+      return new Pool(spells, spells.isEmpty() ? Set.of() : Set.of(partition.all()));
     }
     Map<Boolean, List<CapacitySpell>> isOwn =
         spells.stream()
@@ -129,6 +131,11 @@ record Meanwhile(
                 spell ->
                     spell.partitions().isEmpty()
                         || spell.partitions().stream().anyMatch(users::contains));
-    return new Pool(own, isClosed ? users : Set.of());
+    return new Pool(
+        own,
+        users.stream()
+            .filter(_ -> isClosed)
+            .map(name -> new Partition(partition.cluster(), name))
+            .collect(Collectors.toSet()));
   }
 }

@@ -4,6 +4,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -37,6 +39,7 @@ final class PeriodSums {
   /**
    * The labels that a report gives in its own way.
    *
+   * @param model takes and gives the empty text for an unknown one
    * @param finding by an attempt's id
    */
   record Naming(UnaryOperator<String> model, Function<Long, @Nullable String> finding) {
@@ -184,7 +187,10 @@ final class PeriodSums {
       case ACCOUNT -> kind.account();
       case USER -> kind.user();
       case PARTITION -> kind.partition();
-      case MODEL -> kind.model() == null ? null : naming.model().apply(kind.model());
+      case MODEL ->
+          Optional.of(naming.model().apply(Objects.requireNonNullElse(kind.model(), "")))
+              .filter(name -> !name.isEmpty())
+              .orElse(null);
       case MEMORY -> SizeClasses.memory(kind.memoryGib());
       default -> null;
     };

@@ -92,8 +92,7 @@ public record PolicyEffects(List<Threshold> rules, long nowMs) {
    * Whether a GPU that was idle before the warning is above the threshold over the rest of the job.
    */
   private boolean isBusyAgain(Tables tables, AttemptRow attempt, LogTable.Entry warning) {
-    double belowPct =
-        rule(warning).map(Threshold::belowPct).orElse((double) RunningSum.IDLE_BELOW_PCT);
+    double belowPct = rule(warning).map(Threshold::belowPct).orElse(RunningSum.IDLE_BELOW_PCT);
     long lookBackMs =
         Math.min(
             LOOK_BACK_MS, rule(warning).map(rule -> rule.windowMs() / 10).orElse(LOOK_BACK_MS));

@@ -262,7 +262,7 @@ public final class Reports {
                     requireNonNull(job.findings()).stream()
                         .map(Finding::kind)
                         .findFirst()
-                        .orElse("none"));
+                        .orElse(job.utilizationPct() == null ? "unmeasured" : "none"));
                 return findings.size() < MOST_EXAMINED;
               });
     }

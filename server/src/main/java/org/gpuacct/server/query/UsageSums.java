@@ -1,15 +1,19 @@
 package org.gpuacct.server.query;
+import org.gpuacct.importer.series.Row;
 
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.gpuacct.model.CapacitySpell;
 import org.gpuacct.model.Gpu;
 import org.gpuacct.model.TimeRange;
 import org.gpuacct.model.TimeSet;
@@ -27,18 +31,16 @@ record UsageSums(Tables tables, CentreSettings settings, long nowMs) {
   private static final List<Group.By> WITHOUT_CAPACITY =
       List.of(Group.By.USER, Group.By.ACCOUNT, Group.By.MEMORY);
 
-  /** A slice goes with its card, which is what was bought. */
-  private static final PeriodSums.Naming BY_CARD = new PeriodSums.Naming(Gpu::cardModel, _ -> null);
-
   private static final Comparator<UsageReport.Row> ORDER =
       Comparator.comparing(UsageReport.Row::group, Group.naturalOrder())
-          .thenComparing(row -> -Objects.requireNonNullElse(row.heldGpuSeconds(), 0.0))
+          .thenComparingDouble(row -> -Objects.requireNonNullElse(row.heldGpuSeconds(), 0.0))
           .thenComparing(UsageReport.Row::toString);
 
   UsageReport report(AttemptFilter filter, Division division) {
     List<Capacity> capacities = capacities(filter);
-    PeriodSums sums = PeriodSums.of(tables, filter, division, BY_CARD, nowMs);
-    Optional<Long> beginMs = recordsBeginMs(filter);
+    PeriodSums sums =
+        PeriodSums.of(tables, filter, division, byCard(capacities, filter.range()), nowMs);
+    RecordsBegin begin = RecordsBegin.of(tables, filter);
     boolean hasCapacity = WITHOUT_CAPACITY.stream().noneMatch(division::has);
 
     List<UsageReport.Row> rows = new ArrayList<>();
@@ -59,7 +61,7 @@ record UsageSums(Tables tables, CentreSettings settings, long nowMs) {
                       group.in(step.label()),
                       sums.groups.get(group.in(step.label())),
                       seconds.get(group),
-                      isOnRecord(beginMs, step.range()))));
+                      begin.reaches(step.range()))));
     }
     UsageReport.Row total = total(capacities, filter, division, sums, Group.ALL);
     return new UsageReport(
@@ -70,14 +72,14 @@ record UsageSums(Tables tables, CentreSettings settings, long nowMs) {
         sums.simulated,
         rows.stream().sorted(ORDER).toList(),
         total,
-        division.period() == null ? null : previous(filter, division, beginMs),
-        notes(capacities, filter, total, sums, beginMs));
+        division.period() == null ? null : previous(filter, division, begin),
+        notes(capacities, filter, total, hasCapacity ? rows : List.of(), sums));
   }
 
   private UsageReport.@Nullable Row previous(
-      AttemptFilter filter, Division division, Optional<Long> beginMs) {
+      AttemptFilter filter, Division division, RecordsBegin begin) {
     AttemptFilter earlier = division.earlier(filter);
-    return beginMs.filter(ms -> division.isOnRecord(earlier.range(), ms)).isEmpty()
+    return begin.timeMs() == null || !division.isOnRecord(earlier.range(), begin.timeMs())
         ? null
         : total(
             capacities(earlier),
@@ -97,7 +99,37 @@ record UsageSums(Tables tables, CentreSettings settings, long nowMs) {
         label,
         sums.total,
         seconds(capacities, filter, division.by(List.of()), filter.range()).get(Group.ALL),
-        isOnRecord(recordsBeginMs(filter), filter.range()));
+        RecordsBegin.of(tables, filter).reaches(filter.range()));
+  }
+
+  /**
+   * A slice goes with its card, which is what was bought. A scheduler's word for a model, or none,
+   * goes with the only card that it can mean.
+   */
+  private static PeriodSums.Naming byCard(List<Capacity> capacities, TimeRange range) {
+    Set<String> installed =
+        capacities.stream()
+            .flatMap(capacity -> capacity.spells(range).stream())
+            .filter(spell -> spell.kind() != CapacitySpell.Kind.PAST_DOWN)
+            .map(spell -> Objects.requireNonNullElse(spell.model(), ""))
+            .collect(Collectors.toSet());
+    Map<String, String> cards = new HashMap<>();
+    return new PeriodSums.Naming(
+        model ->
+            cards.computeIfAbsent(
+                model,
+                _ -> {
+                  String card = Gpu.cardModel(model);
+                  List<String> fitting =
+                      installed.stream()
+                          .filter(
+                              one ->
+                                  one.toLowerCase(Locale.ROOT)
+                                      .contains(card.toLowerCase(Locale.ROOT).replace('_', ' ')))
+                          .toList();
+                  return fitting.size() == 1 ? fitting.getFirst() : card;
+                }),
+        _ -> null);
   }
 
   /** None for a filter that leaves out some of those who use the GPUs. */
@@ -139,21 +171,6 @@ record UsageSums(Tables tables, CentreSettings settings, long nowMs) {
             .isEmpty();
   }
 
-  /** When the first job started, or the first steward spoke. */
-  private Optional<Long> recordsBeginMs(AttemptFilter filter) {
-    return tables.clusters().names(filter.scope().cluster()).stream()
-        .flatMap(
-            cluster ->
-                Stream.concat(
-                    tables.attempts().earliestStartMs(cluster).stream(),
-                    tables.capacity().watched(cluster).map(TimeRange::startMs).stream()))
-        .min(Comparator.naturalOrder());
-  }
-
-  private static boolean isOnRecord(Optional<Long> beginMs, TimeRange range) {
-    return beginMs.filter(ms -> ms < range.endMs()).isPresent();
-  }
-
   private static UsageReport.Row row(
       Group group,
       PeriodSums.@Nullable Sum sum,
@@ -174,24 +191,26 @@ record UsageSums(Tables tables, CentreSettings settings, long nowMs) {
       List<Capacity> capacities,
       AttemptFilter filter,
       UsageReport.Row total,
-      PeriodSums sums,
-      Optional<Long> beginMs) {
-    List<String> notes = new ArrayList<>();
-    if (beginMs.filter(ms -> ms <= filter.range().startMs()).isEmpty()) {
+      List<UsageReport.Row> rows,
+      PeriodSums sums) {
+    List<String> notes =
+        new ArrayList<>(RecordsBegin.of(tables, filter).note(filter.range()).stream().toList());
+    List<String> causes =
+        capacities.stream()
+            .filter(
+                capacity ->
+                    total.availableGpuSeconds() == null
+                        && wasInUse(capacity, filter, filter.range()))
+            .flatMap(capacity -> whyUnknown(capacity, filter.range()).stream())
+            .toList();
+    notes.addAll(causes);
+    if (!filter.hasEveryone()) {
+      notes.add("Installed and available hours are shown to staff, where all users' jobs count.");
+    } else if (causes.isEmpty()
+        && Stream.concat(rows.stream(), Stream.of(total))
+            .anyMatch(row -> row.availableGpuSeconds() == null)) {
       notes.add(
-          beginMs
-              .map(
-                  ms ->
-                      "The records begin at "
-                          + Units.toSecond(ms)
-                          + "; what was held before is unknown.")
-              .orElse("No job is on record."));
-    }
-    if (total.availableGpuSeconds() == null) {
-      capacities.stream()
-          .filter(capacity -> wasInUse(capacity, filter, filter.range()))
-          .flatMap(capacity -> whyUnknown(capacity, filter.range()).stream())
-          .forEach(notes::add);
+          "Capacity is unknown for a partition, model or node that the records of the GPUs or of their outages do not name. Hours held there may be on the GPUs of another row.");
     }
     Caveats.ofUnknownShares(Reports.withUnknownShare(tables, filter, sums)).ifPresent(notes::add);
     if (sums.simulated) {

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
@@ -49,7 +50,7 @@ record WaitSums(Tables tables, CentreSettings settings, long nowMs) {
       fromSubmit += row.isSubmit() ? 1 : 0;
     }
 
-    WaitsReport.Row row(Group group, Meanwhile meanwhile) {
+    WaitsReport.Row row(Group group, Meanwhile meanwhile, boolean isOnRecord) {
       long[] sortedMs = waitsMs.build().sorted().toArray();
       return new WaitsReport.Row(
           group.period(),
@@ -64,7 +65,9 @@ record WaitSums(Tables tables, CentreSettings settings, long nowMs) {
           unknown,
           percentileSeconds(sortedMs, 0.5),
           percentileSeconds(sortedMs, 0.9),
-          sortedMs.length == 0 && unknown > 0 ? null : Rounding.rounded(gpuMs / 1e3),
+          !isOnRecord || (sortedMs.length == 0 && unknown > 0)
+              ? null
+              : Rounding.rounded(gpuMs / 1e3),
           Rounding.rounded(meanwhile.idleSeconds()),
           Rounding.rounded(meanwhile.freeSeconds()));
     }
@@ -104,9 +107,12 @@ record WaitSums(Tables tables, CentreSettings settings, long nowMs) {
               }
             });
 
-    Map<Group, List<Meanwhile>> places = hasPlaces ? places(filter, division, waiting) : Map.of();
     boolean rowsHavePlaces =
         hasPlaces && OF_PLACES.containsAll(division.without(Group.By.TIMES).by());
+    Map<Group, List<Meanwhile>> places =
+        hasPlaces
+            ? places(filter, rowsHavePlaces ? division : division.by(List.of()), waiting)
+            : Map.of();
     if (rowsHavePlaces) {
       places.keySet().forEach(group -> groups.putIfAbsent(group, new Waits()));
     }
@@ -121,17 +127,21 @@ record WaitSums(Tables tables, CentreSettings settings, long nowMs) {
                             group.getKey(),
                             rowsHavePlaces && places.containsKey(group.getKey())
                                 ? Meanwhile.sum(places.getOrDefault(group.getKey(), List.of()))
-                                : Meanwhile.UNKNOWN))
+                                : Meanwhile.UNKNOWN,
+                            true))
             .filter(
                 row ->
                     row.jobs() + row.jobsWithUnknownWait() > 0
-                        || Objects.requireNonNullElse(row.idleWhileWaitingGpuSeconds(), 0.0) > 0)
+                        || !Objects.equals(row.idleWhileWaitingGpuSeconds(), 0.0)
+                        || Objects.requireNonNullElse(row.freeWhileWaitingGpuSeconds(), 0.0) > 0)
             .sorted(
                 Comparator.comparing(WaitsReport.Row::group, Group.naturalOrder())
-                    .thenComparing(row -> -Objects.requireNonNullElse(row.waitingGpuSeconds(), 0.0))
+                    .thenComparingDouble(
+                        row -> -Objects.requireNonNullElse(row.waitingGpuSeconds(), 0.0))
                     .thenComparing(WaitsReport.Row::toString))
             .toList();
-    WaitsReport.Row sum = all.row(Group.ALL, total);
+    RecordsBegin begin = RecordsBegin.of(tables, filter);
+    WaitsReport.Row sum = all.row(Group.ALL, total, begin.reaches(period));
     boolean isSimulated = tables.nodes().hasSimulatedGpus(filter.scope().cluster());
     return new WaitsReport(
         Reports.instant(filter.sinceMs()),
@@ -142,7 +152,7 @@ record WaitSums(Tables tables, CentreSettings settings, long nowMs) {
         total.isEstimate(),
         rows,
         sum,
-        notes(sum, total, isSimulated));
+        notes(sum, hasPlaces ? total : null, begin.note(period), isSimulated));
   }
 
   private static void addIfInPeriod(List<TimeRange> waits, TimeRange wait, TimeRange period) {
@@ -228,11 +238,15 @@ record WaitSums(Tables tables, CentreSettings settings, long nowMs) {
   }
 
   private static List<String> notes(
-      WaitsReport.Row total, Meanwhile meanwhile, boolean isSimulated) {
+      WaitsReport.Row total,
+      @Nullable Meanwhile meanwhile,
+      Optional<String> late,
+      boolean isSimulated) {
     List<String> notes =
         new ArrayList<>(
             List.of(
                 "These are the waits of the jobs that started in this time, from when each became eligible. A job that has not started is not known."));
+    late.ifPresent(notes::add);
     if (total.jobsFromSubmit() > 0) {
       notes.add(
           "For "
@@ -245,10 +259,18 @@ record WaitSums(Tables tables, CentreSettings settings, long nowMs) {
               + Units.count(total.jobsWithUnknownWait(), "job")
               + " is unknown, and left out.");
     }
-    if (meanwhile.idleSeconds() != null || meanwhile.freeSeconds() != null) {
+    if (meanwhile != null && total.jobs() > 0) {
       notes.add(
           "Idle and free are a partition's GPU-hours while at least one job waited for it: held and not used, and held by nobody."
-              + (meanwhile.isEstimate() ? " They are estimates, by the hour." : ""));
+              + (meanwhile.isEstimate() ? " They are estimates, by the hour." : "")
+              + (meanwhile.measuredSeconds() < 0.99 * meanwhile.heldSeconds()
+                  ? " Only "
+                      + Units.percent(100 * meanwhile.measuredSeconds() / meanwhile.heldSeconds())
+                      + " of what was held then was measured, and the rest may have been idle too."
+                  : "")
+              + (meanwhile.freeSeconds() == null
+                  ? " Free hours are unknown where the available ones are, and have no total where partitions share nodes."
+                  : ""));
     }
     if (isSimulated) {
       notes.add(Caveats.SIMULATED);

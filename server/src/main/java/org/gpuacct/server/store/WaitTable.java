@@ -37,8 +37,7 @@ public final class WaitTable {
         coalesce(queued_ms, submit_ms), queued_is_submit,
         CASE WHEN number > 1 THEN (SELECT max(coalesce(scheduler_end_ms, end_ms)) FROM attempts earlier
           WHERE earlier.raw_id = attempts.raw_id AND earlier.cluster || '' = attempts.cluster AND +earlier.start_ms < attempts.start_ms) END,
-        (SELECT sum(share) - sum(counted) FROM allocations WHERE attempt_id = attempts.id), %s
-      FROM attempts
+        (SELECT sum(share) - sum(counted) FROM allocations WHERE attempt_id = attempts.id),
       """;
 
   private static final String MODEL =
@@ -64,7 +63,7 @@ public final class WaitTable {
       AttemptFilter filter, TimeRange starts, boolean withModels, Consumer<Row> reader) {
     Where.of(filter)
         .and("start_ms >= ? AND start_ms < ?", starts.startMs(), starts.endMs())
-        .select(handle, SELECT.formatted(withModels ? MODEL : "NULL"), "")
+        .select(handle, SELECT + (withModels ? MODEL : "NULL") + " FROM attempts", "")
         .map(
             (row, _) -> {
               int gpus = row.getInt(5);

@@ -5,11 +5,17 @@ import static org.gpuacct.server.Bench.HOUR;
 import static org.gpuacct.server.Bench.MINUTE;
 import static org.gpuacct.server.Bench.T;
 
+import java.math.BigDecimal;
 import java.nio.file.Path;
+import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.gpuacct.model.Attempt;
+import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.CalendarPeriod;
 import org.gpuacct.model.CapacitySpell;
 import org.gpuacct.model.Gpu;
 import org.gpuacct.model.JobFacts;
@@ -22,7 +28,10 @@ import org.gpuacct.protocol.format.ImportBatch;
 import org.gpuacct.protocol.format.NodeList;
 import org.gpuacct.protocol.format.PastCapacity;
 import org.gpuacct.protocol.format.Shipment;
+import org.gpuacct.reports.BudgetStatus;
+import org.gpuacct.reports.Group;
 import org.gpuacct.reports.UsageReport;
+import org.gpuacct.reports.WaitsReport;
 import org.gpuacct.server.Bench;
 import org.gpuacct.server.access.Sender;
 import org.gpuacct.server.imports.Imports;
@@ -156,5 +165,91 @@ class CapacityTest {
     assertThat(hours(0, 12)).containsExactly(88.0, null);
     imports.forget("c", null);
     assertThat(hours(1, 12)).containsExactly(null, null);
+  }
+
+  @Test
+  void historyWithStatedGpusIsNeverEmptierThanItWas() {
+    bench.moveTo(T + 99 * HOUR);
+    Attempt filler =
+        new Attempt(new AttemptKey("c", "1", null, T), "1", null, "alice", "physics", "low", 4, 1);
+    List<PastJob> jobs =
+        Stream.of(
+                new JobFacts(filler, "x", JobState.COMPLETED, T, T + 10 * HOUR),
+                new JobFacts(
+                        Bench.attempt("c", "2", "bob", null, 1),
+                        "x",
+                        JobState.COMPLETED,
+                        T + 12 * HOUR,
+                        T + 13 * HOUR)
+                    .eligible(T + HOUR))
+            .map(
+                job ->
+                    new PastJob(
+                        job,
+                        List.of(),
+                        Sample.over(job.startMs(), job.endMs()).build(),
+                        List.of(new PastJob.Gpus("h100", job.attempt().gpuCount(), 1)),
+                        null))
+            .toList();
+    Imports imports = new Imports(bench.database, bench.clocks);
+    imports.accept(ImportBatch.ofJobs(false, jobs));
+    imports.accept(
+        new PastCapacity(
+            "c", List.of(CapacitySpell.of(CapacitySpell.Kind.PAST_COMPLETE, T, T + 99 * HOUR))));
+    CentreSettings settings =
+        new CentreSettings(
+            Map.of(
+                "c",
+                List.of(
+                    new CapacitySpell(
+                        CapacitySpell.Kind.PAST_INSTALLED,
+                        null,
+                        "NVIDIA H100 NVL",
+                        List.of(),
+                        4,
+                        0,
+                        CapacitySpell.OPEN))),
+            null,
+            List.of(),
+            List.of(
+                new CentreSettings.Budget(
+                    "physics",
+                    null,
+                    BigDecimal.TEN,
+                    false,
+                    null,
+                    LocalDate.of(2027, 1, 1),
+                    LocalDate.of(2027, 1, 17)),
+                new CentreSettings.Budget(
+                    "phsyics",
+                    null,
+                    BigDecimal.TEN,
+                    false,
+                    CalendarPeriod.Length.YEAR,
+                    null,
+                    null)));
+    CentreReports centre =
+        new CentreReports(bench.database, () -> settings, List::of, ZoneOffset.UTC, bench.clocks);
+    AttemptFilter all = AttemptFilter.all(Scope.ALL).during(T, T + 99 * HOUR);
+
+    assertThat(
+            centre
+                .waits(
+                    new AttemptFilter(
+                        Scope.ALL, null, null, "gpu", T + HOUR, T + 11 * HOUR, List.of(), null),
+                    Division.of(Group.By.PARTITION))
+                .rows())
+        .extracting(WaitsReport.Row::freeWhileWaitingGpuSeconds)
+        .containsExactly(4 * 3600.0);
+    assertThat(centre.usage(all, Division.of(Group.By.MODEL)).rows())
+        .extracting(row -> row.model() + " " + row.heldGpuSeconds() / 3600)
+        .containsExactly("NVIDIA H100 NVL 41.0");
+    assertThat(centre.bill(all, Division.of()).budgets())
+        .extracting(BudgetStatus::left)
+        .containsExactly(new BigDecimal("-30.0"));
+    assertThat(centre.bill(all, Division.of()).notes()).anyMatch(note -> note.contains("phsyics"));
+    assertThat(centre.bill(all.during(T - HOUR, T), Division.of()).total().amount()).isNull();
+    assertThat(centre.waits(all.during(T - HOUR, T), Division.of()).total().waitingGpuSeconds())
+        .isNull();
   }
 }

@@ -15,7 +15,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.function.Function;
@@ -481,10 +480,9 @@ class QuarterTest {
     List<MessageTable.Delivery> mails = new ArrayList<>();
     bench.database.write(
         tables -> {
-          for (Optional<MessageTable.Delivery> next;
-              (next = tables.messages().due(MessageTable.Channel.MAIL, 1)).isPresent();
-              tables.messages().setSent(next.get())) {
-            mails.add(next.get());
+          while (tables.messages().due(MessageTable.Channel.MAIL, 1).isPresent()) {
+            mails.add(tables.messages().due(MessageTable.Channel.MAIL, 1).orElseThrow());
+            tables.messages().setSent(mails.getLast());
           }
         });
     mails.removeIf(mail -> mail.message().event().equals("notice"));
