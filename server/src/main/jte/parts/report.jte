@@ -5,7 +5,7 @@
 !{CentreReport report = page.report(); UsageReport months = report.months(); Bill bill = report.bill();}
 !{String key = "In a bar, blue is busy, orange held and idle, dark grey held and not measured, and light grey not held. Figures are GPU-hours.";}
 <h1>${page.title()} <span class="name">${report.subject()}</span></h1>
-<p class="muted">From @template.parts.time(months.since()) to @template.parts.time(months.until()). A dash is a figure that is not known.</p>
+<p class="muted">From @template.parts.time(months.since()) to @template.parts.time(months.until())</p>
 @template.parts.reportSection(id = "steps", title = months.total().installedGpuSeconds() == null ? "From held to busy" : "From installed to busy", bars = page.steps(), table = PageTable.of(months.stepTable(), months.steps()), notes = months.notes())
 @template.parts.reportSection(id = "months", title = "By " + months.by().getFirst(), bars = ReportPage.bars(months), table = PageTable.of(months.table(), months.lines()), notes = List.of(key, "Full is held of available."))
 @template.parts.reportSection(id = "waits", title = "Waits", bars = page.waits(), table = PageTable.of(report.waits().table(), report.waits().lines()), notes = report.waits().notes())

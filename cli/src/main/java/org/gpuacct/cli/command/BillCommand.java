@@ -7,7 +7,6 @@ import org.gpuacct.protocol.client.QueryString;
 import org.gpuacct.protocol.client.Route;
 import org.gpuacct.reports.Bill;
 import org.gpuacct.reports.Group;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -29,20 +28,13 @@ final class BillCommand extends BaseCommand {
           "What a row stands for: one or several of ${COMPLETION-CANDIDATES} (default: account).")
   List<Group.By> by = new ArrayList<>();
 
-  @Mixin PeriodOptions period = new PeriodOptions();
-  @Mixin JobFilterOptions filter = new JobFilterOptions();
-
-  @Option(
-      names = "--model",
-      paramLabel = "TEXT",
-      description = "Only GPUs whose model has TEXT in its name, such as A100.")
-  @Nullable String model;
+  @Mixin GroupedReportOptions chosen = new GroupedReportOptions();
 
   @Mixin FormatOption output = new FormatOption();
 
   @Override
   int call() {
-    QueryString parameters = period.addTo(filter.parameters(), by).with("model", model);
+    QueryString parameters = chosen.parameters(by);
     Bill bill = server().object(Route.get("bill"), parameters, Bill.class);
     print(
         output.format.render(

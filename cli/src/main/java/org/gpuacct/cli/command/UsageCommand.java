@@ -8,7 +8,6 @@ import org.gpuacct.protocol.client.Route;
 import org.gpuacct.reports.Group;
 import org.gpuacct.reports.UsageReport;
 import org.gpuacct.reports.output.Format;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -28,14 +27,7 @@ final class UsageCommand extends BaseCommand {
       description = "What a row stands for: one or several of ${COMPLETION-CANDIDATES}.")
   List<Group.By> by = new ArrayList<>();
 
-  @Mixin PeriodOptions period = new PeriodOptions();
-  @Mixin JobFilterOptions filter = new JobFilterOptions();
-
-  @Option(
-      names = "--model",
-      paramLabel = "TEXT",
-      description = "Only GPUs whose model has TEXT in its name, such as A100.")
-  @Nullable String model;
+  @Mixin GroupedReportOptions chosen = new GroupedReportOptions();
 
   @Option(
       names = "--html",
@@ -47,9 +39,9 @@ final class UsageCommand extends BaseCommand {
 
   @Override
   int call() {
-    QueryString parameters = period.addTo(filter.parameters(), by).with("model", model);
+    QueryString parameters = chosen.parameters(by);
     if (isPage) {
-      if (!by.isEmpty() || model != null || output.format != Format.TABLE) {
+      if (!by.isEmpty() || chosen.model != null || output.format != Format.TABLE) {
         throw new UsageError(
             "--html writes the whole report, and goes without --by, --model and --format");
       }

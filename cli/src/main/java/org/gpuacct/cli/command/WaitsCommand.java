@@ -7,7 +7,6 @@ import org.gpuacct.protocol.client.QueryString;
 import org.gpuacct.protocol.client.Route;
 import org.gpuacct.reports.Group;
 import org.gpuacct.reports.WaitsReport;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -28,20 +27,13 @@ final class WaitsCommand extends BaseCommand {
           "What a row stands for: one or several of ${COMPLETION-CANDIDATES} (default: partition).")
   List<Group.By> by = new ArrayList<>();
 
-  @Mixin PeriodOptions period = new PeriodOptions();
-  @Mixin JobFilterOptions filter = new JobFilterOptions();
-
-  @Option(
-      names = "--model",
-      paramLabel = "TEXT",
-      description = "Only GPUs whose model has TEXT in its name, such as A100.")
-  @Nullable String model;
+  @Mixin GroupedReportOptions chosen = new GroupedReportOptions();
 
   @Mixin FormatOption output = new FormatOption();
 
   @Override
   int call() {
-    QueryString parameters = period.addTo(filter.parameters(), by).with("model", model);
+    QueryString parameters = chosen.parameters(by);
     WaitsReport waits = server().object(Route.get("waits"), parameters, WaitsReport.class);
     print(
         output.format.render(

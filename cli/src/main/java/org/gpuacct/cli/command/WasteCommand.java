@@ -32,14 +32,7 @@ final class WasteCommand extends BaseCommand {
           "What a row stands for: one or several of ${COMPLETION-CANDIDATES} (default: user).")
   List<Group.By> by = new ArrayList<>();
 
-  @Mixin PeriodOptions period = new PeriodOptions();
-  @Mixin JobFilterOptions filter = new JobFilterOptions();
-
-  @Option(
-      names = "--model",
-      paramLabel = "TEXT",
-      description = "Only GPUs whose model has TEXT in its name, such as A100.")
-  @Nullable String model;
+  @Mixin GroupedReportOptions chosen = new GroupedReportOptions();
 
   @Option(
       names = "--limit",
@@ -53,11 +46,7 @@ final class WasteCommand extends BaseCommand {
   int call() {
     int limit =
         requireNonNullElse(given, by.stream().anyMatch(Group.By::isTime) ? Limits.MAX_LISTED : 20);
-    QueryString parameters =
-        period
-            .addTo(filter.parameters(), by)
-            .with("model", model)
-            .with("limit", LimitCheck.of(limit));
+    QueryString parameters = chosen.parameters(by).with("limit", LimitCheck.of(limit));
     Ranking ranking = server().object(Route.get("waste"), parameters, Ranking.class);
     print(new PeriodView(output.format, width()).waste(ranking));
     if (ranking.groupCount() > limit) {

@@ -1,5 +1,4 @@
 package org.gpuacct.server.query;
-import org.gpuacct.importer.series.Row;
 
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -72,21 +71,22 @@ record UsageSums(Tables tables, CentreSettings settings, long nowMs) {
         sums.simulated,
         rows.stream().sorted(ORDER).toList(),
         total,
-        division.period() == null ? null : previous(filter, division, begin),
+        division.period() == null ? null : previous(filter, division, begin).orElse(null),
         notes(capacities, filter, total, hasCapacity ? rows : List.of(), sums));
   }
 
-  private UsageReport.@Nullable Row previous(
+  private Optional<UsageReport.Row> previous(
       AttemptFilter filter, Division division, RecordsBegin begin) {
     AttemptFilter earlier = division.earlier(filter);
     return begin.timeMs() == null || !division.isOnRecord(earlier.range(), begin.timeMs())
-        ? null
-        : total(
-            capacities(earlier),
-            earlier,
-            division,
-            PeriodSums.of(tables, earlier, division.by(List.of()), nowMs),
-            Group.ALL.in(Objects.requireNonNull(division.period()).previous().label()));
+        ? Optional.empty()
+        : Optional.of(
+            total(
+                capacities(earlier),
+                earlier,
+                division,
+                PeriodSums.of(tables, earlier, division.by(List.of()), nowMs),
+                Group.ALL.in(Objects.requireNonNull(division.period()).previous().label())));
   }
 
   private UsageReport.Row total(
