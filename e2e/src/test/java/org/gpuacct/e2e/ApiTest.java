@@ -118,7 +118,9 @@ class ApiTest {
             "span_ms",
             "60000",
             "reason",
-            "x");
+            "x",
+            "node",
+            "n");
     for (ApiRoute route : ApiRoute.values()) {
       JsonNode operation =
           api.path("paths").path(route.path()).path(route.method().toLowerCase(Locale.ROOT));
@@ -130,14 +132,20 @@ class ApiTest {
               one ->
                   needed.put(
                       one.path("name").asString(), examples.get(one.path("name").asString())));
+      if (route == ApiRoute.SWEEP || route == ApiRoute.FIT) {
+        needed.put("name", "*");
+      } else if (route == ApiRoute.JOB) {
+        needed.put("id", "7");
+      }
       assertRefused(route, needed, "mistyped", "1");
       for (JsonNode parameter : parameters) {
         String name = parameter.path("name").asString();
-        if (needed.containsKey(name)) {
+        if (parameter.path("required").asBoolean()) {
           assertRefused(route, needed, name, null);
         }
-        if (!parameter.at("/schema/type").asString().equals("string")
-            || parameter.at("/schema/enum").isArray()) {
+        JsonNode value =
+            parameter.at(parameter.path("schema").has("items") ? "/schema/items" : "/schema");
+        if (!value.path("type").asString().equals("string") || value.has("enum")) {
           assertRefused(
               route,
               route == ApiRoute.SIMULATE ? Map.of("window_ms", "60000") : needed,

@@ -67,7 +67,8 @@ class DoctorTest {
             "NVIDIA GPU 0: Simulated H100",
             "gives utilization, memory bandwidth, SM activity, tensor activity",
             "NVIDIA GPU 1.0: Simulated H100 MIG 3g.40gb",
-            "lacks utilization, memory bandwidth, SM activity, tensor activity, video activity: this card does not measure its slices",
+            "lacks utilization, memory bandwidth, SM activity, tensor activity, video activity,",
+            "fp16 activity: this card does not measure its slices",
             "NVIDIA GPU 2 FAILS: the GPU has fallen off the bus");
     assertThat(result.status()).isEqualTo(1);
   }
