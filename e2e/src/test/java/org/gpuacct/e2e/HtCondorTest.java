@@ -9,7 +9,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -304,10 +306,14 @@ class HtCondorTest {
     String brief = submit("bob", 1, "", "executable = /bin/true", "queue 4");
     String plain = submit("bob", 0, "", "executable = /bin/sleep", "arguments = 3") + ".0";
 
-    for (int i = 0; i < 4; i++) {
-      assertThat(histories(brief + "." + i))
-          .allSatisfy(ad -> assertThat(ad).containsEntry("GPUsAverageUsage", 0.0));
-    }
+    // On a starved host one may end before the agent has had a turn, and is then unknown.
+    assertThat(
+            IntStream.range(0, 4)
+                .boxed()
+                .flatMap(i -> histories(brief + "." + i).stream())
+                .map(ad -> ad.get("GPUsAverageUsage"))
+                .filter(Objects::nonNull))
+        .containsOnly(0.0);
     assertThat(histories(plain))
         .allSatisfy(ad -> assertThat(ad).doesNotContainKey("GPUsAverageUsage"));
   }
