@@ -44,11 +44,7 @@ public record BudgetMails(CentreReports centre, Supplier<Map<String, Set<Account
                 .filter(
                     manager ->
                         manager.getValue().stream()
-                            .anyMatch(
-                                id ->
-                                    id.name().equals(budget.account())
-                                        && (budget.cluster() == null
-                                            || id.cluster().equals(budget.cluster()))))
+                            .anyMatch(id -> id.matches(budget.account(), budget.cluster())))
                 .map(manager -> message(topic, manager.getKey(), budget))
                 .toList();
         centre

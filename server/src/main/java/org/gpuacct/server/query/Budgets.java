@@ -26,9 +26,9 @@ record Budgets(Billing billing) {
   List<BudgetStatus> of(AttemptFilter filter) {
     Scope scope = filter.scope();
     List<BudgetStatus> all = new ArrayList<>();
+    List<AccountId> known = billing.tables().clusters().accounts();
     for (CentreSettings.Budget budget : billing.settings().budgets()) {
-      List<AccountId> named =
-          billing.tables().clusters().accounts().stream().filter(budget::isOf).toList();
+      List<AccountId> named = known.stream().filter(budget::isOf).toList();
       boolean maySee =
           named.stream()
               .anyMatch(

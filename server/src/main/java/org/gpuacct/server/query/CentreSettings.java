@@ -64,7 +64,7 @@ public record CentreSettings(
       @Nullable LocalDate from,
       @Nullable LocalDate until) {
     boolean isOf(AccountId id) {
-      return id.name().equals(account) && (cluster == null || id.cluster().equals(cluster));
+      return id.matches(account, cluster);
     }
   }
 

@@ -62,7 +62,7 @@ record UsageSums(Tables tables, CentreSettings settings, long nowMs) {
                       seconds.get(group),
                       begin.reaches(step.range()))));
     }
-    UsageReport.Row total = total(capacities, filter, division, sums, Group.ALL);
+    UsageReport.Row total = total(capacities, filter, division, sums, Group.ALL, begin);
     return new UsageReport(
         Reports.instant(filter.sinceMs()),
         Reports.instant(filter.untilMs()),
@@ -72,7 +72,7 @@ record UsageSums(Tables tables, CentreSettings settings, long nowMs) {
         rows.stream().sorted(ORDER).toList(),
         total,
         division.period() == null ? null : previous(filter, division, begin).orElse(null),
-        notes(capacities, filter, total, hasCapacity ? rows : List.of(), sums));
+        notes(capacities, filter, total, hasCapacity ? rows : List.of(), sums, begin));
   }
 
   private Optional<UsageReport.Row> previous(
@@ -86,7 +86,8 @@ record UsageSums(Tables tables, CentreSettings settings, long nowMs) {
                 earlier,
                 division,
                 PeriodSums.of(tables, earlier, division.by(List.of()), nowMs),
-                Group.ALL.in(Objects.requireNonNull(division.period()).previous().label())));
+                Group.ALL.in(Objects.requireNonNull(division.period()).previous().label()),
+                begin));
   }
 
   private UsageReport.Row total(
@@ -94,12 +95,13 @@ record UsageSums(Tables tables, CentreSettings settings, long nowMs) {
       AttemptFilter filter,
       Division division,
       PeriodSums sums,
-      Group label) {
+      Group label,
+      RecordsBegin begin) {
     return row(
         label,
         sums.total,
         seconds(capacities, filter, division.by(List.of()), filter.range()).get(Group.ALL),
-        RecordsBegin.of(tables, filter).reaches(filter.range()));
+        begin.reaches(filter.range()));
   }
 
   /**
@@ -192,9 +194,9 @@ record UsageSums(Tables tables, CentreSettings settings, long nowMs) {
       AttemptFilter filter,
       UsageReport.Row total,
       List<UsageReport.Row> rows,
-      PeriodSums sums) {
-    List<String> notes =
-        new ArrayList<>(RecordsBegin.of(tables, filter).note(filter.range()).stream().toList());
+      PeriodSums sums,
+      RecordsBegin begin) {
+    List<String> notes = new ArrayList<>(begin.note(filter.range()).stream().toList());
     List<String> causes =
         capacities.stream()
             .filter(
