@@ -36,7 +36,7 @@
     @else
       <section class="card">
         <h2>GPUs <span class="live">live</span></h2>
-        @template.parts.tiles(page)
+        @template.parts.tiles(visit, page)
       </section>
     @endif
     @template.parts.policy(visit, page.policy())
@@ -64,6 +64,6 @@
   </div>
   <div id="health" data-live>
     @if(!page.faults().isEmpty())@template.parts.faults(visit, page)@endif
-    @if(!page.statuses().isEmpty())@template.parts.nodes(page)@endif
+    @if(!page.statuses().isEmpty())@template.parts.nodes(visit, page)@endif
   </div>
 `)

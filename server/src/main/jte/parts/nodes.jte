@@ -1,6 +1,7 @@
 @import org.gpuacct.model.Units
 @import org.gpuacct.reports.*
 @import org.gpuacct.server.web.*
+@param PageRequest visit
 @param ClusterPage page
 <section class="card">
   <h2>Nodes</h2>
@@ -26,4 +27,5 @@
     </tbody>
   </table>
   </div>
+  @template.parts.more(visit, Math.min(page.mostNodes(), page.statuses().size()), page.statuses().size(), "nodes", "health")
 </section>

@@ -1,6 +1,7 @@
 @import org.gpuacct.model.Units
 @import org.gpuacct.reports.*
 @import org.gpuacct.server.web.*
+@param PageRequest visit
 @param ClusterPage page
 <ul class="key">
   @for(NodeGpu.State state : NodeGpu.State.values())
@@ -10,8 +11,11 @@
   @endfor
 </ul>
 <a class="skip" href="#usage">Skip the GPUs</a>
+@if(page.nodes().size() > page.mostNodes())
+  <p class="muted">${page.mostNodes()} of ${page.nodes().size()} nodes are shown: those with the most GPUs that are idle or need a look. <a href="${visit.with("all", "nodes")}#now">Show all</a></p>
+@endif
 <div class="nodes">
-  @for(java.util.List<NodeGpu> node : page.nodes())
+  @for(java.util.List<NodeGpu> node : page.shownNodes())
     <div class="node">
       <h3>${Units.text(node.getFirst().node())}@if(page.only() == null) <span class="muted">${Units.text(node.getFirst().cluster())}</span>@endif</h3>
       @for(NodeGpu gpu : node)

@@ -22,7 +22,6 @@ import java.util.UUID;
 import java.util.concurrent.CompletionException;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.gpuacct.host.Clocks;
 import org.gpuacct.host.text.TextInput;
 import org.gpuacct.model.Failure;
@@ -40,7 +39,7 @@ public final class Cassandra implements ChunkStore {
 
   private static final int AT_ONCE = 128;
 
-  /** After a fault, calls fail at once for so long, since some are made inside a commit. */
+  /** After a fault, calls fail at once for so long, since shipments may be waiting for them. */
   private static final long REST_MS = 2_000;
 
   private final Keyspace keyspace;
@@ -56,13 +55,11 @@ public final class Cassandra implements ChunkStore {
   }
 
   @Override
-  public List<UUID> put(List<byte[]> chunks) {
-    List<UUID> keys = Stream.generate(UUID::randomUUID).limit(chunks.size()).toList();
+  public void put(List<UUID> keys, List<byte[]> chunks) {
     execute(
         "INSERT INTO chunks (id, data) VALUES (?, ?)",
         keys.size(),
         i -> List.of(keys.get(i), ByteBuffer.wrap(chunks.get(i))));
-    return keys;
   }
 
   @Override

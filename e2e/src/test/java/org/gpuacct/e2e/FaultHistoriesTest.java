@@ -3,19 +3,29 @@ package org.gpuacct.e2e;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.within;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import org.gpuacct.agent.sampler.Timeline;
 import org.gpuacct.agent.spool.Shipper;
 import org.gpuacct.agent.spool.Spool;
@@ -26,21 +36,27 @@ import org.gpuacct.model.Allocation;
 import org.gpuacct.model.Attempt;
 import org.gpuacct.model.Failure;
 import org.gpuacct.model.Gpu;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.JobState;
 import org.gpuacct.model.Metric;
 import org.gpuacct.model.Portion;
 import org.gpuacct.model.Sample;
+import org.gpuacct.model.Usage;
 import org.gpuacct.protocol.client.Connection;
 import org.gpuacct.protocol.client.Endpoint;
 import org.gpuacct.protocol.client.ServerClient;
 import org.gpuacct.protocol.format.Batch;
 import org.gpuacct.protocol.format.Shipment;
+import org.gpuacct.protocol.format.Survey;
 import org.gpuacct.reports.JobReport;
 import org.gpuacct.reports.advice.AdviceSettings;
 import org.gpuacct.server.access.Sender;
 import org.gpuacct.server.ingest.Ingest;
 import org.gpuacct.server.query.JobReviewer;
 import org.gpuacct.server.query.Jobs;
+import org.gpuacct.server.store.AllocationRow;
 import org.gpuacct.server.store.AttemptFilter;
+import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.Engine;
 import org.gpuacct.server.store.Listing;
@@ -77,98 +93,198 @@ class FaultHistoriesTest {
 
   private final ManualClocks clocks = new ManualClocks(1_800_000_000_000L);
 
-  private final List<Shipment> delayed = new ArrayList<>();
-  private Database database;
-  private Ingest ingest;
-  private Random random;
+  private final List<Shipment> delayed = Collections.synchronizedList(new ArrayList<>());
+  private final List<Database> databases = new ArrayList<>();
+  private final List<Ingest> servers = new ArrayList<>();
+
+  /** Ends the commits that are under way, where a database server runs them. */
+  private Runnable kill = () -> {};
+
   private boolean isCalm;
 
   /**
-   * The server dies when it has looked at its clock so many more times, which it does inside its
-   * commits.
+   * The server dies when it has looked at its clock or its settings so many more times, which it
+   * does inside its commits.
    */
-  private int looksLeft = -1;
+  private final AtomicInteger looksLeft = new AtomicInteger(-1);
 
   @Test
   void nothingIsLostAndNothingCountsTwice() throws IOException {
-    startServer();
-    for (int seed = 0; seed < HISTORIES; seed++) {
-      try {
-        play(seed);
-      } catch (AssertionError | RuntimeException e) {
-        throw new AssertionError("seed " + seed, e);
-      }
+    play(HISTORIES, 1, null);
+  }
+
+  @Test
+  void norWithTwoServersOnPostgres() throws IOException, SQLException {
+    try (Shell shell = new Shell(folder);
+        PostgresServer postgres = new PostgresServer(shell, "--fsync=off");
+        java.sql.Connection admin = postgres.connect();
+        PreparedStatement terminate =
+            admin.prepareStatement(
+                "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE backend_xid IS NOT NULL AND backend_type = 'client backend'")) {
+      AtomicInteger killed = new AtomicInteger();
+      kill =
+          () -> {
+            synchronized (terminate) {
+              try (ResultSet rows = terminate.executeQuery()) {
+                while (rows.next()) {
+                  killed.incrementAndGet();
+                }
+              } catch (SQLException e) {
+                throw new AssertionError(e);
+              }
+            }
+          };
+      play(HISTORIES / 5, 2, PostgresServer.url(postgres.port));
+      assertThat(killed).hasPositiveValue();
     }
-    database.close();
   }
 
-  private void startServer() {
-    database = Database.open(Engine.of(folder, null));
-    ingest =
-        new Ingest(
-            database,
-            new Clocks() {
-              @Override
-              public long wallMs() {
-                return look(clocks.wallMs());
-              }
-
-              @Override
-              public long monotonicMs() {
-                return look(clocks.monotonicMs());
-              }
-            },
-            60_000,
-            () -> AdviceSettings.DEFAULT);
+  private void play(int histories, int serverCount, String url) throws IOException {
+    try {
+      for (int seed = 0; seed < histories; seed++) {
+        try {
+          play(seed, () -> restartServers(serverCount, url));
+        } catch (AssertionError | RuntimeException e) {
+          throw new AssertionError("seed " + seed, e);
+        }
+      }
+    } finally {
+      databases.forEach(Database::close);
+    }
   }
 
-  private long look(long ms) {
-    if (looksLeft-- == 0) {
+  private void restartServers(int count, String url) {
+    databases.forEach(Database::close);
+    databases.clear();
+    servers.clear();
+    for (int i = 0; i < count; i++) {
+      databases.add(Database.open(Engine.of(folder, url)));
+      servers.add(
+          new Ingest(
+              databases.getLast(),
+              new Clocks() {
+                @Override
+                public long wallMs() {
+                  return look(clocks.wallMs());
+                }
+
+                @Override
+                public long monotonicMs() {
+                  return look(clocks.monotonicMs());
+                }
+              },
+              60_000,
+              () -> look(AdviceSettings.DEFAULT)));
+    }
+  }
+
+  private <T> T look(T seen) {
+    if (looksLeft.getAndDecrement() == 0) {
       throw new Failure("killed");
     }
-    return ms;
+    return seen;
   }
 
-  private void play(int seed) throws IOException {
-    random = new Random(seed);
+  private void play(int seed, Runnable restart) throws IOException {
+    if (servers.isEmpty()) {
+      restart.run();
+    }
+    Random random = new Random(seed);
     isCalm = false;
-    List<Node> nodes = List.of(new Node(seed + "a"), new Node(seed + "b"));
+    Attempt wide = Feed.attempt("wide" + seed, 0, "wide" + seed, null, 2);
+    List<Node> nodes =
+        List.of(
+            new Node(seed + "a", wide, new Random(random.nextLong())),
+            new Node(seed + "b", wide, new Random(random.nextLong())));
     for (int step = 0; step < STEPS; step++) {
       clocks.advance(STEP_MS);
-      for (Node node : nodes) {
-        node.step(step == STEPS - 1);
-      }
+      boolean isLast = step == STEPS - 1;
+      List<Runnable> doings = new ArrayList<>();
+      nodes.forEach(node -> doings.add(() -> node.step(isLast)));
+      Ingest server = servers.get(random.nextInt(servers.size()));
       switch (random.nextInt(12)) {
         case 0 -> clocks.stepWall(random.nextLong(-7_200_000, 7_200_000));
-        case 1 -> ingest.sealChunks();
-        case 2 -> ingest.finishWaiting();
+        case 1 -> servers.forEach(one -> doings.add(() -> survives(one::sealChunks)));
+        case 2 -> doings.add(() -> survives(server::finishWaiting));
+        case 3 ->
+            doings.add(
+                () ->
+                    survives(
+                        () ->
+                            server.accept(
+                                Sender.LOCAL,
+                                new Survey(
+                                    Feed.CLUSTER,
+                                    List.of(
+                                        new JobFacts(
+                                            wide,
+                                            "wide",
+                                            JobState.RUNNING,
+                                            nodes.getFirst().firstMs,
+                                            null)),
+                                    List.of()))));
         default -> {
           if (!delayed.isEmpty() && random.nextBoolean()) {
-            deliver(delayed.remove(random.nextInt(delayed.size())));
+            Shipment late = delayed.remove(random.nextInt(delayed.size()));
+            doings.add(
+                () -> {
+                  if (!survives(() -> server.accept(Sender.LOCAL, late))) {
+                    delayed.add(late);
+                  }
+                });
           }
         }
       }
+      together(doings);
     }
     if (seed % 25 == 0) {
-      database.close();
-      startServer();
+      restart.run();
     }
     isCalm = true;
     for (Node node : nodes) {
-      node.shipper.ship();
+      Shell.eventually(() -> assertThatCode(node.shipper::ship).doesNotThrowAnyException());
     }
-    delayed.forEach(this::deliver);
+    delayed.forEach(
+        late ->
+            Shell.eventually(
+                () ->
+                    assertThat(survives(() -> servers.getFirst().accept(Sender.LOCAL, late)))
+                        .isTrue()));
     delayed.clear();
     nodes.forEach(Node::check);
   }
 
-  private void deliver(Shipment shipment) {
-    ingest.accept(Sender.LOCAL, shipment);
+  /** With one server they take turns, so that a seed gives the same history each time. */
+  private void together(List<Runnable> doings) {
+    if (servers.size() == 1) {
+      doings.forEach(Runnable::run);
+    } else {
+      doings.stream()
+          .map(one -> CompletableFuture.runAsync(one, Thread::startVirtualThread))
+          .toList()
+          .forEach(CompletableFuture::join);
+    }
   }
 
   /**
-   * One GPU that one job after the other holds. Its samples are timed by a clock that may be a day
-   * off.
+   * False where it was killed. Any other fault fails the test, such as two servers that add one
+   * row.
+   */
+  private static boolean survives(Runnable work) {
+    try {
+      work.run();
+      return true;
+    } catch (Failure e) {
+      assertThat(e.getMessage())
+          .containsPattern(
+              "killed|terminating connection|I/O error|[Cc]onnection (is|has been) closed");
+      return false;
+    }
+  }
+
+  /**
+   * One GPU that one job after the other holds, and one of a job that spans both nodes. Its samples
+   * are timed by a clock that may be a day off.
    */
   private final class Node implements Endpoint {
     private record Sent(String job, Sample sample) {}
@@ -178,20 +294,26 @@ class FaultHistoriesTest {
     final List<Sent> sent = new ArrayList<>();
 
     final Map<String, Long> heldMs = new HashMap<>();
-    final ManualClocks own =
-        new ManualClocks(
-            clocks.wallMs()
-                + (random.nextInt(4) == 0 ? random.nextLong(-86_400_000, 86_400_000) : 0));
+    final Attempt wide;
+    final Random random;
+    final ManualClocks own;
+    final long firstMs;
     Spool spool;
     Shipper shipper;
     Attempt job;
     long startMs;
     int partedFor;
 
-    Node(String name) throws IOException {
+    Node(String name, Attempt wide, Random random) throws IOException {
       this.name = name;
+      this.wide = wide;
+      this.random = random;
       gpu = Feed.gpu(name, 0);
+      firstMs =
+          clocks.wallMs() + (random.nextInt(4) == 0 ? random.nextLong(-86_400_000, 86_400_000) : 0);
+      own = new ManualClocks(firstMs);
       restart();
+      tellOfWide(null);
     }
 
     void restart() throws IOException {
@@ -207,7 +329,7 @@ class FaultHistoriesTest {
               () -> {});
     }
 
-    void step(boolean isLast) throws IOException {
+    void step(boolean isLast) {
       if (job == null) {
         job = Feed.attempt(name + heldMs.size(), 0, name, null, 1);
         startMs = own.wallMs();
@@ -220,10 +342,22 @@ class FaultHistoriesTest {
               .set(Metric.ENERGY_MILLIJOULES, 1_000 * random.nextLong(7_000))
               .build();
       byte[] batch =
-          spool.seal(Batch.ofSamples(List.of(new Batch.Series(gpu, List.of(sample))), List.of()));
+          spool.seal(
+              Batch.ofSamples(
+                  List.of(
+                      new Batch.Series(gpu, List.of(sample)),
+                      new Batch.Series(Feed.gpu(name, 1), List.of(sample))),
+                  List.of()));
       spool.append(batch);
       sent.add(new Sent(job.label(), sample));
-      harm(batch);
+      try {
+        harm(batch);
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+      if (isLast) {
+        tellOfWide(own.wallMs());
+      }
       heldMs.merge(job.label(), STEP_MS, Long::sum);
       if (isLast || random.nextInt(8) == 0) {
         tell(own.wallMs());
@@ -234,6 +368,8 @@ class FaultHistoriesTest {
         shipper.ship();
       } catch (Failure e) {
         assertThat(e).hasMessageContaining("gave no answer");
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
       }
     }
 
@@ -249,6 +385,23 @@ class FaultHistoriesTest {
                           gpu,
                           startMs,
                           startMs,
+                          endMs,
+                          endMs != null,
+                          Portion.WHOLE)))));
+    }
+
+    void tellOfWide(Long endMs) {
+      spool.append(
+          spool.seal(
+              Batch.ofAllocations(
+                  List.of(
+                      new Allocation(
+                          wide,
+                          name,
+                          "1",
+                          Feed.gpu(name, 1),
+                          firstMs,
+                          firstMs,
                           endMs,
                           endMs != null,
                           Portion.WHOLE)))));
@@ -275,6 +428,16 @@ class FaultHistoriesTest {
     }
 
     void check() {
+      Database database = databases.getLast();
+      List<AttemptRow> runs = database.read(tables -> tables.attempts().withRawIdOrLabel(wide));
+      assertThat(runs).singleElement().matches(run -> run.endMs() != null);
+      assertThat(
+              database.<List<AllocationRow>>read(
+                  tables -> tables.allocations().of(runs.getFirst().id())))
+          .filteredOn(row -> row.node().equals(name))
+          .singleElement()
+          .extracting(AllocationRow::summed)
+          .isEqualTo(Usage.of(sent.stream().map(Sent::sample).toList()));
       List<JobReport> jobs =
           new Jobs(database, new JobReviewer(() -> AdviceSettings.DEFAULT), clocks)
               .list(AttemptFilter.all(Scope.ALL.ownedBy(name, Set.of())), Listing.newest(STEPS));
@@ -335,18 +498,34 @@ class FaultHistoriesTest {
       if (fate == 1 || fate == 2) {
         delayed.add(shipment);
       }
-      looksLeft = fate == 3 ? random.nextInt(6) : -1;
-      try {
-        if (fate > 1) {
-          deliver(shipment);
-        }
-      } catch (Failure killed) {
-        throw new IOException("the server died", killed);
-      } finally {
-        looksLeft = -1;
+      AtomicBoolean isTaken = new AtomicBoolean();
+      List<Runnable> doings = new ArrayList<>();
+      for (Ingest server :
+          fate >= 7
+              ? servers
+              : fate > 1
+                  ? List.of(servers.get(random.nextInt(servers.size())))
+                  : List.<Ingest>of()) {
+        doings.add(
+            () ->
+                isTaken.compareAndSet(
+                    false, survives(() -> server.accept(Sender.LOCAL, shipment))));
       }
-      if (fate < 2 || fate == 4) {
-        throw new IOException("the request or its answer was lost");
+      if (fate == 3) {
+        looksLeft.set(random.nextInt(4));
+      }
+      if (fate == 5) {
+        long waitNs = random.nextLong(4_000_000);
+        doings.add(
+            () -> {
+              LockSupport.parkNanos(servers.size() > 1 ? waitNs : 0);
+              kill.run();
+            });
+      }
+      together(doings);
+      looksLeft.set(-1);
+      if (!isTaken.get() || fate == 4) {
+        throw new IOException("the request or its answer was lost, or the server died");
       }
     }
 

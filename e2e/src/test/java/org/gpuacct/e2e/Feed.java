@@ -24,6 +24,7 @@ import org.gpuacct.protocol.client.ServerClient;
 import org.gpuacct.protocol.format.Batch;
 import org.gpuacct.protocol.format.Shipment;
 import org.gpuacct.protocol.format.Survey;
+import org.gpuacct.server.store.ChunkTable;
 import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.Engine;
 
@@ -140,7 +141,11 @@ final class Feed {
               () ->
                   database.read(
                       tables ->
-                          tables.chunks().gpusToSeal(beforeMs + HOUR_MS).isEmpty()
+                          tables
+                                  .chunks()
+                                  .due(tables.nodes().heardSince(0), beforeMs + HOUR_MS)
+                                  .stream()
+                                  .noneMatch(ChunkTable.Due::isOld)
                               && tables.search().toRollUp(beforeMs, 1).isEmpty()));
     }
   }

@@ -57,7 +57,7 @@ class StoresTest {
   @AutoClose private Shell shell;
   private final long startMs = Clocks.SYSTEM.wallMs() - 5 * Feed.HOUR_MS;
   private final Attempt job = Feed.attempt("1", 0, "alice", "physics", GPUS);
-  private Shell.Running postgres;
+  private PostgresServer postgres;
   private HttpServer webhook;
   private int steps;
 
@@ -68,9 +68,8 @@ class StoresTest {
 
   @AfterEach
   void stopPostgres() {
-    if (postgres != null && postgres.process().isAlive()) {
-      shell.bash("kill -QUIT " + postgres.process().pid());
-      postgres.finish();
+    if (postgres != null) {
+      postgres.close();
     }
   }
 
@@ -79,19 +78,6 @@ class StoresTest {
     if (webhook != null) {
       webhook.stop(0);
     }
-  }
-
-  private void startPostgres(int port) {
-    postgres =
-        shell.start(
-            List.of(Needs.CHECKOUT.resolve("e2e/clusters/postgres").toString()),
-            "postgres",
-            "" + port);
-    Shell.eventually(
-        () ->
-            assertThat(postgres.err().contains("ready to accept") || !postgres.process().isAlive())
-                .isTrue());
-    Needs.that(postgres.process().isAlive(), "PostgreSQL");
   }
 
   private Shell.Result in(String home, String arguments) {
@@ -185,8 +171,8 @@ class StoresTest {
 
   @Test
   void twoServersSharePostgresOneLeadsAndTheSiteMovesToSqlite() throws IOException {
-    int port = Shell.freePort();
-    startPostgres(port);
+    postgres = new PostgresServer(shell);
+    int port = postgres.port;
     List<String> posts = new CopyOnWriteArrayList<>();
     webhook =
         HttpServer.create(
@@ -245,7 +231,7 @@ class StoresTest {
                       .bash("curl -si --unix-socket 1/server.sock http://localhost/api/v1/health")
                       .ok())
               .contains(" 503 ", "cannot use its database");
-          startPostgres(port);
+          postgres.start();
         });
     during(servers, () -> in("1", "backup early.bak").ok());
     assertTotals("1");

@@ -117,7 +117,13 @@ class WebBench {
           .atMost(Duration.ofMinutes(10))
           .pollInterval(Duration.ofSeconds(1))
           .until(
-              () -> database.read(tables -> tables.chunks().gpusToSeal(Long.MAX_VALUE).isEmpty()));
+              () ->
+                  database.read(
+                      tables ->
+                          tables
+                              .chunks()
+                              .due(tables.nodes().heardSince(0), Long.MAX_VALUE)
+                              .isEmpty()));
     }
     long fedMs = Clocks.SYSTEM.wallMs() / Feed.STEP_MS * Feed.STEP_MS - 180_000;
     nodes.forEach(node -> feed.samples(node, 8, sealedMs, fedMs, training));

@@ -190,7 +190,7 @@ public final class Server implements AutoCloseable {
         new Worker("watch on the disk", new DiskMonitor(database, alarms, clocks)::turn),
         new Worker("choice of a leader", every(RELOAD_EVERY_MS, this::noteLead)),
         asLeader("closing of jobs", every(FINISH_EVERY_MS, ingest::finishWaiting)),
-        asLeader("sealing of chunks", every(SEAL_EVERY_MS, ingest::sealChunks)),
+        new Worker("sealing of chunks", every(SEAL_EVERY_MS, ingest::sealChunks)),
         asLeader("moving of chunks", new ChunkMover(database, chunks, clocks)::turn),
         asLeader("summing for reports", new Rollups(database, clocks)::turn),
         asLeader("deleting of old samples", retention::turn),

@@ -2,6 +2,7 @@ package org.gpuacct.protocol.format;
 
 import java.util.List;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.gpuacct.model.Failure;
 
 /**
@@ -13,7 +14,7 @@ public interface ChunkStore extends AutoCloseable {
   ChunkStore NONE =
       new ChunkStore() {
         @Override
-        public List<UUID> put(List<byte[]> chunks) {
+        public void put(List<UUID> keys, List<byte[]> chunks) {
           throw missing();
         }
 
@@ -36,8 +37,12 @@ public interface ChunkStore extends AutoCloseable {
         }
       };
 
-  /** Returns their keys, once they would outlast a crash. */
-  List<UUID> put(List<byte[]> chunks);
+  static List<UUID> newKeys(int count) {
+    return Stream.generate(UUID::randomUUID).limit(count).toList();
+  }
+
+  /** Returns once they would outlast a crash. */
+  void put(List<UUID> keys, List<byte[]> chunks);
 
   /** In the order of the keys. */
   List<byte[]> get(List<UUID> keys);

@@ -100,6 +100,28 @@ public final class Access {
         "the server needs a token or a MUNGE credential; use the gpuacct command on a host of the cluster, or send what `gpuacct token create --personal NAME` prints as a Bearer token");
   }
 
+  /**
+   * A host's token where it only sends, which needs no look at what it may see. Empty for any other
+   * caller.
+   */
+  public Optional<Caller> asSender(@Nullable String authorization, String address) {
+    String prefix = "Bearer ";
+    if (authorization == null
+        || !authorization.startsWith(prefix)
+        || authorization.contains(Credentials.TOKEN_PREFIX)) {
+      return Optional.empty();
+    }
+    return Optional.of(tokens.check(authorization.substring(prefix.length()).strip()))
+        .filter(token -> token.role() == Token.Role.NODE)
+        .map(
+            token ->
+                new Caller(
+                    null,
+                    Set.of(Right.SEND_SAMPLES),
+                    Caller.NOBODY.scope(),
+                    new Sender(token.cluster(), address, token.nodes())));
+  }
+
   /** Empty if the session has ended. */
   public Optional<Caller> withSession(String secret, String place) {
     return credentials.checkSession(secret, place).map(this::withCredential);

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.time.Instant;
 import java.util.List;
-import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.gpuacct.host.Clocks;
 import org.gpuacct.host.Secrets;
@@ -14,6 +14,8 @@ import org.gpuacct.protocol.client.ServerAddress;
 import org.gpuacct.protocol.client.Token;
 import org.gpuacct.reports.TokenReport;
 import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.GroupCommit;
+import org.gpuacct.server.store.Lock;
 import org.gpuacct.server.store.Tables;
 import org.gpuacct.server.store.TokenTable;
 import org.jspecify.annotations.Nullable;
@@ -25,12 +27,26 @@ public final class Tokens {
   static final Pattern NAME = Pattern.compile("[\\w.-]{1,100}");
   private static final Pattern NODES = Pattern.compile("[\\w.*-]+(,[\\w.*-]+){0,100}");
 
+  private record Use(TokenTable.Row token) implements GroupCommit.Item {
+    @Override
+    public Set<Lock> locks() {
+      return Set.of();
+    }
+  }
+
   private final Database database;
   private final Clocks clocks;
+  private final TokenCache cache;
+  private final GroupCommit<Use> uses;
 
   public Tokens(Database database, Clocks clocks) {
     this.database = database;
     this.clocks = clocks;
+    cache = new TokenCache(database, clocks);
+    uses =
+        new GroupCommit<>(
+            database,
+            (tables, group) -> tables.tokens().setUsed(group.stream().map(Use::token).toList()));
   }
 
   /** With no cluster named, it is for the only one that the server knows. */
@@ -71,15 +87,19 @@ public final class Tokens {
   /** The old one works for a while longer, so that hosts and images can be changed one by one. */
   public Token rotate(String name, long graceMs, ServerAddress server) {
     String secret = Secrets.hex(SECRET_BYTES);
-    database.write(
-        tables -> {
-          TokenTable.Row old = active(tables, name);
-          tables.tokens().end(name, clocks.wallMs() + graceMs, false);
-          tables
-              .tokens()
-              .insert(name, old.role(), old.cluster(), old.nodes(), hash(secret), clocks.wallMs());
-        });
-    return new Token(find(secret).orElseThrow().role(), server, secret);
+    Token.Role role =
+        database.change(
+            tables -> {
+              TokenTable.Row old = active(tables, name);
+              tables.tokens().end(name, clocks.wallMs() + graceMs, false);
+              tables
+                  .tokens()
+                  .insert(
+                      name, old.role(), old.cluster(), old.nodes(), hash(secret), clocks.wallMs());
+              return old.role();
+            });
+    cache.checkAtOnce();
+    return new Token(role, server, secret);
   }
 
   /** What its hosts vouched for ends with it. */
@@ -89,6 +109,7 @@ public final class Tokens {
           tables.tokens().end(active(tables, name).name(), clocks.wallMs(), true);
           tables.credentials().deleteVouchedBy(name);
         });
+    cache.checkAtOnce();
   }
 
   public List<TokenReport> list() {
@@ -108,13 +129,16 @@ public final class Tokens {
   }
 
   TokenTable.Row check(String secret) {
-    TokenTable.Row token =
-        find(secret)
-            .orElseThrow(
-                () ->
-                    new Rejection(
-                        Rejection.Reason.UNKNOWN_CALLER,
-                        "the server does not know this host's token; the admin makes one with `gpuacct token create`"));
+    return cache
+        .find(hash(secret), this::use)
+        .orElseThrow(
+            () ->
+                new Rejection(
+                    Rejection.Reason.UNKNOWN_CALLER,
+                    "the server does not know this host's token; the admin makes one with `gpuacct token create`"));
+  }
+
+  private TokenTable.Row use(TokenTable.Row token) {
     if (hasEnded(token)) {
       throw new Rejection(
           Rejection.Reason.UNKNOWN_CALLER,
@@ -125,10 +149,11 @@ public final class Tokens {
                   : ", has been replaced; the admin puts the new one into its file"));
     }
     long nowMs = clocks.wallMs();
-    if (isUseDue(token.usedMs(), nowMs)) {
-      database.write(tables -> tables.tokens().setUsed(token.id(), nowMs));
+    if (!isUseDue(token.usedMs(), nowMs)) {
+      return token;
     }
-    return token;
+    uses.write(new Use(token.usedAt(nowMs)));
+    return token.usedAt(nowMs);
   }
 
   /**
@@ -155,10 +180,6 @@ public final class Tokens {
               + (known.isEmpty() ? "" : " (so far: " + String.join(", ", known) + ")"));
     }
     return known.getFirst();
-  }
-
-  private Optional<TokenTable.Row> find(String secret) {
-    return database.read(tables -> tables.tokens().withHash(hash(secret)));
   }
 
   private boolean hasEnded(TokenTable.Row token) {

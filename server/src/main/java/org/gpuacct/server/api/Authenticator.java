@@ -22,6 +22,7 @@ import org.gpuacct.protocol.client.HttpRefusal;
 import org.gpuacct.protocol.client.Route;
 import org.gpuacct.server.access.Access;
 import org.gpuacct.server.access.Caller;
+import org.gpuacct.server.access.Right;
 
 /** Finds what a request shows of its sender, and has {@link Access} judge it. */
 public record Authenticator(Access access, Supplier<WebSettings> web, RequestLimits limits) {
@@ -47,6 +48,18 @@ public record Authenticator(Access access, Supplier<WebSettings> web, RequestLim
                     : session(context)
                         .flatMap(secret -> access.withSession(secret, place(context))))
         .orElseGet(() -> overNetwork(context));
+  }
+
+  /** The same, and quicker for a node that sends samples. */
+  public Caller of(Context context, Right right) throws IOException {
+    Optional<Caller> sender =
+        right == Right.SEND_SAMPLES
+                && context.header(Route.USER_HEADER) == null
+                && peer(context).isEmpty()
+                && !isProxied(context)
+            ? access.asSender(context.header("Authorization"), context.req().getRemoteAddr())
+            : Optional.empty();
+    return sender.isPresent() ? sender.get() : of(context);
   }
 
   public static Optional<String> session(Context context) {

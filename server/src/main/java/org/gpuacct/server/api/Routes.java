@@ -72,7 +72,7 @@ public final class Routes {
 
   private void perform(Operation operation, Context context) throws IOException {
     Right right = operation.right();
-    Caller caller = right == null ? Caller.NOBODY : authenticator.of(context);
+    Caller caller = right == null ? Caller.NOBODY : authenticator.of(context, right);
     if (right != null) {
       caller.require(right);
     }

@@ -12,9 +12,11 @@ import org.gpuacct.model.Units;
 import org.gpuacct.protocol.format.ImportBatch;
 import org.gpuacct.protocol.format.PastCapacity;
 import org.gpuacct.reports.ImportReport;
+import org.gpuacct.server.query.Rollups;
 import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.HeldSamples;
 import org.gpuacct.server.store.ImportTable;
+import org.gpuacct.server.store.Lock;
 import org.gpuacct.server.store.Tables;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 public record Imports(Database database, Clocks clocks) {
   /** Agents get their turn between two commits. */
   private static final long COMMIT_MS = 200;
+
+  /** A job of the past may turn out to be any that is on record. */
+  private static final List<Lock> ALONE = List.of(Lock.EVERYTHING);
 
   public List<String> clusters() {
     return database.read(tables -> tables.clusters().names());
@@ -43,7 +48,7 @@ public record Imports(Database database, Clocks clocks) {
                                 new PastSamples(tables)
                                     .add(batch.cluster(), PastJob.shortName(batch.node()), series)))
                 .reduce(ImportReport.NONE, ImportReport::plus);
-    return batch.isTrial() ? database.rehearse(work) : database.change(work);
+    return batch.isTrial() ? database.rehearse(work) : database.change(ALONE, work);
   }
 
   /**
@@ -51,7 +56,16 @@ public record Imports(Database database, Clocks clocks) {
    * known.
    */
   public ImportReport.Turn join() {
+    ImportReport.Turn turn = joinSome();
+    // Reports are fast only once the new jobs are in roll-ups, so the import waits for those.
+    return turn.waitingJobs() == 0 && new Rollups(database, clocks).turn() == 0
+        ? new ImportReport.Turn(turn.done(), turn.jobs(), 1)
+        : turn;
+  }
+
+  private ImportReport.Turn joinSome() {
     return database.change(
+        ALONE,
         tables -> {
           long untilMs = clocks.monotonicMs() + COMMIT_MS;
           ImportReport done = ImportReport.NONE;
@@ -84,6 +98,7 @@ public record Imports(Database database, Clocks clocks) {
     if (node != null) {
       String name = PastJob.shortName(node);
       database.write(
+          ALONE,
           tables ->
               tables
                   .imports()
@@ -106,7 +121,8 @@ public record Imports(Database database, Clocks clocks) {
       return "removed the imported samples of " + name;
     }
     return "removed "
-        + Units.count(database.change(tables -> tables.imports().forget(cluster)), "imported job")
+        + Units.count(
+            database.change(ALONE, tables -> tables.imports().forget(cluster)), "imported job")
         + " of "
         + cluster
         + ", and its imported samples";
@@ -115,6 +131,7 @@ public record Imports(Database database, Clocks clocks) {
   /** Returns what it has stored, in words. */
   public String accept(PastCapacity past) {
     database.write(
+        ALONE,
         tables -> {
           tables.clusters().add(past.cluster());
           past.spells().forEach(spell -> tables.capacity().putPast(past.cluster(), spell));

@@ -15,6 +15,7 @@ import org.gpuacct.model.Usage;
 import org.gpuacct.protocol.format.Batch;
 import org.gpuacct.protocol.format.ImportBatch;
 import org.gpuacct.reports.ImportReport;
+import org.gpuacct.server.store.GpuTable;
 import org.gpuacct.server.store.ImportTable;
 import org.gpuacct.server.store.NodeTable;
 import org.gpuacct.server.store.Tables;
@@ -39,14 +40,19 @@ record PastSamples(Tables tables) {
     }
     tables.clusters().add(cluster);
     long gpuId =
-        gpuId(tables.nodes().heard(ImportTable.realm(cluster), node, null, 0), series.gpu());
+        gpuId(
+            tables
+                .nodes()
+                .put(List.of(new NodeTable.Name(ImportTable.realm(cluster), node, null)), 0)
+                .getFirst()
+                .id(),
+            series.gpu());
     long fromMs = samples.getFirst().startMs();
     long toMs = samples.getLast().endMs();
     List<Sample> stored = tables.chunks().list(gpuId, fromMs, toMs);
     List<Sample> fresh = outside(samples, stored);
     if (!fresh.isEmpty()) {
-      tables.chunks().append(gpuId, fresh);
-      tables.chunks().seal(gpuId);
+      tables.chunks().addSealed(Map.of(gpuId, fresh));
       tables.imports().setWaiting(cluster, node, fromMs, toMs);
     }
     return ImportReport.ofSamples(
@@ -81,12 +87,12 @@ record PastSamples(Tables tables) {
 
   /** One source may know a card by its UUID, and another only by its index. */
   private long gpuId(long nodeId, Gpu gpu) {
-    List<NodeTable.Card> cards = tables.nodes().gpus(nodeId);
-    List<NodeTable.Card> inItsPlace =
+    List<GpuTable.Card> cards = tables.gpus().of(nodeId);
+    List<GpuTable.Card> inItsPlace =
         cards.stream().filter(card -> card.gpuIndex() == gpu.index()).toList();
     if (inItsPlace.size() == 1
         && cards.stream().noneMatch(card -> card.uuid().equals(gpu.uuid()))) {
-      NodeTable.Card card = inItsPlace.getFirst();
+      GpuTable.Card card = inItsPlace.getFirst();
       if (gpu.uuid().startsWith(ImportBatch.UNNAMED)) {
         return card.id();
       }
@@ -94,7 +100,9 @@ record PastSamples(Tables tables) {
         tables.imports().rename(card.id(), gpu);
       }
     }
-    return tables.nodes().gpuId(nodeId, gpu, 0);
+    GpuTable.Key key = GpuTable.Key.of(nodeId, gpu, 0);
+    return requireNonNull(tables.gpus().put(List.of(new GpuTable.Told(key, gpu, null))).get(key))
+        .id();
   }
 
   /** The parts of samples that no stored one covers, nor an earlier one of their own. */

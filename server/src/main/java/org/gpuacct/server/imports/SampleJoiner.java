@@ -23,10 +23,9 @@ import org.gpuacct.model.Suspension;
 import org.gpuacct.model.Usage;
 import org.gpuacct.reports.ImportReport;
 import org.gpuacct.server.store.AllocationRow;
+import org.gpuacct.server.store.GpuTable;
 import org.gpuacct.server.store.ImportTable;
-import org.gpuacct.server.store.NodeTable;
 import org.gpuacct.server.store.Tables;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Gives an imported job the samples of the GPUs that it is known to have held, or else its record's
@@ -40,7 +39,7 @@ record SampleJoiner(Tables tables, long attemptId, PastJob job) {
   private static final double ENOUGH_SHARE = 0.9;
 
   /** A GPU with samples in the job's time, and their sum. */
-  private record Found(String node, NodeTable.Card card, RunningSum sum) {}
+  private record Found(String node, GpuTable.Card card, RunningSum sum) {}
 
   ImportReport run() {
     Map<PastJob.Place, List<Found>> found = new LinkedHashMap<>();
@@ -61,10 +60,15 @@ record SampleJoiner(Tables tables, long attemptId, PastJob job) {
     }
     String model = job.gpus().size() == 1 ? job.gpus().getFirst().model() : null;
     for (Found gpu : own) {
-      Allocation told = allocation(gpu.node(), gpu.card().uuid(), Portion.WHOLE);
       tables
           .allocations()
-          .setGpu(add(told, gpu.sum(), model), gpu.card().id(), gpu.card().gpuIndex(), told);
+          .addPast(
+              attemptId,
+              allocation(gpu.node(), gpu.card().uuid(), Portion.WHOLE),
+              gpu.card(),
+              model,
+              amendments(),
+              gpu.sum());
     }
     if (model != null && own.size() < attempt().gpuCount()) {
       addRecorded(
@@ -99,13 +103,18 @@ record SampleJoiner(Tables tables, long attemptId, PastJob job) {
   private void addRecorded(int position, PastJob.Gpus gpus, Sample recorded) {
     double kept =
         amendments().away().isEmpty() ? job.facts().meanGpuCount() / attempt().gpuCount() : 1;
-    add(
-        allocation(
-            "",
-            AllocationRow.RECORDED + position,
-            new Portion(kept * gpus.cards(), 0, gpus.count())),
-        new RunningSum(Usage.of(recorded), endMs(), 0),
-        gpus.model());
+    tables
+        .allocations()
+        .addPast(
+            attemptId,
+            allocation(
+                "",
+                AllocationRow.RECORDED + position,
+                new Portion(kept * gpus.cards(), 0, gpus.count())),
+            null,
+            gpus.model(),
+            amendments(),
+            new RunningSum(Usage.of(recorded), endMs(), 0));
   }
 
   private List<Found> own(PastJob.Place place, List<Found> here, boolean heldAll) {
@@ -180,7 +189,7 @@ record SampleJoiner(Tables tables, long attemptId, PastJob job) {
 
   private List<Found> found(String node) {
     List<Found> found = new ArrayList<>();
-    for (NodeTable.Card card : cards(node)) {
+    for (GpuTable.Card card : cards(node)) {
       List<Usage> parts = new ArrayList<>();
       amendments()
           .held(startMs(), endMs())
@@ -203,30 +212,17 @@ record SampleJoiner(Tables tables, long attemptId, PastJob job) {
     return found;
   }
 
-  private List<NodeTable.Card> cards(String node) {
+  private List<GpuTable.Card> cards(String node) {
     return tables
         .nodes()
         .find(ImportTable.realm(cluster()), node)
-        .map(known -> tables.nodes().gpus(known.id()))
+        .map(known -> tables.gpus().of(known.id()))
         .orElse(List.of());
   }
 
   private Allocation allocation(String node, String slot, Portion portion) {
     return new Allocation(
         attempt(), node, slot, null, startMs(), startMs(), endMs(), false, portion);
-  }
-
-  private long add(Allocation told, RunningSum sum, @Nullable String model) {
-    long id = tables.allocations().insert(attemptId, told).id();
-    tables.allocations().setEnd(id, endMs());
-    tables.allocations().setSum(id, sum);
-    if (model != null) {
-      tables.allocations().setRecordedModel(id, model);
-    }
-    if (!amendments().away().isEmpty()) {
-      tables.allocations().setAmendments(id, amendments());
-    }
-    return id;
   }
 
   private Amendments amendments() {

@@ -10,13 +10,10 @@ import org.gpuacct.model.Attempt;
 import org.gpuacct.model.AttemptKey;
 import org.gpuacct.model.JobFacts;
 import org.gpuacct.model.JobState;
-import org.gpuacct.server.store.AllocationRow;
-import org.gpuacct.server.store.AllocationTable;
-import org.gpuacct.server.store.AttemptRow;
-import org.gpuacct.server.store.AttemptTable;
-import org.gpuacct.server.store.ClusterTable;
-import org.gpuacct.server.store.RollupTable;
-import org.gpuacct.server.store.Tables;
+import org.gpuacct.server.store.AllocationDraft;
+import org.gpuacct.server.store.AttemptDraft;
+import org.gpuacct.server.store.JobDrafts;
+import org.gpuacct.server.store.JobId;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the stored attempt that a node or a steward is speaking of. */
@@ -30,26 +27,20 @@ final class AttemptMatcher {
   /** After this long, the same id is more likely another job's. */
   private static final long LONGEST_WAIT_MS = 30 * 24 * 3_600_000L;
 
-  private final AttemptTable attempts;
-  private final AllocationTable allocations;
-  private final ClusterTable clusters;
-  private final RollupTable rollups;
+  private final JobDrafts drafts;
   private final AttemptOutcomes outcomes;
 
-  AttemptMatcher(Tables tables, AttemptOutcomes outcomes) {
+  AttemptMatcher(AttemptOutcomes outcomes) {
+    this.drafts = outcomes.drafts;
     this.outcomes = outcomes;
-    this.attempts = tables.attempts();
-    this.clusters = tables.clusters();
-    this.rollups = tables.rollups();
-    this.allocations = tables.allocations();
   }
 
   /**
    * The attempt that the steward tells of. One without a GPU count is not added, nor one that was
    * requeued as it began: Slurm may show a job so while it goes back to the queue.
    */
-  Optional<Long> of(JobFacts facts) {
-    Optional<AttemptRow> known =
+  Optional<AttemptDraft> of(JobFacts facts) {
+    Optional<AttemptDraft> known =
         find(facts.attempt(), facts.startMs(), facts.endMs(), facts.isFirm(), _ -> true);
     boolean neverRan =
         facts.state() == JobState.REQUEUED
@@ -64,21 +55,21 @@ final class AttemptMatcher {
    * The attempt that a node tells of. A node that has seen one end speaks of another, whatever the
    * run number says: on some schedulers the job's owner can set that.
    */
-  long of(Allocation told) {
-    Predicate<AllocationRow> endedBefore =
+  AttemptDraft of(Allocation told) {
+    Predicate<AllocationDraft> endedBefore =
         row ->
-            row.node().equals(told.node())
-                && row.nodeEndMs() != null
-                && (row.endObserved() || told.attempt().key().run() == null)
-                && row.startMs() < told.startMs()
-                && row.nodeEndMs() <= told.startMs();
+            row.node.equals(told.node())
+                && row.nodeEndMs != null
+                && (row.endObserved || told.attempt().key().run() == null)
+                && row.startMs < told.startMs()
+                && row.nodeEndMs <= told.startMs();
     return store(
         find(
             told.attempt(),
             told.startMs(),
             told.endMs(),
             true,
-            row -> allocations.of(row.id()).stream().noneMatch(endedBefore)),
+            row -> row.allocations.stream().noneMatch(endedBefore)),
         told.attempt(),
         told.startMs());
   }
@@ -88,62 +79,57 @@ final class AttemptMatcher {
    * controller could not be asked, or a job keeps that over its runs and their count is in doubt,
    * must the two also have run at the same time.
    */
-  private Optional<AttemptRow> find(
+  private Optional<AttemptDraft> find(
       Attempt attempt,
       long startMs,
       @Nullable Long endMs,
       boolean isFirm,
-      Predicate<AttemptRow> possible) {
+      Predicate<AttemptDraft> possible) {
     AttemptKey key = attempt.key();
-    return attempts.withRawId(key.cluster(), key.rawId()).stream()
+    return drafts.of(JobId.of(key)).stream()
         .filter(row -> row.key().agreesWith(key))
         .filter(
             row ->
-                (row.submitMs() != null && key.submitMs() != null && (isFirm || key.run() != null))
-                    || (row.userName().equals(attempt.user())
-                        && overlaps(row, key, startMs, endMs)))
+                (row.submitMs != null && key.submitMs() != null && (isFirm || key.run() != null))
+                    || (row.userName.equals(attempt.user()) && overlaps(row, key, startMs, endMs)))
         .filter(possible)
-        .min(Comparator.comparingLong(row -> Math.abs(row.startMs() - startMs)));
+        .min(Comparator.comparingLong(row -> Math.abs(row.startMs - startMs)));
   }
 
-  private long store(Optional<AttemptRow> known, Attempt attempt, long startMs) {
-    clusters.add(attempt);
+  private AttemptDraft store(Optional<AttemptDraft> known, Attempt attempt, long startMs) {
     if (known.isEmpty()) {
       endEarlierRun(attempt, startMs);
-      return attempts.insert(attempt, number(attempt, startMs), startMs);
+      return drafts.add(attempt, number(attempt, startMs), startMs);
     }
-    if (known.get().rollupId() != null) {
-      rollups.dropOf(known.get().id());
-    }
-    attempts.complete(known.get(), attempt);
-    return known.get().id();
+    drafts.touch(known.get());
+    known.get().complete(attempt);
+    return known.get();
   }
 
   /** Where runs are not counted, a new one is all that tells how the one before it ended. */
   private void endEarlierRun(Attempt attempt, long startMs) {
-    for (AttemptRow row : attempts.withRawId(attempt.key().cluster(), attempt.key().rawId())) {
+    for (AttemptDraft row : drafts.of(JobId.of(attempt.key()))) {
       boolean isUnexplained =
-          row.schedulerState() == null
-              || !row.schedulerState().isOver()
-              || row.schedulerState() == JobState.ENDED;
-      if (row.run() == null
-          && row.submitMs() == null
+          row.schedulerState == null
+              || !row.schedulerState.isOver()
+              || row.schedulerState == JobState.ENDED;
+      if (row.run == null
+          && row.submitMs == null
           && isUnexplained
-          && row.userName().equals(attempt.user())
-          && row.startMs() < startMs
-          && startMs - requireNonNullElse(row.endMs(), startMs) < LONGEST_WAIT_MS) {
-        attempts.setSchedulerFacts(
-            row.id(), row.name(), JobState.REQUEUED, row.schedulerStartMs(), startMs, false);
-        outcomes.settle(row.id());
+          && row.userName.equals(attempt.user())
+          && row.startMs < startMs
+          && startMs - requireNonNullElse(row.endMs, startMs) < LONGEST_WAIT_MS) {
+        row.setSchedulerFacts(JobState.REQUEUED, row.schedulerStartMs, startMs, false);
+        outcomes.settle(row);
       }
     }
   }
 
   private static boolean overlaps(
-      AttemptRow row, AttemptKey key, long startMs, @Nullable Long endMs) {
-    long slackMs = row.run() != null && key.run() != null ? SAME_RUN_MS : ROUNDING_MS;
-    return (row.endMs() == null || startMs <= row.endMs() + slackMs)
-        && (endMs == null || row.startMs() <= endMs + slackMs);
+      AttemptDraft row, AttemptKey key, long startMs, @Nullable Long endMs) {
+    long slackMs = row.run != null && key.run() != null ? SAME_RUN_MS : ROUNDING_MS;
+    return (row.endMs == null || startMs <= row.endMs + slackMs)
+        && (endMs == null || row.startMs <= endMs + slackMs);
   }
 
   /** Accounting records have no run number, but show the run before. */
@@ -151,11 +137,11 @@ final class AttemptMatcher {
     if (attempt.key().run() != null) {
       return attempt.key().run() + 1;
     }
-    return attempts.withRawId(attempt.key().cluster(), attempt.key().rawId()).stream()
-        .filter(row -> row.startMs() < startMs && row.userName().equals(attempt.user()))
+    return drafts.of(JobId.of(attempt.key())).stream()
+        .filter(row -> row.startMs < startMs && row.userName.equals(attempt.user()))
         .reduce((_, later) -> later)
-        .filter(before -> before.schedulerState() != null && before.schedulerState().mayRerun())
-        .map(before -> before.number() + 1)
+        .filter(before -> before.schedulerState != null && before.schedulerState.mayRerun())
+        .map(before -> before.number + 1)
         .orElse(1);
   }
 }

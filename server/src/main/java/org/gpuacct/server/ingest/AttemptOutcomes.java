@@ -2,88 +2,114 @@ package org.gpuacct.server.ingest;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
-import org.gpuacct.model.Action;
+import java.util.Map;
+import java.util.Set;
 import org.gpuacct.model.JobState;
-import org.gpuacct.server.store.AllocationRow;
-import org.gpuacct.server.store.AttemptRow;
+import org.gpuacct.server.store.AllocationDraft;
+import org.gpuacct.server.store.AttemptDraft;
+import org.gpuacct.server.store.JobDrafts;
+import org.gpuacct.server.store.JobId;
 import org.gpuacct.server.store.Tables;
+import org.jspecify.annotations.Nullable;
 
-/** Works out an attempt's state, start and end, and whether its figures are final. */
+/** Works out attempts' states, starts and ends, and whether their figures are final. */
 final class AttemptOutcomes {
-
+  final JobDrafts drafts;
   private final Tables tables;
   private final long nowMs;
   private final long finalAfterMs;
+  private final Map<String, Boolean> hasSteward = new HashMap<>();
+  private final Set<AttemptDraft> finished = new LinkedHashSet<>();
+  private @Nullable Set<Long> heldByPolicy;
 
-  AttemptOutcomes(Tables tables, long nowMs, long finalAfterMs) {
+  AttemptOutcomes(Tables tables, Collection<JobId> jobs, long nowMs, long finalAfterMs) {
+    this.drafts = new JobDrafts(tables, jobs);
     this.tables = tables;
     this.nowMs = nowMs;
     this.finalAfterMs = finalAfterMs;
   }
 
-  /** Follows a word of the scheduler's, which may end allocations too. */
-  void settle(long attemptId) {
-    new AllocationTotals(tables).applySchedulerEnd(tables.attempts().get(attemptId).orElseThrow());
-    update(attemptId);
+  /** Follows a word of the scheduler's, which may end the allocations that their nodes have not. */
+  void settle(AttemptDraft attempt) {
+    attempt.allocations.forEach(row -> AllocationMerger.setEnd(attempt, row));
+    update(attempt);
   }
 
-  void update(long attemptId) {
-    AttemptRow attempt = tables.attempts().get(attemptId).orElseThrow();
-    if (attempt.rollupId() != null) {
-      tables.rollups().dropOf(attemptId);
-    }
-    List<AllocationRow> gpus = tables.allocations().of(attemptId);
-    long startMs =
+  void update(AttemptDraft attempt) {
+    drafts.touch(attempt);
+    List<AllocationDraft> gpus = attempt.allocations;
+    attempt.startMs =
         gpus.stream()
-            .mapToLong(AllocationRow::startMs)
+            .mapToLong(gpu -> gpu.startMs)
             .min()
-            .orElse(requireNonNullElse(attempt.schedulerStartMs(), attempt.startMs()));
-    boolean released = !gpus.isEmpty() && gpus.stream().allMatch(gpu -> gpu.nodeEndMs() != null);
+            .orElse(requireNonNullElse(attempt.schedulerStartMs, attempt.startMs));
+    boolean released = !gpus.isEmpty() && gpus.stream().allMatch(gpu -> gpu.nodeEndMs != null);
     boolean allNodesDone =
         released
-            && (attempt.gpuCount() > 0
-                ? attempt.unseenGpus(gpus) == 0
-                : gpus.stream().map(AllocationRow::node).distinct().count() >= attempt.nodeCount());
-    boolean stewardIsSilent = !tables.clusters().hasSteward(attempt.cluster(), nowMs);
-    JobState said = attempt.schedulerState();
-    boolean schedulerEnded = attempt.schedulerEndMs() != null;
-
+            && (attempt.gpuCount > 0
+                ? attempt.unseenGpus() == 0
+                : gpus.stream().map(gpu -> gpu.node).distinct().count() >= attempt.nodeCount);
+    JobState said = attempt.schedulerState;
+    boolean schedulerEnded = attempt.schedulerEndMs != null;
     // A job that gives back some of its nodes runs on, on those that have not reported.
-    if (!schedulerEnded && !(released && (allNodesDone || said == null || stewardIsSilent))) {
-      tables
-          .attempts()
-          .setOutcome(
-              attemptId, requireNonNullElse(said, JobState.RUNNING), startMs, null, null, false);
+    if (!schedulerEnded
+        && !(released && (allNodesDone || said == null || stewardIsSilent(attempt)))) {
+      attempt.state = requireNonNullElse(said, JobState.RUNNING);
+      attempt.endMs = null;
+      attempt.waitingSinceMs = null;
+      attempt.isFinal = false;
       return;
     }
-    long endMs =
-        gpus.stream()
-            .mapToLong(AllocationRow::endMs)
-            .max()
-            .orElse(requireNonNullElse(attempt.schedulerEndMs(), startMs));
-    // The nodes that reported may be those that it gave back.
-    if (attempt.returnedGpuMs() > 0 && attempt.unseenGpus(gpus) > 0) {
-      endMs = Math.max(endMs, requireNonNullElse(attempt.schedulerEndMs(), endMs));
-    }
-    long waitingSinceMs = requireNonNullElse(attempt.waitingSinceMs(), nowMs);
-    boolean isFinal =
-        attempt.isFinal()
+    long waitingSinceMs = requireNonNullElse(attempt.waitingSinceMs, nowMs);
+    attempt.endMs = endMs(attempt);
+    attempt.isFinal =
+        attempt.isFinal
             || nowMs - waitingSinceMs >= finalAfterMs
-            || (allNodesDone && (schedulerEnded || stewardIsSilent));
-    JobState state =
-        said != null && said.isOver() ? said : isFinal ? JobState.ENDED : JobState.RUNNING;
+            || (allNodesDone && (schedulerEnded || stewardIsSilent(attempt)));
+    attempt.waitingSinceMs = attempt.isFinal ? null : waitingSinceMs;
+    attempt.state =
+        said != null && said.isOver() ? said : attempt.isFinal ? JobState.ENDED : JobState.RUNNING;
     // Some schedulers record a run that was stopped and held as one that was requeued.
-    if ((state == JobState.REQUEUED || state == JobState.ENDED)
-        && tables.log().of(attemptId).stream()
-            .anyMatch(entry -> entry.stoppedTheJob() && entry.action() == Action.HOLD)) {
-      state = JobState.HELD;
+    if ((attempt.state == JobState.REQUEUED || attempt.state == JobState.ENDED)
+        && isHeldByPolicy(attempt)) {
+      attempt.state = JobState.HELD;
     }
-    tables
-        .attempts()
-        .setOutcome(attemptId, state, startMs, endMs, isFinal ? null : waitingSinceMs, isFinal);
-    if (isFinal) {
-      tables.outbox().put(attempt, nowMs);
+    if (attempt.isFinal) {
+      finished.add(attempt);
     }
+  }
+
+  /** Writes the drafts, and has the final figures written back. */
+  void save() {
+    drafts.save();
+    tables.outbox().put(finished, nowMs);
+  }
+
+  private static long endMs(AttemptDraft attempt) {
+    long endMs =
+        attempt.allocations.stream()
+            .mapToLong(gpu -> gpu.endMs)
+            .max()
+            .orElse(requireNonNullElse(attempt.schedulerEndMs, attempt.startMs));
+    // The nodes that reported may be those that it gave back.
+    return attempt.returnedGpuMs > 0 && attempt.unseenGpus() > 0
+        ? Math.max(endMs, requireNonNullElse(attempt.schedulerEndMs, endMs))
+        : endMs;
+  }
+
+  private boolean stewardIsSilent(AttemptDraft attempt) {
+    return !hasSteward.computeIfAbsent(
+        attempt.job.cluster(), cluster -> tables.clusters().hasSteward(cluster, nowMs));
+  }
+
+  private boolean isHeldByPolicy(AttemptDraft attempt) {
+    if (heldByPolicy == null) {
+      heldByPolicy = tables.log().heldAmong(drafts.all().stream().map(AttemptDraft::id).toList());
+    }
+    return heldByPolicy.contains(attempt.id());
   }
 }

@@ -29,21 +29,23 @@ public record ChunkMover(Database database, ChunkStore store, Clocks clocks) {
     store.delete(keys);
     database.write(
         tables -> {
-          keys.forEach(tables.moved()::forget);
+          tables.moved().forget(keys);
           tables.moved().setDue(clocks.wallMs() + DROPPED_KEPT_MS);
         });
     return keys.size();
   }
 
+  /**
+   * The keys are on record before the store has them, so a crash leaves no chunk there for good.
+   */
   private int move() {
     List<MovedTable.Row> chunks = database.read(tables -> tables.moved().unmoved());
-    List<UUID> keys = store.put(chunks.stream().map(MovedTable.Row::data).toList());
-    database.write(
-        tables -> {
-          for (int i = 0; i < keys.size(); i++) {
-            tables.moved().replace(chunks.get(i), keys.get(i));
-          }
-        });
-    return keys.size();
+    if (!chunks.isEmpty()) {
+      List<UUID> keys = ChunkStore.newKeys(chunks.size());
+      database.write(tables -> tables.moved().reserve(keys));
+      store.put(keys, chunks.stream().map(MovedTable.Row::data).toList());
+      database.write(tables -> tables.moved().replace(chunks, keys));
+    }
+    return chunks.size();
   }
 }

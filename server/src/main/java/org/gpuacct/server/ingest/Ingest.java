@@ -1,25 +1,22 @@
 package org.gpuacct.server.ingest;
 
-import java.util.ArrayList;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
+import static java.util.Objects.requireNonNull;
+
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiConsumer;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Gatherers;
+import java.util.stream.Stream;
 import org.gpuacct.host.Clocks;
 import org.gpuacct.host.Log;
 import org.gpuacct.model.AdminNotice;
-import org.gpuacct.model.Allocation;
-import org.gpuacct.model.Gpu;
-import org.gpuacct.model.GpuFault;
-import org.gpuacct.model.Sample;
 import org.gpuacct.protocol.format.AccountTree;
 import org.gpuacct.protocol.format.AgentStatus;
-import org.gpuacct.protocol.format.Batch;
 import org.gpuacct.protocol.format.NodeList;
 import org.gpuacct.protocol.format.Shipment;
 import org.gpuacct.protocol.format.Survey;
@@ -28,22 +25,34 @@ import org.gpuacct.reports.advice.AdviceSettings;
 import org.gpuacct.server.access.Sender;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.GroupCommit;
+import org.gpuacct.server.store.JobId;
+import org.gpuacct.server.store.Lock;
 import org.gpuacct.server.store.Tables;
 
-/** Takes in what agents send. Each request is one commit, which its answer acknowledges. */
+/** Takes in what agents send. An answer acknowledges that all of its request is committed. */
 public final class Ingest {
 
   private static final long URGENT_MS = 30_000;
   private static final int MAX_QUESTIONS = 100_000;
-  private static final int GATHERED_PER_COMMIT = 128;
-  private static final int SEALED_PER_COMMIT = 16;
+
+  private static final int JOBS_PER_COMMIT = 200;
+
+  private record ToldStatus(NodeClaim claim, AgentStatus status) implements GroupCommit.Item {
+    @Override
+    public Set<Lock> locks() {
+      return claim.locks().collect(Collectors.toSet());
+    }
+  }
 
   private final Database database;
   private final Clocks clocks;
   private final long finalAfterMs;
-  private final ShipmentCheck shipmentCheck;
+
   private final Supplier<AdviceSettings> advice;
-  private final IdlePowerLearner idlePower = new IdlePowerLearner();
+  private final NodeProgress progress = new NodeProgress();
+  private final GroupCommit<Arrival> shipments;
+  private final GroupCommit<ToldStatus> statuses;
 
   /** When each cluster last had an attempt start or end that its steward does not know of. */
   private final Map<String, Long> newsMs = new ConcurrentHashMap<>();
@@ -54,85 +63,52 @@ public final class Ingest {
     this.database = database;
     this.clocks = clocks;
     this.finalAfterMs = finalAfterMs;
-    this.shipmentCheck = new ShipmentCheck(clocks);
+    shipments = new GroupCommit<>(database, this::addShipments);
+    statuses = new GroupCommit<>(database, this::addStatuses);
   }
 
   public void accept(Sender sender, Shipment shipment) {
-    long receivedMs = clocks.wallMs();
-    AtomicLong count = new AtomicLong();
-    List<Batch> batches =
-        shipment.batches().stream().map(bytes -> Batch.decode(bytes, count)).toList();
-    database.writeWithOthers(
-        tables -> {
-          long nodeId = shipmentCheck.admit(tables, sender, shipment, batches, receivedMs);
-          AllocationTotals totals = new AllocationTotals(tables);
-          Set<Long> attemptIds = new HashSet<>();
-          Map<AllocationTotals.Lane, List<Sample>> samples = new LinkedHashMap<>();
-          for (Batch batch : batches) {
-            if (tables.batches().take(batch.spoolId(), batch.sequence())) {
-              for (Allocation allocation : batch.allocations()) {
-                attemptIds.add(add(tables, allocation, nodeId));
-              }
-              batch
-                  .unassigned()
-                  .forEach(
-                      use ->
-                          tables.unassigned().put(use, tables.nodes().gpuId(nodeId, use.gpu(), 0)));
-              batch.notices().forEach(notice -> add(tables, notice));
-              batch.hosts().forEach(totals::addHostSample);
-              batch.marks().forEach(totals::addMark);
-              batch.faults().forEach(fault -> add(tables, fault, nodeId, shipment.node()));
-              batch.series().stream()
-                  .filter(series -> !series.samples().isEmpty())
-                  .forEach(
-                      series ->
-                          samples
-                              .computeIfAbsent(
-                                  new AllocationTotals.Lane(series.gpu(), series.lane()),
-                                  _ -> new ArrayList<>())
-                              .addAll(series.samples()));
-            }
-          }
-          StallDetector stalls = new StallDetector(tables, advice.get());
-          totals
-              .addSamples(nodeId, samples)
-              .forEach(
-                  (gpuId, fresh) -> {
-                    stalls.find(gpuId, fresh);
-                    idlePower.learn(tables, gpuId, fresh.getLast());
-                  });
-          attemptIds.forEach(outcomes(tables)::update);
-        });
+    Arrival arrival = Arrival.of(sender, shipment, clocks.wallMs());
+    shipments.write(arrival);
+    arrival.claim().requireGranted();
+    arrival
+        .batches()
+        .forEach(
+            batch ->
+                batch
+                    .allocations()
+                    .forEach(
+                        told -> newsMs.put(told.attempt().key().cluster(), clocks.monotonicMs())));
   }
 
   public void accept(AdminNotice notice) {
-    database.write(tables -> add(tables, notice));
+    database.write(tables -> tell(tables, notice, clocks.wallMs()));
   }
 
   public void accept(Sender sender, AccountTree tree) {
     sender.checkCluster(tree.cluster());
-    database.write(tables -> tables.clusters().replace(tree, clocks.wallMs()));
+    database.write(
+        List.of(Lock.onCluster(tree.cluster())),
+        tables -> tables.clusters().replace(tree, clocks.wallMs()));
   }
 
   public void accept(Sender sender, NodeList list) {
     sender.checkCluster(list.cluster());
     database.write(
+        List.of(Lock.onCluster(list.cluster())),
         tables -> {
           tables.clusters().add(list.cluster());
           tables.schedulerNodes().replace(list);
           new CapacityRecorder(tables.capacity(), list.cluster(), clocks.wallMs())
               .add(list.nodes());
-          missingGpus(tables).check(list.cluster());
+          new MissingGpus(tables, clocks.wallMs()).check(list.cluster());
         });
   }
 
   public void accept(Sender sender, AgentStatus status) {
-    database.writeWithOthers(
-        tables -> {
-          tables.agents().put(shipmentCheck.claim(tables, sender, status.node()), status);
-          missingGpus(tables)
-              .check(tables.nodes().find(sender.realm(), status.node()).orElseThrow());
-        });
+    NodeClaim claim = new NodeClaim(sender, status.node(), Stream.empty());
+    statuses.write(new ToldStatus(claim, status));
+    claim.requireGranted();
   }
 
   public void accept(Sender sender, Survey survey) {
@@ -140,7 +116,16 @@ public final class Ingest {
     survey.facts().forEach(facts -> sender.checkCluster(facts.attempt().key().cluster()));
     survey.forgotten().forEach(key -> sender.checkCluster(key.cluster()));
     survey.steps().forEach(step -> sender.checkCluster(step.key().cluster()));
-    database.write(tables -> new SurveyIngest(tables, outcomes(tables), clocks).add(survey));
+    long lastSurveyMs =
+        database.change(
+            List.of(Lock.onCluster(survey.cluster())),
+            tables -> SurveyIngest.begin(tables, survey.cluster(), clocks.wallMs()));
+    Map<JobId, Survey> parts = SurveyIngest.byJob(survey);
+    inCommits(
+        parts.keySet(),
+        (tables, jobs) ->
+            new SurveyIngest(tables, outcomes(tables, jobs), lastSurveyMs, clocks.wallMs())
+                .add(jobs.stream().map(job -> requireNonNull(parts.get(job))).toList()));
   }
 
   /**
@@ -167,61 +152,61 @@ public final class Ingest {
 
   /** Makes the figures final of attempts that have waited long enough for a node or a steward. */
   public void finishWaiting() {
-    List<Long> waiting = database.read(tables -> tables.attempts().waiting());
-    if (!waiting.isEmpty()) {
-      database.write(tables -> waiting.forEach(outcomes(tables)::update));
-    }
+    inCommits(
+        database.read(tables -> tables.attempts().waiting()),
+        (tables, jobs) -> {
+          AttemptOutcomes outcomes = outcomes(tables, jobs);
+          outcomes.drafts.all().stream()
+              .filter(attempt -> attempt.waitingSinceMs != null)
+              .forEach(outcomes::update);
+          outcomes.save();
+        });
   }
 
-  /** In many commits, so that ingest gets its turn. */
   public void sealChunks() {
-    database.read(tables -> tables.chunks().gpusToSeal(clocks.wallMs())).stream()
-        .gather(Gatherers.windowFixed(SEALED_PER_COMMIT))
-        .forEach(gpuIds -> database.write(tables -> gpuIds.forEach(tables.chunks()::seal)));
-    database.read(tables -> tables.chunks().gpusToGather()).stream()
-        .gather(Gatherers.windowFixed(GATHERED_PER_COMMIT))
-        .forEach(gpuIds -> database.write(tables -> gpuIds.forEach(tables.chunks()::gather)));
+    new ChunkSealer(database, progress, clocks).turn();
   }
 
-  private void add(Tables tables, AdminNotice notice) {
-    if (tables.messages().add(notice, clocks.wallMs())) {
+  static void tell(Tables tables, AdminNotice notice, long nowMs) {
+    if (tables.messages().add(notice, nowMs)) {
       Log.say(notice.subject() + ": " + notice.text().strip().replaceAll("\n+", " "));
     }
   }
 
-  /** A hot GPU is throttled again and again, which is worth a list and no mail. */
-  private void add(Tables tables, GpuFault fault, long nodeId, String node) {
-    tables.faults().put(nodeId, fault);
-    if (fault.isNew() && fault.isHardware() && fault.kind() != GpuFault.Kind.THROTTLED) {
-      Gpu gpu = fault.gpu();
-      add(
-          tables,
-          new AdminNotice(
-              "A GPU of " + node + " has a fault",
-              (gpu == null ? "" : gpu.card() + " (" + gpu.uuid() + "): ")
-                  + fault.text()
-                  + ".\n\n`gpuacct faults` lists this and later faults, with the jobs that they hit."));
-    }
+  private void addShipments(Tables tables, List<Arrival> group) {
+    long nowMs = clocks.wallMs();
+    NodeClaim.settle(tables.nodes(), group.stream().map(Arrival::claim).toList(), nowMs);
+    List<Arrival> granted = group.stream().filter(arrival -> arrival.claim().isGranted()).toList();
+    progress.noteShipments(tables, granted, nowMs);
+    new BatchIngest(tables, advice.get(), nowMs, finalAfterMs).add(granted);
   }
 
-  private long add(Tables tables, Allocation allocation, long nodeId) {
-    long id = new AttemptMatcher(tables, outcomes(tables)).of(allocation);
-    AttemptRow attempt = tables.attempts().get(id).orElseThrow();
-    if (attempt.isImported()) {
-      // The agent's backlog came after the import, and counts for more.
-      tables.imports().remove(id);
-      attempt = tables.attempts().get(id).orElseThrow();
-    }
-    new AllocationTotals(tables).addAllocation(attempt, allocation, nodeId);
-    newsMs.put(allocation.attempt().key().cluster(), clocks.monotonicMs());
-    return id;
+  private void addStatuses(Tables tables, List<ToldStatus> group) {
+    long nowMs = clocks.wallMs();
+    NodeClaim.settle(tables.nodes(), group.stream().map(ToldStatus::claim).toList(), nowMs);
+    List<ToldStatus> granted = group.stream().filter(told -> told.claim().isGranted()).toList();
+    progress.noteHeard(
+        tables, granted.stream().map(told -> told.claim().node().id()).toList(), nowMs);
+    tables
+        .agents()
+        .put(
+            granted.stream()
+                .collect(Collectors.toMap(told -> told.claim().node().id(), ToldStatus::status)));
+    new MissingGpus(tables, nowMs)
+        .check(granted.stream().map(told -> told.claim().node()).toList());
   }
 
-  private MissingGpus missingGpus(Tables tables) {
-    return new MissingGpus(tables, clocks.wallMs(), notice -> add(tables, notice));
+  private void inCommits(Collection<JobId> all, BiConsumer<Tables, List<JobId>> work) {
+    all.stream()
+        .distinct()
+        .gather(Gatherers.windowFixed(JOBS_PER_COMMIT))
+        .forEach(
+            jobs ->
+                database.write(
+                    jobs.stream().map(Lock::onJob).toList(), tables -> work.accept(tables, jobs)));
   }
 
-  private AttemptOutcomes outcomes(Tables tables) {
-    return new AttemptOutcomes(tables, clocks.wallMs(), finalAfterMs);
+  private AttemptOutcomes outcomes(Tables tables, List<JobId> jobs) {
+    return new AttemptOutcomes(tables, jobs, clocks.wallMs(), finalAfterMs);
   }
 }

@@ -2,50 +2,60 @@ package org.gpuacct.server.ingest;
 
 import static java.util.Objects.requireNonNullElse;
 
-import java.util.HashMap;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
 import org.gpuacct.model.AdminNotice;
 import org.gpuacct.model.GpuFault;
 import org.gpuacct.model.SchedulerNode;
 import org.gpuacct.model.Units;
 import org.gpuacct.server.query.GpuShortage;
 import org.gpuacct.server.store.AgentTable;
+import org.gpuacct.server.store.Lock;
 import org.gpuacct.server.store.NodeTable;
 import org.gpuacct.server.store.Tables;
+import org.jspecify.annotations.Nullable;
 
 /** Makes a fault of a node's missing GPUs, and tells the admin once. */
-record MissingGpus(Tables tables, long nowMs, Consumer<AdminNotice> admin) {
+record MissingGpus(Tables tables, long nowMs) {
   /** Where the scheduler does not miss a card either, it was taken out on purpose. */
   private static final long NEW_USUAL_AFTER_MS = 24 * 3_600_000;
 
   /** After a cluster's list of nodes has come. */
   void check(String cluster) {
-    Map<Long, AgentTable.Row> agents = tables.agents().all();
-    Map<String, SchedulerNode> listed = new HashMap<>();
-    tables.schedulerNodes().of(cluster).forEach(node -> listed.put(node.name(), node));
-    for (NodeTable.Node node : tables.nodes().heardSince(nowMs - NEW_USUAL_AFTER_MS)) {
+    List<NodeTable.Node> nodes =
+        tables.nodes().heardSince(nowMs - NEW_USUAL_AFTER_MS).stream()
+            .filter(node -> cluster.equals(node.cluster()) && !node.isSilent(nowMs))
+            .toList();
+    check(nodes);
+  }
+
+  /** After their agents' statuses have come. */
+  void check(List<NodeTable.Node> nodes) {
+    Map<Long, AgentTable.Row> agents =
+        tables.agents().of(nodes.stream().map(NodeTable.Node::id).toList());
+    Map<Long, SchedulerNode> listed = tables.schedulerNodes().find(nodes);
+    List<Lock> locks = new ArrayList<>();
+    List<Runnable> changes = new ArrayList<>();
+    for (NodeTable.Node node : nodes) {
       AgentTable.Row agent = agents.get(node.id());
-      if (agent != null && cluster.equals(node.cluster()) && !node.isSilent(nowMs)) {
-        check(
-            node,
-            agent,
-            Optional.ofNullable(listed.get(node.name()))
-                .or(() -> tables.schedulerNodes().find(node)));
+      GpuShortage missing =
+          agent == null
+              ? null
+              : GpuShortage.of(agent, Optional.ofNullable(listed.get(node.id()))).orElse(null);
+      if (agent != null && (missing != null || agent.missingSinceMs() != null)) {
+        locks.add(Lock.onNode(node.name()));
+        changes.add(() -> note(node, agent, missing));
       }
     }
+    tables.locks().require(locks);
+    changes.forEach(Runnable::run);
   }
 
-  /** After an agent's status has come. */
-  void check(NodeTable.Node node) {
-    check(node, tables.agents().of(node.id()).orElseThrow(), tables.schedulerNodes().find(node));
-  }
-
-  private void check(NodeTable.Node node, AgentTable.Row agent, Optional<SchedulerNode> listed) {
-    GpuShortage missing = GpuShortage.of(agent, listed).orElse(null);
+  private void note(NodeTable.Node node, AgentTable.Row agent, @Nullable GpuShortage missing) {
     if (missing == null) {
-      if (agent.missingSinceMs() != null && agent.status().isCountFinal()) {
+      if (agent.status().isCountFinal()) {
         tables.agents().setMissing(node.id(), null, agent.usualCardCount());
       }
       return;
@@ -64,7 +74,8 @@ record MissingGpus(Tables tables, long nowMs, Consumer<AdminNotice> admin) {
                 ? agent.status().cardCount()
                 : agent.usualCardCount());
     if (agent.missingSinceMs() == null) {
-      admin.accept(
+      Ingest.tell(
+          tables,
           new AdminNotice(
               node.name()
                   + " has "
@@ -75,7 +86,8 @@ record MissingGpus(Tables tables, long nowMs, Consumer<AdminNotice> admin) {
                   + node.name()
                   + ", "
                   + missing.text()
-                  + ".\n\nSee its kernel's log, and run `gpuacct doctor` there. `gpuacct nodes` lists every node."));
+                  + ".\n\nSee its kernel's log, and run `gpuacct doctor` there. `gpuacct nodes` lists every node."),
+          nowMs);
     }
   }
 }

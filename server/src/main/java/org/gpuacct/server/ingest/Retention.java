@@ -1,8 +1,10 @@
 package org.gpuacct.server.ingest;
 
-import java.util.stream.Gatherers;
+import java.util.List;
 import org.gpuacct.host.Clocks;
 import org.gpuacct.server.store.Database;
+import org.gpuacct.server.store.Lock;
+import org.gpuacct.server.store.NodeTable;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,7 +15,6 @@ import org.jspecify.annotations.Nullable;
  */
 public record Retention(Database database, @Nullable Long keepMs, Clocks clocks) {
   private static final long REST_MS = 3_600_000;
-  private static final int GPUS_PER_COMMIT = 16;
 
   public long turn() {
     if (keepMs != null) {
@@ -23,13 +24,15 @@ public record Retention(Database database, @Nullable Long keepMs, Clocks clocks)
           Math.min(
               clocks.wallMs(),
               database.read(tables -> tables.attempts().latestStartMs()).orElse(0L));
-      database.read(tables -> tables.nodes().sampledGpus()).stream()
-          .gather(Gatherers.windowFixed(GPUS_PER_COMMIT))
-          .forEach(
-              gpuIds ->
-                  database.write(
-                      tables ->
-                          gpuIds.forEach(gpuId -> tables.chunks().expire(gpuId, nowMs - keepMs))));
+      for (NodeTable.Node node : database.read(tables -> tables.nodes().heardSince(0))) {
+        database.write(
+            List.of(Lock.SITE, Lock.onNode(node.name())),
+            tables ->
+                tables
+                    .gpus()
+                    .idsOf(node.id())
+                    .forEach(gpuId -> tables.chunks().expire(gpuId, nowMs - keepMs)));
+      }
     }
     return REST_MS;
   }

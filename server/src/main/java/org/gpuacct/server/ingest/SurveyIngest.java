@@ -2,139 +2,194 @@ package org.gpuacct.server.ingest;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import org.gpuacct.host.Clocks;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.gpuacct.model.AttemptKey;
 import org.gpuacct.model.JobFacts;
 import org.gpuacct.model.JobState;
 import org.gpuacct.model.Phase;
+import org.gpuacct.model.Queued;
 import org.gpuacct.model.Suspension;
 import org.gpuacct.protocol.format.Survey;
-import org.gpuacct.server.store.AllocationRow;
-import org.gpuacct.server.store.AttemptRow;
+import org.gpuacct.server.store.AllocationDraft;
+import org.gpuacct.server.store.AttemptDraft;
+import org.gpuacct.server.store.JobDrafts;
+import org.gpuacct.server.store.JobId;
+import org.gpuacct.server.store.PhaseTable;
 import org.gpuacct.server.store.Tables;
 
-/** Stores what a steward says of attempts, as far as their nodes do not know better. */
-record SurveyIngest(Tables tables, AttemptOutcomes outcomes, Clocks clocks) {
+/** Stores what a steward says of some jobs, as far as their nodes do not know better. */
+final class SurveyIngest {
   private static final long NODE_SILENCE_MS = 90_000;
   private static final long SURVEY_MS = 30_000;
 
-  void add(Survey survey) {
-    long nowMs = clocks.wallMs();
-    long heardMs =
-        Math.min(nowMs, tables.clusters().stewardHeardMs(survey.cluster()).orElse(nowMs));
-    if (heardMs < nowMs && !tables.clusters().hasSteward(survey.cluster(), nowMs)) {
-      // Any job may have been suspended and resumed meanwhile.
-      tables.pauses().addToRunning(survey.cluster(), heardMs, nowMs);
-    }
-    tables.clusters().stewardSpoke(survey.cluster(), nowMs);
-    tables.attempts().addSuspendedMs(survey.cluster(), nowMs - heardMs);
-    AttemptMatcher matcher = new AttemptMatcher(tables, outcomes);
-    for (JobFacts facts : survey.facts()) {
-      matcher.of(facts).ifPresent(id -> add(id, facts, heardMs));
-    }
-    survey.forgotten().forEach(this::forget);
-    survey.steps().forEach(this::add);
+  private final Tables tables;
+  private final AttemptOutcomes outcomes;
+  private final long lastSurveyMs;
+  private final long nowMs;
+
+  // These three are written once new attempts have their ids.
+  private final List<Runnable> pauses = new ArrayList<>();
+  private final Map<AttemptDraft, Queued> waits = new LinkedHashMap<>();
+  private final Map<AttemptDraft, List<String>> placements = new LinkedHashMap<>();
+
+  SurveyIngest(Tables tables, AttemptOutcomes outcomes, long lastSurveyMs, long nowMs) {
+    this.tables = tables;
+    this.outcomes = outcomes;
+    this.lastSurveyMs = lastSurveyMs;
+    this.nowMs = nowMs;
   }
 
-  private void add(long id, JobFacts facts, long lastSurveyMs) {
-    AttemptRow before = tables.attempts().get(id).orElseThrow();
-    JobState said = before.schedulerState();
+  /** Notes that a steward has spoken, and returns when it last did. */
+  static long begin(Tables tables, String cluster, long nowMs) {
+    long heardMs = Math.min(nowMs, tables.clusters().stewardHeardMs(cluster).orElse(nowMs));
+    JobDrafts suspended = new JobDrafts(tables, tables.attempts().suspended(cluster));
+    if (heardMs < nowMs && !tables.clusters().hasSteward(cluster, nowMs)) {
+      // Any job may have been suspended and resumed meanwhile.
+      tables.pauses().addToRunning(cluster, heardMs, nowMs);
+    }
+    tables.clusters().stewardSpoke(cluster, nowMs);
+    for (AttemptDraft attempt : suspended.all()) {
+      if (attempt.state == JobState.SUSPENDED && attempt.endMs == null) {
+        // It stands until the scheduler tells its own total.
+        attempt.suspendedMs = requireNonNullElse(attempt.suspendedMs, 0L) + nowMs - heardMs;
+        suspended.touch(attempt);
+      }
+    }
+    suspended.save();
+    return heardMs;
+  }
+
+  /** Splits it by job. */
+  static Map<JobId, Survey> byJob(Survey whole) {
+    Map<JobId, Survey> parts = new LinkedHashMap<>();
+    Function<AttemptKey, Survey> part =
+        key ->
+            parts.computeIfAbsent(
+                JobId.of(key),
+                _ ->
+                    new Survey(
+                        whole.cluster(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>()));
+    whole.facts().forEach(facts -> part.apply(facts.attempt().key()).facts().add(facts));
+    whole.forgotten().forEach(key -> part.apply(key).forgotten().add(key));
+    whole.steps().forEach(step -> part.apply(step.key()).steps().add(step));
+    return parts;
+  }
+
+  void add(List<Survey> parts) {
+    AttemptMatcher matcher = new AttemptMatcher(outcomes);
+    for (Survey part : parts) {
+      part.facts().forEach(facts -> matcher.of(facts).ifPresent(attempt -> add(attempt, facts)));
+      part.forgotten().forEach(this::forget);
+    }
+    outcomes.save();
+    pauses.forEach(Runnable::run);
+    tables
+        .waits()
+        .set(
+            waits.entrySet().stream()
+                .collect(Collectors.toMap(wait -> wait.getKey().id(), Map.Entry::getValue)));
+    tables.placements().add(placements);
+    tables
+        .phases()
+        .put(
+            parts.stream().flatMap(part -> part.steps().stream()).flatMap(this::inItsRun).toList());
+  }
+
+  private void add(AttemptDraft attempt, JobFacts facts) {
+    JobState said = attempt.schedulerState;
     // A run that is over stays so. Only the guess that it was over can be taken back.
     boolean isOutdated =
         !facts.state().isOver() && said != null && said.isOver() && said != JobState.ENDED;
     if (isOutdated
-        || before.isImported()
-        || (facts.state().isOver() && !facts.isFirm() && isStillHeld(id))) {
+        || attempt.isImported
+        || (facts.state().isOver() && !facts.isFirm() && isStillHeld(attempt))) {
       return;
     }
     if (facts.state() == JobState.SUSPENDED && said != JobState.SUSPENDED) {
-      tables.pauses().open(id, lastSurveyMs);
+      pauses.add(() -> tables.pauses().open(attempt.id(), lastSurveyMs));
     } else if (facts.state() == JobState.RUNNING && said == JobState.SUSPENDED) {
-      tables.pauses().close(id, clocks.wallMs());
+      pauses.add(() -> tables.pauses().close(attempt.id(), nowMs));
     }
     if (facts.suspension() != null) {
-      addSuspension(before, facts.suspension(), facts.isFirm(), lastSurveyMs);
-    }
-    if (facts.traits() != null) {
-      tables.attempts().setTraits(id, facts.traits());
+      addSuspension(attempt, facts.suspension(), facts.isFirm());
     }
     if (facts.queued() != null) {
-      tables.waits().set(id, facts.queued());
+      waits.put(attempt, facts.queued());
     }
     if (facts.exitCode() != null) {
-      tables.attempts().setExitCode(id, facts.exitCode());
+      attempt.exitCode = facts.exitCode();
     }
     if (facts.returnedGpuMs() > 0) {
-      tables.attempts().setReturnedGpuMs(id, facts.returnedGpuMs());
+      attempt.returnedGpuMs = facts.returnedGpuMs();
     }
-    if (!facts.nodes().isEmpty() && before.unseenGpus(tables.allocations().of(id)) > 0) {
-      tables.placements().add(id, facts.nodes());
+    if (attempt.unseenGpus() > 0) {
+      placements.computeIfAbsent(attempt, _ -> new ArrayList<>()).addAll(facts.nodes());
     }
+    attempt.traits = requireNonNullElse(facts.traits(), attempt.traits);
+    attempt.name = facts.name();
     // Of a run that is not the job's latest, a scheduler may know only that it followed the submit.
-    long startMs = Math.max(facts.startMs(), requireNonNullElse(before.schedulerStartMs(), 0L));
-    tables
-        .attempts()
-        .setSchedulerFacts(id, facts.name(), facts.state(), startMs, facts.endMs(), facts.isFirm());
-    outcomes.settle(id);
+    attempt.setSchedulerFacts(
+        facts.state(),
+        Math.max(facts.startMs(), requireNonNullElse(attempt.schedulerStartMs, 0L)),
+        facts.endMs(),
+        facts.isFirm());
+    outcomes.settle(attempt);
   }
 
-  private void add(Phase step) {
-    tables.attempts().withRawId(step.key().cluster(), step.key().rawId()).reversed().stream()
-        .filter(row -> row.key().agreesWith(step.key()))
-        .findFirst()
-        .ifPresent(row -> tables.phases().put(row.id(), step));
+  private Stream<PhaseTable.Told> inItsRun(Phase step) {
+    return outcomes.drafts.of(JobId.of(step.key())).reversed().stream()
+        .filter(run -> run.key().agreesWith(step.key()))
+        .limit(1)
+        .map(run -> new PhaseTable.Told(run.id(), step));
   }
 
   /** A total that has grown tells of a suspension at some time since the last survey. */
-  private void addSuspension(
-      AttemptRow attempt, Suspension told, boolean isFirm, long lastSurveyMs) {
+  private void addSuspension(AttemptDraft attempt, Suspension told, boolean isFirm) {
     long earlierMs =
         !told.includesEarlierRuns()
             ? 0
-            : tables.attempts().withRawId(attempt.cluster(), attempt.rawId()).stream()
+            : outcomes.drafts.of(attempt.job).stream()
                 .filter(
                     run ->
-                        run.startMs() < attempt.startMs()
-                            && Objects.equals(run.submitMs(), attempt.submitMs()))
-                .mapToLong(run -> requireNonNullElse(run.suspendedMs(), 0L))
+                        run.startMs < attempt.startMs
+                            && Objects.equals(run.submitMs, attempt.submitMs))
+                .mapToLong(run -> requireNonNullElse(run.suspendedMs, 0L))
                 .sum();
     long totalMs = Math.max(0, told.totalMs() - earlierMs);
-    if (!isFirm && attempt.suspendedMs() != null) {
+    if (!isFirm && attempt.suspendedMs != null) {
       // Its owner can edit it, and so gains no more than by suspending the job from now on.
-      totalMs =
-          Math.min(totalMs, attempt.suspendedMs() + clocks.wallMs() - lastSurveyMs + SURVEY_MS);
+      totalMs = Math.min(totalMs, attempt.suspendedMs + nowMs - lastSurveyMs + SURVEY_MS);
     }
-    long grownMs = totalMs - requireNonNullElse(attempt.suspendedMs(), 0L);
-    if (grownMs > 0 && attempt.schedulerState() != JobState.SUSPENDED) {
-      tables.pauses().add(attempt.id(), lastSurveyMs - grownMs, clocks.wallMs());
+    long grownMs = totalMs - requireNonNullElse(attempt.suspendedMs, 0L);
+    if (grownMs > 0 && attempt.schedulerState != JobState.SUSPENDED) {
+      pauses.add(() -> tables.pauses().add(attempt.id(), lastSurveyMs - grownMs, nowMs));
     }
-    if (grownMs != 0 || attempt.suspendedMs() == null) {
-      tables.attempts().setSuspendedMs(attempt.id(), totalMs);
-    }
+    attempt.suspendedMs = totalMs;
   }
 
   /** Whether a node that is alive says that the attempt has its GPUs. */
-  private boolean isStillHeld(long attemptId) {
-    return tables.allocations().of(attemptId).stream()
-        .anyMatch(
-            row ->
-                row.nodeEndMs() == null && clocks.wallMs() - row.summedUntilMs() < NODE_SILENCE_MS);
+  private boolean isStillHeld(AttemptDraft attempt) {
+    return attempt.allocations.stream()
+        .anyMatch(row -> row.nodeEndMs == null && nowMs - row.summedUntilMs() < NODE_SILENCE_MS);
   }
 
   /** With no record left of its end, an attempt is taken to have ended when it was last seen. */
   private void forget(AttemptKey key) {
-    for (AttemptRow row : tables.attempts().withRawId(key.cluster(), key.rawId())) {
-      if (row.key().equals(key) && row.schedulerEndMs() == null && !isStillHeld(row.id())) {
+    for (AttemptDraft run : outcomes.drafts.of(JobId.of(key))) {
+      if (run.key().equals(key) && run.schedulerEndMs == null && !isStillHeld(run)) {
         long lastSeenMs =
-            tables.allocations().of(row.id()).stream()
-                .mapToLong(AllocationRow::summedUntilMs)
-                .reduce(row.startMs(), Math::max);
-        tables
-            .attempts()
-            .setSchedulerFacts(
-                row.id(), row.name(), JobState.ENDED, row.schedulerStartMs(), lastSeenMs, false);
-        outcomes.settle(row.id());
+            run.allocations.stream()
+                .mapToLong(AllocationDraft::summedUntilMs)
+                .reduce(run.startMs, Math::max);
+        run.setSchedulerFacts(JobState.ENDED, run.schedulerStartMs, lastSeenMs, false);
+        outcomes.settle(run);
       }
     }
   }

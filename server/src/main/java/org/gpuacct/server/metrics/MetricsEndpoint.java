@@ -23,9 +23,7 @@ import org.gpuacct.server.api.Authenticator;
 import org.gpuacct.server.api.PolicyRoutes;
 import org.gpuacct.server.api.Queries;
 import org.gpuacct.server.api.Responses;
-import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.Database;
-import org.gpuacct.server.store.Listing;
 import org.gpuacct.server.store.Scope;
 import org.jspecify.annotations.Nullable;
 
@@ -204,10 +202,7 @@ public final class MetricsEndpoint {
   private void addJobs(Gauges gauges, Scope scope) {
     gauges
         .of(
-            queries
-                .jobs()
-                .list(
-                    AttemptFilter.all(scope), Listing.newest(1).of(true, null, Integer.MAX_VALUE)),
+            queries.jobs().runningNow(scope),
             job ->
                 Gauges.labels(
                     "cluster",

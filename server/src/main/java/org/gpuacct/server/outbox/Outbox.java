@@ -27,9 +27,9 @@ public final class Outbox {
 
   public Summaries exchange(Summaries.Receipt receipt) {
     long nowMs = clocks.wallMs();
-    List<Summaries.Entry> entries = new ArrayList<>();
-    database.write(
+    return database.change(
         tables -> {
+          List<Summaries.Entry> entries = new ArrayList<>();
           OutboxTable outbox = tables.outbox();
           receipt.doneIds().forEach(id -> outbox.remove(receipt.cluster(), id));
           for (OutboxTable.Row row : outbox.due(receipt.cluster(), nowMs, ENTRIES_PER_ANSWER)) {
@@ -43,8 +43,8 @@ public final class Outbox {
                   row.id(), nowMs + Math.clamp(ageMs / 4, SHORTEST_RETRY_MS, LONGEST_RETRY_MS));
             }
           }
+          return new Summaries(entries);
         });
-    return new Summaries(entries);
   }
 
   private Summaries.Entry entry(Tables tables, OutboxTable.Row row) {

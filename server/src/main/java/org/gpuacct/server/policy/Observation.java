@@ -124,7 +124,7 @@ record Observation(
       return Optional.empty();
     }
     NodeTable.Node node = tables.nodes().ofGpu(gpuId);
-    long latestMs = tables.chunks().latestMs(gpuId);
+    long latestMs = tables.gpus().sampled(List.of(gpuId)).getFirst().latestMs();
     long lagMs = node.clockMs(nowMs) - latestMs;
     if (lagMs > node.staleAfterMs() || lagMs < -CLOCK_SLACK_MS || latestMs <= row.fromMs()) {
       return Optional.empty();

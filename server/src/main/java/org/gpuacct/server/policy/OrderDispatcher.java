@@ -54,6 +54,10 @@ public final class OrderDispatcher {
   public Optional<StopOrder> exchange(StopOrder.Request request) {
     return database.change(
         tables -> {
+          tables.lockAttempts(
+              tables.orders().of(request.cluster()).stream()
+                  .flatMap(order -> tables.attempts().get(order.attemptId()).stream())
+                  .toList());
           for (OrderTable.Row order : tables.orders().of(request.cluster())) {
             request.receipts().stream()
                 .filter(receipt -> receipt.id() == order.id() && order.handed() != null)

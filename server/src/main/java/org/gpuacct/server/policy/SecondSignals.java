@@ -37,7 +37,7 @@ record SecondSignals(@Nullable Double freeWatts, double belowPct) {
 
   static SecondSignals of(Tables tables, AllocationRow gpu, Rule rule) {
     return new SecondSignals(
-        gpu.gpuId() == null ? null : tables.nodes().freeWatts(gpu.gpuId()), rule.belowPct());
+        gpu.gpuId() == null ? null : tables.gpus().freeWatts(gpu.gpuId()), rule.belowPct());
   }
 
   /** What speaks for work after all, in words; null if nothing does. */

@@ -59,7 +59,7 @@ public final class JobReviewer {
   }
 
   public JobReport of(Tables tables, AttemptRow attempt, long nowMs) {
-    return add(tables, attempt, Jobs.report(tables, attempt, nowMs, _ -> null), nowMs);
+    return add(tables, attempt, Jobs.report(tables, attempt, nowMs, /* isLive= */ false), nowMs);
   }
 
   JobReport add(Tables tables, AttemptRow attempt, JobReport job, long nowMs) {
@@ -88,8 +88,8 @@ public final class JobReviewer {
     Models models = modelsByCluster.get(cluster);
     if (models == null
         || Math.abs(nowMs - models.atMs()) > MODELS_KEPT_MS
-        || tables.nodes().highestGpuId() <= MOST_GPUS_LISTED_ANEW) {
-      models = new Models(nowMs, tables.nodes().models(cluster, nowMs - NODES_KEPT_MS));
+        || tables.gpus().highestId() <= MOST_GPUS_LISTED_ANEW) {
+      models = new Models(nowMs, tables.gpus().models(cluster, nowMs - NODES_KEPT_MS));
       modelsByCluster.put(cluster, models);
     }
     return models.types();

@@ -2,6 +2,7 @@ package org.gpuacct.server.query;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -55,6 +56,35 @@ public final class Jobs {
           checkAfter(tables, filter, page);
           return reports(
               tables, tables.search().list(filter, page), Boolean.TRUE.equals(page.running()));
+        });
+  }
+
+  /** All that run, with only their totals and their GPUs' latest readings. */
+  public List<JobReport> runningNow(Scope scope) {
+    long nowMs = clocks.wallMs();
+    return database.read(
+        tables -> {
+          List<Map.Entry<AttemptRow, List<AllocationRow>>> running = new ArrayList<>();
+          tables
+              .search()
+              .forEach(
+                  AttemptFilter.all(scope),
+                  Listing.newest(1).of(true, null, Integer.MAX_VALUE),
+                  (attempt, rows) -> running.add(Map.entry(attempt, rows)));
+          Function<AllocationRow, @Nullable Live> live =
+              new LiveReadings(tables, nowMs)
+                  .ofHeld(running.stream().flatMap(job -> job.getValue().stream()).toList(), 0);
+          return running.reversed().stream()
+              .map(
+                  job ->
+                      JobReport.of(
+                          heading(job.getKey(), nowMs),
+                          held(job.getValue(), nowMs, live),
+                          rest(job.getKey(), job.getValue(), nowMs),
+                          0,
+                          List.of(),
+                          List.of()))
+              .toList();
         });
   }
 
@@ -212,10 +242,7 @@ public final class Jobs {
 
   private List<JobReport> reports(Tables tables, List<AttemptRow> attempts, boolean isLive) {
     long nowMs = clocks.wallMs();
-    LiveReadings present = new LiveReadings(tables, nowMs);
-    return attempts.stream()
-        .map(attempt -> report(tables, attempt, nowMs, row -> isLive ? present.of(row) : null))
-        .toList();
+    return attempts.stream().map(attempt -> report(tables, attempt, nowMs, isLive)).toList();
   }
 
   /** The totals behind an attempt's report. */
@@ -260,9 +287,12 @@ public final class Jobs {
         .toList();
   }
 
-  static JobReport report(
-      Tables tables, AttemptRow attempt, long nowMs, Function<AllocationRow, @Nullable Live> live) {
+  static JobReport report(Tables tables, AttemptRow attempt, long nowMs, boolean isLive) {
     List<AllocationRow> rows = tables.allocations().of(attempt.id());
+    Function<AllocationRow, @Nullable Live> live =
+        isLive
+            ? new LiveReadings(tables, nowMs).ofHeld(rows, LiveReadings.RECENT_STEPS)
+            : _ -> null;
     List<FaultReport> faults = tables.faults().of(attempt.id());
     return JobReport.of(
         heading(attempt, nowMs),

@@ -45,17 +45,13 @@ public record JobsInPeriod(Database database, Clocks clocks) {
                       .contains(page.sort())
                   ? byFigure(inPeriod, filter, page)
                   : tables.search().list(filter, page);
-          LiveReadings present = new LiveReadings(tables, nowMs);
+
           return attempts.stream()
               .map(
                   attempt -> {
                     GroupSum sum = inside(inPeriod, attempt, tables.allocations().of(attempt.id()));
                     return new Row(
-                        Jobs.report(
-                            tables,
-                            attempt,
-                            nowMs,
-                            row -> Boolean.TRUE.equals(page.running()) ? present.of(row) : null),
+                        Jobs.report(tables, attempt, nowMs, Boolean.TRUE.equals(page.running())),
                         PeriodRow.of(
                             Group.ALL, 1, sum.heldMs(), 0, sum.usage(), null, EnergyRates.NONE));
                   })

@@ -1,24 +1,15 @@
 package org.gpuacct.server.query;
 
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.gpuacct.host.Clocks;
-import org.gpuacct.model.RunningSum;
-import org.gpuacct.model.SchedulerNode;
 import org.gpuacct.model.Units;
 import org.gpuacct.reports.FaultReport;
 import org.gpuacct.reports.Health;
 import org.gpuacct.reports.Limits;
-import org.gpuacct.reports.Live;
 import org.gpuacct.reports.NodeGpu;
 import org.gpuacct.reports.UnassignedReport;
-import org.gpuacct.server.store.AllocationRow;
-import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.NodeTable;
 import org.gpuacct.server.store.Tables;
@@ -42,10 +33,7 @@ public final class Nodes {
 
   public List<NodeGpu> gpus(@Nullable String cluster) {
     return database.read(
-        tables -> {
-          LiveReadings present = new LiveReadings(tables, clocks.wallMs());
-          return known(tables, cluster).flatMap(node -> gpusOf(present, node).stream()).toList();
-        });
+        tables -> new GpuStates(tables, clocks.wallMs()).of(known(tables, cluster).toList()));
   }
 
   public Health health(@Nullable String cluster) {
@@ -116,103 +104,5 @@ public final class Nodes {
         node.clockErrorMs() / 1e3,
         hasTold ? Math.min(node.spoolLimitBytes(), node.spoolBytes() + gatheredBytes) : null,
         hasTold ? node.spoolLimitBytes() : null);
-  }
-
-  private static List<NodeGpu> gpusOf(LiveReadings present, NodeTable.Node node) {
-    boolean isHeard = node.clockMs(present.nowMs()) - node.throughMs() <= node.staleAfterMs();
-    boolean isPaused =
-        present
-            .tables()
-            .agents()
-            .of(node.id())
-            .filter(agent -> agent.status().isPaused())
-            .isPresent();
-    NodeGpu.State unread =
-        !isHeard ? NodeGpu.State.STALE : isPaused ? NodeGpu.State.PAUSED : NodeGpu.State.SICK;
-    NodeGpu.State unheld =
-        present.tables().schedulerNodes().find(node).map(SchedulerNode::takesJobs).orElse(true)
-            ? NodeGpu.State.FREE
-            : NodeGpu.State.DRAINED;
-    // A card that has been replaced, or sliced anew, gives way to what has its number now.
-    Map<String, List<NodeTable.Card>> cards = new LinkedHashMap<>();
-    Map<String, Long> latestMs = new HashMap<>();
-    for (NodeTable.Card card : present.tables().nodes().gpus(node.id())) {
-      String place = card.vendor() + card.gpuIndex();
-      long sampledMs = present.tables().chunks().latestMs(card.id());
-      long othersMs = latestMs.getOrDefault(place, node.throughMs() - FORGET_MS);
-      if (sampledMs > othersMs) {
-        latestMs.put(place, sampledMs);
-        cards.put(place, new ArrayList<>(List.of(card)));
-      } else if (sampledMs == othersMs && card.slice() != null) {
-        cards.computeIfAbsent(place, _ -> new ArrayList<>()).add(card);
-      }
-    }
-    if (cards.isEmpty()) {
-      return List.of(
-          new NodeGpu(
-              node.cluster(),
-              node.name(),
-              null,
-              null,
-              null,
-              null,
-              unread.word(),
-              List.of(),
-              List.of(),
-              Live.UNKNOWN));
-    }
-    return cards.values().stream()
-        .flatMap(List::stream)
-        .map(card -> gpu(present, node, card, unread, unheld))
-        .toList();
-  }
-
-  /** Takes the states of this node's GPUs that give no reading, and that nobody holds. */
-  private static NodeGpu gpu(
-      LiveReadings present,
-      NodeTable.Node node,
-      NodeTable.Card card,
-      NodeGpu.State unread,
-      NodeGpu.State unheld) {
-    Tables tables = present.tables();
-    List<AllocationRow> holders = tables.allocations().holding(node.id(), card.uuid());
-    List<AttemptRow> jobs =
-        holders.stream().map(row -> tables.attempts().get(row.attemptId()).orElseThrow()).toList();
-    List<String> unassigned =
-        tables.unassigned().usersOn(card.id(), node.clockMs(present.nowMs()) - node.staleAfterMs());
-    Live live =
-        present.of(
-            node,
-            card.id(),
-            0,
-            holders.stream().mapToLong(AllocationRow::idleMs).min().orElse(0),
-            0);
-    Double pct = live.utilizationPct();
-    NodeGpu.State state;
-    if (live.stale() || unread == NodeGpu.State.PAUSED) {
-      state = unread;
-    } else if (!unassigned.isEmpty()) {
-      state = NodeGpu.State.UNASSIGNED;
-    } else if (holders.isEmpty()) {
-      state = unheld;
-    } else if (pct == null
-        || holders.stream().allMatch(row -> row.summedUntilMs() <= row.fromMs())) {
-      state = NodeGpu.State.UNMEASURED;
-    } else {
-      state = pct < RunningSum.IDLE_BELOW_PCT ? NodeGpu.State.IDLE : NodeGpu.State.BUSY;
-    }
-    return new NodeGpu(
-        node.cluster(),
-        node.name(),
-        card.gpuIndex(),
-        card.slice(),
-        card.uuid(),
-        card.model(),
-        state.word(),
-        jobs.stream().map(AttemptRow::label).toList(),
-        Stream.concat(jobs.stream().map(AttemptRow::userName), unassigned.stream())
-            .distinct()
-            .toList(),
-        live);
   }
 }

@@ -1,12 +1,9 @@
 package org.gpuacct.server.query;
 
-import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNull;
 
-import java.util.List;
-import java.util.PriorityQueue;
-import org.gpuacct.server.store.AllocationRow;
+import java.util.Set;
 import org.gpuacct.server.store.AttemptFilter;
-import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.Tables;
 
 /** A period's sums, and those of the period before it. */
@@ -17,9 +14,7 @@ record PeriodComparison(PeriodSums present, PeriodSums before) {
         PeriodSums.of(tables, division.earlier(filter), division, nowMs));
   }
 
-  /**
-   * For a division by job. It leaves out most of the jobs that are not among the so many idlest.
-   */
+  /** For a division by job: the so many idlest. */
   static PeriodComparison ofIdlest(
       Tables tables, AttemptFilter filter, Division division, int count, long nowMs) {
     PeriodSums present =
@@ -30,26 +25,14 @@ record PeriodComparison(PeriodSums present, PeriodSums before) {
             AttemptInPeriod.of(tables, division.earlier(filter), nowMs),
             division,
             PeriodSums.Naming.PLAIN);
-    PriorityQueue<Double> highestSeconds = new PriorityQueue<>();
-    tables
-        .search()
-        .walkByIdleTime(
-            filter,
-            (id, mostSeconds) -> {
-              if (highestSeconds.size() == count && highestSeconds.element() > mostSeconds) {
-                return false;
-              }
-              AttemptRow attempt = tables.attempts().get(id).orElseThrow();
-              List<AllocationRow> rows = tables.allocations().of(id);
-              before.add(attempt, rows);
-              for (GroupSum sum : present.add(attempt, rows)) {
-                highestSeconds.add(requireNonNullElse(sum.usage().wastedSeconds(), -1.0));
-                if (highestSeconds.size() > count) {
-                  highestSeconds.remove();
-                }
-              }
-              return true;
-            });
+    Set<Long> ids = new IdlestJobs(tables, filter, count, present).find();
+    present
+        .groups
+        .keySet()
+        .removeIf(group -> !ids.contains(requireNonNull(group.job()).recordId()));
+    for (long id : ids) {
+      before.add(tables.attempts().get(id).orElseThrow(), tables.allocations().of(id));
+    }
     return new PeriodComparison(present, before);
   }
 }

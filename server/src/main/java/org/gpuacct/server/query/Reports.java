@@ -48,11 +48,14 @@ public final class Reports {
       Comparator.comparing(row -> requireNonNullElse(row.period(), ""));
 
   private static final Comparator<PeriodRow> MOST_IDLE =
-      Comparator.<PeriodRow>comparingDouble(
+      Comparator.<PeriodRow>comparingLong(
               row ->
-                  requireNonNullElse(row.idleGpuSeconds(), -1.0)
-                      + requireNonNullElse(row.stalledGpuSeconds(), 0.0))
+                  Math.round(
+                      1000
+                          * (requireNonNullElse(row.idleGpuSeconds(), -1.0)
+                              + requireNonNullElse(row.stalledGpuSeconds(), 0.0))))
           .reversed()
+          .thenComparingLong(row -> requireNonNullElse(row.recordId(), 0L))
           .thenComparing(MOST_HELD);
 
   private final Database database;
@@ -252,7 +255,7 @@ public final class Reports {
     if (division.has(Group.By.FINDING)) {
       tables
           .search()
-          .walkByIdleTime(
+          .walkByWaste(
               filter,
               (id, _) -> {
                 JobReport job =

@@ -3,9 +3,13 @@ package org.gpuacct.server.query;
 import static java.util.Objects.requireNonNull;
 
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.gpuacct.host.Clocks;
 import org.gpuacct.host.Log;
 import org.gpuacct.model.Usage;
@@ -36,25 +40,66 @@ public record Rollups(Database database, Clocks clocks) {
       AttemptRow attempt,
       List<AllocationRow> rows,
       RollupTable.Kind kind,
-      @Nullable HourlySums hours) {}
+      @Nullable HourlySums hours) {
+    long endMs() {
+      return requireNonNull(attempt.endMs());
+    }
+  }
 
   /**
    * The samples are read while ingest goes on. What has changed by then waits for the next turn.
    */
   public long turn() {
-    List<AttemptRow> due =
-        database.read(
-            tables -> tables.search().toRollUp(clocks.wallMs() - SETTLED_MS, ATTEMPTS_PER_COMMIT));
-    List<Summed> summed =
-        due.stream().map(attempt -> database.read(tables -> sum(tables, attempt))).toList();
-    if (!summed.isEmpty()) {
-      database.write(tables -> summed.forEach(one -> store(tables, one)));
-    }
-    return due.size() == ATTEMPTS_PER_COMMIT ? 0 : REST_MS;
+    return add(
+            database.read(
+                tables ->
+                    tables.search().toRollUp(clocks.wallMs() - SETTLED_MS, ATTEMPTS_PER_COMMIT)))
+        ? 0
+        : REST_MS;
   }
 
-  private static Summed sum(Tables tables, AttemptRow attempt) {
-    List<AllocationRow> rows = tables.allocations().of(attempt.id());
+  /** Returns whether more may be due. */
+  private boolean add(List<AttemptRow> due) {
+    if (due.isEmpty()) {
+      return false;
+    }
+    List<Long> ids = due.stream().map(AttemptRow::id).toList();
+    Map<Long, List<AllocationRow>> rows = database.read(tables -> tables.allocations().ofAll(ids));
+    List<Summed> summed =
+        due.stream()
+            .map(
+                attempt ->
+                    database.read(
+                        tables -> sum(tables, attempt, rows.getOrDefault(attempt.id(), List.of()))))
+            .toList();
+    database.write(
+        tables -> {
+          tables.lockAttempts(due);
+          Set<AttemptRow> present = Set.copyOf(tables.attempts().get(ids));
+          Map<Long, List<AllocationRow>> presentRows = tables.allocations().ofAll(ids);
+          summed.stream()
+              .filter(
+                  one ->
+                      present.contains(one.attempt())
+                          && presentRows
+                              .getOrDefault(one.attempt().id(), List.of())
+                              .equals(one.rows()))
+              .collect(
+                  Collectors.groupingBy(
+                      one ->
+                          List.of(
+                              one.kind(),
+                              Math.floorDiv(one.endMs(), RollupTable.DAY_MS),
+                              one.hours() == null),
+                      LinkedHashMap::new,
+                      Collectors.toList()))
+              .values()
+              .forEach(alike -> store(tables, alike));
+        });
+    return due.size() == ATTEMPTS_PER_COMMIT;
+  }
+
+  private static Summed sum(Tables tables, AttemptRow attempt, List<AllocationRow> rows) {
     Summed alone = new Summed(attempt, rows, RollupTable.Kind.of(attempt, rows, null, false), null);
     try {
       return byHour(tables, attempt, rows).orElse(alone);
@@ -103,25 +148,38 @@ public record Rollups(Database database, Clocks clocks) {
         && total.energyMeasuredMs() - hours.energyMeasuredMs() <= MOST_ROUNDING_MS;
   }
 
-  private static void store(Tables tables, Summed one) {
-    AttemptRow attempt = one.attempt();
-    if (!tables.attempts().get(attempt.id()).equals(Optional.of(attempt))
-        || !tables.allocations().of(attempt.id()).equals(one.rows())) {
-      return;
-    }
-    HourlySums hours = one.hours();
-    Optional<RollupTable.Row> known =
-        tables.rollups().find(one.kind(), requireNonNull(attempt.endMs()), hours != null);
-    if (hours != null) {
-      known.ifPresent(row -> hours.add(HourlySums.decode(requireNonNull(row.hours()))));
-    }
+  /** Takes attempts that belong to one roll-up. */
+  private static void store(Tables tables, List<Summed> alike) {
+    Summed first = alike.getFirst();
+    RollupTable.Row row =
+        tables
+            .rollups()
+            .find(first.kind(), first.endMs(), first.hours() != null)
+            .orElseGet(() -> tables.rollups().insert(first.kind(), first.attempt()));
+    HourlySums hours = row.hours() == null ? new HourlySums() : HourlySums.decode(row.hours());
+    alike.stream().flatMap(one -> Stream.ofNullable(one.hours())).forEach(hours::add);
+    Long mostMs =
+        row.mostWastedMs() == null
+            ? null
+            : Long.valueOf(
+                alike.stream()
+                    .mapToLong(
+                        one ->
+                            IdlestJobs.wastedMs(
+                                Jobs.summary(one.attempt(), one.rows(), one.endMs()).usage()))
+                    .reduce(row.mostWastedMs(), Math::max));
     tables
         .rollups()
         .add(
-            known
-                .map(RollupTable.Row::id)
-                .orElseGet(() -> tables.rollups().insert(one.kind(), attempt)),
-            attempt,
-            hours == null ? null : hours.encode());
+            new RollupTable.Row(
+                row.id(),
+                row.kind(),
+                alike.stream()
+                    .mapToLong(one -> one.attempt().startMs())
+                    .reduce(row.startMs(), Math::min),
+                alike.stream().mapToLong(Summed::endMs).reduce(row.endMs(), Math::max),
+                first.hours() == null ? null : hours.encode(),
+                mostMs),
+            alike.stream().map(one -> one.attempt().id()).toList());
   }
 }

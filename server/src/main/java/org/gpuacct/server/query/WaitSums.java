@@ -142,7 +142,7 @@ record WaitSums(Tables tables, CentreSettings settings, long nowMs) {
             .toList();
     RecordsBegin begin = RecordsBegin.of(tables, filter);
     WaitsReport.Row sum = all.row(Group.ALL, total, begin.reaches(period));
-    boolean isSimulated = tables.nodes().hasSimulatedGpus(filter.scope().cluster());
+    boolean isSimulated = tables.gpus().hasSimulated(filter.scope().cluster());
     return new WaitsReport(
         Reports.instant(filter.sinceMs()),
         Reports.instant(filter.untilMs()),

@@ -2,6 +2,7 @@ package org.gpuacct.server.store;
 
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
@@ -18,6 +19,27 @@ public final class AgentTable {
   private static final String SELECT =
       "SELECT node_id, name, version, hook_ms, gpu_count, card_count, is_count_final, is_paused, usual_card_count, missing_since_ms FROM agents JOIN nodes ON id = node_id";
 
+  private static final BulkStatement<Long> FIND =
+      Columns.ofIds().query(SELECT + " WHERE node_id = v.id");
+  private static final BulkStatement<Map.Entry<Long, AgentStatus>> PUT =
+      new Columns<Map.Entry<Long, AgentStatus>>()
+          .number("node_id", Map.Entry::getKey)
+          .text("version", one -> one.getValue().version())
+          .number("hook_ms", one -> one.getValue().hookMs())
+          .number("gpu_count", one -> one.getValue().gpuCount())
+          .number("card_count", one -> one.getValue().cardCount())
+          .flag("is_count_final", one -> one.getValue().isCountFinal())
+          .flag("is_paused", one -> one.getValue().isPaused())
+          .number("usual_card_count", one -> one.getValue().cardCount())
+          .insertInto(
+              "agents",
+              """
+ ON CONFLICT (node_id) DO UPDATE
+ SET version = excluded.version, hook_ms = coalesce(excluded.hook_ms, agents.hook_ms), gpu_count = excluded.gpu_count,
+   card_count = excluded.card_count, is_count_final = excluded.is_count_final, is_paused = excluded.is_paused,
+   usual_card_count = CASE WHEN excluded.card_count > agents.usual_card_count THEN excluded.card_count ELSE agents.usual_card_count END
+ """);
+
   private final Handle handle;
 
   AgentTable(Handle handle) {
@@ -25,7 +47,13 @@ public final class AgentTable {
   }
 
   public Optional<Row> of(long nodeId) {
-    return Statements.first(handle, AgentTable::row, SELECT + " WHERE node_id = ?", nodeId);
+    return Optional.ofNullable(of(List.of(nodeId)).get(nodeId));
+  }
+
+  /** By their nodes' ids. */
+  public Map<Long, Row> of(List<Long> nodeIds) {
+    return FIND.list(handle, nodeIds, AgentTable::row).stream()
+        .collect(Collectors.toMap(Row::nodeId, row -> row));
   }
 
   /** By their nodes' ids. */
@@ -34,24 +62,12 @@ public final class AgentTable {
         .collect(Collectors.toMap(Row::nodeId, row -> row));
   }
 
-  /** An agent does not remember its hook over a restart, so the last one stays. */
-  public void put(long nodeId, AgentStatus status) {
-    Statements.execute(
-        handle,
-        """
-        INSERT INTO agents VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL) ON CONFLICT (node_id) DO UPDATE
-        SET version = excluded.version, hook_ms = coalesce(excluded.hook_ms, agents.hook_ms), gpu_count = excluded.gpu_count,
-            card_count = excluded.card_count, is_count_final = excluded.is_count_final, is_paused = excluded.is_paused,
-            usual_card_count = CASE WHEN excluded.card_count > agents.usual_card_count THEN excluded.card_count ELSE agents.usual_card_count END
-        """,
-        nodeId,
-        status.version(),
-        status.hookMs(),
-        status.gpuCount(),
-        status.cardCount(),
-        status.isCountFinal(),
-        status.isPaused(),
-        status.cardCount());
+  /**
+   * Takes them by their nodes' ids. An agent does not remember its hook over a restart, so the last
+   * one stays.
+   */
+  public void put(Map<Long, AgentStatus> statuses) {
+    PUT.run(handle, List.copyOf(statuses.entrySet()));
   }
 
   public void setMissing(long nodeId, @Nullable Long sinceMs, int usualCardCount) {

@@ -88,9 +88,13 @@ public record AllocationRow(
 
   /** From when anything is known of it. */
   public long fromMs() {
-    return amendments.unused().isEmpty()
-        ? cardFromMs()
-        : Math.max(startMs, amendments.unused().getFirst().startMs());
+    return fromMs(startMs, countsFromMs, amendments);
+  }
+
+  static long fromMs(long startMs, long countsFromMs, Amendments amendments) {
+    return Math.max(
+        startMs,
+        amendments.unused().isEmpty() ? countsFromMs : amendments.unused().getFirst().startMs());
   }
 
   public long heldMs(long nowMs) {

@@ -3,9 +3,9 @@ package org.gpuacct.server.store;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.gpuacct.model.Allocation;
@@ -33,19 +33,40 @@ public final class AllocationTable {
           + ", stalled_ms, amendments, (SELECT coalesce(suspended_ms, 0) FROM attempts WHERE id = a.attempt_id) FROM allocations a LEFT JOIN gpus g ON g.id = a.gpu_id LEFT JOIN nodes n ON n.id = g.node_id ";
   private static final String IN_ORDER = " ORDER BY node, g.vendor, a.gpu_index, g.slice, slot";
   private static final String OF_ATTEMPT = SELECT + "WHERE attempt_id = ?" + IN_ORDER;
-  private static final String IN_SLOT = SELECT + "WHERE attempt_id = ? AND node = ? AND slot = ?";
-  private static final int GPUS_PER_QUERY = 8;
 
-  private static final String OVERLAPPING =
+  private static final String TOTAL =
       "SELECT gpu_id, attempt_id, id, CASE WHEN start_ms > counts_from_ms THEN start_ms ELSE counts_from_ms END AS from_ms, end_ms, "
           + String.join(", ", USAGE)
-          + ", stalled_ms, summed_until_ms, idle_ms, amendments FROM allocations WHERE end_ms > ? AND start_ms < ? AND gpu_id IN (?"
-          + ", ?".repeat(GPUS_PER_QUERY - 1)
-          + ")";
-  private static final String SET_SUM =
-      "UPDATE allocations SET summed_until_ms = ?, idle_ms = ?, "
-          + String.join(" = ?, ", USAGE)
-          + " = ? WHERE id = ?";
+          + ", stalled_ms, summed_until_ms, idle_ms, amendments FROM allocations WHERE end_ms > v.start_ms AND start_ms < v.end_ms AND gpu_id ";
+  private static final BulkStatement<GpuSpan> ON_GPU = GpuSpan.COLUMNS.query(TOTAL + "= v.gpu_id");
+  private static final BulkStatement<NodeSpan> ON_NODE =
+      new Columns<NodeSpan>()
+          .number("node_id", NodeSpan::nodeId)
+          .number("start_ms", NodeSpan::startMs)
+          .number("end_ms", NodeSpan::endMs)
+          .query(TOTAL + "IN (SELECT id FROM gpus WHERE node_id = v.node_id)");
+  private static final BulkStatement<AttemptDraft> DRAFTS =
+      new Columns<AttemptDraft>()
+          .number("id", AttemptDraft::id)
+          .query(AllocationDraft.SELECT + "WHERE attempt_id = v.id");
+  private static final BulkStatement<Long> HOSTS =
+      Columns.ofIds()
+          .query(
+              "SELECT DISTINCT n.name FROM allocations a JOIN gpus g ON g.id = a.gpu_id JOIN nodes n ON n.id = g.node_id WHERE attempt_id = v.id");
+  private static final BulkStatement<AllocationDraft> INSERT =
+      AllocationDraft.COLUMNS
+          .number("attempt_id", one -> one.attempt.id)
+          .text("node", one -> one.node)
+          .text("slot", one -> one.slot)
+          .number("summed_until_ms", AllocationDraft::summedUntilMs)
+          .insertInto("allocations", "RETURNING id");
+  private static final BulkStatement<AllocationDraft> UPDATE =
+      AllocationDraft.COLUMNS.update("allocations", AllocationDraft::id);
+  private static final BulkStatement<Map.Entry<Long, RunningSum>> SET_SUM =
+      sumColumns().update("allocations", Map.Entry::getKey);
+
+  /** A stretch of the time of all of a node's GPUs. */
+  public record NodeSpan(long nodeId, long startMs, long endMs) {}
 
   /** What adding samples needs of an allocation. */
   public record Total(
@@ -56,6 +77,16 @@ public final class AllocationTable {
       long endMs,
       RunningSum sum,
       Amendments amendments) {}
+
+  /** Who holds a GPU now, or a share of it. */
+  public record Holder(
+      String uuid, String job, String user, long idleMs, boolean hasSamples, boolean isAway) {}
+
+  private static final BulkStatement<Long> HOLDERS =
+      Columns.ofIds()
+          .query(
+              "SELECT uuid, label, user_name, idle_ms, a.start_ms, counts_from_ms, summed_until_ms, amendments FROM gpus g JOIN allocations a ON a.gpu_id = g.id JOIN attempts j ON j.id = attempt_id WHERE node_id = v.id AND a.end_ms = "
+                  + AllocationRow.OPEN);
 
   private final Handle handle;
 
@@ -76,115 +107,104 @@ public final class AllocationTable {
         .collect(Collectors.groupingBy(AllocationRow::attemptId));
   }
 
-  public Optional<AllocationRow> find(long attemptId, String node, String slot) {
-    return Statements.first(handle, AllocationTable::row, IN_SLOT, attemptId, node, slot);
+  public List<Total> onNodes(List<NodeSpan> spans) {
+    return ON_NODE.list(handle, spans, AllocationTable::total);
   }
 
-  public boolean beganOn(long attemptId, String node, long beforeMs) {
-    return Statements.number(
-            handle,
-            "SELECT 1 FROM allocations WHERE attempt_id = ? AND node = ? AND start_ms < ? LIMIT 1",
-            attemptId,
-            node,
-            beforeMs)
-        .isPresent();
+  public List<Total> onGpus(List<GpuSpan> spans) {
+    return ON_GPU.list(handle, spans, AllocationTable::total);
   }
 
-  /** For several GPUs in a query, since SQLite's driver fetches the columns' names at each. */
-  public List<Total> overlapping(List<Long> gpuIds, long fromMs, long toMs) {
-    List<Total> all = new ArrayList<>();
-    for (int first = 0; first < gpuIds.size(); first += GPUS_PER_QUERY) {
-      List<Long> values = new ArrayList<>(List.of(fromMs, toMs));
-      for (int i = first; i < first + GPUS_PER_QUERY; i++) {
-        values.add(gpuIds.get(Math.min(i, gpuIds.size() - 1)));
-      }
-      all.addAll(Statements.list(handle, AllocationTable::total, OVERLAPPING, values.toArray()));
-    }
-    return all;
-  }
-
-  /** Those that hold a GPU now, or a share of it. */
-  public List<AllocationRow> holding(long nodeId, String uuid) {
-    return handle
-        .select(
-            SELECT + "WHERE g.node_id = ? AND g.uuid = ? AND end_ms = ?",
-            nodeId,
-            uuid,
-            AllocationRow.OPEN)
-        .mapTo(AllocationRow.class)
-        .list()
-        .stream()
-        .filter(row -> !row.amendments().isAway())
-        .toList();
-  }
-
-  /** Adds one that has no GPU and no sum yet. */
-  public AllocationRow insert(long attemptId, Allocation told) {
-    Statements.execute(
+  /** Gives stored attempts their allocations. */
+  void fill(List<AttemptDraft> attempts) {
+    DRAFTS.forEach(
         handle,
-        "INSERT INTO allocations (attempt_id, node, slot, share, is_shared, counted, start_ms, counts_from_ms, end_observed, end_ms, summed_until_ms) VALUES (?, ?, ?, ?, ?, ?, ?, 0, FALSE, ?, ?)",
-        attemptId,
-        told.node(),
-        told.slot(),
-        told.share(),
-        told.portion().isShared(),
-        told.portion().counted(),
-        told.startMs(),
-        AllocationRow.OPEN,
-        told.startMs());
-    return find(attemptId, told.node(), told.slot()).orElseThrow();
+        attempts,
+        (item, row) ->
+            attempts
+                .get(item)
+                .allocations
+                .add(new AllocationDraft(attempts.get(item), new RowReader(row))));
+  }
+
+  /** Those that guard the sums of some attempts. */
+  List<Lock> nodeLocks(List<Long> attemptIds) {
+    return HOSTS.list(handle, attemptIds, row -> Lock.onNode(row.getString(1)));
+  }
+
+  /** For each node. */
+  public List<List<Holder>> holdersOn(List<Long> nodeIds) {
+    return HOLDERS.grouped(
+        handle,
+        nodeIds,
+        row -> {
+          Amendments amendments = amendments(row.getBytes(8));
+          return new Holder(
+              row.getString(1),
+              row.getString(2),
+              row.getString(3),
+              row.getLong(4),
+              row.getLong(7) > AllocationRow.fromMs(row.getLong(5), row.getLong(6), amendments),
+              amendments.isAway());
+        });
+  }
+
+  void save(List<AllocationDraft> drafts) {
+    UPDATE.run(handle, drafts.stream().filter(one -> one.id != 0).toList());
+    List<AllocationDraft> fresh = drafts.stream().filter(one -> one.id == 0).toList();
+    Iterator<Long> ids = INSERT.newIds(handle, fresh).iterator();
+    fresh.forEach(one -> one.id = ids.next());
+  }
+
+  /** Adds one of an imported attempt, which has ended. */
+  public void addPast(
+      long attemptId,
+      Allocation told,
+      GpuTable.@Nullable Card card,
+      @Nullable String model,
+      Amendments amendments,
+      RunningSum sum) {
+    long id =
+        Statements.number(
+                handle,
+                "INSERT INTO allocations (attempt_id, node, slot, gpu_id, gpu_index, share, is_shared, counted, start_ms, counts_from_ms, end_observed, end_ms, summed_until_ms, recorded_model, amendments) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, FALSE, ?, 0, ?, ?) RETURNING id",
+                attemptId,
+                told.node(),
+                told.slot(),
+                card == null ? null : card.id(),
+                card == null ? null : card.gpuIndex(),
+                told.share(),
+                told.portion().isShared(),
+                told.portion().counted(),
+                told.startMs(),
+                card == null ? 0 : told.countsFromMs(),
+                told.endMs(),
+                model,
+                amendments.away().isEmpty() ? null : Codecs.AMENDMENTS.encode(amendments))
+            .orElseThrow();
+    setSums(Map.of(id, sum));
   }
 
   public void removeOf(long attemptId) {
-    new RollupTable(handle).dropOf(attemptId);
+    new RollupTable(handle).dropOf(List.of(attemptId));
     Statements.execute(handle, "DELETE FROM allocations WHERE attempt_id = ?", attemptId);
   }
 
-  public void setGpu(long id, @Nullable Long gpuId, @Nullable Integer index, Allocation told) {
-    Statements.execute(
-        handle,
-        "UPDATE allocations SET gpu_id = ?, gpu_index = ?, share = ?, is_shared = ?, counted = ?, counts_from_ms = ? WHERE id = ?",
-        gpuId,
-        index,
-        told.share(),
-        told.portion().isShared(),
-        told.portion().counted(),
-        told.countsFromMs(),
-        id);
+  /** By their ids. */
+  public void setSums(Map<Long, RunningSum> sums) {
+    SET_SUM.run(handle, List.copyOf(sums.entrySet()));
   }
 
-  public void setRecordedModel(long id, String model) {
-    Statements.execute(handle, "UPDATE allocations SET recorded_model = ? WHERE id = ?", model, id);
-  }
-
-  public void setAmendments(long id, Amendments amendments) {
-    Statements.execute(
-        handle,
-        "UPDATE allocations SET amendments = ? WHERE id = ?",
-        Codecs.AMENDMENTS.encode(amendments),
-        id);
-  }
-
-  public void setNodeTimes(long id, long startMs, @Nullable Long nodeEndMs, boolean endObserved) {
-    Statements.execute(
-        handle,
-        "UPDATE allocations SET start_ms = ?, node_end_ms = ?, end_observed = ? WHERE id = ?",
-        startMs,
-        nodeEndMs,
-        endObserved,
-        id);
-  }
-
-  public void setEnd(long id, long endMs) {
-    Statements.execute(handle, "UPDATE allocations SET end_ms = ? WHERE id = ?", endMs, id);
-  }
-
-  public void setSum(long id, RunningSum sum) {
-    List<@Nullable Object> values = new ArrayList<>(List.of(sum.untilMs(), sum.idleMs()));
-    StoredUsage.COLUMNS.forEach(column -> values.add(column.of(sum.usage())));
-    values.add(StoredUsage.others(sum.usage()));
-    values.add(id);
-    Statements.execute(handle, SET_SUM, values.toArray());
+  private static Columns<Map.Entry<Long, RunningSum>> sumColumns() {
+    Columns<Map.Entry<Long, RunningSum>> columns =
+        new Columns<Map.Entry<Long, RunningSum>>()
+            .number("summed_until_ms", one -> one.getValue().untilMs())
+            .number("idle_ms", one -> one.getValue().idleMs())
+            .bytes("other_sums", one -> StoredUsage.others(one.getValue().usage()));
+    for (StoredUsage.Column column : StoredUsage.COLUMNS) {
+      columns = columns.number(column.name(), one -> column.of(one.getValue().usage()));
+    }
+    return columns;
   }
 
   static AllocationRow row(ResultSet row) throws SQLException {
@@ -228,7 +248,7 @@ public final class AllocationTable {
         amendments(next.optionalBytes()));
   }
 
-  private static Amendments amendments(byte @Nullable [] stored) {
+  static Amendments amendments(byte @Nullable [] stored) {
     return stored == null ? Amendments.NONE : Codecs.AMENDMENTS.decode("amendments", stored);
   }
 

@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
-import java.util.function.BiPredicate;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.result.ResultIterator;
 
@@ -58,9 +57,12 @@ public final class AttemptSearch {
   /** Imported jobs that held a part of a GPU whose size no record tells. */
   public int countWithUnknownShare(AttemptFilter filter) {
     return Where.of(filter)
-        .and(
-            "is_imported AND EXISTS (SELECT 1 FROM allocations WHERE attempt_id = attempts.id AND share = 0)")
-        .select(handle, "SELECT count(*) FROM attempts", "")
+        .and("is_imported")
+        .select(
+            handle,
+            "SELECT count(*) FROM "
+                + among("id IN (SELECT attempt_id FROM allocations WHERE share = 0)"),
+            "")
         .mapTo(Integer.class)
         .one();
   }
@@ -88,18 +90,40 @@ public final class AttemptSearch {
   }
 
   /**
-   * Hands over attempts' ids for as long as the reader wants more, each with the most idle or
-   * stalled seconds that a part of it can have, highest first. A thousandth allows for the quarter
-   * hours' rounding.
+   * Takes an attempt's id and the most idle and stalled time that its part of a period can have, or
+   * -1 if it was not measured. Returns whether it wants more.
    */
-  public void walkByIdleTime(AttemptFilter filter, BiPredicate<Long, Double> reader) {
+  public interface WasteReader {
+    boolean read(long id, long mostMs);
+  }
+
+  /** Highest first, and of equal ones the first on record. */
+  public void walkByWaste(AttemptFilter filter, WasteReader reader) {
+    walk("attempts", filter, "ORDER BY 2 DESC, 1", reader);
+  }
+
+  /** The same for those that are in no roll-up. */
+  public void walkLooseByWaste(AttemptFilter filter, WasteReader reader) {
+    walk(among("rollup_id IS NULL"), filter, "ORDER BY 2 DESC, 1", reader);
+  }
+
+  /** The first on record first. */
+  public void walkRollup(long rollupId, AttemptFilter filter, WasteReader reader) {
+    walk(among("rollup_id = " + rollupId + " ORDER BY id"), filter, "", reader);
+  }
+
+  /**
+   * Where an allocation crosses the period's edge, a thousandth allows for the quarter hours'
+   * rounding.
+   */
+  private void walk(String source, AttemptFilter filter, String order, WasteReader reader) {
+    String most =
+        "SELECT CASE WHEN max(measured_ms) > 0 THEN round(sum((idle_us / 1e3 + stalled_ms) * share + CASE WHEN a.start_ms >= %d AND summed_until_ms <= %d THEN 0 ELSE measured_ms * share / 1e3 + 1 END)) ELSE -1 END FROM allocations a WHERE attempt_id = attempts.id"
+            .formatted(filter.range().startMs(), filter.range().endMs());
     Where.of(filter)
-        .select(
-            handle,
-            "SELECT id, (SELECT coalesce(sum((idle_us + 1000 * stalled_ms + measured_ms) * share + 1000), 0) / 1e6 FROM allocations WHERE attempt_id = attempts.id) FROM attempts",
-            "ORDER BY 2 DESC")
-        .map((row, _) -> Map.entry(row.getLong(1), row.getDouble(2)))
-        .withStream(rows -> rows.allMatch(row -> reader.test(row.getKey(), row.getValue())));
+        .select(handle, "SELECT id, (" + most + ") FROM " + source, order)
+        .map((row, _) -> Map.entry(row.getLong(1), (long) row.getDouble(2)))
+        .withStream(rows -> rows.allMatch(row -> reader.read(row.getKey(), row.getValue())));
   }
 
   /** Those that are final, ended before a time, and are in no roll-up. */

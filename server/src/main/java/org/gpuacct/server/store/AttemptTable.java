@@ -2,9 +2,11 @@ package org.gpuacct.server.store;
 
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.gpuacct.model.Attempt;
 import org.gpuacct.model.AttemptKey;
@@ -21,6 +23,32 @@ public final class AttemptTable {
           + "qos, is_interactive, cores, can_hold, can_requeue, can_cancel, asked_for_gpus, returned_gpu_ms, suspended_ms, exit_code, "
           + "state, start_ms, end_ms, waiting_since_ms, is_final, is_imported, rollup_id FROM ";
 
+  private static final BulkStatement<Long> WITH_ID =
+      Columns.ofIds().query(SELECT + "attempts WHERE id = v.id");
+
+  private static final BulkStatement<JobId> OF_JOB =
+      JobId.COLUMNS.query(SELECT + "attempts WHERE raw_id = v.raw_id AND cluster = v.cluster");
+  private static final BulkStatement<AttemptDraft> INSERT =
+      AttemptDraft.COLUMNS
+          .text("cluster", one -> one.job.cluster())
+          .text("raw_id", one -> one.job.rawId())
+          .text("user_name", one -> one.userName)
+          .insertInto("attempts", "RETURNING id");
+  private static final BulkStatement<AttemptDraft> UPDATE =
+      AttemptDraft.COLUMNS.update("attempts", AttemptDraft::id);
+
+  private static final BulkStatement<Moment> BEGUN =
+      new Columns<Moment>()
+          .text("cluster", one -> one.key().cluster())
+          .text("raw_id", one -> one.key().rawId())
+          .text("node", Moment::node)
+          .number("before_ms", Moment::beforeMs)
+          .query(
+              "SELECT id, run, submit_ms FROM attempts WHERE raw_id = v.raw_id AND cluster = v.cluster AND EXISTS (SELECT 1 FROM allocations a WHERE attempt_id = attempts.id AND a.node = v.node AND a.start_ms < v.before_ms) ORDER BY +start_ms");
+
+  /** When a job did something on a node. */
+  public record Moment(AttemptKey key, String node, long beforeMs) {}
+
   private final Handle handle;
 
   AttemptTable(Handle handle) {
@@ -31,14 +59,36 @@ public final class AttemptTable {
     return Statements.first(handle, AttemptTable::row, SELECT + "attempts WHERE id = ?", id);
   }
 
-  /** Every run of every job that has had this id, oldest first. */
-  public List<AttemptRow> withRawId(String cluster, String rawId) {
-    return Statements.list(
+  /** Those that are still there. */
+  public List<AttemptRow> get(List<Long> ids) {
+    return WITH_ID.list(handle, ids, AttemptTable::row);
+  }
+
+  /** For each job, in no order. */
+  List<List<AttemptRow>> ofJobs(List<JobId> jobs) {
+    return OF_JOB.grouped(handle, jobs, AttemptTable::row);
+  }
+
+  /**
+   * The id of each one's run, by its place in the list. Where runs are not counted, it is the
+   * latest one that had begun on that node.
+   */
+  public Map<Integer, Long> runsAt(List<Moment> moments) {
+    Map<Integer, Long> ids = new TreeMap<>();
+    BEGUN.forEach(
         handle,
-        AttemptTable::row,
-        SELECT + "attempts WHERE raw_id = ? AND cluster = ? ORDER BY start_ms",
-        rawId,
-        cluster);
+        moments,
+        (item, row) -> {
+          AttemptKey key = moments.get(item).key();
+          RowReader next = new RowReader(row);
+          long id = next.number();
+          if (new AttemptKey(
+                  key.cluster(), key.rawId(), next.optionalCount(), next.optionalNumber())
+              .agreesWith(key)) {
+            ids.put(item, id);
+          }
+        });
+    return ids;
   }
 
   /** Oldest first. */
@@ -72,111 +122,33 @@ public final class AttemptTable {
     return handle.select("SELECT max(start_ms) FROM attempts").mapTo(Long.class).findOne();
   }
 
-  public List<Long> waiting() {
-    return handle
-        .select("SELECT id FROM attempts WHERE waiting_since_ms IS NOT NULL")
-        .mapTo(Long.class)
-        .list();
+  /** The jobs with an attempt that is over, and waits for its figures to be final. */
+  public List<JobId> waiting() {
+    return jobsWhere("waiting_since_ms IS NOT NULL");
+  }
+
+  public List<JobId> suspended(String cluster) {
+    return jobsWhere(
+        "state = 'SUSPENDED' AND state <> 'COMPLETED' AND end_ms IS NULL AND cluster = ?", cluster);
+  }
+
+  private List<JobId> jobsWhere(String condition, Object... values) {
+    return Statements.list(
+        handle,
+        row -> new JobId(row.getString(1), row.getString(2)),
+        "SELECT cluster, raw_id FROM attempts WHERE " + condition,
+        values);
   }
 
   public long insert(Attempt attempt, int number, long startMs) {
-    AttemptKey key = attempt.key();
-    return Statements.number(
-            handle,
-            """
-        INSERT INTO attempts (cluster, raw_id, run, submit_ms, number, label, parent, user_name, account,
-                              partition_name, gpu_count, node_count, state, start_ms, is_final)
-        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'RUNNING', ?, FALSE) RETURNING id
-        """,
-            key.cluster(),
-            key.rawId(),
-            key.run(),
-            key.submitMs(),
-            number,
-            attempt.label(),
-            attempt.parent(),
-            attempt.user(),
-            attempt.account(),
-            attempt.partition(),
-            attempt.gpuCount(),
-            attempt.nodeCount(),
-            startMs)
-        .orElseThrow();
+    return INSERT.newIds(handle, List.of(new AttemptDraft(attempt, number, startMs))).getFirst();
   }
 
-  /** Adds what this source knows and the earlier ones did not. */
-  public void complete(AttemptRow known, Attempt attempt) {
-    Integer run = either(known.run(), attempt.key().run());
-    Statements.execute(
-        handle,
-        "UPDATE attempts SET run = ?, submit_ms = ?, number = ?, label = ?, parent = ?, account = ?, partition_name = ?, gpu_count = ?, node_count = ? WHERE id = ?",
-        run,
-        either(known.submitMs(), attempt.key().submitMs()),
-        run == null ? known.number() : run + 1,
-        attempt.parent() == null ? known.label() : attempt.label(),
-        either(known.parent(), attempt.parent()),
-        either(known.account(), attempt.account()),
-        either(known.partitionName(), attempt.partition()),
-        Math.max(known.gpuCount(), attempt.gpuCount()),
-        Math.max(known.nodeCount(), attempt.nodeCount()),
-        known.id());
-  }
-
-  private static <T> @Nullable T either(@Nullable T first, @Nullable T second) {
-    return first != null ? first : second;
-  }
-
-  public void setSchedulerFacts(
-      long id,
-      @Nullable String name,
-      JobState state,
-      @Nullable Long startMs,
-      @Nullable Long endMs,
-      boolean isFirm) {
-    Statements.execute(
-        handle,
-        "UPDATE attempts SET name = ?, scheduler_state = ?, scheduler_start_ms = ?, scheduler_end_ms = ?, scheduler_is_firm = ? WHERE id = ?",
-        name,
-        state.name(),
-        startMs,
-        endMs,
-        isFirm,
-        id);
-  }
-
-  public void setTraits(long id, JobTraits traits) {
-    Statements.execute(
-        handle,
-        "UPDATE attempts SET qos = ?, is_interactive = ?, cores = ?, can_hold = ?, can_requeue = ?, can_cancel = ?, asked_for_gpus = ? WHERE id = ?",
-        traits.qos(),
-        traits.isInteractive(),
-        traits.cores(),
-        traits.canHold(),
-        traits.canRequeue(),
-        traits.canCancel(),
-        traits.askedForGpus(),
-        id);
-  }
-
-  public void setReturnedGpuMs(long id, long gpuMs) {
-    Statements.execute(handle, "UPDATE attempts SET returned_gpu_ms = ? WHERE id = ?", gpuMs, id);
-  }
-
-  public void setExitCode(long id, int code) {
-    Statements.execute(handle, "UPDATE attempts SET exit_code = ? WHERE id = ?", code, id);
-  }
-
-  public void setSuspendedMs(long id, long ms) {
-    Statements.execute(handle, "UPDATE attempts SET suspended_ms = ? WHERE id = ?", ms, id);
-  }
-
-  /** For those that are suspended now. It stands until their scheduler tells its own total. */
-  public void addSuspendedMs(String cluster, long ms) {
-    handle.execute(
-        "UPDATE attempts SET suspended_ms = coalesce(suspended_ms, 0) + ? WHERE cluster = ? AND end_ms IS NULL AND state = ?",
-        ms,
-        cluster,
-        JobState.SUSPENDED);
+  void save(List<AttemptDraft> drafts) {
+    UPDATE.run(handle, drafts.stream().filter(one -> one.id != 0).toList());
+    List<AttemptDraft> fresh = drafts.stream().filter(one -> one.id == 0).toList();
+    Iterator<Long> ids = INSERT.newIds(handle, fresh).iterator();
+    fresh.forEach(one -> one.id = ids.next());
   }
 
   public void setNumber(long id, int number) {
@@ -185,24 +157,6 @@ public final class AttemptTable {
 
   public void setReported(long id) {
     Statements.execute(handle, "UPDATE attempts SET is_reported = TRUE WHERE id = ?", id);
-  }
-
-  public void setOutcome(
-      long id,
-      JobState state,
-      long startMs,
-      @Nullable Long endMs,
-      @Nullable Long waitingSinceMs,
-      boolean isFinal) {
-    Statements.execute(
-        handle,
-        "UPDATE attempts SET state = ?, start_ms = ?, end_ms = ?, waiting_since_ms = ?, is_final = ? WHERE id = ?",
-        state.name(),
-        startMs,
-        endMs,
-        waitingSinceMs,
-        isFinal,
-        id);
   }
 
   static AttemptRow row(ResultSet row) throws SQLException {

@@ -134,7 +134,7 @@ public final class Backup {
   private static long load(
       Engine engine, Handle handle, ChunkStore store, List<String> tables, DataInputStream in)
       throws IOException {
-    engine.beginWrite(handle);
+    engine.beginWrite(handle, Set.of(Lock.EVERYTHING));
     if (!tables(handle).equals(Set.copyOf(tables))) {
       throw new FormatException("it has other tables than its version has");
     }

@@ -1,12 +1,20 @@
 package org.gpuacct.server.store;
 
+import static java.util.Objects.requireNonNull;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.function.ObjIntConsumer;
 import java.util.stream.Collectors;
 import java.util.stream.Gatherers;
 import java.util.stream.Stream;
@@ -41,27 +49,123 @@ public final class ChunkTable {
   @SuppressWarnings("ArrayRecordComponent") // They are never compared.
   private record Found(long endMs, byte[] data, boolean isKey) {}
 
+  /**
+   * Gives the chunks that have moved to a {@link ChunkStore}, in the order of their keys, or
+   * nothing if that has to wait.
+   */
+  interface MovedChunks {
+    Optional<List<byte[]>> get(List<UUID> keys);
+  }
+
+  /**
+   * A GPU whose fresh chunks are old enough to be sealed, or else so many that they should be
+   * gathered.
+   */
+  public record Due(long gpuId, String node, boolean isOld) {}
+
+  /** A chunk's worth of samples, in order of time. */
+  private record Part(long gpuId, List<Sample> samples) {
+    long day() {
+      return Math.floorDiv(samples.getFirst().startMs(), DAY_MS);
+    }
+  }
+
+  private static final Columns<Part> DATA =
+      new Columns<Part>()
+          .number("gpu_id", Part::gpuId)
+          .bytes("data", part -> Chunk.encode(part.samples()));
+  private static final Columns<Part> CHUNK =
+      DATA.number("start_ms", part -> part.samples().getFirst().startMs())
+          .number(
+              "end_ms",
+              part -> part.samples().stream().mapToLong(Sample::endMs).max().orElseThrow());
+  private static final BulkStatement<Part> ADD_FRESH = CHUNK.insertInto("fresh_chunks", "");
+  private static final BulkStatement<Part> ADD_SEALED = CHUNK.insertInto("sealed_chunks", "");
+  private static final Columns<Part> DAY = DATA.number("day", Part::day);
+  private static final BulkStatement<Part> ADD_COARSE = DAY.insertInto("coarse_chunks", "");
+  private static final BulkStatement<Part> TAKE_COARSE =
+      DAY.change(
+          "DELETE FROM coarse_chunks USING v WHERE coarse_chunks.gpu_id = v.gpu_id AND coarse_chunks.day = v.day RETURNING coarse_chunks.gpu_id, data");
+  private static final BulkStatement<Long> TAKE_FRESH = takeFresh("");
+  private static final BulkStatement<Long> TAKE_SMALL =
+      takeFresh(" AND length(data) <= " + LARGEST_GATHERED_BYTES);
+  private static final BulkStatement<GpuSpan> READ =
+      GpuSpan.COLUMNS.query(
+          ALL.stream()
+                  .map(
+                      select ->
+                          select
+                              + " WHERE gpu_id = v.gpu_id AND end_ms > v.start_ms AND start_ms < v.end_ms")
+                  .collect(Collectors.joining(" UNION ALL "))
+              + " ORDER BY 1");
+  private static final BulkStatement<Long> BACKLOG =
+      Columns.ofIds()
+          .query(
+              "SELECT gpu_id, count(*), min(start_ms) FROM fresh_chunks WHERE gpu_id IN (SELECT id FROM gpus WHERE node_id = v.id) GROUP BY gpu_id");
+
   private static final long DAY_MS = 86_400_000;
 
   /** An hour's at the usual interval. A look at a few minutes must not open a backlog's days. */
   private static final int SAMPLES_PER_CHUNK = 400;
 
   private final Handle handle;
-  private final ChunkStore store;
+  private final MovedChunks store;
   private @Nullable Long expiredMs;
 
-  ChunkTable(Handle handle, ChunkStore store) {
+  ChunkTable(Handle handle, MovedChunks store) {
     this.store = store;
     this.handle = handle;
   }
 
-  /** Takes samples in order of time. A backlog that fills a chunk is sealed at once. */
-  public void append(long gpuId, List<Sample> samples) {
-    if (samples.size() < SAMPLES_PER_CHUNK) {
-      insert("fresh_chunks", gpuId, samples);
-    } else {
-      seal(gpuId, samples);
-    }
+  /** Takes each GPU's samples in order of time. A backlog that fills a chunk is sealed at once. */
+  public void append(Map<Long, List<Sample>> byGpu) {
+    Map<Long, List<Sample>> full = new LinkedHashMap<>();
+    List<Part> fresh = new ArrayList<>();
+    byGpu.forEach(
+        (gpuId, samples) -> {
+          if (samples.size() < SAMPLES_PER_CHUNK) {
+            fresh.add(new Part(gpuId, samples));
+          } else {
+            full.put(gpuId, samples);
+          }
+        });
+    ADD_FRESH.run(handle, fresh);
+    addSealed(full);
+  }
+
+  /** Takes each GPU's samples in order of time. */
+  public void addSealed(Map<Long, List<Sample>> byGpu) {
+    ADD_SEALED.run(
+        handle,
+        byGpu.entrySet().stream().flatMap(gpu -> parts(gpu.getKey(), gpu.getValue())).toList());
+    Map<Long, List<Sample>> coarse = new LinkedHashMap<>();
+    byGpu.forEach((gpuId, samples) -> coarse.put(gpuId, QuarterHours.merge(samples)));
+    take(TAKE_COARSE, days(coarse).toList())
+        .forEach((gpuId, known) -> requireNonNull(coarse.get(gpuId)).addAll(known));
+    coarse.replaceAll((_, samples) -> QuarterHours.merge(samples));
+    // A GPU whose readings come and go has many more than a day's quarter hours.
+    ADD_COARSE.run(handle, days(coarse).flatMap(day -> parts(day.gpuId(), day.samples())).toList());
+  }
+
+  /**
+   * Hands over the samples of each span, clipped to it and a chunk's worth at a time, with the
+   * span's place in the list.
+   */
+  public void readAll(List<GpuSpan> spans, ObjIntConsumer<List<Sample>> reader) {
+    READ.forEach(
+        handle,
+        spans,
+        (item, row) -> {
+          GpuSpan span = spans.get(item);
+          if (span.startMs() < span.endMs()) {
+            decode(
+                List.of(found(row)),
+                Metric.EVERY,
+                span.startMs(),
+                span.endMs(),
+                samples -> reader.accept(samples, item));
+          }
+        });
   }
 
   /** Hands over the samples of a period, clipped to it, a chunk's worth at a time. */
@@ -92,16 +196,11 @@ public final class ChunkTable {
     read(FRESH, QuarterHours.METRICS, gpuId, fromMs, toMs, reader);
   }
 
-  /** Where a GPU's latest sample ends; 0 if it has none. */
-  public long latestMs(long gpuId) {
-    return handle
-        .select(
-            "SELECT coalesce(max(end_ms), 0) FROM (SELECT max(end_ms) AS end_ms FROM fresh_chunks WHERE gpu_id = ? UNION ALL SELECT max(end_ms) FROM sealed_chunks WHERE gpu_id = ? UNION ALL SELECT max(end_ms) FROM moved_chunks WHERE gpu_id = ?) AS ends",
-            gpuId,
-            gpuId,
-            gpuId)
-        .mapTo(Long.class)
-        .one();
+  /** Three columns: where a GPU's latest chunk of each kind ends. */
+  static String latestEnds(String gpuId) {
+    return Stream.of("fresh", "sealed", "moved")
+        .map(kind -> "(SELECT max(end_ms) FROM " + kind + "_chunks WHERE gpu_id = " + gpuId + ")")
+        .collect(Collectors.joining(", "));
   }
 
   /** The samples of a short period, clipped to it, in order of time. */
@@ -154,66 +253,61 @@ public final class ChunkTable {
     return attempt.isFinal() && row.fromMs() < expiredMs();
   }
 
-  public List<Long> gpusToSeal(long nowMs) {
-    return handle
-        .select(
-            "SELECT gpu_id FROM fresh_chunks GROUP BY gpu_id HAVING min(start_ms) < ?",
-            nowMs - SEAL_AFTER_MS)
-        .mapTo(Long.class)
-        .list();
-  }
-
-  public List<Long> gpusToGather() {
-    return handle
-        .select(
-            "SELECT gpu_id FROM fresh_chunks GROUP BY gpu_id HAVING count(*) > ?", MAX_FRESH_CHUNKS)
-        .mapTo(Long.class)
-        .list();
+  public List<Due> due(List<NodeTable.Node> nodes, long nowMs) {
+    List<Due> due = new ArrayList<>();
+    BACKLOG.forEach(
+        handle,
+        nodes.stream().map(NodeTable.Node::id).toList(),
+        (item, row) -> {
+          boolean isOld = row.getLong(3) < nowMs - SEAL_AFTER_MS;
+          if (isOld || row.getLong(2) > MAX_FRESH_CHUNKS) {
+            due.add(new Due(row.getLong(1), nodes.get(item).name(), isOld));
+          }
+        });
+    return due;
   }
 
   /**
    * Makes few fresh chunks of many, since opening one takes as long as reading dozens of samples.
    */
-  public void gather(long gpuId) {
-    append(gpuId, takeFresh(gpuId, LARGEST_GATHERED_BYTES));
+  public void gather(List<Long> gpuIds) {
+    append(take(TAKE_SMALL, gpuIds));
   }
 
-  public void seal(long gpuId) {
-    seal(gpuId, takeFresh(gpuId, Integer.MAX_VALUE));
+  public void seal(List<Long> gpuIds) {
+    addSealed(take(TAKE_FRESH, gpuIds));
   }
 
-  private void seal(long gpuId, List<Sample> samples) {
-    insert("sealed_chunks", gpuId, samples);
-    QuarterHours.merge(samples).stream()
-        .collect(Collectors.groupingBy(sample -> Math.floorDiv(sample.startMs(), DAY_MS)))
-        .forEach((day, more) -> addCoarse(gpuId, day, more));
+  private static BulkStatement<Long> takeFresh(String condition) {
+    return Columns.ofIds()
+        .change(
+            "DELETE FROM fresh_chunks USING v WHERE gpu_id = v.id"
+                + condition
+                + " RETURNING gpu_id, data");
   }
 
-  private List<Sample> takeFresh(long gpuId, int mostBytes) {
-    List<Sample> samples = new ArrayList<>();
-    Statements.list(
-            handle,
-            row -> row.getBytes(1),
-            "DELETE FROM fresh_chunks WHERE gpu_id = ? AND length(data) <= ? RETURNING data",
-            gpuId,
-            mostBytes)
-        .forEach(chunk -> samples.addAll(Chunk.decode(chunk)));
-    samples.sort(Comparator.comparingLong(Sample::startMs));
-    return samples;
+  /** The samples of the chunks that a statement deletes, by GPU and in order of time. */
+  private <T> Map<Long, List<Sample>> take(BulkStatement<T> delete, List<T> items) {
+    Map<Long, List<Sample>> byGpu = new LinkedHashMap<>();
+    delete
+        .list(handle, items, row -> new Part(row.getLong(1), Chunk.decode(row.getBytes(2))))
+        .forEach(
+            part ->
+                byGpu.computeIfAbsent(part.gpuId(), _ -> new ArrayList<>()).addAll(part.samples()));
+    byGpu.values().forEach(samples -> samples.sort(Comparator.comparingLong(Sample::startMs)));
+    return byGpu;
   }
 
-  private void addCoarse(long gpuId, long day, List<Sample> more) {
-    List<Sample> all = new ArrayList<>(more);
-    coarse(gpuId, day * DAY_MS, (day + 1) * DAY_MS)
-        .forEach(chunk -> all.addAll(Chunk.decode(chunk)));
-    List<Sample> merged = QuarterHours.merge(all);
-    Statements.execute(
-        handle, "DELETE FROM coarse_chunks WHERE gpu_id = ? AND day = ?", gpuId, day);
-    // A GPU whose readings come and go has many more than a day's quarter hours.
-    for (List<Sample> part : parts(merged)) {
-      Statements.execute(
-          handle, "INSERT INTO coarse_chunks VALUES (?, ?, ?)", gpuId, day, Chunk.encode(part));
-    }
+  private static Stream<Part> days(Map<Long, List<Sample>> byGpu) {
+    return byGpu.entrySet().stream()
+        .flatMap(
+            gpu ->
+                gpu.getValue().stream()
+                    .collect(
+                        Collectors.groupingBy(sample -> Math.floorDiv(sample.startMs(), DAY_MS)))
+                    .values()
+                    .stream()
+                    .map(samples -> new Part(gpu.getKey(), samples)));
   }
 
   private List<byte[]> coarse(long gpuId, long fromMs, long toMs) {
@@ -239,32 +333,39 @@ public final class ChunkTable {
     List<Found> found =
         Statements.list(
             handle,
-            row -> new Found(row.getLong(1), row.getBytes(2), row.getBoolean(3)),
+            ChunkTable::found,
             String.join(OVERLAPPING + " UNION ALL ", selects) + OVERLAPPING,
             selects.stream().flatMap(_ -> Stream.of(gpuId, fromMs, toMs)).toArray());
     found.sort(Comparator.comparingLong(Found::endMs));
+    decode(found, metrics, fromMs, toMs, reader);
+  }
+
+  private static Found found(ResultSet row) throws SQLException {
+    return new Found(row.getLong(1), row.getBytes(2), row.getBoolean(3));
+  }
+
+  private void decode(
+      List<Found> found,
+      Set<Metric> metrics,
+      long fromMs,
+      long toMs,
+      Consumer<List<Sample>> reader) {
     List<UUID> keys =
         found.stream().filter(Found::isKey).map(one -> MovedTable.key(one.data())).toList();
-    Iterator<byte[]> fetched = (keys.isEmpty() ? List.<byte[]>of() : store.get(keys)).iterator();
+    Optional<List<byte[]>> moved = keys.isEmpty() ? Optional.of(List.of()) : store.get(keys);
+    if (moved.isEmpty()) {
+      return;
+    }
+    Iterator<byte[]> fetched = moved.get().iterator();
     for (Found one : found) {
       byte[] chunk = one.isKey() ? fetched.next() : one.data();
       reader.accept(Sample.within(Chunk.decode(chunk, fromMs, toMs, metrics), fromMs, toMs));
     }
   }
 
-  private void insert(String table, long gpuId, List<Sample> samples) {
-    for (List<Sample> part : parts(samples)) {
-      Statements.execute(
-          handle,
-          "INSERT INTO " + table + " (gpu_id, start_ms, end_ms, data) VALUES (?, ?, ?, ?)",
-          gpuId,
-          part.getFirst().startMs(),
-          part.stream().mapToLong(Sample::endMs).max().orElseThrow(),
-          Chunk.encode(part));
-    }
-  }
-
-  private static List<List<Sample>> parts(List<Sample> samples) {
-    return samples.stream().gather(Gatherers.windowFixed(SAMPLES_PER_CHUNK)).toList();
+  private static Stream<Part> parts(long gpuId, List<Sample> samples) {
+    return samples.stream()
+        .gather(Gatherers.windowFixed(SAMPLES_PER_CHUNK))
+        .map(part -> new Part(gpuId, part));
   }
 }

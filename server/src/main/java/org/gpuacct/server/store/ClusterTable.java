@@ -2,11 +2,13 @@ package org.gpuacct.server.store;
 
 import java.util.ArrayDeque;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.gpuacct.model.Attempt;
 import org.gpuacct.model.SchedulerSyntax;
 import org.gpuacct.protocol.format.AccountTree;
@@ -20,6 +22,20 @@ public final class ClusterTable {
   /** A steward reports every three intervals. */
   private static final long STEWARD_SILENCE_MS = 5 * 60_000;
 
+  /** An insert that meets a row would wait for a steward who is changing it. */
+  private static final BulkStatement<String> ADD =
+      new Columns<String>()
+          .text("name", name -> name)
+          .change(
+              "INSERT INTO clusters (name) SELECT v.name FROM v WHERE NOT EXISTS (SELECT 1 FROM clusters c WHERE c.name = v.name) ON CONFLICT DO NOTHING");
+
+  private static final BulkStatement<AccountId> ADD_ACCOUNT =
+      new Columns<AccountId>()
+          .text("cluster", AccountId::cluster)
+          .text("name", AccountId::name)
+          .change(
+              "INSERT INTO accounts (cluster, name) SELECT v.cluster, v.name FROM v WHERE NOT EXISTS (SELECT 1 FROM accounts a WHERE a.cluster = v.cluster AND a.name = v.name) ON CONFLICT DO NOTHING");
+
   private final Handle handle;
 
   ClusterTable(Handle handle) {
@@ -27,20 +43,26 @@ public final class ClusterTable {
   }
 
   public void add(String cluster) {
-    Statements.execute(
-        handle, "INSERT INTO clusters (name) VALUES (?) ON CONFLICT DO NOTHING", cluster);
+    ADD.run(handle, List.of(cluster));
   }
 
   /** Notes an attempt's cluster and account. */
   public void add(Attempt attempt) {
-    add(attempt.key().cluster());
-    if (attempt.account() != null) {
-      Statements.execute(
-          handle,
-          "INSERT INTO accounts (cluster, name) VALUES (?, ?) ON CONFLICT DO NOTHING",
-          attempt.key().cluster(),
-          attempt.account());
-    }
+    addOf(List.of(new AttemptDraft(attempt, 1, 0)));
+  }
+
+  void addOf(List<AttemptDraft> attempts) {
+    ADD.run(handle, attempts.stream().map(one -> one.job.cluster()).distinct().sorted().toList());
+    ADD_ACCOUNT.run(
+        handle,
+        attempts.stream()
+            .flatMap(
+                one ->
+                    Stream.ofNullable(one.account)
+                        .map(account -> new AccountId(one.job.cluster(), account)))
+            .distinct()
+            .sorted(Comparator.comparing(AccountId::cluster).thenComparing(AccountId::name))
+            .toList());
   }
 
   public List<String> names() {

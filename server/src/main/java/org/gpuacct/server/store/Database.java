@@ -6,13 +6,16 @@ import com.zaxxer.hikari.HikariDataSource;
 import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
@@ -27,7 +30,7 @@ import org.jdbi.v3.core.argument.Argument;
 import org.jdbi.v3.core.config.ConfigRegistry;
 import org.jspecify.annotations.Nullable;
 
-/** The store, migrated to this build's version. One transaction writes at a time. */
+/** The store, migrated to this build's version. */
 public final class Database implements AutoCloseable {
   private static final int READERS = 7;
   private static final long CONNECTION_WAIT_MS = 5_000;
@@ -36,31 +39,22 @@ public final class Database implements AutoCloseable {
   /** Agents try again within this time. */
   private static final long DISK_FAULT_MS = 70_000;
 
-  private static final long MOST_SHARED_MS = 100;
+  /** A commit that needs more, or still finds that it lacks some, runs alone. */
+  private static final int MOST_LOCKS = 2_000;
 
-  /** Work that waits for a commit. Its fields belong to whoever has the lock on writing. */
-  private static final class Waiting {
-    final Consumer<Tables> work;
-    boolean isCommitted;
-
-    Waiting(Consumer<Tables> work) {
-      this.work = work;
-    }
-  }
+  private static final int MOST_RESTARTS = 3;
 
   private final Engine engine;
   private final ChunkStore store;
   private final List<HikariDataSource> pools = new ArrayList<>();
   private final Jdbi reading;
 
-  /**
-   * It has one connection to itself, since SQLite empties a connection's cache when another has
-   * written.
-   */
   private final Jdbi writing;
 
-  private final Semaphore writer = new Semaphore(1, true);
-  private final Queue<Waiting> waiting = new ConcurrentLinkedQueue<>();
+  private final Semaphore writers;
+
+  /** Those who wait for the whole site's lock must leave the other connections to ingest. */
+  private final Semaphore siteWriter = new Semaphore(1, true);
 
   private final Semaphore readers = new Semaphore(READERS, true);
   private volatile @Nullable Long diskFaultMs;
@@ -69,7 +63,8 @@ public final class Database implements AutoCloseable {
     this.store = store;
     this.engine = engine;
     reading = pooled(source, READERS);
-    writing = pooled(source, 1);
+    writing = pooled(source, engine.writers());
+    writers = new Semaphore(engine.writers(), true);
   }
 
   private Jdbi pooled(DataSource source, int connections) {
@@ -80,7 +75,7 @@ public final class Database implements AutoCloseable {
     pools.add(pool);
     Jdbi jdbi =
         Jdbi.create(pool)
-            .setStatementBuilderFactory(Statements.factory())
+            .setStatementBuilderFactory(Statements.factory(isShared()))
             .registerArgument(new StorableText());
     engine.configure(jdbi);
     jdbi.registerRowMapper(AttemptRow.class, (row, _) -> AttemptTable.row(row));
@@ -91,7 +86,7 @@ public final class Database implements AutoCloseable {
             LogTable.Entry.class,
             OrderTable.Row.class,
             NodeTable.Node.class,
-            NodeTable.Card.class,
+            GpuTable.Card.class,
             CredentialTable.Row.class)
         .forEach(row -> jdbi.registerRowMapper(row, new RecordMapper<>(row)));
     return jdbi;
@@ -142,7 +137,7 @@ public final class Database implements AutoCloseable {
 
   /** For a disk that is running out. */
   public void makeRoom() {
-    inTurn(this::tryToMakeRoom);
+    inTurn(writers, this::tryToMakeRoom);
   }
 
   private boolean tryToMakeRoom() {
@@ -156,102 +151,114 @@ public final class Database implements AutoCloseable {
 
   /** Reads from one snapshot. */
   public <T> T read(Function<Tables, T> work) {
-    return reading(handle -> work.apply(Tables.on(handle, store)));
+    return reading(
+        handle ->
+            work.apply(
+                Tables.on(
+                    handle,
+                    keys -> Optional.of(store.get(keys)),
+                    new HeldLocks(Set.of(Lock.EVERYTHING)))));
   }
 
+  /** With the lock on the site. */
   public void write(Consumer<Tables> work) {
-    change(withResult(work));
+    write(List.of(Lock.SITE), work);
   }
 
-  /** Writes, and returns a result once that is committed. */
+  public void write(Collection<Lock> locks, Consumer<Tables> work) {
+    change(
+        locks,
+        tables -> {
+          work.accept(tables);
+          return true;
+        });
+  }
+
+  /** With the lock on the site. */
   public <T> T change(Function<Tables, T> work) {
-    return inTurn(() -> commit(work));
+    return change(List.of(Lock.SITE), work);
   }
 
   /**
-   * Writes in one commit with whatever else waits, since a commit takes far longer than a node's
-   * samples do. Where one of them fails, each is done again alone.
+   * Writes, and returns a result once that is committed. The work may be taken back and done again.
    */
-  public void writeWithOthers(Consumer<Tables> work) {
-    Waiting own = new Waiting(work);
-    waiting.add(own);
-    inTurn(
-        () -> {
-          if (waiting.remove(own)) {
-            commitWithOthers(own);
-          }
-          if (!own.isCommitted) {
-            commit(withResult(work));
-          }
-          diskFaultMs = null;
-          return true;
-        });
+  public <T> T change(Collection<Lock> locks, Function<Tables, T> work) {
+    return untilDone(locks, true, work);
   }
 
   /** Gives the result of a change, and takes the change back. */
   public <T> T rehearse(Function<Tables, T> work) {
-    return inTurn(
-        () ->
-            transaction(
-                writing,
-                handle -> {
-                  engine.beginWrite(handle);
-                  T result = work.apply(Tables.on(handle, store));
-                  handle.rollback();
-                  return result;
-                }));
+    return untilDone(List.of(Lock.EVERYTHING), false, work);
   }
 
   @Override
   public void close() {
-    inTurn(
-        () -> {
-          engine.resign();
-          pools.forEach(HikariDataSource::close);
-          return true;
-        });
+    writers.acquireUninterruptibly(engine.writers());
+    try {
+      engine.resign();
+      pools.forEach(HikariDataSource::close);
+    } finally {
+      writers.release(engine.writers());
+    }
   }
 
-  private void commitWithOthers(Waiting first) {
-    List<Waiting> group = new ArrayList<>(List.of(first));
-    long untilMs = Clocks.SYSTEM.monotonicMs() + MOST_SHARED_MS;
-    try {
-      commit(
-          tables -> {
-            first.work.accept(tables);
-            while (Clocks.SYSTEM.monotonicMs() < untilMs && !waiting.isEmpty()) {
-              Waiting next = waiting.remove();
-              group.add(next);
-              next.work.accept(tables);
-            }
-            return true;
-          });
-      group.forEach(one -> one.isCommitted = true);
-    } catch (RuntimeException e) {
-      if (group.size() == 1) {
-        throw e;
+  private <T> T untilDone(Collection<Lock> first, boolean isKept, Function<Tables, T> work) {
+    Set<Lock> locks = new HashSet<>(first);
+    FetchedChunks chunks = new FetchedChunks(store);
+    for (int restarts = 0; ; ) {
+      if (engine.writers() == 1 || locks.size() > MOST_LOCKS || restarts >= MOST_RESTARTS) {
+        locks.add(Lock.EVERYTHING);
+      }
+      Supplier<T> commit = () -> inTurn(writers, () -> commit(locks, chunks, isKept, work));
+      try {
+        T result =
+            first.contains(Lock.SITE) || first.contains(Lock.EVERYTHING)
+                ? inTurn(siteWriter, commit)
+                : commit.get();
+        if (!chunks.areMissing()) {
+          return result;
+        }
+      } catch (HeldLocks.Missing missing) {
+        locks.addAll(missing.locks);
+        restarts++;
+      } catch (RuntimeException e) {
+        if (!chunks.areMissing()
+            && (!isCausedBy(e, engine::isDeadlock) || ++restarts > MOST_RESTARTS)) {
+          throw e;
+        }
+      }
+      if (chunks.areMissing()) {
+        chunks.fetchMissing();
       }
     }
   }
 
-  private static Function<Tables, Boolean> withResult(Consumer<Tables> work) {
-    return tables -> {
-      work.accept(tables);
-      return true;
-    };
+  private static boolean isCausedBy(Throwable fault, Predicate<SQLException> kind) {
+    return Stream.iterate(fault, Objects::nonNull, Throwable::getCause)
+        .anyMatch(cause -> cause instanceof SQLException one && kind.test(one));
   }
 
-  private <T> T commit(Function<Tables, T> work) {
+  private <T> T commit(
+      Set<Lock> locks, FetchedChunks chunks, boolean isKept, Function<Tables, T> work) {
     try {
-      return transaction(
-          writing,
-          handle -> {
-            engine.beginWrite(handle);
-            return work.apply(Tables.on(handle, store));
-          });
+      T result =
+          transaction(
+              writing,
+              handle -> {
+                engine.beginWrite(handle, locks);
+                T done = work.apply(Tables.on(handle, chunks, new HeldLocks(locks)));
+                if (!isKept || chunks.areMissing()) {
+                  handle.rollback();
+                }
+                return done;
+              });
+      // Only a node's shipment is sure to have written something.
+      if (locks.stream().anyMatch(lock -> lock.kind() == Lock.Kind.SPOOL)) {
+        diskFaultMs = null;
+      }
+      return result;
     } catch (Failure e) {
-      if (Stream.iterate((Throwable) e, Objects::nonNull, Throwable::getCause)
-          .anyMatch(cause -> cause instanceof SQLException fault && engine.isOfDisk(fault))) {
+      if (isCausedBy(e, engine::isOfDisk)) {
         diskFaultMs = Clocks.SYSTEM.monotonicMs();
         tryToMakeRoom();
       }
@@ -260,17 +267,15 @@ public final class Database implements AutoCloseable {
   }
 
   private <T> T reading(Function<Handle, T> work) {
-    readers.acquireUninterruptibly();
-    try {
-      return transaction(
-          reading,
-          handle -> {
-            engine.beginRead(handle);
-            return work.apply(handle);
-          });
-    } finally {
-      readers.release();
-    }
+    return inTurn(
+        readers,
+        () ->
+            transaction(
+                reading,
+                handle -> {
+                  engine.beginRead(handle);
+                  return work.apply(handle);
+                }));
   }
 
   private <T> T transaction(Jdbi jdbi, Function<Handle, T> work) {
@@ -295,12 +300,12 @@ public final class Database implements AutoCloseable {
     }
   }
 
-  private <T> T inTurn(Supplier<T> work) {
-    writer.acquireUninterruptibly();
+  private static <T> T inTurn(Semaphore turns, Supplier<T> work) {
+    turns.acquireUninterruptibly();
     try {
       return work.get();
     } finally {
-      writer.release();
+      turns.release();
     }
   }
 

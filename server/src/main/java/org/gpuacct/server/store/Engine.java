@@ -3,6 +3,7 @@ package org.gpuacct.server.store;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.Map;
+import java.util.Set;
 import javax.sql.DataSource;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.Jdbi;
@@ -29,8 +30,14 @@ public sealed interface Engine permits Sqlite, Postgres {
   /** Has a transaction see one snapshot. */
   void beginRead(Handle handle);
 
-  /** Keeps other servers from writing until the transaction ends. */
-  void beginWrite(Handle handle);
+  /** How many transactions of one server may write at once. */
+  int writers();
+
+  /** Takes locks until the transaction ends. */
+  void beginWrite(Handle handle, Set<Lock> locks);
+
+  /** Whether a transaction was ended so that another could go on. */
+  boolean isDeadlock(SQLException fault);
 
   long sizeBytes(Handle handle);
 

@@ -2,6 +2,7 @@ package org.gpuacct.server.store;
 
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -16,6 +17,30 @@ public final class HostTable {
 
   private static final String SELECT =
       "SELECT node, until_ms, measured_ms, cpu_ms, cores, memory_peak_bytes, is_memory_summed, attempt_id FROM host_usages WHERE attempt_id ";
+
+  /** A sample, and the attempt that it belongs to. */
+  public record Taken(long attemptId, HostSample sample) {}
+
+  private record Key(long attemptId, String node) {}
+
+  private static final BulkStatement<Key> FIND =
+      new Columns<Key>()
+          .number("id", Key::attemptId)
+          .text("node", Key::node)
+          .query(SELECT + "= v.id AND node = v.node");
+  private static final BulkStatement<Map.Entry<Key, Row>> PUT =
+      new Columns<Map.Entry<Key, Row>>()
+          .number("attempt_id", one -> one.getKey().attemptId())
+          .text("node", one -> one.getKey().node())
+          .number("until_ms", one -> one.getValue().untilMs())
+          .number("measured_ms", one -> one.getValue().usage().measuredMs())
+          .number("cpu_ms", one -> one.getValue().usage().cpuMs())
+          .number("cores", one -> one.getValue().usage().cores())
+          .number("memory_peak_bytes", one -> one.getValue().usage().memoryPeakBytes())
+          .flag("is_memory_summed", one -> one.getValue().usage().isMemorySummed())
+          .insertInto(
+              "host_usages",
+              "ON CONFLICT (attempt_id, node) DO UPDATE SET until_ms = excluded.until_ms, measured_ms = excluded.measured_ms, cpu_ms = excluded.cpu_ms, cores = excluded.cores, memory_peak_bytes = excluded.memory_peak_bytes, is_memory_summed = excluded.is_memory_summed");
 
   private final Handle handle;
 
@@ -37,25 +62,23 @@ public final class HostTable {
   }
 
   /** A new agent's first sample reaches back to the job's start, and would count that twice. */
-  public void add(long attemptId, HostSample sample) {
-    Row before =
-        Statements.first(
-                handle, HostTable::row, SELECT + "= ? AND node = ?", attemptId, sample.node())
-            .orElse(new Row(sample.node(), 0, HostUsage.NONE));
-    if (sample.startMs() >= before.untilMs()) {
-      HostUsage sum = before.usage().plus(sample.usage());
-      Statements.execute(
-          handle,
-          "INSERT INTO host_usages VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (attempt_id, node) DO UPDATE SET until_ms = excluded.until_ms, measured_ms = excluded.measured_ms, cpu_ms = excluded.cpu_ms, cores = excluded.cores, memory_peak_bytes = excluded.memory_peak_bytes, is_memory_summed = excluded.is_memory_summed",
-          attemptId,
-          sample.node(),
-          sample.endMs(),
-          sum.measuredMs(),
-          sum.cpuMs(),
-          sum.cores(),
-          sum.memoryPeakBytes(),
-          sum.isMemorySummed());
+  public void add(List<Taken> samples) {
+    List<Key> keys =
+        samples.stream()
+            .map(one -> new Key(one.attemptId(), one.sample().node()))
+            .distinct()
+            .toList();
+    Map<Key, Row> rows = new LinkedHashMap<>();
+    FIND.forEach(handle, keys, (item, row) -> rows.put(keys.get(item), row(row)));
+    for (Taken one : samples) {
+      HostSample sample = one.sample();
+      Key key = new Key(one.attemptId(), sample.node());
+      Row before = rows.getOrDefault(key, new Row(sample.node(), 0, HostUsage.NONE));
+      if (sample.startMs() >= before.untilMs()) {
+        rows.put(key, new Row(sample.node(), sample.endMs(), before.usage().plus(sample.usage())));
+      }
     }
+    PUT.run(handle, List.copyOf(rows.entrySet()));
   }
 
   private static Row row(ResultSet row) throws SQLException {

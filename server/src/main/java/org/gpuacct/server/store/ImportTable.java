@@ -1,6 +1,7 @@
 package org.gpuacct.server.store;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.gpuacct.model.Gpu;
 import org.gpuacct.model.JobFacts;
@@ -52,7 +53,7 @@ public final class ImportTable {
         facts.exitCode(),
         attemptId);
     if (facts.queued() != null) {
-      new WaitTable(handle).set(attemptId, facts.queued());
+      new WaitTable(handle).set(Map.of(attemptId, facts.queued()));
     }
     handle.execute(
         "INSERT INTO past_jobs VALUES (?, ?, FALSE)", attemptId, ImportBatch.encode(job));
@@ -160,7 +161,7 @@ public final class ImportTable {
   /** Removes a node's imported samples. Its jobs then wait to be joined again. */
   public void forgetSamples(String cluster, String node, long nodeId) {
     setWaiting(cluster, node, 0, Long.MAX_VALUE);
-    for (NodeTable.Card card : new NodeTable(handle).gpus(nodeId)) {
+    for (GpuTable.Card card : new GpuTable(handle).of(nodeId)) {
       new RollupTable(handle).dropOfGpu(card.id());
       new MovedTable(handle).drop(card.id(), Long.MAX_VALUE);
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import org.gpuacct.model.Action;
 import org.gpuacct.model.AttemptKey;
 import org.gpuacct.model.Units;
@@ -64,6 +65,11 @@ public final class LogTable {
   private static final String LAST =
       "(SELECT coalesce(max(id), 0) FROM policy_log WHERE kind = '%s')";
 
+  private static final BulkStatement<Long> HELD =
+      Columns.ofIds()
+          .query(
+              "SELECT attempt_id FROM policy_log WHERE attempt_id = v.id AND kind || '' = 'ACTED' AND is_enforced AND action = 'HOLD'");
+
   private final Handle handle;
 
   LogTable(Handle handle) {
@@ -88,6 +94,11 @@ public final class LogTable {
         .select("SELECT * FROM policy_log WHERE attempt_id = ? ORDER BY id", attemptId)
         .mapTo(Entry.class)
         .list();
+  }
+
+  /** Those of some attempts that the policy has stopped and held. */
+  public Set<Long> heldAmong(List<Long> attemptIds) {
+    return Set.copyOf(HELD.list(handle, attemptIds, row -> row.getLong(1)));
   }
 
   /** The warnings since a time that stand for jobs which still run, oldest first. */

@@ -3,8 +3,12 @@ package org.gpuacct.server.store;
 import java.nio.ByteBuffer;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.stream.Gatherers;
@@ -20,6 +24,26 @@ public final class MovedTable {
   @SuppressWarnings("ArrayRecordComponent") // Rows are never compared.
   public record Row(long gpuId, long startMs, long endMs, byte[] data) {}
 
+  private static final BulkStatement<Row> TAKE_SEALED =
+      new Columns<Row>()
+          .number("gpu_id", Row::gpuId)
+          .number("end_ms", Row::endMs)
+          .bytes("data", Row::data)
+          .change(
+              "DELETE FROM sealed_chunks USING v WHERE sealed_chunks.gpu_id = v.gpu_id AND sealed_chunks.end_ms = v.end_ms AND sealed_chunks.data = v.data RETURNING sealed_chunks.data, sealed_chunks.gpu_id");
+  private static final BulkStatement<Row> ADD =
+      new Columns<Row>()
+          .number("gpu_id", Row::gpuId)
+          .number("start_ms", Row::startMs)
+          .number("end_ms", Row::endMs)
+          .bytes("chunk_key", Row::data)
+          .insertInto("moved_chunks", "");
+  private static final Columns<UUID> KEY =
+      new Columns<UUID>().bytes("chunk_key", MovedTable::bytes);
+  private static final BulkStatement<UUID> DROP = KEY.insertInto("dropped_chunks", "");
+  private static final BulkStatement<UUID> FORGET =
+      KEY.change("DELETE FROM dropped_chunks USING v WHERE dropped_chunks.chunk_key = v.chunk_key");
+
   private final Handle handle;
 
   MovedTable(Handle handle) {
@@ -30,20 +54,31 @@ public final class MovedTable {
     return Statements.list(handle, MovedTable::row, "SELECT * FROM sealed_chunks LIMIT " + BATCH);
   }
 
-  /** Puts a key in its chunk's place, unless that has been deleted meanwhile. */
-  public void replace(Row chunk, UUID key) {
-    int deleted =
-        Statements.execute(
-            handle,
-            "DELETE FROM sealed_chunks WHERE gpu_id = ? AND end_ms = ? AND data = ?",
-            chunk.gpuId(),
-            chunk.endMs(),
-            chunk.data());
-    if (deleted > 0) {
-      add(chunk, key);
-    } else {
-      handle.execute("INSERT INTO dropped_chunks (chunk_key) VALUES (?)", (Object) bytes(key));
+  /** Has the store lose keys in the end, unless {@link #replace} gives them a place first. */
+  public void reserve(List<UUID> keys) {
+    DROP.run(handle, keys);
+  }
+
+  /**
+   * Puts reserved keys in their chunks' places, but for the chunks that have been deleted
+   * meanwhile.
+   */
+  public void replace(List<Row> chunks, List<UUID> keys) {
+    Set<Map.Entry<Long, ByteBuffer>> taken =
+        new HashSet<>(
+            TAKE_SEALED.list(
+                handle,
+                chunks,
+                row -> Map.entry(row.getLong(2), ByteBuffer.wrap(row.getBytes(1)))));
+    List<Row> moved = new ArrayList<>();
+    for (int i = 0; i < chunks.size(); i++) {
+      Row chunk = chunks.get(i);
+      if (taken.remove(Map.entry(chunk.gpuId(), ByteBuffer.wrap(chunk.data())))) {
+        moved.add(new Row(chunk.gpuId(), chunk.startMs(), chunk.endMs(), bytes(keys.get(i))));
+      }
     }
+    ADD.run(handle, moved);
+    forget(moved.stream().map(row -> key(row.data())).toList());
   }
 
   void add(Row chunk, UUID key) {
@@ -97,8 +132,8 @@ public final class MovedTable {
         nowMs);
   }
 
-  public void forget(UUID key) {
-    handle.execute("DELETE FROM dropped_chunks WHERE chunk_key = ?", (Object) bytes(key));
+  public void forget(List<UUID> keys) {
+    FORGET.run(handle, keys);
   }
 
   static UUID key(byte[] bytes) {

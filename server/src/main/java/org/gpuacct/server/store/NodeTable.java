@@ -3,14 +3,14 @@ package org.gpuacct.server.store;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import org.gpuacct.model.Gpu;
-import org.gpuacct.model.SchedulerSyntax;
+import java.util.stream.Collectors;
 import org.gpuacct.protocol.format.Shipment;
 import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
 
-/** The hosts that have sent samples, and their GPUs. */
+/** The hosts that have sent samples. */
 public final class NodeTable {
   /** A row of {@code nodes}; the migration describes the columns. */
   public record Node(
@@ -44,14 +44,57 @@ public final class NodeTable {
     return 2 * intervalMs + 5_000;
   }
 
-  /** A row of {@code gpus}. */
-  public record Card(
-      long id, String uuid, String model, String vendor, int gpuIndex, @Nullable Integer slice) {}
-
   private static final String SELECT =
       "SELECT id, name, cluster, address, heard_ms, interval_ms, clock_error_ms, through_ms, spool_bytes, spool_limit_bytes, spool_bytes_per_hour FROM nodes WHERE ";
-  private static final String SAME_GPU =
-      "SELECT id FROM gpus WHERE node_id = ? AND uuid = ? AND lane = ? AND gpu_index = ? AND slice IS NOT DISTINCT FROM ? AND limitation IS NOT DISTINCT FROM ?";
+
+  /** A node as a sender names it, with the sender's address. */
+  public record Name(String realm, String name, @Nullable String address) {}
+
+  /** What a shipment tells of its node. {@code throughMs} is 0 where it does not tell that. */
+  public record Progress(
+      long id,
+      long heardMs,
+      @Nullable String cluster,
+      long intervalMs,
+      long clockErrorMs,
+      long throughMs,
+      Shipment.Backlog spool) {}
+
+  private static final Columns<Name> NAME =
+      new Columns<Name>()
+          .text("realm", Name::realm)
+          .text("name", Name::name)
+          .text("address", Name::address);
+  private static final BulkStatement<Long> WITH_ID = Columns.ofIds().query(SELECT + "id = v.id");
+
+  private static final BulkStatement<Name> FIND =
+      NAME.query(SELECT + "realm = v.realm AND name = v.name");
+  private static final BulkStatement<Map.Entry<Name, Long>> PUT =
+      new Columns<Map.Entry<Name, Long>>()
+          .text("realm", one -> one.getKey().realm())
+          .text("name", one -> one.getKey().name())
+          .text("address", one -> one.getKey().address())
+          .number("heard_ms", Map.Entry::getValue)
+          .insertInto(
+              "nodes",
+              "ON CONFLICT (realm, name) DO UPDATE SET address = excluded.address, heard_ms = excluded.heard_ms");
+  private static final BulkStatement<Map.Entry<Long, Long>> SET_HEARD =
+      new Columns<Map.Entry<Long, Long>>()
+          .number("heard_ms", Map.Entry::getValue)
+          .update("nodes", Map.Entry::getKey);
+  private static final BulkStatement<Progress> SET_PROGRESS =
+      new Columns<Progress>()
+          .number("id", Progress::id)
+          .number("heard_ms", Progress::heardMs)
+          .text("cluster", Progress::cluster)
+          .number("interval_ms", Progress::intervalMs)
+          .number("error_ms", Progress::clockErrorMs)
+          .number("through_ms", Progress::throughMs)
+          .number("bytes", one -> one.spool().bytes())
+          .number("limit_bytes", one -> one.spool().limitBytes())
+          .number("bytes_per_hour", one -> one.spool().bytesPerHour())
+          .change(
+              "UPDATE nodes SET heard_ms = v.heard_ms, cluster = coalesce(v.cluster, nodes.cluster), interval_ms = v.interval_ms, clock_error_ms = v.error_ms, through_ms = coalesce(nullif(v.through_ms, 0), nodes.through_ms), spool_bytes = v.bytes, spool_limit_bytes = v.limit_bytes, spool_bytes_per_hour = v.bytes_per_hour FROM v WHERE nodes.id = v.id");
 
   private final Handle handle;
 
@@ -81,6 +124,11 @@ public final class NodeTable {
         .orElseThrow();
   }
 
+  public Map<Long, Node> byId(List<Long> ids) {
+    return WITH_ID.list(handle, ids, NodeTable::node).stream()
+        .collect(Collectors.toMap(Node::id, node -> node));
+  }
+
   public List<String> namesAt(String realm, String address) {
     return handle
         .select("SELECT name FROM nodes WHERE address = ? AND realm = ?", address, realm)
@@ -96,170 +144,25 @@ public final class NodeTable {
         sinceMs);
   }
 
-  /** Returns its id. */
-  public long heard(String realm, String name, @Nullable String address, long nowMs) {
-    // Setting an address, even to what it was, would write a page of its index.
-    return Statements.number(
-            handle,
-            "UPDATE nodes SET heard_ms = ? WHERE realm = ? AND name = ? AND address IS NOT DISTINCT FROM ? RETURNING id",
-            nowMs,
-            realm,
-            name,
-            address)
-        .or(
-            () ->
-                Statements.number(
-                    handle,
-                    "INSERT INTO nodes (realm, name, address, heard_ms) VALUES (?, ?, ?, ?) ON CONFLICT (realm, name) DO UPDATE SET address = excluded.address, heard_ms = excluded.heard_ms RETURNING id",
-                    realm,
-                    name,
-                    address,
-                    nowMs))
-        .orElseThrow();
+  /** Whatever their addresses are. */
+  public List<Optional<Node>> find(List<Name> names) {
+    return FIND.grouped(handle, names, NodeTable::node).stream()
+        .map(found -> found.stream().findFirst())
+        .toList();
   }
 
-  public void setProgress(
-      long id,
-      @Nullable String cluster,
-      long intervalMs,
-      long clockErrorMs,
-      long throughMs,
-      Shipment.Backlog spool) {
-    Statements.execute(
-        handle,
-        "UPDATE nodes SET cluster = coalesce(?, cluster), interval_ms = ?, clock_error_ms = ?, through_ms = coalesce(nullif(?, 0), through_ms), spool_bytes = ?, spool_limit_bytes = ?, spool_bytes_per_hour = ? WHERE id = ?",
-        cluster,
-        intervalMs,
-        clockErrorMs,
-        throughMs,
-        spool.bytes(),
-        spool.limitBytes(),
-        spool.bytesPerHour(),
-        id);
+  /** Adds them, or changes their addresses. */
+  public List<Node> put(List<Name> names, long nowMs) {
+    PUT.run(handle, names.stream().map(name -> Map.entry(name, nowMs)).toList());
+    return FIND.list(handle, names, NodeTable::node);
   }
 
-  public List<Card> gpus(long nodeId) {
-    return handle
-        .select(
-            "SELECT * FROM gpus WHERE node_id = ? AND lane = 0 ORDER BY vendor, gpu_index, slice",
-            nodeId)
-        .mapTo(Card.class)
-        .list();
+  public void setHeard(List<Long> ids, long nowMs) {
+    SET_HEARD.run(handle, ids.stream().map(id -> Map.entry(id, nowMs)).toList());
   }
 
-  /** Those of agents, and not those that were imported. */
-  public List<Long> sampledGpus() {
-    return handle
-        .select("SELECT g.id FROM gpus g JOIN nodes n ON n.id = g.node_id WHERE interval_ms > 0")
-        .mapTo(Long.class)
-        .list();
-  }
-
-  /** As {@link #gpuId}, and it notes the size of the memory where a sample has told it. */
-  public long sampledGpuId(long nodeId, Gpu gpu, int lane, @Nullable Long totalBytes) {
-    Optional<Long> same =
-        Statements.number(
-            handle,
-            SAME_GPU
-                + " AND memory_total_bytes IS NOT DISTINCT FROM coalesce(?, memory_total_bytes)",
-            nodeId,
-            gpu.uuid(),
-            lane,
-            gpu.index(),
-            gpu.sliceNumber(),
-            gpu.limitation(),
-            totalBytes);
-    if (same.isPresent()) {
-      return same.get();
-    }
-    long id = gpuId(nodeId, gpu, lane);
-    Statements.execute(
-        handle,
-        "UPDATE gpus SET memory_total_bytes = coalesce(?, memory_total_bytes) WHERE id = ?",
-        totalBytes,
-        id);
-    return id;
-  }
-
-  public void setFreeWatts(long gpuId, double watts) {
-    Statements.execute(
-        handle,
-        "UPDATE gpus SET free_milliwatts = ? WHERE id = ?",
-        Math.round(watts * 1000),
-        gpuId);
-  }
-
-  /** What it drew when it was free, or else the others of its model. */
-  public @Nullable Double freeWatts(long gpuId) {
-    long milliwatts =
-        Statements.number(
-                handle,
-                "SELECT coalesce(free_milliwatts, (SELECT CAST(avg(free_milliwatts) AS BIGINT) FROM gpus WHERE model = g.model), 0) FROM gpus g WHERE id = ?",
-                gpuId)
-            .orElse(0L);
-    return milliwatts == 0 ? null : milliwatts / 1e3;
-  }
-
-  /** In one cluster, or with null in any. */
-  public boolean hasSimulatedGpus(@Nullable String cluster) {
-    return Statements.number(
-            handle,
-            "SELECT 1 FROM gpus g JOIN nodes n ON n.id = g.node_id WHERE uuid LIKE ? AND cluster = coalesce(?, cluster) LIMIT 1",
-            Gpu.SIMULATED_UUID_PREFIX + "%",
-            cluster)
-        .isPresent();
-  }
-
-  /** It tells at once about how many there are. */
-  public long highestGpuId() {
-    return handle.select("SELECT coalesce(max(id), 0) FROM gpus").mapTo(Long.class).one();
-  }
-
-  /**
-   * The models on the nodes that have been heard since a time. A request is empty where the
-   * scheduler has told none.
-   */
-  public List<SchedulerSyntax.GpuType> models(String cluster, long sinceMs) {
-    return handle
-        .select(
-            "SELECT model, min(memory_total_bytes), coalesce(min(nullif(request, '')), '') FROM gpus g JOIN nodes n ON n.id = g.node_id LEFT JOIN scheduler_nodes s ON s.cluster = n.cluster AND s.name = n.name "
-                + "WHERE n.cluster = ? AND heard_ms >= ? AND lane = 0 AND (slice IS NULL OR model LIKE '%MIG %') AND memory_total_bytes > 0 GROUP BY model",
-            cluster, sinceMs)
-        .map(
-            (row, _) ->
-                new SchedulerSyntax.GpuType(row.getString(1), row.getLong(2), row.getString(3)))
-        .list();
-  }
-
-  public long gpuId(long nodeId, Gpu gpu, int lane) {
-    return Statements.number(
-            handle,
-            SAME_GPU,
-            nodeId,
-            gpu.uuid(),
-            lane,
-            gpu.index(),
-            gpu.sliceNumber(),
-            gpu.limitation())
-        .or(
-            () ->
-                Statements.number(
-                    handle,
-                    """
-                        INSERT INTO gpus (node_id, uuid, lane, gpu_index, slice, limitation, model, vendor)
-                        VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (node_id, uuid, lane) DO UPDATE
-                        SET gpu_index = excluded.gpu_index, slice = excluded.slice, limitation = excluded.limitation
-                        RETURNING id
-                        """,
-                    nodeId,
-                    gpu.uuid(),
-                    lane,
-                    gpu.index(),
-                    gpu.sliceNumber(),
-                    gpu.limitation(),
-                    gpu.model(),
-                    gpu.vendor()))
-        .orElseThrow();
+  public void setProgress(List<Progress> told) {
+    SET_PROGRESS.run(handle, told);
   }
 
   private static Node node(ResultSet row) throws SQLException {

@@ -1,6 +1,8 @@
 package org.gpuacct.server.store;
 
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import org.jdbi.v3.core.Handle;
 
 /** The attempts whose totals a steward has yet to write back. */
@@ -8,22 +10,29 @@ public final class OutboxTable {
   /** A row of {@code outbox}. */
   public record Row(long id, long attemptId, long addedMs) {}
 
+  private static final Columns<Map.Entry<AttemptDraft, Long>> ENTRY =
+      new Columns<Map.Entry<AttemptDraft, Long>>()
+          .number("attempt_id", one -> one.getKey().id)
+          .text("cluster", one -> one.getKey().job.cluster())
+          .number("added_ms", Map.Entry::getValue)
+          .number("due_ms", Map.Entry::getValue);
+  private static final BulkStatement<Map.Entry<AttemptDraft, Long>> DELETE =
+      ENTRY.change("DELETE FROM outbox USING v WHERE outbox.attempt_id = v.attempt_id");
+  private static final BulkStatement<Map.Entry<AttemptDraft, Long>> INSERT =
+      ENTRY.insertInto("outbox", "");
+
   private final Handle handle;
 
   OutboxTable(Handle handle) {
     this.handle = handle;
   }
 
-  /** The entry gets a new id, so that a receipt for older totals does not remove it. */
-  public void put(AttemptRow attempt, long nowMs) {
-    Statements.execute(handle, "DELETE FROM outbox WHERE attempt_id = ?", attempt.id());
-    Statements.execute(
-        handle,
-        "INSERT INTO outbox (attempt_id, cluster, added_ms, due_ms) VALUES (?, ?, ?, ?)",
-        attempt.id(),
-        attempt.cluster(),
-        nowMs,
-        nowMs);
+  /** Each entry gets a new id, so that a receipt for older totals does not remove it. */
+  public void put(Collection<AttemptDraft> attempts, long nowMs) {
+    List<Map.Entry<AttemptDraft, Long>> entries =
+        attempts.stream().map(attempt -> Map.entry(attempt, nowMs)).toList();
+    DELETE.run(handle, entries);
+    INSERT.run(handle, entries);
   }
 
   public List<Row> due(String cluster, long nowMs, int limit) {

@@ -1,6 +1,7 @@
 package org.gpuacct.server.store;
 
 import java.util.List;
+import java.util.Map;
 import org.gpuacct.model.TimeRange;
 import org.jdbi.v3.core.Handle;
 
@@ -12,6 +13,17 @@ public final class PauseTable {
         (SELECT a.start_ms - n.clock_error_ms FROM allocations a JOIN gpus g ON g.id = a.gpu_id JOIN nodes n ON n.id = g.node_id
           WHERE a.attempt_id = attempts.id LIMIT 1),
         attempts.start_ms)""";
+
+  private static final BulkStatement<Map.Entry<Long, Long>> ANCHOR =
+      new Columns<Map.Entry<Long, Long>>()
+          .number("id", Map.Entry::getKey)
+          .number("now_ms", Map.Entry::getValue)
+          .change(
+              "UPDATE pauses SET start_age_ms = 0, end_age_ms = CASE end_age_ms WHEN "
+                  + Long.MAX_VALUE
+                  + " THEN end_age_ms ELSE (SELECT v.now_ms - "
+                  + START_MS
+                  + " FROM attempts WHERE attempts.id = pauses.attempt_id) END FROM v WHERE attempt_id = v.id");
 
   private final Handle handle;
 
@@ -78,15 +90,8 @@ public final class PauseTable {
   }
 
   /** Until a node has told of an attempt, its age is a guess. Now its pauses cover all its past. */
-  public void anchor(long attemptId, long nowMs) {
-    Statements.execute(
-        handle,
-        "UPDATE pauses SET start_age_ms = 0, end_age_ms = CASE end_age_ms WHEN ? THEN end_age_ms ELSE (SELECT ? - "
-            + START_MS
-            + " FROM attempts WHERE id = attempt_id) END WHERE attempt_id = ?",
-        Long.MAX_VALUE,
-        nowMs,
-        attemptId);
+  public void anchor(List<Long> attemptIds, long nowMs) {
+    ANCHOR.run(handle, attemptIds.stream().map(id -> Map.entry(id, nowMs)).toList());
   }
 
   public void addToRunning(String cluster, long fromMs, long toMs) {

@@ -48,20 +48,24 @@ public final class PlacementTable {
       """
           .formatted(RECENT, IS_SETTLED);
 
+  private static final BulkStatement<Map.Entry<Long, String>> ADD =
+      new Columns<Map.Entry<Long, String>>()
+          .number("attempt_id", Map.Entry::getKey)
+          .text("node", Map.Entry::getValue)
+          .insertInto("placements", "ON CONFLICT DO NOTHING");
+
   private final Handle handle;
 
   PlacementTable(Handle handle) {
     this.handle = handle;
   }
 
-  public void add(long attemptId, List<String> nodes) {
-    nodes.forEach(
-        node ->
-            Statements.execute(
-                handle,
-                "INSERT INTO placements VALUES (?, ?) ON CONFLICT DO NOTHING",
-                attemptId,
-                node));
+  public void add(Map<AttemptDraft, List<String>> nodes) {
+    ADD.run(
+        handle,
+        nodes.entrySet().stream()
+            .flatMap(one -> one.getValue().stream().map(node -> Map.entry(one.getKey().id, node)))
+            .toList());
   }
 
   public List<String> of(long attemptId) {

@@ -1,13 +1,17 @@
 package org.gpuacct.server.store;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.net.URL;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.zip.CRC32C;
 import javax.sql.DataSource;
 import org.gpuacct.model.Failure;
 import org.jdbi.v3.core.Handle;
@@ -15,12 +19,15 @@ import org.jdbi.v3.core.Jdbi;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.ds.PGSimpleDataSource;
 
-/** A database that several servers may share. They write in turn, and one of them leads. */
+/** A database that several servers may share. One of them leads. */
 public final class Postgres implements Engine {
   private static final Pattern URL =
       Pattern.compile("postgres(?:ql)?://(?:([\\w.-]+)@)?([\\w.:,\\[\\]-]+/[\\w.-]+(?:\\?\\S*)?)");
 
-  /** The keys of advisory locks. */
+  /**
+   * The keys of advisory locks. Every writer has the first, and only one with {@link
+   * Lock#EVERYTHING} has it alone.
+   */
   private static final long WRITING = 0x6770_7561_6363_7401L;
 
   private static final long LEADING = WRITING + 1;
@@ -28,6 +35,18 @@ public final class Postgres implements Engine {
   /** A server that dies without a word keeps its locks until the database notices. */
   private static final String SESSION =
       "-c tcp_keepalives_idle=20 -c tcp_keepalives_interval=5 -c tcp_keepalives_count=3 -c tcp_user_timeout=35000 -c synchronous_commit=on -c jit=off";
+
+  private static final String LOCK =
+      "SELECT pg_advisory_xact_lock_shared("
+          + WRITING
+          + "), (SELECT count(pg_advisory_xact_lock(key)) FROM unnest(?::int8[]) key)";
+
+  /** A plan that was made while a table was small would read all of it once it has grown. */
+  private static final String BY_INDEX =
+      ", set_config('enable_seqscan', 'off', TRUE), set_config('enable_hashjoin', 'off', TRUE), set_config('enable_mergejoin', 'off', TRUE), set_config('plan_cache_mode', 'force_generic_plan', TRUE)";
+
+  private static final int WRITERS = 4;
+  private static final String DEADLOCK = "40P01";
 
   private static final String DISK_FULL = "53100";
   private static final int SILENCE_LIMIT_S = 600;
@@ -97,8 +116,33 @@ public final class Postgres implements Engine {
   }
 
   @Override
-  public void beginWrite(Handle handle) {
-    handle.execute("SELECT pg_advisory_xact_lock(?)", WRITING);
+  public int writers() {
+    return WRITERS;
+  }
+
+  @Override
+  public void beginWrite(Handle handle, Set<Lock> locks) {
+    if (locks.contains(Lock.EVERYTHING)) {
+      handle.execute("SELECT pg_advisory_xact_lock(?)", WRITING);
+    } else {
+      Statements.forEach(
+          handle,
+          _ -> {},
+          locks.contains(Lock.SITE) ? LOCK : LOCK + BY_INDEX,
+          (Object) locks.stream().mapToLong(Postgres::key).sorted().toArray());
+    }
+  }
+
+  /** Two names with one key only wait for each other. */
+  private static long key(Lock lock) {
+    CRC32C sum = new CRC32C();
+    sum.update((lock.kind() + " " + lock.name()).getBytes(UTF_8));
+    return sum.getValue();
+  }
+
+  @Override
+  public boolean isDeadlock(SQLException fault) {
+    return DEADLOCK.equals(fault.getSQLState());
   }
 
   @Override

@@ -4,6 +4,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Sums of attempts that are over. Whatever changes such an attempt must drop its roll-up. */
 public final class RollupTable {
-  private static final long DAY_MS = 86_400_000;
+  public static final long DAY_MS = 86_400_000;
 
   /** What the attempts of one roll-up have in common, beside the day of their end. */
   public record Kind(
@@ -47,7 +48,23 @@ public final class RollupTable {
 
   /** A row of {@code rollups}. */
   @SuppressWarnings("ArrayRecordComponent") // Rows are never compared.
-  public record Row(long id, Kind kind, long startMs, long endMs, byte @Nullable [] hours) {}
+  public record Row(
+      long id,
+      Kind kind,
+      long startMs,
+      long endMs,
+      byte @Nullable [] hours,
+      @Nullable Long mostWastedMs) {}
+
+  private static final BulkStatement<Long> DROP =
+      Columns.ofIds()
+          .change(
+              "DELETE FROM rollups USING v WHERE rollups.id = (SELECT rollup_id FROM attempts WHERE attempts.id = v.id)");
+
+  private static final BulkStatement<Map.Entry<Long, Long>> JOIN =
+      new Columns<Map.Entry<Long, Long>>()
+          .number("rollup_id", Map.Entry::getValue)
+          .update("attempts", Map.Entry::getKey);
 
   private final Handle handle;
 
@@ -84,12 +101,12 @@ public final class RollupTable {
         .findFirst();
   }
 
-  /** Adds one that spans an attempt, and returns its id. */
-  public long insert(Kind kind, AttemptRow attempt) {
+  /** Adds one that spans an attempt, and has no sums yet. */
+  public Row insert(Kind kind, AttemptRow attempt) {
     return Statements.list(
             handle,
-            row -> row.getLong(1),
-            "INSERT INTO rollups (cluster, account, user_name, partition_name, model, is_imported, is_simulated, memory_gib, start_ms, end_ms) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            RollupTable::row,
+            "INSERT INTO rollups (cluster, account, user_name, partition_name, model, is_imported, is_simulated, memory_gib, start_ms, end_ms, most_wasted_ms) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, -1) RETURNING *",
             kind.cluster(),
             kind.account(),
             kind.user(),
@@ -103,24 +120,26 @@ public final class RollupTable {
         .getFirst();
   }
 
-  /** Takes the hours with the attempt's added. */
-  public void add(long id, AttemptRow attempt, byte @Nullable [] hours) {
-    handle
-        .createUpdate(
-            "UPDATE rollups SET start_ms = least(start_ms, ?), end_ms = greatest(end_ms, ?), hours = ? WHERE id = ?")
-        .bind(0, attempt.startMs())
-        .bind(1, attempt.endMs())
-        .bind(2, hours)
-        .bind(3, id)
-        .execute();
-    Statements.execute(handle, "UPDATE attempts SET rollup_id = ? WHERE id = ?", id, attempt.id());
+  /**
+   * Takes it with the attempts' sums added. Where ingest has just dropped it, they stay without
+   * one.
+   */
+  public void add(Row row, List<Long> attemptIds) {
+    if (Statements.execute(
+            handle,
+            "UPDATE rollups SET start_ms = ?, end_ms = ?, hours = ?, most_wasted_ms = ? WHERE id = ?",
+            row.startMs(),
+            row.endMs(),
+            row.hours(),
+            row.mostWastedMs(),
+            row.id())
+        > 0) {
+      JOIN.run(handle, attemptIds.stream().map(id -> Map.entry(id, row.id())).toList());
+    }
   }
 
-  public void dropOf(long attemptId) {
-    Statements.execute(
-        handle,
-        "DELETE FROM rollups WHERE id = (SELECT rollup_id FROM attempts WHERE id = ?)",
-        attemptId);
+  public void dropOf(List<Long> attemptIds) {
+    DROP.run(handle, attemptIds);
   }
 
   void dropOfGpu(long gpuId) {
@@ -143,6 +162,7 @@ public final class RollupTable {
             row.getObject(12) == null ? null : Integer.valueOf(row.getInt(12))),
         row.getLong(9),
         row.getLong(10),
-        row.getBytes(11));
+        row.getBytes(11),
+        row.getObject(13) == null ? null : Long.valueOf(row.getLong(13)));
   }
 }

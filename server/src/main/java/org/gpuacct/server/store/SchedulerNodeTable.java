@@ -1,14 +1,12 @@
 package org.gpuacct.server.store;
 
-import static java.util.Objects.requireNonNullElse;
-
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.gpuacct.model.PastJob;
 import org.gpuacct.model.SchedulerNode;
 import org.gpuacct.protocol.format.NodeList;
@@ -17,7 +15,14 @@ import org.jdbi.v3.core.Handle;
 /** The nodes with GPUs, as the stewards last listed them. */
 public final class SchedulerNodeTable {
   private static final String SELECT =
-      "SELECT name, state, takes_jobs, gpu_count, request FROM scheduler_nodes WHERE cluster = ?";
+      "SELECT name, state, takes_jobs, gpu_count, request FROM scheduler_nodes WHERE cluster = ";
+
+  private static final BulkStatement<NodeTable.Node> FIND =
+      new Columns<NodeTable.Node>()
+          .text("cluster", NodeTable.Node::cluster)
+          .text("name", NodeTable.Node::name)
+          .text("short", node -> PastJob.shortName(node.name()))
+          .query(SELECT + "v.cluster AND name IN (v.name, v.short) ORDER BY name = v.name");
 
   private final Handle handle;
 
@@ -26,23 +31,14 @@ public final class SchedulerNodeTable {
   }
 
   public List<SchedulerNode> of(String cluster) {
-    return Statements.list(handle, SchedulerNodeTable::node, SELECT, cluster);
+    return Statements.list(handle, SchedulerNodeTable::node, SELECT + "?", cluster);
   }
 
-  /** An agent may go by its host's full name. */
-  public Optional<SchedulerNode> find(NodeTable.Node node) {
-    return Stream.of(node.name(), PastJob.shortName(node.name()))
-        .distinct()
-        .flatMap(
-            name ->
-                Statements.list(
-                    handle,
-                    SchedulerNodeTable::node,
-                    SELECT + " AND name = ?",
-                    requireNonNullElse(node.cluster(), ""),
-                    name)
-                    .stream())
-        .findFirst();
+  /** What is listed of agents' nodes, by their ids. An agent may go by its host's full name. */
+  public Map<Long, SchedulerNode> find(List<NodeTable.Node> nodes) {
+    Map<Long, SchedulerNode> listed = new HashMap<>();
+    FIND.forEach(handle, nodes, (item, row) -> listed.put(nodes.get(item).id(), node(row)));
+    return listed;
   }
 
   /** Writes only what has changed, since the whole list comes every minute. */

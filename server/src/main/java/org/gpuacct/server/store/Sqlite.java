@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.Map;
+import java.util.Set;
 import javax.sql.DataSource;
 import org.gpuacct.host.Disk;
 import org.gpuacct.model.Failure;
@@ -141,8 +142,19 @@ record Sqlite(Path folder) implements Engine {
   @Override
   public void beginRead(Handle handle) {}
 
+  /** It empties a connection's cache when another has written. */
   @Override
-  public void beginWrite(Handle handle) {}
+  public int writers() {
+    return 1;
+  }
+
+  @Override
+  public void beginWrite(Handle handle, Set<Lock> locks) {}
+
+  @Override
+  public boolean isDeadlock(SQLException fault) {
+    return false;
+  }
 
   @Override
   public long sizeBytes(Handle handle) {

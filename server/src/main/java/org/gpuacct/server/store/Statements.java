@@ -35,6 +35,11 @@ final class Statements extends DefaultStatementBuilder {
     T map(ResultSet row) throws SQLException;
   }
 
+  /** Takes a result's row. */
+  interface Reader {
+    void read(ResultSet row) throws SQLException;
+  }
+
   /** Not the pool's, which closes its statements when it is given back. */
   private final Connection connection;
 
@@ -43,12 +48,15 @@ final class Statements extends DefaultStatementBuilder {
   /** With their SQL as the driver has it, which is not what Jdbi gives them back with. */
   private final IdentityHashMap<Statement, String> lent = new IdentityHashMap<>();
 
-  private Statements(Connection connection) {
+  private final boolean takesArrays;
+
+  private Statements(Connection connection, boolean takesArrays) {
     this.connection = connection;
+    this.takesArrays = takesArrays;
   }
 
   /** Gives each of a pool's connections its own, for as long as it is open. */
-  static StatementBuilderFactory factory() {
+  static StatementBuilderFactory factory(boolean takesArrays) {
     Map<Connection, Statements> all = new ConcurrentHashMap<>();
     return pooled -> {
       try {
@@ -60,7 +68,7 @@ final class Statements extends DefaultStatementBuilder {
             }
           }
         }
-        return all.computeIfAbsent(connection, Statements::new);
+        return all.computeIfAbsent(connection, _ -> new Statements(connection, takesArrays));
       } catch (SQLException e) {
         throw new ConnectionException(e);
       }
@@ -95,21 +103,29 @@ final class Statements extends DefaultStatementBuilder {
     }
   }
 
-  static <T> List<T> list(Handle handle, Mapper<T> mapper, String sql, @Nullable Object... values) {
+  static boolean takesArrays(Handle handle) {
+    return ((Statements) handle.getStatementBuilder()).takesArrays;
+  }
+
+  static void forEach(Handle handle, Reader reader, String sql, @Nullable Object... values) {
     Statements kept = (Statements) handle.getStatementBuilder();
-    List<T> all = new ArrayList<>();
     try {
       PreparedStatement statement = kept.bound(sql, values);
       try (ResultSet rows = statement.executeQuery()) {
         while (rows.next()) {
-          all.add(mapper.map(rows));
+          reader.read(rows);
         }
       }
       kept.keep(statement);
-      return all;
     } catch (SQLException e) {
       throw new UnableToExecuteStatementException(e, null);
     }
+  }
+
+  static <T> List<T> list(Handle handle, Mapper<T> mapper, String sql, @Nullable Object... values) {
+    List<T> all = new ArrayList<>();
+    forEach(handle, row -> all.add(mapper.map(row)), sql, values);
+    return all;
   }
 
   static <T> Optional<T> first(

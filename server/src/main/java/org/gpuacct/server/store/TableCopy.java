@@ -11,7 +11,6 @@ import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -117,8 +116,11 @@ record TableCopy(Handle handle, ChunkStore store, String table) {
   /** They go straight into the store, since the database may have no room for them. */
   private void move(List<Decoder> rows) {
     List<MovedTable.Row> chunks = rows.stream().map(TableCopy::decodeChunk).toList();
-    Iterator<UUID> keys = store.put(chunks.stream().map(MovedTable.Row::data).toList()).iterator();
-    chunks.forEach(chunk -> new MovedTable(handle).add(chunk, keys.next()));
+    List<UUID> keys = ChunkStore.newKeys(chunks.size());
+    store.put(keys, chunks.stream().map(MovedTable.Row::data).toList());
+    for (int i = 0; i < keys.size(); i++) {
+      new MovedTable(handle).add(chunks.get(i), keys.get(i));
+    }
   }
 
   private static MovedTable.Row decodeChunk(Decoder row) {

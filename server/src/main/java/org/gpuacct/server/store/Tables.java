@@ -1,6 +1,7 @@
 package org.gpuacct.server.store;
 
-import org.gpuacct.protocol.format.ChunkStore;
+import java.util.ArrayList;
+import java.util.List;
 import org.jdbi.v3.core.Handle;
 
 /** The tables, within one transaction. */
@@ -32,8 +33,10 @@ public record Tables(
     RollupTable rollups,
     MovedTable moved,
     CapacityTable capacity,
-    WaitTable waits) {
-  static Tables on(Handle handle, ChunkStore store) {
+    WaitTable waits,
+    GpuTable gpus,
+    HeldLocks locks) {
+  static Tables on(Handle handle, ChunkTable.MovedChunks store, HeldLocks locks) {
     return new Tables(
         new AttemptTable(handle),
         new AttemptSearch(handle),
@@ -62,10 +65,20 @@ public record Tables(
         new RollupTable(handle),
         new MovedTable(handle),
         new CapacityTable(handle),
-        new WaitTable(handle));
+        new WaitTable(handle),
+        new GpuTable(handle),
+        locks);
   }
 
   public HeldSamples held() {
     return new HeldSamples(chunks);
+  }
+
+  /** Keeps ingest from changing some attempts and their figures until this commit ends. */
+  public void lockAttempts(List<AttemptRow> rows) {
+    List<Lock> needed =
+        new ArrayList<>(allocations.nodeLocks(rows.stream().map(AttemptRow::id).toList()));
+    rows.forEach(row -> needed.add(Lock.onJob(JobId.of(row.key()))));
+    locks.require(needed);
   }
 }

@@ -20,10 +20,17 @@ public final class TokenTable {
       long createdMs,
       @Nullable Long usedMs,
       @Nullable Long endsMs,
-      boolean isRevoked) {}
+      boolean isRevoked) {
+    public Row usedAt(long ms) {
+      return new Row(id, name, role, cluster, nodes, createdMs, ms, endsMs, isRevoked);
+    }
+  }
 
   private static final String SELECT =
       "SELECT id, name, role, cluster, nodes, created_ms, used_ms, ends_ms, is_revoked FROM tokens ";
+
+  private static final BulkStatement<Row> SET_USED =
+      new Columns<Row>().number("used_ms", Row::usedMs).update("tokens", Row::id);
 
   private final Handle handle;
 
@@ -62,8 +69,13 @@ public final class TokenTable {
     return Statements.list(handle, TokenTable::row, SELECT + "ORDER BY name, id DESC");
   }
 
-  public void setUsed(long id, long nowMs) {
-    handle.execute("UPDATE tokens SET used_ms = ? WHERE id = ?", nowMs, id);
+  public void setUsed(List<Row> tokens) {
+    SET_USED.run(handle, tokens);
+  }
+
+  /** It grows with each rotation and each revocation. */
+  public long endedCount() {
+    return Statements.number(handle, "SELECT count(ends_ms) FROM tokens").orElseThrow();
   }
 
   /** Ends all of this name that would last longer. */

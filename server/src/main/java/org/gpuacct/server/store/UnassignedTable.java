@@ -54,14 +54,15 @@ public final class UnassignedTable {
         .list();
   }
 
-  public List<String> usersOn(long gpuId, long sinceMs) {
-    return handle
-        .select(
-            "SELECT DISTINCT user_name FROM unassigned_uses WHERE gpu_id = ? AND end_ms >= ?",
-            gpuId,
-            sinceMs)
-        .mapTo(String.class)
-        .list();
+  /** A user on a GPU, up to a time. */
+  public record Use(long gpuId, String user, long endMs) {}
+
+  public List<Use> lastingUntil(long sinceMs) {
+    return Statements.list(
+        handle,
+        row -> new Use(row.getLong(1), row.getString(2), row.getLong(3)),
+        "SELECT gpu_id, user_name, end_ms FROM unassigned_uses WHERE end_ms >= ?",
+        sinceMs);
   }
 
   /** How long others were on an attempt's GPUs, added up over the GPUs and the others. */

@@ -1,5 +1,7 @@
 package org.gpuacct.server.store;
 
+import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import org.gpuacct.model.Queued;
 import org.gpuacct.model.TimeRange;
@@ -43,19 +45,23 @@ public final class WaitTable {
   private static final String MODEL =
       "(SELECT min(coalesce(model, recorded_model)) FROM allocations LEFT JOIN gpus ON gpus.id = gpu_id WHERE attempt_id = attempts.id)";
 
+  private static final BulkStatement<Map.Entry<Long, Queued>> SET =
+      new Columns<Map.Entry<Long, Queued>>()
+          .number("id", Map.Entry::getKey)
+          .number("ms", one -> one.getValue().sinceMs())
+          .flag("is_submit", one -> one.getValue().isSubmit())
+          .change(
+              "UPDATE attempts SET queued_ms = v.ms, queued_is_submit = v.is_submit FROM v WHERE attempts.id = v.id AND (queued_ms IS DISTINCT FROM v.ms OR queued_is_submit <> v.is_submit)");
+
   private final Handle handle;
 
   WaitTable(Handle handle) {
     this.handle = handle;
   }
 
-  public void set(long attemptId, Queued queued) {
-    Statements.execute(
-        handle,
-        "UPDATE attempts SET queued_ms = ?, queued_is_submit = ? WHERE id = ?",
-        queued.sinceMs(),
-        queued.isSubmit(),
-        attemptId);
+  /** By their attempts' ids. */
+  public void set(Map<Long, Queued> waits) {
+    SET.run(handle, List.copyOf(waits.entrySet()));
   }
 
   /** Of the attempts that started in a range. The filter has no period. */

@@ -11,6 +11,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.gpuacct.model.Units;
 import org.gpuacct.reports.Health;
 import org.gpuacct.reports.Limits;
@@ -39,7 +40,8 @@ public record ClusterPage(
     Health health,
     List<NodeStatus> statuses,
     List<FaultLine> faults,
-    int faultCount)
+    int faultCount,
+    int mostNodes)
     implements Page {
   public static final Set<NodeGpu.State> ALWAYS_IN_KEY =
       Set.of(
@@ -50,6 +52,11 @@ public record ClusterPage(
           NodeGpu.State.STALE);
 
   private static final int ROWS = 20;
+  private static final int NODES = 60;
+  private static final Set<String> IN_ORDER =
+      Stream.of(NodeGpu.State.BUSY, NodeGpu.State.FREE, NodeGpu.State.DRAINED)
+          .map(NodeGpu.State::word)
+          .collect(Collectors.toSet());
 
   static ClusterPage of(Queries queries, PolicyRoutes policy, Request asked) {
     Request period = Period.of(asked, 7, queries.clocks().wallMs());
@@ -73,11 +80,24 @@ public record ClusterPage(
         queries.health(asked),
         queries.statuses().since(null, queries.scope(asked)),
         faults.stream().limit(rows(asked, "faults")).toList(),
-        faults.size());
+        faults.size(),
+        "nodes".equals(asked.text("all")) ? Integer.MAX_VALUE : NODES);
   }
 
   private static int rows(Request asked, String list) {
     return list.equals(asked.text("all")) ? Limits.MAX_LISTED : ROWS;
+  }
+
+  /** Of more than a page can show, those with the most GPUs that need a look. */
+  public List<List<NodeGpu>> shownNodes() {
+    return nodes.size() <= mostNodes
+        ? nodes
+        : nodes.stream()
+            .sorted(
+                Comparator.comparingLong(
+                    node -> -node.stream().filter(gpu -> !IN_ORDER.contains(gpu.state())).count()))
+            .limit(mostNodes)
+            .toList();
   }
 
   /** A node's idle GPUs, by who holds them. */
@@ -108,6 +128,7 @@ public record ClusterPage(
         .sorted(
             Comparator.comparing((Row row) -> row.status().problem() == null)
                 .thenComparingDouble(row -> -Math.floor(requireNonNullElse(row.spoolPct(), 0.0))))
+        .limit(mostNodes)
         .toList();
   }
 

@@ -26,6 +26,8 @@ import org.gpuacct.protocol.format.Shipment;
 import org.gpuacct.protocol.format.StopOrder;
 import org.gpuacct.server.Bench;
 import org.gpuacct.server.access.Sender;
+import org.gpuacct.server.store.JobDrafts;
+import org.gpuacct.server.store.JobId;
 import org.gpuacct.server.store.MessageTable;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
@@ -163,9 +165,10 @@ class PolicyUnderFaultsTest {
                                     + bench.database.read(
                                         tables -> {
                                           long id =
-                                              tables
-                                                  .attempts()
-                                                  .withRawId("c", "" + job.number)
+                                              new JobDrafts(
+                                                      tables,
+                                                      List.of(new JobId("c", "" + job.number)))
+                                                  .all()
                                                   .getFirst()
                                                   .id();
                                           return List.of(

@@ -33,6 +33,7 @@ import org.gpuacct.reports.Trend;
 import org.gpuacct.server.Bench;
 import org.gpuacct.server.access.Sender;
 import org.gpuacct.server.store.AttemptFilter;
+import org.gpuacct.server.store.ChunkTable;
 import org.gpuacct.server.store.Scope;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -173,10 +174,9 @@ class ChartsTest {
     }
     bench.moveTo(T + 400_000);
     JobSeries before = series(99);
-    assertThat(bench.database.<List<Long>>read(tables -> tables.chunks().gpusToGather()))
-        .hasSize(1);
+    assertThat(dueChunks()).hasSize(1);
     bench.seal();
-    assertThat(bench.database.<List<Long>>read(tables -> tables.chunks().gpusToGather())).isEmpty();
+    assertThat(dueChunks()).isEmpty();
     assertThat(series(99)).isEqualTo(before);
   }
 
@@ -203,5 +203,10 @@ class ChartsTest {
           .extracting(Health.OfAgent::silent, Health.OfAgent::spoolBytes)
           .containsExactly(tuple(hours > 0, Math.min(1_000, 50 + 100 * hours)));
     }
+  }
+
+  private List<ChunkTable.Due> dueChunks() {
+    return bench.database.read(
+        tables -> tables.chunks().due(tables.nodes().heardSince(0), bench.clocks.wallMs()));
   }
 }

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.gpuacct.model.Attempt;
 import org.gpuacct.model.JobState;
 import org.gpuacct.reports.EnergyRates;
@@ -163,6 +164,39 @@ class RollupsTest {
     }
   }
 
+  @Test
+  void ofAnIdleArrayOnlyTheTasksThatAreListedAreRead() {
+    try (Bench bench = new Bench(folder)) {
+      bench.moveTo(T + 100 * HOUR);
+      bench.send(
+          "n",
+          IntStream.range(0, 300)
+              .mapToObj(
+                  task ->
+                      Bench.held(
+                          Bench.attempt("c", "" + task, "alice", null, 1),
+                          "n",
+                          0,
+                          T + task * 60_000L,
+                          T + (task + 1) * 60_000L))
+              .toList(),
+          Bench.load("n", 0, T, T + 5 * HOUR, 0));
+      AttemptFilter period = AttemptFilter.all(Scope.ALL).during(T, T + 100 * HOUR);
+      bench.database.read(
+          tables -> {
+            PeriodSums read =
+                new PeriodSums(
+                    AttemptInPeriod.of(tables, period, T + 100 * HOUR),
+                    Division.of(Group.By.JOB),
+                    PeriodSums.Naming.PLAIN);
+            assertThat(new IdlestJobs(tables, period, 3, read).find())
+                .containsExactlyInAnyOrder(1L, 2L, 3L);
+            // They end on two days at most, and so lie in two roll-ups.
+            return assertThat(read.groups).hasSizeLessThanOrEqualTo(6);
+          });
+    }
+  }
+
   private static long bytesRead() throws IOException {
     return Long.parseLong(
         Files.readAllLines(Path.of("/proc/thread-self/io")).getFirst().replace("rchar: ", ""));
@@ -243,11 +277,14 @@ class RollupsTest {
           reports.waste(oneByOne, new Division(byJob, model, ZoneOffset.UTC, null), 9_999);
       int limit = random.nextInt(1, 9);
       assertThat(all.rows()).hasSize(all.groupCount());
-      assertThat(
-              reports
-                  .waste(oneByOne, new Division(byJob, model, ZoneOffset.UTC, null), limit)
-                  .rows())
-          .isEqualTo(all.rows().stream().limit(limit).toList());
+      for (AttemptFilter filter :
+          List.of(oneByOne, AttemptFilter.all(scope).during(sinceMs, untilMs))) {
+        assertThat(
+                reports
+                    .waste(filter, new Division(byJob, model, ZoneOffset.UTC, null), limit)
+                    .rows())
+            .isEqualTo(all.rows().stream().limit(limit).toList());
+      }
     }
   }
 }

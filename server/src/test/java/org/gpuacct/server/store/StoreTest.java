@@ -15,6 +15,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -356,28 +357,41 @@ class StoreTest {
 
   @Test
   void workThatFailsCostsThoseInItsCommitNothing() throws Exception {
+    record Numbered(int number) implements GroupCommit.Item {
+      @Override
+      public Set<Lock> locks() {
+        return Set.of(Lock.onSpool("spool" + number));
+      }
+
+      boolean isNewTo(Tables tables) {
+        return !tables
+            .batches()
+            .take(List.of(Batch.ofAllocations(List.of()).keyed("spool" + number, 0)))
+            .isEmpty();
+      }
+    }
+    GroupCommit<Numbered> commits =
+        new GroupCommit<>(
+            bench.database,
+            (tables, group) ->
+                group.forEach(
+                    one -> {
+                      assertThat(one.isNewTo(tables)).isTrue();
+                      if (one.number() % 10 == 0) {
+                        throw new Failure("refused");
+                      }
+                    }));
     List<Future<?>> results = new ArrayList<>();
     try (ExecutorService threads = Executors.newFixedThreadPool(16)) {
       for (int i = 0; i < 300; i++) {
         int number = i;
-        results.add(
-            threads.submit(
-                () ->
-                    bench.database.writeWithOthers(
-                        tables -> {
-                          assertThat(tables.batches().take("spool", number)).isTrue();
-                          if (number % 10 == 0) {
-                            throw new Failure("refused");
-                          }
-                        })));
+        results.add(threads.submit(() -> commits.write(new Numbered(number))));
       }
     }
     for (int i = 0; i < results.size(); i++) {
-      int number = i;
       assertThat(results.get(i).state())
           .isEqualTo(i % 10 == 0 ? Future.State.FAILED : Future.State.SUCCESS);
-      assertThat(bench.database.<Boolean>change(tables -> tables.batches().take("spool", number)))
-          .isEqualTo(i % 10 == 0);
+      assertThat(bench.database.<Boolean>change(new Numbered(i)::isNewTo)).isEqualTo(i % 10 == 0);
     }
   }
 }
