@@ -87,7 +87,11 @@ cache_classes() (
   trap "kill $!" EXIT
   home=$(sed -n '/GPUACCT_HOME=/ { s/.*GPUACCT_HOME=\(.*\) until .*/\1/p; q }' <&"$messages")
   [[ -n $home ]] || exit
-  GPUACCT_HOME=$home "${java[@]}" "-XX:AOTCacheOutput=$1/classes.aot" org.gpuacct.cli.ClassCacheRun
+  keys=(-keystore "$home/rehearsal.p12" -storepass rehearsal)
+  "$jdk/bin/keytool" -genkeypair -groupname secp256r1 -keyalg EC -dname CN=rehearsal "${keys[@]}" &&
+    "$jdk/bin/keytool" -exportcert -file "$home/rehearsal.der" "${keys[@]}" || exit
+  GPUACCT_HOME=$home "${java[@]}" "-XX:AOTCacheOutput=$1/classes.aot" "-Djavax.net.ssl.keyStore=$home/rehearsal.p12" \
+    -Djavax.net.ssl.keyStorePassword=rehearsal org.gpuacct.cli.ClassCacheRun "$home/rehearsal.der"
 
   # The agent and its probe share one archive, which saves 3 MB. With no request, a probe opens no driver.
   cd "$home" &&

@@ -304,7 +304,16 @@ class HtCondorTest {
   @Test
   void theShortestJobsHaveAUsageAndOneWithNoGpuHasNone() {
     String brief = submit("bob", 1, "", "executable = /bin/true", "queue 4");
-    String plain = submit("bob", 0, "", "executable = /bin/sleep", "arguments = 3") + ".0";
+    // On a static slot, or one that another job has left, it would hold that slot's GPUs.
+    String plain =
+        submit(
+                "bob",
+                0,
+                "",
+                "executable = /bin/sleep",
+                "arguments = 3",
+                "requirements = TARGET.PartitionableSlot =?= true || TARGET.GPUs =?= 0")
+            + ".0";
 
     // On a starved host one may end before the agent has had a turn, and is then unknown.
     assertThat(

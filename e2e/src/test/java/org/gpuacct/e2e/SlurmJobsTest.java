@@ -105,7 +105,8 @@ class SlurmJobsTest {
     assertBusy(idle, 0, 0);
     assertThat(idle.path("state").asString()).isEqualTo("failed");
     assertThat(idle.path("memory_peak_bytes").longValue()).isZero();
-    assertThat(idle.at("/gpus/0/power_mean_watts").asDouble()).isCloseTo(60, within(1.0));
+    // The energy is in whole joules, and its counter may be a tenth of a second old.
+    assertThat(idle.at("/gpus/0/power_mean_watts").asDouble()).isCloseTo(60, within(3.0));
   }
 
   @Test

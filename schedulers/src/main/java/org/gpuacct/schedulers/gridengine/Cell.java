@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -52,6 +53,21 @@ record Cell(Path root, String name, Programs runner) {
                     .map(arch -> root.resolve("bin/" + arch))
                     .filter(Files::isDirectory)
                     .findFirst());
+  }
+
+  /**
+   * For a caller that names the cell itself. Debian's commands are scripts that take far longer
+   * than the programs that they run.
+   */
+  Optional<Path> unwrappedPrograms() {
+    Path debians = Path.of("/usr/lib/gridengine");
+    return programs()
+        .map(
+            folder ->
+                Set.of("/usr/bin", "/bin").contains(folder.toString())
+                        && Files.isExecutable(debians.resolve("qstat"))
+                    ? debians
+                    : folder);
   }
 
   /** Where the execd looks for it. */

@@ -204,7 +204,7 @@ final class GridEngineSetup implements Hooks {
             "@WRITE_BACK@",
             String.valueOf(site.writeBack()),
             "@PATH@",
-            cell.programs().map(folder -> plain(folder) + ":").orElse("")
+            cell.unwrappedPrograms().map(folder -> plain(folder) + ":").orElse("")
                 + "/usr/bin:/bin:/usr/sbin:/sbin",
             "@CELL@",
             String.join(" ", variables));

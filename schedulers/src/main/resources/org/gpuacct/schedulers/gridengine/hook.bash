@@ -220,10 +220,11 @@ take_back() {
 }
 
 lease_mine() {
-  local uuid
+  local uuid secret
   start_ticks "$shepherd"
   for uuid in "${mine[@]}"; do
-    chmod 644 "$(mktemp "$leases/gpuacct+$uuid+$shepherd+$ticks+$id+XXXXXXXX")" || return
+    # Anyone can write there, so the name must not be one to guess.
+    read -r secret </proc/sys/kernel/random/uuid && : >"$leases/gpuacct+$uuid+$shepherd+$ticks+$id+${secret##*-}" || return
   done
 }
 

@@ -6,6 +6,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.gpuacct.host.Clocks;
 import org.gpuacct.model.CapacitySpell;
+import org.gpuacct.model.Failure;
 import org.gpuacct.model.PastJob;
 import org.gpuacct.model.Rejection;
 import org.gpuacct.model.Units;
@@ -58,9 +59,19 @@ public record Imports(Database database, Clocks clocks) {
   public ImportReport.Turn join() {
     ImportReport.Turn turn = joinSome();
     // Reports are fast only once the new jobs are in roll-ups, so the import waits for those.
-    return turn.waitingJobs() == 0 && new Rollups(database, clocks).turn() == 0
+    return turn.waitingJobs() == 0 && rollUpSome()
         ? new ImportReport.Turn(turn.done(), turn.jobs(), 1)
         : turn;
+  }
+
+  /** Returns whether more are due. */
+  private boolean rollUpSome() {
+    try {
+      return new Rollups(database, clocks).turn() == 0;
+    } catch (Failure e) {
+      // The import is whole without them. The leader's own turn meets the same fault, and says so.
+      return false;
+    }
   }
 
   private ImportReport.Turn joinSome() {

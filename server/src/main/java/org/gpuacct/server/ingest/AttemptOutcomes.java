@@ -33,6 +33,11 @@ final class AttemptOutcomes {
     this.finalAfterMs = finalAfterMs;
   }
 
+  /** For a steward who is speaking now. */
+  void noteSteward(String cluster) {
+    hasSteward.put(cluster, true);
+  }
+
   /** Follows a word of the scheduler's, which may end the allocations that their nodes have not. */
   void settle(AttemptDraft attempt) {
     attempt.allocations.forEach(row -> AllocationMerger.setEnd(attempt, row));

@@ -2,18 +2,17 @@ package org.gpuacct.server.ingest;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Gatherers;
 import java.util.stream.Stream;
 import org.gpuacct.host.Clocks;
-import org.gpuacct.host.Log;
 import org.gpuacct.model.AdminNotice;
 import org.gpuacct.protocol.format.AccountTree;
 import org.gpuacct.protocol.format.AgentStatus;
@@ -82,7 +81,7 @@ public final class Ingest {
   }
 
   public void accept(AdminNotice notice) {
-    database.write(tables -> tell(tables, notice, clocks.wallMs()));
+    database.write(List.of(Lock.onNotice(notice)), tables -> tell(tables, notice, clocks.wallMs()));
   }
 
   public void accept(Sender sender, AccountTree tree) {
@@ -117,15 +116,25 @@ public final class Ingest {
     survey.forgotten().forEach(key -> sender.checkCluster(key.cluster()));
     survey.steps().forEach(step -> sender.checkCluster(step.key().cluster()));
     long lastSurveyMs =
-        database.change(
-            List.of(Lock.onCluster(survey.cluster())),
-            tables -> SurveyIngest.begin(tables, survey.cluster(), clocks.wallMs()));
+        database.read(
+            tables -> SurveyIngest.lastSurveyMs(tables, survey.cluster(), clocks.wallMs()));
+    List<AttemptRow> suspended =
+        new ArrayList<>(database.read(tables -> tables.attempts().suspended(survey.cluster())));
     Map<JobId, Survey> parts = SurveyIngest.byJob(survey);
-    inCommits(
-        parts.keySet(),
-        (tables, jobs) ->
-            new SurveyIngest(tables, outcomes(tables, jobs), lastSurveyMs, clocks.wallMs())
-                .add(jobs.stream().map(job -> requireNonNull(parts.get(job))).toList()));
+    for (List<JobId> jobs : inGroups(parts.keySet())) {
+      Set<Long> withTotal =
+          Set.copyOf(
+              database.change(
+                  locksOn(jobs),
+                  tables ->
+                      new SurveyIngest(
+                              tables, outcomes(tables, jobs), lastSurveyMs, clocks.wallMs())
+                          .add(jobs.stream().map(job -> requireNonNull(parts.get(job))).toList())));
+      suspended.removeIf(attempt -> withTotal.contains(attempt.id()));
+    }
+    database.write(
+        List.of(Lock.onCluster(survey.cluster())),
+        tables -> SurveyIngest.finish(tables, survey.cluster(), suspended, clocks.wallMs()));
   }
 
   /**
@@ -152,15 +161,17 @@ public final class Ingest {
 
   /** Makes the figures final of attempts that have waited long enough for a node or a steward. */
   public void finishWaiting() {
-    inCommits(
-        database.read(tables -> tables.attempts().waiting()),
-        (tables, jobs) -> {
-          AttemptOutcomes outcomes = outcomes(tables, jobs);
-          outcomes.drafts.all().stream()
-              .filter(attempt -> attempt.waitingSinceMs != null)
-              .forEach(outcomes::update);
-          outcomes.save();
-        });
+    for (List<JobId> jobs : inGroups(database.read(tables -> tables.attempts().waiting()))) {
+      database.write(
+          locksOn(jobs),
+          tables -> {
+            AttemptOutcomes outcomes = outcomes(tables, jobs);
+            outcomes.drafts.all().stream()
+                .filter(attempt -> attempt.waitingSinceMs != null)
+                .forEach(outcomes::update);
+            outcomes.save();
+          });
+    }
   }
 
   public void sealChunks() {
@@ -169,7 +180,7 @@ public final class Ingest {
 
   static void tell(Tables tables, AdminNotice notice, long nowMs) {
     if (tables.messages().add(notice, nowMs)) {
-      Log.say(notice.subject() + ": " + notice.text().strip().replaceAll("\n+", " "));
+      tables.say(notice.subject() + ": " + notice.text().strip().replaceAll("\n+", " "));
     }
   }
 
@@ -196,14 +207,12 @@ public final class Ingest {
         .check(granted.stream().map(told -> told.claim().node()).toList());
   }
 
-  private void inCommits(Collection<JobId> all, BiConsumer<Tables, List<JobId>> work) {
-    all.stream()
-        .distinct()
-        .gather(Gatherers.windowFixed(JOBS_PER_COMMIT))
-        .forEach(
-            jobs ->
-                database.write(
-                    jobs.stream().map(Lock::onJob).toList(), tables -> work.accept(tables, jobs)));
+  private static List<List<JobId>> inGroups(Collection<JobId> jobs) {
+    return jobs.stream().distinct().gather(Gatherers.windowFixed(JOBS_PER_COMMIT)).toList();
+  }
+
+  private static List<Lock> locksOn(List<JobId> jobs) {
+    return jobs.stream().map(Lock::onJob).toList();
   }
 
   private AttemptOutcomes outcomes(Tables tables, List<JobId> jobs) {

@@ -7,6 +7,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.gpuacct.host.LastingFault;
 import org.gpuacct.protocol.format.Shipment;
+import org.gpuacct.server.store.Lock;
 import org.gpuacct.server.store.NodeTable;
 import org.gpuacct.server.store.Tables;
 
@@ -21,16 +22,11 @@ final class NodeProgress {
   private final Map<Long, Long> heardMs = new ConcurrentHashMap<>();
 
   void noteShipments(Tables tables, List<Arrival> arrivals, long nowMs) {
+    restartPauses(tables, arrivals);
     List<NodeTable.Progress> progress = new ArrayList<>();
     for (Arrival arrival : arrivals) {
       NodeTable.Node before = arrival.claim().node();
       Shipment shipment = arrival.shipment();
-      if (before.intervalMs() > 0
-          && Math.abs(arrival.clockErrorMs() - before.clockErrorMs()) > MAX_CLOCK_ERROR_MS) {
-        // One of the two clocks has stepped, so a suspension may have been noted in the wrong
-        // place.
-        tables.pauses().restartOn(before.id(), shipment.sentMs());
-      }
       progress.add(
           new NodeTable.Progress(
               before.id(),
@@ -62,6 +58,31 @@ final class NodeProgress {
   /** Whether no other server has heard it since this one did. */
   boolean wasLastHeardHere(NodeTable.Node node) {
     return heardMs.getOrDefault(node.id(), Long.MIN_VALUE) >= node.heardMs();
+  }
+
+  /**
+   * Where one of the two clocks has stepped, a suspension may have been noted in the wrong place.
+   */
+  private static void restartPauses(Tables tables, List<Arrival> arrivals) {
+    List<Arrival> stepped =
+        arrivals.stream()
+            .filter(
+                one ->
+                    one.claim().node().intervalMs() > 0
+                        && Math.abs(one.clockErrorMs() - one.claim().node().clockErrorMs())
+                            > MAX_CLOCK_ERROR_MS)
+            .toList();
+    tables
+        .locks()
+        .require(
+            tables
+                .attempts()
+                .runningOn(stepped.stream().map(one -> one.claim().node().id()).toList())
+                .stream()
+                .map(Lock::onJob)
+                .toList());
+    stepped.forEach(
+        one -> tables.pauses().restartOn(one.claim().node().id(), one.shipment().sentMs()));
   }
 
   private void checkClock(NodeTable.Node node, long errorMs) {

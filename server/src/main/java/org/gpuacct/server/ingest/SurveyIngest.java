@@ -7,6 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -19,8 +20,10 @@ import org.gpuacct.model.Suspension;
 import org.gpuacct.protocol.format.Survey;
 import org.gpuacct.server.store.AllocationDraft;
 import org.gpuacct.server.store.AttemptDraft;
+import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.JobDrafts;
 import org.gpuacct.server.store.JobId;
+import org.gpuacct.server.store.Lock;
 import org.gpuacct.server.store.PhaseTable;
 import org.gpuacct.server.store.Tables;
 
@@ -33,6 +36,7 @@ final class SurveyIngest {
   private final AttemptOutcomes outcomes;
   private final long lastSurveyMs;
   private final long nowMs;
+  private final List<AttemptDraft> withTotal = new ArrayList<>();
 
   // These three are written once new attempts have their ids.
   private final List<Runnable> pauses = new ArrayList<>();
@@ -46,24 +50,35 @@ final class SurveyIngest {
     this.nowMs = nowMs;
   }
 
-  /** Notes that a steward has spoken, and returns when it last did. */
-  static long begin(Tables tables, String cluster, long nowMs) {
-    long heardMs = Math.min(nowMs, tables.clusters().stewardHeardMs(cluster).orElse(nowMs));
-    JobDrafts suspended = new JobDrafts(tables, tables.attempts().suspended(cluster));
+  /**
+   * Notes that a steward has spoken. The policy relies on that, so it comes after all that the
+   * steward said is stored.
+   *
+   * @param suspended the attempts that were suspended before this survey, and for which it has no
+   *     total
+   */
+  static void finish(Tables tables, String cluster, List<AttemptRow> suspended, long nowMs) {
+    long heardMs = lastSurveyMs(tables, cluster, nowMs);
     if (heardMs < nowMs && !tables.clusters().hasSteward(cluster, nowMs)) {
       // Any job may have been suspended and resumed meanwhile.
+      tables.locks().require(List.of(Lock.EVERYTHING));
       tables.pauses().addToRunning(cluster, heardMs, nowMs);
     }
-    tables.clusters().stewardSpoke(cluster, nowMs);
-    for (AttemptDraft attempt : suspended.all()) {
-      if (attempt.state == JobState.SUSPENDED && attempt.endMs == null) {
-        // It stands until the scheduler tells its own total.
+    Set<Long> ids = suspended.stream().map(AttemptRow::id).collect(Collectors.toSet());
+    JobDrafts drafts =
+        new JobDrafts(tables, suspended.stream().map(row -> JobId.of(row.key())).toList());
+    for (AttemptDraft attempt : drafts.all()) {
+      if (ids.contains(attempt.id())) {
         attempt.suspendedMs = requireNonNullElse(attempt.suspendedMs, 0L) + nowMs - heardMs;
-        suspended.touch(attempt);
+        drafts.touch(attempt);
       }
     }
-    suspended.save();
-    return heardMs;
+    drafts.save();
+    tables.clusters().stewardSpoke(cluster, nowMs);
+  }
+
+  static long lastSurveyMs(Tables tables, String cluster, long nowMs) {
+    return Math.min(nowMs, tables.clusters().stewardHeardMs(cluster).orElse(nowMs));
   }
 
   /** Splits it by job. */
@@ -82,9 +97,11 @@ final class SurveyIngest {
     return parts;
   }
 
-  void add(List<Survey> parts) {
+  /** Returns the ids of the attempts whose suspended time it has told. */
+  List<Long> add(List<Survey> parts) {
     AttemptMatcher matcher = new AttemptMatcher(outcomes);
     for (Survey part : parts) {
+      outcomes.noteSteward(part.cluster());
       part.facts().forEach(facts -> matcher.of(facts).ifPresent(attempt -> add(attempt, facts)));
       part.forgotten().forEach(this::forget);
     }
@@ -100,6 +117,7 @@ final class SurveyIngest {
         .phases()
         .put(
             parts.stream().flatMap(part -> part.steps().stream()).flatMap(this::inItsRun).toList());
+    return withTotal.stream().map(AttemptDraft::id).toList();
   }
 
   private void add(AttemptDraft attempt, JobFacts facts) {
@@ -172,6 +190,7 @@ final class SurveyIngest {
       pauses.add(() -> tables.pauses().add(attempt.id(), lastSurveyMs - grownMs, nowMs));
     }
     attempt.suspendedMs = totalMs;
+    withTotal.add(attempt);
   }
 
   /** Whether a node that is alive says that the attempt has its GPUs. */

@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.gpuacct.host.Clocks;
-import org.gpuacct.host.Log;
 import org.gpuacct.model.Action;
 import org.gpuacct.model.AdminNotice;
 import org.gpuacct.model.JobState;
@@ -197,7 +196,7 @@ public final class OrderDispatcher {
         LogTable.Kind.ACTED,
         messages.action(tables, attempt, order, grounds),
         grounds);
-    Log.say(
+    tables.say(
         "job "
             + attempt.label()
             + " of "
@@ -229,7 +228,7 @@ public final class OrderDispatcher {
 
   private void tell(Tables tables, String subject, String text) {
     if (tables.messages().add(new AdminNotice(subject, text), clocks.wallMs())) {
-      Log.say(subject + ": " + text.strip().replaceAll("\\s+", " "));
+      tables.say(subject + ": " + text.strip().replaceAll("\\s+", " "));
     }
   }
 

@@ -137,6 +137,10 @@ public final class AllocationDraft {
         && slot.equals(Statements.storable(otherSlot));
   }
 
+  boolean isNew() {
+    return stored == null;
+  }
+
   boolean isChanged() {
     return !Arrays.deepEquals(stored, COLUMNS.values(this));
   }

@@ -167,6 +167,14 @@ public final class AttemptDraft {
     return Math.max(0, gpuCount - allocations.stream().mapToInt(one -> one.counted).sum());
   }
 
+  void forgetImport() {
+    allocations.clear();
+    isImported = false;
+    isFinal = false;
+    wasFinal = false;
+    stored = null;
+  }
+
   boolean isChanged() {
     return !Arrays.equals(stored, COLUMNS.values(this));
   }

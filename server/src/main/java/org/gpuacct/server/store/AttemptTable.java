@@ -26,6 +26,12 @@ public final class AttemptTable {
   private static final BulkStatement<Long> WITH_ID =
       Columns.ofIds().query(SELECT + "attempts WHERE id = v.id");
 
+  private static final BulkStatement<Long> ON_NODE =
+      Columns.ofIds()
+          .query(
+              "SELECT cluster, raw_id FROM gpus g JOIN allocations a ON a.gpu_id = g.id JOIN attempts j ON j.id = attempt_id WHERE node_id = v.id AND a.end_ms = "
+                  + AllocationRow.OPEN);
+
   private static final BulkStatement<JobId> OF_JOB =
       JobId.COLUMNS.query(SELECT + "attempts WHERE raw_id = v.raw_id AND cluster = v.cluster");
   private static final BulkStatement<AttemptDraft> INSERT =
@@ -124,20 +130,28 @@ public final class AttemptTable {
 
   /** The jobs with an attempt that is over, and waits for its figures to be final. */
   public List<JobId> waiting() {
-    return jobsWhere("waiting_since_ms IS NOT NULL");
-  }
-
-  public List<JobId> suspended(String cluster) {
-    return jobsWhere(
-        "state = 'SUSPENDED' AND state <> 'COMPLETED' AND end_ms IS NULL AND cluster = ?", cluster);
-  }
-
-  private List<JobId> jobsWhere(String condition, Object... values) {
     return Statements.list(
         handle,
-        row -> new JobId(row.getString(1), row.getString(2)),
-        "SELECT cluster, raw_id FROM attempts WHERE " + condition,
-        values);
+        AttemptTable::job,
+        "SELECT cluster, raw_id FROM attempts WHERE waiting_since_ms IS NOT NULL");
+  }
+
+  public List<AttemptRow> suspended(String cluster) {
+    return Statements.list(
+        handle,
+        AttemptTable::row,
+        SELECT
+            + "attempts WHERE state = 'SUSPENDED' AND state <> 'COMPLETED' AND end_ms IS NULL AND cluster = ?",
+        cluster);
+  }
+
+  /** The jobs that hold GPUs of some nodes. */
+  public List<JobId> runningOn(List<Long> nodeIds) {
+    return ON_NODE.list(handle, nodeIds, AttemptTable::job);
+  }
+
+  private static JobId job(ResultSet row) throws SQLException {
+    return new JobId(row.getString(1), row.getString(2));
   }
 
   public long insert(Attempt attempt, int number, long startMs) {

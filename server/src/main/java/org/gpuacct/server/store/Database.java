@@ -20,6 +20,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.gpuacct.host.Clocks;
+import org.gpuacct.host.Log;
 import org.gpuacct.model.Failure;
 import org.gpuacct.protocol.format.ChunkStore;
 import org.jdbi.v3.core.Handle;
@@ -40,7 +41,7 @@ public final class Database implements AutoCloseable {
   private static final long DISK_FAULT_MS = 70_000;
 
   /** A commit that needs more, or still finds that it lacks some, runs alone. */
-  private static final int MOST_LOCKS = 2_000;
+  private static final int ALONE_ABOVE_LOCKS = 2_000;
 
   private static final int MOST_RESTARTS = 3;
 
@@ -183,12 +184,14 @@ public final class Database implements AutoCloseable {
    * Writes, and returns a result once that is committed. The work may be taken back and done again.
    */
   public <T> T change(Collection<Lock> locks, Function<Tables, T> work) {
-    return untilDone(locks, true, work);
+    FetchedChunks chunks = new FetchedChunks(store);
+    return withChunks(chunks, () -> withLocks(locks, chunks, true, work));
   }
 
   /** Gives the result of a change, and takes the change back. */
   public <T> T rehearse(Function<Tables, T> work) {
-    return untilDone(List.of(Lock.EVERYTHING), false, work);
+    FetchedChunks chunks = new FetchedChunks(store);
+    return withChunks(chunks, () -> withLocks(List.of(Lock.EVERYTHING), chunks, false, work));
   }
 
   @Override
@@ -202,35 +205,57 @@ public final class Database implements AutoCloseable {
     }
   }
 
-  private <T> T untilDone(Collection<Lock> first, boolean isKept, Function<Tables, T> work) {
+  /** Returns false, and writes nothing, if the work needs chunks that would have to be fetched. */
+  boolean writeWithoutFetching(Collection<Lock> locks, Consumer<Tables> work) {
+    return withLocks(
+            locks,
+            new FetchedChunks(store),
+            true,
+            tables -> {
+              work.accept(tables);
+              return true;
+            })
+        .isPresent();
+  }
+
+  void noteDiskWorks() {
+    diskFaultMs = null;
+  }
+
+  private static <T> T withChunks(FetchedChunks chunks, Supplier<Optional<T>> commit) {
+    Optional<T> result = commit.get();
+    for (; result.isEmpty(); result = commit.get()) {
+      chunks.fetchMissing();
+    }
+    return result.get();
+  }
+
+  /**
+   * Empty if it was taken back for lack of chunks, without which a fault of the work means nothing
+   * either.
+   */
+  private <T> Optional<T> withLocks(
+      Collection<Lock> first, FetchedChunks chunks, boolean isKept, Function<Tables, T> work) {
     Set<Lock> locks = new HashSet<>(first);
-    FetchedChunks chunks = new FetchedChunks(store);
-    for (int restarts = 0; ; ) {
-      if (engine.writers() == 1 || locks.size() > MOST_LOCKS || restarts >= MOST_RESTARTS) {
+    boolean isOfSite = locks.contains(Lock.SITE) || locks.contains(Lock.EVERYTHING);
+    Supplier<T> commit = () -> inTurn(writers, () -> commit(locks, chunks, isKept, work));
+    for (int restarts = 0; !chunks.areMissing(); restarts++) {
+      if (engine.writers() == 1 || locks.size() > ALONE_ABOVE_LOCKS || restarts == MOST_RESTARTS) {
         locks.add(Lock.EVERYTHING);
       }
-      Supplier<T> commit = () -> inTurn(writers, () -> commit(locks, chunks, isKept, work));
       try {
-        T result =
-            first.contains(Lock.SITE) || first.contains(Lock.EVERYTHING)
-                ? inTurn(siteWriter, commit)
-                : commit.get();
-        if (!chunks.areMissing()) {
-          return result;
-        }
+        return Optional.of(isOfSite ? inTurn(siteWriter, commit) : commit.get())
+            .filter(_ -> !chunks.areMissing());
       } catch (HeldLocks.Missing missing) {
         locks.addAll(missing.locks);
-        restarts++;
       } catch (RuntimeException e) {
         if (!chunks.areMissing()
-            && (!isCausedBy(e, engine::isDeadlock) || ++restarts > MOST_RESTARTS)) {
+            && (locks.contains(Lock.EVERYTHING) || !isCausedBy(e, engine::isConflict))) {
           throw e;
         }
       }
-      if (chunks.areMissing()) {
-        chunks.fetchMissing();
-      }
     }
+    return Optional.empty();
   }
 
   private static boolean isCausedBy(Throwable fault, Predicate<SQLException> kind) {
@@ -240,22 +265,23 @@ public final class Database implements AutoCloseable {
 
   private <T> T commit(
       Set<Lock> locks, FetchedChunks chunks, boolean isKept, Function<Tables, T> work) {
+    List<String> logLines = new ArrayList<>();
     try {
       T result =
           transaction(
               writing,
               handle -> {
                 engine.beginWrite(handle, locks);
-                T done = work.apply(Tables.on(handle, chunks, new HeldLocks(locks)));
+                Tables tables = Tables.on(handle, chunks, new HeldLocks(locks));
+                T done = work.apply(tables);
                 if (!isKept || chunks.areMissing()) {
                   handle.rollback();
+                } else {
+                  logLines.addAll(tables.logLines());
                 }
                 return done;
               });
-      // Only a node's shipment is sure to have written something.
-      if (locks.stream().anyMatch(lock -> lock.kind() == Lock.Kind.SPOOL)) {
-        diskFaultMs = null;
-      }
+      logLines.forEach(Log::say);
       return result;
     } catch (Failure e) {
       if (isCausedBy(e, engine::isOfDisk)) {

@@ -36,8 +36,8 @@ public sealed interface Engine permits Sqlite, Postgres {
   /** Takes locks until the transaction ends. */
   void beginWrite(Handle handle, Set<Lock> locks);
 
-  /** Whether a transaction was ended so that another could go on. */
-  boolean isDeadlock(SQLException fault);
+  /** Whether a transaction has failed only because others ran beside it. */
+  boolean isConflict(SQLException fault);
 
   long sizeBytes(Handle handle);
 

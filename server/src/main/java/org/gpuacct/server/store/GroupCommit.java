@@ -67,7 +67,7 @@ public final class GroupCommit<T extends GroupCommit.Item> {
     writer.execute(this::commitNextGroup);
     try {
       if (!own.isCommitted().join()) {
-        commit(List.of(item));
+        commitAndFetch(List.of(item));
       }
     } catch (CompletionException e) {
       throw e.getCause() instanceof RuntimeException fault ? fault : e;
@@ -83,15 +83,32 @@ public final class GroupCommit<T extends GroupCommit.Item> {
     }
     List<Waiting<T>> group = takeGroup();
     nextStartNs = System.nanoTime() + (group.size() > 1 ? SPACING_NS : 0);
+    commit(group, /* mayFetch= */ false);
+  }
+
+  private void commit(List<Waiting<T>> group, boolean mayFetch) {
+    List<T> items = group.stream().map(Waiting::item).toList();
     try {
-      commit(group.stream().map(Waiting::item).toList());
-      group.forEach(one -> one.isCommitted().complete(true));
-    } catch (RuntimeException e) {
-      if (group.size() == 1) {
-        group.getFirst().isCommitted().completeExceptionally(e);
+      if (mayFetch) {
+        commitAndFetch(items);
+      } else if (database.writeWithoutFetching(
+          locksOf(items), tables -> work.accept(tables, items))) {
+        database.noteDiskWorks();
+      } else {
+        // The next groups must not wait for Cassandra.
+        Thread.startVirtualThread(() -> commit(group, /* mayFetch= */ true));
+        return;
       }
-    } finally {
-      group.forEach(one -> one.isCommitted().complete(false));
+      group.forEach(one -> one.isCommitted().complete(true));
+    } catch (RuntimeException | Error e) {
+      group.forEach(
+          one -> {
+            if (group.size() == 1) {
+              one.isCommitted().completeExceptionally(e);
+            } else {
+              one.isCommitted().complete(false);
+            }
+          });
     }
   }
 
@@ -119,9 +136,11 @@ public final class GroupCommit<T extends GroupCommit.Item> {
     return group;
   }
 
-  private void commit(List<T> items) {
-    database.write(
-        items.stream().flatMap(item -> item.locks().stream()).toList(),
-        tables -> work.accept(tables, items));
+  private void commitAndFetch(List<T> items) {
+    database.write(locksOf(items), tables -> work.accept(tables, items));
+  }
+
+  private List<Lock> locksOf(List<T> items) {
+    return items.stream().flatMap(item -> item.locks().stream()).toList();
   }
 }

@@ -4,8 +4,8 @@ import java.util.Collection;
 import java.util.Set;
 
 /**
- * The locks that a commit has. It takes them all at its start and in one order, so no two commits
- * wait for each other.
+ * The locks that a commit has. It takes them all at its start and in one order, so they cause no
+ * deadlock.
  */
 public final class HeldLocks {
   /** Has a commit taken back, and done again with more locks. */
@@ -28,12 +28,8 @@ public final class HeldLocks {
 
   /** For what a commit finds that it needs. Unless it has them all, it starts again. */
   public void require(Collection<Lock> locks) {
-    if (!holdsEverything() && !held.containsAll(locks)) {
+    if (!held.contains(Lock.EVERYTHING) && !held.containsAll(locks)) {
       throw new Missing(locks);
     }
-  }
-
-  boolean holdsEverything() {
-    return held.contains(Lock.EVERYTHING);
   }
 }

@@ -65,10 +65,7 @@ public final class JobDrafts {
   /** Leaves an imported attempt with no allocations, for its agents' word to fill in. */
   public void removeImport(AttemptDraft attempt) {
     tables.imports().remove(attempt.id);
-    attempt.allocations.clear();
-    attempt.isImported = false;
-    attempt.isFinal = false;
-    attempt.wasFinal = false;
+    attempt.forgetImport();
   }
 
   /** It leaves each allocation's total equal to the sum of the stored samples inside it. */
@@ -141,10 +138,11 @@ public final class JobDrafts {
             spans,
             (samples, span) ->
                 sums.computeIfPresent(holders.get(span), (_, sum) -> sum.plus(samples)));
-    // A new one has this sum already.
-    allocations.stream()
-        .filter(one -> one.summed.gpuId() == null && one.summed.amendments().revision() == 0)
-        .forEach(one -> sums.remove(one.id, RunningSum.from(one.summed.untilMs())));
+    for (AllocationDraft one : allocations) {
+      if (one.isNew() && RunningSum.from(one.summedUntilMs()).equals(sums.get(one.id))) {
+        sums.remove(one.id);
+      }
+    }
     tables.allocations().setSums(sums);
   }
 }

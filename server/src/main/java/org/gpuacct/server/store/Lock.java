@@ -5,7 +5,8 @@ import org.gpuacct.model.AdminNotice;
 /** What a commit keeps other writers from changing. */
 public record Lock(Kind kind, String name) {
   /**
-   * The policy's tables, messages, credentials, roll-ups and all else that has no lock of its own.
+   * The policy's tables, messages, credentials, new roll-ups and all else that has no lock of its
+   * own.
    */
   public static final Lock SITE = new Lock(Kind.SITE, "");
 
@@ -27,7 +28,7 @@ public record Lock(Kind kind, String name) {
     return new Lock(Kind.CLUSTER, name);
   }
 
-  /** Its row, its GPUs, their samples, and the allocations on them. */
+  /** Its row, its GPUs, their samples and stalls, and the allocations on them. */
   public static Lock onNode(String name) {
     return new Lock(Kind.NODE, Statements.storable(name));
   }
@@ -36,7 +37,10 @@ public record Lock(Kind kind, String name) {
     return new Lock(Kind.SPOOL, id);
   }
 
-  /** All attempts with its id, and the starts and ends of their allocations. */
+  /**
+   * All attempts with its id, their pauses and outbox entries, and the starts and ends of their
+   * allocations.
+   */
   public static Lock onJob(JobId job) {
     return new Lock(Kind.JOB, job.cluster() + "\n" + job.rawId());
   }

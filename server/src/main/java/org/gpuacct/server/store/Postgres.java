@@ -7,6 +7,7 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -46,7 +47,9 @@ public final class Postgres implements Engine {
       ", set_config('enable_seqscan', 'off', TRUE), set_config('enable_hashjoin', 'off', TRUE), set_config('enable_mergejoin', 'off', TRUE), set_config('plan_cache_mode', 'force_generic_plan', TRUE)";
 
   private static final int WRITERS = 4;
-  private static final String DEADLOCK = "40P01";
+
+  /** A deadlock on rows that have no lock of ours, such as roll-ups, and no room for more locks. */
+  private static final List<String> CONFLICTS = List.of("40P01", "53200");
 
   private static final String DISK_FULL = "53100";
   private static final int SILENCE_LIMIT_S = 600;
@@ -141,8 +144,8 @@ public final class Postgres implements Engine {
   }
 
   @Override
-  public boolean isDeadlock(SQLException fault) {
-    return DEADLOCK.equals(fault.getSQLState());
+  public boolean isConflict(SQLException fault) {
+    return CONFLICTS.stream().anyMatch(state -> state.equals(fault.getSQLState()));
   }
 
   @Override

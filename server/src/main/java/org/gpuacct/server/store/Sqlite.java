@@ -152,7 +152,7 @@ record Sqlite(Path folder) implements Engine {
   public void beginWrite(Handle handle, Set<Lock> locks) {}
 
   @Override
-  public boolean isDeadlock(SQLException fault) {
+  public boolean isConflict(SQLException fault) {
     return false;
   }
 

@@ -35,7 +35,8 @@ public record Tables(
     CapacityTable capacity,
     WaitTable waits,
     GpuTable gpus,
-    HeldLocks locks) {
+    HeldLocks locks,
+    List<String> logLines) {
   static Tables on(Handle handle, ChunkTable.MovedChunks store, HeldLocks locks) {
     return new Tables(
         new AttemptTable(handle),
@@ -67,7 +68,8 @@ public record Tables(
         new CapacityTable(handle),
         new WaitTable(handle),
         new GpuTable(handle),
-        locks);
+        locks,
+        new ArrayList<>());
   }
 
   public HeldSamples held() {
@@ -80,5 +82,10 @@ public record Tables(
         new ArrayList<>(allocations.nodeLocks(rows.stream().map(AttemptRow::id).toList()));
     rows.forEach(row -> needed.add(Lock.onJob(JobId.of(row.key()))));
     locks.require(needed);
+  }
+
+  /** Logs it once the commit is made. */
+  public void say(String line) {
+    logLines.add(line);
   }
 }

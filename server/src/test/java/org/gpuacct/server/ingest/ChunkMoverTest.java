@@ -13,17 +13,21 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.gpuacct.host.ManualClocks;
+import org.gpuacct.model.Attempt;
 import org.gpuacct.model.Failure;
+import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.JobState;
 import org.gpuacct.model.Sample;
 import org.gpuacct.protocol.format.Batch;
 import org.gpuacct.protocol.format.ChunkStore;
 import org.gpuacct.protocol.format.Shipment;
+import org.gpuacct.protocol.format.Survey;
 import org.gpuacct.reports.advice.AdviceSettings;
 import org.gpuacct.server.Bench;
 import org.gpuacct.server.Stores;
 import org.gpuacct.server.access.Sender;
 import org.gpuacct.server.store.Database;
-import org.gpuacct.server.store.Lock;
+import org.gpuacct.server.store.Scope;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -109,7 +113,7 @@ class ChunkMoverTest {
   }
 
   @Test
-  void othersWriteWhileACommitWaitsForTheStore(@TempDir Path folder) {
+  void otherNodesAreHeardWhileAShipmentWaitsForTheStore(@TempDir Path folder) {
     Shelf shelf = new Shelf();
     ManualClocks clocks = new ManualClocks(T + 2 * HOUR);
     try (Database database = Database.open(Stores.in(folder), shelf)) {
@@ -120,9 +124,10 @@ class ChunkMoverTest {
           () ->
               CompletableFuture.runAsync(
                       () ->
-                          database.write(
-                              List.of(Lock.EVERYTHING),
-                              tables -> tables.clusters().add("meanwhile")))
+                          ingest.accept(
+                              Sender.LOCAL,
+                              new Shipment(
+                                  "other", "meanwhile", 10_000, clocks.wallMs(), List.of())))
                   .orTimeout(1, TimeUnit.MINUTES)
                   .join();
 
@@ -145,8 +150,54 @@ class ChunkMoverTest {
           .contains("meanwhile");
       assertThat(
               database.<Long>read(
-                  tables -> tables.allocations().of(tables.search().named("1", Scope.ALL, 1).getFirst().id()).getFirst().summed().measuredMs()))
+                  tables ->
+                      tables
+                          .allocations()
+                          .of(tables.search().named("1", Scope.ALL, 1).getFirst().id())
+                          .getFirst()
+                          .summed()
+                          .measuredMs()))
           .isEqualTo(HOUR);
+    }
+  }
+
+  @Test
+  void aSurveyThatFailsDoesNotCountAsTheStewardsWord(@TempDir Path folder) {
+    Shelf shelf = new Shelf();
+    ManualClocks clocks = new ManualClocks(T + 2 * HOUR);
+    try (Database database = Database.open(Stores.in(folder), shelf)) {
+      Ingest ingest = new Ingest(database, clocks, HOUR, () -> AdviceSettings.DEFAULT);
+      Attempt job = Bench.attempt("c", "1", "alice", null, 1);
+      sendTwoHours(ingest);
+      ingest.accept(
+          Sender.LOCAL,
+          new Shipment(
+              "n",
+              "c",
+              10_000,
+              clocks.wallMs(),
+              List.of(
+                  Batch.ofAllocations(List.of(Bench.held(job, "n", 0, T, null)))
+                      .keyed("spool", 1)
+                      .encode())));
+      new ChunkMover(database, shelf, clocks).turn();
+      shelf.beforeGet =
+          () -> {
+            throw new Failure("down");
+          };
+
+      assertThatThrownBy(
+              () ->
+                  ingest.accept(
+                      Sender.LOCAL,
+                      new Survey(
+                          "c",
+                          List.of(new JobFacts(job, "name", JobState.COMPLETED, T, T + HOUR)),
+                          List.of())))
+          .hasMessage("down");
+      assertThat(
+              database.<Boolean>read(tables -> tables.clusters().hasSteward("c", clocks.wallMs())))
+          .isFalse();
     }
   }
 
