@@ -15,6 +15,8 @@ import org.gpuacct.host.Build;
 import org.gpuacct.host.Log;
 import org.gpuacct.model.Failure;
 import org.gpuacct.protocol.format.FormatException;
+import org.gpuacct.reports.JobReport;
+import org.gpuacct.reports.output.Json;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -57,6 +59,7 @@ public final class Main {
 
   public static int execute(Context context, String... arguments) {
     try {
+      Thread reader = prepareForJobs(arguments);
       // Reading a command's annotations takes time, so only the one that is called is added.
       Class<?> called = arguments.length == 0 ? null : Commands.BY_NAME.get(arguments[0]);
       CommandLine line = commandLine(called == null ? Commands.BY_NAME.values() : List.of(called));
@@ -73,6 +76,7 @@ public final class Main {
         return USAGE_ERROR;
       }
       refuseIgnoredOptions(parsed.subcommand());
+      reader.join();
       return parsed.asCommandLineList().getLast().<BaseCommand>getCommand().run(context);
     } catch (UsageError e) {
       Log.say(e.getMessage() + "; see `gpuacct " + arguments[0] + " --help`");
@@ -94,6 +98,21 @@ public final class Main {
               + Stream.of(e.getStackTrace()).findFirst().map(frame -> " in " + frame).orElse(""));
       return FAILURE;
     }
+  }
+
+  /**
+   * Jackson's first look at a job's fields takes as long as parsing the command line, so the two
+   * run side by side.
+   */
+  private static Thread prepareForJobs(String[] arguments) {
+    return Thread.ofPlatform()
+        .daemon()
+        .start(
+            () -> {
+              if (arguments.length > 0 && List.of("job", "jobs", "top").contains(arguments[0])) {
+                Json.read(new byte[] {'[', ']'}, JobReport[].class);
+              }
+            });
   }
 
   /** Otherwise `policy --user bob pause` would pause it for everyone. */

@@ -24,15 +24,29 @@ class AnswersBench {
   private static final int NODES = Integer.getInteger("gpus", 10_000) / Workload.GPUS;
   private static final int TASKS = 100_000;
 
+  private static final String AD =
+"""
+ClusterId = 7
+ProcId = %d
+Owner = "alice"
+JobStatus = 4
+ExitCode = 0
+JobCurrentStartDate = %d
+CompletionDate = %d
+EnteredCurrentStatus = %3$d
+LastRemoteHost = "slot1@g%4$d"
+RequestGPUs = 1
+GPUsAverageUsage = 0.0
+""";
+
   @TempDir Path folder;
   @AutoClose private Shell shell;
 
   @BeforeEach
   void serve() throws IOException {
-    Shell.write(
-        folder.resolve("gpuacct.toml"), "server.listen = '127.0.0.1:0'\nmail.enabled = false");
+    Shell.write(folder.resolve("gpuacct.toml"), "server.listen = '127.0.0.1:0'");
     shell = new Shell(folder);
-    shell.environment.remove("GPUACCT_SERVER_JVM");
+    shell.environment.put("GPUACCT_SERVER_JVM", System.getProperty("server_jvm", ""));
     Shell.Running server = shell.start(List.of(Shell.GPUACCT), "server");
     Shell.eventually(() -> assertThat(server.err()).contains("is running"));
   }
@@ -77,18 +91,14 @@ class AnswersBench {
   void anIdleArrayThatWasJustImported() throws IOException {
     long endS = Clocks.SYSTEM.wallMs() / 1000 - 86_400;
     Shell.write(
-        folder.resolve("sacct.txt"),
+        folder.resolve("history.txt"),
         IntStream.range(0, TASKS)
-            .mapToObj(
-                i ->
-                    "7_%d|alice|COMPLETED|%d|%d|g%d|gres/gpu=1|gres/gpuutil=0\n"
-                        .formatted(i, endS - i - 600, endS - i, i % 200))
-            .collect(
-                Collectors.joining(
-                    "", "JobID|User|State|Start|End|NodeList|AllocTRES|TRESUsageInAve\n", "")));
+            .mapToObj(i -> AD.formatted(i, endS - i - 600, endS - i, i % 200))
+            .collect(Collectors.joining("\n")));
     long startMs = Clocks.SYSTEM.monotonicMs();
     Shell.Running running =
-        shell.start(List.of(Shell.GPUACCT), "import", "slurm", "sacct.txt", "--cluster", "bench");
+        shell.start(
+            List.of(Shell.GPUACCT), "import", "htcondor", "history.txt", "--cluster", "bench");
     running.process().onExit().join();
     running.finish().ok();
     System.out.printf(

@@ -308,7 +308,10 @@ class SlurmSitesTest {
 
     // The hook is told of one type only.
     site.root("systemctl restart gpuacct-steward slurmctld slurmd").ok();
-    String id = submit("--gres=gpu:h100_1g:1,gpu:h100_4g:1", "echo $CUDA_VISIBLE_DEVICES; sleep 2");
+    String id =
+        submit(
+            "--gres=gpu:h100_1g:1,gpu:h100_4g:1",
+            "echo $CUDA_VISIBLE_DEVICES; until gpuacct job $SLURM_JOB_ID >/dev/null 2>&1; do sleep 1; done");
     assertThat(site.awaitFinal(id).findValuesAsString("uuid"))
         .hasSize(2)
         .containsExactlyInAnyOrder(output(id).strip().split(",", -1));

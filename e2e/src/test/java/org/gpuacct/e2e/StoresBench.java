@@ -2,9 +2,13 @@ package org.gpuacct.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.cert.CertificateException;
+import java.security.cert.CertificateFactory;
+import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -19,6 +23,7 @@ import java.util.stream.Stream;
 import org.gpuacct.host.Clocks;
 import org.gpuacct.protocol.client.RemoteEndpoint;
 import org.gpuacct.protocol.client.Route;
+import org.gpuacct.protocol.client.ServerAddress;
 import org.gpuacct.protocol.client.ServerClient;
 import org.gpuacct.protocol.client.Token;
 import org.gpuacct.protocol.format.Shipment;
@@ -55,6 +60,10 @@ class StoresBench {
   void theSameNodesSendToEachStore() throws Exception {
     try (Shell own = new Shell(folder)) {
       shell = own;
+      shell
+          .bash(
+              "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=bench -keyout key.pem -out cert.pem")
+          .ok();
       shell.environment.put("GPUACCT_SERVER_JVM", System.getProperty("server_jvm", "-Xmx512m"));
       Speed sqlite = steadyAndStorm("SQLite", List.of(serve("sqlite", "")));
       counted.removeLast().destroy();
@@ -89,25 +98,33 @@ class StoresBench {
     }
   }
 
-  /** On every address a server speaks TLS. */
-  private ServerClient serve(String home, String database) throws IOException {
+  private ServerClient serve(String home, String database)
+      throws IOException, CertificateException {
     int port = Shell.freePort();
     Shell.write(
         folder.resolve(home + "/gpuacct.toml"),
-        "server.listen = '0.0.0.0:%1$d'\nserver.url = 'https://127.0.0.1:%1$d'\nmail.enabled = false\n"
-                .formatted(port)
+        "server.listen = '127.0.0.1:%d'\nserver.certificate = '%s'\nserver.key = '%s'\n"
+                .formatted(port, folder.resolve("cert.pem"), folder.resolve("key.pem"))
             + (database.isEmpty() ? "" : "server.database = '" + database + "'"));
     String command = "GPUACCT_HOME=$PWD/" + home + " exec \"$0\" ";
     Shell.Running server = shell.start(List.of("bash", "-c", command + "server", Shell.GPUACCT));
     Shell.eventually(() -> assertThat(server.err()).contains("is running"));
     counted.add(server.process().toHandle());
+    Token token =
+        Token.find(shell.bash(command + "token create " + home + " --cluster " + Feed.CLUSTER).ok())
+            .orElseThrow();
+    String pin =
+        ServerAddress.pinOf(
+            (X509Certificate)
+                CertificateFactory.getInstance("X.509")
+                    .generateCertificate(
+                        new ByteArrayInputStream(Files.readAllBytes(folder.resolve("cert.pem")))));
     return new ServerClient(
         RemoteEndpoint.withToken(
-            Token.find(
-                    shell
-                        .bash(command + "token create " + home + " --cluster " + Feed.CLUSTER)
-                        .ok())
-                .orElseThrow()));
+            new Token(
+                token.role(),
+                new ServerAddress("https://127.0.0.1:" + port, pin),
+                token.secret())));
   }
 
   private Speed steadyAndStorm(String store, List<ServerClient> servers) throws Exception {

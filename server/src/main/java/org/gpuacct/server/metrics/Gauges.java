@@ -1,42 +1,52 @@
 package org.gpuacct.server.metrics;
 
-import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
-import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
-import io.prometheus.metrics.model.snapshots.Labels;
-import io.prometheus.metrics.model.snapshots.MetricSnapshots;
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.ArrayList;
 import java.util.Collection;
-import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.gpuacct.model.Units;
 import org.jspecify.annotations.Nullable;
 
-/** Collects gauges. What is unknown has no series, so that nobody takes it for 0. */
+/**
+ * Collects gauges in Prometheus's text format. What is unknown has no series, so that nobody takes
+ * it for 0.
+ *
+ * <p>Prometheus's own library checks and sorts each series' labels for each gauge, which takes
+ * twice as long as finding the figures.
+ */
 final class Gauges {
-  private final MetricSnapshots.Builder all = MetricSnapshots.builder();
+  static final String CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8";
+
+  private final Map<String, String> textByName = new TreeMap<>();
 
   /** Adds gauges that have a series for each item. */
   final class Family<T> {
-    private final Map<Labels, T> items = new LinkedHashMap<>();
+    private final Map<String, T> byLabels = new TreeMap<>();
 
     Family<T> gauge(String name, String help, Function<T, @Nullable Number> value) {
-      GaugeSnapshot.Builder gauge = GaugeSnapshot.builder().name("gpuacct_" + name).help(help);
-      items.forEach(
+      String fullName = "gpuacct_" + name;
+      StringBuilder series = new StringBuilder();
+      byLabels.forEach(
           (labels, item) -> {
             Number known = value.apply(item);
             if (known != null) {
-              gauge.dataPoint(
-                  GaugeSnapshot.GaugeDataPointSnapshot.builder()
-                      .labels(labels)
-                      .value(known.doubleValue())
-                      .build());
+              series
+                  .append(fullName)
+                  .append(labels)
+                  .append(' ')
+                  .append(known.doubleValue())
+                  .append('\n');
             }
           });
-      all.metricSnapshot(gauge.build());
+      if (!series.isEmpty()) {
+        textByName.put(
+            fullName,
+            "# HELP " + fullName + " " + help + "\n# TYPE " + fullName + " gauge\n" + series);
+      }
       return this;
     }
   }
@@ -44,25 +54,28 @@ final class Gauges {
   /**
    * Of items with the same labels the first counts, since a repeat would spoil the whole scrape.
    */
-  <T> Family<T> of(Collection<T> items, Function<T, Labels> labels) {
+  <T> Family<T> of(Collection<T> items, Function<T, String> labels) {
     Family<T> family = new Family<>();
-    items.forEach(item -> family.items.putIfAbsent(labels.apply(item), item));
+    items.forEach(item -> family.byLabels.putIfAbsent(labels.apply(item), item));
     return family;
   }
 
   /** Takes names and values in turn. */
-  static Labels labels(@Nullable Object... pairs) {
-    return Labels.of(
-        Stream.of(pairs).map(word -> word == null ? "" : Units.text(word)).toArray(String[]::new));
+  static String labels(@Nullable Object... pairs) {
+    List<String> labels = new ArrayList<>();
+    for (int i = 0; i < pairs.length; i += 2) {
+      String value = pairs[i + 1] == null ? "" : Units.text(pairs[i + 1]);
+      labels.add(
+          pairs[i]
+              + "=\""
+              + value.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n")
+              + '"');
+    }
+    labels.sort(null);
+    return labels.isEmpty() ? "" : "{" + String.join(",", labels) + "}";
   }
 
   byte[] toText() {
-    ByteArrayOutputStream text = new ByteArrayOutputStream();
-    try {
-      PrometheusTextFormatWriter.create().write(text, all.build());
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    return text.toByteArray();
+    return String.join("", textByName.values()).getBytes(UTF_8);
   }
 }

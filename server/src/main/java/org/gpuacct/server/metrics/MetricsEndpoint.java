@@ -2,7 +2,6 @@ package org.gpuacct.server.metrics;
 
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
-import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -56,8 +55,7 @@ public final class MetricsEndpoint {
     Responses.addGet(
         routes,
         "/metrics",
-        context ->
-            Responses.send(context, PrometheusTextFormatWriter.CONTENT_TYPE, answer(context)));
+        context -> Responses.send(context, Gauges.CONTENT_TYPE, answer(context)));
   }
 
   private byte[] answer(Context context) throws IOException {

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.gpuacct.model.Units;
@@ -60,6 +61,9 @@ public record ClusterPage(
 
   static ClusterPage of(Queries queries, PolicyRoutes policy, Request asked) {
     Request period = Period.of(asked, 7, queries.clocks().wallMs());
+    // On a large cluster, each of these two takes about a third of the page's time.
+    CompletableFuture<List<NodeGpu>> gpus =
+        CompletableFuture.supplyAsync(() -> queries.gpus(asked), Thread::startVirtualThread);
     Ranking waste = queries.waste(period.with("limit", rows(asked, "waste")));
     List<FaultLine> faults = FaultLine.of(queries.faults(period), queries.clocks().wallMs());
     List<String> clusters = queries.nodes().clusters(asked.caller().scope().cluster());
@@ -67,7 +71,7 @@ public record ClusterPage(
         clusters,
         clusters.size() == 1 ? clusters.getFirst() : queries.scope(asked).cluster(),
         List.copyOf(
-            queries.gpus(asked).stream()
+            gpus.join().stream()
                 .collect(
                     Collectors.groupingBy(
                         gpu -> gpu.cluster() + " " + gpu.node(),
