@@ -24,21 +24,6 @@ class AnswersBench {
   private static final int NODES = Integer.getInteger("gpus", 10_000) / Workload.GPUS;
   private static final int TASKS = 100_000;
 
-  private static final String AD =
-"""
-ClusterId = 7
-ProcId = %d
-Owner = "alice"
-JobStatus = 4
-ExitCode = 0
-JobCurrentStartDate = %d
-CompletionDate = %d
-EnteredCurrentStatus = %3$d
-LastRemoteHost = "slot1@g%4$d"
-RequestGPUs = 1
-GPUsAverageUsage = 0.0
-""";
-
   @TempDir Path folder;
   @AutoClose private Shell shell;
 
@@ -92,9 +77,7 @@ GPUsAverageUsage = 0.0
     long endS = Clocks.SYSTEM.wallMs() / 1000 - 86_400;
     Shell.write(
         folder.resolve("history.txt"),
-        IntStream.range(0, TASKS)
-            .mapToObj(i -> AD.formatted(i, endS - i - 600, endS - i, i % 200))
-            .collect(Collectors.joining("\n")));
+        IntStream.range(0, TASKS).mapToObj(i -> ad(i, endS - i)).collect(Collectors.joining("\n")));
     long startMs = Clocks.SYSTEM.monotonicMs();
     Shell.Running running =
         shell.start(
@@ -141,5 +124,23 @@ GPUsAverageUsage = 0.0
                             + path
                             + "'")
                     .ok()));
+  }
+
+  private static String ad(int task, long endS) {
+    return
+"""
+ClusterId = 7
+ProcId = %d
+Owner = "alice"
+JobStatus = 4
+ExitCode = 0
+JobCurrentStartDate = %d
+CompletionDate = %d
+EnteredCurrentStatus = %3$d
+LastRemoteHost = "slot1@g%4$d"
+RequestGPUs = 1
+GPUsAverageUsage = 0.0
+"""
+        .formatted(task, endS - 600, endS, task % 200);
   }
 }
