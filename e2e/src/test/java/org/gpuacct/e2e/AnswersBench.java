@@ -13,7 +13,6 @@ import org.gpuacct.host.Clocks;
 import org.gpuacct.protocol.client.LocalEndpoint;
 import org.gpuacct.protocol.client.Route;
 import org.gpuacct.protocol.client.ServerClient;
-import org.gpuacct.protocol.format.Shipment;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -49,17 +48,7 @@ class AnswersBench {
             nodes.stream()
                 .gather(
                     Gatherers.mapConcurrent(
-                        64,
-                        node ->
-                            client.send(
-                                Route.post("ingest/batches"),
-                                new Shipment(
-                                        node.node,
-                                        Feed.CLUSTER,
-                                        Feed.STEP_MS,
-                                        Clocks.SYSTEM.wallMs(),
-                                        node.advance(1, (_, _, _, _) -> {}))
-                                    .encode())))
+                        64, node -> client.send(Route.post("ingest/batches"), node.shipment(1))))
                 .forEach(_ -> {});
           }
         };

@@ -19,7 +19,6 @@ import org.gpuacct.protocol.client.LocalEndpoint;
 import org.gpuacct.protocol.client.QueryString;
 import org.gpuacct.protocol.client.Route;
 import org.gpuacct.protocol.client.ServerClient;
-import org.gpuacct.protocol.format.Shipment;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -106,15 +105,7 @@ class IngestBench {
   }
 
   private long sendNext(ServerClient client, Workload node) {
-    client.send(
-        Route.post("ingest/batches"),
-        new Shipment(
-                node.node,
-                Feed.CLUSTER,
-                Feed.STEP_MS,
-                Clocks.SYSTEM.wallMs(),
-                node.advance(1, (_, _, _, _) -> {}))
-            .encode());
+    client.send(Route.post("ingest/batches"), node.shipment(1));
     return shipments.incrementAndGet();
   }
 

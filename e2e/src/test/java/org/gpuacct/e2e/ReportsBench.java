@@ -18,7 +18,6 @@ import org.gpuacct.protocol.client.LocalEndpoint;
 import org.gpuacct.protocol.client.QueryString;
 import org.gpuacct.protocol.client.Route;
 import org.gpuacct.protocol.client.ServerClient;
-import org.gpuacct.protocol.format.Shipment;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -64,17 +63,7 @@ class ReportsBench {
         IntStream.range(0, NODES).mapToObj(n -> new Workload(n, startMs)).toList();
     for (int hour = 0; hour < HOURS; hour += 2) {
       nodes.parallelStream()
-          .forEach(
-              node ->
-                  client.send(
-                      Route.post("ingest/batches"),
-                      new Shipment(
-                              node.node,
-                              Feed.CLUSTER,
-                              Feed.STEP_MS,
-                              Clocks.SYSTEM.wallMs(),
-                              node.advance(720, (_, _, _, _) -> {}))
-                          .encode()));
+          .forEach(node -> client.send(Route.post("ingest/batches"), node.shipment(720)));
     }
     Feed.awaitTidied(folder, startMs + (HOURS - 1) * Feed.HOUR_MS);
   }

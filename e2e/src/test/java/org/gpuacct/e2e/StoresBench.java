@@ -26,7 +26,6 @@ import org.gpuacct.protocol.client.Route;
 import org.gpuacct.protocol.client.ServerAddress;
 import org.gpuacct.protocol.client.ServerClient;
 import org.gpuacct.protocol.client.Token;
-import org.gpuacct.protocol.format.Shipment;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -159,15 +158,7 @@ class StoresBench {
                 () -> {
                   for (int turn = 0; !isOver.get(); turn++) {
                     Workload node = nodes.isEmpty() ? newNode() : nodes.get(turn % nodesEach);
-                    server.send(
-                        Route.post("ingest/batches"),
-                        new Shipment(
-                                node.node,
-                                Feed.CLUSTER,
-                                Feed.STEP_MS,
-                                Clocks.SYSTEM.wallMs(),
-                                node.advance(1, (_, _, _, _) -> {}))
-                            .encode());
+                    server.send(Route.post("ingest/batches"), node.shipment(1));
                     samples.addAndGet(Workload.GPUS);
                   }
                 }));

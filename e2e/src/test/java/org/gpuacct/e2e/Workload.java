@@ -7,6 +7,7 @@ import java.util.Objects;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.gpuacct.host.Clocks;
 import org.gpuacct.model.Allocation;
 import org.gpuacct.model.Attempt;
 import org.gpuacct.model.HostSample;
@@ -15,6 +16,7 @@ import org.gpuacct.model.Metric;
 import org.gpuacct.model.Portion;
 import org.gpuacct.model.Sample;
 import org.gpuacct.protocol.format.Batch;
+import org.gpuacct.protocol.format.Shipment;
 
 /**
  * What a node's GPUs do: jobs of a real mix of sizes and lengths, with signals shaped like recorded
@@ -86,6 +88,17 @@ final class Workload {
     return batches.stream()
         .map(batch -> batch.keyed("spool-of-" + node, sequence++).encode())
         .toList();
+  }
+
+  /** What its agent would send of so many steps. */
+  byte[] shipment(int steps) {
+    return new Shipment(
+            node,
+            Feed.CLUSTER,
+            Feed.STEP_MS,
+            Clocks.SYSTEM.wallMs(),
+            advance(steps, (_, _, _, _) -> {}))
+        .encode();
   }
 
   interface Observer {
