@@ -15,6 +15,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
+import org.gpuacct.host.Clocks;
 
 /** Writes the items that wait in one commit, since a commit takes far longer than an item does. */
 public final class GroupCommit<T extends GroupCommit.Item> {
@@ -26,7 +27,7 @@ public final class GroupCommit<T extends GroupCommit.Item> {
   private static final long MOST_SAMPLES = 30_000;
 
   /** While items come in numbers, commits start so far apart, which makes them larger. */
-  private static final long SPACING_NS = 10_000_000;
+  private static final long SPACING_MS = 10;
 
   /** Two with the same node or spool are never in one group. */
   public interface Item {
@@ -53,7 +54,7 @@ public final class GroupCommit<T extends GroupCommit.Item> {
           Thread.ofPlatform().name("group commit").daemon().factory());
 
   /** Only the writer's thread uses it. */
-  private long nextStartNs = System.nanoTime();
+  private long nextStartMs = Clocks.SYSTEM.monotonicMs();
 
   public GroupCommit(Database database, BiConsumer<Tables, List<T>> work) {
     this.database = database;
@@ -79,10 +80,11 @@ public final class GroupCommit<T extends GroupCommit.Item> {
       return;
     }
     if (waiting.size() < MOST_ITEMS) {
-      LockSupport.parkNanos(nextStartNs - System.nanoTime());
+      LockSupport.parkNanos(
+          TimeUnit.MILLISECONDS.toNanos(nextStartMs - Clocks.SYSTEM.monotonicMs()));
     }
     List<Waiting<T>> group = takeGroup();
-    nextStartNs = System.nanoTime() + (group.size() > 1 ? SPACING_NS : 0);
+    nextStartMs = Clocks.SYSTEM.monotonicMs() + (group.size() > 1 ? SPACING_MS : 0);
     commit(group, /* mayFetch= */ false);
   }
 
