@@ -79,7 +79,7 @@ class AnswersBench {
     System.out.printf(
         "bench: %5d ms (target 300), the first waste after it%n", ms("/api/v1/waste"));
     time("/api/v1/waste?by=job", 100, () -> {});
-    assertThat(Shell.read(folder.resolve("answer"))).containsPattern("\"idle_gpu_seconds\": ?600");
+    assertThat(Shell.read(folder.resolve("answer"))).containsPattern("\"idle_gpu_seconds\": ?594");
   }
 
   /** The median of 11, after as many that do not count. */
@@ -128,7 +128,7 @@ CompletionDate = %d
 EnteredCurrentStatus = %3$d
 LastRemoteHost = "slot1@g%4$d"
 RequestGPUs = 1
-GPUsAverageUsage = 0.0
+GPUsAverageUsage = 0.01
 """
         .formatted(task, endS - 600, endS, task % 200);
   }
