@@ -17,6 +17,7 @@ import org.gpuacct.model.Failure;
 import org.gpuacct.protocol.format.FormatException;
 import org.gpuacct.reports.JobReport;
 import org.gpuacct.reports.output.Json;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -76,7 +77,9 @@ public final class Main {
         return USAGE_ERROR;
       }
       refuseIgnoredOptions(parsed.subcommand());
-      reader.join();
+      if (reader != null) {
+        reader.join();
+      }
       return parsed.asCommandLineList().getLast().<BaseCommand>getCommand().run(context);
     } catch (UsageError e) {
       Log.say(e.getMessage() + "; see `gpuacct " + arguments[0] + " --help`");
@@ -104,15 +107,12 @@ public final class Main {
    * Jackson's first look at a job's fields takes as long as parsing the command line, so the two
    * run side by side.
    */
-  private static Thread prepareForJobs(String[] arguments) {
-    return Thread.ofPlatform()
-        .daemon()
-        .start(
-            () -> {
-              if (arguments.length > 0 && List.of("job", "jobs", "top").contains(arguments[0])) {
-                Json.read(new byte[] {'[', ']'}, JobReport[].class);
-              }
-            });
+  private static @Nullable Thread prepareForJobs(String[] arguments) {
+    return arguments.length > 0 && List.of("job", "jobs", "top").contains(arguments[0])
+        ? Thread.ofPlatform()
+            .daemon()
+            .start(() -> Json.read(new byte[] {'[', ']'}, JobReport[].class))
+        : null;
   }
 
   /** Otherwise `policy --user bob pause` would pause it for everyone. */

@@ -75,15 +75,7 @@ public final class Jobs {
               new LiveReadings(tables, nowMs)
                   .ofHeld(running.stream().flatMap(job -> job.getValue().stream()).toList(), 0);
           return running.reversed().stream()
-              .map(
-                  job ->
-                      JobReport.of(
-                          heading(job.getKey(), nowMs),
-                          held(job.getValue(), nowMs, live),
-                          rest(job.getKey(), job.getValue(), nowMs),
-                          0,
-                          List.of(),
-                          List.of()))
+              .map(job -> totals(job.getKey(), job.getValue(), nowMs, live))
               .toList();
         });
   }
@@ -305,9 +297,17 @@ public final class Jobs {
 
   /** Only what follows from its own rows. */
   static JobReport totals(AttemptRow attempt, List<AllocationRow> rows, long nowMs) {
+    return totals(attempt, rows, nowMs, _ -> null);
+  }
+
+  private static JobReport totals(
+      AttemptRow attempt,
+      List<AllocationRow> rows,
+      long nowMs,
+      Function<AllocationRow, @Nullable Live> live) {
     return JobReport.of(
         heading(attempt, nowMs),
-        held(rows, nowMs, _ -> null),
+        held(rows, nowMs, live),
         rest(attempt, rows, nowMs),
         0,
         List.of(),

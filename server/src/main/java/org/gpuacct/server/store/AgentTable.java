@@ -4,7 +4,6 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.Collectors;
 import org.gpuacct.protocol.format.AgentStatus;
 import org.jdbi.v3.core.Handle;
@@ -44,10 +43,6 @@ public final class AgentTable {
 
   AgentTable(Handle handle) {
     this.handle = handle;
-  }
-
-  public Optional<Row> of(long nodeId) {
-    return Optional.ofNullable(of(List.of(nodeId)).get(nodeId));
   }
 
   /** By their nodes' ids. */
