@@ -28,6 +28,7 @@
   </modules>
 
   <properties>
+    <forks>3</forks>
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <output>target/plain</output>
@@ -71,7 +72,7 @@
         <configuration>
           <argLine>--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -XX:TieredStopAtLevel=1</argLine>
           <!-- The tests mostly wait for schedulers, each in namespaces of its own. -->
-          <forkCount>3</forkCount>
+          <forkCount>${forks}</forkCount>
           <!-- That starts the longest early, so that the forks end together. -->
           <runOrder>alphabetical</runOrder>
           <systemPropertyVariables><checkout>${maven.multiModuleProjectDirectory}</checkout><junit.jupiter.execution.parallel.enabled>true</junit.jupiter.execution.parallel.enabled></systemPropertyVariables>
