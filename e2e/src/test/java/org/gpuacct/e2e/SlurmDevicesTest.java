@@ -11,8 +11,11 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 
@@ -22,6 +25,7 @@ import tools.jackson.databind.JsonNode;
  * own.
  */
 @Tag("scheduler")
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class SlurmDevicesTest {
   private static final String SITE =
       """
@@ -175,7 +179,9 @@ class SlurmDevicesTest {
         .isCloseTo(jobs.stream().mapToDouble(job -> of(job, "gpu_seconds")).sum(), within(0.01));
   }
 
+  /** Last, since a slice's counters do not bridge the restarts of the probe that follow it. */
   @Test
+  @Order(Integer.MAX_VALUE)
   void aHealthyGpuIsFullyMeasuredWhileItsNeighboursHangVanishCrashAndLie() {
     driver.load(1, 100, 60, 1024);
     String healthy = slurm.submit("alice", "--gres=gpu:good:1", UNTIL_RELEASED);

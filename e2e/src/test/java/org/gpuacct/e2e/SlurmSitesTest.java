@@ -225,11 +225,11 @@ class SlurmSitesTest {
   }
 
   private void aChangeThatIsNotInForceGivesNoWrongFigure() {
-    // An agent that has seen no job yet. Its question about the node ends its start.
-    site.root("systemctl stop gpuacct-steward; sdiag --reset; systemctl restart gpuacct-agent")
+    // An agent that has seen no job yet. It lists the GPUs with its first sample.
+    String listed = "/var/lib/gpuacct/agent/gpus";
+    site.root("systemctl stop gpuacct-agent; rm " + listed + "; systemctl start gpuacct-agent")
         .ok();
-    Shell.eventually(() -> assertThat(site.root("sdiag").ok()).contains("REQUEST_NODE_INFO"));
-    site.root("systemctl start gpuacct-steward").ok();
+    Shell.eventually(() -> site.root("test -e " + listed).ok());
     assertThat(site.doctor("")).contains("ok mapping");
     site.root(
             "printf 'Name=gpu File=/dev/nvidia[2-3]\\nName=gpu File=/dev/nvidia[0-1]\\n' | tee /run/slurm/conf/gres.conf /etc/slurmctld/gres.conf")

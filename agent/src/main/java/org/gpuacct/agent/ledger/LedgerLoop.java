@@ -134,9 +134,10 @@ public final class LedgerLoop implements AutoCloseable {
 
   /**
    * A search for a job's cards, and the division of shared ones, go by the processes of each look.
+   * A driver that was slow to start lets the GPUs' numbering be noted.
    */
   public void afterLook() {
-    if (knownGpus.depth().isFull()) {
+    if (knownGpus.depth().isFull() || tracker.hasNewDriver()) {
       keeper.wake();
     }
   }

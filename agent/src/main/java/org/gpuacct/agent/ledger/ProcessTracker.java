@@ -31,7 +31,7 @@ final class ProcessTracker {
   private final ProcessOwners owners;
   private final UnassignedUseDetector unassigned;
   private final Map<AttemptKey, GpuSearch> searches = new HashMap<>();
-  private boolean hasSeenDriver;
+  private volatile boolean hasSeenDriver;
 
   ProcessTracker(
       Ledger ledger,
@@ -68,7 +68,7 @@ final class ProcessTracker {
       }
     }
     searches.keySet().retainAll(sought);
-    if (!hasSeenDriver && !knownGpus.all().isEmpty()) {
+    if (hasNewDriver()) {
       hasSeenDriver = true;
       queries.noteNumbering(ledger.nodes());
       if (all.stream().anyMatch(held -> !held.confirmed())) {
@@ -86,6 +86,11 @@ final class ProcessTracker {
       queries.doubt();
     }
     return reconciler.hasTriedListing() ? uses : List.of();
+  }
+
+  /** Whether a driver has shown its first GPU since the last look. Any thread may ask. */
+  boolean hasNewDriver() {
+    return !hasSeenDriver && queries.hasDriver();
   }
 
   /** Gives those who share a GPU their parts of its samples up to a time. */
