@@ -19,7 +19,11 @@ public final class Sample {
   private final long endMs;
   private final long[] values;
 
-  private Sample(long startMs, long endMs, long[] values) {
+  /** A bit for each metric that it has, by its position. So there can be 64 metrics. */
+  final long known;
+
+  private Sample(long startMs, long endMs, long[] values, long known) {
+    this.known = known;
     this.startMs = startMs;
     this.endMs = endMs;
     this.values = values;
@@ -36,12 +40,13 @@ public final class Sample {
   public Builder toBuilder() {
     Builder copy = new Builder(startMs, endMs);
     System.arraycopy(values, 0, copy.values, 0, values.length);
+    copy.known = known;
     return copy;
   }
 
   /** The same on a clock that reads so much more. */
   public Sample shifted(long ms) {
-    return new Sample(startMs + ms, endMs + ms, values);
+    return new Sample(startMs + ms, endMs + ms, values, known);
   }
 
   public long startMs() {
@@ -69,12 +74,7 @@ public final class Sample {
   }
 
   public boolean isBlank() {
-    for (long value : values) {
-      if (value != UNKNOWN) {
-        return false;
-      }
-    }
-    return true;
+    return known == 0;
   }
 
   /** The time for which the utilization is known. */
@@ -194,6 +194,7 @@ public final class Sample {
     private final long startMs;
     private final long endMs;
     private long[] values = new long[Metric.ALL.size()];
+    private long known;
 
     /**
      * A sample has the array by now. Copying it only on a later change halves what reading
@@ -213,13 +214,15 @@ public final class Sample {
         values = values.clone();
         isBuilt = false;
       }
+      long bit = 1L << metric.ordinal();
       values[metric.ordinal()] = value == null || value < 0 ? UNKNOWN : value;
+      known = values[metric.ordinal()] == UNKNOWN ? known & ~bit : known | bit;
       return this;
     }
 
     public Sample build() {
       isBuilt = true;
-      return new Sample(startMs, endMs, values);
+      return new Sample(startMs, endMs, values, known);
     }
   }
 }

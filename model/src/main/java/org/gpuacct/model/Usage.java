@@ -62,14 +62,13 @@ public final class Usage {
       long measuredMs = sample.measuredMs();
       parts[USED_US] += measuredMs * sample.usedPermille();
       parts[IDLE_US] += measuredMs * Math.max(0, 1000 - sample.usedPermille());
-      for (Metric metric : METRICS) {
-        if (sample.has(metric)) {
-          add(
-              parts,
-              metric,
-              sample.getOrZero(metric),
-              metric == Metric.UTILIZATION_PERMILLE ? measuredMs : sample.durationMs());
-        }
+      for (long left = sample.known; left != 0; left &= left - 1) {
+        Metric metric = METRICS[Long.numberOfTrailingZeros(left)];
+        add(
+            parts,
+            metric,
+            sample.getOrZero(metric),
+            metric == Metric.UTILIZATION_PERMILLE ? measuredMs : sample.durationMs());
       }
     }
     return new Usage(parts);

@@ -11,6 +11,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.gpuacct.model.Rejection;
+import org.gpuacct.model.TimeRange;
 import org.gpuacct.model.Units;
 import org.gpuacct.reports.Group;
 import org.gpuacct.reports.SizeClasses;
@@ -58,6 +59,9 @@ final class PeriodSums {
   /** The roll-ups whose attempts must be read after all. */
   private final List<Long> opened = new ArrayList<>();
 
+  /** Those of which only the whole hours have been added, since an edge cuts another. */
+  private final List<Long> cut = new ArrayList<>();
+
   /** Of no attempt yet. It does not divide the time. */
   PeriodSums(AttemptInPeriod inPeriod, Division division, Naming naming) {
     this.inPeriod = inPeriod;
@@ -99,6 +103,7 @@ final class PeriodSums {
         && Stream.of(Group.By.JOB, Group.By.NODE, Group.By.FINDING).noneMatch(division::has)) {
       tables.rollups().forEach(filter, sums::add);
       tables.search().forEachLoose(filter, sums.opened, sums::add);
+      sums.addEdges(tables, filter);
     } else {
       tables.search().forEach(filter, sums::add);
     }
@@ -108,34 +113,76 @@ final class PeriodSums {
   private void add(RollupTable.Row row) {
     byte[] hours = row.hours();
     RollupTable.Kind kind = row.kind();
+    boolean fits = HourlySums.fit(row, inPeriod.sinceMs(), inPeriod.untilMs());
+    TimeRange taken = fits ? new TimeRange(inPeriod.sinceMs(), inPeriod.untilMs()) : wholeHours();
     if (hours == null
-        || !HourlySums.fit(row, inPeriod.sinceMs(), inPeriod.untilMs())
+        || taken.endMs() <= taken.startMs()
         || (kind.memoryGib() == null && division.has(Group.By.MEMORY))) {
       opened.add(row.id());
     } else if (division.wants(kind.model())) {
-      GroupSum sum = HourlySums.inside(row, hours, inPeriod.sinceMs(), inPeriod.untilMs());
+      GroupSum sum = HourlySums.inside(row, hours, taken.startMs(), taken.endMs());
       if (sum.jobs() > 0) {
         sumOf(Group.of(division.by(), by -> label(kind, by))).add(sum, kind.isImported());
         total.add(sum, kind.isImported());
         simulated |= kind.isSimulated();
         hasImports |= kind.isImported();
       }
+      if (!fits) {
+        cut.add(row.id());
+      }
+    }
+  }
+
+  private TimeRange wholeHours() {
+    long firstMs = HourlySums.startOf(inPeriod.sinceMs() + HourlySums.HOUR_MS - 1);
+    return new TimeRange(firstMs, Math.max(firstMs, HourlySums.startOf(inPeriod.untilMs())));
+  }
+
+  /** Adds what the cut roll-ups have outside the whole hours. Only that needs samples. */
+  private void addEdges(Tables tables, AttemptFilter filter) {
+    TimeRange whole = wholeHours();
+    for (AttemptFilter edge :
+        List.of(
+            filter.during(inPeriod.sinceMs(), whole.startMs()),
+            filter.during(whole.endMs(), inPeriod.untilMs()))) {
+      AttemptInPeriod inEdge = AttemptInPeriod.of(tables, edge, inPeriod.nowMs());
+      tables
+          .search()
+          .forEachRolledUp(
+              edge,
+              cut,
+              (attempt, rows) ->
+                  add(
+                      inEdge,
+                      attempt,
+                      rows,
+                      attempt.startMs() < whole.endMs() && attempt.untilMs(0) > whole.startMs()));
     }
   }
 
   /** Returns what the attempt has added to each of its groups. */
   List<GroupSum> add(AttemptRow attempt, List<AllocationRow> rows) {
-    List<AttemptInPeriod.Part> parts = inPeriod.parts(attempt, rows, division::wants);
+    return add(inPeriod, attempt, rows, /* isCounted= */ false);
+  }
+
+  private List<GroupSum> add(
+      AttemptInPeriod period, AttemptRow attempt, List<AllocationRow> rows, boolean isCounted) {
+    List<AttemptInPeriod.Part> parts = period.parts(attempt, rows, division::wants);
+    Function<List<AttemptInPeriod.Part>, GroupSum> summed =
+        own -> {
+          GroupSum sum = period.sum(attempt, rows, own);
+          return isCounted ? sum.withJobs(0) : sum;
+        };
     List<GroupSum> added = new ArrayList<>();
-    (division.has(Group.By.NODE) ? inPeriod.onNodes(attempt, rows, parts) : parts)
+    (division.has(Group.By.NODE) ? period.onNodes(attempt, rows, parts) : parts)
         .stream()
             .collect(Collectors.groupingBy(part -> group(attempt, rows, part)))
             .forEach(
                 (group, own) -> {
-                  added.add(inPeriod.sum(attempt, rows, own));
+                  added.add(summed.apply(own));
                   sumOf(group).add(added.getLast(), attempt.isImported());
                 });
-    total.add(inPeriod.sum(attempt, rows, parts), attempt.isImported());
+    total.add(summed.apply(parts), attempt.isImported());
     simulated |= parts.stream().anyMatch(AttemptInPeriod.Part::isSimulated);
     hasImports |= attempt.isImported();
     return added;

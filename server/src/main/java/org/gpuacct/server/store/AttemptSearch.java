@@ -84,6 +84,14 @@ public final class AttemptSearch {
       List<Long> rollupIds,
       BiConsumer<AttemptRow, List<AllocationRow>> reader) {
     forEach(among("rollup_id IS NULL"), Where.of(filter), reader);
+    forEachRolledUp(filter, rollupIds, reader);
+  }
+
+  /** The same for only those that are in one of these roll-ups. */
+  public void forEachRolledUp(
+      AttemptFilter filter,
+      List<Long> rollupIds,
+      BiConsumer<AttemptRow, List<AllocationRow>> reader) {
     if (!rollupIds.isEmpty()) {
       forEach(among("rollup_id IN (" + Where.numbers(rollupIds) + ")"), Where.of(filter), reader);
     }
