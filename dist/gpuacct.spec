@@ -16,7 +16,7 @@ Requires(post): /usr/sbin/useradd
 
 %description
 It ties the utilization, memory and power of every GPU to the job that holds
-it on Slurm, PBS, HTCondor or Grid Engine. It brings its own Java runtime.
+it on Slurm, PBS, HTCondor, Grid Engine or Kubernetes. It brings its own Java runtime.
 
 %install
 cp -al %{staged}/. %{buildroot}

@@ -9,5 +9,10 @@
     <dependency><groupId>org.gpuacct</groupId><artifactId>gpuacct-protocol</artifactId><version>${project.version}</version></dependency>
     <dependency><groupId>tools.jackson.core</groupId><artifactId>jackson-databind</artifactId></dependency>
     <dependency><groupId>de.siegmar</groupId><artifactId>fastcsv</artifactId><version>4.2.0</version></dependency>
+    <dependency>
+      <groupId>io.fabric8</groupId><artifactId>kubernetes-client</artifactId><version>8.0.0</version>
+      <exclusions><exclusion><groupId>io.fabric8</groupId><artifactId>kubernetes-httpclient-vertx-5</artifactId></exclusion></exclusions>
+    </dependency>
+    <dependency><groupId>io.fabric8</groupId><artifactId>kubernetes-httpclient-jdk</artifactId><version>8.0.0</version><scope>runtime</scope></dependency>
   </dependencies>
 </project>

@@ -175,6 +175,15 @@ find_cassandra() {
   fi
 }
 
+# Leaves Kubernetes' control plane, a kubelet and kubectl in .build/kubernetes.
+find_kubernetes() {
+  local own=$checkout/.build/kubernetes
+  if [[ ! -x $own/bin/kubectl ]] && type -P micromamba >/dev/null; then
+    echo "gpuacct: installing Kubernetes and etcd from conda-forge into $own"
+    micromamba create --yes --quiet --prefix "$own" --channel conda-forge kubernetes-{server,node,client}=1.34.3 etcd || true
+  fi
+}
+
 # Leaves a Python in .build/python, with what the package is built and tested with.
 find_python() {
   local own=$checkout/.build/python

@@ -12,6 +12,7 @@ import org.gpuacct.protocol.client.Endpoint;
 import org.gpuacct.protocol.client.Token;
 import org.gpuacct.protocol.client.TokenFile;
 import org.gpuacct.protocol.format.FormatException;
+import org.gpuacct.schedulers.Platform;
 import org.gpuacct.schedulers.SchedulerKind;
 import org.gpuacct.schedulers.registry.Schedulers;
 
@@ -25,7 +26,10 @@ public final class AgentMain {
   public static List<String> command(AgentSettings settings, SchedulerKind scheduler) {
     List<String> arguments = new ArrayList<>(List.of(scheduler.name()));
     arguments.addAll(settings.toArguments());
-    return LeanJvm.command(AgentMain.class, arguments);
+    return LeanJvm.command(
+        AgentMain.class,
+        arguments,
+        Schedulers.platformOf(scheduler).map(Platform::libraries).orElse(List.of()));
   }
 
   public static void main(String[] arguments) throws InterruptedException {

@@ -10,6 +10,7 @@ import org.gpuacct.protocol.client.Endpoint;
 import org.gpuacct.protocol.client.LocalEndpoint;
 import org.gpuacct.protocol.client.TokenFile;
 import org.gpuacct.schedulers.Site;
+import org.gpuacct.schedulers.registry.Schedulers;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +33,9 @@ public record AgentSettings(
   public static final long USUAL_SPOOL_LIMIT_MB = 256;
 
   Endpoint server() {
-    return token == null ? new LocalEndpoint(serverSocket) : new TokenFile(token);
+    return token != null
+        ? new TokenFile(token)
+        : Schedulers.platform().hostsServer().orElseGet(() -> new LocalEndpoint(serverSocket));
   }
 
   List<String> toArguments() {

@@ -104,7 +104,8 @@ class ModuleRulesTest {
     "org.gpuacct.schedulers.slurm, Schedulers",
     "org.gpuacct.schedulers.pbs, Schedulers",
     "org.gpuacct.schedulers.gridengine, Schedulers",
-    "org.gpuacct.schedulers.htcondor, Schedulers"
+    "org.gpuacct.schedulers.htcondor, Schedulers",
+    "org.gpuacct.schedulers.kubernetes, Schedulers"
   })
   void onlyOneListNamesAVendorOrAScheduler(String itsPackage, String list) {
     noClasses()
@@ -115,6 +116,17 @@ class ModuleRulesTest {
         .should()
         .dependOnClassesThat()
         .resideInAPackage(itsPackage)
+        .check(PRODUCT);
+  }
+
+  @Test
+  void onlyItsOwnPackageUsesKubernetesClient() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("..kubernetes")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("io.fabric8..")
         .check(PRODUCT);
   }
 

@@ -52,7 +52,9 @@ public final class LeanJvm {
     return System.getProperty("java.home") + "/bin/java";
   }
 
-  public static List<String> command(Class<?> main, List<String> arguments) {
+  /** Takes the starts of the names of the jars that it needs beyond the usual ones. */
+  public static List<String> command(
+      Class<?> main, List<String> arguments, List<String> libraries) {
     List<String> command = new ArrayList<>(List.of(java()));
     command.addAll(FLAGS);
     command.add("-D" + Build.COMMIT_PROPERTY + "=" + Build.commit());
@@ -65,7 +67,13 @@ public final class LeanJvm {
     if (Files.isReadable(archive)) {
       command.add("-XX:SharedArchiveFile=" + archive);
     }
-    command.addAll(List.of("-cp", classPath, main.getName()));
+    StringBuilder jars = new StringBuilder(classPath);
+    for (String jar : System.getProperty("java.class.path").split(":", -1)) {
+      if (libraries.stream().anyMatch(name -> jar.startsWith(name, jar.lastIndexOf('/') + 1))) {
+        jars.append(':').append(jar);
+      }
+    }
+    command.addAll(List.of("-cp", jars.toString(), main.getName()));
     command.addAll(arguments);
     return command;
   }

@@ -20,6 +20,17 @@ public record Attempt(
     int gpuCount,
     int nodeCount) {
 
+  private static final String NO_USER = "account:";
+
+  /** What stands in for the user where the scheduler names none. No login has a colon. */
+  public static String unnamedUser(String account) {
+    return NO_USER + account;
+  }
+
+  public static boolean isNamed(String user) {
+    return !user.startsWith(NO_USER);
+  }
+
   public Attempt withCounts(int gpus, int nodes) {
     return new Attempt(key, label, parent, user, account, partition, gpus, nodes);
   }

@@ -1,9 +1,15 @@
 package org.gpuacct.model;
 
+import static java.util.Objects.requireNonNull;
+
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How a cluster's users say things to their scheduler, so that the server need know none. An empty
@@ -12,7 +18,7 @@ import java.util.regex.Pattern;
  * @param gpus asks for {n} GPUs
  * @param cores asks for {n} cores on a node, which are {each} for each GPU
  * @param model asks for a GPU of a {model}
- * @param release lets a held {job} run again
+ * @param release lets a held {job} run again. It and cancel may also have its {name} and {account}
  * @param slices those that the scheduler offers by name
  * @param request asks for {nodes} with {n} GPUs, {cores} ({each} for a GPU) and {gib} of memory
  *     each, for a {time}. A part in brackets is left out if its figure is unknown, and a type's own
@@ -45,6 +51,21 @@ public record SchedulerSyntax(
     public String request(int count) {
       return request.replace("{n}", String.valueOf(count));
     }
+  }
+
+  /** Fills in {@link #release} or {@link #cancel}. Empty if a word that it needs is unknown. */
+  public static String command(
+      String phrase, String job, @Nullable String name, @Nullable String account) {
+    Map<String, @Nullable String> words = new HashMap<>();
+    words.put("{job}", job);
+    words.put("{name}", name);
+    words.put("{account}", account);
+    Matcher gaps = Pattern.compile("\\{(job|name|account)}").matcher(phrase);
+    return gaps.results().anyMatch(gap -> words.get(gap.group()) == null)
+        ? ""
+        : gaps.replaceAll(
+            gap ->
+                Matcher.quoteReplacement(Units.shellWord(requireNonNull(words.get(gap.group())))));
   }
 
   public SchedulerSyntax with(List<GpuType> offered) {

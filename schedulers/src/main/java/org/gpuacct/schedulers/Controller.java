@@ -49,6 +49,9 @@ public interface Controller {
     return true;
   }
 
+  /** Writes the sum so far of all the attempts that have the same parent as this one. */
+  default void writeParentsSummary(AttemptKey key, Summary summary) {}
+
   /**
    * What writes a line to a job's terminal and output, where {@link
    * NodeScheduler#isWarnedByController} says so.

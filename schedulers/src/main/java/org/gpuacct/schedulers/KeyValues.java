@@ -7,6 +7,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.gpuacct.model.Summary;
+import org.gpuacct.model.Usage;
 import org.jspecify.annotations.Nullable;
 
 /** Named figures for a scheduler's records. One that is unknown is left out, never written as 0. */
@@ -28,6 +30,21 @@ public final class KeyValues {
 
   public List<String> toList() {
     return List.copyOf(pairs);
+  }
+
+  /** A job's totals in one line. */
+  public static String ofSummary(Summary summary) {
+    Usage usage = summary.usage();
+    return String.join(
+        " ",
+        new KeyValues()
+            .add("gpu_pct", usage.utilizationPct(), 1)
+            .add("gpu_measured_pct", summary.measuredPct(), 1)
+            .add("gpu_seconds", summary.heldMs() / 1e3, 1)
+            .add("gpu_busy_seconds", usage.busySeconds(), 1)
+            .add("gpu_memory_peak_mib", summary.memoryPeakMib(), 0)
+            .add("gpu_energy_joules", usage.energyJoules(), 0)
+            .toList());
   }
 
   /** Reads lines of {@code name=value}. A name's first line counts. */

@@ -76,6 +76,11 @@ public interface NodeScheduler extends AutoCloseable {
     return false;
   }
 
+  /** Whether any job's processes may be root's, as those in containers are. */
+  default boolean runsJobsAsRoot() {
+    return false;
+  }
+
   /** Whether GPUs are meant to be used through jobs. */
   default boolean grantsGpus() {
     return true;

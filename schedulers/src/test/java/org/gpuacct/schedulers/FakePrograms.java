@@ -35,7 +35,15 @@ public final class FakePrograms implements Programs {
 
   public static StopOrder hold(JobFacts job, boolean ownerMayRelease) {
     return new StopOrder(
-        1, job.attempt().key(), "alice", job.startMs(), Action.HOLD, ownerMayRelease, true, "idle");
+        1,
+        job.attempt().key(),
+        "alice",
+        job.startMs(),
+        Action.HOLD,
+        ownerMayRelease,
+        true,
+        "idle",
+        List.of());
   }
 
   @Override

@@ -7,11 +7,13 @@ import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.gpuacct.host.Clocks;
 import org.gpuacct.host.Disk;
 import org.gpuacct.host.Log;
 import org.gpuacct.host.Worker;
 import org.gpuacct.model.Failure;
+import org.gpuacct.protocol.client.IdentityProvider;
 import org.gpuacct.protocol.format.ChunkStore;
 import org.gpuacct.server.access.Access;
 import org.gpuacct.server.access.CredentialOwners;
@@ -72,6 +74,7 @@ import org.gpuacct.server.web.ReportPage;
 public final class Server implements AutoCloseable {
   private static final long FINISH_EVERY_MS = 1_000;
   private static final long SEAL_EVERY_MS = 60_000;
+  private static final long ANNOUNCE_EVERY_MS = 60_000;
   private static final long RELOAD_EVERY_MS = 2_000;
 
   private final FileChannel lock;
@@ -81,6 +84,7 @@ public final class Server implements AutoCloseable {
   private final Reloader site;
   private final Ingest ingest;
   private final Tokens tokens;
+  private final List<IdentityProvider> providers;
   private final Access access;
   private final JobReviewer reviewer;
   private final Reports reports;
@@ -98,7 +102,8 @@ public final class Server implements AutoCloseable {
     database = Database.open(settings.engine(), chunks);
     ingest = new Ingest(database, clocks, settings.finalAfterMs(), () -> site.get().advice());
     tokens = new Tokens(database, clocks);
-    access = new Access(database, tokens, () -> site.get().roles(), clocks);
+    providers = settings.providers();
+    access = new Access(database, tokens, providers, () -> site.get().roles(), clocks);
     reviewer = new JobReviewer(() -> site.get().advice());
     reports = new Reports(database, () -> site.get().rates(), reviewer, clocks);
     centre =
@@ -117,7 +122,16 @@ public final class Server implements AutoCloseable {
     policyLoop = new PolicyLoop(database, () -> site.get().policy(), reviewer, clocks);
     TcpPort port = new TcpPort(settings.network(), settings.folder());
     listener = listen(settings.socket(), port);
-    workers = workers(port, new Retention(database, settings.keepSamplesMs(), clocks));
+    workers =
+        Stream.concat(
+                workers(port, new Retention(database, settings.keepSamplesMs(), clocks)).stream(),
+                providers.stream()
+                    .map(
+                        provider ->
+                            new Worker(
+                                "announcing of the server's address",
+                                every(ANNOUNCE_EVERY_MS, () -> provider.announce(port.address())))))
+            .toList();
   }
 
   private HttpListener listen(Path socket, TcpPort port) throws IOException {
@@ -236,6 +250,7 @@ public final class Server implements AutoCloseable {
         database;
         listener) {
       workers.forEach(Worker::close);
+      providers.forEach(IdentityProvider::close);
     } catch (IOException e) {
       Log.say("the server did not stop cleanly: " + Failure.reason(e));
     }

@@ -1,7 +1,9 @@
 package org.gpuacct.server;
 
 import java.nio.file.Path;
+import java.util.List;
 import java.util.function.Supplier;
+import org.gpuacct.protocol.client.IdentityProvider;
 import org.gpuacct.protocol.format.ChunkStore;
 import org.gpuacct.server.api.NetworkSettings;
 import org.gpuacct.server.store.Engine;
@@ -14,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param chunks opens the place for sealed chunks
  * @param keepSamplesMs null for ever
  * @param finalAfterMs how long a job that is over waits for a silent node or steward
+ * @param providers the clusters whose own tokens count
  * @param rules reads them anew at each call
  */
 public record ServerSettings(
@@ -24,6 +27,7 @@ public record ServerSettings(
     Supplier<ChunkStore> chunks,
     @Nullable Long keepSamplesMs,
     long finalAfterMs,
+    List<IdentityProvider> providers,
     Supplier<SiteRules> rules) {
   public Engine engine() {
     return Engine.of(folder, database);
@@ -39,6 +43,7 @@ public record ServerSettings(
         chunks,
         keepSamplesMs,
         finalAfterMs,
+        List.of(),
         () -> {
           SiteRules read = rules.get();
           return new SiteRules(

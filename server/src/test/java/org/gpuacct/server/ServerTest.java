@@ -61,6 +61,7 @@ class ServerTest {
                 () -> ChunkStore.NONE,
                 null,
                 Bench.MINUTE,
+                List.of(),
                 () -> RULES),
             Clocks.SYSTEM);
   }

@@ -58,7 +58,9 @@ final class HostMeters {
     lookedMs = nowMs;
     meters.keySet().retainAll(holdings.stream().map(HostMeters::name).toList());
     try {
-      identify(holdings.stream().anyMatch(held -> held.attempt().user().equals("root")));
+      identify(
+          scheduler.runsJobsAsRoot()
+              || holdings.stream().anyMatch(held -> held.attempt().user().equals("root")));
     } catch (Failure theLedgerReportsIt) {
       return;
     }

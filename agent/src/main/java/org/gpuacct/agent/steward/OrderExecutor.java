@@ -2,6 +2,8 @@ package org.gpuacct.agent.steward;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Predicate;
 import org.gpuacct.host.Clocks;
 import org.gpuacct.host.Log;
@@ -10,6 +12,7 @@ import org.gpuacct.model.JobFacts;
 import org.gpuacct.model.JobState;
 import org.gpuacct.protocol.client.Route;
 import org.gpuacct.protocol.client.ServerClient;
+import org.gpuacct.protocol.format.JobWarning;
 import org.gpuacct.protocol.format.StopOrder;
 import org.gpuacct.schedulers.Controller;
 import org.gpuacct.schedulers.JobControl;
@@ -28,6 +31,7 @@ final class OrderExecutor {
   private final ServerClient server;
   private final Clocks clocks;
   private final Predicate<JobFacts> hasToldSuspension;
+  private final Queue<Long> warnedIds = new ConcurrentLinkedQueue<>();
   private List<StopOrder.Receipt> receipts = List.of();
 
   OrderExecutor(
@@ -41,14 +45,21 @@ final class OrderExecutor {
     this.clocks = clocks;
   }
 
+  /** The server hears of it with the next request. */
+  void notePassedOn(JobWarning warning) {
+    warnedIds.add(warning.id());
+  }
+
   long turn() {
     Optional<JobControl> control = controller.control();
     if (control.isEmpty()) {
       return Long.MAX_VALUE;
     }
-    byte[] request = new StopOrder.Request(controller.cluster(), receipts).encode();
+    List<Long> warned = List.copyOf(warnedIds);
+    byte[] request = new StopOrder.Request(controller.cluster(), receipts, warned).encode();
     long askedMs = clocks.monotonicMs();
     Optional<StopOrder> order = StopOrder.decode(server.send(Route.post("ingest/orders"), request));
+    warnedIds.removeAll(warned);
     receipts =
         order.stream()
             .map(one -> carryOut(one, control.get(), hasToldSuspension, clocks, askedMs))

@@ -48,13 +48,18 @@ public final class Steward implements AutoCloseable {
             new Worker("steward's list of nodes", nodes::turn),
             new Worker("steward's carrying out of the policy", orders::turn),
             new Worker(
-                "steward's passing on of warnings", warnings(controller, server, intervalMs)));
+                "steward's passing on of warnings",
+                warnings(controller, server, orders, intervalMs)));
   }
 
-  private static Worker.Task warnings(Controller controller, ServerClient server, long intervalMs) {
+  private static Worker.Task warnings(
+      Controller controller, ServerClient server, OrderExecutor orders, long intervalMs) {
     return controller
         .warner()
-        .map(warner -> new WarningFeed(server, Route.get("ingest/warnings"), warner))
+        .map(
+            warner ->
+                new WarningFeed(
+                    server, Route.get("ingest/warnings"), warner.andThen(orders::notePassedOn)))
         .<Worker.Task>map(
             feed ->
                 () -> {

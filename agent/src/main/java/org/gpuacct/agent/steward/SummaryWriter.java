@@ -37,6 +37,9 @@ final class SummaryWriter {
     long startMs = clocks.monotonicMs();
     for (Summaries.Entry entry : entries) {
       try {
+        if (enabled && entry.ofParent() != null) {
+          controller.writeParentsSummary(entry.key(), entry.ofParent());
+        }
         if (!enabled || controller.writeSummary(entry.key(), entry.summary())) {
           doneIds.add(entry.id());
           trouble.clear("summaries reach the scheduler's records again");

@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 class OrderExecutorTest implements JobControl {
   private static final AttemptKey KEY = new AttemptKey("c", "7", null, null);
   private static final StopOrder ORDER =
-      new StopOrder(1, KEY, "alice", 1000, Action.HOLD, false, true, "held");
+      new StopOrder(1, KEY, "alice", 1000, Action.HOLD, false, true, "held", List.of());
 
   private final ManualClocks clocks = new ManualClocks(0);
   private JobFacts job = job("alice", JobState.RUNNING, 1000, true);

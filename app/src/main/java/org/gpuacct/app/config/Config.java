@@ -19,6 +19,7 @@ import org.gpuacct.protocol.client.ServerAddress;
 import org.gpuacct.protocol.format.ChunkStore;
 import org.gpuacct.reports.advice.AdviceSettings;
 import org.gpuacct.schedulers.Site;
+import org.gpuacct.schedulers.registry.Schedulers;
 import org.gpuacct.server.ServerSettings;
 import org.gpuacct.server.SiteRules;
 import org.gpuacct.server.api.NetworkSettings;
@@ -92,6 +93,9 @@ public record Config(
 
   /** The server goes on by its old rules while the file is wrong, so it must stay within reach. */
   public static Endpoint findServer(Home home) {
+    if (Schedulers.isPlatformChosen()) {
+      return Schedulers.platform().server();
+    }
     LocalEndpoint usual = new LocalEndpoint(home.socket());
     try {
       return !ConfigFile.mayNameSocket(home.configFile()) && usual.answers()
@@ -174,6 +178,11 @@ public record Config(
         chunks(),
         file.server().keepSamples().spanMs(86_400, 36_500 * 86_400L).orElse(null),
         finalAfterMs,
+        Schedulers.platform()
+            .providers(
+                file.access().kubeconfigs().list().stream()
+                    .map(home.configFile()::resolveSibling)
+                    .toList()),
         () -> load(home).rules());
   }
 
@@ -199,9 +208,18 @@ public record Config(
     return url;
   }
 
-  /** Where commands ask: at the socket if a server or an agent answers there, and else by MUNGE. */
+  /**
+   * Where commands ask: at the socket if a server or an agent answers there, and else by MUNGE. A
+   * laptop has only its kubeconfig.
+   */
   private Endpoint endpoint() {
     LocalEndpoint local = new LocalEndpoint(socket);
+    if (network.url() == null
+        && token == null
+        && Schedulers.isPlatformAllThereIs()
+        && !Files.exists(socket)) {
+      return Schedulers.platform().server();
+    }
     return network.url() == null || local.answers()
         ? local
         : RemoteEndpoint.withMunge(new ServerAddress(network.url(), pin));
@@ -212,7 +230,9 @@ public record Config(
       throw file.server().certificate().wrong("the certificate that goes with server.key");
     }
     return new NetworkSettings(
-        file.server().listen().address("127.0.0.1:9480"),
+        file.server()
+            .listen()
+            .address(System.getenv().getOrDefault("GPUACCT_LISTEN", "127.0.0.1:9480")),
         file.server()
             .url()
             .parsed(
@@ -227,7 +247,7 @@ public record Config(
                                 .collect(Collectors.joining(",")))
                         .filter(
                             urls -> Stream.of(urls.split(",", -1)).allMatch(ServerAddress::isUrl)))
-            .orElse(null),
+            .orElse(System.getenv("GPUACCT_URL")),
         file.server().certificate().file().orElse(null),
         file.server().key().file().orElse(null));
   }

@@ -97,6 +97,7 @@ final class PolicyConfig {
         action,
         table.ifNotRerunnable().word(Fallback.class).orElse(Fallback.NOTIFY) == Fallback.CANCEL,
         table.stopUnrequested().flag().orElse(false),
+        table.stopServices().flag().orElse(false),
         table.ownerMayRelease().flag().orElse(false),
         table.enforce().flag().orElse(false),
         table.text().paragraphs());

@@ -80,7 +80,7 @@ record Sections(
       Setting digestText,
       Setting monthlyReport) {}
 
-  record Access(Setting admins, Setting support, Setting munge) {}
+  record Access(Setting admins, Setting support, Setting munge, Setting kubeconfigs) {}
 
   record Manager(Setting who, Setting accounts, Setting cluster) {}
 
@@ -106,7 +106,8 @@ record Sections(
       Setting minGpus,
       Setting maxGpus,
       Setting interactive,
-      Setting stopUnrequested) {}
+      Setting stopUnrequested,
+      Setting stopServices) {}
 
   record Enforcement(Setting maxActionsPerHour, Setting maxSnooze) {}
 

@@ -11,7 +11,7 @@ import org.gpuacct.host.Disk;
 /** The keys that a daemon reads only at its start. Their values then are kept in its folder. */
 public enum StartupSettings {
   AGENT("(agent|write_back)\\..*|server\\.socket"),
-  SERVER("server\\.(?!pin$).*");
+  SERVER("server\\.(?!pin$).*|access\\.kubeconfigs");
 
   private static final String FILE = "started-with";
   private static final long STARTING_MS = 15_000;
@@ -67,7 +67,7 @@ public enum StartupSettings {
   private List<String> lines(Config config) {
     return config.given().stream()
         .filter(setting -> setting.key().matches(keys))
-        .map(setting -> setting.key() + "=" + setting.text().orElse(""))
+        .map(setting -> setting.key() + "=" + String.join(",", setting.list()))
         .sorted()
         .toList();
   }

@@ -26,6 +26,7 @@ import org.gpuacct.protocol.client.Route;
 import org.gpuacct.protocol.client.TokenFile;
 import org.gpuacct.reports.Health;
 import org.gpuacct.reports.NodeStatus;
+import org.gpuacct.schedulers.registry.Schedulers;
 
 /** Asks the server as this host's agent does or, with no token to read, as its commands do. */
 final class ServerChecks {
@@ -52,6 +53,7 @@ final class ServerChecks {
     } catch (Failure e) {
       return List.of(
           e instanceof HttpRefusal
+                  || Schedulers.isPlatformChosen()
                   || token != null
                   || mayHaveServed(config.home().serverFolder())
                   || config.network().url() != null
@@ -90,7 +92,9 @@ final class ServerChecks {
 
   private static boolean hasToken(Config config) {
     Path token = config.token();
-    return token != null && (Files.isReadable(token) || !Files.exists(token));
+    return token != null
+        && !Schedulers.isPlatformChosen()
+        && (Files.isReadable(token) || !Files.exists(token));
   }
 
   private static Check.Verdict presence(List<NodeStatus> nodes) {

@@ -155,6 +155,7 @@ class ConfigTest {
                 false,
                 false,
                 false,
+                false,
                 ""));
     assertThat(policy.maxActionsPerHour()).isEqualTo(10);
   }

@@ -2,11 +2,14 @@ package org.gpuacct.cli.command;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Optional;
 import org.gpuacct.app.HookInstaller;
 import org.gpuacct.host.Log;
+import org.gpuacct.schedulers.Platform;
 import org.gpuacct.schedulers.SchedulerKind;
 import org.gpuacct.schedulers.SetupInstructions;
 import org.gpuacct.schedulers.Site;
+import org.gpuacct.schedulers.registry.Schedulers;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -22,6 +25,7 @@ import picocli.CommandLine.Parameters;
       "  gpuacct setup pbs | qmgr",
       "  gpuacct setup gridengine | sh",
       "  gpuacct setup htcondor >> /etc/condor/condor_config.local",
+      "  gpuacct setup kubernetes --server | kubectl apply -f -",
       "  gpuacct setup slurm --undo | sh"
     })
 final class SetupCommand extends BaseCommand {
@@ -50,16 +54,62 @@ final class SetupCommand extends BaseCommand {
           "Instead, print what takes the hooks out again: for qmgr on PBS, and for sh elsewhere. No data is deleted.")
   boolean isUndo;
 
+  @Option(
+      names = "--cluster",
+      paramLabel = "NAME",
+      description =
+          "On Kubernetes, the cluster's name in reports (default: kubernetes). Give the same one each time.")
+  @Nullable String cluster;
+
+  @Option(
+      names = "--image",
+      paramLabel = "NAME",
+      description =
+          "On Kubernetes, where the nodes find the image that dist/build leaves (default: gpuacct and its version).")
+  @Nullable String image;
+
+  @Option(
+      names = "--server",
+      description = "On Kubernetes, also run the server there, with a volume.")
+  boolean withServer;
+
+  @Option(
+      names = "--url",
+      paramLabel = "URL",
+      description =
+          "With --server, how laptops and other clusters reach it through a load balancer, such as https://gpuacct.example.org:9480.")
+  @Nullable String url;
+
+  @Option(
+      names = "--runtime-class",
+      paramLabel = "NAME",
+      description =
+          "On Kubernetes, the runtime class that gives a pod NVIDIA's libraries, unless the default one does.")
+  @Nullable String runtimeClass;
+
   @Override
   int call() {
     if (isApplied && isUndo) {
       throw new UsageError("give either --apply or --undo");
     }
     Site site = config().site();
+    SchedulerKind kind = requireNonNull(scheduler);
+    Optional<Platform> platform = Schedulers.platformOf(kind);
+    Platform.Choices choices = new Platform.Choices(cluster, image, withServer, url, runtimeClass);
+    if (platform.isEmpty() && !choices.equals(Platform.Choices.NONE)) {
+      throw new UsageError(
+          "--cluster, --image, --server, --url and --runtime-class are for kubernetes");
+    }
+    if (platform.isPresent() && (isApplied || isolation != null)) {
+      throw new UsageError(
+          "--apply and --isolation are not for kubernetes; pipe what is printed into `kubectl apply -f -`");
+    }
     SetupInstructions setup =
         isUndo
-            ? requireNonNull(scheduler).hooks().undo(site)
-            : HookInstaller.install(requireNonNull(scheduler), site, isolation, isApplied);
+            ? kind.hooks().undo(site)
+            : platform
+                .map(one -> one.install(choices))
+                .orElseGet(() -> HookInstaller.install(kind, site, isolation, isApplied));
     print(setup.configuration());
     setup.notes().forEach(Log::say);
     return 0;

@@ -179,7 +179,11 @@ final class Slices {
             new Gpu.Slice(place.number(), (double) place.size() / parts),
             limitation(place));
     List<String> aliases =
-        Stream.of(parent.uuid(), parent.deviceFile(), capability(minors.get(instance + "/access")))
+        Stream.of(
+                parent.uuid(),
+                parent.deviceFile(),
+                capability(minors.get(instance + "/access")),
+                "gi" + place.instanceId())
             .flatMap(Stream::ofNullable)
             .toList();
     return new Slice(

@@ -44,7 +44,7 @@ final class ProbeProcess {
 
   static ProbeProcess start(Map<String, String> extraEnvironment) {
     ProcessBuilder builder =
-        new ProcessBuilder(LeanJvm.command(ProbeMain.class, List.of()))
+        new ProcessBuilder(LeanJvm.command(ProbeMain.class, List.of(), List.of()))
             .redirectError(ProcessBuilder.Redirect.DISCARD);
     // Each thread would reserve 64 MB, and a job may have little address space.
     builder.environment().put("MALLOC_ARENA_MAX", "1");

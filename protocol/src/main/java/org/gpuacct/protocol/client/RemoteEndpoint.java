@@ -35,6 +35,12 @@ public final class RemoteEndpoint implements Endpoint {
     return of(server, () -> "Munge " + Munge.encode());
   }
 
+  /** For a token that the cluster itself has issued, which it may renew at any time. */
+  public static Endpoint withClustersToken(
+      ServerAddress server, String cluster, Supplier<String> token) {
+    return of(server, () -> String.join(" ", IdentityProvider.SCHEME, cluster, token.get()));
+  }
+
   private static Endpoint of(ServerAddress servers, Supplier<String> authorization) {
     List<Endpoint> all = new ArrayList<>();
     for (ServerAddress one : servers.each()) {

@@ -65,7 +65,7 @@ public final class Codecs {
       new Codec<>(
           3,
           (out, one) -> out.real(1, one.share()).number(2, one.lane()).number(3, one.counted()),
-          in -> new Portion(in.share(1), in.integer(2), in.integer(3)));
+          in -> new Portion(in.shareOrNone(1), in.integer(2), in.integer(3)));
 
   static final Codec<AttemptKey> KEY =
       new Codec<>(
@@ -148,7 +148,9 @@ public final class Codecs {
                   .flag(4, one.canHold())
                   .flag(5, one.canRequeue())
                   .flag(6, one.canCancel())
-                  .flag(7, !one.askedForGpus()),
+                  .flag(7, !one.askedForGpus())
+                  .flag(8, one.stopsWithSiblings())
+                  .flag(9, one.isService()),
           in ->
               new JobTraits(
                   in.optionalText(1),
@@ -157,7 +159,9 @@ public final class Codecs {
                   in.flag(4),
                   in.flag(5),
                   in.flag(6),
-                  !in.flag(7)));
+                  !in.flag(7),
+                  in.flag(8),
+                  in.flag(9)));
 
   private static final Codec<Suspension> SUSPENSION =
       new Codec<>(

@@ -38,8 +38,16 @@ public interface FieldReader {
 
   /** A part of a whole: above 0, and 1 at most. */
   default double share(int tag) {
+    double share = shareOrNone(tag);
+    if (share == 0) {
+      throw new FormatException("a share is " + share);
+    }
+    return share;
+  }
+
+  default double shareOrNone(int tag) {
     double share = real(tag);
-    if (share > 0 && share <= 1) {
+    if (share >= 0 && share <= 1) {
       return share;
     }
     throw new FormatException("a share is " + share);

@@ -10,6 +10,7 @@ import org.gpuacct.model.AttemptKey;
  *
  * @param startMs the scheduler's own, which tells runs apart where nothing else does
  * @param reason such as "held by rule idle because …", of letters, digits, blanks and {@code .:%-_}
+ * @param siblings the raw ids of the attempts that would stop with it, and are as idle
  */
 public record StopOrder(
     long id,
@@ -19,7 +20,8 @@ public record StopOrder(
     Action action,
     boolean ownerMayRelease,
     boolean isFirstTry,
-    String reason) {
+    String reason,
+    List<String> siblings) {
 
   private static final Codec<StopOrder> ORDER =
       new Codec<>(
@@ -32,7 +34,8 @@ public record StopOrder(
                   .text(5, one.action().name())
                   .flag(6, one.ownerMayRelease())
                   .flag(7, one.isFirstTry())
-                  .text(8, one.reason()),
+                  .text(8, one.reason())
+                  .list(9, Codecs.TEXT, one.siblings()),
           in ->
               new StopOrder(
                   in.number(1),
@@ -42,7 +45,8 @@ public record StopOrder(
                   in.word(5, Action.class),
                   in.flag(6),
                   in.flag(7),
-                  in.text(8)));
+                  in.text(8),
+                  in.list(9, Codecs.TEXT)));
 
   private static final Codec<Optional<StopOrder>> NEXT =
       new Codec<>(
@@ -59,8 +63,11 @@ public record StopOrder(
   private static final Codec<Request> REQUEST =
       new Codec<>(
           2,
-          (out, one) -> out.text(1, one.cluster()).list(2, RECEIPT, one.receipts()),
-          in -> new Request(in.text(1), in.list(2, RECEIPT)));
+          (out, one) ->
+              out.text(1, one.cluster())
+                  .list(2, RECEIPT, one.receipts())
+                  .list(3, Codecs.NUMBER, one.warnedIds()),
+          in -> new Request(in.text(1), in.list(2, RECEIPT), in.list(3, Codecs.NUMBER)));
 
   public String comment() {
     return "gpuacct: " + reason;
@@ -77,8 +84,16 @@ public record StopOrder(
   /** What came of the last one. */
   public record Receipt(long id, Outcome outcome, String detail) {}
 
-  /** The steward's request for the next one. */
-  public record Request(String cluster, List<Receipt> receipts) {
+  /**
+   * The steward's request for the next one.
+   *
+   * @param warnedIds those of the warnings that it has passed on since the last
+   */
+  public record Request(String cluster, List<Receipt> receipts, List<Long> warnedIds) {
+    public Request(String cluster, List<Receipt> receipts) {
+      this(cluster, receipts, List.of());
+    }
+
     public byte[] encode() {
       return REQUEST.encode(this);
     }

@@ -3,6 +3,7 @@ package org.gpuacct.protocol.format;
 import java.util.List;
 import org.gpuacct.model.AttemptKey;
 import org.gpuacct.model.Summary;
+import org.jspecify.annotations.Nullable;
 
 /** The totals that wait in the server's outbox to be written into the scheduler's records. */
 public record Summaries(List<Entry> entries) {
@@ -21,8 +22,14 @@ public record Summaries(List<Entry> entries) {
           (out, one) ->
               out.number(1, one.id())
                   .record(2, Codecs.KEY, one.key())
-                  .record(3, SUMMARY, one.summary()),
-          in -> new Entry(in.number(1), in.record(2, Codecs.KEY), in.record(3, SUMMARY)));
+                  .record(3, SUMMARY, one.summary())
+                  .optional(4, SUMMARY, one.ofParent()),
+          in ->
+              new Entry(
+                  in.number(1),
+                  in.record(2, Codecs.KEY),
+                  in.record(3, SUMMARY),
+                  in.optional(4, SUMMARY)));
 
   private static final Codec<Summaries> CODEC =
       new Codec<>(
@@ -36,8 +43,12 @@ public record Summaries(List<Entry> entries) {
           (out, one) -> out.text(1, one.cluster()).list(2, Codecs.NUMBER, one.doneIds()),
           in -> new Receipt(in.text(1), in.list(2, Codecs.NUMBER)));
 
-  /** One attempt's. It is handed out again and again, until a {@link Receipt} names its id. */
-  public record Entry(long id, AttemptKey key, Summary summary) {}
+  /**
+   * One attempt's. It is handed out again and again, until a {@link Receipt} names its id.
+   *
+   * @param ofParent the sum so far of all that have its parent, where they stop together
+   */
+  public record Entry(long id, AttemptKey key, Summary summary, @Nullable Summary ofParent) {}
 
   /** The steward's request: it is done with these entries, and wants more. */
   public record Receipt(String cluster, List<Long> doneIds) {

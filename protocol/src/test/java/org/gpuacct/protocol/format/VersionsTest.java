@@ -81,9 +81,10 @@ class VersionsTest {
   void anOldStewardIsUnderstoodAndAnsweredInItsOwnVersion() throws IOException {
     Summaries summaries =
         new Summaries(
-            List.of(new Summaries.Entry(4, KEY, new Summary(1, 10_000, Usage.of(SAMPLE)))));
+            List.of(new Summaries.Entry(4, KEY, new Summary(1, 10_000, Usage.of(SAMPLE)), null)));
     Optional<StopOrder> order =
-        Optional.of(new StopOrder(6, KEY, "alice", 1_000, Action.HOLD, true, false, "idle"));
+        Optional.of(
+            new StopOrder(6, KEY, "alice", 1_000, Action.HOLD, true, false, "idle", List.of()));
     Summaries.Receipt receipt = Summaries.Receipt.decode(released("receipt"));
     StopOrder.Request request = StopOrder.Request.decode(released("order-request"));
 

@@ -8,7 +8,6 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.gpuacct.model.JobTraits;
 import org.gpuacct.model.SchedulerSyntax;
-import org.gpuacct.model.Units;
 import org.gpuacct.reports.Finding;
 import org.gpuacct.reports.HostReport;
 import org.gpuacct.reports.JobReport;
@@ -113,9 +112,8 @@ public record Advisor(
   }
 
   String howToEnd(JobReport job) {
-    return job.end() != null || phrases.cancel().isEmpty()
-        ? ""
-        : " To end it now: " + phrases.cancel().replace("{job}", Units.shellWord(job.job()));
+    String cancel = SchedulerSyntax.command(phrases.cancel(), job.job(), job.name(), job.account());
+    return job.end() != null || cancel.isEmpty() ? "" : " To end it now: " + cancel;
   }
 
   /** The scheduler's words in brackets, if it has any. */

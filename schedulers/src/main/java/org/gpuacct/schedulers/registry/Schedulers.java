@@ -8,10 +8,12 @@ import org.gpuacct.host.text.FileHints;
 import org.gpuacct.host.text.TextInput;
 import org.gpuacct.model.CapacitySpell;
 import org.gpuacct.model.SchedulerSyntax;
+import org.gpuacct.schedulers.Platform;
 import org.gpuacct.schedulers.SchedulerKind;
 import org.gpuacct.schedulers.gridengine.GridEngine;
 import org.gpuacct.schedulers.history.HistoryFile;
 import org.gpuacct.schedulers.htcondor.HtCondor;
+import org.gpuacct.schedulers.kubernetes.Kubernetes;
 import org.gpuacct.schedulers.local.Local;
 import org.gpuacct.schedulers.pbs.Pbs;
 import org.gpuacct.schedulers.slurm.NodeEvents;
@@ -23,7 +25,7 @@ public final class Schedulers {
 
   /** In the order in which they are looked for. The last is always present. */
   private static final List<SchedulerKind> ALL =
-      List.of(Slurm.KIND, Pbs.KIND, HtCondor.KIND, GridEngine.KIND, Local.KIND);
+      List.of(Slurm.KIND, Pbs.KIND, HtCondor.KIND, GridEngine.KIND, Kubernetes.KIND, Local.KIND);
 
   private Schedulers() {}
 
@@ -43,6 +45,24 @@ public final class Schedulers {
 
   public static SchedulerKind detect() {
     return ALL.stream().filter(kind -> kind.present().getAsBoolean()).findFirst().orElseThrow();
+  }
+
+  public static Platform platform() {
+    return Kubernetes.PLATFORM;
+  }
+
+  public static Optional<Platform> platformOf(SchedulerKind kind) {
+    return Optional.of(platform()).filter(_ -> kind.name().equals(Kubernetes.NAME));
+  }
+
+  /** As it is in gpuacct's own pods, and under `kubectl gpuacct`. */
+  public static boolean isPlatformChosen() {
+    return Kubernetes.NAME.equalsIgnoreCase(System.getenv("GPUACCT_SCHEDULER"));
+  }
+
+  /** Whether this host has no scheduler, and its user can sign in to the platform. */
+  public static boolean isPlatformAllThereIs() {
+    return platform().hasUsersFiles() && detect().name().equals(Local.KIND.name());
   }
 
   public static Optional<String> currentJob(Map<String, String> environment) {

@@ -12,7 +12,6 @@ import org.gpuacct.model.AttemptKey;
 import org.gpuacct.model.Failure;
 import org.gpuacct.model.JobState;
 import org.gpuacct.model.Summary;
-import org.gpuacct.model.Usage;
 import org.gpuacct.schedulers.KeyValues;
 import org.gpuacct.schedulers.Site;
 
@@ -45,21 +44,6 @@ final class Comments {
                         + named
                         + "'; on Slurm it must be one of "
                         + String.join(", ", FIELDS)));
-  }
-
-  /** In lower case, since sacctmgr before 23.02 makes it so. */
-  static String text(Summary summary) {
-    Usage usage = summary.usage();
-    return String.join(
-        " ",
-        new KeyValues()
-            .add("gpu_pct", usage.utilizationPct(), 1)
-            .add("gpu_measured_pct", summary.measuredPct(), 1)
-            .add("gpu_seconds", summary.heldMs() / 1e3, 1)
-            .add("gpu_busy_seconds", usage.busySeconds(), 1)
-            .add("gpu_memory_peak_mib", summary.memoryPeakMib(), 0)
-            .add("gpu_energy_joules", usage.energyJoules(), 0)
-            .toList());
   }
 
   /** Leaves a line in the first comment of a queued job that holds nobody else's text. */
@@ -144,8 +128,8 @@ final class Comments {
                 + ", and get no summary; write_back.field names another field");
       }
       hasMetOtherText = true;
-    } else if (!newest.text().equals(text(summary))) {
-      modify(newest.label(), field, text(summary));
+    } else if (!newest.text().equals(KeyValues.ofSummary(summary))) {
+      modify(newest.label(), field, KeyValues.ofSummary(summary));
     }
     return true;
   }

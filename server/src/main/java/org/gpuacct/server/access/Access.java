@@ -15,9 +15,11 @@ import java.util.stream.Stream;
 import org.gpuacct.host.Clocks;
 import org.gpuacct.host.HostProcess;
 import org.gpuacct.host.Munge;
+import org.gpuacct.model.Attempt;
 import org.gpuacct.model.Failure;
 import org.gpuacct.model.Rejection;
 import org.gpuacct.model.Units;
+import org.gpuacct.protocol.client.IdentityProvider;
 import org.gpuacct.protocol.client.Route;
 import org.gpuacct.protocol.client.Token;
 import org.gpuacct.server.store.AccountId;
@@ -47,15 +49,32 @@ public final class Access {
   private static final Set<Right> USER_ON_NODE =
       Set.of(Right.SNOOZE, Right.READ_JOBS, Right.NOTIFY);
 
+  private static final Set<Right> USER_OF_CLUSTER =
+      Set.of(Right.SNOOZE, Right.READ_JOBS, Right.READ_REPORTS);
+  private static final Set<Right> STAFF_OF_CLUSTER =
+      Set.of(
+          Right.SNOOZE,
+          Right.READ_JOBS,
+          Right.READ_REPORTS,
+          Right.READ_CLUSTER,
+          Right.READ_NODE_STATUS);
+
   private final Database database;
   private final Tokens tokens;
+  private final ClusterTokens clusterTokens;
   private final Credentials credentials;
   private final Supplier<Roles> roles;
   private final Clocks clocks;
   private final UserDirectory directory;
   private final String serverUser = HostProcess.self().user();
 
-  public Access(Database database, Tokens tokens, Supplier<Roles> roles, Clocks clocks) {
+  public Access(
+      Database database,
+      Tokens tokens,
+      List<IdentityProvider> providers,
+      Supplier<Roles> roles,
+      Clocks clocks) {
+    this.clusterTokens = new ClusterTokens(providers, database, clocks);
     this.database = database;
     this.tokens = tokens;
     this.credentials = new Credentials(database, clocks);
@@ -91,6 +110,10 @@ public final class Access {
                           Rejection.Reason.UNKNOWN_CALLER,
                           "this token has ended, or is mistyped; make another with `gpuacct token create --personal NAME`"))
           : withToken(tokens.check(secret), vouchedUser, address);
+    }
+    if (words.length == 2 && words[0].equalsIgnoreCase(IdentityProvider.SCHEME)) {
+      String[] parts = words[1].strip().split(" +", 2);
+      return ofCluster(parts[0], parts[parts.length - 1], address);
     }
     if (words.length == 2 && words[0].equalsIgnoreCase("Munge")) {
       return withMunge(words[1].strip());
@@ -152,6 +175,50 @@ public final class Access {
     return user;
   }
 
+  /** The cluster's word counts for its own jobs alone, and its names are no logins of this host. */
+  private Caller ofCluster(String cluster, String token, String address) {
+    return switch (clusterTokens.check(cluster, token)) {
+      case IdentityProvider.Host(Token.Role role, String node) -> {
+        Scope all = Scope.ALL.inCluster(cluster);
+        yield new Caller(
+            null,
+            rightsOf(role),
+            role == Token.Role.NODE ? all.onNodes(List.of(node)) : all,
+            new Sender(cluster, address, node));
+      }
+      case IdentityProvider.User user -> {
+        if (!Attempt.isNamed(user.name())) {
+          throw new Rejection(
+              Rejection.Reason.FORBIDDEN,
+              "a name such as "
+                  + Units.printable(user.name())
+                  + " stands for an account here; sign in under another");
+        }
+        Scope all = Scope.ALL.inCluster(cluster);
+        yield new Caller(
+            user.name(),
+            user.seesAll() ? STAFF_OF_CLUSTER : USER_OF_CLUSTER,
+            user.seesAll() ? all : all.ownedBy(user.name(), accounts(cluster, user.seen())),
+            Sender.LOCAL,
+            null,
+            accounts(cluster, user.changeable()));
+      }
+    };
+  }
+
+  private static Set<AccountId> accounts(String cluster, List<String> names) {
+    return names.stream().map(name -> new AccountId(cluster, name)).collect(Collectors.toSet());
+  }
+
+  private static Set<Right> rightsOf(Token.Role role) {
+    return switch (role) {
+      case NODE -> Set.of(Right.READ_JOBS, Right.READ_NODE_STATUS, Right.SEND_SAMPLES);
+      case STEWARD ->
+          Set.of(Right.READ_JOBS, Right.READ_NODE_STATUS, Right.SEND_SAMPLES, Right.STEWARD);
+      case LOGIN -> Set.of();
+    };
+  }
+
   /** Every host with the key can claim to be anyone, so an admin only reads from there. */
   private Caller withMunge(String credential) {
     if (!roles.get().acceptsMunge()) {
@@ -176,14 +243,7 @@ public final class Access {
     Scope cluster = Scope.ALL.inCluster(token.cluster());
     Scope reach = token.role() == Token.Role.NODE ? cluster.onNodes(namesOf(sender)) : cluster;
     if (user == null) {
-      Set<Right> rights =
-          switch (token.role()) {
-            case NODE -> Set.of(Right.READ_JOBS, Right.READ_NODE_STATUS, Right.SEND_SAMPLES);
-            case STEWARD ->
-                Set.of(Right.READ_JOBS, Right.READ_NODE_STATUS, Right.SEND_SAMPLES, Right.STEWARD);
-            case LOGIN -> Set.of();
-          };
-      return new Caller(null, rights, reach, sender);
+      return new Caller(null, rightsOf(token.role()), reach, sender);
     }
     Caller reader = reader(checked(user, Route.USER_HEADER), reach);
     return new Caller(
@@ -191,7 +251,8 @@ public final class Access {
         token.role() == Token.Role.NODE ? USER_ON_NODE : reader.rights(),
         reader.scope(),
         sender,
-        token.name());
+        token.name(),
+        Set.of());
   }
 
   private List<String> namesOf(Sender node) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.List;
 import java.util.Set;
 import org.gpuacct.model.Rejection;
+import org.gpuacct.server.store.AccountId;
 import org.gpuacct.server.store.Scope;
 import org.jspecify.annotations.Nullable;
 
@@ -13,18 +14,20 @@ import org.jspecify.annotations.Nullable;
  *
  * @param user null for a host that asks for itself
  * @param voucher the name of the host's token on whose word the user is known, if any
+ * @param changeable the accounts whose jobs count as its own
  */
 public record Caller(
     @Nullable String user,
     Set<Right> rights,
     Scope scope,
     Sender sender,
-    @Nullable String voucher) {
+    @Nullable String voucher,
+    Set<AccountId> changeable) {
   public static final Caller NOBODY =
       new Caller(null, Set.of(), Scope.ALL.onNodes(List.of()), Sender.LOCAL);
 
   Caller(@Nullable String user, Set<Right> rights, Scope scope, Sender sender) {
-    this(user, rights, scope, sender, null);
+    this(user, rights, scope, sender, null, Set.of());
   }
 
   public boolean isStaff() {
@@ -33,7 +36,9 @@ public record Caller(
 
   /** The jobs that it may change. Seeing a job is not enough for that. */
   public Scope own(Scope seen) {
-    return rights.contains(Right.ADMINISTER) ? seen : seen.ownedBy(requireNonNull(user), Set.of());
+    return rights.contains(Right.ADMINISTER)
+        ? seen
+        : seen.ownedBy(requireNonNull(user), changeable);
   }
 
   public void require(Right right) {

@@ -19,6 +19,7 @@ import jdk.net.ExtendedSocketOptions;
 import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
 import org.eclipse.jetty.server.ConnectionMetaData;
 import org.gpuacct.protocol.client.HttpRefusal;
+import org.gpuacct.protocol.client.IdentityProvider;
 import org.gpuacct.protocol.client.Route;
 import org.gpuacct.server.access.Access;
 import org.gpuacct.server.access.Caller;
@@ -92,7 +93,7 @@ public record Authenticator(Access access, Supplier<WebSettings> web, RequestLim
 
   private static boolean hasToken(Context context) {
     String value = context.header("Authorization");
-    return value != null && value.matches("(?i)(Bearer|Munge) .*");
+    return value != null && value.matches("(?i)(Bearer|Munge|" + IdentityProvider.SCHEME + ") .*");
   }
 
   private Caller overNetwork(Context context) {

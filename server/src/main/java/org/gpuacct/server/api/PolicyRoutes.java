@@ -115,6 +115,7 @@ public record PolicyRoutes(
                     false,
                     false,
                     false,
+                    false,
                     ""));
     return simulation.run(
         rules,

@@ -78,7 +78,7 @@ record BatchIngest(Tables tables, AdviceSettings advice, long nowMs, long finalA
                   tables
                       .unassigned()
                       .put(use, requireNonNull(gpus.get(sent.key(use.gpu(), 0))).id()));
-      sent.batch().notices().forEach(notice -> Ingest.tell(tables, notice, nowMs));
+      sent.batch().notices().forEach(notice -> tables.tell(notice, nowMs));
       sent.batch().faults().forEach(fault -> add(fault, sent.node()));
     }
   }
@@ -192,8 +192,7 @@ record BatchIngest(Tables tables, AdviceSettings advice, long nowMs, long finalA
     tables.faults().put(node.id(), fault);
     if (fault.isNew() && fault.isHardware() && fault.kind() != GpuFault.Kind.THROTTLED) {
       Gpu gpu = fault.gpu();
-      Ingest.tell(
-          tables,
+      tables.tell(
           new AdminNotice(
               "A GPU of " + node.name() + " has a fault",
               (gpu == null ? "" : gpu.card() + " (" + gpu.uuid() + "): ")

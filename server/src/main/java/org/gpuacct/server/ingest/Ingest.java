@@ -81,7 +81,7 @@ public final class Ingest {
   }
 
   public void accept(AdminNotice notice) {
-    database.write(List.of(Lock.onNotice(notice)), tables -> tell(tables, notice, clocks.wallMs()));
+    database.write(List.of(Lock.onNotice(notice)), tables -> tables.tell(notice, clocks.wallMs()));
   }
 
   public void accept(Sender sender, AccountTree tree) {
@@ -176,12 +176,6 @@ public final class Ingest {
 
   public void sealChunks() {
     new ChunkSealer(database, progress, clocks).turn();
-  }
-
-  static void tell(Tables tables, AdminNotice notice, long nowMs) {
-    if (tables.messages().add(notice, nowMs)) {
-      tables.say(notice.subject() + ": " + notice.text().strip().replaceAll("\n+", " "));
-    }
   }
 
   private void addShipments(Tables tables, List<Arrival> group) {

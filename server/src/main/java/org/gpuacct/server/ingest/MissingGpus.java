@@ -74,8 +74,7 @@ record MissingGpus(Tables tables, long nowMs) {
                 ? agent.status().cardCount()
                 : agent.usualCardCount());
     if (agent.missingSinceMs() == null) {
-      Ingest.tell(
-          tables,
+      tables.tell(
           new AdminNotice(
               node.name()
                   + " has "

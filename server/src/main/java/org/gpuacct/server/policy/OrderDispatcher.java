@@ -5,8 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.gpuacct.host.Clocks;
 import org.gpuacct.model.Action;
 import org.gpuacct.model.AdminNotice;
@@ -53,11 +57,11 @@ public final class OrderDispatcher {
   public Optional<StopOrder> exchange(StopOrder.Request request) {
     return database.change(
         tables -> {
+          List<OrderTable.Row> before = tables.orders().of(request.cluster());
           tables.lockAttempts(
-              tables.orders().of(request.cluster()).stream()
-                  .flatMap(order -> tables.attempts().get(order.attemptId()).stream())
-                  .toList());
-          for (OrderTable.Row order : tables.orders().of(request.cluster())) {
+              tables.attempts().get(before.stream().map(OrderTable.Row::attemptId).toList()));
+          request.warnedIds().forEach(id -> tables.messages().setPassedOn(request.cluster(), id));
+          for (OrderTable.Row order : before) {
             request.receipts().stream()
                 .filter(receipt -> receipt.id() == order.id() && order.handed() != null)
                 .findFirst()
@@ -116,8 +120,12 @@ public final class OrderDispatcher {
               : "at the last look, the rule no longer applied");
       return Optional.empty();
     }
-    // A shipment that was held up on its way looks fresh, so one more sample must bear it out.
-    if (requireNonNull(job.seen().idle()).endMs() <= order.ageMs() || !job.seen().isCurrent()) {
+    if (!isBorneOut(job, order)) {
+      return Optional.empty();
+    }
+    List<AttemptRow> siblings = tables.search().siblings(attempt);
+    if (!areAllDue(tables, siblings, order, settings, nowMs)) {
+      tables.orders().postpone(order.id(), nowMs + FIRST_RETRY_MS);
       return Optional.empty();
     }
     if (tables.log().stopped(nowMs - HOUR_MS) + tables.orders().handedOutBesides(order.id())
@@ -141,7 +149,46 @@ public final class OrderDispatcher {
                 + " at "
                 + Units.toSecond(nowMs)
                 + " because "
-                + job.grounds()));
+                + job.grounds(),
+            siblings.stream().map(AttemptRow::rawId).toList()));
+  }
+
+  /** A shipment that was held up on its way looks fresh, so one more sample must bear it out. */
+  private static boolean isBorneOut(RuleCase job, OrderTable.Row order) {
+    return requireNonNull(job.seen().idle()).endMs() > order.ageMs() && job.seen().isCurrent();
+  }
+
+  /** Whether each would get the same order by itself, and none has yet. */
+  private static boolean areAllDue(
+      Tables tables,
+      List<AttemptRow> siblings,
+      OrderTable.Row order,
+      PolicySettings settings,
+      long nowMs) {
+    Map<Long, OrderTable.Row> waiting = waiting(tables, siblings, order);
+    return waiting.size() == siblings.size()
+        && siblings.stream()
+            .allMatch(
+                sibling -> {
+                  OrderTable.Row own = requireNonNull(waiting.get(sibling.id()));
+                  RuleCase job = stillDue(tables, own, sibling, settings, nowMs);
+                  return job != null && isBorneOut(job, own);
+                });
+  }
+
+  /** The siblings' orders for the same action that have not been handed out, by attempt. */
+  private static Map<Long, OrderTable.Row> waiting(
+      Tables tables, List<AttemptRow> siblings, OrderTable.Row order) {
+    Set<Long> ids = siblings.stream().map(AttemptRow::id).collect(Collectors.toSet());
+    return siblings.isEmpty()
+        ? Map.of()
+        : tables.orders().of(siblings.getFirst().cluster()).stream()
+            .filter(
+                own ->
+                    ids.contains(own.attemptId())
+                        && own.action() == order.action()
+                        && own.handed() == null)
+            .collect(Collectors.toMap(OrderTable.Row::attemptId, own -> own));
   }
 
   private void settle(Tables tables, OrderTable.Row order, StopOrder.Receipt receipt) {
@@ -189,13 +236,15 @@ public final class OrderDispatcher {
 
   private void done(Tables tables, OrderTable.Row order, String grounds) {
     AttemptRow attempt = tables.attempts().get(order.attemptId()).orElseThrow();
-    tables.orders().remove(order.id());
-    log(
-        tables,
-        order,
-        LogTable.Kind.ACTED,
-        messages.action(tables, attempt, order, grounds),
-        grounds);
+    long messageId = messages.action(tables, attempt, order, grounds);
+    for (OrderTable.Row one :
+        Stream.concat(
+                Stream.of(order),
+                waiting(tables, tables.search().siblings(attempt), order).values().stream())
+            .toList()) {
+      tables.orders().remove(one.id());
+      log(tables, one, LogTable.Kind.ACTED, messageId, grounds);
+    }
     tables.say(
         "job "
             + attempt.label()
@@ -227,9 +276,7 @@ public final class OrderDispatcher {
   }
 
   private void tell(Tables tables, String subject, String text) {
-    if (tables.messages().add(new AdminNotice(subject, text), clocks.wallMs())) {
-      tables.say(subject + ": " + text.strip().replaceAll("\\s+", " "));
-    }
+    tables.tell(new AdminNotice(subject, text), clocks.wallMs());
   }
 
   private void log(

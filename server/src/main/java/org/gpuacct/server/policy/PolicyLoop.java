@@ -10,12 +10,14 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import org.gpuacct.host.Clocks;
 import org.gpuacct.model.Action;
+import org.gpuacct.model.Attempt;
 import org.gpuacct.model.Units;
 import org.gpuacct.server.query.JobReviewer;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.LogTable;
+import org.gpuacct.server.store.MessageTable;
 import org.gpuacct.server.store.Scope;
 import org.gpuacct.server.store.Tables;
 
@@ -97,7 +99,12 @@ public final class PolicyLoop {
               job.filter(_ -> !isTripped || !rule.isEnforced())
                   .map(Verdict::on)
                   .orElse(new Verdict.Rest());
-          if (needsWriting(tables, verdict, settings)) {
+          if (needsWriting(
+              tables,
+              verdict,
+              Attempt.isNamed(attempt.userName())
+                  ? settings.channel()
+                  : MessageTable.Channel.SCHEDULER)) {
             steps.add(new Step(job.orElseThrow(), verdict));
           }
           job.ifPresent(one -> doubts.addAll(one.seen().doubts()));
@@ -114,12 +121,12 @@ public final class PolicyLoop {
     return steps;
   }
 
-  private static boolean needsWriting(Tables tables, Verdict verdict, PolicySettings settings) {
+  private static boolean needsWriting(
+      Tables tables, Verdict verdict, MessageTable.Channel channel) {
     return switch (verdict) {
       case Verdict.Rest _, Verdict.Wait _ -> false;
       case Verdict.Spare spare -> spare.isNews();
-      case Verdict.AwaitDelivery(long messageId) ->
-          tables.messages().isSent(messageId, settings.channel());
+      case Verdict.AwaitDelivery(long messageId) -> tables.messages().isSent(messageId, channel);
       case Verdict.Warn _, Verdict.Act _, Verdict.TellOfStall _ -> true;
     };
   }
@@ -168,7 +175,10 @@ public final class PolicyLoop {
                           + "; to be "
                           + job.action().participle()
                           + " in "
-                          + Units.span(leadMs / 1e3)),
+                          + Units.span(leadMs / 1e3)
+                          + (tables.search().siblings(job.attempt()).isEmpty()
+                              ? ""
+                              : ", if its job's other parts are idle too")),
                   nowMs);
         }
         case Verdict.Act _ when isEnforced && job.action() != Action.NOTIFY -> {

@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNullElse;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.gpuacct.host.Clocks;
 import org.gpuacct.model.Action;
+import org.gpuacct.model.SchedulerSyntax;
 import org.gpuacct.model.Units;
 import org.gpuacct.reports.Exemption;
 import org.gpuacct.server.mail.MessageText;
@@ -48,7 +50,11 @@ record PolicyMessages(Supplier<PolicySettings> settings, JobReviewer reviewer, C
                         + " (rule "
                         + job.rule().name()
                         + ").")
-                + MessageText.paragraph(consequence(job.action()))
+                + MessageText.paragraph(
+                    consequence(job.action())
+                        + (attempt.traits().stopsWithSiblings()
+                            ? " Its parts are stopped together, and only if all are idle."
+                            : ""))
                 + tasks(attempt, others)
                 + snooze(tables, attempt)
                 + cancel(tables, attempt)
@@ -81,9 +87,10 @@ record PolicyMessages(Supplier<PolicySettings> settings, JobReviewer reviewer, C
                     "Nothing has been done to it"
                         + (isStalled || job.rule().action() == Action.NOTIFY
                             ? ""
-                            : job.rule().spares(attempt.traits())
-                                ? ", since it asked for no GPU, and got them with its nodes"
-                                : ", since it cannot be " + job.rule().action().participle())
+                            : ", since "
+                                + job.rule()
+                                    .whySpared(attempt.traits())
+                                    .orElse("it cannot be " + job.rule().action().participle()))
                         + ". Others may be waiting for GPUs, so please have a look.")
                 + tasks(attempt, others)
                 + cancel(tables, attempt)
@@ -96,12 +103,7 @@ record PolicyMessages(Supplier<PolicySettings> settings, JobReviewer reviewer, C
     Optional<Rule> rule =
         settings.get().rules().stream().filter(one -> one.name().equals(order.rule())).findFirst();
     String fate = "was " + order.action().participle();
-    String release =
-        tables
-            .clusters()
-            .phrases(attempt.cluster())
-            .release()
-            .replace("{job}", Units.shellWord(attempt.label()));
+    String release = command(tables, attempt, SchedulerSyntax::release);
     return send(
         tables,
         attempt,
@@ -250,15 +252,19 @@ record PolicyMessages(Supplier<PolicySettings> settings, JobReviewer reviewer, C
 
   private static String cancel(Tables tables, AttemptRow attempt) {
     return MessageText.command(
-        "If you no longer need it:",
-        tables
-            .clusters()
-            .phrases(attempt.cluster())
-            .cancel()
-            .replace("{job}", Units.shellWord(attempt.label())));
+        "If you no longer need it:", command(tables, attempt, SchedulerSyntax::cancel));
   }
 
   private String findings(Tables tables, AttemptRow attempt) {
     return MessageText.findings(reviewer.of(tables, attempt, clocks.wallMs()));
+  }
+
+  private static String command(
+      Tables tables, AttemptRow attempt, Function<SchedulerSyntax, String> phrase) {
+    return SchedulerSyntax.command(
+        phrase.apply(tables.clusters().phrases(attempt.cluster())),
+        attempt.label(),
+        attempt.name(),
+        attempt.account());
   }
 }

@@ -1,6 +1,7 @@
 package org.gpuacct.server.policy;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.gpuacct.model.Action;
 import org.gpuacct.model.JobTraits;
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param warningsMs how long before the action each comes, longest first
  * @param stopsUnrequested whether it also stops a job whose GPUs only came with its nodes
+ * @param stopsServices whether it also stops a long-running service
  * @param text the site's own, for the mails
  */
 public record Rule(
@@ -28,6 +30,7 @@ public record Rule(
     Action action,
     boolean cancelsOthers,
     boolean stopsUnrequested,
+    boolean stopsServices,
     boolean ownerMayRelease,
     boolean isEnforced,
     String text) {
@@ -85,7 +88,7 @@ public record Rule(
 
   /** A job is never forced into a rerun, and one that could have one is not cancelled instead. */
   Action actionOn(JobTraits job) {
-    if (spares(job)) {
+    if (whySpared(job).isPresent()) {
       return Action.NOTIFY;
     }
     if (job.allows(action)) {
@@ -94,9 +97,13 @@ public record Rule(
     return cancelsOthers && job.canCancel() && !job.canRequeue() ? Action.CANCEL : Action.NOTIFY;
   }
 
-  /** Its owner may never have meant to use a GPU. */
-  boolean spares(JobTraits job) {
-    return !job.askedForGpus() && !stopsUnrequested;
+  /** Why it only notifies a job that it could stop, if it does. */
+  Optional<String> whySpared(JobTraits job) {
+    if (job.isService() && !stopsServices) {
+      return Optional.of("it is a service");
+    }
+    return Optional.of("it asked for no GPU, and got them with its nodes")
+        .filter(_ -> !job.askedForGpus() && !stopsUnrequested);
   }
 
   PolicyReport.RuleRow row() {
@@ -126,7 +133,8 @@ public record Rule(
                 : "")
             + (stopsUnrequested && action != Action.NOTIFY
                 ? "; also those that asked for no GPU"
-                : "");
+                : "")
+            + (stopsServices && action != Action.NOTIFY ? "; also services" : "");
     return new PolicyReport.RuleRow(
         name, windowMs / 1e3, belowPct, action.word(), isEnforced, description);
   }

@@ -28,6 +28,9 @@ final class IdlestJobs {
   private final PeriodSums sums;
   private final PriorityQueue<Rank> highest = new PriorityQueue<>(Rank.LOWEST_FIRST);
 
+  /** The most that attempts can have. Reading one is slow, so the highest are read first. */
+  private final PriorityQueue<Rank> unread = new PriorityQueue<>(Rank.LOWEST_FIRST.reversed());
+
   IdlestJobs(Tables tables, AttemptFilter filter, int count, PeriodSums sums) {
     this.tables = tables;
     this.filter = filter;
@@ -44,22 +47,7 @@ final class IdlestJobs {
   /** Returns their ids. The sums get some others too. */
   Set<Long> find() {
     if (RollupTable.canAnswer(filter)) {
-      List<Rank> rollups = new ArrayList<>();
-      tables.rollups().forEach(filter, row -> rollups.add(new Rank(mostWastedMs(row), row.id())));
-      rollups.sort(Rank.LOWEST_FIRST.reversed());
-      for (Rank rollup : rollups) {
-        if (mayRank(rollup.wastedMs(), 0)) {
-          tables
-              .search()
-              .walkRollup(
-                  rollup.id(),
-                  filter,
-                  (id, mostMs) -> {
-                    examine(id, mostMs);
-                    return mayRank(rollup.wastedMs(), id);
-                  });
-        }
-      }
+      searchRollups();
       tables.search().walkLooseByWaste(filter, this::examine);
     } else {
       tables.search().walkByWaste(filter, this::examine);
@@ -67,14 +55,52 @@ final class IdlestJobs {
     return highest.stream().map(Rank::id).collect(Collectors.toSet());
   }
 
-  /**
-   * A part of an attempt may have a thousandth of its time more than the whole, from the quarter
-   * hours' rounding.
-   */
-  private long mostWastedMs(RollupTable.Row row) {
-    boolean isInside =
-        row.startMs() >= filter.range().startMs() && row.endMs() <= filter.range().endMs();
-    return isInside && row.mostWastedMs() != null ? row.mostWastedMs() : Long.MAX_VALUE;
+  private void searchRollups() {
+    List<Rank> inside = new ArrayList<>();
+    List<Long> unbounded = new ArrayList<>();
+    tables
+        .rollups()
+        .forEach(
+            filter,
+            row -> {
+              Long mostMs = row.mostWastedMs();
+              // A part of an attempt may have more than the whole, from the quarter hours'
+              // rounding.
+              if (mostMs == null
+                  || row.startMs() < filter.range().startMs()
+                  || row.endMs() > filter.range().endMs()) {
+                unbounded.add(row.id());
+              } else {
+                inside.add(new Rank(mostMs, row.id()));
+              }
+            });
+    tables
+        .search()
+        .walkRollups(unbounded, filter, (id, mostMs) -> unread.add(new Rank(mostMs, id)));
+    inside.sort(Rank.LOWEST_FIRST.reversed());
+    for (Rank rollup : inside) {
+      readDownTo(rollup.wastedMs());
+      if (mayRank(rollup.wastedMs(), 0)) {
+        tables
+            .search()
+            .walkRollups(
+                List.of(rollup.id()),
+                filter,
+                (id, mostMs) -> {
+                  unread.add(new Rank(mostMs, id));
+                  readDownTo(rollup.wastedMs());
+                  return mayRank(rollup.wastedMs(), id);
+                });
+      }
+    }
+    readDownTo(Long.MIN_VALUE);
+  }
+
+  private void readDownTo(long wastedMs) {
+    while (!unread.isEmpty() && unread.element().wastedMs() >= wastedMs) {
+      Rank next = unread.remove();
+      examine(next.id(), next.wastedMs());
+    }
   }
 
   private boolean mayRank(long wastedMs, long id) {

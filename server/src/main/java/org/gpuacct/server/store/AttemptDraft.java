@@ -38,6 +38,8 @@ public final class AttemptDraft {
           .flag("can_requeue", one -> one.traits.canRequeue())
           .flag("can_cancel", one -> one.traits.canCancel())
           .flag("asked_for_gpus", one -> one.traits.askedForGpus())
+          .flag("stops_with_siblings", one -> one.traits.stopsWithSiblings())
+          .flag("is_service", one -> one.traits.isService())
           .number("returned_gpu_ms", one -> one.returnedGpuMs)
           .number("suspended_ms", one -> one.suspendedMs)
           .number("exit_code", one -> one.exitCode)

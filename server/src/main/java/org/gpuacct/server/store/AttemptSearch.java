@@ -50,6 +50,25 @@ public final class AttemptSearch {
         .list();
   }
 
+  /** The other running attempts that would stop with this one. */
+  public List<AttemptRow> siblings(AttemptRow attempt) {
+    return !attempt.traits().stopsWithSiblings() || attempt.parent() == null
+        ? List.of()
+        : newest(
+            new Where()
+                .and(
+                    "parent = ? AND cluster || '' = ? AND +end_ms IS NULL AND id <> ?",
+                    attempt.parent(),
+                    attempt.cluster(),
+                    attempt.id())
+                .ifSet("name = ?", attempt.name()),
+            Integer.MAX_VALUE);
+  }
+
+  public List<AttemptRow> children(String cluster, String parent, int limit) {
+    return newest(new Where().and("parent = ? AND cluster || '' = ?", parent, cluster), limit);
+  }
+
   public List<AttemptRow> running(AttemptFilter filter, int limit) {
     return newest(Where.of(filter).and("end_ms IS NULL"), limit);
   }
@@ -116,8 +135,11 @@ public final class AttemptSearch {
   }
 
   /** The first on record first. */
-  public void walkRollup(long rollupId, AttemptFilter filter, WasteReader reader) {
-    walk(among("rollup_id = " + rollupId + " ORDER BY id"), filter, "", reader);
+  public void walkRollups(List<Long> rollupIds, AttemptFilter filter, WasteReader reader) {
+    if (!rollupIds.isEmpty()) {
+      walk(
+          among("rollup_id IN (" + Where.numbers(rollupIds) + ") ORDER BY id"), filter, "", reader);
+    }
   }
 
   /**

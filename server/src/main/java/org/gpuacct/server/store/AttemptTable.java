@@ -20,7 +20,7 @@ public final class AttemptTable {
   static final String SELECT =
       "SELECT id, cluster, raw_id, run, submit_ms, number, label, parent, user_name, account, partition_name, gpu_count, node_count, "
           + "name, scheduler_state, scheduler_start_ms, scheduler_end_ms, scheduler_is_firm, "
-          + "qos, is_interactive, cores, can_hold, can_requeue, can_cancel, asked_for_gpus, returned_gpu_ms, suspended_ms, exit_code, "
+          + "qos, is_interactive, cores, can_hold, can_requeue, can_cancel, asked_for_gpus, stops_with_siblings, is_service, returned_gpu_ms, suspended_ms, exit_code, "
           + "state, start_ms, end_ms, waiting_since_ms, is_final, is_imported, rollup_id FROM ";
 
   private static final BulkStatement<Long> WITH_ID =
@@ -198,6 +198,8 @@ public final class AttemptTable {
             next.optionalText(),
             next.flag(),
             next.count(),
+            next.flag(),
+            next.flag(),
             next.flag(),
             next.flag(),
             next.flag(),

@@ -156,7 +156,7 @@ public final class LogTable {
   public int stopped(long sinceMs) {
     return handle
         .select(
-            "SELECT count(*) FROM policy_log WHERE kind = 'ACTED' AND is_enforced AND action <> 'NOTIFY' AND at_ms > ? AND id > "
+            "SELECT count(DISTINCT CASE WHEN stops_with_siblings THEN concat_ws(' ', cluster, parent, name) ELSE CAST(l.id AS TEXT) END) FROM policy_log l JOIN attempts ON attempts.id = attempt_id WHERE kind = 'ACTED' AND is_enforced AND action <> 'NOTIFY' AND at_ms > ? AND l.id > "
                 + LAST.formatted(Kind.RESUMED),
             sinceMs)
         .mapTo(Integer.class)

@@ -3,6 +3,7 @@ package org.gpuacct.server.store;
 import java.util.List;
 import java.util.Optional;
 import org.gpuacct.model.AdminNotice;
+import org.gpuacct.model.Attempt;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.mapper.Nested;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +15,9 @@ public final class MessageTable {
   /** A way to send. */
   public enum Channel {
     MAIL,
-    WEBHOOK
+    WEBHOOK,
+    /** The steward passes a warning on to its job. It counts only where no user is named. */
+    SCHEDULER
   }
 
   /**
@@ -65,7 +68,9 @@ public final class MessageTable {
                 nowMs)
             .mapTo(Long.class)
             .one();
-    for (Channel channel : Channel.values()) {
+    boolean hasAddress = message.userName() == null || Attempt.isNamed(message.userName());
+    for (Channel channel :
+        hasAddress ? List.of(Channel.MAIL, Channel.WEBHOOK) : List.of(Channel.WEBHOOK)) {
       handle.execute(
           "INSERT INTO deliveries (message_id, channel, due_ms) VALUES (?, ?, 0)", id, channel);
     }
@@ -123,6 +128,15 @@ public final class MessageTable {
         "UPDATE deliveries SET is_sent = TRUE, due_ms = NULL WHERE message_id = ? AND channel = ?",
         delivery.id(),
         delivery.channel());
+  }
+
+  /** Takes the warning's id in the policy's log. */
+  public void setPassedOn(String cluster, long warningId) {
+    handle.execute(
+        "INSERT INTO deliveries (message_id, channel, is_sent) SELECT message_id, ?, TRUE FROM policy_log l JOIN attempts ON attempts.id = attempt_id WHERE l.id = ? AND cluster = ? AND message_id IS NOT NULL ON CONFLICT DO NOTHING",
+        Channel.SCHEDULER,
+        warningId,
+        cluster);
   }
 
   /** With no next try, it is given up. */

@@ -57,6 +57,10 @@ public final class OrderTable {
         "UPDATE orders SET handed = NULL, tries = tries + 1, due_ms = ? WHERE id = ?", dueMs, id);
   }
 
+  public void postpone(long id, long dueMs) {
+    handle.execute("UPDATE orders SET due_ms = ? WHERE id = ?", dueMs, id);
+  }
+
   public void remove(long id) {
     handle.execute("DELETE FROM orders WHERE id = ?", id);
   }

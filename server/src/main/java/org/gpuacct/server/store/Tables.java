@@ -2,6 +2,7 @@ package org.gpuacct.server.store;
 
 import java.util.ArrayList;
 import java.util.List;
+import org.gpuacct.model.AdminNotice;
 import org.jdbi.v3.core.Handle;
 
 /** The tables, within one transaction. */
@@ -82,6 +83,13 @@ public record Tables(
         new ArrayList<>(allocations.nodeLocks(rows.stream().map(AttemptRow::id).toList()));
     rows.forEach(row -> needed.add(Lock.onJob(JobId.of(row.key()))));
     locks.require(needed);
+  }
+
+  /** Tells the admins and the log, unless that would repeat a notice. */
+  public void tell(AdminNotice notice, long nowMs) {
+    if (messages().add(notice, nowMs)) {
+      say(notice.subject() + ": " + notice.text().strip().replaceAll("\\s+", " "));
+    }
   }
 
   /** Logs it once the commit is made. */

@@ -58,7 +58,7 @@ class AccessTest {
             List.of(),
             List.of(new Roles.Manager(List.of("erin"), List.of("physics"), "other")),
             true);
-    access = new Access(bench.database, tokens, () -> roles, bench.clocks);
+    access = new Access(bench.database, tokens, List.of(), () -> roles, bench.clocks);
   }
 
   private Caller host(Token token, String address) {

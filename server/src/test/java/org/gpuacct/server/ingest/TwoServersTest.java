@@ -126,7 +126,11 @@ class TwoServersTest {
             "nodes", Token.Role.NODE, "c", null, new ServerAddress("http://127.0.0.1:1", null));
     Access other =
         new Access(
-            second.database, new Tokens(second.database, second.clocks), () -> null, second.clocks);
+            second.database,
+            new Tokens(second.database, second.clocks),
+            List.of(),
+            () -> null,
+            second.clocks);
     assertThat(other.asSender("Bearer " + token.secret(), "a")).isPresent();
 
     own.revoke("nodes");

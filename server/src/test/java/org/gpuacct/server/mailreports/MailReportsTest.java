@@ -123,6 +123,7 @@ class MailReportsTest {
             new Access(
                 bench.database,
                 new Tokens(bench.database, bench.clocks),
+                List.of(),
                 () -> roles,
                 bench.clocks),
             new Reports(bench.database, () -> EnergyRates.NONE, bench.reviewer, bench.clocks),

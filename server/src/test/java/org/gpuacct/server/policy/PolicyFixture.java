@@ -52,6 +52,7 @@ final class PolicyFixture implements MessageSender {
         false,
         false,
         false,
+        false,
         true,
         "");
   }

@@ -194,6 +194,7 @@ class PolicyTest {
         cancelsOthers,
         false,
         false,
+        false,
         isEnforced,
         "");
   }
@@ -216,6 +217,24 @@ class PolicyTest {
             "127 job 1 was cancelled for idle GPUs");
     assertThat(fixture.mails.getFirst().message().text())
         .contains("gpuacct policy snooze 1 2h --reason", "Long idle tail", "Ask the helpdesk.");
+  }
+
+  @Test
+  void partsThatStopTogetherWaitForTheLastAndCountOnceTowardsTheCap() {
+    fixture.rules = List.of(rule(10 * MINUTE, Action.HOLD));
+    fixture.cap = 2;
+    JobTraits together = new JobTraits(null, false, 1, true, false, false, true, true, false);
+    start("1_0", 1, (_, _) -> 0).traits = together;
+    start("1_1", 1, (at, _) -> at < 20 ? 90 : 0).traits = together;
+    start("2", 1, (at, _) -> at < 30 ? 90 : 0);
+    start("3", 1, (_, _) -> 0).traits =
+        new JobTraits(null, false, 1, true, false, false, true, true, true);
+
+    runUntil(45);
+
+    assertThat(stops).containsExactly("31 hold 1_0", "41 hold 2");
+    assertThat(log()).containsExactly("acted 3", "acted 1_0", "acted 1_1", "acted 2");
+    assertThat(fixture.mails.getFirst().message().text()).contains("since it is a service");
   }
 
   @Test
@@ -282,6 +301,7 @@ class PolicyTest {
                 Rule.Reach.ALL,
                 List.of(),
                 Action.HOLD,
+                false,
                 false,
                 false,
                 false,
