@@ -117,7 +117,8 @@ def start(pod: Json, ids: list[str]) -> subprocess.Popen[bytes]:
         environment |= {"LD_LIBRARY_PATH": str(CLUSTER / "lib"), "FAKE_NVML": str(DRIVER)}
     user = spec["securityContext"].get("runAsUser", 0)
     script = f'{mounts}exec nice -n -5 setpriv --reuid {user} --regid {user} --clear-groups "$@"'
-    command = container.get("command", ["gpuacct"]) + container.get("args", [])
+    words = container.get("command", ["gpuacct"]) + container.get("args", [])
+    command = [word.replace("$$", "$") for word in words]
     with (CLUSTER / "kube" / f"pod-{pod['metadata']['name']}.log").open("a") as log:
         return subprocess.Popen(
             ["unshare", "--mount", "sh", "-c", script, "-", *command],

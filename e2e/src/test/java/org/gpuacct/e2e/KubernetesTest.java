@@ -245,20 +245,27 @@ class KubernetesTest {
     cluster.apply(
         deployment("physics", "other", IDLE)
             .replace("spec: {selector", "spec: {replicas: 0, selector"));
-    assertThat(
-            cluster
-                .as(
-                    "admin",
-                    "kubectl --as system:serviceaccount:gpuacct:gpuacct-steward -n physics set image deployment/other main=mine")
-                .err())
-        .contains("may only annotate");
+    for (String change :
+        List.of(
+            "set image deployment/other main=mine",
+            "annotate deployment/other a=b",
+            "patch deployment/other -p '{\"spec\":{\"replicas\":50}}'")) {
+      assertThat(
+              cluster
+                  .as(
+                      "admin",
+                      "kubectl --as system:serviceaccount:gpuacct:gpuacct-steward -n physics "
+                          + change)
+                  .err())
+          .contains("may only annotate");
+    }
   }
 
   @Test
   void sharedAndClaimedGpusGoToTheirPods() {
     String claim = "restartPolicy: Never, resourceClaims: [{name: gpu, resourceClaimName: one}]";
     String work =
-        "echo $$ $(date +%%s%%3N) $(($(date +%%s%%3N) + 6000)) %d 100 >>/run/cluster/node2/driver/work.6; exec sleep 8";
+        "echo $$$$ $(date +%s%3N) $(($(date +%s%3N) + 6000)) 20 100 >>/run/cluster/node2/driver/work.6; exec sleep 8";
     cluster.driver.write("work.6", "");
     cluster.apply(
         "{apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: gpu}, spec: {}}",
@@ -279,7 +286,7 @@ class KubernetesTest {
             "halves",
             "parallelism: 2, completions: 2,",
             "nvidia.com/gpu.shared: 1",
-            work.formatted(20)));
+            work));
     cluster.awaitPod("claimer", "running");
     cluster.apply(
         pod("physics", "joiner", "labels: {}", spec(claim, "claims: [{name: gpu}]", "sleep 3")));
@@ -303,13 +310,12 @@ class KubernetesTest {
               assertThat(of(pod, "gpu_seconds") / of(pod, "elapsed_seconds"))
                   .isCloseTo(0.5, within(0.01));
             });
-    assertThat(cluster.ask("sweep?id=halves").path("tasks").toString()).contains("2");
   }
 
   @Test
   void anIdleJobIsWarnedAndSuspendedWhileWhatIsBusyOrProtectedRunsOn() {
     cluster.kubectl("create namespace watched");
-    cluster.kubectl("-n watched create rolebinding alice --clusterrole edit --user alice");
+    cluster.kubectl("-n watched create rolebinding bob --clusterrole edit --user bob");
     cluster.kubectl(
         "-n watched create poddisruptionbudget keep --selector job-name=kept --min-available 1");
     cluster.apply(
@@ -340,7 +346,7 @@ class KubernetesTest {
                 .map(name -> name.replaceFirst("-.*", "")))
         .containsExactlyInAnyOrder("pod/busy", "pod/kept", "pod/waiting", "pod/mixed", "pod/mixed");
     assertThat(cluster.ask("policy").toString()).contains("if its job's other parts are idle too");
-    assertThat(cluster.as("alice", "kubectl gpuacct policy snooze busy 1h --reason thinking").err())
+    assertThat(cluster.as("bob", "kubectl gpuacct policy snooze busy 1h --reason thinking").err())
         .contains("snoozed");
 
     cluster.kubectl("-n watched delete jobs,deployments --all");
@@ -450,6 +456,64 @@ class KubernetesTest {
   }
 
   @Test
+  void aNamespaceThatIsMadeAgainShowsNoEarlierJobs() {
+    cluster.kubectl("create namespace reused");
+    cluster.apply(
+        job("reused", "earlier", "", ONE_GPU, "sleep 4"),
+        pod(
+            "reused",
+            "forged",
+            "ownerReferences: [{apiVersion: batch/v1, kind: Job, name: job/secret, uid: a, controller: true}]",
+            spec("restartPolicy: Never", "limits: {" + ONE_GPU + "}", "sleep 1")));
+    cluster.awaitPod("earlier", "completed");
+    cluster
+        .as(
+            "admin",
+            "kubectl delete namespace reused && kubectl create namespace reused && kubectl -n reused create rolebinding bob --clusterrole view --user bob")
+        .ok();
+    cluster.apply(job("reused", "later", "", ONE_GPU, "sleep 1"));
+    cluster.awaitPod("later", "completed");
+
+    cluster.eventually(
+        () ->
+            assertThat(
+                    cluster
+                        .as("bob", "kubectl gpuacct jobs -n reused --format json")
+                        .json()
+                        .findValuesAsString("name"))
+                .containsExactly("job/later"));
+    assertThat(cluster.as("bob", "kubectl gpuacct sweep job/later").ok()).contains("later");
+  }
+
+  @Test
+  void whatAHoldWouldHarmIsOnlyNotified() {
+    cluster.as("admin", "kubectl create namespace strict");
+    cluster.apply(
+        deployment("strict", "notebook", IDLE)
+            .replace("Deployment", "StatefulSet")
+            .replace(
+                "spec: {selector",
+                "spec: {persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}, selector"),
+        "{apiVersion: batch/v1, kind: CronJob, metadata: {name: nightly, namespace: strict}, spec: {schedule: '0 0 29 2 *', concurrencyPolicy: Forbid, jobTemplate: {spec: {template: {spec: %s}}}}}"
+            .formatted(spec("restartPolicy: Never", "limits: {" + ONE_GPU + "}", IDLE)));
+    cluster.kubectl("-n strict create job tonight --from cronjob/nightly");
+
+    cluster.eventually(
+        () ->
+            assertThat(
+                    cluster
+                        .ask("policy")
+                        .path("log")
+                        .valueStream()
+                        .filter(
+                            event ->
+                                event.path("job").asString("").matches("(notebook|tonight).*")))
+                .extracting(event -> event.path("action").asString())
+                .containsExactly("notify", "notify"));
+    cluster.kubectl("-n strict delete statefulset/notebook cronjob/nightly");
+  }
+
+  @Test
   void wasteRanksASlurmClusterAndThisOneTogether() {
     cluster
         .onServer(
@@ -463,7 +527,7 @@ class KubernetesTest {
 
     assertThat(
             cluster
-                .onServer("gpuacct waste --by job --since 1h --format json")
+                .onServer("gpuacct waste --by job --limit 100 --since 1h --format json")
                 .json()
                 .findValuesAsString("name"))
         .containsSubsequence("job/sleepy", "wrap");

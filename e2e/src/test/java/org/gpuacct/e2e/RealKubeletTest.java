@@ -33,7 +33,7 @@ class RealKubeletTest {
 
   /** Its process is known to the driver by its id on the host. */
   private static String pod(String name, String limit, String script) {
-    return ("{apiVersion: v1, kind: Pod, metadata: {name: %s, namespace: physics}, spec: {restartPolicy: Never, hostPID: true, nodeSelector: {kubernetes.io/hostname: node1}, volumes: [{name: driver, hostPath: {path: /driver}}], containers: [{name: main, image: 'gpuacct:0.1.0', command: [bash, -c, '%s'], resources: {limits: {%s}}, volumeMounts: [{name: driver, mountPath: /driver}]}]}}")
+    return ("{apiVersion: v1, kind: Pod, metadata: {name: %s, namespace: physics}, spec: {restartPolicy: Never, hostPID: true, nodeSelector: {kubernetes.io/hostname: node1}, volumes: [{name: driver, hostPath: {path: /driver}}], containers: [{name: main, image: 'localhost/gpuacct:0.1.0', command: [bash, -c, '%s'], resources: {limits: {%s}}, volumeMounts: [{name: driver, mountPath: /driver}]}]}}")
         .formatted(name, "now=$((${EPOCHREALTIME/./} / 1000)); " + script, limit);
   }
 
@@ -74,12 +74,12 @@ class RealKubeletTest {
           pod(
               "more",
               "nvidia.com/gpu.shared: 1",
-              "echo $$ $((now + 10000)) $((now + 30000)) 40 100 >>/driver/work.1; exec sleep 36"),
+              "echo $BASHPID $((now + 10000)) $((now + 30000)) 40 100 >>/driver/work.1; exec sleep 36"),
           pod(
               "less",
               "nvidia.com/gpu.shared: 1",
-              "echo $$ $((now + 10000)) $((now + 30000)) 10 100 >>/driver/work.1; exec sleep 36"),
-          pod("uninvited", "", "echo $$ >>/driver/pids.0; exec sleep 40"));
+              "echo $BASHPID $((now + 10000)) $((now + 30000)) 10 100 >>/driver/work.1; exec sleep 36"),
+          pod("uninvited", "", "echo $BASHPID >>/driver/pids.0; exec sleep 40"));
       List<JsonNode> pods =
           List.of(
               first,

@@ -14,9 +14,10 @@ final class JobFilterOptions {
   @Nullable String user;
 
   @Option(
-      names = "--account",
+      names = {"--account", "-n"},
       paramLabel = "NAME",
-      description = "Only the jobs of an account that I manage, and of those below it.")
+      description =
+          "Only the jobs of an account that I manage, and of those below it. On Kubernetes, that is a namespace.")
   @Nullable String account;
 
   @Option(

@@ -65,7 +65,7 @@ final class SetupCommand extends BaseCommand {
       names = "--image",
       paramLabel = "NAME",
       description =
-          "On Kubernetes, where the nodes find the image that dist/build leaves (default: gpuacct and its version).")
+          "On Kubernetes, where the nodes find the image that dist/build leaves (default: the name that it has once it is imported on a node).")
   @Nullable String image;
 
   @Option(

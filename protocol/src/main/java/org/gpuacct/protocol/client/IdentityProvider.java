@@ -1,6 +1,7 @@
 package org.gpuacct.protocol.client;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 
@@ -21,10 +22,11 @@ public interface IdentityProvider extends AutoCloseable {
   /**
    * Anyone else.
    *
-   * @param seen the accounts whose jobs they may see
+   * @param seen the accounts whose jobs they may see, each from a time on: its name may have been
+   *     another's
    * @param changeable those among them whose jobs they may end
    */
-  record User(String name, boolean seesAll, List<String> seen, List<String> changeable)
+  record User(String name, boolean seesAll, Map<String, Long> seen, List<String> changeable)
       implements Identity {}
 
   String cluster();

@@ -158,7 +158,8 @@ final class ApiServer implements AutoCloseable {
       return "Kubernetes' API server refuses: " + refusal.getStatus().getMessage();
     }
     Throwable first = fault;
-    while (first.getCause() != null && first.getCause().getMessage() != null) {
+    while (first.getCause() != null
+        && (first.getCause().getMessage() != null || first instanceof KubernetesClientException)) {
       first = first.getCause();
     }
     return "Kubernetes' API server cannot be asked ("

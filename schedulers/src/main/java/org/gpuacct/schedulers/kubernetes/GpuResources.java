@@ -2,6 +2,7 @@ package org.gpuacct.schedulers.kubernetes;
 
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.Quantity;
 import java.util.Map;
@@ -32,6 +33,20 @@ final class GpuResources {
                     .filter(limit -> isGpu(limit.getKey()))
                     .mapToDouble(limit -> number(limit.getValue()))
                     .sum());
+  }
+
+  /** A site can rename a resource, and KAI's pods ask by an annotation. */
+  static boolean mayUseGpus(Pod pod) {
+    return !pod.getSpec().getResourceClaims().isEmpty()
+        || pod.getMetadata().getAnnotations().keySet().stream()
+            .anyMatch(key -> key.startsWith("gpu-"))
+        || held(
+                pod.getSpec(),
+                container ->
+                    container.getResources().getLimits().keySet().stream()
+                        .filter(name -> name.matches(".*(gpu|nvidia|amd\\.com).*"))
+                        .count())
+            > 0;
   }
 
   static int cores(PodSpec pod) {

@@ -62,7 +62,10 @@ final class KubernetesControl implements JobControl {
     PodFacts pod = now.live(order.key().rawId()).orElseThrow();
     List<PodFacts> all = now.stoppedWith(pod);
     for (PodFacts other : all) {
-      if (!other.equals(pod) && other.mayHoldGpus() && !order.siblings().contains(other.uid())) {
+      if (!other.equals(pod)
+          && other.startMs() != null
+          && other.mayUseGpus()
+          && !order.siblings().contains(other.uid())) {
         throw new Failure(
             "the pod " + other.name() + " would stop with it, and is not known to be idle");
       }

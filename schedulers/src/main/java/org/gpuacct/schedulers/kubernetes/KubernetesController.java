@@ -13,6 +13,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.gpuacct.model.AttemptKey;
+import org.gpuacct.model.Failure;
 import org.gpuacct.model.JobFacts;
 import org.gpuacct.model.JobState;
 import org.gpuacct.model.SchedulerNode;
@@ -91,20 +92,33 @@ final class KubernetesController implements Controller, PodWatch.Listener {
     return nodes;
   }
 
+  /** A pod whose owner cannot be read holds up no other, and is asked about again. */
   @Override
   public Findings survey(long sinceMs, List<AttemptKey> wanted) {
     Set<String> wantedUids = wanted.stream().map(AttemptKey::rawId).collect(Collectors.toSet());
-    List<PodFacts> pods = watch.all();
-    Workloads workloads =
-        new Workloads(api, users, pods.stream().filter(pod -> pod.endMs() == null).toList());
+    List<PodFacts> pods =
+        watch.all().stream()
+            .filter(
+                pod ->
+                    requireNonNullElse(pod.endMs(), sinceMs) >= sinceMs
+                        || wantedUids.contains(pod.uid()))
+            .toList();
+    Workloads workloads = new Workloads(api, users);
     List<JobFacts> facts = new ArrayList<>();
-    for (PodFacts pod : pods) {
-      Long endMs = pod.endMs();
-      if (endMs == null || endMs >= sinceMs || wantedUids.contains(pod.uid())) {
-        facts.add(toJob(pod, workloads));
-      }
+    List<String> faults = new ArrayList<>();
+    pods.stream()
+        .filter(pod -> pod.endMs() == null)
+        .forEach(pod -> attempt(pod, () -> workloads.add(pod), faults));
+    pods.forEach(pod -> attempt(pod, () -> facts.add(toJob(pod, workloads)), faults));
+    return new Findings(facts, faults.isEmpty() ? null : faults.getFirst());
+  }
+
+  private static void attempt(PodFacts pod, Runnable step, List<String> faults) {
+    try {
+      step.run();
+    } catch (Failure e) {
+      faults.add("for the pod " + pod.label() + ", " + e.getMessage());
     }
-    return new Findings(facts, null);
   }
 
   @Override
@@ -134,7 +148,12 @@ final class KubernetesController implements Controller, PodWatch.Listener {
 
   @Override
   public Optional<Consumer<JobWarning>> warner() {
-    return Optional.of(warning -> control.warn(warning.key(), "IdleGPUs", warning.line()));
+    return Optional.of(
+        warning ->
+            control.warn(
+                warning.key(),
+                "IdleGPUs",
+                warning.line().replace(": gpuacct policy ", ": kubectl gpuacct policy ")));
   }
 
   @Override
@@ -167,7 +186,7 @@ final class KubernetesController implements Controller, PodWatch.Listener {
             .with(now.traits())
             .on(now.nodes())
             .exited(now.exitCode())
-            .submitted(pod.createdMs());
+            .submitted(pod.waitedFromMs());
     told.put(pod.uid(), job);
     return job;
   }

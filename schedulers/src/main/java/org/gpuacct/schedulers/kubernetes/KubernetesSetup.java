@@ -40,9 +40,9 @@ final class KubernetesSetup implements Hooks {
     String image =
         checked(
             choices.image(),
-            "gpuacct:" + Build.version().replaceFirst(" .*", ""),
+            "localhost/gpuacct:" + Build.version().replaceFirst(" .*", ""),
             "\\w[\\w.:/@-]*",
-            "--image must be an image's name, such as gpuacct:0.1.0");
+            "--image must be an image's name, such as localhost/gpuacct:0.1.0");
     String runtimeClass =
         checked(
             choices.runtimeClass(),
@@ -86,7 +86,7 @@ final class KubernetesSetup implements Hooks {
     return new SetupInstructions(
 """
 kubectl delete --all-namespaces --selector app.kubernetes.io/part-of=gpuacct daemonsets,deployments,statefulsets,services,secrets,configmaps,serviceaccounts,rolebindings,roles
-kubectl delete --selector app.kubernetes.io/part-of=gpuacct clusterrolebindings,clusterroles,validatingadmissionpolicybindings,validatingadmissionpolicies
+kubectl delete --selector app.kubernetes.io/part-of=gpuacct clusterrolebindings,clusterroles,priorityclasses,validatingadmissionpolicybindings,validatingadmissionpolicies
 """,
         List.of(
             "the namespace gpuacct stays, with the server's volume and your gpuacct.toml; deleting it deletes the data"));

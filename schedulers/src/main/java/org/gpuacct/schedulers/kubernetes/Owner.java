@@ -90,8 +90,18 @@ record Owner(
     return PodFacts.uniqueName(reference.getName(), namespace, uid());
   }
 
+  /** A StatefulSet can be set to delete its volumes when it is scaled down. */
   Hold hold() {
-    return object == null ? Hold.NONE : KINDS.getOrDefault(kind(), Hold.NONE);
+    return object == null
+            || "Delete"
+                .equals(object.get("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled"))
+        ? Hold.NONE
+        : KINDS.getOrDefault(kind(), Hold.NONE);
+  }
+
+  /** Such a CronJob would start no more Jobs while one of them is held. */
+  boolean waitsForItsJobs() {
+    return object != null && "Forbid".equals(object.get("spec", "concurrencyPolicy"));
   }
 
   boolean isPlainJob() {
@@ -99,7 +109,7 @@ record Owner(
   }
 
   boolean isService() {
-    return hold() == Hold.SCALE_TO_ZERO || kind().equals("ray.io/RayCluster");
+    return KINDS.get(kind()) == Hold.SCALE_TO_ZERO || kind().equals("ray.io/RayCluster");
   }
 
   /** Kueue would undo a suspension. */

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.gpuacct.model.Attempt;
 import org.gpuacct.model.AttemptKey;
@@ -32,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  * @param label its name and namespace, with a dot between them
  * @param gpus how many it has asked device plugins for
  * @param claims the names of its ResourceClaims
+ * @param mayUseGpus whether it asks for GPUs in any way, also in one that gpuacct cannot follow
  * @param startMs when the kubelet admitted it, to the second; null until then, or if it did not
  * @param endMs null until it is over
  */
@@ -45,6 +47,7 @@ record PodFacts(
     Map<String, String> labels,
     int gpus,
     List<String> claims,
+    boolean mayUseGpus,
     JobTraits traits,
     long createdMs,
     @Nullable Long startMs,
@@ -52,6 +55,10 @@ record PodFacts(
     JobState state,
     @Nullable Integer exitCode,
     boolean isBeingDeleted) {
+
+  private static final Pattern OWNER =
+      Pattern.compile(
+          "([a-z][a-z0-9.-]{0,252}/)?\\w{1,63} \\w{1,63} [a-z0-9][a-z0-9.-]{0,252} [\\w-]{1,64}");
 
   static PodFacts of(Pod pod) {
     ObjectMeta about = pod.getMetadata();
@@ -79,6 +86,7 @@ record PodFacts(
         about.getLabels(),
         GpuResources.gpus(spec),
         claims(spec, status),
+        GpuResources.mayUseGpus(pod),
         new JobTraits(
             spec.getPriorityClassName(),
             spec.getContainers().stream()
@@ -112,9 +120,21 @@ record PodFacts(
     return name + "." + namespace + "." + uid.substring(0, Math.min(5, uid.length()));
   }
 
+  /** A user can write anything there, and its parts go into a request's path. */
   static Optional<OwnerReference> controllerOf(HasMetadata object) {
     return object.getMetadata().getOwnerReferences().stream()
-        .filter(owner -> Boolean.TRUE.equals(owner.getController()))
+        .filter(
+            owner ->
+                Boolean.TRUE.equals(owner.getController())
+                    && OWNER
+                        .matcher(
+                            String.join(
+                                " ",
+                                owner.getApiVersion(),
+                                owner.getKind(),
+                                owner.getName(),
+                                owner.getUid()))
+                        .matches())
         .findFirst();
   }
 
@@ -135,6 +155,7 @@ record PodFacts(
         labels,
         gpus,
         claims,
+        mayUseGpus,
         traits,
         createdMs,
         startMs,
@@ -162,7 +183,7 @@ record PodFacts(
             endMs)
         .on(List.of(node))
         .exited(exitCode)
-        .submitted(createdMs);
+        .submitted(waitedFromMs());
   }
 
   private static JobState state(Pod pod, PodStatus status, List<ContainerStateTerminated> exits) {
@@ -215,5 +236,10 @@ record PodFacts(
   /** A container that never ran may say that it finished in 1970, or in the year 1. */
   private static @Nullable Long ms(@Nullable String time) {
     return time == null ? null : Long.valueOf(Instant.parse(time).toEpochMilli());
+  }
+
+  /** Its start is by its node's clock, which may be behind the API server's. */
+  long waitedFromMs() {
+    return Math.min(createdMs, requireNonNull(startMs));
   }
 }

@@ -7,10 +7,12 @@ import io.fabric8.kubernetes.api.model.authentication.TokenReviewStatus;
 import io.fabric8.kubernetes.api.model.authentication.UserInfo;
 import io.fabric8.kubernetes.api.model.authorization.v1.SubjectAccessReviewBuilder;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Gatherers;
 import org.gpuacct.model.Failure;
 import org.gpuacct.protocol.client.IdentityProvider;
@@ -22,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 final class Reviews implements IdentityProvider {
   private static final String NODE_NAME = "authentication.kubernetes.io/node-name";
   private static final int AT_ONCE = 8;
+
+  /** A job's start is by its node's clock. */
+  private static final long CLOCK_SLACK_MS = 2_000;
 
   private final ApiServer api;
 
@@ -94,13 +99,28 @@ final class Reviews implements IdentityProvider {
   }
 
   private Identity asUser(UserInfo user, List<String> namespaces) {
-    boolean seesAll = may(user, "list", "", "pods", "");
-    List<String> seen = seesAll ? namespaces : where(user, "list", namespaces);
+    if (may(user, "list", "", "pods", "")) {
+      return new User(
+          user.getUsername(),
+          true,
+          Map.of(),
+          may(user, "delete", "", "pods", "") ? namespaces : where(user, "delete", namespaces));
+    }
+    List<String> seen = where(user, "list", namespaces);
     return new User(
         user.getUsername(),
-        seesAll,
-        seen,
-        seesAll && may(user, "delete", "", "pods", "") ? seen : where(user, "delete", seen));
+        false,
+        seen.stream().collect(Collectors.toMap(name -> name, this::sinceMs)),
+        where(user, "delete", seen));
+  }
+
+  private long sinceMs(String namespace) {
+    return api.ask(client -> Optional.ofNullable(client.namespaces().withName(namespace).get()))
+        .map(
+            found ->
+                Instant.parse(found.getMetadata().getCreationTimestamp()).toEpochMilli()
+                    - CLOCK_SLACK_MS)
+        .orElse(Long.MAX_VALUE);
   }
 
   private List<String> where(UserInfo user, String verb, List<String> namespaces) {

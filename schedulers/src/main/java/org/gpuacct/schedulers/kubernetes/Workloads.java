@@ -27,20 +27,28 @@ final class Workloads {
   private final Map<String, List<PodDisruptionBudget>> budgets = new HashMap<>();
   private final Map<String, List<PodFacts>> liveByTarget = new HashMap<>();
 
-  /** Takes the pods that are not over. */
-  Workloads(ApiServer api, NamespaceUsers users, List<PodFacts> live) {
+  Workloads(ApiServer api, NamespaceUsers users) {
     this.api = api;
     this.users = users;
-    live.forEach(pod -> liveByTarget.computeIfAbsent(target(pod), _ -> new ArrayList<>()).add(pod));
+  }
+
+  /** Takes a pod that is not over. */
+  void add(PodFacts pod) {
+    liveByTarget.computeIfAbsent(target(pod), _ -> new ArrayList<>()).add(pod);
   }
 
   /** With all of a namespace's pods, also those that hold no GPU. */
   static Workloads in(ApiServer api, NamespaceUsers users, String namespace) {
-    List<PodFacts> live = new ArrayList<>();
+    Workloads all = new Workloads(api, users);
     api.<Pod>forEach(
-        client -> client.pods().inNamespace(namespace), pod -> live.add(PodFacts.of(pod)));
-    live.removeIf(pod -> pod.endMs() != null || pod.isBeingDeleted());
-    return new Workloads(api, users, live);
+        client -> client.pods().inNamespace(namespace),
+        listed -> {
+          PodFacts pod = PodFacts.of(listed);
+          if (pod.endMs() == null && !pod.isBeingDeleted()) {
+            all.add(pod);
+          }
+        });
+    return all;
   }
 
   Optional<PodFacts> live(String uid) {
@@ -99,7 +107,9 @@ final class Workloads {
             known.qos(),
             known.isInteractive(),
             known.cores(),
-            mayStop && target.filter(owner -> owner.hold() != Owner.Hold.NONE).isPresent(),
+            mayStop
+                && target.filter(owner -> owner.hold() != Owner.Hold.NONE).isPresent()
+                && !owners.getLast().waitsForItsJobs(),
             false,
             mayStop && target.map(Owner::isPlainJob).orElse(true),
             true,

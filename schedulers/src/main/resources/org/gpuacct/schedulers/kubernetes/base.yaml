@@ -48,6 +48,8 @@ rules:
   - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
   # To learn in which namespaces that caller may list pods.
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+  # To hide the jobs of an earlier namespace of the same name.
+  - {apiGroups: [""], resources: [namespaces], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -132,18 +134,31 @@ spec:
   matchConditions:
     - {name: steward, expression: 'request.userInfo.username == "system:serviceaccount:gpuacct:gpuacct-steward"'}
   validations:
-    - message: gpuacct's steward may only annotate, suspend and scale
+    - message: gpuacct's steward may only annotate, suspend and scale to 0
       expression: >-
         [[object, oldObject], [oldObject, object]].all(two,
           dyn(two[0].spec).all(key, key in ["suspend", "runPolicy", "replicas", "activeDeadlineSeconds", "active"]
             || (key in dyn(two[1].spec) && dyn(two[0].spec)[key] == dyn(two[1].spec)[key]))
+          && (!has(dyn(two[0].spec).runPolicy) || dyn(two[0].spec).runPolicy.all(key, key == "suspend"
+            || dyn(two[0].spec).runPolicy[?key] == dyn(two[1].spec).?runPolicy[?key]))
+          && two[0].metadata.?annotations.orValue({}).all(key, key.startsWith("gpuacct/")
+            || two[0].metadata.annotations[?key] == two[1].metadata.?annotations[?key])
+          && two[0].metadata.?finalizers == two[1].metadata.?finalizers
           && two[0].metadata.?labels == two[1].metadata.?labels
           && two[0].metadata.?ownerReferences == two[1].metadata.?ownerReferences)
+        && (dyn(object.spec).?replicas == dyn(oldObject.spec).?replicas || dyn(object.spec).replicas == 0)
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: gpuacct-steward, labels: {app.kubernetes.io/part-of: gpuacct}}
 spec: {policyName: gpuacct-steward, validationActions: [Deny]}
+---
+# No job takes an agent's place, and no agent a job's.
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata: {name: gpuacct-agent, labels: {app.kubernetes.io/part-of: gpuacct}}
+value: 1000000000
+preemptionPolicy: Never
 ---
 apiVersion: apps/v1
 kind: DaemonSet
@@ -154,6 +169,7 @@ spec:
     metadata: {labels: {app.kubernetes.io/name: gpuacct-agent}}
     spec:
       serviceAccountName: gpuacct-agent
+      priorityClassName: gpuacct-agent
       runtimeClassName: @RUNTIME_CLASS@
       enableServiceLinks: false
       # The drivers name processes by their ids on the host.

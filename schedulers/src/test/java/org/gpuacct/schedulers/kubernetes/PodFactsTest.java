@@ -76,6 +76,18 @@ class PodFactsTest {
     assertThat(read(spec.formatted(1, 5, 3), "{}", "").gpus()).isEqualTo(6);
   }
 
+  @Test
+  void aPodMayUseGpusThatItDoesNotAskForInTheUsualWay() {
+    assertThat(
+            read("{containers: [{resources: {limits: {nvidia.com/a100: 1}}}]}", "{}", "")
+                .mayUseGpus())
+        .isTrue();
+    assertThat(read("{containers: [{}]}", "{}", "annotations: {gpu-fraction: '0.5'}").mayUseGpus())
+        .isTrue();
+    assertThat(read("{containers: [{resources: {limits: {cpu: 1}}}]}", "{}", "").mayUseGpus())
+        .isFalse();
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

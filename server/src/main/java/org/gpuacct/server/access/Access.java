@@ -198,7 +198,15 @@ public final class Access {
         yield new Caller(
             user.name(),
             user.seesAll() ? STAFF_OF_CLUSTER : USER_OF_CLUSTER,
-            user.seesAll() ? all : all.ownedBy(user.name(), accounts(cluster, user.seen())),
+            user.seesAll()
+                ? all
+                : all.ownedBy(
+                    user.name(),
+                    user.seen().entrySet().stream()
+                        .collect(
+                            Collectors.toMap(
+                                seen -> new AccountId(cluster, seen.getKey()),
+                                Map.Entry::getValue))),
             Sender.LOCAL,
             null,
             accounts(cluster, user.changeable()));

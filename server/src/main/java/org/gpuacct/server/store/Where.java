@@ -1,5 +1,7 @@
 package org.gpuacct.server.store;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -33,6 +35,17 @@ final class Where {
       where
           .and("(user_name = ? OR " + inAccounts(scope.managed()) + ")", scope.owner())
           .bind(scope.managed());
+    }
+    if (!scope.managedSinceMs().isEmpty()) {
+      where.and(
+          "(user_name = ? OR NOT EXISTS (SELECT 1 FROM (VALUES "
+              + marks("(?, ?, ?)", scope.managed())
+              + ") AS since WHERE column1 = cluster AND column2 = account AND attempts.start_ms < column3))",
+          requireNonNull(scope.owner()));
+      scope
+          .managedSinceMs()
+          .forEach(
+              (account, ms) -> where.values.addAll(List.of(account.cluster(), account.name(), ms)));
     }
     return where;
   }
@@ -100,9 +113,10 @@ final class Where {
 
   /**
    * What follows a dot may be left out, as users do with the server's name in {@code 7.head}; the
-   * slash is the next character.
+   * slash is the next character. A kind before the id, as in {@code job/train}, is dropped.
    */
-  Where goingBy(String job) {
+  Where goingBy(String typed) {
+    String job = typed.replaceFirst("^[a-z]+/", "");
     return and(
         "(label = ? OR raw_id = ? OR parent = ? OR label BETWEEN ? AND ? OR parent BETWEEN ? AND ?)",
         job,

@@ -31,9 +31,12 @@ import org.gpuacct.reports.advice.AdviceSettings;
 import org.gpuacct.server.Bench;
 import org.gpuacct.server.query.JobReviewer;
 import org.gpuacct.server.query.Jobs;
+import org.gpuacct.server.store.AccountId;
 import org.gpuacct.server.store.AttemptFilter;
+import org.gpuacct.server.store.AttemptRow;
 import org.gpuacct.server.store.CredentialTable;
 import org.gpuacct.server.store.Listing;
+import org.gpuacct.server.store.Scope;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -59,6 +62,26 @@ class AccessTest {
             List.of(new Roles.Manager(List.of("erin"), List.of("physics"), "other")),
             true);
     access = new Access(bench.database, tokens, List.of(), () -> roles, bench.clocks);
+  }
+
+  @Test
+  void aScopeCanLeaveOutWhatAnAccountRanBeforeATime() {
+    for (int hour = 0; hour < 2; hour++) {
+      long startMs = Bench.T + hour * Bench.HOUR;
+      bench.survey(
+          Bench.attempt("c", "job" + hour, "bob", "reused", 1),
+          JobState.COMPLETED,
+          startMs,
+          startMs + Bench.MINUTE);
+    }
+    Scope scope =
+        Scope.ALL.ownedBy("alice", Map.of(new AccountId("c", "reused"), Bench.T + Bench.HOUR));
+
+    assertThat(
+            bench.database.<List<AttemptRow>>read(
+                tables -> tables.search().after(0, AttemptFilter.all(scope), 9)))
+        .extracting(AttemptRow::label)
+        .containsExactly("job1");
   }
 
   private Caller host(Token token, String address) {
