@@ -33,7 +33,7 @@ class RealKubeletTest {
 
   /** Its process is known to the driver by its id on the host. */
   private static String pod(String name, String limit, String script) {
-    return ("{apiVersion: v1, kind: Pod, metadata: {name: %s, namespace: physics}, spec: {restartPolicy: Never, hostPID: true, nodeSelector: {kubernetes.io/hostname: node1}, volumes: [{name: driver, hostPath: {path: /driver}}], containers: [{name: main, image: 'localhost/gpuacct:0.1.0', command: [bash, -c, '%s'], resources: {limits: {%s}}, volumeMounts: [{name: driver, mountPath: /driver}]}]}}")
+    return "{apiVersion: v1, kind: Pod, metadata: {name: %s, namespace: physics}, spec: {restartPolicy: Never, hostPID: true, nodeSelector: {kubernetes.io/hostname: node1}, volumes: [{name: driver, hostPath: {path: /driver}}], containers: [{name: main, image: 'localhost/gpuacct:0.1.0', command: [bash, -c, '%s'], resources: {limits: {%s}}, volumeMounts: [{name: driver, mountPath: /driver}]}]}}"
         .formatted(name, "now=$((${EPOCHREALTIME/./} / 1000)); " + script, limit);
   }
 
