@@ -168,7 +168,7 @@ class KubernetesTest {
             cluster
                 .as(
                     "bob",
-                    "GPUACCT_HOME=/run/laptop unshare --mount sh -c 'mount --bind /dev/null /usr/bin/squeue && gpuacct waste --by account --format json'")
+                    "GPUACCT_HOME=/run/laptop SGE_ROOT=/run/laptop unshare --mount sh -c 'mount --bind /dev/null /usr/bin/squeue && gpuacct waste --by account --format json'")
                 .ok())
         .contains("chemistry")
         .doesNotContain("physics");
@@ -189,7 +189,9 @@ class KubernetesTest {
     assertThat(
             cluster
                 .ask(
-                    "usage?since_ms=" + (System.currentTimeMillis() - 3_600_000) + "&cluster=north")
+                    "usage?by=account&since_ms="
+                        + (System.currentTimeMillis() - 3_600_000)
+                        + "&cluster=north")
                 .toString())
         .contains("physics");
     assertThat(

@@ -54,6 +54,9 @@ final class KubernetesNode implements NodeScheduler, PodWatch.Listener {
   /** By pod. The kubelet and the claims forget them as soon as it is over. */
   private final Map<String, List<Device>> granted = new ConcurrentHashMap<>();
 
+  /** Of the latest release. Only the watch's thread uses it. */
+  private long releasedMs;
+
   KubernetesNode(Site site) {
     this.site = site;
   }
@@ -86,21 +89,16 @@ final class KubernetesNode implements NodeScheduler, PodWatch.Listener {
       if ((before == null || !before.mayHoldGpus())
           && startMs + LAST_OF_A_SECOND_MS >= startedMs
           && !devicesOf(pod).isEmpty()) {
-        // The kubelet heard of the pod when this agent did, which tells the part of the second.
+        // Its start is told to the second, in which the pod before it may still have had the GPU.
+        long freeMs = Math.min(releasedMs, firstSeenMs);
         leave(
-            HookEvent.Kind.GRANT,
-            pod,
-            firstSeenMs <= startMs + LAST_OF_A_SECOND_MS
-                ? Math.max(startMs, firstSeenMs)
-                : startMs);
+            HookEvent.Kind.GRANT, pod, Math.clamp(freeMs, startMs, startMs + LAST_OF_A_SECOND_MS));
       }
       if (endMs != null
           && endMs + LAST_OF_A_SECOND_MS >= startedMs
           && (pod.gpus() > 0 || granted.containsKey(pod.uid()))) {
-        leave(
-            HookEvent.Kind.RELEASE,
-            pod,
-            nowMs - endMs <= CLEAN_UP_MS ? nowMs : endMs + LAST_OF_A_SECOND_MS);
+        releasedMs = nowMs - endMs <= CLEAN_UP_MS ? nowMs : endMs + LAST_OF_A_SECOND_MS;
+        leave(HookEvent.Kind.RELEASE, pod, releasedMs);
       }
     } catch (Failure | IOException e) {
       Log.warn(
