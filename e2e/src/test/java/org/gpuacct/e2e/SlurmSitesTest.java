@@ -227,7 +227,7 @@ class SlurmSitesTest {
   private void aChangeThatIsNotInForceGivesNoWrongFigure() {
     // An agent that has seen no job yet. It lists the GPUs with its first sample.
     String listed = "/var/lib/gpuacct/agent/gpus";
-    site.root("systemctl stop gpuacct-agent; rm " + listed + "; systemctl start gpuacct-agent")
+    site.root("systemctl stop gpuacct-steward; rm " + listed + "; systemctl start gpuacct-steward")
         .ok();
     Shell.eventually(() -> site.root("test -e " + listed).ok());
     assertThat(site.doctor("")).contains("ok mapping");
