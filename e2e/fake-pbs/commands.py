@@ -81,7 +81,7 @@ def qsub(arguments: list[str]) -> None:
 
 
 def qdel(arguments: list[str]) -> None:
-    (state.JOBS / f"{arguments[0]}.stop").write_text("271")
+    state.save(state.JOBS / f"{arguments[0]}.stop", 271)
 
 
 def qhold(arguments: list[str]) -> None:
@@ -107,7 +107,7 @@ def qrerun(arguments: list[str]) -> None:
     if state.jobs()[arguments[0]]["Rerunable"] != "True":
         sys.exit("qrerun: job is not rerunnable")
     run = state.jobs()[arguments[0]]["run_count"]
-    (state.JOBS / f"{arguments[0]}.stop").write_text("-11")
+    state.save(state.JOBS / f"{arguments[0]}.stop", -11)
     # It waits for the job's end, and may give up on that while the rerun goes on.
     limit = time.time() + int(state.server().get("settings", {}).get("job_requeue_timeout", 45))
     while (job := state.jobs()[arguments[0]])["job_state"] == "R" and job["run_count"] == run:

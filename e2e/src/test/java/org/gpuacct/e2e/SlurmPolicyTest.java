@@ -195,7 +195,8 @@ class SlurmPolicyTest {
       trial.awaitWarnedAndHeld("alice", idle);
       trial.awaitMail("A reading on node1 is in doubt");
       trial.areLeftAlone(working);
-      assertThat(slurm.asRoot("gpuacct faults").ok()).contains("utilization is in doubt", "360 W");
+      // It draws 360 W, and one short sample of its energy gives that only roughly.
+assertThat(slurm.asRoot("gpuacct faults").ok()).containsPattern("utilization is in doubt.* draws [34]\\d\\d W");
     } finally {
       slurm.driver("node1").quirks(minor, "");
     }

@@ -224,12 +224,16 @@ class SlurmSitesTest {
     assertThat(site.awaitFinal(first)).isEqualTo(before);
   }
 
-  private void aChangeThatIsNotInForceGivesNoWrongFigure() {
-    // An agent that has seen no job yet. It lists the GPUs with its first sample.
+/** It lists them with its first sample. */
+private void restartTheAgentAndAwaitItsGpus() {
     String listed = "/var/lib/gpuacct/agent/gpus";
-    site.root("systemctl stop gpuacct-steward; rm " + listed + "; systemctl start gpuacct-steward")
-        .ok();
-    Shell.eventually(() -> site.root("test -e " + listed).ok());
+    site.root("systemctl stop gpuacct-steward; rm " + listed + "; systemctl start gpuacct-steward").ok();
+    Shell.eventually(() -> assertThat(site.root("cat " + listed).ok().lines().skip(1)).hasSizeGreaterThanOrEqualTo(4));
+}
+
+  private void aChangeThatIsNotInForceGivesNoWrongFigure() {
+    // An agent that has seen no job yet.
+restartTheAgentAndAwaitItsGpus();
     assertThat(site.doctor("")).contains("ok mapping");
     site.root(
             "printf 'Name=gpu File=/dev/nvidia[2-3]\\nName=gpu File=/dev/nvidia[0-1]\\n' | tee /run/slurm/conf/gres.conf /etc/slurmctld/gres.conf")
@@ -307,12 +311,15 @@ class SlurmSitesTest {
     assertSameList("gpu:h100_1g:1,gpu:h100_4g:1,gpu:h100:3", "AutoDetect=nvml");
 
     // The hook is told of one type only.
-    site.root("systemctl restart gpuacct-steward slurmctld slurmd").ok();
+    site.root("systemctl restart slurmctld slurmd").ok();
+    restartTheAgentAndAwaitItsGpus();
     String id =
         submit(
             "--gres=gpu:h100_1g:1,gpu:h100_4g:1",
-            "echo $CUDA_VISIBLE_DEVICES; until gpuacct job $SLURM_JOB_ID >/dev/null 2>&1; do sleep 1; done");
-    assertThat(site.awaitFinal(id).findValuesAsString("uuid"))
+            "echo $CUDA_VISIBLE_DEVICES; until [ $(gpuacct job $SLURM_JOB_ID --format json 2>/dev/null | grep -o '\"MIG-' | wc -l) = 2 ]; do sleep 1; done");
+    JsonNode job = site.awaitFinal(id);
+    assertThat(job.findValuesAsString("uuid"))
+        .as(() -> job.path("unmeasured") + site.root("journalctl -o cat -t gpuacct-agent").out())
         .hasSize(2)
         .containsExactlyInAnyOrder(output(id).strip().split(",", -1));
   }

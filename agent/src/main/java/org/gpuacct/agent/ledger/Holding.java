@@ -176,6 +176,10 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
     return count(slot -> slot.gpu() == null) > 0;
   }
 
+boolean hasUnnamedDevice() { return count(slot -> slot.device().names().isEmpty()) > 0; }
+
+Holding unconfirmed() { return new Holding(attempt, node, startMs, slots, false); }
+
   boolean isAssigned() {
     return count(slot -> slot.device().isAny()) == 0;
   }

@@ -137,7 +137,7 @@ public final class LedgerLoop implements AutoCloseable {
    * A driver that was slow to start lets the GPUs' numbering be noted.
    */
   public void afterLook() {
-    if (knownGpus.depth().isFull() || tracker.hasNewDriver()) {
+    if (knownGpus.depth().isFull() || tracker.hasNewCards()) {
       keeper.wake();
     }
   }
@@ -174,8 +174,8 @@ public final class LedgerLoop implements AutoCloseable {
       ledgerFile.save(ledger.save());
       Files.deleteIfExists(event.file());
     }
-    reconcileIfDue();
-    List<UnassignedUse> unassigned = tracker.look();
+    if (tracker.noteNewCards()) { earliestCheckMs = 0; }
+reconcileIfDue(); List<UnassignedUse> unassigned = tracker.look();
     if (!unassigned.isEmpty()) {
       ship.accept(Batch.ofReports(unassigned, List.of()));
     }

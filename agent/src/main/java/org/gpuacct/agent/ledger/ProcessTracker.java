@@ -31,7 +31,7 @@ final class ProcessTracker {
   private final ProcessOwners owners;
   private final UnassignedUseDetector unassigned;
   private final Map<AttemptKey, GpuSearch> searches = new HashMap<>();
-  private volatile boolean hasSeenDriver;
+  private volatile int cardCount;
 
   ProcessTracker(
       Ledger ledger,
@@ -68,13 +68,7 @@ final class ProcessTracker {
       }
     }
     searches.keySet().retainAll(sought);
-    if (hasNewDriver()) {
-      hasSeenDriver = true;
-      queries.noteNumbering(ledger.nodes());
-      if (all.stream().anyMatch(held -> !held.confirmed())) {
-        queries.doubt();
-      }
-    }
+    
     knownGpus.setDepth(
         Holding.isAnyShared(all)
             ? ReadDepth.PER_PROCESS
@@ -88,10 +82,20 @@ final class ProcessTracker {
     return reconciler.hasTriedListing() ? uses : List.of();
   }
 
-  /** Whether a driver has shown its first GPU since the last look. Any thread may ask. */
-  boolean hasNewDriver() {
-    return !hasSeenDriver && queries.hasDriver();
-  }
+/** Whether the drivers have shown a card that is not yet noted. Any thread may ask. */
+boolean hasNewCards() { return knownGpus.cardCount() > cardCount; }
+
+/**
+ * A scheduler that numbers GPUs by what it detects is understood only once every card has answered. Returns whether it should now be asked about a job again.
+ */
+boolean noteNewCards() {
+ if (!hasNewCards()) { return false; }
+ cardCount = knownGpus.cardCount();
+ queries.noteNumbering(ledger.nodes());
+ List<Holding> unclear = holdings.all().stream().filter(held -> !held.confirmed() || held.hasUnnamedDevice()).toList();
+ for (Holding held : unclear) { holdings.open(held.unconfirmed()); queries.doubt(); }
+ return !unclear.isEmpty();
+}
 
   /** Gives those who share a GPU their parts of its samples up to a time. */
   void divide(SharedGpuSplitter splitter, long untilMs) {

@@ -42,6 +42,7 @@ class LedgerTest {
   private final List<GpuFault> faults = new ArrayList<>();
   private final Map<String, JobFacts> jobs = new HashMap<>();
   private boolean controllerIsDown;
+private int cardsNeeded;
   private String deviceName = "/dev/nvidia0";
   private KnownGpus knownGpus = new KnownGpus();
 
@@ -59,7 +60,7 @@ class LedgerTest {
 
         @Override
         public List<Device> devices(String node, Attempt attempt, Clues clues) {
-          return List.of(new Device("0", deviceName));
+          return List.of(clues.gpus().size() < cardsNeeded ? Device.unknown("0", "a card is missing") : new Device("0", deviceName));
         }
 
         @Override
@@ -272,6 +273,24 @@ class LedgerTest {
             Allocation::gpu, Allocation::startMs, Allocation::endMs, Allocation::endObserved)
         .containsExactly(GPU, 1_200L, 5_000L, true);
   }
+
+@Test
+void aJobThatStartsBeforeEveryCardHasAnsweredGetsItsGpuOnceTheyHave() {
+ cardsNeeded = 2;
+ ProcessTracker tracker = newTracker();
+ assertThat(tracker.noteNewCards()).isFalse();
+ record("7", 1_000, null);
+ hook(HookEvent.Kind.GRANT, "7", 1_200);
+ reconcile();
+ assertThat(latest("7").gpu()).isNull();
+
+ note(new Gpu("GPU-2", "model", 3, "/dev/nvidia1"), List.of());
+ assertThat(tracker.noteNewCards()).isTrue();
+ assertThat(queries.isInDoubt()).isTrue();
+ reconcile();
+
+ assertThat(latest("7")).extracting(Allocation::gpu, Allocation::countsFromMs).containsExactly(GPU, 1_200L);
+}
 
   @Test
   void anAllocationIsRecordedWithoutADriverAndGetsItsCardLater() {
