@@ -1,4 +1,4 @@
-# Prometheus rules for gpuacct. Name this file under rule_files; docs/api.md has the rest.
+# Prometheus rules for gpuacct. Name this file under rule_files; docs/admin/monitoring.md has the rest.
 groups:
   - name: gpuacct
     rules:

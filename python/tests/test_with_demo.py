@@ -10,7 +10,7 @@ import nbclient
 import nbformat
 import pytest
 
-MANUAL = Path(__file__).parents[2] / "docs/python.md"
+MANUAL = Path(__file__).parents[2] / "docs/user/python.md"
 
 
 def test_it_is_the_wheel_that_is_tested():

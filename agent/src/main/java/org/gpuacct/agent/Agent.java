@@ -241,7 +241,7 @@ public final class Agent implements AutoCloseable {
   private void afterLook(SamplingLoop.Look look) {
     List<Batch.Series> series = look.series();
     Batch batch = Batch.ofSamples(series, look.faults());
-    List<byte[]> batches = batch.isEmpty() ? List.of() : List.of(spool.seal(batch));
+    List<byte[]> batches = batch.isEmpty() ? List.of() : List.of(spool.withKey(batch));
     checkpoint.save(sampler, batches);
     if (recorder != null) {
       recorder.afterLook(series, sampler);
@@ -256,7 +256,7 @@ public final class Agent implements AutoCloseable {
   }
 
   private void ship(Batch batch) {
-    shipper.submit(spool.seal(batch));
+    shipper.submit(spool.withKey(batch));
   }
 
   private void shipFault(GpuFault fault) {

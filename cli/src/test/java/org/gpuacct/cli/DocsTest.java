@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.MatchResult;
@@ -22,7 +23,6 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import picocli.CommandLine;
-import picocli.CommandLine.Model.OptionSpec;
 
 /** Keeps the manual, and the examples in the help, true to the program. */
 class DocsTest {
@@ -35,18 +35,19 @@ class DocsTest {
   @TempDir Path folder;
 
   static List<Path> pages() throws IOException {
-    return Stream.concat(
-            Stream.of(CHECKOUT.resolve("README.md")),
-            Disk.list(CHECKOUT.resolve("docs")).stream()
-                .filter(file -> file.toString().endsWith(".md")))
-        .toList();
+    try (Stream<Path> files = Files.walk(CHECKOUT.resolve("docs"))) {
+      return Stream.concat(
+              Stream.of(CHECKOUT.resolve("README.md")),
+              files.filter(file -> file.toString().endsWith(".md")).sorted())
+          .toList();
+    }
   }
 
-  private static CommandLine gpuacct() {
+  static CommandLine gpuacct() {
     return Main.commandLine(Commands.BY_NAME.values());
   }
 
-  private static Stream<CommandLine> withSubcommands(CommandLine command) {
+  static Stream<CommandLine> withSubcommands(CommandLine command) {
     return Stream.concat(
         Stream.of(command),
         command.getSubcommands().values().stream().flatMap(DocsTest::withSubcommands));
@@ -54,14 +55,6 @@ class DocsTest {
 
   private static Stream<String> matches(String regex, String text) {
     return Pattern.compile(regex).matcher(text).results().map(match -> match.group(1));
-  }
-
-  private static String manual() throws IOException {
-    StringBuilder all = new StringBuilder();
-    for (Path page : pages()) {
-      all.append(Files.readString(page));
-    }
-    return all.toString();
   }
 
   /** A call with a placeholder cannot be parsed, so only its command and flags are looked up. */
@@ -106,6 +99,7 @@ class DocsTest {
   @MethodSource("pages")
   void itsCommandsParseAndItsConfigurationLoads(Path page) throws IOException {
     for (MatchResult code : CODE.matcher(Files.readString(page)).results().toList()) {
+      
       if ("toml".equals(code.group(1))) {
         assertLoads(code.group(2));
       } else {
@@ -161,21 +155,27 @@ class DocsTest {
   }
 
   @Test
-  void everyFlagAndKeyIsInTheManual() throws IOException {
-    String manual = manual();
+  void everyPageIsLinkedFromTheReadme() throws IOException {
     assertThat(
-            withSubcommands(gpuacct())
-                .flatMap(command -> command.getCommandSpec().options().stream())
-                .filter(option -> !option.hidden())
-                .map(OptionSpec::longestName)
-                .distinct()
-                .filter(flag -> !manual.contains(flag)))
-        .isEmpty();
-    assertThat(
-            ConfigFile.keys().stream()
-                .filter(
-                    key ->
-                        !manual.matches("(?s).*[`.\n]" + key.replaceFirst(".*\\.", "") + "[` ].*")))
-        .isEmpty();
+            matches("]\\(([^)#]+)", Files.readString(CHECKOUT.resolve("README.md")))
+                .map(CHECKOUT::resolve))
+        .containsAll(pages().subList(1, pages().size()));
+  }
+
+  @Test
+  void theReferenceHasExactlyTheDeclaredKeys() throws IOException {
+    String page = Files.readString(CHECKOUT.resolve("docs/reference/configuration.md"));
+    List<String> listed = new ArrayList<>();
+    for (MatchResult section :
+        Pattern.compile("(?ms)^## `\\[+(\\w+)]+`(.*?)(?=^## |\\z)")
+            .matcher(page)
+            .results()
+            .toList()) {
+      matches("(?m)^\\| `(\\w+)` ", section.group(2))
+          .forEach(key -> listed.add(section.group(1) + "." + key));
+    }
+    assertThat(listed)
+        .containsExactlyInAnyOrderElementsOf(
+            ConfigFile.keys().stream().filter(key -> !key.startsWith("advice.links.")).toList());
   }
 }

@@ -7,6 +7,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.gpuacct.app.config.Home;
 import org.gpuacct.cli.command.Context;
 import org.gpuacct.host.Terminal;
@@ -25,7 +26,14 @@ record InProcess(int status, String out, String err) {
               new Terminal(System.err, -1),
               Home.in(home),
               Map.of());
-      int status = Main.execute(context, line.split(" ", -1));
+      int status =
+          Main.execute(
+              context,
+              Pattern.compile("\"([^\"]*)\"|[^ ]+")
+                  .matcher(line)
+                  .results()
+                  .map(word -> word.group(word.group(1) == null ? 0 : 1))
+                  .toArray(String[]::new));
       return new InProcess(status, out.toString(UTF_8), err.toString(UTF_8));
     } finally {
       System.setErr(usual);

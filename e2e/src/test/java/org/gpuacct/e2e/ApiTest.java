@@ -1,13 +1,11 @@
 package org.gpuacct.e2e;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
 import java.io.IOException;
 import java.net.URI;
-import java.net.URLEncoder;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
@@ -19,7 +17,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.gpuacct.protocol.client.QueryString;
 import org.gpuacct.protocol.format.ImportBatch;
@@ -354,59 +351,23 @@ class ApiTest {
   }
 
   @Test
-  void prometheusScrapesAllThatTheDashboardAndTheAlertsAskFor() throws IOException {
-    Needs.programs("prometheus");
-    Path rules = Needs.CHECKOUT.resolve("monitoring/alerts.yml");
-    Shell.write(
-        folder.resolve("prometheus.yml"),
-        """
-        global: {scrape_interval: 5s, evaluation_interval: 1s}
-        rule_files: [%s]
-        scrape_configs:
-          - job_name: gpuacct
-            authorization: {credentials: %s}
-            static_configs: [{targets: ["%s"]}]
-        """
-            .formatted(rules, admin, root.getAuthority()));
-    int port = Shell.freePort();
-    Shell.Running prometheus =
-        site.shell.start(
-            List.of(
-                "prometheus",
-                "--config.file=prometheus.yml",
-                "--storage.tsdb.path=tsdb",
-                "--web.listen-address=127.0.0.1:" + port));
-    Shell.eventually(() -> assertThat(prometheus.err()).contains("ready to receive"));
-    Function<String, JsonNode> ask =
-        query ->
-            json(get(
-                    "http://127.0.0.1:"
-                        + port
-                        + "/api/v1/query?query="
-                        + URLEncoder.encode(query, UTF_8),
-                    null))
-                .at("/data/result");
+  void prometheusScrapesAJobsFigureAndRaisesTheAlerts() throws IOException {
+    try (Shell shell = new Shell(folder)) {
+      PrometheusServer prometheus =
+          PrometheusServer.scraping(shell, folder, root.getAuthority(), admin);
 
-    Shell.eventually(
-        () ->
-            assertThat(
-                    ask.apply("gpuacct_job_utilization_ratio{job_id='20',user='daemon'}")
-                        .at("/0/value/1")
-                        .asString())
-                .isEqualTo("0.88"));
-    List<String> queries =
-        JsonMapper.shared()
-            .readTree(Needs.CHECKOUT.resolve("monitoring/grafana.json"))
-            .findValuesAsString("expr");
-    assertThat(queries)
-        .isNotEmpty()
-        .allSatisfy(
-            query ->
-                assertThat(ask.apply(query.replace("$cluster", "test"))).as(query).isNotEmpty());
-    Shell.eventually(
-        () ->
-            assertThat(ask.apply("ALERTS").findValuesAsString("alertname"))
-                .contains("GpuacctGpuSick", "GpuacctAgentSilent"));
-    prometheus.process().destroy();
+      Shell.eventually(
+          () ->
+              assertThat(
+                      prometheus
+                          .ask("gpuacct_job_utilization_ratio{job_id='20',user='daemon'}")
+                          .at("/0/value/1")
+                          .asString())
+                  .isEqualTo("0.88"));
+      Shell.eventually(
+          () ->
+              assertThat(prometheus.ask("ALERTS").findValuesAsString("alertname"))
+                  .contains("GpuacctGpuSick", "GpuacctAgentSilent"));
+    }
   }
 }

@@ -342,7 +342,7 @@ class FaultHistoriesTest {
               .set(Metric.ENERGY_MILLIJOULES, 1_000 * random.nextLong(7_000))
               .build();
       byte[] batch =
-          spool.seal(
+          spool.withKey(
               Batch.ofSamples(
                   List.of(
                       new Batch.Series(gpu, List.of(sample)),
@@ -375,7 +375,7 @@ class FaultHistoriesTest {
 
     void tell(Long endMs) {
       spool.append(
-          spool.seal(
+          spool.withKey(
               Batch.ofAllocations(
                   List.of(
                       new Allocation(
@@ -392,7 +392,7 @@ class FaultHistoriesTest {
 
     void tellOfWide(Long endMs) {
       spool.append(
-          spool.seal(
+          spool.withKey(
               Batch.ofAllocations(
                   List.of(
                       new Allocation(

@@ -10,8 +10,9 @@ import java.util.Map;
 import org.gpuacct.protocol.client.TokenFile;
 
 /**
- * A real Slurm on hosts with a network namespace each, joined as docs/hosts.md says: the server on
- * head, two GPU nodes of which node1 is the steward, login with MUNGE, and portal with an agent.
+ * A real Slurm on hosts with a network namespace each, joined as docs/admin/hosts.md says: the
+ * server on head, two GPU nodes of which node1 is the steward, login with MUNGE, and portal with an
+ * agent.
  */
 final class Hosts implements AutoCloseable {
   /** Dora is known only through the name service, as users from LDAP are. */

@@ -48,7 +48,7 @@ class HtCondorTest {
 
     // The manual's own expression, for jobs that ask for it, with 8 seconds for 4 hours.
     String hold =
-        Shell.read(Needs.CHECKOUT.resolve("docs/htcondor.md"))
+        Shell.read(Needs.CHECKOUT.resolve("docs/admin/htcondor.md"))
             .lines()
             .filter(line -> line.startsWith("SYSTEM_PERIODIC_HOLD"))
             .map(

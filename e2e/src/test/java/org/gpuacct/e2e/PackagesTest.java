@@ -128,7 +128,7 @@ class PackagesTest {
     assertThat(as("bob", Debian.DRIVER + " " + gpuacct + " run -- sleep 1 2>&1").ok())
         .contains("Utilization");
     as("bob", "JAVA_TOOL_OPTIONS=-XX:AOTMode=on " + gpuacct + " --version").ok();
-    assertThat(as("bob", gpuacct + " demo").ok()).contains("simulated");
+    assertThat(as("bob", gpuacct + " demo").ok()).contains("simulated", "Next:");
     assertThat(
             as(
                     "bob",

@@ -58,7 +58,7 @@ class ScreenTest {
     shell.environment.put("G", Shell.GPUACCT);
     tmux("new", "-d", "-x", "80", "-y", "24", "bash --norc");
 
-    tmux("send", "before=$(stty -g); $G top", "Enter");
+    tmux("send", "before=$(stty -g); $G top --partition gpu", "Enter");
     assertThat(
             await(
                 "5 jobs on 15 simulated GPUs",

@@ -196,7 +196,8 @@ class SlurmPolicyTest {
       trial.awaitMail("A reading on node1 is in doubt");
       trial.areLeftAlone(working);
       // It draws 360 W, and one short sample of its energy gives that only roughly.
-assertThat(slurm.asRoot("gpuacct faults").ok()).containsPattern("utilization is in doubt.* draws [34]\\d\\d W");
+      assertThat(slurm.asRoot("gpuacct faults").ok())
+          .containsPattern("utilization is in doubt.* draws [34]\\d\\d W");
     } finally {
       slurm.driver("node1").quirks(minor, "");
     }

@@ -193,7 +193,7 @@ class SlurmSitesTest {
 
   private void theReportInAJobIsUpToDateAndKeepsItsExitStatus() {
     String recipe =
-        Shell.read(Needs.CHECKOUT.resolve("docs/users.md"))
+        Shell.read(Needs.CHECKOUT.resolve("docs/user/jobs.md"))
             .lines()
             .filter(line -> line.startsWith("trap "))
             .findFirst()
@@ -224,16 +224,20 @@ class SlurmSitesTest {
     assertThat(site.awaitFinal(first)).isEqualTo(before);
   }
 
-/** It lists them with its first sample. */
-private void restartTheAgentAndAwaitItsGpus() {
+  /** It lists them with its first sample. */
+  private void restartTheAgentAndAwaitItsGpus() {
     String listed = "/var/lib/gpuacct/agent/gpus";
-    site.root("systemctl stop gpuacct-steward; rm " + listed + "; systemctl start gpuacct-steward").ok();
-    Shell.eventually(() -> assertThat(site.root("cat " + listed).ok().lines().skip(1)).hasSizeGreaterThanOrEqualTo(4));
-}
+    site.root("systemctl stop gpuacct-steward; rm " + listed + "; systemctl start gpuacct-steward")
+        .ok();
+    Shell.eventually(
+        () ->
+            assertThat(site.root("cat " + listed).ok().lines().skip(1))
+                .hasSizeGreaterThanOrEqualTo(4));
+  }
 
   private void aChangeThatIsNotInForceGivesNoWrongFigure() {
     // An agent that has seen no job yet.
-restartTheAgentAndAwaitItsGpus();
+    restartTheAgentAndAwaitItsGpus();
     assertThat(site.doctor("")).contains("ok mapping");
     site.root(
             "printf 'Name=gpu File=/dev/nvidia[2-3]\\nName=gpu File=/dev/nvidia[0-1]\\n' | tee /run/slurm/conf/gres.conf /etc/slurmctld/gres.conf")

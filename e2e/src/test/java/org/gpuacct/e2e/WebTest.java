@@ -266,7 +266,7 @@ class WebTest extends InBrowser {
     int port = Shell.freePort();
     String portal = "http://127.0.0.1:" + port + "/gpuacct";
     String example =
-        Shell.read(Needs.CHECKOUT.resolve("docs/web.md"))
+        Shell.read(Needs.CHECKOUT.resolve("docs/admin/web.md"))
             .replaceFirst("(?s).*```apache\n(.*?)```.*", "$1")
             .replace(
                 "AuthType openid-connect",
@@ -274,7 +274,7 @@ class WebTest extends InBrowser {
             .replace("http://127.0.0.1:9480/", root)
             .replace("/etc/apache2", folder.toString());
     String setUp =
-        Shell.read(Needs.CHECKOUT.resolve("docs/web.md"))
+        Shell.read(Needs.CHECKOUT.resolve("docs/admin/web.md"))
             .replaceFirst("(?s).*```\n(umask .*?)```.*", "$1")
             .replaceAll("/etc/(apache2|gpuacct)", folder.toString())
             .replace("chown gpuacct", "chown root");

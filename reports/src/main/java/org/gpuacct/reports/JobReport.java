@@ -21,7 +21,9 @@ import org.gpuacct.reports.output.FiguresOf;
 import org.gpuacct.reports.output.InOneCell;
 import org.jspecify.annotations.Nullable;
 
-/** The job object. Its components, in snake case, are the JSON fields of docs/figures.md. */
+/**
+ * The job object. Its components, in snake case, are the JSON fields of docs/reference/fields.md.
+ */
 public record JobReport(
     String job,
     int attempt,

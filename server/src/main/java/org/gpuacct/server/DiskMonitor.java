@@ -42,18 +42,19 @@ final class DiskMonitor {
     if (database.isFull()) {
       sendUnstoredOnce(
           new AdminNotice(
-              "The server's disk is full", "The server says that " + database.fullDisk() + "."));
+              "The server's disk is full",
+              "Make room on the disk now. The server says that " + database.fullDisk() + "."));
     } else if (room != null && room.freeBytes() < Math.min(AMPLE_BYTES, room.totalBytes() / 10)) {
       tell(
           new AdminNotice(
               "The server's disk is nearly full",
-              "Only "
+              "Make room on "
+                  + database.engine().disk()
+                  + ", or set server.keep_samples. Only "
                   + Units.bytes(room.freeBytes())
                   + " of "
                   + Units.bytes(room.totalBytes())
-                  + " are free on "
-                  + database.engine().disk()
-                  + ". Once it is full, nothing is stored. Make room there, or set server.keep_samples."));
+                  + " are free. Once it is full, nothing is stored."));
     }
     return TURN_MS;
   }

@@ -50,7 +50,8 @@ final class Reloader implements Supplier<SiteRules> {
         admin.accept(
             new AdminNotice(
                 "The changed configuration was refused",
-                "The old rules are still in force, since " + Failure.reason(e)));
+                "Correct gpuacct.toml on the server. The old rules are still in force, since "
+                    + Failure.reason(e)));
       }
       refusal = Failure.reason(e);
       trouble.report("the old configuration stays in force: " + e.getMessage());

@@ -1,5 +1,7 @@
 package org.gpuacct.server;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
@@ -37,6 +39,7 @@ import org.gpuacct.server.imports.Imports;
 import org.gpuacct.server.ingest.ChunkMover;
 import org.gpuacct.server.ingest.Ingest;
 import org.gpuacct.server.ingest.Retention;
+import org.gpuacct.server.mail.MailFile;
 import org.gpuacct.server.mail.MailSettings;
 import org.gpuacct.server.mail.Mailer;
 import org.gpuacct.server.mail.MessageDispatcher;
@@ -69,6 +72,7 @@ import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.MessageTable.Channel;
 import org.gpuacct.server.web.Pages;
 import org.gpuacct.server.web.ReportPage;
+import org.jspecify.annotations.Nullable;
 
 /** A running server. */
 public final class Server implements AutoCloseable {
@@ -94,7 +98,8 @@ public final class Server implements AutoCloseable {
   private final List<Worker> workers;
   private volatile boolean leads;
 
-  private Server(ServerSettings settings, Clocks clocks) throws IOException {
+  private Server(ServerSettings settings, Clocks clocks, @Nullable Path mailFile)
+      throws IOException {
     this.clocks = clocks;
     site = new Reloader(settings.rules());
     lock = Disk.claim(settings.folder(), "server");
@@ -102,7 +107,7 @@ public final class Server implements AutoCloseable {
     database = Database.open(settings.engine(), chunks);
     ingest = new Ingest(database, clocks, settings.finalAfterMs(), () -> site.get().advice());
     tokens = new Tokens(database, clocks);
-    providers = settings.providers();
+    providers = mailFile == null ? settings.providers() : List.of();
     access = new Access(database, tokens, providers, () -> site.get().roles(), clocks);
     reviewer = new JobReviewer(() -> site.get().advice());
     reports = new Reports(database, () -> site.get().rates(), reviewer, clocks);
@@ -124,7 +129,11 @@ public final class Server implements AutoCloseable {
     listener = listen(settings.socket(), port);
     workers =
         Stream.concat(
-                workers(port, new Retention(database, settings.keepSamplesMs(), clocks)).stream(),
+                workers(
+                    port,
+                    new Retention(database, settings.keepSamplesMs(), clocks),
+                    senders(mailFile))
+                    .stream(),
                 providers.stream()
                     .map(
                         provider ->
@@ -191,17 +200,23 @@ public final class Server implements AutoCloseable {
         });
   }
 
-  private List<Worker> workers(TcpPort port, Retention retention) {
+  private Map<Channel, MessageSender> senders(@Nullable Path mailFile) {
     Supplier<MailSettings> mail = () -> site.get().mail();
+    return mailFile == null
+        ? Map.of(Channel.MAIL, new Mailer(mail), Channel.WEBHOOK, new WebhookSender(mail))
+        : Map.of(Channel.MAIL, new MailFile(mailFile), Channel.WEBHOOK, MessageSender.OFF);
+  }
+
+  private List<Worker> workers(
+      TcpPort port, Retention retention, Map<Channel, MessageSender> senders) {
     Supplier<MailReportSettings> mailReports = () -> site.get().mailReports();
-    Map<Channel, MessageSender> alarms =
-        Map.of(Channel.MAIL, new Mailer(mail), Channel.WEBHOOK, new WebhookSender(mail));
+
     return List.of(
         new Worker(
             "reading of the configuration",
             every(RELOAD_EVERY_MS, () -> site.read(ingest::accept))),
         new Worker("reading of the certificate", every(RELOAD_EVERY_MS, port::reload)),
-        new Worker("watch on the disk", new DiskMonitor(database, alarms, clocks)::turn),
+        new Worker("watch on the disk", new DiskMonitor(database, senders, clocks)::turn),
         new Worker("choice of a leader", every(RELOAD_EVERY_MS, this::noteLead)),
         asLeader("closing of jobs", every(FINISH_EVERY_MS, ingest::finishWaiting)),
         new Worker("sealing of chunks", every(SEAL_EVERY_MS, ingest::sealChunks)),
@@ -221,16 +236,25 @@ public final class Server implements AutoCloseable {
             new MonthlyReports(centre, mailReports, access::managers, ReportPage::asFile)::turn),
         asLeader("watch on budgets", new BudgetMails(centre, access::managers)::turn),
         asLeader(
-            "mail", new MessageDispatcher(database, Channel.MAIL, new Mailer(mail), clocks)::turn),
+            "mail",
+            new MessageDispatcher(
+                    database, Channel.MAIL, requireNonNull(senders.get(Channel.MAIL)), clocks)
+                ::turn),
         asLeader(
             "webhook",
-            new MessageDispatcher(database, Channel.WEBHOOK, new WebhookSender(mail), clocks)
+            new MessageDispatcher(
+                    database, Channel.WEBHOOK, requireNonNull(senders.get(Channel.WEBHOOK)), clocks)
                 ::turn));
   }
 
   public static Server start(ServerSettings settings, Clocks clocks) {
+    return start(settings, clocks, null);
+  }
+
+  /** With a file for its mail, it sends nothing and calls no webhook, whatever its settings say. */
+  public static Server start(ServerSettings settings, Clocks clocks, @Nullable Path mailFile) {
     try {
-      Server server = new Server(settings, clocks);
+      Server server = new Server(settings, clocks, mailFile);
       server.noteLead();
       server.workers.forEach(Worker::start);
       return server;

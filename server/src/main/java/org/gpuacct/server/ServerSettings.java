@@ -32,29 +32,4 @@ public record ServerSettings(
   public Engine engine() {
     return Engine.of(folder, database);
   }
-
-  /** The same for a server that sends no mail and calls no webhook, whatever its file says. */
-  public ServerSettings sendingNothing() {
-    return new ServerSettings(
-        folder,
-        socket,
-        network,
-        database,
-        chunks,
-        keepSamplesMs,
-        finalAfterMs,
-        List.of(),
-        () -> {
-          SiteRules read = rules.get();
-          return new SiteRules(
-              read.roles(),
-              read.rates(),
-              read.advice(),
-              read.policy(),
-              read.mail().switchedOff(),
-              read.mailReports(),
-              read.web(),
-              read.centre());
-        });
-  }
 }

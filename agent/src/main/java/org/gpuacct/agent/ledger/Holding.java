@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The GPUs that one attempt holds on one node.
  *
- * @param confirmed whether the scheduler could be asked for what the hook does not tell
+ * @param confirmed false while the scheduler is still to be asked about it
  */
 record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boolean confirmed) {
 
@@ -176,9 +176,13 @@ record Holding(Attempt attempt, String node, long startMs, List<Slot> slots, boo
     return count(slot -> slot.gpu() == null) > 0;
   }
 
-boolean hasUnnamedDevice() { return count(slot -> slot.device().names().isEmpty()) > 0; }
+  boolean hasUnnamedDevice() {
+    return count(slot -> slot.device().names().isEmpty()) > 0;
+  }
 
-Holding unconfirmed() { return new Holding(attempt, node, startMs, slots, false); }
+  Holding unconfirmed() {
+    return new Holding(attempt, node, startMs, slots, false);
+  }
 
   boolean isAssigned() {
     return count(slot -> slot.device().isAny()) == 0;

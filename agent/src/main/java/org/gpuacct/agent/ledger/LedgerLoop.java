@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ThreadLocalRandom;
@@ -64,7 +65,7 @@ public final class LedgerLoop implements AutoCloseable {
   private long nextCheckMs;
   private long earliestCheckMs;
 
-  /** Takes what ships all that it finds besides allocations. */
+  /** Sends everything through {@code ship} but allocations, which the ledger publishes. */
   public LedgerLoop(
       Site site,
       NodeScheduler scheduler,
@@ -99,6 +100,7 @@ public final class LedgerLoop implements AutoCloseable {
    */
   public void recover() throws IOException {
     ledgerFile.restore(ledger::restore);
+    tracker.noteRestoredHoldings();
     collect();
   }
 
@@ -132,10 +134,7 @@ public final class LedgerLoop implements AutoCloseable {
     return !held.isEmpty();
   }
 
-  /**
-   * A search for a job's cards, and the division of shared ones, go by the processes of each look.
-   * A driver that was slow to start lets the GPUs' numbering be noted.
-   */
+  /** Wakes the ledger if it needs this look's processes, or if a new card has answered. */
   public void afterLook() {
     if (knownGpus.depth().isFull() || tracker.hasNewCards()) {
       keeper.wake();
@@ -174,8 +173,11 @@ public final class LedgerLoop implements AutoCloseable {
       ledgerFile.save(ledger.save());
       Files.deleteIfExists(event.file());
     }
-    if (tracker.noteNewCards()) { earliestCheckMs = 0; }
-reconcileIfDue(); List<UnassignedUse> unassigned = tracker.look();
+    if (tracker.noteNewCards()) {
+      earliestCheckMs = 0;
+    }
+    reconcileIfDue();
+    List<UnassignedUse> unassigned = tracker.look();
     if (!unassigned.isEmpty()) {
       ship.accept(Batch.ofReports(unassigned, List.of()));
     }
@@ -219,28 +221,33 @@ reconcileIfDue(); List<UnassignedUse> unassigned = tracker.look();
     }
   }
 
-  private void apply(EventFolder.Event file) {
-    String subject = file.fields().get("subject");
-    if (subject != null) {
-      // A hook's word to the admin, with bars between its lines.
-      String text = file.fields().getOrDefault("text", "").replace('|', '\n');
-      ship.accept(Batch.ofReports(List.of(), List.of(new AdminNotice(subject, text))));
+  private void apply(EventFolder.Event event) {
+    if (event.fields().containsKey("subject")) {
+      forwardNotice(event.fields());
       return;
     }
-    HookEvent event;
+    HookEvent hook;
     try {
-      event = scheduler.readEvent(file.fields());
+      hook = scheduler.readEvent(event.fields());
     } catch (Failure e) {
-      Log.say("ignoring the event " + file.file() + ": " + e.getMessage());
+      Log.say("ignoring the event " + event.file() + ": " + e.getMessage());
       return;
     }
-    hookMs = file.atMs();
+    hookMs = event.atMs();
     // The server takes a release to mean that the node has nothing more to send.
     // And a site's prolog may have cut the slices for this very job.
-    if (event.kind() == HookEvent.Kind.RELEASE || knownGpus.hasSlices()) {
-      sampling.awaitDelivered(file.atMs());
+    if (hook.kind() == HookEvent.Kind.RELEASE || knownGpus.hasSlices()) {
+      sampling.awaitDelivered(event.atMs());
     }
-    tracker.divide(splitter, file.atMs());
-    new EventApplier(ledger, queries, timeline).apply(event, file.atMs());
+    tracker.divide(splitter, event.atMs());
+    new EventApplier(ledger, queries, timeline).apply(hook, event.atMs());
+  }
+
+  /** A hook's message to the admin has bars between its lines. */
+  private void forwardNotice(Map<String, String> fields) {
+    AdminNotice notice =
+        new AdminNotice(
+            fields.getOrDefault("subject", ""), fields.getOrDefault("text", "").replace('|', '\n'));
+    ship.accept(Batch.ofReports(List.of(), List.of(notice)));
   }
 }

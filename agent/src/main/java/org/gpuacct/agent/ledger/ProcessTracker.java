@@ -31,6 +31,7 @@ final class ProcessTracker {
   private final ProcessOwners owners;
   private final UnassignedUseDetector unassigned;
   private final Map<AttemptKey, GpuSearch> searches = new HashMap<>();
+  private final Set<AttemptKey> restored = new HashSet<>();
   private volatile int cardCount;
 
   ProcessTracker(
@@ -68,7 +69,7 @@ final class ProcessTracker {
       }
     }
     searches.keySet().retainAll(sought);
-    
+
     knownGpus.setDepth(
         Holding.isAnyShared(all)
             ? ReadDepth.PER_PROCESS
@@ -82,20 +83,42 @@ final class ProcessTracker {
     return reconciler.hasTriedListing() ? uses : List.of();
   }
 
-/** Whether the drivers have shown a card that is not yet noted. Any thread may ask. */
-boolean hasNewCards() { return knownGpus.cardCount() > cardCount; }
+  /** Whether the drivers have shown a card that is not yet noted. Any thread may ask. */
+  boolean hasNewCards() {
+    return knownGpus.cardCount() > cardCount;
+  }
 
-/**
- * A scheduler that numbers GPUs by what it detects is understood only once every card has answered. Returns whether it should now be asked about a job again.
- */
-boolean noteNewCards() {
- if (!hasNewCards()) { return false; }
- cardCount = knownGpus.cardCount();
- queries.noteNumbering(ledger.nodes());
- List<Holding> unclear = holdings.all().stream().filter(held -> !held.confirmed() || held.hasUnnamedDevice()).toList();
- for (Holding held : unclear) { holdings.open(held.unconfirmed()); queries.doubt(); }
- return !unclear.isEmpty();
-}
+  /**
+   * Notes the GPUs' numbering after a new card has answered, and marks the holdings whose GPUs the
+   * scheduler may now name. Returns whether there are any.
+   */
+  boolean noteNewCards() {
+    if (!hasNewCards()) {
+      return false;
+    }
+    cardCount = knownGpus.cardCount();
+    queries.noteNumbering(ledger.nodes());
+    holdings.all().stream()
+        .filter(
+            held ->
+                held.confirmed()
+                    && held.hasUnnamedDevice()
+                    && !restored.contains(held.attempt().key()))
+        .forEach(held -> holdings.open(held.unconfirmed()));
+    boolean mustAsk = holdings.all().stream().anyMatch(held -> !held.confirmed());
+    if (mustAsk) {
+      queries.doubt();
+    }
+    return mustAsk;
+  }
+
+  /**
+   * An earlier agent may have left their GPUs unknown since the numbering changed, which this one
+   * cannot tell.
+   */
+  void noteRestoredHoldings() {
+    holdings.all().forEach(held -> restored.add(held.attempt().key()));
+  }
 
   /** Gives those who share a GPU their parts of its samples up to a time. */
   void divide(SharedGpuSplitter splitter, long untilMs) {

@@ -46,7 +46,7 @@ public final class SchedulerQueries {
     fault.clear("the scheduler answers again");
   }
 
-  /** Until then, a scheduler that numbers GPUs by what it detects cannot be understood. */
+  /** Whether any card has answered. */
   boolean hasDriver() {
     return !gpus.all().isEmpty();
   }

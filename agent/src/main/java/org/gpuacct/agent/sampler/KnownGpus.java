@@ -60,7 +60,9 @@ public final class KnownGpus {
     return List.copyOf(byUnit.values());
   }
 
-public synchronized int cardCount() { return byCard.size(); }
+  public synchronized int cardCount() {
+    return byCard.size();
+  }
 
   public boolean hasSlices() {
     return all().stream().anyMatch(gpu -> gpu.slice() != null);

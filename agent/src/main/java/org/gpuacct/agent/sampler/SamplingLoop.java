@@ -63,7 +63,7 @@ public final class SamplingLoop implements AutoCloseable {
     worker.wake();
   }
 
-  /** Ends the samples after one more look, which so is part of them. */
+  /** Cuts just after the next look, so that the sample includes it. */
   public void cutAfterNextLook() {
     isCutWanted.set(true);
     worker.wake();

@@ -76,7 +76,7 @@ public final class Spool {
   }
 
   /** Gives a batch its key. It is not in the spool until it is appended. */
-  public synchronized byte[] seal(Batch content) {
+  public synchronized byte[] withKey(Batch content) {
     return content.keyed(id, nextSequence++).encode();
   }
 

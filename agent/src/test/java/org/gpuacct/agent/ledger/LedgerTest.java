@@ -29,6 +29,7 @@ import org.gpuacct.model.JobFacts;
 import org.gpuacct.model.JobState;
 import org.gpuacct.schedulers.HookEvent;
 import org.gpuacct.schedulers.NodeScheduler;
+import org.gpuacct.schedulers.NodeScheduler.Device;
 import org.gpuacct.schedulers.local.Local;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -42,7 +43,7 @@ class LedgerTest {
   private final List<GpuFault> faults = new ArrayList<>();
   private final Map<String, JobFacts> jobs = new HashMap<>();
   private boolean controllerIsDown;
-private int cardsNeeded;
+  private int cardsNeeded;
   private String deviceName = "/dev/nvidia0";
   private KnownGpus knownGpus = new KnownGpus();
 
@@ -60,7 +61,10 @@ private int cardsNeeded;
 
         @Override
         public List<Device> devices(String node, Attempt attempt, Clues clues) {
-          return List.of(clues.gpus().size() < cardsNeeded ? Device.unknown("0", "a card is missing") : new Device("0", deviceName));
+          return List.of(
+              clues.gpus().size() < cardsNeeded
+                  ? Device.unknown("0", "a card is missing")
+                  : new Device("0", deviceName));
         }
 
         @Override
@@ -274,23 +278,43 @@ private int cardsNeeded;
         .containsExactly(GPU, 1_200L, 5_000L, true);
   }
 
-@Test
-void aJobThatStartsBeforeEveryCardHasAnsweredGetsItsGpuOnceTheyHave() {
- cardsNeeded = 2;
- ProcessTracker tracker = newTracker();
- assertThat(tracker.noteNewCards()).isFalse();
- record("7", 1_000, null);
- hook(HookEvent.Kind.GRANT, "7", 1_200);
- reconcile();
- assertThat(latest("7").gpu()).isNull();
+  @Test
+  void aJobThatStartsBeforeEveryCardHasAnsweredGetsItsGpuOnceTheyHave() {
+    cardsNeeded = 2;
+    ProcessTracker tracker = newTracker();
+    assertThat(tracker.noteNewCards()).isFalse();
+    record("7", 1_000, null);
+    hook(HookEvent.Kind.GRANT, "7", 1_200);
+    reconcile();
+    assertThat(latest("7").gpu()).isNull();
 
- note(new Gpu("GPU-2", "model", 3, "/dev/nvidia1"), List.of());
- assertThat(tracker.noteNewCards()).isTrue();
- assertThat(queries.isInDoubt()).isTrue();
- reconcile();
+    note(new Gpu("GPU-2", "model", 3, "/dev/nvidia1"), List.of());
+    assertThat(tracker.noteNewCards()).isTrue();
+    assertThat(queries.isInDoubt()).isTrue();
+    reconcile();
 
- assertThat(latest("7")).extracting(Allocation::gpu, Allocation::countsFromMs).containsExactly(GPU, 1_200L);
-}
+    assertThat(latest("7"))
+        .extracting(Allocation::gpu, Allocation::countsFromMs)
+        .containsExactly(GPU, 1_200L);
+  }
+
+  @Test
+  void aGpuThatAnEarlierAgentLeftUnknownIsNotGuessedAfterARestart() {
+    cardsNeeded = 2;
+    record("7", 1_000, null);
+    hook(HookEvent.Kind.GRANT, "7", 1_200);
+    byte[] saved = ledger.save();
+
+    cardsNeeded = 0;
+    ledger = newLedger();
+    ledger.restore(saved);
+    ProcessTracker tracker = newTracker();
+    tracker.noteRestoredHoldings();
+    assertThat(tracker.noteNewCards()).isFalse();
+    reconcile();
+
+    assertThat(published).extracting(Allocation::gpu).containsOnlyNulls();
+  }
 
   @Test
   void anAllocationIsRecordedWithoutADriverAndGetsItsCardLater() {

@@ -44,7 +44,7 @@ class SpoolTest {
   private static void appendSamples(Spool spool, int count) {
     for (int i = 0; i < count; i++) {
       spool.append(
-          spool.seal(
+          spool.withKey(
               Batch.ofSamples(
                   List.of(new Batch.Series(GPU, List.of(Sample.over(i, i + 1).build()))),
                   List.of())));
@@ -90,8 +90,9 @@ class SpoolTest {
   @Test
   void atItsLimitItDropsTheOldestSamplesAndKeepsAllocations() throws IOException {
     Spool spool = new Spool(folder, 1 << 20);
-    spool.append(spool.seal(Batch.ofAllocations(List.of(ALLOCATION))));
-    spool.append(spool.seal(Batch.ofReports(List.of(), List.of(new AdminNotice("kept", "too")))));
+    spool.append(spool.withKey(Batch.ofAllocations(List.of(ALLOCATION))));
+    spool.append(
+        spool.withKey(Batch.ofReports(List.of(), List.of(new AdminNotice("kept", "too")))));
     appendSamples(spool, 199);
 
     assertThat(Disk.list(folder).stream().mapToLong(file -> file.toFile().length()).sum())
@@ -115,7 +116,7 @@ class SpoolTest {
               List.of(sample.build())));
     }
     int count = 7 * 8_640;
-    byte[] batch = spool.seal(Batch.ofSamples(series, List.of()));
+    byte[] batch = spool.withKey(Batch.ofSamples(series, List.of()));
     for (int i = 0; i < count; i++) {
       spool.append(batch);
     }

@@ -5,7 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -17,9 +17,13 @@ import org.gpuacct.gpus.GpuSource;
 import org.gpuacct.host.Clocks;
 import org.gpuacct.host.Log;
 import org.gpuacct.model.Failure;
+import org.gpuacct.model.JobFacts;
 import org.gpuacct.protocol.client.LocalEndpoint;
 import org.gpuacct.protocol.client.Route;
 import org.gpuacct.protocol.client.ServerClient;
+import org.gpuacct.protocol.format.AccountTree;
+import org.gpuacct.protocol.format.NodeList;
+import org.gpuacct.protocol.format.Survey;
 import org.gpuacct.schedulers.Site;
 import org.gpuacct.server.Server;
 
@@ -32,36 +36,58 @@ public final class DemoCluster implements AutoCloseable {
       [server]
       listen = "127.0.0.1:0"
 
+      [[manager]]
+      who = "bob"
+      accounts = ["physics"]
       [[policy]]
       name = "idle"
       window = "4h"
       warn = "1h"
       action = "hold"
+      enforce = true
+      [[policy]]
+      name = "never-started"
+      partition = ["small"]
+      from = "start"
+      window = "30m"
+      warn = "1m"
+      action = "hold"
+      enforce = true
 
       [billing]
       currency = "EUR"
 
       [[price]]
       from = 2020-01-01
+      per_gpu_hour = 0.60
+      [[price]]
+      from = 2020-01-01
+      model = "80GB"
       per_gpu_hour = 1.25
 
       [[budget]]
       account = "physics"
-      gpu_hours = 500
+      gpu_hours = 40000
       per = "quarter"
       """;
 
   private final Path folder;
   private final Config config;
+  private final Clocks clocks;
+  private final Timetable timetable;
   private final Server server;
+  private final Map<SimulatedNode, Playback> playbacks = new LinkedHashMap<>();
   private final List<Agent> agents = new ArrayList<>();
+  private volatile boolean isClosing;
   private boolean closed;
 
-  public DemoCluster() throws IOException {
+  public DemoCluster(Clocks clocks) throws IOException {
+    this.clocks = clocks;
+    timetable = Timetable.ofCentre(clocks.wallMs());
     folder = Files.createTempDirectory("gpuacct-demo-");
     Files.writeString(Home.in(folder).configFile(), SETTINGS);
     config = Config.load(Home.in(folder));
-    server = Server.start(config.server().sendingNothing(), Clocks.SYSTEM);
+    server = Server.start(config.server(), clocks, folder.resolve("mail"));
   }
 
   public Path folder() {
@@ -72,44 +98,66 @@ public final class DemoCluster implements AutoCloseable {
     return config.socket();
   }
 
-  /** Plays the past week, and then lets live agents take over. */
-  public synchronized void play() {
-    Timetable timetable = Timetable.until(Clocks.SYSTEM.wallMs());
-    new ServerClient(new LocalEndpoint(config.socket()))
-        .send(Route.post("import/capacity"), timetable.pastCapacity().encode());
-    Map<String, Playback> playbacks = new HashMap<>();
-    Timetable.NODES.forEach(
-        node ->
-            playbacks.put(
-                node,
-                new Playback(
-                    timetable,
-                    node,
-                    new ServerClient(new LocalEndpoint(config.socket())),
-                    Clocks.SYSTEM)));
+  /** Sends the server what the agents and the steward would have sent, up to now. */
+  public synchronized void playThePast() {
+    ServerClient steward = client();
+    steward.send(Route.post("import/capacity"), timetable.pastCapacity().encode());
+    timetable.nodes.forEach(
+        node -> playbacks.put(node, new Playback(timetable, node, client(), clocks)));
     playbacks.values().parallelStream()
-        .forEach(playback -> playback.playUntil(Clocks.SYSTEM.wallMs()));
+        .filter(_ -> !isClosing)
+        .forEach(playback -> playback.playUntil(clocks.wallMs()));
+
+    SimulatedScheduler scheduler =
+        new SimulatedScheduler(timetable, timetable.nodes.getFirst(), clocks);
+    List<JobFacts> facts = scheduler.survey(0, List.of()).facts();
+    steward.send(
+        Route.post("ingest/survey"),
+        new Survey(Timetable.CLUSTER, facts, List.of(), scheduler.steps(facts)).encode());
+    steward.send(
+        Route.post("ingest/accounts"),
+        new AccountTree(Timetable.CLUSTER, List.of(), scheduler.phrases()).encode());
+    steward.send(
+        Route.post("ingest/nodes"), new NodeList(Timetable.CLUSTER, scheduler.gpuNodes()).encode());
+  }
+
+  /** They go on where the past has ended. */
+  public synchronized void startAgents() {
+    if (isClosing) {
+      throw new Failure("the demo was stopped");
+    }
     playbacks.forEach(
         (node, playback) -> {
-          playback.playUntil(Clocks.SYSTEM.wallMs());
-          GpuSource gpus = playback.handOver(folder.resolve(node), WINDOW_MS);
+          playback.playUntil(clocks.wallMs());
+          Path home = folder.resolve(node.name());
+          GpuSource gpus = playback.handOver(home, WINDOW_MS);
           AgentSettings settings =
               new AgentSettings(
-                  new Site(folder.resolve(node), false, null),
+                  new Site(home, false, null),
                   config.socket(),
                   null,
                   config.intervalMs(),
                   config.spoolLimitBytes(),
-                  node,
+                  node.name(),
                   null,
                   agents.isEmpty());
-          SimulatedScheduler scheduler = new SimulatedScheduler(timetable, node, Clocks.SYSTEM);
-          agents.add(Agent.start(settings, gpus, scheduler, _ -> scheduler, Clocks.SYSTEM));
+          SimulatedScheduler scheduler = new SimulatedScheduler(timetable, node, clocks);
+          agents.add(Agent.start(settings, gpus, scheduler, _ -> scheduler, clocks));
         });
   }
 
+  private ServerClient client() {
+    return new ServerClient(new LocalEndpoint(config.socket()));
+  }
+
+  /** It need not wait for the nodes whose past has not begun to play. */
   @Override
-  public synchronized void close() {
+  public void close() {
+    isClosing = true;
+    stopAndDelete();
+  }
+
+  private synchronized void stopAndDelete() {
     if (closed) {
       return;
     }

@@ -3,9 +3,11 @@ package org.gpuacct.app.demo;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Random;
 import java.util.SplittableRandom;
 import org.gpuacct.gpus.simulated.SimulatedGpus;
 import org.gpuacct.model.JobFacts;
+import org.gpuacct.model.JobState;
 import org.gpuacct.model.Metric;
 import org.gpuacct.model.Phase;
 
@@ -36,6 +38,20 @@ enum LoadPattern {
 
   String jobName() {
     return jobName;
+  }
+
+  int gpuCount() {
+    return switch (this) {
+      case IDLE, TRIAL, TRIAL_ON_CPU, TRIAL_TOO_LARGE -> 1;
+      case BURSTY -> 2;
+      case BUSY, ONE_OF_FOUR, HUNG, CHATTY -> 4;
+    };
+  }
+
+  JobState outcome(Random random) {
+    return this == HUNG || this == IDLE
+        ? JobState.TIMEOUT
+        : random.nextInt(6) == 0 ? JobState.FAILED : JobState.COMPLETED;
   }
 
   /** The load on the job's GPU of a rank, at an age. The same arguments give the same load. */

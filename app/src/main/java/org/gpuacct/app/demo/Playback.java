@@ -1,5 +1,7 @@
 package org.gpuacct.app.demo;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -7,6 +9,9 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.stream.LongStream;
 import org.gpuacct.agent.ledger.Ledger;
 import org.gpuacct.agent.ledger.Reconciler;
 import org.gpuacct.agent.ledger.SchedulerQueries;
@@ -32,13 +37,21 @@ import org.gpuacct.protocol.format.Shipment;
 
 /** A node's past, played through the agent's own sampler and ledger on a clock that runs fast. */
 final class Playback {
-  /** Longer than a live agent's, so that a week takes a second. */
-  private static final long INTERVAL_MS = Timetable.MINUTE_MS;
+  /**
+   * Samples are longer than a live agent's, so that a quarter takes seconds. Older jobs' are longer
+   * even than the interval that the node tells: their totals hold, and their charts are coarse.
+   */
+  private static final long DETAILED_MS = Timetable.MINUTE_MS;
+
+  private static final long ROUGH_MS = 2 * Timetable.HOUR_MS;
+  private static final long WINDOW_MS = 25 * Timetable.MINUTE_MS;
 
   private static final int LOOKS_PER_BATCH = 2_000;
+  private static final Shipment.Backlog EMPTY_SPOOL = new Shipment.Backlog(0, 256L << 20, 0);
 
   private final Timetable timetable;
-  private final String node;
+  private final SimulatedNode node;
+  private final NavigableSet<Long> startsAndEndsMs = new TreeSet<>();
   private final ServerClient server;
   private final Clocks present;
   private final ManualClocks clocks;
@@ -51,22 +64,25 @@ final class Playback {
   private final String spoolId = Secrets.hex(12);
   private long sequence;
 
-  Playback(Timetable timetable, String node, ServerClient server, Clocks present) {
+  Playback(Timetable timetable, SimulatedNode node, ServerClient server, Clocks present) {
     this.present = present;
     this.timetable = timetable;
     this.node = node;
     this.server = server;
-    clocks = new ManualClocks(timetable.startMs() - INTERVAL_MS);
-    gpus = timetable.gpusOf(node, INTERVAL_MS, clocks);
+    timetable.jobs().stream()
+        .filter(job -> job.node().equals(node))
+        .forEach(job -> startsAndEndsMs.addAll(List.of(job.startMs(), job.endMs())));
+    clocks = new ManualClocks(timetable.startMs - DETAILED_MS);
+    gpus = timetable.gpusOf(node, WINDOW_MS, clocks);
     Timeline timeline = new Timeline(clocks);
-    sampler = new Sampler(timeline, INTERVAL_MS);
+    sampler = new Sampler(timeline, ROUGH_MS);
     List<Reading> first = gpus.read();
     sampler.add(first);
     KnownGpus knownGpus = new KnownGpus();
     knownGpus.note(first);
     reconciler =
         new Reconciler(
-            new Ledger(List.of(node), timeline, knownGpus, allocations::addAll, _ -> {}),
+            new Ledger(List.of(node.name()), timeline, knownGpus, allocations::addAll, _ -> {}),
             new SchedulerQueries(new SimulatedScheduler(timetable, node, clocks), knownGpus),
             timeline);
   }
@@ -74,7 +90,7 @@ final class Playback {
   /** Plays up to a time, and sends the server what came of it. */
   void playUntil(long endMs) {
     for (int looks = 1; clocks.wallMs() < endMs; looks++) {
-      long nowMs = Math.min(endMs, (clocks.wallMs() / INTERVAL_MS + 1) * INTERVAL_MS);
+      long nowMs = nextLookMs(endMs);
       clocks.advance(nowMs - clocks.wallMs());
       sampler.cutAt(nowMs);
       sampler
@@ -84,19 +100,20 @@ final class Playback {
                   samples
                       .computeIfAbsent(series.gpu(), _ -> new ArrayList<>())
                       .addAll(series.samples()));
-      if (timetable.jobs().stream()
-          .anyMatch(job -> job.startMs() == nowMs || job.endMs() == nowMs)) {
+      if (startsAndEndsMs.contains(nowMs)) {
         reconciler.reconcile(reconciler.question(), () -> false);
       }
-      for (Timetable.Job job : timetable.jobs()) {
-        if (job.node().equals(node) && job.runsAt(nowMs)) {
-          job.pattern()
+      for (SimulatedJob job : timetable.runningOn(node, nowMs)) {
+        if (job.startMs() >= node.detailedFromMs()) {
+          job.request()
+              .pattern()
               .markAt(nowMs - job.startMs())
               .ifPresent(
                   name ->
                       marks.add(
                           new Batch.Mark(
-                              node, Phase.mark(job.factsAt(nowMs).attempt().key(), name, nowMs))));
+                              node.name(),
+                              Phase.mark(job.factsAt(nowMs).attempt().key(), name, nowMs))));
         }
       }
       if (looks % LOOKS_PER_BATCH == 0 || nowMs == endMs) {
@@ -113,10 +130,24 @@ final class Playback {
     try {
       new Checkpoint(Disk.privateFolder(folder).resolve("checkpoint"), Checkpoint.currentBootId())
           .save(sampler, List.of());
-      return gpus.continued(windowMs, Clocks.SYSTEM);
+      return gpus.continued(windowMs, present);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  private long nextLookMs(long endMs) {
+    long lastMs = clocks.wallMs();
+    boolean isRough = lastMs < node.detailedFromMs();
+    boolean isDetailed =
+        !isRough
+            && (endMs - lastMs <= 2 * ROUGH_MS || !timetable.runningOn(node, lastMs).isEmpty());
+    long stepMs = isDetailed ? DETAILED_MS : ROUGH_MS;
+    return LongStream.of(
+            (lastMs / stepMs + 1) * stepMs,
+            requireNonNullElse(startsAndEndsMs.higher(lastMs), endMs),
+            isRough ? node.detailedFromMs() : endMs)
+        .reduce(endMs, Math::min);
   }
 
   private void send() {
@@ -127,13 +158,14 @@ final class Playback {
     server.send(
         Route.post("ingest/batches"),
         new Shipment(
-                node,
+                node.name(),
                 Timetable.CLUSTER,
-                INTERVAL_MS,
+                DETAILED_MS,
                 present.wallMs(),
                 List.of(
                     new Batch(spoolId, sequence++, series, allocations).encode(),
-                    Batch.ofMarks(marks).keyed(spoolId, sequence++).encode()))
+                    Batch.ofMarks(marks).keyed(spoolId, sequence++).encode()),
+                EMPTY_SPOOL)
             .encode());
     samples.clear();
     allocations.clear();

@@ -3,9 +3,7 @@ package org.gpuacct.app.demo;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Predicate;
-import java.util.stream.IntStream;
-import org.gpuacct.gpus.simulated.SimulatedGpus;
+import java.util.stream.Stream;
 import org.gpuacct.host.Clocks;
 import org.gpuacct.model.Attempt;
 import org.gpuacct.model.AttemptKey;
@@ -14,16 +12,19 @@ import org.gpuacct.model.JobFacts;
 import org.gpuacct.model.Phase;
 import org.gpuacct.model.SchedulerNode;
 import org.gpuacct.model.SchedulerSyntax;
+import org.gpuacct.protocol.format.StopOrder;
 import org.gpuacct.schedulers.Controller;
 import org.gpuacct.schedulers.HookEvent;
+import org.gpuacct.schedulers.JobControl;
 import org.gpuacct.schedulers.NodeScheduler;
+import org.gpuacct.schedulers.NodeScheduler.Device;
 
 /** Answers from the timetable. It has no hooks, so agents find its jobs by asking. */
-record SimulatedScheduler(Timetable timetable, String node, Clocks clocks)
-    implements NodeScheduler, Controller {
+record SimulatedScheduler(Timetable timetable, SimulatedNode node, Clocks clocks)
+    implements NodeScheduler, Controller, JobControl {
   @Override
   public List<String> nodeNames() {
-    return List.of(node);
+    return List.of(node.name());
   }
 
   @Override
@@ -38,10 +39,7 @@ record SimulatedScheduler(Timetable timetable, String node, Clocks clocks)
 
   @Override
   public List<SchedulerNode> gpuNodes() {
-    return Timetable.NODES.stream()
-        .map(
-            name -> new SchedulerNode(name, "up", true, Timetable.GPUS_PER_NODE).in(List.of("gpu")))
-        .toList();
+    return timetable.nodes.stream().map(SimulatedNode::listed).toList();
   }
 
   @Override
@@ -67,45 +65,62 @@ record SimulatedScheduler(Timetable timetable, String node, Clocks clocks)
 
   @Override
   public List<JobFacts> runningOn(String name, List<AttemptKey> held) {
-    return facts(job -> job.node().equals(name) && job.runsAt(clocks.wallMs()));
+    return facts(timetable.runningOn(node, clocks.wallMs()).stream());
+  }
+
+  @Override
+  public boolean seemsOver(AttemptKey key) {
+    return !timetable.job(key).runsAt(clocks.wallMs());
   }
 
   @Override
   public List<JobFacts> lookUp(AttemptKey key) {
-    return facts(job -> key.rawId().equals(String.valueOf(job.id())));
+    return facts(Stream.of(timetable.job(key)));
   }
 
   @Override
   public List<Device> devices(String name, Attempt attempt, Clues clues) {
-    return timetable.jobs().stream()
-        .filter(job -> attempt.key().rawId().equals(String.valueOf(job.id())))
-        .flatMap(job -> IntStream.range(job.firstGpu(), job.firstGpu() + job.gpuCount()).boxed())
-        .map(index -> new Device(String.valueOf(index), SimulatedGpus.gpu(name, index).uuid()))
+    return timetable.job(attempt.key()).gpus().stream()
+        .map(gpu -> new Device(String.valueOf(gpu.index()), gpu.uuid()))
         .toList();
   }
 
   @Override
   public Findings survey(long sinceMs, List<AttemptKey> wanted) {
-    return new Findings(facts(_ -> true), null);
+    return new Findings(
+        facts(
+            Stream.concat(
+                    timetable.jobs().stream().filter(job -> job.endMs() >= sinceMs),
+                    wanted.stream().map(timetable::job))
+                .distinct()),
+        null);
   }
 
   @Override
   public List<Phase> steps(List<JobFacts> runs) {
-    return timetable.jobs().stream()
-        .flatMap(
-            job ->
-                runs.stream()
-                    .filter(run -> run.attempt().key().rawId().equals(String.valueOf(job.id())))
-                    .flatMap(run -> job.pattern().steps(run).stream()))
+    return runs.stream()
+        .flatMap(run -> timetable.job(run.attempt().key()).request().pattern().steps(run).stream())
         .toList();
   }
 
-  private List<JobFacts> facts(Predicate<Timetable.Job> wanted) {
+  @Override
+  public Optional<JobControl> control() {
+    return Optional.of(this);
+  }
+
+  @Override
+  public List<JobFacts> current(AttemptKey key) {
+    return lookUp(key);
+  }
+
+  /** Whatever the action, the job ends as requeued, and never runs again. */
+  @Override
+  public void stop(JobFacts job, StopOrder order) {
+    timetable.put(timetable.job(order.key()).requeuedAt(clocks.wallMs()));
+  }
+
+  private List<JobFacts> facts(Stream<SimulatedJob> jobs) {
     long nowMs = clocks.wallMs();
-    return timetable.jobs().stream()
-        .filter(job -> job.startMs() <= nowMs)
-        .filter(wanted)
-        .map(job -> job.factsAt(nowMs))
-        .toList();
+    return jobs.filter(job -> job.startMs() <= nowMs).map(job -> job.factsAt(nowMs)).toList();
   }
 }

@@ -1,220 +1,161 @@
 package org.gpuacct.app.demo;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Random;
-import java.util.stream.IntStream;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.stream.Stream;
 import org.gpuacct.gpus.simulated.SimulatedGpus;
 import org.gpuacct.host.Clocks;
-import org.gpuacct.model.Attempt;
 import org.gpuacct.model.AttemptKey;
 import org.gpuacct.model.CapacitySpell;
-import org.gpuacct.model.JobFacts;
-import org.gpuacct.model.JobState;
-import org.gpuacct.model.JobTraits;
+import org.gpuacct.model.Gpu;
+import org.gpuacct.model.TimeRange;
 import org.gpuacct.protocol.format.PastCapacity;
 
-/** The jobs of the simulated cluster: a week of them with one sweep, and five that run now. */
-record Timetable(long startMs, List<Job> jobs) {
+/** Which job of the simulated cluster holds which GPU, at any time. */
+final class Timetable {
   static final String CLUSTER = "simulated";
-  static final List<String> NODES = List.of("sim01", "sim02");
   static final long MINUTE_MS = 60_000;
+  static final long HOUR_MS = 60 * MINUTE_MS;
+  static final long DAY_MS = 24 * HOUR_MS;
 
-  private static final long WEEK_MS = 7 * 24 * 60 * MINUTE_MS;
-  private static final List<String> USERS = List.of("alice", "bob", "carol");
-  private static final List<LoadPattern> PATTERNS =
-      List.of(
-          LoadPattern.BUSY,
-          LoadPattern.IDLE,
-          LoadPattern.BURSTY,
-          LoadPattern.ONE_OF_FOUR,
-          LoadPattern.HUNG);
-  static final int GPUS_PER_NODE = 8;
-  private static final int FIRST_ID = 1001;
-  private static final int SWEEP_ID = 2001;
-  private static final int SWEEP_TASKS = 12;
+  final long startMs;
+  final List<SimulatedNode> nodes;
+  private final CapacitySpell outage;
+  private final Map<Integer, SimulatedJob> byId = new ConcurrentSkipListMap<>();
+  private final Map<Gpu, NavigableMap<Long, SimulatedJob>> byGpuAndStart = new HashMap<>();
 
-  /** A job on one node, which holds a run of its GPUs. */
-  record Job(
-      int id,
-      LoadPattern pattern,
-      String node,
-      int firstGpu,
-      int gpuCount,
-      long startMs,
-      long endMs,
-      JobState outcome) {
-    boolean runsAt(long timeMs) {
-      return timeMs >= startMs && timeMs < endMs;
-    }
-
-    private long submitMs() {
-      return startMs - (long) (id % 4) * gpuCount * 5 * MINUTE_MS;
-    }
-
-    JobFacts factsAt(long timeMs) {
-      boolean isTask = id >= SWEEP_ID && id < SWEEP_ID + SWEEP_TASKS;
-      String user = USERS.get(isTask ? 0 : id % USERS.size());
-      Attempt attempt =
-          new Attempt(
-              new AttemptKey(CLUSTER, String.valueOf(id), 0, submitMs()),
-              isTask ? SWEEP_ID + "_" + (id - SWEEP_ID + 1) : String.valueOf(id),
-              isTask ? String.valueOf(SWEEP_ID) : null,
-              user,
-              user.equals("carol") ? "chem" : "physics",
-              "gpu",
-              gpuCount,
-              1);
-      return new JobFacts(
-              attempt,
-              pattern.jobName(),
-              runsAt(timeMs) ? JobState.RUNNING : outcome,
-              startMs,
-              runsAt(timeMs) ? null : endMs)
-          .eligible(submitMs())
-          .exited(outcome == JobState.COMPLETED ? 0 : outcome == JobState.FAILED ? 1 : 143)
-          .with(
-              JobTraits.of(
-                  null,
-                  pattern == LoadPattern.IDLE && endMs - startMs < WEEK_MS,
-                  4 * gpuCount,
-                  true));
-    }
+  Timetable(
+      long startMs, List<SimulatedNode> nodes, List<SimulatedJob> jobs, CapacitySpell outage) {
+    this.startMs = startMs;
+    this.nodes = nodes;
+    this.outage = outage;
+    nodes.forEach(
+        node -> node.gpus().forEach(gpu -> byGpuAndStart.put(gpu, new ConcurrentSkipListMap<>())));
+    jobs.forEach(this::put);
   }
 
-  static Timetable until(long nowMs) {
+  /**
+   * A quarter on 60 GPUs. The small stand empty, and the large are sought after until the last
+   * week, in which they run only the examples.
+   */
+  static Timetable ofCentre(long nowMs) {
     long minuteMs = nowMs - nowMs % MINUTE_MS;
-    Random random = new Random(7);
-    List<Job> jobs = new ArrayList<>();
-    // Jobs start eight hours apart and take turns on the nodes, so that no two collide.
-    for (long startMs = minuteMs - WEEK_MS;
-        startMs < minuteMs - 20 * 60 * MINUTE_MS;
-        startMs += (480 + random.nextInt(60)) * MINUTE_MS) {
-      LoadPattern pattern =
-          random.nextInt(3) == 0 ? LoadPattern.BUSY : PATTERNS.get(jobs.size() % PATTERNS.size());
-      JobState outcome =
-          pattern == LoadPattern.HUNG || pattern == LoadPattern.IDLE
-              ? JobState.TIMEOUT
-              : random.nextInt(6) == 0 ? JobState.FAILED : JobState.COMPLETED;
-      jobs.add(
-          new Job(
-              FIRST_ID + jobs.size(),
-              pattern,
-              NODES.get(jobs.size() % 2),
-              0,
-              gpuCount(pattern),
-              startMs,
-              startMs + (40 + random.nextInt(560)) * MINUTE_MS,
-              outcome));
-    }
-    addRunning(jobs, LoadPattern.IDLE, 0, 0, minuteMs - 310 * MINUTE_MS);
-    addRunning(jobs, LoadPattern.BUSY, 0, 4, minuteMs - 190 * MINUTE_MS);
-    addRunning(jobs, LoadPattern.HUNG, 1, 0, minuteMs - 140 * MINUTE_MS);
-    addRunning(jobs, LoadPattern.ONE_OF_FOUR, 1, 4, minuteMs - 95 * MINUTE_MS);
-    addRunning(jobs, LoadPattern.BURSTY, 0, 1, minuteMs - 48 * MINUTE_MS);
-    addSweep(jobs, minuteMs - 16 * 60 * MINUTE_MS);
-    return new Timetable(minuteMs - WEEK_MS, jobs);
+    long startMs = minuteMs - 92 * DAY_MS;
+    long detailedFromMs = minuteMs - 6 * HOUR_MS;
+    ExampleJobs examples = new ExampleJobs(minuteMs);
+    List<SimulatedNode> medium =
+        Stream.of("sim03", "sim04", "sim05", "sim06")
+            .map(
+                name ->
+                    new SimulatedNode(
+                        name,
+                        "batch",
+                        SimulatedGpus.Model.MEDIUM,
+                        8,
+                        detailedFromMs,
+                        name.equals("sim06") ? minuteMs - 30 * HOUR_MS : null))
+            .toList();
+    List<SimulatedNode> small =
+        Stream.of("sim07", "sim08", "sim09")
+            .map(
+                name ->
+                    new SimulatedNode(
+                        name, "small", SimulatedGpus.Model.SMALL, 4, detailedFromMs, null))
+            .toList();
+
+    // The examples are the newest jobs, so that lists begin with them.
+    TimeRange starts = new TimeRange(startMs, detailedFromMs);
+    SimulatedQueue queue = new SimulatedQueue();
+    queue.fill(examples.nodes, 0.8, new TimeRange(startMs, examples.startMs), examples.startMs);
+    queue.fill(medium, 0.7, starts, Long.MAX_VALUE);
+    queue.fill(small, 0.3, starts, Long.MAX_VALUE);
+    queue.addIdle(small, detailedFromMs);
+    return new Timetable(
+        startMs,
+        Stream.of(examples.nodes, medium, small).flatMap(List::stream).toList(),
+        Stream.concat(examples.jobs.stream(), queue.jobs.stream()).toList(),
+        examples.outage());
   }
 
-  SimulatedGpus gpusOf(String node, long windowMs, Clocks clocks) {
-    List<Job> here = jobs.stream().filter(job -> job.node().equals(node)).toList();
+  Collection<SimulatedJob> jobs() {
+    return byId.values();
+  }
+
+  SimulatedJob job(AttemptKey key) {
+    return requireNonNull(byId.get(Integer.valueOf(key.rawId())));
+  }
+
+  List<SimulatedJob> runningOn(SimulatedNode node, long timeMs) {
+    return node.gpus().stream()
+        .map(gpu -> holder(gpu, timeMs))
+        .flatMap(Optional::stream)
+        .distinct()
+        .toList();
+  }
+
+  /** It takes the place of the job with its id. */
+  void put(SimulatedJob job) {
+    byId.put(job.request().id(), job);
+    job.gpus().forEach(gpu -> requireNonNull(byGpuAndStart.get(gpu)).put(job.startMs(), job));
+  }
+
+  SimulatedGpus gpusOf(SimulatedNode node, long windowMs, Clocks clocks) {
     return new SimulatedGpus(
-        IntStream.range(0, GPUS_PER_NODE)
-            .mapToObj(index -> SimulatedGpus.gpu(node, index))
-            .toList(),
-        (gpu, timeMs) -> {
-          for (Job job : here) {
-            int rank = gpu.index() - job.firstGpu();
-            if (job.runsAt(timeMs) && rank >= 0 && rank < job.gpuCount()) {
-              return job.pattern().load(rank, timeMs - job.startMs());
-            }
-          }
-          return SimulatedGpus.Load.IDLE;
-        },
+        node.gpus(),
+        (gpu, timeMs) ->
+            holder(gpu, timeMs)
+                .map(
+                    job ->
+                        job.request()
+                            .pattern()
+                            .load(gpu.index() - job.firstGpu(), timeMs - job.startMs()))
+                .orElse(SimulatedGpus.Load.IDLE),
         windowMs,
         clocks);
   }
 
-  /** The week's other jobs leave the upper GPUs free. */
-  private static void addSweep(List<Job> jobs, long startMs) {
-    for (int task = 1; task <= SWEEP_TASKS; task++) {
-      LoadPattern pattern =
-          task % 4 == 1 && task > 1
-              ? LoadPattern.TRIAL_ON_CPU
-              : task == 3 ? LoadPattern.TRIAL_TOO_LARGE : LoadPattern.TRIAL;
-      long fromMs = startMs + (task - 1) / 4 * 120L * MINUTE_MS;
-      long minutes =
-          pattern == LoadPattern.TRIAL_TOO_LARGE
-              ? 1
-              : pattern == LoadPattern.TRIAL_ON_CPU ? 110 : 60 + task;
-      jobs.add(
-          new Job(
-              SWEEP_ID + task - 1,
-              pattern,
-              NODES.getFirst(),
-              4 + (task - 1) % 4,
-              1,
-              fromMs,
-              fromMs + minutes * MINUTE_MS,
-              pattern == LoadPattern.TRIAL_TOO_LARGE ? JobState.FAILED : JobState.COMPLETED));
-    }
-    jobs.add(
-        new Job(
-            SWEEP_ID + SWEEP_TASKS,
-            LoadPattern.CHATTY,
-            NODES.getLast(),
-            4,
-            4,
-            startMs,
-            startMs + 200 * MINUTE_MS,
-            JobState.COMPLETED));
-  }
-
-  private static void addRunning(
-      List<Job> jobs, LoadPattern pattern, int node, int firstGpu, long startMs) {
-    jobs.add(
-        new Job(
-            FIRST_ID + jobs.size(),
-            pattern,
-            NODES.get(node),
-            firstGpu,
-            gpuCount(pattern),
-            startMs,
-            startMs + WEEK_MS,
-            JobState.TIMEOUT));
-  }
-
-  private static int gpuCount(LoadPattern pattern) {
-    return switch (pattern) {
-      case IDLE, TRIAL, TRIAL_ON_CPU, TRIAL_TOO_LARGE -> 1;
-      case BURSTY -> 2;
-      case BUSY, ONE_OF_FOUR, HUNG, CHATTY -> 4;
-    };
-  }
-
-  /** Its second node was down for six hours, between two jobs. */
   PastCapacity pastCapacity() {
-    long downMs = startMs + WEEK_MS - 9 * 60 * MINUTE_MS;
-    long fromMs = startMs - 60 * MINUTE_MS;
-    return new PastCapacity(
-        CLUSTER,
-        List.of(
-            new CapacitySpell(
-                CapacitySpell.Kind.PAST_INSTALLED,
-                null,
-                SimulatedGpus.gpu(NODES.getFirst(), 0).model(),
-                List.of("gpu"),
-                NODES.size() * GPUS_PER_NODE,
-                fromMs,
-                CapacitySpell.OPEN),
+    long fromMs = startMs - HOUR_MS;
+    List<CapacitySpell> spells = new ArrayList<>();
+    for (SimulatedNode node : nodes) {
+      // The store keys a count by its start, so each node's starts a millisecond earlier.
+      spells.add(
+          new CapacitySpell(
+              CapacitySpell.Kind.PAST_INSTALLED,
+              null,
+              node.model().label(),
+              List.of(node.partition()),
+              node.gpuCount(),
+              fromMs - nodes.indexOf(node),
+              CapacitySpell.OPEN));
+      if (node.drainedMs() != null) {
+        spells.add(
             new CapacitySpell(
                 CapacitySpell.Kind.PAST_DOWN,
-                NODES.getLast(),
+                node.name(),
                 null,
                 List.of(),
-                GPUS_PER_NODE,
-                downMs,
-                downMs + 6 * 60 * MINUTE_MS),
-            CapacitySpell.of(CapacitySpell.Kind.PAST_COMPLETE, fromMs, CapacitySpell.OPEN)));
+                node.gpuCount(),
+                node.drainedMs(),
+                CapacitySpell.OPEN));
+      }
+    }
+    spells.add(outage);
+    spells.add(CapacitySpell.of(CapacitySpell.Kind.PAST_COMPLETE, fromMs, CapacitySpell.OPEN));
+    return new PastCapacity(CLUSTER, spells);
+  }
+
+  private Optional<SimulatedJob> holder(Gpu gpu, long timeMs) {
+    return Optional.ofNullable(requireNonNull(byGpuAndStart.get(gpu)).floorEntry(timeMs))
+        .map(Map.Entry::getValue)
+        .filter(job -> job.runsAt(timeMs));
   }
 }

@@ -9,7 +9,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "backup",
     description =
-        "On the server's host: copy all its data into a file, while it runs. Or put that back.",
+        "On the server's host: save all its data to a file while it runs, or restore that file.",
     sortOptions = false,
     footer = {
       "%nExamples:",
@@ -19,7 +19,7 @@ import picocli.CommandLine.Parameters;
 final class BackupCommand extends BaseCommand {
   @Parameters(
       paramLabel = "FILE",
-      description = "It holds the server's key too, and is closed to other users.")
+      description = "The backup. It holds the server's key too, so other users cannot read it.")
   Path file = Path.of("");
 
   @Option(

@@ -27,7 +27,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "doctor",
     description =
-        "Check the whole way on this host: what its GPUs give, the hooks, the agent, the server and the mail. The exit status is 1 if anything fails.",
+        "Check this host: its GPUs, the hooks, the agent, the server and the mail. The exit status is 1 if anything fails.",
     sortOptions = false,
     footer =
         "%nExamples:%n  sudo gpuacct doctor%n  sudo gpuacct doctor --job -- --account=ops%n  gpuacct doctor --hardware")

@@ -11,7 +11,8 @@ import picocli.CommandLine.Option;
 
 @Command(
     name = "exempt",
-    description = "For admins: spare the jobs that have all that the flags name.",
+    description =
+        "For admins: exempt jobs from the rules. A job must match every flag that is given.",
     sortOptions = false,
     footer =
         "%nExample: gpuacct policy exempt --job 1234 --until \"friday noon\" --reason \"live demo\"")

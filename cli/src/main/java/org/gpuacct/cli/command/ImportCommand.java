@@ -61,20 +61,20 @@ final class ImportCommand extends BaseCommand {
       paramLabel = "KIND",
       completionCandidates = ImportKind.Names.class,
       description =
-          "${COMPLETION-CANDIDATES}. The first are a scheduler's jobs; the last removes all that was imported into a cluster, or with --node that node's samples.")
+          "${COMPLETION-CANDIDATES}. A scheduler's name imports its jobs. forget removes all that was imported into a cluster, or with --node that node's samples.")
   String kind = "";
 
   @Parameters(
       index = "1..*",
       paramLabel = "FILE",
-      description = "Gzipped or not; - for standard input. For Prometheus, its address.")
+      description = "The files, gzipped or not; - for standard input. For Prometheus, its address.")
   List<String> sources = new ArrayList<>();
 
   @Option(
       names = "--cluster",
       paramLabel = "NAME",
       description =
-          "The cluster that it is of (default: the one that the file names, or the server's only one).")
+          "The cluster that the data belongs to (default: the one that the file names, or the server's only one).")
   @Nullable String cluster;
 
   @Option(names = "--dry-run", description = "Say what would be new, and store nothing.")
@@ -85,7 +85,7 @@ final class ImportCommand extends BaseCommand {
   @Option(
       names = "--node",
       paramLabel = "NAME",
-      description = "The node that the logs are of (default: each file's name, without a date).")
+      description = "The node that wrote the logs (default: each file's name, without a date).")
   @Nullable String node;
 
   @Mixin LogFileOptions logs = new LogFileOptions();
@@ -100,7 +100,7 @@ final class ImportCommand extends BaseCommand {
       names = "--gpus-per",
       paramLabel = "job|slot",
       converter = PerName.class,
-      description = "What that complex counts for.")
+      description = "On Grid Engine, whether that resource counts per slot, host or job.")
   @Nullable Per per;
 
   @Option(
@@ -140,7 +140,7 @@ final class ImportCommand extends BaseCommand {
   @Option(
       names = "--secret-file",
       paramLabel = "FILE",
-      description = "It holds a token for Prometheus, or USER:PASSWORD.")
+      description = "A file with a token for Prometheus, or USER:PASSWORD.")
   @Nullable Path secretFile;
 
   @Override

@@ -78,7 +78,7 @@ final class JobsCommand extends BaseCommand {
       converter = SortName.class,
       completionCandidates = SortName.class,
       description =
-          "One of ${COMPLETION-CANDIDATES}. The newest, the least busy or the largest comes first, and names go from A.")
+          "One of ${COMPLETION-CANDIDATES}. The newest, the least busy or the largest comes first. Names sort from A to Z.")
   Sort sort = Sort.START;
 
   @Mixin JobFilterOptions filter = new JobFilterOptions();

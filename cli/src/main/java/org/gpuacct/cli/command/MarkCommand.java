@@ -23,7 +23,7 @@ final class MarkCommand extends BaseCommand {
   @Parameters(
       paramLabel = "NAME",
       arity = "0..*",
-      description = "The phase lasts until the next mark, or the job's end.")
+      description = "The phase's name. It lasts until the next mark, or the job's end.")
   List<String> words = new ArrayList<>();
 
   @Option(names = "--end", description = "End the present phase, and start none.")

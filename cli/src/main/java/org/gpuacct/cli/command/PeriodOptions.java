@@ -33,7 +33,8 @@ final class PeriodOptions {
   @Option(
       names = "--period",
       paramLabel = "NAME",
-      description = "Instead, one of the calendar: " + CalendarPeriod.EXAMPLES + ".")
+      description =
+          "A calendar period, in place of --since and --until: " + CalendarPeriod.EXAMPLES + ".")
   @Nullable String period;
 
   QueryString addTo(QueryString others) {

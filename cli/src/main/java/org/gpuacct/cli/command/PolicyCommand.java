@@ -117,7 +117,8 @@ final class PolicyCommand extends BaseCommand {
 
   @Command(
       name = "resume",
-      description = "For admins: let the policy act again after a pause or a tripped cap.",
+      description =
+          "For admins: let the policy act again after a pause, or after it reached its hourly limit.",
       footer = "%nExample: gpuacct policy resume")
   static final class Resume extends BaseCommand {
     @Override

@@ -9,7 +9,8 @@ import picocli.CommandLine.Mixin;
 
 @Command(
     name = "report",
-    description = "Count what the policy did in a period, and what came of it.",
+    description =
+        "Count the jobs that the policy warned or stopped in a period, and the GPU-hours freed.",
     sortOptions = false,
     footer = "%nExample: gpuacct policy report --period \"last quarter\"")
 final class PolicyReportCommand extends BaseCommand {

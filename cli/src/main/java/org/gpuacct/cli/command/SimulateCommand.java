@@ -34,7 +34,10 @@ final class SimulateCommand extends BaseCommand {
       description = "Instead, try a rule that holds jobs after this long.")
   @Nullable Duration window;
 
-  @Option(names = "--below-pct", paramLabel = "N", description = "Its threshold (default: 1).")
+  @Option(
+      names = "--below-pct",
+      paramLabel = "N",
+      description = "The utilization below which a GPU is idle, in percent (default: 1).")
   @Nullable String belowPct;
 
   @Option(

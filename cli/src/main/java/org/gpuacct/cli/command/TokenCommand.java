@@ -220,7 +220,7 @@ final class TokenCommand extends BaseCommand {
     @Parameters(paramLabel = "NAME", description = "The token's name.")
     String name = "";
 
-    @Option(names = "--personal", description = "It is a personal token.")
+    @Option(names = "--personal", description = "Revoke a personal token, not a host's.")
     boolean personal;
 
     @Option(

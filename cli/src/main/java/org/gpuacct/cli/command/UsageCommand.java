@@ -14,7 +14,7 @@ import picocli.CommandLine.Option;
 
 @Command(
     name = "usage",
-    description = "Show the way from the GPU-hours installed to those that did work.",
+    description = "Show how many of the installed GPU-hours were available, held and busy.",
     sortOptions = false,
     footer = "%nExample: gpuacct usage --period \"last quarter\" --by month,partition")
 final class UsageCommand extends BaseCommand {

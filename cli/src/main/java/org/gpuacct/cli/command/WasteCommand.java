@@ -1,7 +1,5 @@
 package org.gpuacct.cli.command;
 
-import static java.util.Objects.requireNonNullElse;
-
 import java.util.ArrayList;
 import java.util.List;
 import org.gpuacct.cli.view.PeriodView;
@@ -9,7 +7,6 @@ import org.gpuacct.host.Log;
 import org.gpuacct.protocol.client.QueryString;
 import org.gpuacct.protocol.client.Route;
 import org.gpuacct.reports.Group;
-import org.gpuacct.reports.Limits;
 import org.gpuacct.reports.Ranking;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -37,21 +34,24 @@ final class WasteCommand extends BaseCommand {
   @Option(
       names = "--limit",
       paramLabel = "N",
-      description = "At most N rows (default: 20, and all by time).")
-  @Nullable Integer given;
+      description = "At most N rows (default: 20, or all when grouped by time).")
+  @Nullable Integer limit;
 
   @Mixin FormatOption output = new FormatOption();
 
   @Override
   int call() {
-    int limit =
-        requireNonNullElse(given, by.stream().anyMatch(Group.By::isTime) ? Limits.MAX_LISTED : 20);
-    QueryString parameters = chosen.parameters(by).with("limit", LimitCheck.of(limit));
+    QueryString parameters =
+        chosen.parameters(by).with("limit", limit == null ? null : LimitCheck.of(limit));
     Ranking ranking = server().object(Route.get("waste"), parameters, Ranking.class);
     print(new PeriodView(output.format, width()).waste(ranking));
-    if (ranking.groupCount() > limit) {
+    if (ranking.groupCount() > ranking.rows().size()) {
       Log.say(
-          "these are the first " + limit + " of " + ranking.groupCount() + "; --limit shows more");
+          "these are the first "
+              + ranking.rows().size()
+              + " of "
+              + ranking.groupCount()
+              + "; --limit shows more");
     }
     return 0;
   }

@@ -9,6 +9,7 @@ import org.gpuacct.reports.SignInLink;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -24,6 +25,12 @@ final class WebCommand extends BaseCommand {
       description = "Open this job's page, and not the list of my jobs.")
   @Nullable String job;
 
+  @Option(
+      names = "--as",
+      paramLabel = "USER",
+      description = "For admins: see the pages as this user does.")
+  @Nullable String user;
+
   @Mixin ClusterOption cluster = new ClusterOption();
 
   @Override
@@ -31,13 +38,15 @@ final class WebCommand extends BaseCommand {
     SignInLink link =
         server()
             .object(
-                Route.post("sign-in-link"), cluster.parameters().with("id", job), SignInLink.class);
+                Route.post("sign-in-link"),
+                cluster.parameters().with("id", job).with("as", user),
+                SignInLink.class);
     print(Units.text(link.url()) + "\n");
     explain(link);
     return 0;
   }
 
-  static void explain(SignInLink link) {
+  private static void explain(SignInLink link) {
     Log.say(
         "whoever opens this link first, within "
             + Units.span(link.validSeconds())

@@ -22,6 +22,7 @@ import org.gpuacct.model.HostUsage;
 import org.gpuacct.model.JobFacts;
 import org.gpuacct.model.JobState;
 import org.gpuacct.model.Metric;
+import org.gpuacct.model.Phase;
 import org.gpuacct.model.Portion;
 import org.gpuacct.model.Sample;
 import org.gpuacct.model.SchedulerNode;
@@ -37,7 +38,9 @@ import org.gpuacct.protocol.format.Shipment;
 import org.gpuacct.protocol.format.Survey;
 import org.gpuacct.server.Server;
 
-/** The demo's week on a clock that stands still, with one of each thing that the demo lacks. */
+/**
+ * The demo's example jobs on a clock that stands still, with one of each thing that the demo lacks.
+ */
 public final class FrozenDemo implements AutoCloseable {
   public static final Clocks CLOCKS =
       new ManualClocks(Instant.parse("2026-03-11T12:00:00Z").toEpochMilli());
@@ -83,17 +86,21 @@ public final class FrozenDemo implements AutoCloseable {
     Config config = Config.load(Home.in(folder));
     server = Server.start(config.server(), CLOCKS);
     client = new ServerClient(new LocalEndpoint(config.socket()));
-    Timetable timetable = Timetable.until(nowMs);
+    ExampleJobs examples = new ExampleJobs(nowMs);
+    Timetable timetable =
+        new Timetable(examples.startMs, examples.nodes, examples.jobs, examples.outage());
     client.send(Route.post("import/capacity"), timetable.pastCapacity().encode());
-    for (String node : Timetable.NODES) {
+    for (SimulatedNode node : timetable.nodes) {
       new Playback(timetable, node, client, CLOCKS).playUntil(nowMs);
       client.send(
           Route.post("ingest/status"),
-          new AgentStatus(node, "0.0.0", nowMs - HOUR_MS, 8, 8, true, false).encode());
+          new AgentStatus(node.name(), "0.0.0", nowMs - HOUR_MS, 8, 8, true, false).encode());
     }
-    SimulatedScheduler scheduler = new SimulatedScheduler(timetable, "sim01", CLOCKS);
+    SimulatedScheduler scheduler =
+        new SimulatedScheduler(timetable, timetable.nodes.getFirst(), CLOCKS);
     List<JobFacts> facts =
         new ArrayList<>(timetable.jobs().stream().map(job -> job.factsAt(nowMs)).toList());
+    List<Phase> steps = scheduler.steps(facts);
     facts.add(addJobWithEveryMetric());
     addTroubles(
         facts.stream()
@@ -103,7 +110,7 @@ public final class FrozenDemo implements AutoCloseable {
             .attempt());
     client.send(
         Route.post("ingest/survey"),
-        new Survey(Timetable.CLUSTER, facts, List.of(), scheduler.steps(facts)).encode());
+        new Survey(Timetable.CLUSTER, facts, List.of(), steps).encode());
     client.send(
         Route.post("ingest/accounts"),
         new AccountTree(Timetable.CLUSTER, List.of(), scheduler.phrases()).encode());

@@ -5,6 +5,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
+import java.util.stream.Stream;
 import org.gpuacct.gpus.Feature;
 import org.gpuacct.gpus.GpuIdentity;
 import org.gpuacct.gpus.GpuSource;
@@ -17,8 +18,38 @@ import org.gpuacct.model.Metric;
 
 /** GPUs that follow a script, with a sample ring and an energy counter like a real driver's. */
 public final class SimulatedGpus implements GpuSource {
-  private static final long MEMORY_TOTAL_BYTES = 80L << 30;
-  private static final long POWER_LIMIT_MILLIWATTS = 700_000;
+  /** A load is stated for the largest. Another takes the same part of its own memory and power. */
+  public enum Model {
+    LARGE(80, 700),
+    MEDIUM(40, 400),
+    SMALL(24, 300);
+    private final long memoryGib;
+    private final long limitWatts;
+
+    Model(long memoryGib, long limitWatts) {
+      this.memoryGib = memoryGib;
+      this.limitWatts = limitWatts;
+    }
+
+    public String label() {
+      return "Simulated GPU " + memoryGib + "GB";
+    }
+
+    private static Model of(Gpu gpu) {
+      return Stream.of(values())
+          .filter(model -> model.label().equals(gpu.model()))
+          .findFirst()
+          .orElseThrow();
+    }
+
+    private long memoryBytes(Load load) {
+      return load.memoryBytes() * memoryGib / LARGE.memoryGib;
+    }
+
+    private long watts(Load load) {
+      return load.powerWatts() * limitWatts / LARGE.limitWatts;
+    }
+  }
 
   /**
    * What a GPU does at one moment.
@@ -40,6 +71,7 @@ public final class SimulatedGpus implements GpuSource {
   }
 
   private final List<Gpu> gpus;
+  private final List<Model> models;
   private final BiFunction<Gpu, Long, Load> loadAtWallMs;
   private final long windowMs;
   private final Clocks clocks;
@@ -49,6 +81,7 @@ public final class SimulatedGpus implements GpuSource {
   public SimulatedGpus(
       List<Gpu> gpus, BiFunction<Gpu, Long, Load> loadAtWallMs, long windowMs, Clocks clocks) {
     this.gpus = gpus;
+    this.models = gpus.stream().map(Model::of).toList();
     this.loadAtWallMs = loadAtWallMs;
     this.windowMs = windowMs;
     this.clocks = clocks;
@@ -66,11 +99,12 @@ public final class SimulatedGpus implements GpuSource {
   }
 
   public static Gpu gpu(String node, int index) {
+    return gpu(node, index, Model.LARGE);
+  }
+
+  public static Gpu gpu(String node, int index, Model model) {
     return new Gpu(
-        Gpu.SIMULATED_UUID_PREFIX + node + "-" + index,
-        "Simulated GPU 80GB",
-        index,
-        "simulated" + index);
+        Gpu.SIMULATED_UUID_PREFIX + node + "-" + index, model.label(), index, "simulated" + index);
   }
 
   @Override
@@ -79,6 +113,7 @@ public final class SimulatedGpus implements GpuSource {
     long toWallMs = clocks.wallMs() - nowMs;
     List<Reading> readings = new ArrayList<>();
     for (int i = 0; i < gpus.size(); i++) {
+      Model model = models.get(i);
       List<Window> utilization = new ArrayList<>();
       List<Window> bandwidth = new ArrayList<>();
       Map<Metric, List<Window>> counters = new EnumMap<>(Metric.class);
@@ -100,7 +135,7 @@ public final class SimulatedGpus implements GpuSource {
                               : load.utilizationPermille())
                           / 1000));
         }
-        energyMillijoules[i] += load.powerWatts() * (endMs - startMs);
+        energyMillijoules[i] += model.watts(load) * (endMs - startMs);
       }
       Load load = loadAtWallMs.apply(gpus.get(i), nowMs + toWallMs - 1);
       readings.add(
@@ -110,10 +145,10 @@ public final class SimulatedGpus implements GpuSource {
               .addWindows(Feature.MEMORY_BANDWIDTH, bandwidth)
               .set(Feature.MEMORY_BANDWIDTH, load.bandwidthPermille())
               .set(Feature.ENERGY_MILLIJOULES, energyMillijoules[i])
-              .set(Feature.POWER_MILLIWATTS, load.powerWatts() * 1000)
-              .set(Feature.POWER_LIMIT_MILLIWATTS, POWER_LIMIT_MILLIWATTS)
+              .set(Feature.POWER_MILLIWATTS, model.watts(load) * 1000)
+              .set(Feature.POWER_LIMIT_MILLIWATTS, model.limitWatts * 1000)
               .set(Metric.TEMPERATURE_CELSIUS, 25 + load.powerWatts() / 14)
-              .setMemory(load.memoryBytes(), MEMORY_TOTAL_BYTES));
+              .setMemory(model.memoryBytes(load), model.memoryGib << 30));
       counters.forEach(
           (metric, windows) -> readings.getLast().addWindows(Feature.reading(metric), windows));
     }

@@ -7,7 +7,7 @@ import org.gpuacct.reports.Finding;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A site's thresholds. docs/advice.md says what each does.
+ * A site's thresholds. docs/reference/findings.md says what each does.
  *
  * @param links by the kind of finding
  * @param types those that the site names, by cluster; under the empty name, for all

@@ -1,5 +1,5 @@
 /**
- * Kubernetes: pods as jobs, and the cluster's tokens as credentials; see docs/kubernetes.md.
+ * Kubernetes: pods as jobs, and the cluster's tokens as credentials; see docs/admin/kubernetes.md.
  *
  * <p>Other schedulers' agents lack the client library, so what {@code Kubernetes} makes at once
  * must not name its types.

@@ -51,7 +51,11 @@ final class GpuLists {
   synchronized void note(String node, List<PresentGpu> gpus) {
     FirstList first = firsts.get(node);
     if (Daemons.slurmdOf(node)
-        .filter(slurmd -> first == null || first.slurmdTicks() != slurmd.startTicks())
+        .filter(
+            slurmd ->
+                first == null
+                    || first.slurmdTicks() != slurmd.startTicks()
+                    || !first.list().isWhole())
         .isPresent()) {
       try {
         of(node, gpus);

@@ -1,4 +1,4 @@
-/** Slurm: its hooks, its GPU numbering and its job records; see docs/slurm.md. */
+/** Slurm: its hooks, its GPU numbering and its job records; see docs/admin/slurm.md. */
 @NullMarked
 package org.gpuacct.schedulers.slurm;
 

@@ -173,7 +173,7 @@ choose() {
 report_shortage() {
   local uuid outcome='went back to the queue'
   [[ $kind != rank ]] || outcome='its ranks there got none'
-  local text="Job $id of $owner asked for $count GPUs on $HOSTNAME, and $outcome.||"
+  local text="Check who holds the GPUs of $HOSTNAME, and the count in its complex_values.||Job $id of $owner asked for $count GPUs on $HOSTNAME, and $outcome.||"
   for uuid in "${uuids[@]}"; do
     [[ ${state_of[$uuid]} == @(idle|busy) ]] || holder_of[$uuid]=${state_of[$uuid]}
     text+="GPU ${index_of[$uuid]} ($uuid): ${holder_of[$uuid]-free}|"

@@ -152,7 +152,7 @@ public final class Access {
 
   /** A user whom the site's single sign-on names. */
   public Caller behindProxy(String user, String header) {
-    return withCredential(new Credentials.Holder(checked(user, header), null, null, null));
+    return withCredential(new Credentials.Holder(checkedUserName(user, header), null, null, null));
   }
 
   /** It reads what its holder may read now, from where it was asked for, and changes nothing. */
@@ -168,9 +168,9 @@ public final class Access {
         Sender.LOCAL);
   }
 
-  private static String checked(String user, String header) {
+  static String checkedUserName(String user, String source) {
     if (user.isEmpty() || user.length() > MAX_NAME_LENGTH || !user.equals(Units.printable(user))) {
-      throw new Rejection(Rejection.Reason.INVALID, header + " must be a user's name");
+      throw new Rejection(Rejection.Reason.INVALID, source + " must be a user's name");
     }
     return user;
   }
@@ -253,7 +253,7 @@ public final class Access {
     if (user == null) {
       return new Caller(null, rightsOf(token.role()), reach, sender);
     }
-    Caller reader = reader(checked(user, Route.USER_HEADER), reach);
+    Caller reader = reader(checkedUserName(user, Route.USER_HEADER), reach);
     return new Caller(
         user,
         token.role() == Token.Role.NODE ? USER_ON_NODE : reader.rights(),

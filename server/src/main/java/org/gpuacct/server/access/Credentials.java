@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import org.gpuacct.host.Clocks;
+import org.gpuacct.host.Log;
 import org.gpuacct.host.Secrets;
 import org.gpuacct.model.Rejection;
 import org.gpuacct.model.Units;
@@ -30,8 +31,17 @@ public record Credentials(Database database, Clocks clocks) {
   private static final long DAY_MS = 86_400_000;
   private static final int MAX_OF_A_KIND = 50;
 
-  public String createLink(Caller caller) {
-    Holder holder = holder(caller);
+  /** Only an admin may name another user. A session only reads, so the admin gains no right. */
+  public String createLink(Caller caller, @Nullable String asUser) {
+    String user = requireNonNullElse(asUser, requireNonNull(caller.user()));
+    if (!user.equals(caller.user())) {
+      caller.require(Right.ADMINISTER);
+      Log.say(
+          caller.user()
+              + " has made a link that signs in as "
+              + Access.checkedUserName(user, "as"));
+    }
+    Holder holder = holder(caller, user);
     return database.change(tables -> add(tables, CredentialTable.Kind.LINK, "", holder, LINK_MS));
   }
 
@@ -80,7 +90,7 @@ public record Credentials(Database database, Clocks clocks) {
           Rejection.Reason.INVALID,
           "the name of a token has 1 to 100 letters, digits, dots, dashes and underscores");
     }
-    Holder holder = holder(caller);
+    Holder holder = holder(caller, requireNonNull(caller.user()));
     if (holder.uid() == null) {
       throw new Rejection(
           Rejection.Reason.FORBIDDEN,
@@ -187,8 +197,7 @@ public record Credentials(Database database, Clocks clocks) {
     return caller.voucher() == null || Objects.equals(token.cluster(), caller.scope().cluster());
   }
 
-  private static Holder holder(Caller caller) {
-    String user = requireNonNull(caller.user());
+  private static Holder holder(Caller caller, String user) {
     return new Holder(
         user, caller.scope().cluster(), caller.voucher(), UserDirectory.account(user).uid());
   }

@@ -83,9 +83,12 @@ public record CredentialRoutes(
                 request ->
                     credentials.revokeToken(
                         request.caller(), request.required("name"), request.text("user"))),
-        post("sign-in-link", GET_CREDENTIALS, "Makes a link that signs the caller in to the pages.")
+        post(
+                "sign-in-link",
+                GET_CREDENTIALS,
+                "Makes a link that signs the caller, or for admins any user, in to the pages.")
             .named("link")
-            .takes(JOB, CLUSTER)
+            .takes(JOB, CLUSTER, text("as", "For admins: the user to sign in as."))
             .gives(SignInLink.class, this::link),
         get("endpoint", ADMINISTER, "For admins: how other hosts find the server.")
             .gives(ServerAddress.class, _ -> address.get()));
@@ -114,12 +117,12 @@ public record CredentialRoutes(
     URI url = web.get().url();
     QueryString query =
         QueryString.NONE
-            .with("key", credentials.createLink(request.caller()))
+            .with("key", credentials.createLink(request.caller(), request.text("as")))
             .with("id", request.text("id"))
             .with("cluster", request.text("cluster"));
     return new SignInLink(
         (url == null ? self.each().getFirst().url() : url) + "/sign-in" + query.text(),
-        requireNonNull(request.caller().user()),
+        requireNonNullElse(request.text("as"), requireNonNull(request.caller().user())),
         Credentials.LINK_MS / 1e3,
         url == null && self.pin() != null);
   }

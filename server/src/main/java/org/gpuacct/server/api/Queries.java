@@ -35,7 +35,7 @@ import org.gpuacct.server.store.Listing;
 import org.gpuacct.server.store.Scope;
 import org.jspecify.annotations.Nullable;
 
-/** The routes that read jobs, nodes and reports. */
+/** Turns a request's parameters into calls of the queries, for routes and pages alike. */
 public record Queries(
     Jobs jobs,
     Nodes nodes,
@@ -230,7 +230,7 @@ public record Queries(
   }
 
   public Scope scope(Request request) {
-    return reports.inCluster(request.caller().scope(), request.text("cluster"));
+    return reports.names().inCluster(request.caller().scope(), request.text("cluster"));
   }
 
   public AttemptFilter filter(Request request) {
@@ -244,7 +244,7 @@ public record Queries(
             request.flag("mine")
                 ? requireNonNullElse(request.caller().user(), "")
                 : request.text("user"),
-            account == null ? null : reports.accountFilter(scope, account),
+            account == null ? null : reports.names().accountFilter(scope, account),
             request.text("partition"),
             request.timeMs("since_ms"),
             request.timeMs("until_ms"),

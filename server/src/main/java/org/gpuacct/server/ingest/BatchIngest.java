@@ -83,7 +83,7 @@ record BatchIngest(Tables tables, AdviceSettings advice, long nowMs, long finalA
     }
   }
 
-  /** Those of samples come last, since they count for most. */
+  /** GPUs from samples come last, so that their description wins. */
   private static List<GpuTable.Told> gpusOf(List<Sent> all) {
     List<GpuTable.Told> told = new ArrayList<>();
     for (Sent sent : all) {
@@ -195,7 +195,10 @@ record BatchIngest(Tables tables, AdviceSettings advice, long nowMs, long finalA
       tables.tell(
           new AdminNotice(
               "A GPU of " + node.name() + " has a fault",
-              (gpu == null ? "" : gpu.card() + " (" + gpu.uuid() + "): ")
+              "Check the GPUs of "
+                  + node.name()
+                  + ", and drain it if need be.\n\n"
+                  + (gpu == null ? "" : gpu.card() + " (" + gpu.uuid() + "): ")
                   + fault.text()
                   + ".\n\n`gpuacct faults` lists this and later faults, with the jobs that they hit."),
           nowMs);

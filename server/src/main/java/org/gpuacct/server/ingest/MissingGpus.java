@@ -81,11 +81,11 @@ record MissingGpus(Tables tables, long nowMs) {
                   + missing.seen()
                   + " of "
                   + Units.count(missing.expected(), "GPU"),
-              "On "
+              "Look at the kernel's log on "
                   + node.name()
-                  + ", "
+                  + ", and run `gpuacct doctor` there: "
                   + missing.text()
-                  + ".\n\nSee its kernel's log, and run `gpuacct doctor` there. `gpuacct nodes` lists every node."),
+                  + ".\n\n`gpuacct nodes` lists every node."),
           nowMs);
     }
   }

@@ -41,9 +41,4 @@ public record MailSettings(
   public MessageTable.Channel mainChannel() {
     return isEnabled ? MessageTable.Channel.MAIL : MessageTable.Channel.WEBHOOK;
   }
-
-  /** The same with no way out. */
-  public MailSettings switchedOff() {
-    return new MailSettings(false, smtp, encryption, null, null, from, admin, domain, null);
-  }
 }

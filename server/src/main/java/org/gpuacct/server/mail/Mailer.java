@@ -23,7 +23,6 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.gpuacct.host.text.TextInput;
 import org.gpuacct.model.Failure;
-import org.gpuacct.model.Units;
 import org.gpuacct.protocol.client.Tls;
 import org.gpuacct.server.store.MessageTable;
 import org.jspecify.annotations.Nullable;
@@ -45,7 +44,7 @@ public record Mailer(Supplier<MailSettings> source) implements MessageSender {
       mail.setFrom(settings.from());
       mail.setRecipients(
           MimeMessage.RecipientType.TO, recipients(delivery.message().userName(), settings));
-      mail.setSubject("gpuacct: " + Units.printable(delivery.message().subject()), "UTF-8");
+      mail.setSubject(MessageSender.subject(delivery), "UTF-8");
       mail.setHeader("Auto-Submitted", "auto-generated");
       setContent(mail, delivery);
       mail.saveChanges();

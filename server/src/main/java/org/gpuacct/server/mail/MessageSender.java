@@ -7,6 +7,19 @@ import org.gpuacct.server.store.MessageTable;
 
 /** Takes messages out on one channel. */
 public interface MessageSender {
+  MessageSender OFF =
+      new MessageSender() {
+        @Override
+        public boolean isEnabled() {
+          return false;
+        }
+
+        @Override
+        public void send(MessageTable.Delivery delivery) {
+          throw new Failure("this channel is switched off");
+        }
+      };
+
   boolean isEnabled();
 
   /** Throws a {@link Failure} unless the message has been accepted. */
@@ -15,6 +28,10 @@ public interface MessageSender {
   /** The same at every try, so that a receiver can drop a second copy. */
   static String id(MessageTable.Delivery delivery) {
     return "gpuacct." + delivery.addedMs() + "." + delivery.id();
+  }
+
+  static String subject(MessageTable.Delivery delivery) {
+    return "gpuacct: " + Units.printable(delivery.message().subject());
   }
 
   /** Users' text can start no line of its own, and steer no terminal. */

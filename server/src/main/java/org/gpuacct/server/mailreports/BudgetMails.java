@@ -69,7 +69,12 @@ public record BudgetMails(CentreReports centre, Supplier<Map<String, Set<Account
             + " is "
             + (budget.left().signum() > 0 ? "nearly " : "")
             + "used up",
-        MessageText.paragraph(budget.text() + " No job is stopped for this.")
+        MessageText.paragraph(
+                "Please look at what "
+                    + budget.account()
+                    + " has spent. "
+                    + budget.text()
+                    + " No job is stopped for this.")
             + MessageText.command(
                 "See who used it:",
                 "gpuacct bill --by user --account " + Units.shellWord(budget.account())));

@@ -106,11 +106,11 @@ public final class MetricsEndpoint {
             Health.OfAgent::clockErrorSeconds)
         .gauge(
             "agent_spool_bytes",
-            "What waits in the spool; for a silent agent, worked out from its rate.",
+            "The data that waits on the node. For a silent agent it is estimated from its last rate.",
             Health.OfAgent::spoolBytes)
         .gauge(
             "agent_spool_limit_bytes",
-            "Past this, the spool drops its oldest samples.",
+            "The size at which the spool drops its oldest samples.",
             Health.OfAgent::spoolLimitBytes);
     Map<String, Integer> running = database.read(tables -> tables.attempts().runningByCluster());
     gauges
@@ -125,7 +125,7 @@ public final class MetricsEndpoint {
         .gauge("database_bytes", "The size of the database.", Database::sizeBytes)
         .gauge(
             "configuration_refused",
-            "1 while the server goes by an earlier version of its file.",
+            "1 while gpuacct.toml is wrong, and the server keeps its earlier settings.",
             _ -> policy.status().refusal().get().isPresent() ? 1 : 0)
         .gauge(
             "policy_stopped",
@@ -216,19 +216,19 @@ public final class MetricsEndpoint {
         .gauge("job_gpus", "The GPUs that a running job holds.", JobReport::gpuCount)
         .gauge(
             "job_idle_gpus",
-            "Those of them that are measured below 1 % now.",
+            "The GPUs of a running job that are measured below 1 % now.",
             job -> job.utilizationNow() == null ? null : job.lives().filter(Live::idles).count())
         .gauge(
             "job_utilization_ratio",
-            "The mean of its GPUs over the latest interval.",
+            "The mean utilization of a running job over the latest interval.",
             job -> ratio(job.utilizationNow()))
         .gauge(
             "job_mean_utilization_ratio",
-            "The same since its start.",
+            "The mean utilization of a running job since its start.",
             job -> ratio(job.utilizationPct()))
         .gauge(
             "job_memory_peak_bytes",
-            "The highest on any of its GPUs so far.",
+            "The most memory that a running job has used on any one GPU.",
             JobReport::memoryPeakBytes);
   }
 

@@ -211,10 +211,10 @@ public final class OrderDispatcher {
       tell(
           tables,
           "An idle job on " + attempt.cluster() + " could not be " + order.action().participle(),
-          MessageText.paragraph(
-                  "Job " + attempt.label() + " of " + attempt.userName() + ": " + receipt.detail())
+          MessageText.paragraph("Check that the steward has the scheduler's operator rights.")
               + MessageText.paragraph(
-                  "It will be tried again while the job stays idle. Check that the steward has the scheduler's operator rights."));
+                  "Job " + attempt.label() + " of " + attempt.userName() + ": " + receipt.detail())
+              + MessageText.paragraph("It will be tried again while the job stays idle."));
     }
   }
 
@@ -266,7 +266,7 @@ public final class OrderDispatcher {
         tables,
         "The policy stopped itself at " + Units.second(Instant.ofEpochMilli(clocks.wallMs())),
         MessageText.paragraph(
-                "The cap has tripped: "
+                "Check whether these jobs are truly idle, and then resume the policy. It has stopped itself: "
                     + why
                     + ". When so many look idle at once, the cause is often a file system or a driver and not the jobs. Nobody is warned or stopped until you resume the policy.")
             + MessageText.command("See the jobs at risk:", "gpuacct policy")

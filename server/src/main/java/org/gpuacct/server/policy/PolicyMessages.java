@@ -40,12 +40,13 @@ record PolicyMessages(Supplier<PolicySettings> settings, JobReviewer reviewer, C
         fate + " for idle GPUs",
         () ->
             MessageText.paragraph(
-                    heading(attempt)
-                        + " "
+                    "Please check "
+                        + yourJob(attempt)
+                        + ". Unless it uses its GPUs, it "
                         + fate
                         + ", at about "
                         + Units.second(Instant.ofEpochMilli(clocks.wallMs() + leadMs))
-                        + ", unless it uses its GPUs: "
+                        + ": "
                         + job.grounds()
                         + " (rule "
                         + job.rule().name()
@@ -75,8 +76,9 @@ record PolicyMessages(Supplier<PolicySettings> settings, JobReviewer reviewer, C
         state,
         () ->
             MessageText.paragraph(
-                    heading(attempt)
-                        + " "
+                    "Please check "
+                        + yourJob(attempt)
+                        + ". It "
                         + state
                         + ": "
                         + job.grounds()
@@ -91,7 +93,7 @@ record PolicyMessages(Supplier<PolicySettings> settings, JobReviewer reviewer, C
                                 + job.rule()
                                     .whySpared(attempt.traits())
                                     .orElse("it cannot be " + job.rule().action().participle()))
-                        + ". Others may be waiting for GPUs, so please have a look.")
+                        + ". But others may be waiting for GPUs.")
                 + tasks(attempt, others)
                 + cancel(tables, attempt)
                 + findings(tables, attempt)
@@ -112,8 +114,9 @@ record PolicyMessages(Supplier<PolicySettings> settings, JobReviewer reviewer, C
         fate + " for idle GPUs",
         () ->
             MessageText.paragraph(
-                    heading(attempt)
-                        + " "
+                    "Please find out why "
+                        + yourJob(attempt)
+                        + " sat idle, before it runs again. It "
                         + fate
                         + ": "
                         + grounds
@@ -184,8 +187,8 @@ record PolicyMessages(Supplier<PolicySettings> settings, JobReviewer reviewer, C
                         nowMs));
   }
 
-  private static String heading(AttemptRow attempt) {
-    return "Your job "
+  private static String yourJob(AttemptRow attempt) {
+    return "your job "
         + attempt.label()
         + (attempt.name() == null ? "" : " (" + Units.shortened(attempt.name(), 60) + ")")
         + " on "

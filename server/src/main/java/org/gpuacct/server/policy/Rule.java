@@ -11,7 +11,7 @@ import org.gpuacct.server.store.AttemptRow;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One {@code [[policy]]}. docs/policy.md says what each part means.
+ * One {@code [[policy]]}. docs/reference/configuration.md says what each part means.
  *
  * @param warningsMs how long before the action each comes, longest first
  * @param stopsUnrequested whether it also stops a job whose GPUs only came with its nodes

@@ -74,13 +74,15 @@ record SignalConflict(
       AdminNotice notice =
           new AdminNotice(
               "A reading on " + node + " is in doubt",
-              "GPU "
+              "Run `gpuacct doctor --hardware` on "
+                  + node
+                  + ", which compares its readings with the vendor's tool.\n\nGPU "
                   + Units.gpu(gpu.index(), gpu.sliceNumber())
                   + " ("
                   + gpu.uuid()
                   + "): "
                   + fault.text()
-                  + ".\n\n`gpuacct doctor --hardware` there compares it with the vendor's tool, and `gpuacct faults` names its jobs.");
+                  + ".\n\n`gpuacct faults` names its jobs.");
       boolean _ = tables.messages().add(notice, nowMs);
     }
   }

@@ -148,9 +148,9 @@ record AttemptInPeriod(Tables tables, long sinceMs, long untilMs, long nowMs) {
     Consumer<List<Sample>> reader = samples -> parts.add(Usage.of(samples));
     if (Math.min(toMs, row.summedUntilMs()) - fromMs > LONGEST_RAW_MS
         || fromMs < tables.chunks().expiredMs()) {
-      tables.held().readCoarsely(row, fromMs, toMs, reader);
+      tables.held().readQuarterHours(row, fromMs, toMs, reader);
     } else {
-      tables.held().readPlainly(row, fromMs, toMs, reader);
+      tables.held().readMainMetrics(row, fromMs, toMs, reader);
     }
     return parts.stream()
         .reduce(Usage.NONE, Usage::plus)

@@ -126,9 +126,9 @@ public record Charts(Database database, Clocks clocks) {
     Consumer<List<Sample>> reader = samples -> steps.addTo(sums, samples, 1);
     long lastMs = steps.startMs(steps.count());
     if (steps.stepMs() >= QuarterHours.STEP_MS) {
-      tables.held().readCoarsely(row, steps.sinceMs(), lastMs, reader);
+      tables.held().readQuarterHours(row, steps.sinceMs(), lastMs, reader);
     } else {
-      tables.held().readPlainly(row, steps.sinceMs(), lastMs, reader);
+      tables.held().readMainMetrics(row, steps.sinceMs(), lastMs, reader);
     }
     return sums;
   }

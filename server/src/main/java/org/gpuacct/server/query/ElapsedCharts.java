@@ -46,9 +46,9 @@ record ElapsedCharts(Tables tables, long nowMs) {
                   samples.stream().map(sample -> sample.shifted(-run.startMs())).toList(),
                   row.share());
       if (steps.stepMs() >= QuarterHours.STEP_MS || tables.chunks().mayHaveExpired(run, row)) {
-        tables.held().readCoarsely(row, run.startMs(), toMs, reader);
+        tables.held().readQuarterHours(row, run.startMs(), toMs, reader);
       } else {
-        tables.held().readPlainly(row, run.startMs(), toMs, reader);
+        tables.held().readMainMetrics(row, run.startMs(), toMs, reader);
       }
     }
     return new ElapsedSeries.Run(

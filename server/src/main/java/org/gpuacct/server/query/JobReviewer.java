@@ -44,7 +44,7 @@ public final class JobReviewer {
     public Usage sum(int position, long fromMs, long toMs) {
       AllocationRow row = rows.get(position);
       List<Sample> samples = new ArrayList<>();
-      new HeldSamples(chunks).readCoarsely(row, fromMs, toMs, samples::addAll);
+      new HeldSamples(chunks).readQuarterHours(row, fromMs, toMs, samples::addAll);
       return Usage.of(samples);
     }
   }

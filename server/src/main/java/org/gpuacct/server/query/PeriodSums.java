@@ -57,12 +57,12 @@ final class PeriodSums {
   private final AttemptInPeriod inPeriod;
 
   /** The roll-ups whose attempts must be read after all. */
-  private final List<Long> opened = new ArrayList<>();
+  private final List<Long> rollupsToReadByAttempt = new ArrayList<>();
 
   /** Those of which only the whole hours have been added, since an edge cuts another. */
-  private final List<Long> cut = new ArrayList<>();
+  private final List<Long> rollupsCutByEdge = new ArrayList<>();
 
-  /** Of no attempt yet. It does not divide the time. */
+  /** Empty sums. It ignores any division by time. */
   PeriodSums(AttemptInPeriod inPeriod, Division division, Naming naming) {
     this.inPeriod = inPeriod;
     this.division = division;
@@ -102,7 +102,7 @@ final class PeriodSums {
     if (RollupTable.canAnswer(filter)
         && Stream.of(Group.By.JOB, Group.By.NODE, Group.By.FINDING).noneMatch(division::has)) {
       tables.rollups().forEach(filter, sums::add);
-      tables.search().forEachLoose(filter, sums.opened, sums::add);
+      tables.search().forEachLoose(filter, sums.rollupsToReadByAttempt, sums::add);
       sums.addEdges(tables, filter);
     } else {
       tables.search().forEach(filter, sums::add);
@@ -118,7 +118,7 @@ final class PeriodSums {
     if (hours == null
         || taken.endMs() <= taken.startMs()
         || (kind.memoryGib() == null && division.has(Group.By.MEMORY))) {
-      opened.add(row.id());
+      rollupsToReadByAttempt.add(row.id());
     } else if (division.wants(kind.model())) {
       GroupSum sum = HourlySums.inside(row, hours, taken.startMs(), taken.endMs());
       if (sum.jobs() > 0) {
@@ -128,7 +128,7 @@ final class PeriodSums {
         hasImports |= kind.isImported();
       }
       if (!fits) {
-        cut.add(row.id());
+        rollupsCutByEdge.add(row.id());
       }
     }
   }
@@ -150,7 +150,7 @@ final class PeriodSums {
           .search()
           .forEachRolledUp(
               edge,
-              cut,
+              rollupsCutByEdge,
               (attempt, rows) ->
                   add(
                       inEdge,
@@ -162,16 +162,19 @@ final class PeriodSums {
 
   /** Returns what the attempt has added to each of its groups. */
   List<GroupSum> add(AttemptRow attempt, List<AllocationRow> rows) {
-    return add(inPeriod, attempt, rows, /* isCounted= */ false);
+    return add(inPeriod, attempt, rows, /* isAlreadyCounted= */ false);
   }
 
   private List<GroupSum> add(
-      AttemptInPeriod period, AttemptRow attempt, List<AllocationRow> rows, boolean isCounted) {
+      AttemptInPeriod period,
+      AttemptRow attempt,
+      List<AllocationRow> rows,
+      boolean isAlreadyCounted) {
     List<AttemptInPeriod.Part> parts = period.parts(attempt, rows, division::wants);
     Function<List<AttemptInPeriod.Part>, GroupSum> summed =
         own -> {
           GroupSum sum = period.sum(attempt, rows, own);
-          return isCounted ? sum.withJobs(0) : sum;
+          return isAlreadyCounted ? sum.withJobs(0) : sum;
         };
     List<GroupSum> added = new ArrayList<>();
     (division.has(Group.By.NODE) ? period.onNodes(attempt, rows, parts) : parts)

@@ -145,7 +145,7 @@ final class PhaseFigures {
     }
     readsLeft--;
     List<Sample> samples = new ArrayList<>();
-    tables.held().readCoarsely(row, fromMs, toMs, samples::addAll);
+    tables.held().readQuarterHours(row, fromMs, toMs, samples::addAll);
     return Usage.of(samples);
   }
 

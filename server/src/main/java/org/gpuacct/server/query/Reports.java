@@ -11,11 +11,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.gpuacct.host.Clocks;
-import org.gpuacct.model.Rejection;
 import org.gpuacct.model.Units;
 import org.gpuacct.reports.AccountReport;
 import org.gpuacct.reports.EnergyRates;
@@ -28,7 +26,6 @@ import org.gpuacct.reports.Ranking;
 import org.gpuacct.server.store.AccountId;
 import org.gpuacct.server.store.AttemptFilter;
 import org.gpuacct.server.store.Database;
-import org.gpuacct.server.store.Scope;
 import org.gpuacct.server.store.Tables;
 import org.jspecify.annotations.Nullable;
 
@@ -77,59 +74,8 @@ public final class Reports {
     return lengthMs < WEEK_MS ? untilMs - lengthMs : HourlySums.startOf(untilMs - lengthMs);
   }
 
-  /** The scope in one cluster. The name may differ from the scheduler's in its case. */
-  public Scope inCluster(Scope scope, @Nullable String name) {
-    if (name == null) {
-      return scope;
-    }
-    List<String> known =
-        scope.cluster() != null
-            ? List.of(scope.cluster())
-            : database.read(tables -> tables.clusters().names());
-    return scope.inCluster(
-        matching(known, name, cluster -> cluster).stream()
-            .findFirst()
-            .orElseThrow(
-                () ->
-                    new Rejection(
-                        Rejection.Reason.NOT_FOUND,
-                        "no cluster "
-                            + name
-                            + " can be seen from this host; "
-                            + (known.isEmpty()
-                                ? "no agent has reported yet"
-                                : "--cluster takes " + String.join(", ", known)))));
-  }
-
-  /** The scope hides others' jobs, so an owner may name any account, and learns nothing of it. */
-  public Set<AccountId> accountFilter(Scope scope, String name) {
-    return scope.owner() == null
-        ? accountsNamed(scope, name)
-        : database.read(
-            tables ->
-                tables
-                    .clusters()
-                    .withSubAccounts(
-                        matching(tables.clusters().accounts(), name, AccountId::name)));
-  }
-
-  /** The accounts of a name and those below them. Someone else's is answered like none. */
-  private Set<AccountId> accountsNamed(Scope scope, String name) {
-    return database.read(
-        tables -> {
-          List<AccountId> found = matching(managed(tables, scope), name, AccountId::name);
-          if (found.isEmpty()) {
-            throw new Rejection(
-                Rejection.Reason.NOT_FOUND,
-                scope.owner() == null
-                    ? "no account " + name + " is on record; `gpuacct account` lists those that are"
-                    : scope.owner()
-                        + " manages no account "
-                        + name
-                        + "; `gpuacct account` lists those that you manage, and `gpuacct jobs` your own jobs");
-          }
-          return tables.clusters().withSubAccounts(found);
-        });
+  public Names names() {
+    return new Names(database);
   }
 
   /**
@@ -140,7 +86,7 @@ public final class Reports {
     Division division = times.and(Group.By.CLUSTER, Group.By.ACCOUNT);
     return database.read(
         tables -> {
-          Set<AccountId> managed = new HashSet<>(managed(tables, filter.scope()));
+          Set<AccountId> managed = new HashSet<>(Names.managed(tables, filter.scope()));
           AttemptFilter own = filter.scope().owner() == null ? filter : filter.inAccounts(managed);
           PeriodSums sums = sums(tables, own, division);
           managed.stream()
@@ -167,9 +113,9 @@ public final class Reports {
 
   public AccountReport account(
       AttemptFilter filter, Division times, String name, boolean withRecords) {
-    Set<AccountId> accounts = accountsNamed(filter.scope(), name);
+    Set<AccountId> accounts = names().accountsNamed(filter.scope(), name);
     List<String> names = accounts.stream().map(AccountId::name).distinct().sorted().toList();
-    String own = matching(names, name, account -> account).getFirst();
+    String own = Names.matching(names, name, account -> account).getFirst();
     return database.read(
         tables -> {
           PeriodSums users = sums(tables, filter.inAccounts(accounts), times.and(Group.By.USER));
@@ -203,24 +149,24 @@ public final class Reports {
 
   private Ranking waste(Tables tables, AttemptFilter filter, Division division, int limit) {
     long nowMs = clocks.wallMs();
-    // Rows of a part of the time, or of a finding, have nothing before them to be compared with.
+    // Rows by time or by finding are not compared with the period before.
     boolean hasTrend = !division.hasTime() && !division.has(Group.By.FINDING);
-    boolean isByJob = hasTrend && division.has(Group.By.JOB);
-    PeriodComparison whole =
+    boolean ranksJobs = hasTrend && division.has(Group.By.JOB);
+    PeriodComparison totals =
         PeriodComparison.of(
             tables,
             filter,
             hasTrend ? division.without(List.of(Group.By.JOB)) : division.by(List.of()),
             nowMs);
     PeriodComparison ranked =
-        isByJob ? PeriodComparison.ofIdlest(tables, filter, division, limit, nowMs) : whole;
-    PeriodSums listed =
+        ranksJobs ? PeriodComparison.ofIdlest(tables, filter, division, limit, nowMs) : totals;
+    PeriodSums rowSums =
         hasTrend
             ? ranked.present()
             : PeriodSums.of(tables, filter, division, naming(tables, filter, division), nowMs);
 
-    PeriodSums sums = whole.present();
-    Optional<Long> lateMs =
+    PeriodSums sums = totals.present();
+    Optional<Long> lateRecordsBeginMs =
         recordsBeginMs(tables, filter)
             .filter(ms -> !division.isOnRecord(division.earlier(filter).range(), ms));
     GroupSum all = sums.total.all;
@@ -233,16 +179,16 @@ public final class Reports {
         rates.get().currency(),
         sums.simulated,
         showsCoverage ? Ranking.Coverage.of(all.schedulerMs(), all.schedulerMeasuredMs()) : null,
-        lateMs.map(Reports::instant).orElse(null),
-        isByJob
+        lateRecordsBeginMs.map(Reports::instant).orElse(null),
+        ranksJobs
             ? sums.groups.values().stream().mapToInt(sum -> sum.all.jobs()).sum()
-            : listed.groups.size(),
-        rows(listed, hasTrend && lateMs.isEmpty() ? ranked.before() : null)
+            : rowSums.groups.size(),
+        rows(rowSums, hasTrend && lateRecordsBeginMs.isEmpty() ? ranked.before() : null)
             .sorted(MOST_IDLE)
             .limit(limit)
             .sorted(BY_TIME)
             .toList(),
-        row(Group.ALL, sums.total, lateMs.isEmpty() ? whole.before().total : null),
+        row(Group.ALL, sums.total, lateRecordsBeginMs.isEmpty() ? totals.before().total : null),
         withUnknownShare(tables, filter, sums));
   }
 
@@ -315,20 +261,6 @@ public final class Reports {
         sum.all.usage(),
         idleBefore,
         rates.get());
-  }
-
-  private static List<AccountId> managed(Tables tables, Scope scope) {
-    return (scope.owner() == null ? tables.clusters().accounts() : scope.managed())
-        .stream()
-            .filter(id -> scope.cluster() == null || scope.cluster().equals(id.cluster()))
-            .toList();
-  }
-
-  private static <T> List<T> matching(List<T> known, String typed, Function<T, String> name) {
-    List<T> exact = known.stream().filter(item -> name.apply(item).equals(typed)).toList();
-    return exact.isEmpty()
-        ? known.stream().filter(item -> name.apply(item).equalsIgnoreCase(typed)).toList()
-        : exact;
   }
 
   static Instant instant(@Nullable Long ms) {

@@ -78,7 +78,9 @@ final class TrendSums {
     if (row.isRecorded()) {
       steps.addTo(own, row.evenly(sinceMs, untilMs), share);
     }
-    tables.held().readCoarsely(row, sinceMs, untilMs, samples -> steps.addTo(own, samples, share));
+    tables
+        .held()
+        .readQuarterHours(row, sinceMs, untilMs, samples -> steps.addTo(own, samples, share));
     for (int i = 0; row.suspendedMs() > 0 && i < own.length; i++) {
       usage[i] =
           usage[i].plus(

@@ -174,7 +174,7 @@ public final class ChunkTable {
   }
 
   /** The same with only {@link QuarterHours#METRICS}, which takes half as long. */
-  public void readPlainly(long gpuId, long fromMs, long toMs, Consumer<List<Sample>> reader) {
+  public void readMainMetrics(long gpuId, long fromMs, long toMs, Consumer<List<Sample>> reader) {
     read(ALL, QuarterHours.METRICS, gpuId, fromMs, toMs, reader);
   }
 
@@ -182,11 +182,11 @@ public final class ChunkTable {
    * The same with {@link QuarterHours} samples where there are some, in no order. The period's ends
    * are read as they are, since their quarter hours may hold another job's work.
    */
-  public void readCoarsely(long gpuId, long fromMs, long toMs, Consumer<List<Sample>> reader) {
+  public void readQuarterHours(long gpuId, long fromMs, long toMs, Consumer<List<Sample>> reader) {
     long firstMs = Math.ceilDiv(fromMs, QuarterHours.STEP_MS) * QuarterHours.STEP_MS;
     long lastMs = Math.floorDiv(toMs, QuarterHours.STEP_MS) * QuarterHours.STEP_MS;
     if (firstMs >= lastMs) {
-      readPlainly(gpuId, fromMs, toMs, reader);
+      readMainMetrics(gpuId, fromMs, toMs, reader);
       return;
     }
     read(SEALED, QuarterHours.METRICS, gpuId, fromMs, firstMs, reader);

@@ -25,19 +25,19 @@ public record HeldSamples(ChunkTable chunks) {
         samples -> reader.accept(Sample.shownWithin(samples, fromMs, toMs)));
   }
 
-  public void readPlainly(
+  public void readMainMetrics(
       AllocationRow row, long fromMs, long toMs, Consumer<List<Sample>> reader) {
     readAround(
-        chunks::readPlainly,
+        chunks::readMainMetrics,
         row,
         fromMs,
         toMs,
         samples -> reader.accept(Sample.shownWithin(samples, fromMs, toMs)));
   }
 
-  public void readCoarsely(
+  public void readQuarterHours(
       AllocationRow row, long fromMs, long toMs, Consumer<List<Sample>> reader) {
-    read(chunks::readCoarsely, row, fromMs, toMs, reader);
+    read(chunks::readQuarterHours, row, fromMs, toMs, reader);
   }
 
   /** Those of a short period, in order of time. */
@@ -57,7 +57,7 @@ public record HeldSamples(ChunkTable chunks) {
     return samples;
   }
 
-  /** The store cuts a sample as for another holder, so it is asked for one more at each end. */
+  /** Reads one more sample at each end, since one that the store cuts may lose its memory peak. */
   private static void readAround(
       ChunkRead way, AllocationRow row, long fromMs, long toMs, Consumer<List<Sample>> reader) {
     long longestMs = row.intervalMs() == 0 ? LONGEST_IMPORTED_MS : 2 * row.intervalMs();

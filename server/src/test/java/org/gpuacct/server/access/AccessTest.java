@@ -175,11 +175,24 @@ class AccessTest {
   }
 
   @Test
+  void onlyAnAdminGetsALinkAsAnotherUserAndThenSeesWhatThatUserSees() {
+    Credentials credentials = new Credentials(bench.database, bench.clocks);
+    String key = credentials.createLink(access.onThisHost("root"), "alice");
+    Caller session =
+        access.withSession(credentials.signIn(key, "7").orElseThrow(), "7").orElseThrow();
+
+    assertThat(session.scope()).isEqualTo(access.onThisHost("alice").scope());
+    assertThat(Right.READING).containsAll(session.rights());
+    assertThatThrownBy(() -> credentials.createLink(access.onThisHost("alice"), "root"))
+        .hasMessageContaining("admin");
+  }
+
+  @Test
   void aLinkASessionAndATokenEachEndInTheirTime() throws IOException {
     Credentials credentials = new Credentials(bench.database, bench.clocks);
     Caller alice = access.onThisHost("daemon");
-    String late = credentials.createLink(alice);
-    String key = credentials.createLink(alice);
+    String late = credentials.createLink(alice, null);
+    String key = credentials.createLink(alice, null);
     String token =
         credentials.createToken(alice, "script", bench.clocks.wallMs() + 24 * 60 * MINUTE);
     assertThat(access.withSession(key, "7")).as("a key is no session").isEmpty();
@@ -212,7 +225,8 @@ class AccessTest {
     String session =
         credentials
             .signIn(
-                credentials.createLink(access.overNetwork("Bearer " + login.secret(), "root", "a")),
+                credentials.createLink(
+                    access.overNetwork("Bearer " + login.secret(), "root", "a"), null),
                 "7")
             .orElseThrow();
     assertThat(seenBy(access.withSession(session, "7").orElseThrow()))

@@ -220,13 +220,13 @@ class ReportsTest {
     assertThatThrownBy(() -> jobs.find(alice, "7", null))
         .hasMessageContainingAll("north (alice, running", "south (alice, failed", "--cluster")
         .hasMessageNotContaining("west");
-    assertThat(jobs.find(reports.inCluster(alice, "South"), "7", null))
+    assertThat(jobs.find(reports.names().inCluster(alice, "South"), "7", null))
         .extracting(JobReport::gpuCount)
         .containsExactly(2);
     assertThat(jobs.find(Scope.ALL.ownedBy("bob", Set.of()), "7", null)).hasSize(1);
-    assertThatThrownBy(() -> reports.inCluster(alice, "east"))
+    assertThatThrownBy(() -> reports.names().inCluster(alice, "east"))
         .hasMessageContaining("north, south, west");
-    assertThatThrownBy(() -> reports.inCluster(alice.inCluster("north"), "south"))
+    assertThatThrownBy(() -> reports.names().inCluster(alice.inCluster("north"), "south"))
         .hasMessageEndingWith("takes north");
   }
 
