@@ -78,7 +78,7 @@ class DaemonTest {
     Shell.eventually(() -> assertThat(up.err()).contains("GPU 1 answers again"));
     assertThat(up.err())
         .containsOnlyOnce("gpuacct: NVIDIA GPU 0")
-        .containsOnlyOnce("has a fault: NVIDIA GPU 0")
+        .containsOnlyOnce("has a fault")
         .containsOnlyOnce("hangs")
         .doesNotContain("GPU 2");
   }

@@ -110,14 +110,20 @@ class SlurmSweepsTest {
   @Test
   void pythonMarksAndNeitherKindOfMarkFailsWithoutAnAgent() {
     String script =
-        "PYTHONPATH=/run/cluster/python python3 -c 'import gpuacct, time\nwith gpuacct.phase(\"fit\"):\n  with gpuacct.phase(\"inner\"): time.sleep(0.1)\n  time.sleep(0.1)'";
+        "PYTHONPATH=/run/cluster/python python3 -c 'import gpuacct, time\nwith gpuacct.phase(\"fit\"):\n  time.sleep(0.1)\n  with gpuacct.phase(\"inner\"): time.sleep(0.1)\n  time.sleep(0.1)'";
     try (Shell host = new Shell(folder)) {
       host.bash("cp -r '" + Needs.CHECKOUT + "/python' cluster && chmod -R a+rX cluster/python")
           .ok();
     }
     String id = slurm.submit("carol", "--mem=100M --gres=gpu:1", script + "; sleep 1");
 
-    assertThat(slurm.awaitJob("carol", id, job -> job.path("phases").size() == 2).path("phases"))
+    assertThat(
+            slurm
+                .awaitJob(
+                    "carol",
+                    id,
+                    job -> job.findValues("spans").stream().mapToInt(JsonNode::size).sum() >= 3)
+                .path("phases"))
         .extracting(phase -> phase.path("name").asString(), phase -> phase.path("spans").size())
         .containsExactly(tuple("fit", 2), tuple("inner", 1));
     assertThat(

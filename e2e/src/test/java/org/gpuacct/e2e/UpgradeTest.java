@@ -47,7 +47,15 @@ class UpgradeTest {
   private void assertWhole(String id) {
     JsonNode job = site.awaitFinal(id);
     assertThat(job.path("state").asString()).isEqualTo("completed");
-    assertThat(job.path("measured_pct").asDouble()).as(job.toString()).isGreaterThan(99.5);
+    assertThat(job.path("measured_pct").asDouble())
+        .as(
+            () ->
+                site.root(
+                        "gpuacct export samples --job "
+                            + id
+                            + " | cut -d, -f6-9; journalctl -o short-iso-precise -u 'gpuacct-*'")
+                    .out())
+        .isGreaterThan(99.5);
     assertThat(job.path("utilization_pct").asDouble()).isCloseTo(60, within(3.0));
     Shell.eventually(
         () -> assertThat(site.root("sacct -XPno AdminComment -j " + id).ok()).contains("gpu_pct="));
