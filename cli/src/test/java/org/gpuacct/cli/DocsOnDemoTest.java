@@ -24,6 +24,7 @@ import org.gpuacct.server.store.Database;
 import org.gpuacct.server.store.Engine;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -32,6 +33,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Holds the manual against the demo, on a clock that stands still. */
+@Tag("slow")
 class DocsOnDemoTest {
   private static final Path DOCS = Path.of(System.getProperty("checkout"), "docs");
   private static final boolean REWRITES = "rewrite".equals(System.getProperty("golden"));

@@ -99,10 +99,10 @@ class DocsTest {
   @MethodSource("pages")
   void itsCommandsParseAndItsConfigurationLoads(Path page) throws IOException {
     for (MatchResult code : CODE.matcher(Files.readString(page)).results().toList()) {
-      
+
       if ("toml".equals(code.group(1))) {
         assertLoads(code.group(2));
-      } else {
+      } else if (!"console".equals(code.group(1))) {
         assertCallsParse(
             code.group(3) == null
                 ? code.group(2)

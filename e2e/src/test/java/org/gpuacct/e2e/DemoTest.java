@@ -26,6 +26,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /** The demo as a visitor meets it. */
+@Tag("slow")
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class DemoTest {
   private Path folder;
@@ -206,13 +207,12 @@ class DemoTest {
   }
 
   @Test
-  @Tag("slow")
   void itsPolicyHoldsAJob() {
     Shell.eventually(
         () ->
             assertThat(home.resolve("mail"))
                 .content()
-                .containsPattern("\\(wrong-cuda\\) on simulated sat idle"));
+                .containsPattern("\\(wrong-cuda\\)[\\w\\s]+sat\\s+idle"));
     Shell.eventually(
         () ->
             assertThat(
@@ -224,7 +224,6 @@ class DemoTest {
   }
 
   @Test
-  @Tag("slow")
   void eachQueryOfTheDashboardGivesItsFiguresInPrometheus() throws IOException {
 
     String token = shell.gpuacct("token", "create", "prometheus", "--personal").ok().strip();

@@ -48,6 +48,7 @@ class PackagesTest {
                     "set +e; . /usr/share/bash-completion/completions/gpuacct; COMP_WORDS=(gpuacct job --pl) COMP_CWORD=2 COMP_LINE='gpuacct job --pl'; _complete_gpuacct; echo ${COMPREPLY[@]}")
                 .out())
         .isEqualTo("--plot\n");
+    assertThat(debian.doctor("")).contains("FAILED driver");
     root("printf '%s\\n' " + Debian.DRIVER + " >>/etc/gpuacct/environment").ok();
     assertThat(debian.doctor(""))
         .contains(

@@ -52,6 +52,11 @@ public interface Hooks {
     return Optional.empty();
   }
 
+  /** Whether the scheduler hands out GPUs on this host, as far as the host itself can tell. */
+  default boolean expectsGpus(@Nullable String node) {
+    return false;
+  }
+
   /** Why the scheduler may go by another mapping than {@link #checkMapping} found, with the fix. */
   default Optional<String> doubtMapping(@Nullable String node) throws IOException {
     return Optional.empty();

@@ -32,7 +32,10 @@ public final class KeyValues {
     return List.copyOf(pairs);
   }
 
-  /** A job's totals in one line. */
+  /**
+   * A job's totals in one line. It is in lower case, which is all that sacctmgr stores before Slurm
+   * 23.02.
+   */
   public static String ofSummary(Summary summary) {
     Usage usage = summary.usage();
     return String.join(

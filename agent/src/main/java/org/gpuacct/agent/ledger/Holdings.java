@@ -97,7 +97,7 @@ final class Holdings {
         .map(
             device -> {
               if (knownGpus.all().isEmpty()) {
-                return "no driver shows the agent any GPU";
+                return "no driver shows the agent any GPU; `gpuacct doctor` on that node says why";
               }
               return device.names().isEmpty()
                   ? requireNonNullElse(device.whyUnknown(), "the scheduler did not name it")

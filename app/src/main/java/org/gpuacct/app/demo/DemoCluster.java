@@ -26,6 +26,7 @@ import org.gpuacct.protocol.format.NodeList;
 import org.gpuacct.protocol.format.Survey;
 import org.gpuacct.schedulers.Site;
 import org.gpuacct.server.Server;
+import org.jspecify.annotations.Nullable;
 
 /** A server and an agent for each simulated node, in a temporary folder that goes with them. */
 public final class DemoCluster implements AutoCloseable {
@@ -41,6 +42,7 @@ public final class DemoCluster implements AutoCloseable {
       accounts = ["physics"]
       [[policy]]
       name = "idle"
+      partition = ["gpu", "batch"]
       window = "4h"
       warn = "1h"
       action = "hold"
@@ -54,6 +56,22 @@ public final class DemoCluster implements AutoCloseable {
       action = "hold"
       enforce = true
 
+      [[gpu_type]]
+      name = "a simulated slice 3g.40gb"
+      memory_gib = 37.3
+      request = "--partition=gpu --gpus=3g.40gb:{n}"
+      [[gpu_type]]
+      name = "Simulated GPU 24GB"
+      memory_gib = 24
+      request = "--partition=small --gpus={n}"
+      [[gpu_type]]
+      name = "Simulated GPU 40GB"
+      memory_gib = 40
+      request = "--partition=batch --gpus={n}"
+      [[gpu_type]]
+      name = "Simulated GPU 80GB"
+      memory_gib = 80
+      request = "--partition=gpu --gpus={n}"
       [billing]
       currency = "EUR"
 
@@ -72,10 +90,10 @@ public final class DemoCluster implements AutoCloseable {
       """;
 
   private final Path folder;
-  private final Config config;
+
   private final Clocks clocks;
   private final Timetable timetable;
-  private final Server server;
+  private @Nullable Server server;
   private final Map<SimulatedNode, Playback> playbacks = new LinkedHashMap<>();
   private final List<Agent> agents = new ArrayList<>();
   private volatile boolean isClosing;
@@ -85,9 +103,6 @@ public final class DemoCluster implements AutoCloseable {
     this.clocks = clocks;
     timetable = Timetable.ofCentre(clocks.wallMs());
     folder = Files.createTempDirectory("gpuacct-demo-");
-    Files.writeString(Home.in(folder).configFile(), SETTINGS);
-    config = Config.load(Home.in(folder));
-    server = Server.start(config.server(), clocks, folder.resolve("mail"));
   }
 
   public Path folder() {
@@ -95,11 +110,14 @@ public final class DemoCluster implements AutoCloseable {
   }
 
   public Path socket() {
-    return config.socket();
+    return Home.in(folder).socket();
   }
 
-  /** Sends the server what the agents and the steward would have sent, up to now. */
-  public synchronized void playThePast() {
+  /** Starts the server, and sends it what the agents and the steward would have sent up to now. */
+  public synchronized void playThePast() throws IOException {
+    requireOpen();
+    Files.writeString(Home.in(folder).configFile(), SETTINGS);
+    server = Server.start(Config.load(Home.in(folder)).server(), clocks, folder.resolve("mail"));
     ServerClient steward = client();
     steward.send(Route.post("import/capacity"), timetable.pastCapacity().encode());
     timetable.nodes.forEach(
@@ -123,9 +141,8 @@ public final class DemoCluster implements AutoCloseable {
 
   /** They go on where the past has ended. */
   public synchronized void startAgents() {
-    if (isClosing) {
-      throw new Failure("the demo was stopped");
-    }
+    requireOpen();
+    Config config = Config.load(Home.in(folder));
     playbacks.forEach(
         (node, playback) -> {
           playback.playUntil(clocks.wallMs());
@@ -146,8 +163,14 @@ public final class DemoCluster implements AutoCloseable {
         });
   }
 
+  private void requireOpen() {
+    if (isClosing) {
+      throw new Failure("the demo was stopped");
+    }
+  }
+
   private ServerClient client() {
-    return new ServerClient(new LocalEndpoint(config.socket()));
+    return new ServerClient(new LocalEndpoint(socket()));
   }
 
   /** It need not wait for the nodes whose past has not begun to play. */
@@ -163,7 +186,9 @@ public final class DemoCluster implements AutoCloseable {
     }
     closed = true;
     agents.forEach(Agent::close);
-    server.close();
+    if (server != null) {
+      server.close();
+    }
     try (Stream<Path> files = Files.walk(folder)) {
       for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
         Files.delete(file);

@@ -48,8 +48,8 @@ record SimulatedScheduler(Timetable timetable, SimulatedNode node, Clocks clocks
         "--gpus={n}",
         "",
         "--gpus={n}",
-        "",
-        "",
+        "scontrol release {job}",
+        "scancel {job}",
         List.of(
             new SchedulerSyntax.GpuType(
                 "a simulated slice 1g.10gb", 10_000_000_000L, "--gpus=1g.10gb:{n}"),

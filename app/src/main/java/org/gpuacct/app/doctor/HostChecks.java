@@ -208,6 +208,10 @@ public final class HostChecks {
     if (!hasGpus && hasCards()) {
       throw new Failure("this host has GPUs, and no driver reads them; " + DRIVERS_FIX);
     }
+    if (!hasGpus && isAgentsUser() && scheduler.hooks().expectsGpus(config.node())) {
+      throw new Failure(
+          scheduler.name() + " hands out GPUs here, and no driver shows any; " + DRIVERS_FIX);
+    }
     if (!hasGpus && Files.exists(agent.resolve("gpus"))) {
       throw new Failure(
           "no GPU is found now, though "

@@ -18,7 +18,6 @@ import org.gpuacct.protocol.client.Route;
 import org.gpuacct.reports.JobReport;
 import org.gpuacct.reports.SignInLink;
 import org.gpuacct.reports.output.Format;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -88,35 +87,38 @@ final class DemoCommand extends BaseCommand {
   }
 
   private static String thingsToTry(ServerApi server, Path home) {
-    URI admins = link(server, null);
+    URI admins = link(server, QueryString.NONE);
     return """
 
- Three things to try. In another terminal, first run:
-   export GPUACCT_HOME=%2$s
+        Three things to try, in another terminal or a browser. First run:
+          export GPUACCT_HOME=%2$s
 
- 1. As alice, a researcher: which tasks of my sweep wasted their GPU?
-      %1$s sweep 2001
-      %3$s
- 2. As bob, who manages physics: how does my group do?
-      %1$s account physics --since 90d
-      %4$s
- 3. As the admin: who idles now? The policy holds its first job in a minute or two.
-      %1$s policy; cat $GPUACCT_HOME/mail
-      %5$s
+        1. As alice, a researcher: which tasks of my sweep wasted their GPU?
+             %1$s sweep 2001
+             %3$s
+        2. As bob, a manager: how does physics do? In the browser, open Accounts.
+             %1$s account physics --since 90d
+             %4$s
+        3. As the admin: who idles now? In the browser, open Cluster.
+           The policy holds its first job within two minutes.
+             %1$s policy; cat $GPUACCT_HOME/mail
+             %5$s
 
- The commands run as the admin, and each link signs you in as that person.
-        A link works once, within 5 minutes. For another: %1$s web --as alice
- For a browser on another machine, first run there: ssh -NL %6$d:127.0.0.1:%6$d HOST
- """
+        The commands run as the admin. Each link signs you in as that person, once
+        and within 5 minutes. For another: %1$s web --as alice
+        From another machine, first run: ssh -NL %6$d:127.0.0.1:%6$d HOST
+        """
         .formatted(
-            program(), home, link(server, "alice"), link(server, "bob"), admins, admins.getPort());
+            program(),
+            home,
+            link(server, QueryString.NONE.with("as", "alice").with("id", "2001")),
+            link(server, QueryString.NONE.with("as", "bob")),
+            admins,
+            admins.getPort());
   }
 
-  private static URI link(ServerApi server, @Nullable String user) {
-    return URI.create(
-        server
-            .object(Route.post("sign-in-link"), QueryString.NONE.with("as", user), SignInLink.class)
-            .url());
+  private static URI link(ServerApi server, QueryString query) {
+    return URI.create(server.object(Route.post("sign-in-link"), query, SignInLink.class).url());
   }
 
   /** The launcher says how it was called, since a checkout is seldom on the PATH. */

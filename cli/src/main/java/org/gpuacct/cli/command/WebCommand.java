@@ -2,7 +2,9 @@ package org.gpuacct.cli.command;
 
 import java.net.URI;
 import org.gpuacct.host.Log;
+import org.gpuacct.model.Failure;
 import org.gpuacct.model.Units;
+import org.gpuacct.protocol.client.QueryString;
 import org.gpuacct.protocol.client.Route;
 import org.gpuacct.protocol.client.ServerAddress;
 import org.gpuacct.reports.SignInLink;
@@ -35,6 +37,9 @@ final class WebCommand extends BaseCommand {
 
   @Override
   int call() {
+    if (user != null && user.isBlank()) {
+      throw new Failure("--as needs a user's name");
+    }
     SignInLink link =
         server()
             .object(
@@ -43,6 +48,12 @@ final class WebCommand extends BaseCommand {
                 SignInLink.class);
     print(Units.text(link.url()) + "\n");
     explain(link);
+    if (user != null
+        && server()
+            .jobs(Route.get("jobs"), QueryString.NONE.with("user", user).with("limit", 1))
+            .isEmpty()) {
+      Log.say("no job of " + user + " is on record; check the name's spelling");
+    }
     return 0;
   }
 

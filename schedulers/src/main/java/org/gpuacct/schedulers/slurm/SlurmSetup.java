@@ -200,6 +200,19 @@ final class SlurmSetup implements Hooks {
   }
 
   @Override
+  public boolean expectsGpus(@Nullable String node) {
+    try {
+      if (Daemons.slurmdOf(orOwn(node)).isEmpty()) {
+        return false;
+      }
+      GpuList list = new GpuLists().of(orOwn(node), List.of());
+      return !list.entries().isEmpty() || !list.isWhole();
+    } catch (Failure thisHostIsNoNode) {
+      return false;
+    }
+  }
+
+  @Override
   public Optional<String> doubtMapping(@Nullable String node) throws IOException {
     return GpuLists.editedSinceStart(orOwn(node))
         .map(

@@ -37,8 +37,9 @@ public record Credentials(Database database, Clocks clocks) {
     if (!user.equals(caller.user())) {
       caller.require(Right.ADMINISTER);
       Log.say(
-          caller.user()
-              + " has made a link that signs in as "
+          "an admin, "
+              + caller.user()
+              + ", views the pages as "
               + Access.checkedUserName(user, "as"));
     }
     Holder holder = holder(caller, user);

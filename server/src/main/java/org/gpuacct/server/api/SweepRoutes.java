@@ -121,7 +121,10 @@ public record SweepRoutes(Database database, Queries queries, Sweeps sweeps) {
         throw new HttpRefusal(
             HttpRefusal.NOT_FOUND,
             (id != null ? "no GPU job " + id : "no GPU job with a name like " + name)
-                + " is on record that you may see; `gpuacct jobs` lists those that are");
+                + (filter.user() == null
+                    ? " is on record that you may see"
+                    : " is on record for " + filter.user())
+                + "; `gpuacct jobs` lists those that are");
       }
       return tasks;
     };

@@ -44,8 +44,8 @@ public final class Outbox {
                 long ageMs = nowMs - row.addedMs();
                 if (ageMs > GIVE_UP_MS) {
                   outbox.remove(receipt.cluster(), row.id());
-                } else { // Entries that keep failing come ever more seldom, and so hold up no
-                  // others.
+                } else {
+                  // Entries that keep failing come ever more seldom, and so hold up no others.
                   outbox.postpone(
                       row.id(), nowMs + Math.clamp(ageMs / 4, SHORTEST_RETRY_MS, LONGEST_RETRY_MS));
                 }

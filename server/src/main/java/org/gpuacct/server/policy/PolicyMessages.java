@@ -40,9 +40,9 @@ record PolicyMessages(Supplier<PolicySettings> settings, JobReviewer reviewer, C
         fate + " for idle GPUs",
         () ->
             MessageText.paragraph(
-                    "Please check "
+                    "Please put the GPUs of "
                         + yourJob(attempt)
-                        + ". Unless it uses its GPUs, it "
+                        + " to work, or end it. Otherwise it "
                         + fate
                         + ", at about "
                         + Units.second(Instant.ofEpochMilli(clocks.wallMs() + leadMs))
@@ -78,7 +78,7 @@ record PolicyMessages(Supplier<PolicySettings> settings, JobReviewer reviewer, C
             MessageText.paragraph(
                     "Please check "
                         + yourJob(attempt)
-                        + ". It "
+                        + ", and end it if it is not needed. It "
                         + state
                         + ": "
                         + job.grounds()
@@ -191,7 +191,7 @@ record PolicyMessages(Supplier<PolicySettings> settings, JobReviewer reviewer, C
     return "your job "
         + attempt.label()
         + (attempt.name() == null ? "" : " (" + Units.shortened(attempt.name(), 60) + ")")
-        + " on "
+        + " on the cluster "
         + attempt.cluster();
   }
 
