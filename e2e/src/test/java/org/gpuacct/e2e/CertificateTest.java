@@ -5,10 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A site's own certificate, and an agent that joins through it. */
+@Tag("slow")
 class CertificateTest {
   @TempDir Path folder;
   @AutoClose private Shell shell;

@@ -10,9 +10,11 @@ import java.util.List;
 import org.gpuacct.host.Disk;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class DaemonTest {
   @TempDir Path folder;
   @AutoClose private Shell shell;

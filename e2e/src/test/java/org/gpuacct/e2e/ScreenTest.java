@@ -7,10 +7,12 @@ import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The full-screen views, in tmux, on the demo's cluster. */
+@Tag("slow")
 class ScreenTest {
   @TempDir Path folder;
   @AutoClose private Shell shell;
